@@ -1,0 +1,102 @@
+"""Show both tools on a sample home in a real Home Assistant."""
+
+import argparse
+from contextlib import suppress
+import json
+from pathlib import Path
+import signal
+import sys
+from tempfile import TemporaryDirectory
+import textwrap
+
+from scripts.harness.client import Client, Json, tool_payload
+from scripts.harness.process import USERNAME, HomeAssistant, wait_for
+from scripts.harness.sample_home import sample_home
+
+SHOWN_CHARACTERS = 900
+HISTORY_QUESTIONS = {
+    "How warm was the living room yesterday?": {
+        "entity_id": "sensor.living_room_temperature",
+        "start_time": "yesterday",
+        "end_time": "today",
+    },
+    "When was the front door opened this week?": {
+        "entity_id": "binary_sensor.front_door",
+        "start_time": "7d",
+    },
+}
+DOOR_SUBSCRIPTION = {
+    "action": "create",
+    "name": "Front door",
+    "event_type": "state_changed",
+    "entity_filter": ["binary_sensor.front_door"],
+    "description": "Say that the front door opened or closed.",
+}
+
+
+def ask(api: Client, question: str, tool: str, arguments: Json) -> Json:
+    """Call a tool through the official client, and show both sides."""
+    print(f"\n{question}\n  > {tool} {json.dumps(arguments)}")
+    payload = tool_payload(api.sdk_session([(tool, arguments)])["results"][0])
+    text = json.dumps(payload, ensure_ascii=False)
+    shown = textwrap.shorten(text, SHOWN_CHARACTERS, placeholder=f" ... ({len(text)} characters)")
+    print(textwrap.fill(shown, 100, initial_indent="  < ", subsequent_indent="    "))
+    if not payload["success"]:
+        sys.exit(f"{tool} failed")
+    return payload
+
+
+def tour(api: Client) -> None:
+    """Read history, subscribe to the door, and open it."""
+    for question, arguments in HISTORY_QUESTIONS.items():
+        entities = ask(api, question, "get_history", arguments)["entities"]
+        if not entities or not all(entity["summary"] for entity in entities.values()):
+            sys.exit("get_history found nothing")
+
+    ask(api, "Tell me when the front door moves.", "manage_event_subscription", DOOR_SUBSCRIPTION)
+    print("\nThe front door opens. Home Assistant shows this notification:")
+    api.call_service("input_boolean.turn_on", entity_id="input_boolean.front_door")
+    for notification in wait_for(api.notifications, "the notification"):
+        print(textwrap.indent(f"{notification['title']}\n{notification['message']}", "  | "))
+    ask(api, "What am I subscribed to?", "manage_event_subscription", {"action": "list"})
+
+
+def keep_running(home: HomeAssistant) -> None:
+    """Say how to get in, and wait."""
+    print(
+        f"\nHome Assistant is running at {home.url}"
+        f"\nLog in as {USERNAME} with the password {home.password}"
+        "\n\nConnect Claude Code:"
+        f"\n  claude mcp add --transport http home {home.api.endpoint}"
+        f' --header "Authorization: Bearer {home.api.token}"'
+        f"\n\nCtrl-C stops the demo and deletes its config folder, {home.folder}"
+    )
+    while (status := home.process.wait()) == 100:  # Home Assistant asks to be restarted.
+        home.start()
+    sys.exit(status)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument("--check", action="store_true", help="exit after the tour")
+    parser.add_argument("--port", type=int, default=8123, help="default: 8123, or a free one")
+    options = parser.parse_args()
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+
+    print("==> Generating a sample home and starting Home Assistant")
+    with TemporaryDirectory() as folder, sample_home(Path(folder), port=options.port) as home:
+        print("==> Adding the integration through its config flow")
+        home.api.add_integration()
+        tour(home.api)
+        if problems := home.log_problems():
+            sys.exit("The log reports problems:\n" + "".join(problems))
+        if options.check:
+            print("\nThe tour passed.")
+            return
+        with suppress(KeyboardInterrupt):
+            keep_running(home)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Real Home Assistant processes, shared by all tests."""
+
+import pytest
+
+from scripts.harness.environments import NEWEST, OLDEST
+from scripts.harness.process import HomeAssistant
+from scripts.harness.sample_home import sample_home
+
+
+@pytest.fixture(scope="session")
+def newest(tmp_path_factory):
+    with sample_home(tmp_path_factory.mktemp("newest"), NEWEST) as home:
+        yield from with_integration(home)
+
+
+@pytest.fixture(scope="session")
+def oldest(tmp_path_factory):
+    with HomeAssistant(tmp_path_factory.mktemp("oldest"), OLDEST) as home:
+        yield from with_integration(home)
+
+
+def with_integration(home):
+    home.api.add_integration()
+    yield home
+    home.stop()
+    assert home.log_problems() == []
+
+
+@pytest.fixture
+def home(newest):
+    """The sample home on the newest release."""
+    yield from checked_and_tidied(newest)
+
+
+@pytest.fixture(params=["newest", "oldest"])
+def any_home(request):
+    """Each release in turn. Only the newest has the sample devices."""
+    yield from checked_and_tidied(request.getfixturevalue(request.param))
+
+
+def checked_and_tidied(home):
+    known = home.log_problems()
+    yield home
+    tool = "manage_event_subscription"
+    for subscription in home.api.call_tool(tool, action="list")["subscriptions"]:
+        assert home.api.call_tool(tool, action="delete", id=subscription["id"])["success"]
+    home.api.call_service("persistent_notification.dismiss_all")
+    assert home.log_problems()[len(known) :] == []

@@ -1,0 +1,84 @@
+"""Subscriptions fire, follow their file, and last."""
+
+import json
+
+import pytest
+
+from scripts.harness.process import wait_for
+
+TOOL = "manage_event_subscription"
+NOTIFICATION_EVENT = "ha_claude_mcp_notification"
+
+
+def subscribe(home, name, entity_id):
+    home.api.set_state(entity_id, "off", friendly_name="Shed door")
+    return home.api.call_tool(
+        TOOL, action="create", name=name, event_type="state_changed", entity_filter=[entity_id]
+    )["subscription"]
+
+
+def listed(home, key):
+    return [record[key] for record in home.api.call_tool(TOOL, action="list")["subscriptions"]]
+
+
+def first_event_after_turning_on(home, *entity_ids):
+    for entity_id in entity_ids:
+        home.api.set_state(entity_id, "off", friendly_name="Shed door")
+    with home.api.events(NOTIFICATION_EVENT) as next_event:
+        for entity_id in entity_ids:
+            home.api.set_state(entity_id, "on", friendly_name="Shed door")
+        return next_event()
+
+
+def test_matching_event_notifies(any_home):
+    subscription = subscribe(any_home, "Shed", "binary_sensor.shed")
+
+    event = first_event_after_turning_on(any_home, "binary_sensor.other", "binary_sensor.shed")
+
+    assert event["subscription_id"] == subscription["id"]
+    assert (event["name"], event["entity_id"]) == ("Shed", "binary_sensor.shed")
+    assert "Shed door" in event["message"]
+    [notification] = wait_for(any_home.api.notifications, "the notification")
+    assert "Shed door" in notification["message"]
+
+
+def test_outside_edit_takes_effect(home):
+    subscribe(home, "Before", "binary_sensor.before")
+    path = home.storage / "ha_claude_mcp.subscriptions"
+    stored = json.loads(path.read_text())
+    stored["data"]["subscriptions"] = [
+        {"name": "By hand", "eventType": "state_changed", "entityFilter": ["binary_sensor.after"]}
+    ]
+
+    path.write_text(json.dumps(stored))
+
+    # Watching the bus alone shows that no tool call is needed to pick the edit up.
+    with home.api.events(NOTIFICATION_EVENT) as next_event:
+
+        def toggle_and_listen():
+            for state in ("off", "on"):
+                home.api.set_state("binary_sensor.after", state)
+            try:
+                return next_event(0.5)
+            except TimeoutError:
+                return None
+
+        assert wait_for(toggle_and_listen, "the edit to apply")["name"] == "By hand"
+    assert listed(home, "name") == ["By hand"]
+
+
+@pytest.mark.parametrize("interruption", ["reload", "restart", "kill"])
+def test_subscriptions_survive(home, interruption):
+    entity_id = f"binary_sensor.{interruption}"
+    subscription = subscribe(home, "Lasting", entity_id)
+
+    if interruption == "reload":
+        home.api.reload_integration()
+    elif interruption == "restart":
+        home.restart()
+    else:
+        home.kill()
+        home.start()
+
+    assert listed(home, "id") == [subscription["id"]]
+    assert first_event_after_turning_on(home, entity_id)["subscription_id"] == subscription["id"]
