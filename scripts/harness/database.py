@@ -64,6 +64,7 @@ def write_database(
     subprocess.run([*guest_command(f"ha-{home.release}", "create_schema"), path], check=True)
     compiled_until = end - end % FIVE_MINUTES
     with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA cache_size = -262144")  # 256 MiB, to build the indexes in memory.
         for series in all_series:
             points = list(series.points)
             _write_states(database, series, points, purged_before)
