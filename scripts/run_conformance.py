@@ -22,7 +22,17 @@ SCENARIOS = {
     ],
 }
 # These checks need the suite's own fixtures on the server.
-NOT_APPLICABLE: dict[str, str] = {}
+NOT_APPLICABLE = {
+    "sep-2575-server-rejects-undeclared-capability": "needs the tool test_missing_capability",
+    "sep-2575-missing-capability-http-400": "needs the tool test_missing_capability",
+    "sep-2575-http-server-no-independent-requests-on-stream": (
+        "needs the tool test_streaming_elicitation"
+    ),
+    "sep-2575-server-no-log-without-loglevel": "needs the tool test_logging_tool",
+    "sep-2549-prompts-list-caching-hints": "needs prompts",
+    "sep-2549-resources-list-caching-hints": "needs resources",
+    "sep-2549-resources-templates-list-caching-hints": "needs resources",
+}
 
 
 def run_scenario(suite: str, url: str, revision: str, scenario: str) -> list[Json]:
