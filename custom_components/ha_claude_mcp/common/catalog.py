@@ -1,0 +1,119 @@
+"""A snapshot of the entities that a caller may read, for lookups off the event loop."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+import heapq
+import unicodedata
+
+from homeassistant.core import HomeAssistant, State
+from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
+
+from .access import Access
+
+_SUGGESTIONS = 5
+
+
+def fold_name(name: str) -> str:
+    """Return what names are compared by: no case, width or spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def area_of(hass: HomeAssistant, entity_id: str) -> ar.AreaEntry | None:
+    """Return an entity's own area, or else its device's."""
+    if not (entry := er.async_get(hass).async_get(entity_id)):
+        return None
+    area_id = entry.area_id
+    if not area_id and entry.device_id:
+        device = dr.async_get(hass).async_get(entry.device_id)
+        area_id = device.area_id if device else None
+    return ar.async_get(hass).async_get_area(area_id) if area_id else None
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """An entity or statistic, with what it may be called."""
+
+    id: str
+    names: tuple[str, ...]
+    state: State | None = None
+    area_names: tuple[str, ...] = ()
+    is_primary: bool = True
+
+
+class Catalog:
+    """Finds listings by name, and suggests some for a wrong one."""
+
+    def __init__(self, listings: list[Listing]) -> None:
+        self.listings = {listing.id: listing for listing in listings}
+
+    @classmethod
+    def snapshot(cls, access: Access) -> Catalog:
+        """List every readable entity. Runs on the event loop."""
+        registry = er.async_get(access.hass)
+        listings = []
+        for state in access.hass.states.async_all():
+            if not access.may_read(state.entity_id):
+                continue
+            entry = registry.async_get(state.entity_id)
+            area = area_of(access.hass, state.entity_id) if entry else None
+            aliases = [alias for alias in entry.aliases if isinstance(alias, str)] if entry else []
+            listings.append(
+                Listing(
+                    state.entity_id,
+                    (str(state.name), *aliases),
+                    state,
+                    (area.name, area.id, *area.aliases) if area else (),
+                    not (entry and (entry.entity_category or entry.hidden)),
+                )
+            )
+        return cls(listings)
+
+    @cached_property
+    def _ids_by_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for listing in self.listings.values():
+            for name in set(map(fold_name, listing.names)):
+                index.setdefault(name, []).append(listing.id)
+        return index
+
+    @cached_property
+    def _labels(self) -> list[tuple[str, str, set[str]]]:
+        return [
+            (label, listing.id, _pairs(label))
+            for listing in self.listings.values()
+            for label in {fold_name(name) for name in (_object_id(listing.id), *listing.names)}
+        ]
+
+    def named(self, name: str) -> list[str]:
+        """Return the ids whose name or alias is exactly this."""
+        return sorted(self._ids_by_name.get(fold_name(name), ()))
+
+    def suggest(self, item: str) -> list[str]:
+        """Return a few ids that a wrong id, pattern or name may have meant."""
+        domain = item.lower().partition(".")[0] + "."
+        wanted = fold_name(_object_id(item).replace("*", " "))[:60]
+        if not wanted:
+            wanted_domain = domain.strip("*.")
+            domains = {listing_id.partition(".")[0] for listing_id in self.listings}
+            return [f"{name}.*" for name in get_close_matches(wanted_domain, sorted(domains), 2)]
+        # Shared letter pairs pick a short list, because difflib is too slow for a whole home.
+        pairs = _pairs(wanted)
+        short_list = heapq.nlargest(
+            40, self._labels, key=lambda row: len(pairs & row[2]) / len(pairs | row[2])
+        )
+        labels = list(dict.fromkeys(row[0] for row in short_list))
+        close = get_close_matches(wanted, labels, _SUGGESTIONS * 2)
+        close += [label for label in labels if wanted in label]
+        found = [row[1] for label in close for row in short_list if row[0] == label]
+        found.sort(key=lambda listing_id: not listing_id.startswith(domain))
+        return list(dict.fromkeys(found))[:_SUGGESTIONS]
+
+
+def _object_id(item: str) -> str:
+    return item.replace(":", ".").partition(".")[2] or item
+
+
+def _pairs(label: str) -> set[str]:
+    padded = f" {label} "
+    return {padded[index : index + 2] for index in range(len(padded) - 1)}

@@ -1,0 +1,29 @@
+"""The error that is meant to be read by a person or a model."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+import json
+from typing import Any
+
+
+class RefusedError(Exception):
+    """A request that cannot be met. The text names the cause and what to try."""
+
+    def __init__(self, message: str, **details: Any) -> None:
+        super().__init__(message)
+        self.details = details
+
+
+def clip(text: str, length: int) -> str:
+    """Shorten text, visibly."""
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quote(value: object) -> str:
+    """Show what someone sent, short and on one line."""
+    return clip(json.dumps(value, ensure_ascii=False, default=str), 80)
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str | None:
+    """Return the known word most like this one."""
+    return next(iter(get_close_matches(word[:80].lower(), list(known), 1, cutoff)), None)

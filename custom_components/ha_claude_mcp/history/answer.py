@@ -1,0 +1,168 @@
+"""All that there is to say about one entity, before it is fitted to a page."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from homeassistant.helpers.recorder import get_instance
+
+from ..common.errors import clip, quote
+from ..common.secrets import is_secret
+from .database import Budget
+from .lookup import Lookup, Problem, Target
+from .mask import Mask
+from .periods import CALENDAR_SECONDS, HABIT_LABELS, auto_periods, bucket_of, grid_for
+from .query import Position, Query
+from .rows import Rows, read_rows
+from .series import Series
+from .signal import Kind, Signal
+from .subject import Subject
+from .timeline import Timeline
+
+
+@dataclass(slots=True)
+class Answer:
+    """An entity's entry in the reply, and the rows or buckets that may follow it."""
+
+    id: str
+    head: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    rows: Rows | None = None
+    series: Series | None = None
+    # The periods for which `series` can give buckets, finest first.
+    periods: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Answerer:
+    """Answers one query, an entity at a time. Blocks, so it belongs on a database worker."""
+
+    budget: Budget
+    query: Query
+    lookup: Lookup
+    mask: Mask | None
+
+    def answer(self, target: Target, resume: Position | None) -> Answer | Problem:
+        """Answer for the whole window or, with `resume`, give only the next rows or buckets."""
+        query, window = self.query, self.query.window
+        start = max(window.start, resume.moment) if resume else window.start
+        subject = Subject(self.budget, target, start, window.end)
+        signal = (
+            subject.attribute_signal(query.attribute) if query.attribute else subject.state_signal()
+        )
+        if signal is None and resume:
+            # The attribute had its values on earlier pages; the rest is a gap.
+            signal = Signal(Kind.MEASUREMENT, query.attribute)
+        if signal is None:
+            return self._no_attribute(subject) if subject.first_row else self._no_data(subject)
+        timeline = Timeline(subject, signal, query)
+        if timeline.covered_from is None:
+            return self._no_data(subject)
+
+        answer = Answer(target.id, {"name": subject.name})
+        if signal.unit:
+            answer.head["unit"] = clip(signal.unit, 40)
+        if query.period == "raw" or (query.period == "auto" and not timeline.has_hourly_part):
+            skip = resume.skip if resume and resume.moment else None
+            answer.rows = read_rows(subject, signal, query, skip)
+            answer.notes += answer.rows.notes
+        if resume and query.period == "raw":
+            return answer
+
+        if query.period == "auto":
+            seconds = window.end - timeline.covered_from
+            answer.periods = auto_periods(seconds, hourly_at_best=timeline.has_hourly_part)
+        elif query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS:
+            answer.periods = [query.period]
+        grid = grid_for(answer.periods, window.zone)
+        answer.series = Series(signal, window, grid, self.mask, query.threshold)
+        telling = [] if resume or query.attribute else subject.telling_signals()
+        extras = [Series(item, window, grid_for([], window.zone), self.mask) for item in telling]
+        timeline.feed([answer.series, *extras], whole_window=resume is None)
+        answer.head["source"] = timeline.source
+        if resume is None:
+            if timeline.covered_from > window.start:
+                answer.head["covered_from"] = window.iso(timeline.covered_from)
+            answer.head["summary"] = _summary(answer.series, extras, timeline)
+            answer.notes += answer.series.notes() + timeline.notes
+            answer.notes += self._source_notes(answer.series, timeline)
+            answer.notes += self._subject_notes(subject, answer, signal)
+        return answer
+
+    def _source_notes(self, series: Series, timeline: Timeline) -> list[str]:
+        notes = []
+        if timeline.hourly_until:
+            notes.append(
+                f"Up to {self.query.window.iso(timeline.hourly_until)} only hourly statistics "
+                "remain. They hide gaps and give times to the hour"
+                + ("." if series.signal.kind.is_meter else "; first and last are hourly means there.")
+            )
+            if self.query.period == "raw":
+                notes.append("There are no rows for that time; period=hour shows it.")
+        if series.fold.has_split_span:
+            notes.append(
+                "Statistics cannot tell parts of an hour: such an hour is shared out evenly, "
+                "and its min and max may lie outside the part."
+            )
+        if timeline.used_stand_in:
+            notes.append(
+                "There are very many rows, so five-minute statistics stand in for most. They hide "
+                "gaps shorter than ten minutes; the edges and extremes are exact."
+            )
+        return notes
+
+    def _subject_notes(self, subject: Subject, answer: Answer, signal: Signal) -> list[str]:
+        query, window, notes = self.query, self.query.window, []
+        if "covered_from" in answer.head:
+            notes.append("Data begins at covered_from; nothing is known of the time before.")
+        if subject.is_entity and subject.live is None:
+            notes.append("This entity no longer exists; this is what was recorded of it.")
+        elif subject.is_entity and not subject.is_recorded:
+            notes.append("The recorder now excludes this entity; later changes are missing.")
+        opening = subject.states_from is not None and subject.reader.before(subject.states_from)
+        if opening and answer.rows and len(answer.rows.rows) == 1:
+            notes.append("No changes in this window.")
+        if signal.converts:
+            notes.append("The unit has changed; values are converted to the present one.")
+        if query.threshold and signal.kind is Kind.DISCRETE:
+            notes.append("above and below were ignored: the values are not numbers.")
+        if "attributes" in answer.head["summary"]:
+            notes.append("Ask with attribute=NAME for the rows or buckets of one attribute.")
+        if query.period in ("day", "week", "month") and (
+            bucket_of(query.period, window.start, window.zone)[0] < window.start
+        ):
+            notes.append("The first bucket counts only its part after start_time.")
+        return notes
+
+    def _no_data(self, subject: Subject) -> Problem:
+        if subject.live is None and not subject.metadata:
+            return self.lookup.unknown(subject.id)
+        if subject.is_entity and not subject.is_recorded:
+            return Problem(
+                subject.id, "Not recorded: the recorder's include and exclude settings leave it out."
+            )
+        days = get_instance(self.budget.hass).keep_days
+        kept = f" The recorder keeps states for {days} days." if subject.is_entity else ""
+        return Problem(subject.id, f"No data in this window.{kept} Try another window.")
+
+    def _no_attribute(self, subject: Subject) -> Problem:
+        recorded = subject.first_row.attributes if subject.first_row else {}
+        return Problem(
+            subject.id,
+            f"The attribute {quote(self.query.attribute)} has no recorded value in this window. "
+            "Home Assistant does not record every attribute; the suggestions are ones it did.",
+            [clip(key, 60) for key in recorded if not is_secret(key)][:20],
+        )
+
+
+def _summary(series: Series, extras: list[Series], timeline: Timeline) -> dict[str, Any]:
+    summary = series.summary()
+    if timeline.used_states:
+        summary["unavailable_seconds"] = round(series.fold.unavailable_seconds)
+    if seconds := round(series.fold.no_data_seconds):
+        summary["no_data_seconds"] = seconds
+    attributes = {
+        item.signal.attribute: values
+        for item in extras
+        if any(value not in (None, {}) for value in (values := item.summary()).values())
+    }
+    return summary | ({"attributes": attributes} if attributes else {})

@@ -1,0 +1,195 @@
+"""Fits answers into one reply: by buckets and by paging, never by cutting."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..common.errors import RefusedError
+from ..common.replies import Reply, count_fitting, size_of
+from .answer import Answer, Answerer
+from .database import Budget
+from .lookup import Lookup, Problem, Snapshot, Target
+from .only_if import read_mask
+from .periods import CALENDAR_SECONDS
+from .query import Position, Query
+from .rows import Rows
+
+# For the notes on buckets and paging, which are written after the room is shared out.
+_CLOSING_NOTES_ROOM = 400
+
+
+@dataclass(slots=True)
+class Page:
+    """One reply, and where the next begins."""
+
+    reply: Reply
+    answers: list[Answer] = field(default_factory=list)
+    next: Position | None = None
+
+
+def read_page(
+    budget: Budget, query: Query, snapshot: Snapshot, position: Position, room: int
+) -> Page:
+    """Return the page that begins at a position. Blocks, so it belongs on a database worker."""
+    lookup = Lookup(budget, snapshot)
+    units = lookup.resolve(query.items)
+    if position.entity_id:
+        ids = [unit.id for unit in units]
+        if position.entity_id not in ids:
+            raise RefusedError("cursor: the entities have changed since. Ask again without it.")
+        units = units[ids.index(position.entity_id) :]
+
+    window = query.window
+    reply: Reply = {
+        "start_time": window.iso(window.start),
+        "end_time": window.iso(window.end),
+        "time_zone": str(window.zone),
+    }
+    mask, notes = read_mask(budget, query, lookup) if query.only_if else (None, [])
+    if mask:
+        reply["only_if_seconds"] = round(mask.seconds(window.end))
+    reply |= {"entities": {}, "problems": {}, "notes": lookup.notes + notes}
+    builder = _Builder(Answerer(budget, query, lookup, mask), Page(reply), room)
+    if position.summarised:
+        builder.continue_details(units, position)
+    else:
+        builder.summarise(units)
+    return builder.finish()
+
+
+class _Builder:
+    def __init__(self, answerer: Answerer, page: Page, room: int) -> None:
+        self._answerer = answerer
+        self._period = answerer.query.period
+        self._page = page
+        self._room = room - size_of(page.reply) - _CLOSING_NOTES_ROOM
+        self._ids_by_note: dict[str, list[str]] = {}
+
+    def summarise(self, units: list[Target | Problem]) -> None:
+        """Give as many summaries as fit, and then rows or buckets in the room that is left."""
+        count = 0
+        for unit in units:
+            result = unit if isinstance(unit, Problem) else self._answerer.answer(unit, None)
+            if not self._add(result, forced=count == 0):
+                self._page.next = Position(unit.id)
+                break
+            count += 1
+        if self._period == "auto":
+            self._fit_auto()
+            return
+        ids = [unit.id for unit in units[:count]]
+        for answer in self._page.answers:
+            if rest := self._add_details(answer):
+                self._page.next = Position(answer.id, *rest, count - ids.index(answer.id))
+                return
+
+    def continue_details(self, units: list[Target | Problem], position: Position) -> None:
+        """Go on with the rows or buckets of entities whose summaries have been given."""
+        for index, unit in enumerate(units):
+            left = position.summarised - index
+            if left <= 0:
+                self._page.next = Position(unit.id)
+                return
+            resume = position if index == 0 else Position()
+            answer = unit if isinstance(unit, Problem) else self._answerer.answer(unit, resume)
+            if isinstance(answer, Problem):
+                continue  # It was reported with the summaries.
+            rest = self._add_details(answer) if self._add(answer, forced=index == 0) else (0.0, 0)
+            if rest:
+                self._page.next = Position(answer.id, *rest, left)
+                return
+
+    def finish(self) -> Page:
+        """Write the notes."""
+        reply = self._page.reply
+        for note, ids in self._ids_by_note.items():
+            everyone = len(ids) == len(reply["entities"]) and not reply["problems"]
+            reply["notes"].append(note if everyone else f"{', '.join(ids)}: {note}")
+        if self._page.next:
+            reply["notes"].append("There is more: repeat the call with cursor=next_cursor.")
+        if not reply["problems"]:
+            del reply["problems"]
+        return self._page
+
+    def _add(self, result: Answer | Problem, *, forced: bool) -> bool:
+        section, entry, notes = (
+            ("problems", result.reply, [])
+            if isinstance(result, Problem)
+            else ("entities", result.head, result.notes)
+        )
+        size = size_of({result.id: entry}) + sum(
+            len(result.id) + 2 + (0 if note in self._ids_by_note else size_of(note) + 1)
+            for note in notes
+        )
+        if size > self._room and not forced:
+            return False
+        self._room -= size
+        self._page.reply[section][result.id] = entry
+        for note in notes:
+            self._ids_by_note.setdefault(note, []).append(result.id)
+        if isinstance(result, Answer):
+            self._page.answers.append(result)
+        return True
+
+    def _add_details(self, answer: Answer) -> tuple[float, int] | None:
+        """Add the rows or buckets that fit, and return where the rest begin."""
+        if answer.series and answer.periods:
+            buckets = answer.series.buckets(self._period)
+            overflow = answer.series.fold.overflow_from
+            rows = Rows(list(buckets.values()), [(float(at), 0) for at in buckets])
+            rows.rest = (float(overflow), 0) if overflow else None
+            columns = answer.series.columns()
+            count = count_fitting(rows.rows, self._room - size_of(_buckets("", columns, [])) - 12)
+            if self._period not in CALENDAR_SECONDS and count < len(rows.rows):
+                return (0.0, 0)  # A habit's buckets cannot be split.
+            details = _buckets(self._period, columns, rows.rows[:count])
+        elif answer.rows:
+            rows = answer.rows
+            count = count_fitting(rows.rows, self._room - size_of({"states": []}))
+            details = {"states": rows.rows[:count]}
+        else:
+            return None
+        if count or not rows.rows:
+            answer.head |= details
+            self._room -= size_of(details)
+        return rows.places[count] if count < len(rows.rows) else rows.rest
+
+    def _fit_auto(self) -> None:
+        """Give every row if they fit; else the finest buckets that do; else summaries alone."""
+        answers = self._page.answers
+        whole = {a.id: {"states": a.rows.rows} for a in answers if a.rows and not a.rows.rest}
+        sizes = {key: size_of(details) for key, details in whole.items()}
+        if len(whole) < len(answers) or sum(sizes.values()) > self._room:
+            share = self._room / len(answers) if answers else 0
+            whole = {key: details for key, details in whole.items() if sizes[key] <= share}
+        for answer in answers:
+            answer.head |= whole.get(answer.id, {})
+        self._room -= sum(sizes[key] for key in whole)
+        if reduced := [answer for answer in answers if answer.id not in whole]:
+            self._page.reply["notes"].append(self._fit_buckets(reduced))
+
+    def _fit_buckets(self, answers: list[Answer]) -> str:
+        for seconds in CALENDAR_SECONDS.values():
+            room, chosen = self._room, []
+            for answer in answers:
+                assert answer.series
+                own = next(name for name in answer.periods if CALENDAR_SECONDS[name] >= seconds)
+                rows = list(answer.series.buckets(own).values())
+                chosen.append(_buckets(own, answer.series.columns(), rows))
+                if (room := room - size_of(chosen[-1])) < 0:
+                    break
+            else:
+                for answer, details in zip(answers, chosen, strict=True):
+                    answer.head |= details
+                used = dict.fromkeys(details["buckets"]["period"] for details in chosen)
+                return (
+                    f"The rows are reduced to {' and '.join(used)} buckets; "
+                    "period=raw pages through all that are kept."
+                )
+        return (
+            "Rows and buckets that did not fit are left out. Ask about fewer entities, "
+            "or set period to page through them."
+        )
+
+
+def _buckets(period: str, columns: list[str], rows: list[Any]) -> dict[str, Any]:
+    return {"buckets": {"period": period, "columns": columns, "rows": rows}}

@@ -1,0 +1,168 @@
+"""Decides what kind of signal an entity gives, and reads its rows as values."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from homeassistant.components.recorder.models import StatisticMeanType, StatisticMetaData
+from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
+from homeassistant.util import dt as dt_util
+
+from ..common.conditions import GAP_STATES, attribute_as_state
+from ..common.values import to_number
+from .meter import NewCycle
+from .numbers import reading
+from .states import Attributes, Batch, Row
+from .units import conversion, same_unit, unit_in
+
+# The state of these is only a mode; what people ask about is in the attributes.
+TELLING_ATTRIBUTES = {
+    "climate": (
+        "current_temperature",
+        "temperature",
+        "target_temp_low",
+        "target_temp_high",
+        "hvac_action",
+    ),
+    "humidifier": ("current_humidity", "humidity", "action"),
+    "water_heater": ("current_temperature", "temperature"),
+    "weather": ("temperature", "humidity"),
+}
+_WORD_DOMAINS = ("select", "input_select", "text", "input_text")
+# Far beyond any real reading, and small enough that sums stay finite.
+_LARGEST = 1e100
+
+
+class Kind(Enum):
+    """How a signal is added up."""
+
+    DISCRETE = auto()
+    MEASUREMENT = auto()
+    DIRECTION = auto()
+    TOTAL = auto()
+    TOTAL_INCREASING = auto()
+
+    @property
+    def is_meter(self) -> bool:
+        """Tell whether the signal is a running total."""
+        return self in (Kind.TOTAL, Kind.TOTAL_INCREASING)
+
+
+_STATE_CLASSES = {
+    "measurement": Kind.MEASUREMENT,
+    "measurement_angle": Kind.DIRECTION,
+    "total": Kind.TOTAL,
+    "total_increasing": Kind.TOTAL_INCREASING,
+}
+
+
+def kind_of_state(
+    entity_id: str, attributes: Attributes, samples: list[str], metadata: StatisticMetaData | None
+) -> Kind:
+    """Judge by what the entity declares, then by its statistics, then by its values."""
+    if attributes.get("device_class") == "wind_direction":
+        return Kind.DIRECTION
+    if kind := _STATE_CLASSES.get(str(attributes.get("state_class"))):
+        return kind
+    if attributes.get("device_class") == "enum" or entity_id.split(".")[0] in _WORD_DOMAINS:
+        return Kind.DISCRETE
+    if metadata:
+        if metadata["has_sum"]:
+            return Kind.TOTAL_INCREASING
+        circular = metadata["mean_type"] is StatisticMeanType.CIRCULAR
+        return Kind.DIRECTION if circular else Kind.MEASUREMENT
+    numeric = _are_numbers(samples)
+    if unit_in(attributes):
+        return Kind.MEASUREMENT if any(numeric) or not numeric else Kind.DISCRETE
+    return Kind.MEASUREMENT if numeric and all(numeric) else Kind.DISCRETE
+
+
+def kind_of_attribute(name: str, samples: list[str]) -> Kind:
+    """Judge an attribute by its values."""
+    if not (numeric := _are_numbers(samples)) or not all(numeric):
+        return Kind.DISCRETE
+    return Kind.DIRECTION if name in ("wind_bearing", "wind_direction") else Kind.MEASUREMENT
+
+
+def _are_numbers(samples: list[str]) -> list[bool]:
+    return [to_number(text) is not None for text in samples if text not in GAP_STATES]
+
+
+@dataclass(slots=True)
+class Signal:
+    """The state of an entity, or one of its attributes."""
+
+    kind: Kind
+    attribute: str | None = None
+    unit: str | None = None
+    # The unit has changed since the first row, so each row is converted.
+    converts: bool = False
+    # `last_reset` marks the meter's cycles.
+    has_cycles: bool = False
+    not_numbers: int = 0
+    _cycle: object = None
+
+    @property
+    def needs_attributes(self) -> bool:
+        """Tell whether the state column alone is not enough."""
+        return self.attribute is not None or self.converts or self.has_cycles
+
+    def text(self, row: Row) -> str:
+        """Return a row's value as text."""
+        if self.attribute is not None:
+            if row.state in (STATE_UNAVAILABLE, ""):
+                return row.state
+            return attribute_as_state(row.attributes.get(self.attribute))
+        if not self.converts or same_unit(unit := unit_in(row.attributes), self.unit):
+            return row.state
+        if (number := to_number(row.state)) is None:
+            return row.state
+        convert = conversion(unit, self.unit)
+        if convert is None:
+            # Adding a missing unit is a common fix, and does not change what the numbers mean.
+            return STATE_UNKNOWN if unit and self.unit else row.state
+        converted = convert(number)
+        if converted is None:
+            return STATE_UNKNOWN
+        return f"{converted:.12g}" if self.kind.is_meter else str(reading(converted))
+
+    def texts(self, batch: Batch) -> list[str]:
+        """Return each row's value as text."""
+        if self.attribute is None and not self.converts:
+            return batch.states
+        return list(map(self.text, map(Row, batch.states, batch.attributes)))
+
+    def value(self, row: Row | None) -> Any:
+        """Return a row's value, or None for a gap."""
+        return row and self.values(Batch([0], [row.state], [row.attributes]))[0]
+
+    def values(self, batch: Batch) -> list[Any]:
+        """Return each row's value, with None for a gap. Rows must come in order."""
+        texts = self.texts(batch)
+        if self.kind is Kind.DISCRETE:
+            return [None if text in GAP_STATES else text for text in texts]
+        # Home Assistant ignores a negative reading of an increasing meter.
+        lowest = 0 if self.kind is Kind.TOTAL_INCREASING else -_LARGEST
+        numbers = [
+            number if (number := to_number(text)) is not None and lowest <= number <= _LARGEST
+            else None
+            for text in texts
+        ]  # fmt: skip
+        if None in numbers:
+            self.not_numbers += numbers.count(None) - sum(text in GAP_STATES for text in texts)
+        if self.has_cycles:
+            return list(map(self._mark_cycle, numbers, batch.attributes))
+        return numbers
+
+    def _mark_cycle(self, number: float | None, attributes: Attributes) -> float | None:
+        last_reset = attributes.get("last_reset")
+        if number is None or not isinstance(last_reset, str):
+            return number
+        try:
+            cycle = dt_util.parse_datetime(last_reset)
+        except ValueError:
+            cycle = None
+        if cycle is None or cycle == self._cycle:
+            return number
+        self._cycle = cycle
+        return NewCycle(number)

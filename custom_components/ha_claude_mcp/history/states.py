@@ -1,0 +1,171 @@
+"""Reads one entity's recorded states in slices of bounded size."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, NamedTuple, cast
+
+from homeassistant.components.recorder import history
+from homeassistant.core import State
+from homeassistant.helpers.recorder import get_instance
+
+from .database import Budget
+from .window import TICK, on_tick, tick_after, tick_at_or_before, to_datetime
+
+type Attributes = Mapping[str, Any]
+
+FIRST_SLICE_ROWS = 600
+SLICE_ROWS = 10_000
+# Attribute updates can be limited only by time, so their slices follow the rate seen so far.
+UPDATE_SLICE_ROWS = 2000
+UPDATE_SLICE_SECONDS = 3600
+_MOST_QUIET_SLICES = 500
+_SAMPLE_ROWS = 60
+
+
+class Row(NamedTuple):
+    """A state with its attributes."""
+
+    state: str
+    attributes: Attributes
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Consecutive rows, by column. `attributes` is empty when they were not read."""
+
+    times: list[float]
+    states: list[str]
+    attributes: list[Attributes]
+
+    def part(self, start: int, end: int | None = None) -> Batch:
+        """Return some of the rows."""
+        return Batch(self.times[start:end], self.states[start:end], self.attributes[start:end])
+
+
+class StatesReader:
+    """Serves one question about one entity. Blocks, so it belongs on a database worker."""
+
+    def __init__(self, budget: Budget, entity_id: str, slice_rows: int | None = None) -> None:
+        self._budget = budget
+        self._entity_id = entity_id
+        self._slice_rows = slice_rows or SLICE_ROWS
+        # The summary and the rows begin with the same two reads.
+        self._before: dict[float, Row | None] = {}
+        self._first_slice: tuple[float, float, Batch, float] | None = None
+
+    @property
+    def oldest(self) -> float:
+        """Return a moment before which the recorder holds nothing."""
+        return get_instance(self._budget.hass).states_manager.oldest_ts or 0
+
+    def before(self, moment: float) -> Row | None:
+        """Return the row in force just before a moment."""
+        if moment not in self._before:
+            rows = self._query_updates(moment, moment, opening=True)
+            self._before[moment] = Row(rows[0]["s"] or "", rows[0]["a"]) if rows else None
+        return self._before[moment]
+
+    def assume(self, moment: float, row: Row) -> None:
+        """Take a row as the one in force at a moment, where the recorder has purged it."""
+        self._before[moment] = row
+
+    def known_from(self, start: float, end: float) -> float | None:
+        """Return the first moment of [start, end) at which the state is known."""
+        if self.before(start):
+            return start
+        first = self.first_changes(start, end)[0]
+        high = tick_at_or_before(first.times[0]) if first.times else end
+        if not self.before(high):
+            return high if first.times else None
+        # The oldest row that was kept changed only attributes, so search for it.
+        low = max(start, tick_at_or_before(self.oldest))
+        while high - low > 60:
+            middle = on_tick((low + high) / 2)
+            low, high = (low, middle) if self.before(middle) else (middle, high)
+        return next((tick_after(batch.times[0]) for batch in self.updates(low, high)), high)
+
+    def first_changes(self, start: float, end: float) -> tuple[Batch, float]:
+        """Return the first few changes of [start, end), and where the rest begin."""
+        if not self._first_slice or self._first_slice[:2] != (start, end):
+            rows = min(FIRST_SLICE_ROWS, self._slice_rows)
+            self._first_slice = (start, end, *self._slice(start, end, rows))
+        return self._first_slice[2:]
+
+    def changes(self, start: float, end: float) -> Iterator[Batch]:
+        """Yield the rows of [start, end) in which the state changed, without attributes."""
+        batch, start = self.first_changes(start, end)
+        while batch.times:
+            yield batch
+            if start >= end:
+                return
+            batch, start = self._slice(start, end, self._slice_rows)
+
+    def updates(self, start: float, end: float) -> Iterator[Batch]:
+        """Yield every row of [start, end), with attributes."""
+        start = max(start, tick_at_or_before(self.oldest))
+        longest = max(UPDATE_SLICE_SECONDS, (end - start) / _MOST_QUIET_SLICES)
+        seconds = 300.0
+        while start < end:
+            stop = min(end, on_tick(start + seconds))
+            # The recorder leaves out a row at exactly the start.
+            rows = [row for row in self._query_updates(start - TICK, stop) if row["lu"] >= start]
+            if rows:
+                yield Batch(
+                    [row["lu"] for row in rows],
+                    [row["s"] or "" for row in rows],
+                    [row["a"] for row in rows],
+                )
+            growth = min(4, UPDATE_SLICE_ROWS / max(len(rows), 1))
+            start, seconds = stop, max(1, min(longest, seconds * growth))
+
+    def estimate_changes(self, start: float, end: float) -> float:
+        """Estimate the number of changes in [start, end) from three small samples."""
+        rates = []
+        for share in (0.1, 0.45, 0.8):
+            low = on_tick(start + (end - start) * share)
+            batch, reached = self._slice(low, end, _SAMPLE_ROWS)
+            rates.append(len(batch.times) / max(reached - low, TICK))
+        return median(rates) * (end - start)
+
+    def _slice(self, start: float, end: float, limit: int) -> tuple[Batch, float]:
+        while True:
+            states = self._query_changes(start - 2 * TICK, end, limit)
+            batch = Batch([s.last_updated_timestamp for s in states], [s.state for s in states], [])
+            first = bisect_left(batch.times, start)
+            if len(states) < limit:
+                return batch.part(first), end
+            # The limit may have cut between rows of one timestamp: leave those for the next slice.
+            last = bisect_left(batch.times, batch.times[-1])
+            if last > first:
+                return batch.part(first, last), batch.times[-1]
+            limit *= 2
+
+    def _query_changes(self, after: float, end: float, limit: int) -> list[State]:
+        states = history.state_changes_during_period(
+            self._budget.hass,
+            to_datetime(after),
+            to_datetime(end),
+            self._entity_id,
+            no_attributes=True,
+            limit=limit,
+            include_start_time_state=False,
+        ).get(self._entity_id, [])
+        self._budget.spend(len(states))
+        return states
+
+    def _query_updates(
+        self, after: float, end: float, *, opening: bool = False
+    ) -> list[dict[str, Any]]:
+        rows = history.get_significant_states(
+            self._budget.hass,
+            to_datetime(after),
+            to_datetime(end),
+            [self._entity_id],
+            include_start_time_state=opening,
+            significant_changes_only=False,
+            compressed_state_format=True,
+        ).get(self._entity_id, [])
+        self._budget.spend(len(rows))
+        return cast(list[dict[str, Any]], rows)

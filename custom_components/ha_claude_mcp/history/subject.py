@@ -1,0 +1,154 @@
+"""Finds out what the recorder holds for one entity, and what kind of thing it is."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from homeassistant.components.recorder import is_entity_recorded
+from homeassistant.components.recorder.models import StatisticMetaData
+from homeassistant.core import State, valid_entity_id
+
+from ..common.conditions import GAP_STATES
+from ..common.errors import clip
+from .database import Budget
+from .lookup import Target
+from .signal import TELLING_ATTRIBUTES, Kind, Signal, kind_of_attribute, kind_of_state
+from .states import Attributes, Batch, Row, StatesReader
+from .statistics import StatisticsReader, read_metadata
+from .units import same_unit, unit_in
+from .window import on_tick, tick_after
+
+
+class Subject:
+    """An entity or statistic over [start, end). Blocks, so it belongs on a database worker."""
+
+    def __init__(
+        self, budget: Budget, target: Target, start: float, end: float, slice_rows: int = 0
+    ) -> None:
+        self._budget = budget
+        self.id = target.id
+        self.live = target.state
+        self.start = start
+        self.end = end
+        self.reader = StatesReader(budget, target.id, slice_rows)
+        self.is_entity = valid_entity_id(target.id)
+        self.is_recorded = self.is_entity and is_entity_recorded(budget.hass, target.id)
+        self.states_from = self._find_states() if self.is_entity else None
+
+    def _find_states(self) -> float | None:
+        known_from = self.reader.known_from(self.start, self.end)
+        if not self.is_recorded:
+            # A row from before the entity was excluded says nothing about the time since.
+            has_changes = known_from and self.reader.first_changes(known_from, self.end)[0].times
+            return known_from if has_changes else None
+        if known_from is None and self.live and self.live.last_changed_timestamp < self.end:
+            # A state that has not changed for longer than rows are kept has no row left.
+            known_from = max(self.start, on_tick(self.live.last_changed_timestamp))
+            self.reader.assume(known_from, Row(self.live.state, _lasting_attributes(self.live)))
+        return known_from
+
+    @cached_property
+    def first_row(self) -> Row | None:
+        """Return the first row that the window knows."""
+        if (moment := self.states_from) is None:
+            return None
+        return self.reader.before(moment) or self.reader.before(tick_after(moment))
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        """Return the attributes that describe the entity: the newest that are known."""
+        if self.live:
+            return self.live.attributes
+        last_row = self.reader.before(self.end) if self.states_from else None
+        row = last_row if last_row and last_row.attributes else self.first_row
+        return row.attributes if row else {}
+
+    @cached_property
+    def metadata(self) -> StatisticMetaData | None:
+        """Return the description of the statistics, if there are any."""
+        return read_metadata(self._budget, {self.id}).get(self.id)
+
+    @property
+    def name(self) -> str:
+        """Return the name that people see."""
+        name = self.live.name if self.live else self.attributes.get("friendly_name")
+        return clip(str(name or (self.metadata and self.metadata["name"]) or self.id), 200)
+
+    def statistics(self, signal: Signal) -> StatisticsReader | None:
+        """Return the reader of the statistics that describe a signal, if any do."""
+        if signal.attribute or signal.kind is Kind.DISCRETE or not self.metadata:
+            return None
+        reader = StatisticsReader(self._budget, self.metadata, signal.unit)
+        return reader if (reader.has_sum if signal.kind.is_meter else reader.has_mean) else None
+
+    def state_signal(self) -> Signal:
+        """Return how to read the entity's state."""
+        rows = [row for row in (self.first_row, self.live) if row]
+        samples = [row.state for row in rows]
+        if self.states_from is not None:
+            samples += self.reader.first_changes(self.states_from, self.end)[0].states[:50]
+        metadata = self.metadata if self.states_from is None else None
+        kind = kind_of_state(self.id, self.attributes, samples, metadata)
+        unit = unit_in(self.attributes) or (metadata["unit_of_measurement"] if metadata else None)
+        first = self.first_row.attributes if self.first_row else {}
+        return Signal(
+            kind,
+            unit=unit,
+            converts=bool(first) and kind is not Kind.DISCRETE
+            and not same_unit(unit_in(first), unit),
+            has_cycles=kind is Kind.TOTAL and any("last_reset" in row.attributes for row in rows),
+        )  # fmt: skip
+
+    def attribute_signal(self, name: str) -> Signal | None:
+        """Return how to read an attribute, or None if the window holds no value of it."""
+        signal = Signal(Kind.DISCRETE, name, self._attribute_unit(name))
+        samples = [signal.text(self.first_row)] if self.first_row else []
+        updates = self.updates()
+        while GAP_STATES.issuperset(samples):
+            if (batch := next(updates, None)) is None:
+                return None
+            samples = signal.texts(batch)
+        signal.kind = kind_of_attribute(name, samples)
+        return signal
+
+    def telling_signals(self) -> list[Signal]:
+        """Return the attributes that say more about this entity than its state does."""
+        signals = []
+        for name in TELLING_ATTRIBUTES.get(self.id.split(".")[0], ()):
+            if name in self.attributes or (self.first_row and name in self.first_row.attributes):
+                kind = Kind.DISCRETE if name.endswith("action") else Kind.MEASUREMENT
+                signals.append(Signal(kind, name, self._attribute_unit(name)))
+        return signals
+
+    def updates(self) -> Iterator[Batch]:
+        """Yield every row of the window, with attributes."""
+        if self.states_from is not None:
+            yield from self.reader.updates(self.states_from, self.end)
+
+    def state_changes(self) -> Iterator[tuple[float, str]]:
+        """Yield the state in force when data begins, and then each change."""
+        if self.states_from is None:
+            return
+        if opening := self.reader.before(self.states_from):
+            yield self.states_from, opening.state
+        for batch in self.reader.changes(self.states_from, self.end):
+            yield from zip(batch.times, batch.states, strict=True)
+
+    def _attribute_unit(self, name: str) -> str | None:
+        if isinstance(unit := self.attributes.get(f"{name}_unit"), str):
+            return unit
+        if self.id.startswith(("climate.", "water_heater.")) and "temp" in name:
+            return self._budget.hass.config.units.temperature_unit
+        return "%" if name.endswith("humidity") else None
+
+
+def _lasting_attributes(state: State) -> Attributes:
+    """Return what the recorder would have kept, if it held since the state last changed."""
+    unrecorded = state.state_info["unrecorded_attributes"] if state.state_info else ()
+    if state.last_updated != state.last_changed or "*" in unrecorded:
+        wanted = ("friendly_name", "unit_of_measurement", "device_class", "state_class")
+        return {key: state.attributes[key] for key in wanted if key in state.attributes}
+    return {
+        key: value
+        for key, value in state.attributes.items()
+        if key not in unrecorded and isinstance(value, str | int | float | None)
+    }

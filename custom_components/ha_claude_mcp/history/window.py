@@ -1,0 +1,72 @@
+"""The stretch of time that a question is about."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+from ..common.errors import RefusedError
+from ..common.times import local_iso, parse_time
+
+TICK = 1e-6
+DEFAULT_SECONDS = 24 * 3600
+
+
+def to_datetime(moment: float) -> datetime:
+    """Return a moment as the recorder takes it."""
+    return datetime.fromtimestamp(moment, UTC)
+
+
+def on_tick(moment: float) -> float:
+    """Round to a moment that the recorder can be asked about: a whole microsecond."""
+    return to_datetime(moment).timestamp()
+
+
+def tick_at_or_before(moment: float) -> float:
+    """Round down to a whole microsecond."""
+    return nearest if (nearest := on_tick(moment)) <= moment else on_tick(nearest - TICK)
+
+
+def tick_after(moment: float) -> float:
+    """Return the first whole microsecond after a moment."""
+    return on_tick(tick_at_or_before(moment) + TICK)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """[start, end), in seconds since 1970."""
+
+    start: float
+    end: float
+    zone: tzinfo
+
+    def iso(self, moment: float) -> str:
+        """Write a moment in the home's time."""
+        return local_iso(moment, self.zone)
+
+
+def read_window(
+    start_text: str | None, end_text: str | None, now: float, zone: tzinfo
+) -> tuple[Window, list[str]]:
+    """Return the window that was asked for, and notes on what was assumed."""
+
+    def read(name: str, text: str) -> float:
+        try:
+            return parse_time(text, now, zone)
+        except RefusedError as err:
+            raise RefusedError(f"{name}: {err}") from None
+
+    end = read("end_time", end_text) if end_text else now
+    start = read("start_time", start_text) if start_text else end - DEFAULT_SECONDS
+    if start > now:
+        raise RefusedError(
+            f"The window starts in the future, at {local_iso(start, zone)}. It is now "
+            f"{local_iso(now, zone)} ({zone}). Send local times with no Z and no offset."
+        )
+    if start >= end:
+        raise RefusedError(
+            f"start_time ({local_iso(start, zone)}) must be before end_time "
+            f"({local_iso(end, zone)}). A date means its 00:00, so for one whole day end on the "
+            "next date."
+        )
+    notes = ["end_time is in the future, so the window ends now."] if end > now else []
+    # A window that runs to now includes this very moment.
+    return Window(on_tick(start), tick_after(now) if end >= now else on_tick(end), zone), notes

@@ -1,0 +1,170 @@
+"""The HTTP side of the endpoint: sign-in, Origin and status codes."""
+
+import asyncio
+from contextlib import suppress
+from http import HTTPStatus
+
+from aiohttp import hdrs, web
+from yarl import URL
+
+from homeassistant.components.http.const import KEY_HASS_USER
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.http import KEY_AUTHENTICATED, KEY_HASS, HomeAssistantView
+from homeassistant.helpers.network import NoURLAvailableError, get_url
+
+from .const import DOMAIN, ENDPOINT_PATH, TITLE
+from .protocol.jsonrpc import INVALID_REQUEST, Request, RpcError, parse_request
+from .protocol.server import async_answer
+from .tools.tool import Call
+
+METADATA_PATH = f"/.well-known/oauth-protected-resource{ENDPOINT_PATH}"
+MAX_BODY_BYTES = 1024 * 1024
+BODY_SECONDS = 30
+_PARSE_ON_LOOP_BYTES = 16 * 1024
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+
+
+@callback
+def async_register_views(hass: HomeAssistant) -> None:
+    """Register the views. They cannot be removed, so each request looks the entry up."""
+    hass.http.register_view(EndpointView)
+    hass.http.register_view(ResourceMetadataView)
+
+
+class EndpointView(HomeAssistantView):
+    """MCP over Streamable HTTP."""
+
+    url = ENDPOINT_PATH
+    name = f"api:{DOMAIN}"
+    # Core would count a request with no token as a failed login; every OAuth client sends one.
+    requires_auth = False
+
+    async def get(self, request: web.Request) -> web.Response:
+        """Say what this URL is for."""
+        return web.Response(
+            status=HTTPStatus.METHOD_NOT_ALLOWED,
+            headers={hdrs.ALLOW: "POST"},
+            text="This is Home Assistant's MCP endpoint for Claude. "
+            "Add this URL to an MCP client; it has no web page.",
+        )
+
+    delete = get
+
+    async def post(self, request: web.Request) -> web.StreamResponse:
+        """Answer one JSON-RPC message."""
+        hass = request.app[KEY_HASS]
+        rpc: Request | None = None
+        try:
+            _check_origin(hass, request.headers.get(hdrs.ORIGIN))
+            _check_loaded(hass)
+            if not request.get(KEY_AUTHENTICATED):
+                return _challenge(hass, request)
+            if (rpc := await _async_read_request(hass, request)) is None:
+                return web.Response(status=HTTPStatus.ACCEPTED)
+            # The entry may have gone while the body was arriving.
+            _check_loaded(hass)
+            entry = hass.config_entries.async_loaded_entries(DOMAIN)[0]
+            call = Call.of(hass, entry.runtime_data, request[KEY_HASS_USER])
+            return self.json(await async_answer(rpc, request.headers, call))
+        except RpcError as err:
+            return self.json(err.response(rpc.id if rpc else None), err.status)
+
+
+class ResourceMetadataView(HomeAssistantView):
+    """RFC 9728 metadata that names the endpoint's full URL, which 2026.10's own does not."""
+
+    url = METADATA_PATH
+    name = f"{DOMAIN}:resource_metadata"
+    requires_auth = False
+    cors_allowed = True
+
+    async def get(self, request: web.Request) -> web.Response:
+        """Point a client at Home Assistant's own sign-in."""
+        if (base := _requested_base(request.app[KEY_HASS])) is None:
+            return self.json_message(
+                "This host is not one of Home Assistant's URLs. "
+                "Set it under Settings > System > Network.",
+                HTTPStatus.NOT_FOUND,
+            )
+        return self.json(
+            {
+                "resource": base + ENDPOINT_PATH,
+                "authorization_servers": [base],
+                "bearer_methods_supported": ["header"],
+                "resource_name": TITLE,
+            }
+        )
+
+
+def _requested_base(hass: HomeAssistant) -> str | None:
+    try:
+        return get_url(hass, require_current_request=True)
+    except NoURLAvailableError:
+        return None
+
+
+def _challenge(hass: HomeAssistant, request: web.Request) -> web.Response:
+    base = _requested_base(hass)
+    detail = f'resource_metadata="{base}{METADATA_PATH}"' if base else f'realm="{DOMAIN}"'
+    headers = {hdrs.WWW_AUTHENTICATE: f"Bearer {detail}"}
+    text = "Sign in with Home Assistant, or send a long-lived access token as a Bearer token."
+    if hdrs.AUTHORIZATION in request.headers:
+        # Only a 401 that is raised counts as a failed login.
+        raise web.HTTPUnauthorized(headers=headers, text=text)
+    return web.Response(status=HTTPStatus.UNAUTHORIZED, headers=headers, text=text)
+
+
+def _check_loaded(hass: HomeAssistant) -> None:
+    if not hass.config_entries.async_loaded_entries(DOMAIN):
+        raise RpcError(
+            INVALID_REQUEST,
+            f"{TITLE} is not running. Add or enable it under Settings > Devices & services.",
+            HTTPStatus.NOT_FOUND,
+        )
+
+
+def _check_origin(hass: HomeAssistant, origin: str | None) -> None:
+    """Check against a list: the Host header is an attacker's to choose in DNS rebinding."""
+    if origin is None:
+        return
+    allowed = ["https://claude.ai", hass.config.internal_url, hass.config.external_url]
+    for options in ({"allow_external": False}, {"allow_internal": False, "prefer_cloud": True}):
+        with suppress(NoURLAvailableError):
+            allowed.append(get_url(hass, **options))
+    with suppress(ValueError):
+        url = URL(origin)
+        if url.host in _LOOPBACK_HOSTS or any(
+            (url.scheme, url.host, url.port) == (known.scheme, known.host, known.port)
+            for known in map(URL, filter(None, allowed))
+        ):
+            return
+    raise RpcError(
+        INVALID_REQUEST,
+        "This Origin is not one of Home Assistant's URLs, a loopback address or claude.ai.",
+        HTTPStatus.FORBIDDEN,
+    )
+
+
+async def _async_read_request(hass: HomeAssistant, request: web.Request) -> Request | None:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            while max(len(body), request.content_length or 0) <= MAX_BODY_BYTES:
+                if not (chunk := await request.content.read(64 * 1024)):
+                    break
+                body += chunk
+            else:
+                raise RpcError(
+                    INVALID_REQUEST,
+                    "The request body is limited to 1 MiB.",
+                    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                )
+    except TimeoutError:
+        raise RpcError(
+            INVALID_REQUEST, "The request body did not arrive in time.", HTTPStatus.REQUEST_TIMEOUT
+        ) from None
+    except web.RequestPayloadError:
+        raise RpcError(INVALID_REQUEST, "The request body's encoding is broken.") from None
+    if len(body) <= _PARSE_ON_LOOP_BYTES:
+        return parse_request(bytes(body))
+    return await hass.async_add_executor_job(parse_request, bytes(body))

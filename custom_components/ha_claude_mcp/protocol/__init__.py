@@ -1,0 +1,1 @@
+"""JSON-RPC and MCP, with no knowledge of the home."""

@@ -1,0 +1,1 @@
+"""What people asked to be told about, and how events are matched to it."""

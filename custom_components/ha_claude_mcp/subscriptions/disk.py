@@ -1,0 +1,124 @@
+"""Reads and replaces one file in .storage, and reports success only for what is on disk."""
+
+from contextlib import suppress
+import json
+import os
+from pathlib import Path
+from typing import Any, override
+
+from propcache.api import cached_property
+
+from homeassistant.core import CoreState, HomeAssistant
+from homeassistant.helpers.json import save_json
+from homeassistant.helpers.storage import STORAGE_DIR, Store
+
+from ..common.errors import RefusedError
+from .document import MINOR_VERSION, VERSION, Document
+
+MAX_FILE_BYTES = 16 * 1024 * 1024
+
+# Inode, size, mtime and ctime: together they show every kind of edit. Empty: there is no file.
+type Signature = tuple[int, ...]
+
+
+class EditedMeanwhileError(Exception):
+    """Someone else changed the file after it was read."""
+
+
+class _StagingStore(Store[dict[str, Any]]):
+    """Writes beside the real file, because Store does not say when a write has failed."""
+
+    @cached_property
+    @override
+    def path(self) -> str:
+        return self.hass.config.path(STORAGE_DIR, f"{self.key}.new")
+
+
+class StoredFile:
+    """One file. Methods without `async_` block, and belong in the executor."""
+
+    def __init__(self, hass: HomeAssistant, key: str) -> None:
+        self._hass = hass
+        self.path = Path(hass.config.path(STORAGE_DIR, key))
+        self._store = _StagingStore(
+            hass,
+            VERSION,
+            key,
+            private=True,
+            atomic_writes=True,
+            minor_version=MINOR_VERSION,
+            serialize_in_event_loop=False,
+        )
+
+    def signature(self) -> Signature:
+        """Return what identifies the file's present contents."""
+        try:
+            return _signature(self.path.stat())
+        except FileNotFoundError:
+            return ()
+        except OSError as err:
+            return (-1, err.errno or 0)
+
+    def read(self) -> bytes | None:
+        """Return the file's bytes, or None when there is no file."""
+        try:
+            with self.path.open("rb") as file:
+                content = file.read(MAX_FILE_BYTES + 1)
+        except FileNotFoundError:
+            return None
+        except OSError as err:
+            raise RefusedError(err.strerror or "it cannot be opened") from err
+        if len(content) > MAX_FILE_BYTES:
+            raise RefusedError("it is larger than the limit of 16 MiB")
+        return content
+
+    async def async_write(self, document: Document, expected: Signature | None = None) -> Signature:
+        """Replace the file, unless it is no longer the `expected` one."""
+        if self._hass.state is CoreState.stopping:
+            raise RefusedError("Nothing was changed: Home Assistant is stopping.")
+        data = document.data
+        try:
+            await self._store.async_save(data)
+            return await self._hass.async_add_executor_job(self._commit, document, data, expected)
+        except (OSError, ValueError) as err:
+            raise RefusedError(
+                f"Nothing was changed: .storage/{self.path.name} could not be written. "
+                "Check that the disk has free space and is not read-only."
+            ) from err
+
+    def _commit(self, document: Document, data: Any, expected: Signature | None) -> Signature:
+        staged = Path(self._store.path)
+        try:
+            written = json.loads(staged.read_bytes())
+            if written["data"] != data:
+                raise ValueError("What was read back is not what was saved")
+            if extra := document.other_envelope_keys:
+                save_json(str(staged), written | extra, private=True, atomic_writes=True)
+            with staged.open("rb") as file:
+                before = os.fstat(file.fileno())
+                if before.st_size > MAX_FILE_BYTES:
+                    raise RefusedError("Nothing was changed: the file is limited to 16 MiB.")
+                if expected is not None and self.signature() != expected:
+                    raise EditedMeanwhileError
+                staged.replace(self.path)
+                after = _signature(os.fstat(file.fileno()))
+        finally:
+            with suppress(OSError):
+                staged.unlink()
+        _sync_folder(self.path.parent)
+        # The rename moves ctime. Any other difference is an edit, which must not pass as ours.
+        return (*_signature(before)[:-1], after[-1])
+
+
+def _signature(stat: os.stat_result) -> Signature:
+    return (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a rename survive a power cut, on file systems that can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

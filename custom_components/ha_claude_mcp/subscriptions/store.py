@@ -1,0 +1,270 @@
+"""The subscriptions, kept in a file that people may also edit."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+import logging
+import secrets
+from typing import Any
+
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+
+from ..common.errors import RefusedError, quote
+from ..common.replies import size_of
+from ..const import DOMAIN
+from .disk import EditedMeanwhileError, Signature, StoredFile
+from .document import MAX_SUBSCRIPTIONS, BadRecord, Document, parse_document
+from .record import KNOWN_KEYS, Record, now_iso, read_record
+from .watcher import async_watch
+
+_LOGGER = logging.getLogger(__name__)
+
+STORAGE_KEY = f"{DOMAIN}.subscriptions"
+MAX_RECORD_CHARACTERS = 14_000
+_ATTEMPTS = 10
+_LOCK_SECONDS = 30
+
+type _Entries = list[Record | BadRecord]
+
+
+class EventSubscriptionStore:
+    """Keeps subscriptions. Records are shared, so treat them as read-only."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        self._hass = hass
+        self._file = StoredFile(hass, STORAGE_KEY)
+        self._last_good_file = StoredFile(hass, f"{STORAGE_KEY}.last_good")
+        # One lock for all stores, so that a reload waits for a write that is under way.
+        self._lock: asyncio.Lock = hass.data.setdefault(STORAGE_KEY, asyncio.Lock())
+        self._document = Document()
+        self._records: dict[str, Record] = {}
+        self._last_good: list[Record] = []
+        self._signature: Signature | None = None
+        self._listeners: list[CALLBACK_TYPE] = []
+        self._on_outside_change: list[CALLBACK_TYPE] = []
+        self._watcher: asyncio.Task[None] | None = None
+        self.file_problem: str | None = None
+
+    @property
+    def path(self) -> str:
+        """Return where the file is."""
+        return str(self._file.path)
+
+    @property
+    def record_problems(self) -> list[str]:
+        """Return what is wrong with each record that cannot be read."""
+        return self._document.problems
+
+    async def async_init(self) -> None:
+        """Create the folder if needed, and load the subscriptions."""
+        async with self._lock:
+            self._document = await self._hass.async_add_executor_job(self._prepare)
+            self._records = self._document.records
+            self._last_good = self.get_all()
+            await self._async_refresh()
+
+    def get_all(self) -> list[Record]:
+        """Return every subscription, in the file's order."""
+        return list(self._records.values())
+
+    def get(self, subscription_id: str) -> Record | None:
+        """Return the subscription with this id."""
+        return self._records.get(subscription_id)
+
+    def find_all_by_name(self, name: str) -> list[Record]:
+        """Return those whose name contains this, ignoring case. An exact match comes first."""
+        wanted = name.strip().casefold()
+        found = [item for item in self.get_all() if wanted and wanted in item["name"].casefold()]
+        return sorted(found, key=lambda item: item["name"].casefold() != wanted)
+
+    def find_by_name(self, name: str) -> Record | None:
+        """Return the best match for a name."""
+        return next(iter(self.find_all_by_name(name)), None)
+
+    async def async_create(self, fields: Mapping[str, Any]) -> Record:
+        """Save a new subscription, and return it with its id and dates."""
+        now = now_iso()
+        record = _checked({**fields, "id": secrets.token_hex(6), "createdAt": now, "updatedAt": now})
+
+        def add(entries: _Entries) -> Record:
+            if len(entries) >= MAX_SUBSCRIPTIONS:
+                raise RefusedError(
+                    f"The limit is {MAX_SUBSCRIPTIONS:,} subscriptions. Delete one first."
+                )
+            entries.append(record)
+            return record
+
+        await self._async_change(add)
+        return record
+
+    async def async_update(self, subscription_id: str, updates: Mapping[str, Any]) -> Record | None:
+        """Merge updates into a subscription; None unsets a field. Returns None for a wrong id."""
+
+        def merge(entries: _Entries) -> Record | None:
+            if (index := _index_of(entries, subscription_id)) is None:
+                return None
+            if isinstance(current := entries[index], BadRecord):
+                raise RefusedError(
+                    f"Nothing was changed. Mend .storage/{STORAGE_KEY} first: {current.problem}"
+                )
+            fixed = {"id": current["id"], "createdAt": current["createdAt"], "updatedAt": now_iso()}
+            entries[index] = record = _checked({**current, **updates, **fixed})
+            return record
+
+        return await self._async_change(merge)
+
+    async def async_enable(self, subscription_id: str) -> Record | None:
+        """Enable a subscription."""
+        return await self.async_update(subscription_id, {"enabled": True})
+
+    async def async_disable(self, subscription_id: str) -> Record | None:
+        """Disable a subscription."""
+        return await self.async_update(subscription_id, {"enabled": False})
+
+    async def async_delete(self, subscription_id: str) -> bool:
+        """Delete a subscription. Returns False for a wrong id."""
+
+        def remove(entries: _Entries) -> Record | BadRecord | None:
+            index = _index_of(entries, subscription_id)
+            return None if index is None else entries.pop(index)
+
+        return await self._async_change(remove) is not None
+
+    async def async_reload(self) -> None:
+        """Take in any outside edit now, without waiting for the watcher."""
+        await self._async_change(lambda _entries: None, strict=False)
+
+    @callback
+    def async_add_listener(self, listener: CALLBACK_TYPE) -> CALLBACK_TYPE:
+        """Call back after every change, ours or not. Returns what removes the listener."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    @callback
+    def start_watching(self, on_change: CALLBACK_TYPE | None = None) -> None:
+        """Reload after outside edits, and then call `on_change`."""
+        if on_change:
+            self._on_outside_change.append(on_change)
+        if self._watcher is None:
+            self._watcher = self._hass.async_create_background_task(
+                async_watch(self._hass, self._file, lambda: self._signature, self._async_try_reload),
+                f"{DOMAIN} file watcher",
+            )
+
+    @callback
+    def stop_watching(self) -> None:
+        """Stop watching, and forget every `on_change`."""
+        self._on_outside_change.clear()
+        if self._watcher:
+            self._watcher.cancel()
+            self._watcher = None
+
+    async def _async_try_reload(self) -> None:
+        with suppress(RefusedError):  # The lock was busy; the next poll tries again.
+            await self.async_reload()
+
+    async def _async_change[T](
+        self, edit: Callable[[_Entries], T | None], *, strict: bool = True
+    ) -> T | None:
+        """Edit a copy of what is on disk and save it, unless the edit returns None."""
+        try:
+            async with asyncio.timeout(_LOCK_SECONDS):
+                await self._lock.acquire()
+        except TimeoutError:
+            raise RefusedError("Nothing was changed: the disk is not answering.") from None
+        # A caller that goes away must not leave memory and disk apart.
+        task = self._hass.async_create_task(self._async_apply(edit, strict), f"{DOMAIN} save")
+        await asyncio.wait([task])
+        if isinstance(result := task.result(), RefusedError):
+            raise result
+        return result
+
+    async def _async_apply[T](
+        self, edit: Callable[[_Entries], T | None], strict: bool
+    ) -> T | RefusedError | None:
+        try:
+            for _ in range(_ATTEMPTS):
+                await self._async_refresh()
+                if self.file_problem and strict:
+                    raise RefusedError(
+                        f"Nothing was changed, because .storage/{STORAGE_KEY} cannot be read: "
+                        f"{self.file_problem}. Mend the file; until then the last good "
+                        "subscriptions stay active."
+                    )
+                document = replace(self._document, entries=list(self._document.entries))
+                if (result := edit(document.entries)) is None:
+                    return None
+                with suppress(EditedMeanwhileError):
+                    self._signature = await self._file.async_write(document, self._signature)
+                    await self._async_adopt(document)
+                    return result
+            raise RefusedError("Nothing was changed: something else keeps editing the file.")
+        except RefusedError as err:
+            return err
+        finally:
+            self._lock.release()
+
+    async def _async_refresh(self) -> None:
+        """Load the file if it has changed."""
+        signature = await self._hass.async_add_executor_job(self._file.signature)
+        if signature == self._signature:
+            return
+        try:
+            document = await self._hass.async_add_executor_job(self._load, self._file)
+        except RefusedError as err:
+            self._signature, self.file_problem = signature, str(err)
+            self._tell(self._listeners)
+            return
+        self._signature, self.file_problem = signature, None
+        if document.filled_in:
+            # If this fails, the next save stores the ids.
+            with suppress(RefusedError, EditedMeanwhileError):
+                self._signature = await self._file.async_write(document, signature)
+        await self._async_adopt(document)
+        self._tell(self._on_outside_change)
+
+    async def _async_adopt(self, document: Document) -> None:
+        self._document, self._records = document, document.records
+        self._tell(self._listeners)
+        if (records := self.get_all()) != self._last_good:
+            try:
+                await self._last_good_file.async_write(Document(list(records)))
+                self._last_good = records
+            except RefusedError as err:
+                _LOGGER.debug("The last good copy is out of date: %s", err)
+
+    @staticmethod
+    def _tell(listeners: list[CALLBACK_TYPE]) -> None:
+        for listener in list(listeners):
+            listener()
+
+    def _prepare(self) -> Document:
+        with suppress(OSError):
+            self._file.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            return self._load(self._last_good_file)
+        except RefusedError:
+            return Document()
+
+    def _load(self, file: StoredFile) -> Document:
+        content = file.read()
+        return Document() if content is None else parse_document(content, self._records)
+
+
+def _checked(fields: Mapping[str, Any]) -> Record:
+    record = read_record(fields)
+    if size_of({key: record.get(key) for key in KNOWN_KEYS}) > MAX_RECORD_CHARACTERS:
+        raise RefusedError(
+            f"{quote(record['name'])} is longer than the limit of {MAX_RECORD_CHARACTERS:,} "
+            "characters for one subscription. Use * patterns, or split it in two."
+        )
+    return record
+
+
+def _index_of(entries: _Entries, subscription_id: str) -> int | None:
+    for index, entry in enumerate(entries):
+        record = entry.last_good if isinstance(entry, BadRecord) else entry
+        if record and record["id"] == subscription_id:
+            return index
+    return None

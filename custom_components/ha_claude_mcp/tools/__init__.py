@@ -1,0 +1,1 @@
+"""The two tools: schemas, arguments, permissions and wording."""

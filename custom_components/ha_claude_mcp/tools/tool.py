@@ -1,0 +1,76 @@
+"""What a tool is, and what every call to one goes through."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+import logging
+from typing import Any
+
+from homeassistant.auth.models import User
+from homeassistant.core import HomeAssistant
+
+from ..common.access import Access
+from ..common.errors import RefusedError
+from ..common.replies import Reply
+from .arguments import Argument, Arguments, input_schema, read_arguments
+from .runtime import Runtime
+
+_LOGGER = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """Who is calling, and what the tools work on."""
+
+    hass: HomeAssistant
+    runtime: Runtime
+    access: Access
+
+    @classmethod
+    def of(cls, hass: HomeAssistant, runtime: Runtime, user: User | None) -> Call:
+        """Return the call of a user."""
+        return cls(hass, runtime, Access(hass, user, runtime.options.exposed_only))
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A tool's reply, and perhaps a picture."""
+
+    reply: Reply
+    png: bytes | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """A tool, whichever way it is reached."""
+
+    name: str
+    title: str
+    description: str
+    arguments: Sequence[Argument]
+    run: Callable[[Call, Arguments], Awaitable[Outcome]]
+    read_only: bool
+
+    @property
+    def listing(self) -> dict[str, Any]:
+        """Return the tool's entry in tools/list."""
+        return {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": input_schema(self.arguments),
+            "annotations": {"readOnlyHint": self.read_only, "openWorldHint": not self.read_only},
+        }
+
+    async def async_call(self, call: Call, given: Any) -> Outcome:
+        """Run the tool. A failure is a reply too, so that the model can read it."""
+        try:
+            outcome = await self.run(call, read_arguments(self.arguments, given))
+        except RefusedError as err:
+            return Outcome({"success": False, "error": str(err), **err.details, "notes": []})
+        except Exception:
+            _LOGGER.exception("Unexpected error in %s", self.name)
+            error = "An unexpected error occurred. Home Assistant's log has the details."
+            return Outcome({"success": False, "error": error, "notes": []})
+        reply = {"success": True, **outcome.reply}
+        reply.setdefault("notes", [])
+        return Outcome(reply, outcome.png)
