@@ -1,7 +1,8 @@
 # Sourced by the other scripts: goes to the repository root and builds environments in .cache/.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-CACHE=$PWD/.cache
+mkdir -p .cache
+CACHE=$(cd .cache && pwd -P)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }

@@ -94,7 +94,11 @@ class Answerer:
             notes.append(
                 f"Up to {self.query.window.iso(timeline.hourly_until)} only hourly statistics "
                 "remain. They hide gaps and give times to the hour"
-                + ("." if series.signal.kind.is_meter else "; first and last are hourly means there.")
+                + (
+                    "."
+                    if series.signal.kind.is_meter
+                    else "; first and last are hourly means there."
+                )
             )
             if self.query.period == "raw":
                 notes.append("There are no rows for that time; period=hour shows it.")
@@ -138,7 +142,8 @@ class Answerer:
             return self.lookup.unknown(subject.id)
         if subject.is_entity and not subject.is_recorded:
             return Problem(
-                subject.id, "Not recorded: the recorder's include and exclude settings leave it out."
+                subject.id,
+                "Not recorded: the recorder's include and exclude settings leave it out.",
             )
         days = get_instance(self.budget.hass).keep_days
         kept = f" The recorder keeps states for {days} days." if subject.is_entity else ""
@@ -161,8 +166,8 @@ def _summary(series: Series, extras: list[Series], timeline: Timeline) -> dict[s
     if seconds := round(series.fold.no_data_seconds):
         summary["no_data_seconds"] = seconds
     attributes = {
-        item.signal.attribute: values
-        for item in extras
-        if any(value not in (None, {}) for value in (values := item.summary()).values())
+        name: values
+        for name, values in ((item.signal.attribute, item.summary()) for item in extras)
+        if any(value not in (None, {}) for value in values.values())
     }
     return summary | ({"attributes": attributes} if attributes else {})

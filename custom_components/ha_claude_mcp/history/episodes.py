@@ -1,7 +1,7 @@
 """How long and how often: for discrete states, and for a threshold."""
 
 from abc import abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,7 +20,7 @@ MAX_SHOWN_STATES = 16
 
 @dataclass(slots=True)
 class _Cell:
-    seconds: Counter[str] = field(default_factory=Counter)
+    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     counts: Counter[str] = field(default_factory=Counter)
 
 
@@ -103,7 +103,8 @@ class _Episodes[Value](Tally[Value, _Cell]):
     def _merged(self, keys: Iterable[float]) -> _Cell:
         merged = _Cell()
         for cell in self.cells_at(keys):
-            merged.seconds.update(cell.seconds)
+            for state, seconds in cell.seconds.items():
+                merged.seconds[state] += seconds
             merged.counts.update(cell.counts)
         return merged
 

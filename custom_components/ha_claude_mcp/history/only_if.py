@@ -30,7 +30,9 @@ def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[
                 f"only_if: {quote(problem.id)}. {problem.error}", suggestions=problem.suggestions
             )
         if subject.states_from is None:
-            raise RefusedError(f"only_if: {quote(subject.id)} has no recorded state in this window.")
+            raise RefusedError(
+                f"only_if: {quote(subject.id)} has no recorded state in this window."
+            )
         starts.append(subject.states_from)
         seen: set[str] = set()
         ever_held = False
@@ -46,5 +48,7 @@ def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[
     starts: list[float] = []
     mask = Mask([verdicts(condition) for condition in query.only_if])
     if max(starts) > window.start:
-        notes.append(f"only_if is known only from {window.iso(max(starts))}; nothing before counts.")
+        notes.append(
+            f"only_if is known only from {window.iso(max(starts))}; nothing before counts."
+        )
     return mask, notes

@@ -130,7 +130,7 @@ class Signal:
         """Return each row's value as text."""
         if self.attribute is None and not self.converts:
             return batch.states
-        return list(map(self.text, map(Row, batch.states, batch.attributes)))
+        return list(map(self.text, map(Row, batch.states, batch.attributes, strict=True)))
 
     def value(self, row: Row | None) -> Any:
         """Return a row's value, or None for a gap."""
@@ -151,7 +151,7 @@ class Signal:
         if None in numbers:
             self.not_numbers += numbers.count(None) - sum(text in GAP_STATES for text in texts)
         if self.has_cycles:
-            return list(map(self._mark_cycle, numbers, batch.attributes))
+            return list(map(self._mark_cycle, numbers, batch.attributes, strict=True))
         return numbers
 
     def _mark_cycle(self, number: float | None, attributes: Attributes) -> float | None:

@@ -116,14 +116,18 @@ class Timeline:
         ):
             return
         # The first and last moments always come from states, for exact first and last values.
-        for spans in statistics.spans(start + 1, subject.end - FIVE_MINUTES, FIVE_MINUTES, meter=meter):
+        for spans in statistics.spans(
+            start + 1, subject.end - FIVE_MINUTES, FIVE_MINUTES, meter=meter
+        ):
             if meter:
                 yield from (s for s in spans if s.reading_before is not None and not s.has_reset)
                 continue
             extremes = (min(spans, key=lambda s: s.low), max(spans, key=lambda s: s.high))
             for span in spans:
-                if span is not extremes[0] and span is not extremes[1] and (
-                    not threshold or threshold.holds_throughout(span.low, span.high) is False
+                if (
+                    span is not extremes[0]
+                    and span is not extremes[1]
+                    and (not threshold or threshold.holds_throughout(span.low, span.high) is False)
                 ):
                     yield span
 

@@ -68,7 +68,9 @@ def parse_document(content: bytes, previous: Mapping[str, Record]) -> Document:
     if not isinstance(top, list):
         raise RefusedError('it holds no "subscriptions" list')
     if len(top) > MAX_SUBSCRIPTIONS:
-        raise RefusedError(f"it holds {len(top):,} subscriptions; the limit is {MAX_SUBSCRIPTIONS:,}")
+        raise RefusedError(
+            f"it holds {len(top):,} subscriptions; the limit is {MAX_SUBSCRIPTIONS:,}"
+        )
     # A bare list has to stay within the limit once it is saved in its envelope.
     check_json([top, document.other_keys], MAX_NESTING - 1)
     document.entries = [_read_entry(number, raw, previous) for number, raw in enumerate(top, 1)]

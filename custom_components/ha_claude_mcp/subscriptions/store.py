@@ -85,7 +85,9 @@ class EventSubscriptionStore:
     async def async_create(self, fields: Mapping[str, Any]) -> Record:
         """Save a new subscription, and return it with its id and dates."""
         now = now_iso()
-        record = _checked({**fields, "id": secrets.token_hex(6), "createdAt": now, "updatedAt": now})
+        record = _checked(
+            {**fields, "id": secrets.token_hex(6), "createdAt": now, "updatedAt": now}
+        )
 
         def add(entries: _Entries) -> Record:
             if len(entries) >= MAX_SUBSCRIPTIONS:
@@ -148,7 +150,9 @@ class EventSubscriptionStore:
             self._on_outside_change.append(on_change)
         if self._watcher is None:
             self._watcher = self._hass.async_create_background_task(
-                async_watch(self._hass, self._file, lambda: self._signature, self._async_try_reload),
+                async_watch(
+                    self._hass, self._file, lambda: self._signature, self._async_try_reload
+                ),
                 f"{DOMAIN} file watcher",
             )
 

@@ -84,7 +84,9 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
         window = Window(start, end, zone)
     else:
         now = dt_util.utcnow().timestamp()
-        window, notes = read_window(arguments.get("start_time"), arguments.get("end_time"), now, zone)
+        window, notes = read_window(
+            arguments.get("start_time"), arguments.get("end_time"), now, zone
+        )
         position = Position()
     query = _query(asked, window, arguments)
 
