@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from itertools import chain, groupby
 import json
+from pathlib import Path
 import sqlite3
 import subprocess
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 from .environments import guest_command
 from .process import HomeAssistant
 
+DATABASE_FILE = "home-assistant_v2.db"
 FIVE_MINUTES = 300
 HOUR = 3600
 UNIT_CLASSES = {
@@ -60,7 +62,7 @@ def write_database(
 
     As after a purge, only hourly statistics remain of the time before `purged_before`.
     """
-    path = home.folder / "home-assistant_v2.db"
+    path = home.folder / DATABASE_FILE
     subprocess.run([*guest_command(f"ha-{home.release}", "create_schema"), path], check=True)
     compiled_until = end - end % FIVE_MINUTES
     with closing(sqlite3.connect(path)) as database, database:
@@ -70,8 +72,13 @@ def write_database(
             _write_states(database, series, points, purged_before)
             if "state_class" in series.attributes:
                 _write_statistics(database, series, points, purged_before, compiled_until)
-        # Tells the recorder where to go on compiling.
-        last_run = datetime.fromtimestamp(compiled_until - FIVE_MINUTES, UTC)
+    mark_compiled(path, end)
+
+
+def mark_compiled(path: Path, until: float) -> None:
+    """Tell the recorder where to go on compiling statistics."""
+    last_run = datetime.fromtimestamp(until - until % FIVE_MINUTES - FIVE_MINUTES, UTC)
+    with closing(sqlite3.connect(path)) as database, database:
         _insert(database, "statistics_runs", start=f"{last_run:%Y-%m-%d %H:%M:%S.%f}")
 
 

@@ -1,0 +1,57 @@
+"""Timing and memory measurements."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+import re
+from statistics import median
+import sys
+import time
+
+
+@dataclass(frozen=True)
+class Result:
+    """One row of a suite's table. One without a target only informs."""
+
+    work: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+def say(text: str) -> None:
+    """Show progress, apart from the tables."""
+    print(f"==> {text}", file=sys.stderr)
+
+
+def median_seconds(repeats: int, *works: Callable[[], object]) -> list[float]:
+    """Time each work. They take turns, so that a busy spell slows them all alike."""
+    samples: list[list[float]] = [[] for _ in works]
+    for _ in range(repeats):
+        for work, seconds in zip(works, samples, strict=True):
+            start = time.perf_counter()
+            work()
+            seconds.append(time.perf_counter() - start)
+    return [median(seconds) for seconds in samples]
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+class PeakMemory:
+    """How far a process's resident memory has risen since this was made. Linux only."""
+
+    def __init__(self, pid: int) -> None:
+        self._process = Path("/proc", str(pid))
+        # Sets the kernel's high-water mark back to the present size.
+        (self._process / "clear_refs").write_text("5")
+        self._start = self._megabytes("VmRSS")
+
+    @property
+    def growth_megabytes(self) -> float:
+        return self._megabytes("VmHWM") - self._start
+
+    def _megabytes(self, field: str) -> float:
+        status = (self._process / "status").read_text()
+        return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) * 1024 / 1e6
