@@ -5,6 +5,8 @@ from difflib import get_close_matches
 import json
 from typing import Any
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str, skipkeys=True)
+
 
 class RefusedError(Exception):
     """A request that cannot be met. The text names the cause and what to try."""
@@ -21,7 +23,12 @@ def clip(text: str, length: int) -> str:
 
 def quote(value: object) -> str:
     """Show what someone sent, short and on one line."""
-    return clip(json.dumps(value, ensure_ascii=False, default=str), 80)
+    shown = ""
+    # Piece by piece, so that a huge or deep value costs no more than a small one.
+    for piece in _ENCODER.iterencode(value):
+        if len(shown := shown + piece) > 80:
+            break
+    return clip(shown, 80).encode(errors="replace").decode()
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str | None:

@@ -1,6 +1,6 @@
 """Reading and writing moments in the home's time zone."""
 
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 import re
 
 from .errors import RefusedError, quote
@@ -17,15 +17,36 @@ _UNIT_SECONDS = {
     for name in names.split()
 }
 _DAY_WORDS = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_SPAN = re.compile(r"-?(\d{1,9}(?:\.\d+)?) ?([a-z]+)(?: ago)?")
-_DAY_WORD = re.compile(r"([a-z]+)(?:[ t](\d\d?):(\d\d))?")
-_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d)(?=:))?")
+_SPAN = re.compile(r"(?:[-+]|in )?(\d{1,9}(?:\.\d+)?) ?([a-z]+)(?: ago)?")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DATES = [
+    re.compile(pattern + r"(?!\d)")
+    for pattern in (
+        r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
+        r"(?P<one>\d\d?)[-/](?P<other>\d\d?)[-/](?P<year>\d{4})",
+        _WEEKDAY + r"(?P<day>\d\d?)[ -](?P<name>[a-z]{3,9})\.?,?[ -](?P<year>\d{4})",
+        _WEEKDAY + r"(?P<name>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
+    )
+]
+# Python alone takes any character between date and time, and reads 2026-02-16+08:00 as 8 o'clock.
+_CLOCK = re.compile(
+    r"(?:t|,? | at )(?P<hour>\d\d?)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d){0,2})?"
+)
 
 
 def parse_time(text: str, now: float, zone: tzinfo, *, ahead: bool = False) -> float:
     """Read a moment. A span such as `2h` counts back from now, or forward with `ahead`."""
+    if re.fullmatch(r"-?\d+ ?M", text):
+        raise RefusedError(f"{quote(text)} could be minutes or months. Use min, d or w.")
     try:
-        moment = _parse_relative(text.lower(), now, zone, ahead)
+        moment = _parse_relative(_tidy(text), now, zone, ahead)
         if moment is None:
             moment = parse_absolute(text, zone).timestamp()
     except ValueError, OverflowError:
@@ -39,10 +60,17 @@ def parse_time(text: str, now: float, zone: tzinfo, *, ahead: bool = False) -> f
 
 
 def parse_absolute(text: str, zone: tzinfo) -> datetime:
-    """Read a year-first date or time; one with no offset is in `zone`. Raises ValueError."""
-    text = _YEAR_FIRST.sub(_pad_date, text.upper().replace(" UTC", "Z"))
-    moment = datetime.fromisoformat(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    """Read a date or time that has one meaning; with no offset it is in `zone`.
+
+    Raises ValueError.
+    """
+    text = _tidy(text)
+    for pattern in _DATES:
+        if match := pattern.match(text):
+            iso = _iso_date(match.groupdict()) + _iso_clock(text[match.end() :])
+            moment = datetime.fromisoformat(iso)
+            return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    raise ValueError("Not a date")
 
 
 def local_iso(moment: float, zone: tzinfo) -> str:
@@ -50,9 +78,35 @@ def local_iso(moment: float, zone: tzinfo) -> str:
     return datetime.fromtimestamp(moment, zone).isoformat(timespec="seconds")
 
 
-def _pad_date(match: re.Match[str]) -> str:
-    year, month, day, hour = match.groups()
-    return f"{year}-{month:0>2}-{day:0>2}" + (f"T0{hour}" if hour else "")
+def _tidy(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _iso_date(parts: dict[str, str]) -> str:
+    if "name" in parts:
+        [month] = (at for at, name in enumerate(_MONTHS, 1) if name.startswith(parts["name"]))
+        day = int(parts["day"])
+    elif "one" in parts:
+        month, day = sorted((int(parts["one"]), int(parts["other"])))
+        if month != day <= 12:
+            raise ValueError("Either number could be the month")
+    else:
+        month, day = int(parts["month"]), int(parts["day"])
+    return f"{parts['year']}-{month:02}-{day:02}"
+
+
+def _iso_clock(text: str) -> str:
+    if not text:
+        return ""
+    if not (clock := _CLOCK.fullmatch(text)):
+        raise ValueError("Not a time of day")
+    hour = int(clock["hour"])
+    if clock["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError("Not an hour of the 12-hour clock")
+        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
+    offset = clock["offset"] or ("Z" if clock["utc"] else "")
+    return f"T{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}{offset}"
 
 
 def _parse_relative(word: str, now: float, zone: tzinfo, ahead: bool) -> float | None:
@@ -60,9 +114,11 @@ def _parse_relative(word: str, now: float, zone: tzinfo, ahead: bool) -> float |
         return now
     if (span := _SPAN.fullmatch(word)) and span[2] in _UNIT_SECONDS:
         seconds = float(span[1]) * _UNIT_SECONDS[span[2]]
-        forward = ahead and not word.startswith("-") and not word.endswith("ago")
+        back = word.startswith("-") or word.endswith("ago")
+        forward = not back and (ahead or word.startswith(("+", "in")))
         return now + seconds if forward else now - seconds
-    if (day := _DAY_WORD.fullmatch(word)) and day[1] in _DAY_WORDS:
-        date = datetime.fromtimestamp(now, zone).date() + timedelta(days=_DAY_WORDS[day[1]])
-        return datetime.combine(date, time(int(day[2] or 0), int(day[3] or 0)), zone).timestamp()
+    for day_word, days in _DAY_WORDS.items():
+        if word.startswith(day_word):
+            date = datetime.fromtimestamp(now, zone).date() + timedelta(days=days)
+            return parse_absolute(f"{date}{word.removeprefix(day_word)}", zone).timestamp()
     return None

@@ -12,7 +12,10 @@ from .jsontext import check_json, parse_json
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
-_SINGLE_QUOTED_LIST = re.compile(r"\[[^\"]*\]")
+# A name such as "[Hall] Lamp" is not a list, but a list that was cut short is a broken one.
+_LIST_AS_TEXT = re.compile(r"""\s*+\[(?:\s*+(?:["']|$)|.*\]\s*+$)""", re.DOTALL)
+# JSON inside a string is parsed on the event loop. No usable value comes near this.
+_MAX_JSON_CHARACTERS = 64_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +31,7 @@ class Reader:
 
     def named(self, name: str, value: Any) -> Any:
         """Read a value, saying in any error what it was for. Absent reads as None."""
-        if value is None or (isinstance(value, str) and value.strip() in ("", "null")):
+        if _is_absent(value if self.schema.get("type") == "array" else _only_item(value)):
             return None
         try:
             return self.read(value)
@@ -71,36 +74,40 @@ def items(limit: int, refine: Callable[[str], str] = str, *, split: bool = True)
     """Read a list of short texts. Without `split`, a comma inside a list's item is text."""
 
     def read(value: Any) -> list[str]:
-        if isinstance(value, str) and value.lstrip().startswith("["):
-            value = _parse_list(value.strip())
+        if isinstance(inner := _only_item(value), str) and _LIST_AS_TEXT.match(inner):
+            value = parse_embedded(inner, 'a list such as ["a", "b"]')
         given = value if isinstance(value, list) else [value]
         parts: list[Any] = []
         for item in given[: limit + 1]:
             commas = isinstance(item, str) and (split or given is not value)
             parts += item.split(",", limit + 1) if commas else [item]
-        words = [word for part in parts[: limit + 2] if (word := _read_item(part, limit))]
+        # One more part than the limit leaves room for a trailing comma.
+        words = [word for part in parts[: limit + 1] if (word := _read_text(part, 255))]
         if len(words) > limit or len(given) > limit or len(parts) > limit + 1:
             raise RefusedError(f"the limit is {limit} items.")
         if given and not words:
             raise RefusedError(f"{quote(value)} holds no item.")
+        if nested := next(filter(_LIST_AS_TEXT.match, words), None):
+            raise RefusedError(f"{quote(nested)} is a list inside a list.")
         return list(dict.fromkeys(map(refine, words)))
 
     return Reader({"type": "array", "items": {"type": "string"}}, read)
 
 
-def _read_item(part: Any, limit: int) -> str:
-    if isinstance(part, str) and part.count(",") > limit:
-        raise RefusedError(f"the limit is {limit} items.")
-    return _read_text(part, 255)
-
-
-def _parse_list(value: str) -> Any:
-    if _SINGLE_QUOTED_LIST.fullmatch(value):
-        value = value.replace("'", '"')
+def parse_embedded(value: str, expected: str) -> Any:
+    """Parse JSON that came inside a string, perhaps with Python's quotes."""
+    if len(value) > _MAX_JSON_CHARACTERS:
+        raise RefusedError(
+            f"the limit for JSON in a string is {_MAX_JSON_CHARACTERS:,} characters."
+        )
     try:
-        return parse_json(value)
+        return parse_json(value.strip() if '"' in value else value.strip().replace("'", '"'))
     except RefusedError as err:
-        raise RefusedError(f'{quote(value)} is not a list such as ["a", "b"] ({err}).') from None
+        raise RefusedError(f"{quote(value)} is not {expected} ({err}).") from None
+
+
+def _is_absent(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and value.strip() in ("", "null"))
 
 
 def _only_item(value: Any) -> Any:
@@ -113,11 +120,14 @@ def _read_text(value: Any, limit: int) -> str:
         raise RefusedError(f"{quote(value)} is not text.")
     if len(word := str(value).strip()) > limit:
         raise RefusedError(f"the limit is {limit:,} characters; this has {len(word):,}.")
+    check_json(word)
     return word
 
 
 def _read_boolean(value: Any) -> bool:
-    if (flag := _BOOLEANS.get(str(_only_item(value)).strip().lower())) is None:
+    word = _only_item(value)
+    flag = _BOOLEANS.get(str(word).strip().lower()) if isinstance(word, str | int) else None
+    if flag is None:
         raise RefusedError(f"{quote(value)} is not true or false.")
     return flag
 
@@ -130,11 +140,12 @@ def _read_number(value: Any) -> float:
 
 
 def _read_mapping(value: Any) -> dict[str, Any]:
-    if isinstance(value, str):
-        value = parse_json(value)
+    expected = 'an object such as {"domain": "lock"}'
+    if isinstance(value := _only_item(value), str):
+        value = parse_embedded(value, expected)
     if not isinstance(value, dict):
-        raise RefusedError(f'{quote(value)} is not an object such as {{"domain": "lock"}}.')
-    if len(str(value)) > 2000:
+        raise RefusedError(f"{quote(value)} is not {expected}.")
+    if len(value) > 2000 or len(str(value)) > 2000:
         raise RefusedError("the limit is 2,000 characters.")
     try:
         check_json(value, 8)

@@ -25,10 +25,12 @@ class RpcError(Exception):
     ) -> None:
         super().__init__(message)
         self.status = status
+        self.request_id: str | int | None = None
         self.error = {"code": code, "message": message} | ({"data": data} if data else {})
 
     def response(self, request_id: str | int | None = None) -> Message:
         """Return the error as a response message."""
+        request_id = self.request_id if request_id is None else request_id
         return {"jsonrpc": "2.0", "id": request_id, "error": self.error}
 
 
@@ -61,7 +63,10 @@ def parse_request(body: bytes) -> Request | None:
         return None
     method, params = message.get("method"), message.get("params")
     if not isinstance(method, str) or not isinstance(params, dict | None):
-        raise RpcError(INVALID_REQUEST, '"method" must be a string and "params" an object.')
+        error = RpcError(INVALID_REQUEST, '"method" must be a string and "params" an object.')
+        if type(message.get("id")) in (str, int):
+            error.request_id = message["id"]
+        raise error
     if "id" not in message:
         return None
     if type(message["id"]) not in (str, int):

@@ -4,13 +4,13 @@ from contextlib import suppress
 import json
 import os
 from pathlib import Path
-from typing import Any, override
-
-from propcache.api import cached_property
+from stat import S_ISREG
+from typing import Any
 
 from homeassistant.core import CoreState, HomeAssistant
 from homeassistant.helpers.json import save_json
 from homeassistant.helpers.storage import STORAGE_DIR, Store
+from homeassistant.util.file import WriteError
 
 from ..common.errors import RefusedError
 from .document import MINOR_VERSION, VERSION, Document
@@ -25,13 +25,8 @@ class EditedMeanwhileError(Exception):
     """Someone else changed the file after it was read."""
 
 
-class _StagingStore(Store[dict[str, Any]]):
-    """Writes beside the real file, because Store does not say when a write has failed."""
-
-    @cached_property
-    @override
-    def path(self) -> str:
-        return self.hass.config.path(STORAGE_DIR, f"{self.key}.new")
+class CannotOpenError(RefusedError):
+    """The system would not hand the file over. That may pass with no edit."""
 
 
 class StoredFile:
@@ -40,7 +35,7 @@ class StoredFile:
     def __init__(self, hass: HomeAssistant, key: str) -> None:
         self._hass = hass
         self.path = Path(hass.config.path(STORAGE_DIR, key))
-        self._store = _StagingStore(
+        self._store = Store[dict[str, Any]](
             hass,
             VERSION,
             key,
@@ -62,35 +57,40 @@ class StoredFile:
     def read(self) -> bytes | None:
         """Return the file's bytes, or None when there is no file."""
         try:
+            if not S_ISREG(self.path.stat().st_mode):  # Opening a pipe would wait for ever.
+                raise RefusedError("it is not a regular file")
             with self.path.open("rb") as file:
                 content = file.read(MAX_FILE_BYTES + 1)
         except FileNotFoundError:
             return None
         except OSError as err:
-            raise RefusedError(err.strerror or "it cannot be opened") from err
+            raise CannotOpenError(err.strerror or "it cannot be opened") from err
         if len(content) > MAX_FILE_BYTES:
             raise RefusedError("it is larger than the limit of 16 MiB")
         return content
 
     async def async_write(self, document: Document, expected: Signature | None = None) -> Signature:
         """Replace the file, unless it is no longer the `expected` one."""
+        # If the file is a link, people edit what it points to.
+        target = await self._hass.async_add_executor_job(self.path.resolve)
         if self._hass.state is CoreState.stopping:
             raise RefusedError("Nothing was changed: Home Assistant is stopping.")
-        data = document.data
+        # Store does not say when a write has failed, so it writes beside the real file.
+        self._store.path = f"{target}.new"
         try:
-            await self._store.async_save(data)
-            return await self._hass.async_add_executor_job(self._commit, document, data, expected)
-        except (OSError, ValueError) as err:
+            await self._store.async_save(document.data)
+            return await self._hass.async_add_executor_job(self._commit, document, target, expected)
+        except (OSError, ValueError, WriteError) as err:
             raise RefusedError(
                 f"Nothing was changed: .storage/{self.path.name} could not be written. "
                 "Check that the disk has free space and is not read-only."
             ) from err
 
-    def _commit(self, document: Document, data: Any, expected: Signature | None) -> Signature:
+    def _commit(self, document: Document, target: Path, expected: Signature | None) -> Signature:
         staged = Path(self._store.path)
         try:
             written = json.loads(staged.read_bytes())
-            if written["data"] != data:
+            if not isinstance(written, dict) or written.get("data") != document.data:
                 raise ValueError("What was read back is not what was saved")
             if extra := document.other_envelope_keys:
                 save_json(str(staged), written | extra, private=True, atomic_writes=True)
@@ -100,12 +100,12 @@ class StoredFile:
                     raise RefusedError("Nothing was changed: the file is limited to 16 MiB.")
                 if expected is not None and self.signature() != expected:
                     raise EditedMeanwhileError
-                staged.replace(self.path)
+                staged.replace(target)
                 after = _signature(os.fstat(file.fileno()))
         finally:
             with suppress(OSError):
                 staged.unlink()
-        _sync_folder(self.path.parent)
+        _sync_folder(target.parent)
         # The rename moves ctime. Any other difference is an edit, which must not pass as ours.
         return (*_signature(before)[:-1], after[-1])
 

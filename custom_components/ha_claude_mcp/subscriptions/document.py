@@ -1,15 +1,15 @@
 """Reads the stored file as people save it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 import hashlib
 import json
 from typing import Any
 
 from ..common.errors import RefusedError, quote
 from ..common.jsontext import MAX_NESTING, check_json, parse_json
-from .record import Record, now_iso, read_record
+from .record import Record, now_iso, read_record, stored_key
 
 VERSION = 1
 MINOR_VERSION = 1
@@ -57,11 +57,13 @@ def parse_document(content: bytes, previous: Mapping[str, Record]) -> Document:
     """Read the file. `previous` keeps ids stable and stands in for a record that has gone bad."""
     document = Document()
     top = parse_json(_decode(content))
-    if isinstance(top, dict) and "version" in top:
+    if isinstance(top, dict):
         _check_version(top)
-    if isinstance(top, dict) and "data" in top and "subscriptions" not in top:
-        document.other_envelope_keys = _without(top, *_ENVELOPE_KEYS)
-        top = top["data"]
+        if "data" in top and "subscriptions" not in top:
+            document.other_envelope_keys = _without(top, *_ENVELOPE_KEYS)
+            top = top["data"]
+        elif isinstance(top.get("data"), dict) and "subscriptions" in top["data"]:
+            raise RefusedError('it holds two "subscriptions" lists; keep the one inside "data"')
     if isinstance(top, dict):
         document.other_keys = _without(top, "subscriptions")
         top = top.get("subscriptions")
@@ -72,7 +74,7 @@ def parse_document(content: bytes, previous: Mapping[str, Record]) -> Document:
             f"it holds {len(top):,} subscriptions; the limit is {MAX_SUBSCRIPTIONS:,}"
         )
     # A bare list has to stay within the limit once it is saved in its envelope.
-    check_json([top, document.other_keys], MAX_NESTING - 1)
+    check_json(document.other_keys | {"subscriptions": top}, MAX_NESTING - 1)
     document.entries = [_read_entry(number, raw, previous) for number, raw in enumerate(top, 1)]
     _fill_in(document, previous)
     return document
@@ -90,11 +92,16 @@ def _decode(content: bytes) -> str:
         raise RefusedError(f"line {line}: the text is not UTF-8 or UTF-16") from None
     if not text.strip():
         raise RefusedError("line 1: the file is empty")
+    # Parsed, 16 MiB of tiny values would take hundreds of MiB. A full set stays far below this.
+    if text.count("{") + text.count("[") > 250_000 or text.count(",") > 2_000_000:
+        raise RefusedError(
+            f"it holds more values than fit the limit of {MAX_SUBSCRIPTIONS:,} subscriptions"
+        )
     return text
 
 
 def _check_version(top: dict[str, Any]) -> None:
-    version = (str(top["version"]), str(top.get("minor_version", 1)))
+    version = (str(top.get("version", VERSION)), str(top.get("minor_version", MINOR_VERSION)))
     if version != (str(VERSION), str(MINOR_VERSION)):
         raise RefusedError(
             f"its format version is {quote('.'.join(version))}, and this release reads "
@@ -103,48 +110,74 @@ def _check_version(top: dict[str, Any]) -> None:
 
 
 def _read_entry(number: int, raw: Any, previous: Mapping[str, Record]) -> Record | BadRecord:
-    last_good = previous.get(str(raw.get("id"))) if isinstance(raw, dict) else None
-    if last_good is not None and raw == last_good:
-        return last_good
+    known = previous.get(_typed(raw, "id"))
+    if known is not None and raw == known:
+        return known
     try:
         return read_record(raw)
     except RefusedError as err:
-        name = f" ({quote(raw['name'])})" if isinstance(raw, dict) and "name" in raw else ""
-        return BadRecord(raw, f"record {number}{name}: {err}", last_good)
+        name = f" ({quote(name)})" if (name := _typed(raw, "name")) else ""
+        return BadRecord(raw, f"record {number}{name}: {err}", None)
+
+
+def _typed(entry: Any, key: str) -> str:
+    """Return an id or a name, also from a record that cannot be read."""
+    raw = entry.raw if isinstance(entry, BadRecord) else entry
+    for spelling, value in raw.items() if isinstance(raw, dict) else ():
+        if stored_key(spelling) == key and isinstance(value, str | int):
+            return str(value).strip()
+    return ""
 
 
 def _fill_in(document: Document, previous: Mapping[str, Record]) -> None:
-    """Give each record an id of its own, and its dates."""
-    records = [item for item in document.entries if not isinstance(item, BadRecord)]
-    owners: dict[str, Record] = {}
-    # Of two records with one id, the one that has kept its name is the original.
-    for record in sorted(records, key=lambda item: not _keeps_name(item, previous)):
-        if "id" in record:
-            owners.setdefault(record["id"], record)
-    taken = set(owners)
-    for index, item in enumerate(document.entries):
-        if isinstance(item, BadRecord) and item.last_good:
-            if item.last_good["id"] in taken:
-                document.entries[index] = BadRecord(item.raw, item.problem, None)
-            taken.add(item.last_good["id"])
-
-    attempts: Counter[str] = Counter()
-    for record in records:
-        if owners.get(record.get("id", "")) is not record:
-            record["id"] = _derive_id(record["name"], taken, attempts)
+    """Give each record an id of its own and its dates, and each bad one its last good form."""
+    ids = _claim_ids(document.entries, previous)
+    taken, attempts = set(ids.values()), Counter[str]()
+    for index, entry in enumerate(document.entries):
+        if isinstance(entry, BadRecord):
+            document.entries[index] = replace(entry, last_good=previous.get(ids.get(index, "")))
+            continue
+        own_id = ids.get(index) or _derive_id(entry["name"], taken, attempts)
+        dates = {
+            key: previous.get(own_id, {}).get(key) or now_iso()
+            for key in ("createdAt", "updatedAt")
+            if key not in entry
+        }
+        if dates or entry.get("id") != own_id:
+            # A new object, since an unchanged record is shared with those in force.
+            document.entries[index] = {"id": own_id, **_without(entry, "id"), **dates}
             document.filled_in = True
-        for key in ("createdAt", "updatedAt"):
-            if key not in record:
-                record[key] = previous.get(record["id"], {}).get(key) or now_iso()
-                document.filled_in = True
 
 
-def _keeps_name(record: Record, previous: Mapping[str, Record]) -> bool:
-    return bool(previous.get(record.get("id", ""), {}).get("name") == record["name"])
+def _claim_ids(entries: list[Record | BadRecord], previous: Mapping[str, Record]) -> dict[int, str]:
+    """Return, by position, the ids that entries already have a right to."""
+
+    def distance(index: int) -> tuple[bool, bool, bool]:
+        entry = entries[index]
+        known = previous.get(_typed(entry, "id"), {})
+        renamed = _typed(entry, "name") != known.get("name")
+        return entry != known, renamed, isinstance(entry, BadRecord)
+
+    owners: dict[str, int] = {}
+    # Of two records with one id, the one that has changed less is the original.
+    for index in sorted(range(len(entries)), key=distance):
+        if wanted := _typed(entries[index], "id"):
+            owners.setdefault(wanted, index)
+    ids = {index: owned for owned, index in owners.items()}
+
+    # An editor's copy may lack ids that were given out since. The name finds them again.
+    unclaimed: defaultdict[str, list[str]] = defaultdict(list)
+    for record in previous.values():
+        if record["id"] not in owners:
+            unclaimed[record["name"]].append(record["id"])
+    for index, entry in enumerate(entries):
+        if index not in ids and (waiting := unclaimed[_typed(entry, "name")]):
+            ids[index] = waiting.pop(0)
+    return ids
 
 
 def _derive_id(name: str, taken: set[str], attempts: Counter[str]) -> str:
-    """Derive the id from the name, so it stays when an editor saves its copy without one again."""
+    """Derive the id from the name, so it is the same after a restart if it could not be saved."""
     while True:
         attempts[name] += 1
         candidate = hashlib.sha256(f"{attempts[name]} {name}".encode()).hexdigest()[:12]

@@ -18,9 +18,11 @@ from homeassistant.util import dt as dt_util
 
 from ..common.conditions import CONDITIONS
 from ..common.errors import RefusedError, nearest, quote
+from ..common.jsontext import MAX_NESTING, check_json
+from ..common.replies import size_of
 from ..common.secrets import is_secret
 from ..common.times import local_iso, parse_absolute
-from ..common.values import BOOLEAN, MAPPING, NUMBER, Reader, items, text, to_number, whole
+from ..common.values import BOOLEAN, MAPPING, NUMBER, Reader, items, text, whole
 from .hours import Hours
 
 type Record = dict[str, Any]
@@ -32,6 +34,8 @@ COMMON_EVENT_TYPES = (
     "script_started",
 )
 MAX_PATTERNS = 200
+# A whole record has to fit in a reply, with room for notes.
+MAX_RECORD_CHARACTERS = 14_000
 _MONTH_SECONDS = 31 * 86400
 _PATTERN = re.compile(r"!?[\w.*-]+")
 
@@ -70,13 +74,14 @@ def _moment(value: str) -> str:
     zone = dt_util.get_default_time_zone()
     try:
         # Seconds or milliseconds since 1970, as scripts write them.
-        if (number := to_number(value)) is not None and number > 1e9:
+        if re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", value):
+            number = float(value)
             return local_iso(number / 1000 if number > 1e11 else number, zone)
         moment = parse_absolute(value, zone)
-        moment.astimezone(UTC)
+        moment.astimezone(UTC).astimezone(zone)  # Fails at the ends of the calendar.
     except ValueError, OverflowError, OSError:
         raise RefusedError(
-            f"{quote(value)} is not a year-first time such as 2026-02-16T08:30."
+            f"{quote(value)} is not a time with one meaning. Write it like 2026-02-16T08:30."
         ) from None
     return moment.isoformat()
 
@@ -125,11 +130,15 @@ _STATE_KEYS = ("toState", "fromState", "above", "below", "attribute", "forSecond
 _KEYS_BY_SPELLING = {key.lower(): key for key in _READERS}
 # Left as unknown keys, these would silently widen a subscription.
 _MISTAKEN_KEYS = {
-    **dict.fromkeys(("entity", "entities", "entityid", "entityids", "filter"), "entityFilter"),
+    **dict.fromkeys(("entity", "entities", "entityid", "entityids"), "entityFilter"),
+    **dict.fromkeys(("filter", "filters", "pattern", "patterns"), "entityFilter"),
     **dict.fromkeys(("to", "state"), "toState"),
     "from": "fromState",
-    "for": "forSeconds",
-    "disabled": "enabled",
+    **dict.fromkeys(("for", "duration"), "forSeconds"),
+    **dict.fromkeys(("if", "condition", "conditions"), "onlyIf"),
+    "cooldown": "cooldownSeconds",
+    **dict.fromkeys(("expires", "expiry", "until"), "expiresAt"),
+    **dict.fromkeys(("disabled", "active"), "enabled"),
 }
 
 
@@ -151,17 +160,15 @@ def read_record(given: Any) -> Record:
     known: Record = {}
     unknown: Record = {}
     for spelling, raw in given.items():
-        if (key := _KEYS_BY_SPELLING.get(_squeeze(spelling))) is None:
+        if (key := stored_key(spelling)) not in KNOWN_KEYS:
             unknown[spelling] = raw
+            if len(unknown) > 100:
+                raise RefusedError("the limit is 100 unknown keys.")
         elif (value := _READERS[key].named(key, raw)) is not None and (
             known.setdefault(key, value) != value
         ):
             raise RefusedError(f"{key} is given twice, with different values.")
-    if len(unknown) > 100:
-        raise RefusedError("the limit is 100 unknown keys.")
-    for spelling in unknown:
-        if (meant := _likely_meant(_squeeze(spelling))) and meant not in known:
-            raise RefusedError(f"{quote(spelling)} is not a known key. Did you mean {meant}?")
+    _check_unknown(unknown, known)
     for key in ("name", "eventType"):
         if not known.get(key):
             raise RefusedError(f"{key} is missing.")
@@ -172,7 +179,29 @@ def read_record(given: Any) -> Record:
                     f"{key} applies only to state_changed. For other events use eventData."
                 )
     known = _DEFAULTS | known
+    # Leaving out what the store changes by itself, so that it can always do so.
+    if size_of([known.get(field.key) for field in FIELDS.values()]) > MAX_RECORD_CHARACTERS:
+        raise RefusedError(
+            f"the limit is {MAX_RECORD_CHARACTERS:,} characters for one subscription. "
+            "Use * patterns, or split it in two."
+        )
     return {key: known[key] for key in _READERS if key in known} | unknown
+
+
+def stored_key(spelling: str) -> str:
+    """Return a known key as it is stored, however it was spelled, and any other as it is."""
+    if spelling in KNOWN_KEYS:
+        return spelling
+    return _KEYS_BY_SPELLING.get(_squeeze(spelling), spelling)
+
+
+def _check_unknown(unknown: Record, known: Record) -> None:
+    check_json(unknown, MAX_NESTING - 3)  # The file's envelope takes three levels.
+    for spelling in unknown:
+        meant = _likely_meant(_squeeze(spelling))
+        # Every saved record has `enabled`, so its presence settles nothing.
+        if meant and (meant == "enabled" or known.get(meant) in (None, [], {})):
+            raise RefusedError(f"{quote(spelling)} is not a known key. Did you mean {meant}?")
 
 
 def _squeeze(spelling: str) -> str:

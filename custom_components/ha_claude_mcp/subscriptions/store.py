@@ -10,20 +10,19 @@ from typing import Any
 
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 
-from ..common.errors import RefusedError, quote
-from ..common.replies import size_of
+from ..common.errors import RefusedError
 from ..const import DOMAIN
-from .disk import EditedMeanwhileError, Signature, StoredFile
+from .disk import CannotOpenError, EditedMeanwhileError, Signature, StoredFile
 from .document import MAX_SUBSCRIPTIONS, BadRecord, Document, parse_document
-from .record import KNOWN_KEYS, Record, now_iso, read_record
-from .watcher import async_watch
+from .record import Record, now_iso, read_record, stored_key
+from .watcher import DEBOUNCE_SECONDS, async_watch
 
 _LOGGER = logging.getLogger(__name__)
 
 STORAGE_KEY = f"{DOMAIN}.subscriptions"
-MAX_RECORD_CHARACTERS = 14_000
 _ATTEMPTS = 10
-_LOCK_SECONDS = 30
+# For the lock, and again for the save. Together they stay under a client's 60 s.
+_WAIT_SECONDS = 25
 
 type _Entries = list[Record | BadRecord]
 
@@ -62,7 +61,7 @@ class EventSubscriptionStore:
             self._document = await self._hass.async_add_executor_job(self._prepare)
             self._records = self._document.records
             self._last_good = self.get_all()
-            await self._async_refresh()
+            await self._async_refresh(settled=True)
 
     def get_all(self) -> list[Record]:
         """Return every subscription, in the file's order."""
@@ -85,7 +84,7 @@ class EventSubscriptionStore:
     async def async_create(self, fields: Mapping[str, Any]) -> Record:
         """Save a new subscription, and return it with its id and dates."""
         now = now_iso()
-        record = _checked(
+        record = read_record(
             {**fields, "id": secrets.token_hex(6), "createdAt": now, "updatedAt": now}
         )
 
@@ -111,7 +110,8 @@ class EventSubscriptionStore:
                     f"Nothing was changed. Mend .storage/{STORAGE_KEY} first: {current.problem}"
                 )
             fixed = {"id": current["id"], "createdAt": current["createdAt"], "updatedAt": now_iso()}
-            entries[index] = record = _checked({**current, **updates, **fixed})
+            changed = {stored_key(key): value for key, value in updates.items()}
+            entries[index] = record = read_record(current | changed | fixed)
             return record
 
         return await self._async_change(merge)
@@ -166,30 +166,35 @@ class EventSubscriptionStore:
 
     async def _async_try_reload(self) -> None:
         with suppress(RefusedError):  # The lock was busy; the next poll tries again.
-            await self.async_reload()
+            await self._async_change(lambda _entries: None, strict=False, settled=True)
 
     async def _async_change[T](
-        self, edit: Callable[[_Entries], T | None], *, strict: bool = True
+        self, edit: Callable[[_Entries], T | None], *, strict: bool = True, settled: bool = False
     ) -> T | None:
         """Edit a copy of what is on disk and save it, unless the edit returns None."""
         try:
-            async with asyncio.timeout(_LOCK_SECONDS):
+            async with asyncio.timeout(_WAIT_SECONDS):
                 await self._lock.acquire()
         except TimeoutError:
             raise RefusedError("Nothing was changed: the disk is not answering.") from None
         # A caller that goes away must not leave memory and disk apart.
-        task = self._hass.async_create_task(self._async_apply(edit, strict), f"{DOMAIN} save")
-        await asyncio.wait([task])
+        work = self._async_apply(edit, strict, settled)
+        task = self._hass.async_create_task(work, f"{DOMAIN} save")
+        await asyncio.wait([task], timeout=_WAIT_SECONDS)
+        if not task.done():
+            raise RefusedError(
+                "The disk is not answering. The change may still be saved: check with list later."
+            )
         if isinstance(result := task.result(), RefusedError):
             raise result
         return result
 
     async def _async_apply[T](
-        self, edit: Callable[[_Entries], T | None], strict: bool
+        self, edit: Callable[[_Entries], T | None], strict: bool, settled: bool
     ) -> T | RefusedError | None:
         try:
             for _ in range(_ATTEMPTS):
-                await self._async_refresh()
+                await self._async_refresh(settled)
                 if self.file_problem and strict:
                     raise RefusedError(
                         f"Nothing was changed, because .storage/{STORAGE_KEY} cannot be read: "
@@ -209,16 +214,27 @@ class EventSubscriptionStore:
         finally:
             self._lock.release()
 
-    async def _async_refresh(self) -> None:
-        """Load the file if it has changed."""
+    async def _async_refresh(self, settled: bool) -> None:
+        """Load the file if it has changed. `settled` says that no editor is half-way through."""
         signature = await self._hass.async_add_executor_job(self._file.signature)
         if signature == self._signature:
             return
+        document: Document | RefusedError
         try:
             document = await self._hass.async_add_executor_job(self._load, self._file)
         except RefusedError as err:
-            self._signature, self.file_problem = signature, str(err)
-            self._tell(self._listeners)
+            document = err
+        if not settled and (isinstance(document, RefusedError) or not document.entries):
+            # While an editor saves, the file is for a moment empty, cut short or gone.
+            await asyncio.sleep(DEBOUNCE_SECONDS)
+            await self._async_refresh(settled=True)
+            return
+        if isinstance(document, RefusedError):
+            # With no signature, the next poll tries again.
+            self._signature = None if isinstance(document, CannotOpenError) else signature
+            if self.file_problem != str(document):
+                self.file_problem = str(document)
+                self._tell(self._listeners)
             return
         self._signature, self.file_problem = signature, None
         if document.filled_in:
@@ -241,7 +257,10 @@ class EventSubscriptionStore:
     @staticmethod
     def _tell(listeners: list[CALLBACK_TYPE]) -> None:
         for listener in list(listeners):
-            listener()
+            try:
+                listener()
+            except Exception:  # It must not end the watcher, or turn a saved change into an error.
+                _LOGGER.exception("A listener of the subscriptions failed")
 
     def _prepare(self) -> Document:
         with suppress(OSError):
@@ -254,16 +273,6 @@ class EventSubscriptionStore:
     def _load(self, file: StoredFile) -> Document:
         content = file.read()
         return Document() if content is None else parse_document(content, self._records)
-
-
-def _checked(fields: Mapping[str, Any]) -> Record:
-    record = read_record(fields)
-    if size_of({key: record.get(key) for key in KNOWN_KEYS}) > MAX_RECORD_CHARACTERS:
-        raise RefusedError(
-            f"{quote(record['name'])} is longer than the limit of {MAX_RECORD_CHARACTERS:,} "
-            "characters for one subscription. Use * patterns, or split it in two."
-        )
-    return record
 
 
 def _index_of(entries: _Entries, subscription_id: str) -> int | None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..common.errors import RefusedError, nearest, quote
-from ..common.jsontext import check_json, parse_json
-from ..common.values import Reader
+from ..common.values import Reader, parse_embedded
 
 type Arguments = dict[str, Any]
 
@@ -38,7 +37,7 @@ def input_schema(arguments: Sequence[Argument]) -> dict[str, Any]:
 def read_arguments(arguments: Sequence[Argument], given: Any) -> Arguments:
     """Return the arguments that are present, each read into its type."""
     if isinstance(given, str):
-        given = parse_json(given or "{}")
+        given = parse_embedded(given.strip() or "{}", "an object of arguments")
     if given is None:
         given = {}
     if not isinstance(given, dict):
@@ -47,7 +46,6 @@ def read_arguments(arguments: Sequence[Argument], given: Any) -> Arguments:
     read: Arguments = {}
     for name, raw in given.items():
         if name not in known:
-            check_json(name)
             raise RefusedError(
                 f"There is no argument {quote(name)}. Did you mean {nearest(name, known)}?"
             )
