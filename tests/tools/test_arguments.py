@@ -1,0 +1,52 @@
+"""A tool's arguments as a whole. tests/common/test_values.py has the single values."""
+
+import pytest
+
+from custom_components.ha_claude_mcp.common.errors import RefusedError
+from custom_components.ha_claude_mcp.common.values import BOOLEAN, text
+from custom_components.ha_claude_mcp.tools.arguments import Argument, input_schema, read_arguments
+
+ARGUMENTS = (
+    Argument("entity_id", text(20), "Which entity.", required=True),
+    Argument("minimal_response", BOOLEAN, "Less."),
+)
+
+
+def test_schema_comes_from_the_same_definition():
+    assert input_schema(ARGUMENTS) == {
+        "type": "object",
+        "properties": {
+            "entity_id": {"type": "string", "description": "Which entity."},
+            "minimal_response": {"type": "boolean", "description": "Less."},
+        },
+        "required": ["entity_id"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"entity_id": " a ", "minimal_response": "false"}, {"minimal_response": False}),
+        ({"entity_id": ["a"], "minimal_response": "null"}, {}),
+        ('{"entity_id": "a", "minimal_response": null}', {}),
+    ],
+)
+def test_read(given, expected):
+    assert read_arguments(ARGUMENTS, given) == {"entity_id": "a"} | expected
+
+
+@pytest.mark.parametrize(
+    ("given", "error"),
+    [
+        *((none, "entity_id is required. Which") for none in (None, " ", {}, {"entity_id": ""})),
+        ({"entityId": "a"}, 'There is no argument "entityId". Did you mean entity_id?'),
+        ({"entity_id": "a", "minimal": None}, "Did you mean minimal_response?"),
+        ({"entity_id": "a", "minimal_response": "maybe"}, 'minimal_response: "maybe" is not'),
+        (["a"], 'must be an object, not ["a"]'),
+        ("sensor.a", '"sensor.a" is not an object of arguments'),
+    ],
+)
+def test_refused(given, error):
+    with pytest.raises(RefusedError) as refusal:
+        read_arguments(ARGUMENTS, given)
+    assert error in str(refusal.value)
