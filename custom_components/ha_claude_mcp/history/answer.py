@@ -1,11 +1,12 @@
 """All that there is to say about one entity, before it is fitted to a page."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from homeassistant.helpers.recorder import get_instance
+from homeassistant.util import dt as dt_util
 
-from ..common.errors import clip, quote
+from ..common.errors import quote
 from ..common.secrets import is_secret
 from .database import Budget
 from .lookup import Lookup, Problem, Target
@@ -16,6 +17,7 @@ from .rows import Rows, read_rows
 from .series import Series
 from .signal import Kind, Signal
 from .subject import Subject
+from .texts import shortened
 from .timeline import Timeline
 
 
@@ -54,13 +56,22 @@ class Answerer:
             signal = Signal(Kind.MEASUREMENT, query.attribute)
         if signal is None:
             return self._no_attribute(subject) if subject.first_row else self._no_data(subject)
+        if resume and query.period == "raw" and signal.unit and signal.kind is not Kind.DISCRETE:
+            # There is no summary to show up a change of unit, so look at each row's.
+            signal.converts = not signal.attribute
+        return self._answer(subject, signal, resume)
+
+    def _answer(
+        self, subject: Subject, signal: Signal, resume: Position | None
+    ) -> Answer | Problem:
+        query, window = self.query, self.query.window
         timeline = Timeline(subject, signal, query)
         if timeline.covered_from is None:
             return self._no_data(subject)
 
-        answer = Answer(target.id, {"name": subject.name})
+        answer = Answer(subject.id, {"name": subject.name})
         if signal.unit:
-            answer.head["unit"] = clip(signal.unit, 40)
+            answer.head["unit"] = shortened(signal.unit, 40)
         if query.period == "raw" or (query.period == "auto" and not timeline.has_hourly_part):
             skip = resume.skip if resume and resume.moment else None
             answer.rows = read_rows(subject, signal, query, skip)
@@ -78,6 +89,8 @@ class Answerer:
         telling = [] if resume or query.attribute else subject.telling_signals()
         extras = [Series(item, window, grid_for([], window.zone), self.mask) for item in telling]
         timeline.feed([answer.series, *extras], whole_window=resume is None)
+        if timeline.met_other_unit():
+            return self._answer(subject, replace(subject.state_signal(), converts=True), resume)
         answer.head["source"] = timeline.source
         if resume is None:
             if timeline.covered_from > window.start:
@@ -122,9 +135,9 @@ class Answerer:
             notes.append("This entity no longer exists; this is what was recorded of it.")
         elif subject.is_entity and not subject.is_recorded:
             notes.append("The recorder now excludes this entity; later changes are missing.")
-        opening = subject.states_from is not None and subject.reader.before(subject.states_from)
-        if opening and answer.rows and len(answer.rows.rows) == 1:
-            notes.append("No changes in this window.")
+        if answer.rows and len(answer.rows.rows) == 1 and "initial" in answer.rows.rows[0]:
+            of_what = "this attribute" if signal.attribute else "state"
+            notes.append(f"No changes of {of_what} in this window.")
         if signal.converts:
             notes.append("The unit has changed; values are converted to the present one.")
         if query.threshold and signal.kind is Kind.DISCRETE:
@@ -138,7 +151,8 @@ class Answerer:
         return notes
 
     def _no_data(self, subject: Subject) -> Problem:
-        if subject.live is None and not subject.metadata:
+        now = dt_util.utcnow().timestamp()
+        if not (subject.live or subject.metadata or subject.has_states_before(now)):
             return self.lookup.unknown(subject.id)
         if subject.is_entity and not subject.is_recorded:
             return Problem(
@@ -147,7 +161,8 @@ class Answerer:
             )
         days = get_instance(self.budget.hass).keep_days
         kept = f" The recorder keeps states for {days} days." if subject.is_entity else ""
-        return Problem(subject.id, f"No data in this window.{kept} Try another window.")
+        gone = " This entity no longer exists." if subject.is_entity and not subject.live else ""
+        return Problem(subject.id, f"No data in this window.{gone}{kept} Try another window.")
 
     def _no_attribute(self, subject: Subject) -> Problem:
         recorded = subject.first_row.attributes if subject.first_row else {}
@@ -155,7 +170,7 @@ class Answerer:
             subject.id,
             f"The attribute {quote(self.query.attribute)} has no recorded value in this window. "
             "Home Assistant does not record every attribute; the suggestions are ones it did.",
-            [clip(key, 60) for key in recorded if not is_secret(key)][:20],
+            [shortened(key, 60) for key in recorded if not is_secret(key)][:20],
         )
 
 

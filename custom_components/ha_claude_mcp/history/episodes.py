@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any, override
 
 from ..common.conditions import Threshold
-from ..common.errors import clip
 from .statistics import Span
 from .tally import Tally
+from .texts import shortened
 from .window import Window
 
 OTHER = "(other)"
@@ -126,7 +126,7 @@ class Discrete(_Episodes[str]):
         ranked = sorted(self._totals, key=lambda state: -self._totals[state].seconds)
         groups: dict[str, list[str]] = {}
         for rank, state in enumerate(ranked):
-            name = clip(state, 100) if rank < MAX_SHOWN_STATES else OTHER
+            name = shortened(state, 100) if rank < MAX_SHOWN_STATES else OTHER
             groups.setdefault(name, []).append(state)
         return dict(sorted(groups.items()))
 

@@ -27,6 +27,7 @@ class Fold:
         self._end = end
         self._time = math.inf
         self._cut = -math.inf
+        self._cell = (0.0, -math.inf)
         self._counting = True
         self._value: Any = None
         self._has_data = False
@@ -109,7 +110,9 @@ class Fold:
                 yield start, self._time - start
 
     def _open_cell(self) -> None:
-        key, self._cut = self._grid(self._time)
+        if self._time >= self._cell[1]:
+            self._cell = self._grid(self._time)
+        key, self._cut = self._cell
         if key not in self.keys and len(self.keys) >= MAX_CELLS:
             self.overflow_from = self.overflow_from or key
             key, self._cut = OVERFLOW, math.inf

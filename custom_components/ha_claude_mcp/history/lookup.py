@@ -16,6 +16,7 @@ from ..common.errors import RefusedError, quote
 from ..common.patterns import EntityFilter
 from .database import Budget
 from .statistics import read_metadata
+from .texts import shortened
 
 MAX_ENTITIES = 200
 _PATTERN = re.compile(r"[\w.:*-]*\*[\w.:*-]*")
@@ -137,7 +138,7 @@ class Lookup:
             areas = {fold_name(name := row.area_names[0]): f"area:{name}" for row in in_areas}
             close = get_close_matches(wanted, list(areas), 5, 0)
             error = "Unknown: no area of this name holds an entity that you can read."
-            return Problem(item, error, [areas[name] for name in close])
+            return Problem(item, error, [shortened(areas[name], 200) for name in close])
         primary = [listing for listing in inside if listing.is_primary] or inside
         note = "An area leaves out its hidden, diagnostic and configuration entities."
         if len(primary) < len(inside) and note not in self.notes:

@@ -60,8 +60,8 @@ class Measurement(Tally[float, _Cell]):
     def add_span(self, span: Span, at: float, seconds: float) -> None:
         if self._first is None:
             self._first = computed(span.mean)
-        self.enter(span.low, at)
-        self.enter(span.high, at)
+        self.enter(span.low, span.low_at or at)
+        self.enter(span.high, span.high_at or at)
         self.hold(span.mean, at, seconds)
         self._last = span.mean
 

@@ -12,6 +12,7 @@ from .subject import Subject
 
 # All conditions are read side by side, so each gets small slices.
 _SLICE_ROWS = 2000
+_NAMED_CONDITIONS = 3
 
 
 def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[str]]:
@@ -43,10 +44,14 @@ def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[
                 seen.add(state)
             yield moment, holds
         if not ever_held:
-            notes.append(f"{quote(str(condition))} never held. Its states: {quote(sorted(seen))}.")
+            never.append(f"{quote(str(condition))} never held. Its states: {quote(sorted(seen))}.")
 
     starts: list[float] = []
+    never: list[str] = []
     mask = Mask([verdicts(condition) for condition in query.only_if])
+    notes += never[:_NAMED_CONDITIONS]
+    if len(never) > _NAMED_CONDITIONS:
+        notes.append(f"{len(never) - _NAMED_CONDITIONS} more of the conditions never held.")
     if max(starts) > window.start:
         notes.append(
             f"only_if is known only from {window.iso(max(starts))}; nothing before counts."

@@ -10,7 +10,7 @@ from .database import Budget
 from .lookup import Lookup, Problem, Snapshot, Target
 from .only_if import read_mask
 from .periods import CALENDAR_SECONDS
-from .query import Position, Query
+from .query import Position, Query, checksum
 from .rows import Rows
 
 # For the notes on buckets and paging, which are written after the room is shared out.
@@ -24,6 +24,8 @@ class Page:
     reply: Reply
     answers: list[Answer] = field(default_factory=list)
     next: Position | None = None
+    # This page has only problems, but a later one has more than that.
+    answers_follow: bool = False
 
 
 def read_page(
@@ -32,11 +34,11 @@ def read_page(
     """Return the page that begins at a position. Blocks, so it belongs on a database worker."""
     lookup = Lookup(budget, snapshot)
     units = lookup.resolve(query.items)
-    if position.entity_id:
-        ids = [unit.id for unit in units]
-        if position.entity_id not in ids:
+    if position.entity:
+        entities = [checksum(unit.id) for unit in units]
+        if position.entity not in entities:
             raise RefusedError("cursor: the entities have changed since. Ask again without it.")
-        units = units[ids.index(position.entity_id) :]
+        units = units[entities.index(position.entity) :]
 
     window = query.window
     reply: Reply = {
@@ -68,9 +70,11 @@ class _Builder:
         """Give as many summaries as fit, and then rows or buckets in the room that is left."""
         count = 0
         for unit in units:
-            result = unit if isinstance(unit, Problem) else self._answerer.answer(unit, None)
-            if not self._add(result, forced=count == 0):
-                self._page.next = Position(unit.id)
+            if not self._add(self._answer(unit, None), forced=count == 0):
+                self._page.next = Position(checksum(unit.id))
+                self._page.answers_follow = not self._page.answers and any(
+                    isinstance(self._answer(later, None), Answer) for later in units[count:]
+                )
                 break
             count += 1
         if self._period == "auto":
@@ -79,7 +83,8 @@ class _Builder:
         ids = [unit.id for unit in units[:count]]
         for answer in self._page.answers:
             if rest := self._add_details(answer):
-                self._page.next = Position(answer.id, *rest, count - ids.index(answer.id))
+                left = count - ids.index(answer.id)
+                self._page.next = Position(checksum(answer.id), *rest, left)
                 return
 
     def continue_details(self, units: list[Target | Problem], position: Position) -> None:
@@ -87,15 +92,14 @@ class _Builder:
         for index, unit in enumerate(units):
             left = position.summarised - index
             if left <= 0:
-                self._page.next = Position(unit.id)
+                self._page.next = Position(checksum(unit.id))
                 return
-            resume = position if index == 0 else Position()
-            answer = unit if isinstance(unit, Problem) else self._answerer.answer(unit, resume)
+            answer = self._answer(unit, position if index == 0 else Position())
             if isinstance(answer, Problem):
                 continue  # It was reported with the summaries.
             rest = self._add_details(answer) if self._add(answer, forced=index == 0) else (0.0, 0)
             if rest:
-                self._page.next = Position(answer.id, *rest, left)
+                self._page.next = Position(checksum(answer.id), *rest, left)
                 return
 
     def finish(self) -> Page:
@@ -109,6 +113,9 @@ class _Builder:
         if not reply["problems"]:
             del reply["problems"]
         return self._page
+
+    def _answer(self, unit: Target | Problem, resume: Position | None) -> Answer | Problem:
+        return unit if isinstance(unit, Problem) else self._answerer.answer(unit, resume)
 
     def _add(self, result: Answer | Problem, *, forced: bool) -> bool:
         section, entry, notes = (
@@ -148,9 +155,11 @@ class _Builder:
             details = {"states": rows.rows[:count]}
         else:
             return None
+        if (size := size_of(details)) > self._room and not rows.rows:
+            return (0.0, 0)
         if count or not rows.rows:
             answer.head |= details
-            self._room -= size_of(details)
+            self._room -= size
         return rows.places[count] if count < len(rows.rows) else rows.rest
 
     def _fit_auto(self) -> None:

@@ -53,9 +53,16 @@ def auto_periods(seconds: float, *, hourly_at_best: bool) -> list[str]:
 def grid_for(periods: Sequence[str], zone: tzinfo) -> Grid:
     """Return a grid whose cells can be merged into the buckets of any of these periods."""
 
+    # Each period's latest bucket: most cells fall in the same day, week and month as the last.
+    latest = dict.fromkeys(periods, (0.0, 0.0))
+
     def calendar(moment: float) -> tuple[float, float]:
-        buckets = [bucket_of(period, moment, zone) for period in periods] or [(0, math.inf)]
-        return max(start for start, _ in buckets), min(end for _, end in buckets)
+        key, cut = 0.0, math.inf
+        for period, (start, end) in latest.items():
+            if not start <= moment < end:
+                start, end = latest[period] = bucket_of(period, moment, zone)
+            key, cut = max(key, start), min(cut, end)
+        return key, cut
 
     def habit(moment: float) -> tuple[float, float]:
         local = datetime.fromtimestamp(math.floor(moment), zone)

@@ -1,6 +1,7 @@
 """A question about the past, and the place in its answer where a page begins."""
 
 from dataclasses import dataclass
+import zlib
 
 from ..common.conditions import Condition, Threshold
 from .window import Window
@@ -21,11 +22,17 @@ class Query:
     chart: bool = False
 
 
+def checksum(text: str) -> int:
+    """Return a small number, never zero, that stands for a text in a cursor."""
+    return zlib.crc32(text.encode()) + 1
+
+
 @dataclass(frozen=True, slots=True)
 class Position:
     """Where a page begins."""
 
-    entity_id: str = ""
+    # The `checksum` of an entity's id, which keeps cursors short. Zero is the first entity.
+    entity: int = 0
     # Within that entity: from when, less this many rows. Zero is its beginning.
     moment: float = 0.0
     skip: int = 0

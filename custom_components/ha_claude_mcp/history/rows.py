@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any
 
+from homeassistant.const import STATE_UNAVAILABLE
+
 from ..common.replies import MAX_REPLY_CHARACTERS, size_of
-from ..common.secrets import is_secret
 from .query import Query
 from .signal import Signal
-from .states import Attributes
+from .states import Attributes, Row
 from .subject import Subject
+from .texts import without_secrets
 from .window import tick_at_or_before
 
 MAX_ATTRIBUTE_CHARACTERS = 4000
@@ -46,8 +48,8 @@ def read_rows(subject: Subject, signal: Signal, query: Query, skip: int | None) 
             result.rest = place
             break
         is_first = skip is None and not result.rows
-        if is_first and attributes is None and subject.first_row:
-            attributes = subject.first_row.attributes
+        if is_first and attributes is None and moment is not None:
+            attributes = (subject.reader.at(moment) or Row("", {})).attributes
         if attributes is not None and (is_first or not query.minimal):
             row["attributes"] = _shown(attributes, signal, result.notes)
         result.rows.append(row)
@@ -62,9 +64,22 @@ def _rows(
     if subject.states_from is None:
         return
     opening = subject.reader.before(subject.states_from)
-    previous = signal.text(opening) if opening else None
-    if opening and previous is not None and with_initial:
+    # The recorder marks an entity's removal with an empty state.
+    previous = (signal.text(opening) or STATE_UNAVAILABLE) if opening else None
+    changes = _changes(subject, signal, query, previous)
+    first = next(changes, None)
+    # A state that is replaced at the very start was never in force in the window.
+    if opening and previous and with_initial and not (first and first[0] == subject.states_from):
         yield None, previous, opening.attributes
+    if first:
+        yield first
+        yield from changes
+
+
+def _changes(
+    subject: Subject, signal: Signal, query: Query, previous: str | None
+) -> Iterator[tuple[float, str, Attributes | None]]:
+    assert subject.states_from is not None
     keeps_repeats = not query.minimal and not query.significant_only
     if query.minimal and not signal.needs_attributes:
         batches = subject.reader.changes(subject.states_from, subject.end)
@@ -72,15 +87,16 @@ def _rows(
         batches = subject.updates()
     for batch in batches:
         columns = (batch.times, signal.texts(batch), batch.attributes or repeat(None))
-        for moment, text, attributes in zip(*columns, strict=False):
+        for moment, recorded, attributes in zip(*columns, strict=False):
+            text = recorded or STATE_UNAVAILABLE
             if keeps_repeats or text != previous:
                 yield moment, text, attributes
             previous = text
 
 
 def _shown(attributes: Attributes, signal: Signal, notes: list[str]) -> dict[str, Any]:
-    shown = {key: value for key, value in attributes.items() if not is_secret(key)}
-    if signal.converts:
+    shown: dict[str, Any] = without_secrets(attributes)
+    if signal.converts and "unit_of_measurement" in shown:
         shown["unit_of_measurement"] = signal.unit
     if (excess := size_of(shown) - MAX_ATTRIBUTE_CHARACTERS) > 0:
         sizes = {key: size_of({key: value}) - 1 for key, value in shown.items()}

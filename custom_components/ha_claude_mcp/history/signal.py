@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+import math
 from typing import Any
 
 from homeassistant.components.recorder.models import StatisticMeanType, StatisticMetaData
@@ -13,6 +14,7 @@ from ..common.values import to_number
 from .meter import NewCycle
 from .numbers import reading
 from .states import Attributes, Batch, Row
+from .texts import without_secrets
 from .units import conversion, same_unit, unit_in
 
 # The state of these is only a mode; what people ask about is in the attributes.
@@ -31,6 +33,7 @@ TELLING_ATTRIBUTES = {
 _WORD_DOMAINS = ("select", "input_select", "text", "input_text")
 # Far beyond any real reading, and small enough that sums stay finite.
 _LARGEST = 1e100
+_NO_READING_YET = object()
 
 
 class Kind(Enum):
@@ -100,7 +103,8 @@ class Signal:
     # `last_reset` marks the meter's cycles.
     has_cycles: bool = False
     not_numbers: int = 0
-    _cycle: object = None
+    device_class: str | None = None
+    _cycle: object = _NO_READING_YET
 
     @property
     def needs_attributes(self) -> bool:
@@ -112,15 +116,15 @@ class Signal:
         if self.attribute is not None:
             if row.state in (STATE_UNAVAILABLE, ""):
                 return row.state
-            return attribute_as_state(row.attributes.get(self.attribute))
+            return attribute_as_state(without_secrets(row.attributes.get(self.attribute)))
         if not self.converts or same_unit(unit := unit_in(row.attributes), self.unit):
             return row.state
         if (number := to_number(row.state)) is None:
             return row.state
-        convert = conversion(unit, self.unit)
+        convert = conversion(unit, self.unit, self.device_class)
         if convert is None:
             # Adding a missing unit is a common fix, and does not change what the numbers mean.
-            return STATE_UNKNOWN if unit and self.unit else row.state
+            return STATE_UNKNOWN if unit else row.state
         converted = convert(number)
         if converted is None:
             return STATE_UNKNOWN
@@ -143,25 +147,27 @@ class Signal:
             return [None if text in GAP_STATES else text for text in texts]
         # Home Assistant ignores a negative reading of an increasing meter.
         lowest = 0 if self.kind is Kind.TOTAL_INCREASING else -_LARGEST
-        numbers = [
-            number if (number := to_number(text)) is not None and lowest <= number <= _LARGEST
-            else None
-            for text in texts
-        ]  # fmt: skip
-        if None in numbers:
-            self.not_numbers += numbers.count(None) - sum(text in GAP_STATES for text in texts)
+        try:
+            parsed = list(map(float, texts))
+        except ValueError:
+            parsed = [math.nan if (number := to_number(t)) is None else number for t in texts]
+        numbers = [number if lowest <= number <= _LARGEST else None for number in parsed]
+        if gaps := numbers.count(None):
+            self.not_numbers += gaps - sum(text in GAP_STATES for text in texts)
         if self.has_cycles:
             return list(map(self._mark_cycle, numbers, batch.attributes, strict=True))
         return numbers
 
     def _mark_cycle(self, number: float | None, attributes: Attributes) -> float | None:
-        last_reset = attributes.get("last_reset")
-        if number is None or not isinstance(last_reset, str):
-            return number
+        if number is None:
+            return None
         try:
-            cycle = dt_util.parse_datetime(last_reset)
+            cycle = dt_util.parse_datetime(str(attributes.get("last_reset")))
         except ValueError:
             cycle = None
+        if self._cycle is _NO_READING_YET:
+            # Statistics may have counted this cycle's beginning already.
+            self._cycle = cycle
         if cycle is None or cycle == self._cycle:
             return number
         self._cycle = cycle

@@ -10,6 +10,7 @@ from homeassistant.components.recorder import history
 from homeassistant.core import State
 from homeassistant.helpers.recorder import get_instance
 
+from ..common.replies import size_of
 from .database import Budget
 from .window import TICK, on_tick, tick_after, tick_at_or_before, to_datetime
 
@@ -19,8 +20,10 @@ FIRST_SLICE_ROWS = 600
 SLICE_ROWS = 10_000
 # Attribute updates can be limited only by time, so their slices follow the rate seen so far.
 UPDATE_SLICE_ROWS = 2000
-UPDATE_SLICE_SECONDS = 3600
-_MOST_QUIET_SLICES = 500
+UPDATE_SLICE_CHARACTERS = 1_000_000
+# A quiet slice may be followed by a burst, so none is longer than its rows would take at this rate.
+_BURST_ROWS_PER_SECOND = 0.5
+_MOST_QUIET_SLICES = 1000
 _SAMPLE_ROWS = 60
 
 
@@ -67,6 +70,10 @@ class StatesReader:
             self._before[moment] = Row(rows[0]["s"] or "", rows[0]["a"]) if rows else None
         return self._before[moment]
 
+    def at(self, moment: float) -> Row | None:
+        """Return the row in force at a moment."""
+        return self.before(tick_after(moment))
+
     def assume(self, moment: float, row: Row) -> None:
         """Take a row as the one in force at a moment, where the recorder has purged it."""
         self._before[moment] = row
@@ -105,19 +112,22 @@ class StatesReader:
     def updates(self, start: float, end: float) -> Iterator[Batch]:
         """Yield every row of [start, end), with attributes."""
         start = max(start, tick_at_or_before(self.oldest))
-        longest = max(UPDATE_SLICE_SECONDS, (end - start) / _MOST_QUIET_SLICES)
-        seconds = 300.0
+        quiet_seconds = (end - start) / _MOST_QUIET_SLICES
+        seconds, wanted = 60.0, UPDATE_SLICE_ROWS
         while start < end:
             stop = min(end, on_tick(start + seconds))
             # The recorder leaves out a row at exactly the start.
             rows = [row for row in self._query_updates(start - TICK, stop) if row["lu"] >= start]
             if rows:
+                heaviest = max(size_of(row["a"]) for row in (rows[0], rows[-1]))
+                wanted = min(UPDATE_SLICE_ROWS, UPDATE_SLICE_CHARACTERS // heaviest + 1)
                 yield Batch(
                     [row["lu"] for row in rows],
                     [row["s"] or "" for row in rows],
                     [row["a"] for row in rows],
                 )
-            growth = min(4, UPDATE_SLICE_ROWS / max(len(rows), 1))
+            growth = min(4, wanted / max(len(rows), 1))
+            longest = max(wanted / _BURST_ROWS_PER_SECOND, quiet_seconds)
             start, seconds = stop, max(1, min(longest, seconds * growth))
 
     def estimate_changes(self, start: float, end: float) -> float:

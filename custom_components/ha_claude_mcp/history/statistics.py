@@ -27,6 +27,9 @@ class Span:
     mean: float = 0
     low: float = 0
     high: float = 0
+    # Known only where states remain.
+    low_at: float | None = None
+    high_at: float | None = None
     change: float = 0
     reading: float | None = None
     # Known only when the row before this one is there.

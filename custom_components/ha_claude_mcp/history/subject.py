@@ -8,14 +8,14 @@ from homeassistant.components.recorder.models import StatisticMetaData
 from homeassistant.core import State, valid_entity_id
 
 from ..common.conditions import GAP_STATES
-from ..common.errors import clip
 from .database import Budget
 from .lookup import Target
 from .signal import TELLING_ATTRIBUTES, Kind, Signal, kind_of_attribute, kind_of_state
 from .states import Attributes, Batch, Row, StatesReader
 from .statistics import StatisticsReader, read_metadata
+from .texts import shortened
 from .units import same_unit, unit_in
-from .window import on_tick, tick_after
+from .window import on_tick
 
 
 class Subject:
@@ -36,8 +36,9 @@ class Subject:
 
     def _find_states(self) -> float | None:
         known_from = self.reader.known_from(self.start, self.end)
-        if not self.is_recorded:
-            # A row from before the entity was excluded says nothing about the time since.
+        opening = self.reader.before(known_from) if known_from else None
+        if not self.is_recorded or (opening and not opening.state):
+            # A row from before the entity was excluded or removed says nothing of the time since.
             has_changes = known_from and self.reader.first_changes(known_from, self.end)[0].times
             return known_from if has_changes else None
         if known_from is None and self.live and self.live.last_changed_timestamp < self.end:
@@ -51,16 +52,32 @@ class Subject:
         """Return the first row that the window knows."""
         if (moment := self.states_from) is None:
             return None
-        return self.reader.before(moment) or self.reader.before(tick_after(moment))
+        return self.reader.before(moment) or self.reader.at(moment)
 
     @cached_property
     def attributes(self) -> Attributes:
         """Return the attributes that describe the entity: the newest that are known."""
-        if self.live:
-            return self.live.attributes
-        last_row = self.reader.before(self.end) if self.states_from else None
-        row = last_row if last_row and last_row.attributes else self.first_row
-        return row.attributes if row else {}
+        live = self.live
+        if live and (live.state not in GAP_STATES or unit_in(live.attributes)):
+            return live.attributes
+        # An entity that is gone or unavailable may have lost its attributes.
+        recorded = next((row.attributes for row in self._late_rows() if row and _is_valid(row)), {})
+        return {**recorded, **(live.attributes if live else {})}
+
+    def _late_rows(self) -> Iterator[Row | None]:
+        """Yield a few rows of the window that may describe the entity, newest first."""
+        if self.states_from is None:
+            return
+        yield self.reader.before(self.end)
+        changes = self.reader.first_changes(self.states_from, self.end)[0]
+        for moment, state in zip(changes.times[::-1], changes.states[::-1], strict=True):
+            if state not in GAP_STATES:
+                yield self.reader.at(moment)
+        yield self.first_row
+
+    def has_states_before(self, moment: float) -> bool:
+        """Tell whether the recorder holds a state from before a moment, in the window or not."""
+        return self.is_entity and self.reader.before(moment) is not None
 
     @cached_property
     def metadata(self) -> StatisticMetaData | None:
@@ -71,7 +88,7 @@ class Subject:
     def name(self) -> str:
         """Return the name that people see."""
         name = self.live.name if self.live else self.attributes.get("friendly_name")
-        return clip(str(name or (self.metadata and self.metadata["name"]) or self.id), 200)
+        return shortened(str(name or (self.metadata and self.metadata["name"]) or self.id), 200)
 
     def statistics(self, signal: Signal) -> StatisticsReader | None:
         """Return the reader of the statistics that describe a signal, if any do."""
@@ -86,17 +103,17 @@ class Subject:
         samples = [row.state for row in rows]
         if self.states_from is not None:
             samples += self.reader.first_changes(self.states_from, self.end)[0].states[:50]
-        metadata = self.metadata if self.states_from is None else None
+        has_values = self.states_from is not None and not GAP_STATES.issuperset(samples)
+        metadata = None if has_values else self.metadata
         kind = kind_of_state(self.id, self.attributes, samples, metadata)
         unit = unit_in(self.attributes) or (metadata["unit_of_measurement"] if metadata else None)
-        first = self.first_row.attributes if self.first_row else {}
         return Signal(
             kind,
             unit=unit,
-            converts=bool(first) and kind is not Kind.DISCRETE
-            and not same_unit(unit_in(first), unit),
+            converts=kind is not Kind.DISCRETE and has_other_unit(self.first_row, unit),
+            device_class=str(self.attributes.get("device_class")),
             has_cycles=kind is Kind.TOTAL and any("last_reset" in row.attributes for row in rows),
-        )  # fmt: skip
+        )
 
     def attribute_signal(self, name: str) -> Signal | None:
         """Return how to read an attribute, or None if the window holds no value of it."""
@@ -139,6 +156,16 @@ class Subject:
         if self.id.startswith(("climate.", "water_heater.")) and "temp" in name:
             return self._budget.hass.config.units.temperature_unit
         return "%" if name.endswith("humidity") else None
+
+
+def has_other_unit(row: Row | None, unit: str | None) -> bool:
+    """Tell whether a row names a unit that is not this one."""
+    named = unit_in(row.attributes) if row else None
+    return bool(named and unit) and not same_unit(named, unit)
+
+
+def _is_valid(row: Row) -> bool:
+    return row.state not in GAP_STATES
 
 
 def _lasting_attributes(state: State) -> Attributes:

@@ -9,7 +9,8 @@ from .series import Series
 from .signal import Kind, Signal
 from .states import Batch
 from .statistics import FIVE_MINUTES, HOUR, Span, StatisticsReader
-from .subject import Subject
+from .subject import Subject, has_other_unit
+from .units import unit_classes
 from .window import on_tick
 
 # With more changes than this in the window, five-minute statistics stand in for the states.
@@ -33,6 +34,14 @@ class Timeline:
         self.used_states = False
         self.used_stand_in = False
         self.hourly_until: float | None = None
+        self._unit_may_differ = (
+            not signal.converts
+            and signal.attribute is None
+            and signal.kind is not Kind.DISCRETE
+            and bool(signal.unit and unit_classes(signal.unit))
+        )
+        # The lowest and the highest state, each with its time.
+        self._extremes: list[tuple[float, float]] = []
         self._hourly = self._purged_spans()
         self._first_span = next(self._hourly, None)
 
@@ -54,6 +63,11 @@ class Timeline:
         if not (self.has_hourly_part or self.used_stand_in):
             return "states"
         return "mixed" if self.used_states else "statistics"
+
+    def met_other_unit(self) -> bool:
+        """Tell whether the unit was another for a while. That shows in the extremes."""
+        reader, unit = self._subject.reader, self._signal.unit
+        return any(has_other_unit(reader.at(moment), unit) for _, moment in self._extremes)
 
     def feed(self, series: list[Series], *, whole_window: bool) -> None:
         """Run through the window once."""
@@ -88,9 +102,25 @@ class Timeline:
         earlier = subject.start - subject.start % HOUR - HOUR
         slices = statistics.spans(earlier, until, HOUR, meter=self._signal.kind.is_meter)
         for index, span in enumerate(chain.from_iterable(slices)):
-            is_first_hour_of_life = index == 0 and span.end > until < subject.end
+            # In an entity's first hour, statistics would stretch its data back to the full hour.
+            is_first_hour_of_life = (
+                index == 0 and span.end > until and subject.has_states_before(span.end)
+            )
             if span.end > subject.start and not is_first_hour_of_life:
-                yield span
+                yield self._with_exact_extremes(span) if span.end > until else span
+
+    def _with_exact_extremes(self, span: Span) -> Span:
+        """Time the extremes of the hour in which states begin, if they are among those states."""
+        start, end = self._subject.states_from, min(span.end, self._subject.end)
+        if start is None or self._signal.kind is not Kind.MEASUREMENT:
+            return span
+        for batch in self._batches([self._signal], start, end):
+            for moment, value in zip(batch.times, self._signal.values(batch), strict=True):
+                if value is not None and round(value, 10) == span.low:
+                    span.low_at = span.low_at or moment
+                if value is not None and round(value, 10) == span.high:
+                    span.high_at = span.high_at or moment
+        return span
 
     def _feed_kept_part(self, start: float) -> None:
         """Feed the time for which states exist. Statistics fill in only where they lose nothing."""
@@ -147,8 +177,16 @@ class Timeline:
             item.fold.begin(start, value, earlier)
         for batch in self._batches([item.signal for item in self._series], start, end):
             for item in self._series:
-                item.fold.add(batch.times, item.signal.values(batch))
+                values = item.signal.values(batch)
+                item.fold.add(batch.times, values)
+                if self._unit_may_differ and item.signal is self._signal:
+                    self._keep_extremes(batch.times, values)
             self._stop_if_full()
+
+    def _keep_extremes(self, times: list[float], values: list[Any]) -> None:
+        if numbers := [value for value in values if value is not None]:
+            found = [(value, times[values.index(value)]) for value in (min(numbers), max(numbers))]
+            self._extremes = [min(self._extremes + found), max(self._extremes + found)]
 
     def _last_valid(self, signal: Signal, moment: float) -> Any:
         """Return the last value before a gap, so that its return is not taken for an event."""

@@ -22,9 +22,12 @@ def unit_classes(*units: str | None) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def conversion(source: str | None, target: str | None) -> Callable[[float], float | None] | None:
+def conversion(
+    source: str | None, target: str | None, device_class: str | None = None
+) -> Callable[[float], float | None] | None:
     """Return what converts between two units, if anything does."""
-    for name in unit_classes(source, target):
+    # Classes can share units: a difference of 1 °C is 1.8 °F, not 33.8.
+    for name in sorted(unit_classes(source, target), key=lambda name: name != device_class):
         return UNIT_CLASS_TO_UNIT_CONVERTER[name].converter_factory_allow_none(source, target)
     return None
 

@@ -2,8 +2,8 @@
 
 from dataclasses import astuple
 from functools import partial
-import zlib
 
+from homeassistant.helpers.json import json_bytes
 from homeassistant.util import dt as dt_util
 
 from ..common.conditions import CONDITIONS, Condition, Threshold
@@ -15,7 +15,7 @@ from ..history.database import async_commit, async_read
 from ..history.lookup import MAX_ENTITIES, Snapshot
 from ..history.page import read_page
 from ..history.periods import PERIODS
-from ..history.query import Position, Query
+from ..history.query import Position, Query, checksum
 from ..history.window import Window, on_tick, read_window
 from .arguments import Argument, Arguments, read_arguments
 from .tool import Call, Outcome, Tool
@@ -67,25 +67,33 @@ ARGUMENTS = (
     ),
     Argument("minimal_response", BOOLEAN, "Default true. False: every row has its attributes."),
     Argument("significant_changes_only", BOOLEAN, "True drops attribute-only rows."),
-    Argument("cursor", text(12_000), "The previous page's next_cursor."),
+    Argument("cursor", text(8000), "The previous page's next_cursor."),
 )
 
-# A cursor holds an item's name, which may be this long once encoded.
-_CURSOR_NAME_ROOM = 1500
+_DEFAULTS: Arguments = {
+    "period": "auto",
+    "minimal_response": True,
+    "significant_changes_only": False,
+    "only_if": [],
+}
+# For what is added to a page: success, an error, and the position in the cursor.
+_ENVELOPE_ROOM = 450
+# A cursor carries only_if, and must leave room for an answer.
+MAX_ONLY_IF_BYTES = 2000
 
 
 async def _async_run(call: Call, arguments: Arguments) -> Outcome:
     asked = arguments.pop("entity_id")
     zone = dt_util.get_default_time_zone()
-    fingerprint = zlib.crc32(",".join(asked).lower().encode())
+    fingerprint = checksum(",".join(asked).lower())
+    now = dt_util.utcnow().timestamp()
     notes: list[str] = []
     if cursor := arguments.pop("cursor", None):
-        arguments, start, end, position = _resume(cursor, fingerprint, arguments)
+        arguments, start, end, position = _resume(cursor, fingerprint, arguments, now)
         window = Window(start, end, zone)
     else:
-        now = dt_util.utcnow().timestamp()
         window, notes = read_window(
-            arguments.get("start_time"), arguments.get("end_time"), now, zone
+            arguments.pop("start_time", None), arguments.pop("end_time", None), now, zone
         )
         position = Position()
     query = _query(asked, window, arguments)
@@ -95,7 +103,7 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
 
     notes += await async_commit(call.hass)
     snapshot = Snapshot.take(call.access, asked + [item.entity_id for item in query.only_if])
-    room = MAX_REPLY_CHARACTERS - size_of(notes) - len(cursor_at(position)) - _CURSOR_NAME_ROOM
+    room = MAX_REPLY_CHARACTERS - size_of(notes) - len(cursor_at(position)) - _ENVELOPE_ROOM
     page = await async_read(
         call.hass, partial(read_page, query=query, snapshot=snapshot, position=position, room=room)
     )
@@ -103,7 +111,7 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
     reply["notes"] = notes + reply["notes"]
     if page.next:
         reply["next_cursor"] = cursor_at(page.next)
-    if not reply["entities"] and not cursor and (problems := reply.get("problems")):
+    if not (page.answers or page.answers_follow or cursor) and (problems := reply.get("problems")):
         item, problem = next(iter(problems.items()))
         more = " See problems for the other items." if len(problems) > 1 else ""
         reply = {"success": False, "error": f"{quote(item)}: {problem['error']}{more}", **reply}
@@ -111,35 +119,39 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
 
 
 def _query(asked: list[str], window: Window, arguments: Arguments) -> Query:
+    arguments = _DEFAULTS | arguments
     if (attribute := arguments.get("attribute")) and is_secret(attribute):
         raise RefusedError(f"attribute: {quote(attribute)} may hold a code or a token.")
+    if len(json_bytes(arguments["only_if"])) > MAX_ONLY_IF_BYTES:
+        raise RefusedError(f"only_if: the limit is {MAX_ONLY_IF_BYTES:,} bytes in all.")
     return Query(
         asked,
         window,
-        period=arguments.get("period", "auto"),
-        minimal=arguments.get("minimal_response", True),
-        significant_only=arguments.get("significant_changes_only", False),
+        period=arguments["period"],
+        minimal=arguments["minimal_response"],
+        significant_only=arguments["significant_changes_only"],
         attribute=attribute,
         threshold=Threshold.of(arguments.get("above"), arguments.get("below")),
-        only_if=tuple(map(Condition.parse, arguments.get("only_if", ()))),
+        only_if=tuple(map(Condition.parse, arguments["only_if"])),
     )
 
 
 def _resume(
-    cursor: str, fingerprint: int, given: Arguments
+    cursor: str, fingerprint: int, given: Arguments, now: float
 ) -> tuple[Arguments, float, float, Position]:
     """Unpack a cursor. It carries the first page's arguments, and its window stays fixed."""
     made_for, first, start, end, *place = decode_cursor(
-        cursor, int, dict, float, float, str, float, int, int
+        cursor, int, dict, float, float, int, float, int, int
     )
     position = Position(*place)
-    if not -1e6 < start < end < 2**34 or not 0 <= position.moment < end or position.skip < 0:
+    in_range = -1e6 < start < end < now + 3600 and 0 <= position.moment < end
+    if not in_range or min(position.skip, position.summarised) < 0:
         raise bad_cursor()
     first = read_arguments(ARGUMENTS[1:-1], first)
     differing = [
         name
         for name, value in given.items()
-        if name not in ("start_time", "end_time") and first.get(name, value) != value
+        if name not in ("start_time", "end_time") and first.get(name, _DEFAULTS.get(name)) != value
     ]
     if made_for != fingerprint or differing:
         raise RefusedError(
