@@ -1,14 +1,21 @@
 """Gives Claude the home's history and a watch on its events, over MCP."""
 
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.core import HomeAssistant
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP
+from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import async_get_loaded_integration
 
 from .common.options import Options
 from .const import DOMAIN
+from .delivery.batched_file import store_named
+from .delivery.dispatcher import PENDING_FILE, Dispatcher
+from .delivery.inbox import INBOX_FILE, Inbox
 from .http import async_register_views
+from .issues import async_report_file_problems
+from .subscriptions.listener import Listener
+from .subscriptions.loop_guard import LoopGuard
 from .subscriptions.store import EventSubscriptionStore
 from .tools.runtime import Runtime
 
@@ -22,16 +29,42 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
 
 
 async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> bool:
-    """Load the subscriptions and start serving."""
-    store = EventSubscriptionStore(hass)
-    await store.async_init()
+    """Load what is stored, and start listening and serving."""
+    options, guard = Options.of(entry.options), LoopGuard()
+    store, inbox = EventSubscriptionStore(hass), Inbox(hass)
+    dispatcher = Dispatcher(hass, options, store, guard, inbox)
+    listener = Listener(hass, store, guard, dispatcher.receive, exposed_only=options.exposed_only)
     version = str(async_get_loaded_integration(hass, DOMAIN).version)
-    entry.runtime_data = Runtime(version, Options.of(entry.options), store)
+    entry.runtime_data = Runtime(version, options, store, guard, inbox, dispatcher)
+
+    async def async_close() -> None:
+        store.stop_watching()
+        listener.stop()
+        await dispatcher.async_close()
+        await inbox.async_close()
+
+    @callback
+    def on_stop(_event: Event) -> None:
+        # The web server waits for open requests before it stops.
+        inbox.release_readers()
+
+    entry.async_on_unload(async_close)
+    entry.async_on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, on_stop))
+    await store.async_init()
+    await inbox.async_load()
+    await dispatcher.async_start()
+    listener.start()
     store.start_watching()
-    entry.async_on_unload(store.stop_watching)
+    entry.async_on_unload(async_report_file_problems(hass, store))
     return True
 
 
 async def async_unload_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> bool:
-    """Stop serving."""
+    """Unload the entry."""
     return True
+
+
+async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> None:
+    """Delete the messages. The subscriptions stay, for anyone who adds the integration again."""
+    for name in (INBOX_FILE, PENDING_FILE):
+        await store_named(hass, name).async_remove()

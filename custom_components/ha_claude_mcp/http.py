@@ -1,18 +1,20 @@
 """The HTTP side of the endpoint: sign-in, Origin and status codes."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from http import HTTPStatus
 
 from aiohttp import hdrs, web
 from yarl import URL
 
-from homeassistant.components.http.const import KEY_HASS_USER
+from homeassistant.components.http.const import KEY_HASS_REFRESH_TOKEN_ID, KEY_HASS_USER
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.http import KEY_AUTHENTICATED, KEY_HASS, HomeAssistantView
+from homeassistant.helpers.json import json_bytes
 from homeassistant.helpers.network import NoURLAvailableError, get_url
 
 from .const import DOMAIN, ENDPOINT_PATH, TITLE
+from .protocol.events import EventStream
 from .protocol.jsonrpc import INVALID_REQUEST, Request, RpcError, parse_request
 from .protocol.server import async_answer
 from .tools.tool import Call
@@ -20,6 +22,7 @@ from .tools.tool import Call
 METADATA_PATH = f"/.well-known/oauth-protected-resource{ENDPOINT_PATH}"
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 30
+WRITE_SECONDS = 30
 _PARSE_ON_LOOP_BYTES = 16 * 1024
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
@@ -65,7 +68,10 @@ class EndpointView(HomeAssistantView):
             _check_loaded(hass)
             entry = hass.config_entries.async_loaded_entries(DOMAIN)[0]
             call = Call.of(hass, entry.runtime_data, request[KEY_HASS_USER])
-            return self.json(await async_answer(rpc, request.headers, call))
+            answer = await async_answer(rpc, request.headers, call)
+            if isinstance(answer, EventStream):
+                return await _async_stream(hass, request, answer)
+            return self.json(answer)
         except RpcError as err:
             return self.json(err.response(rpc.id if rpc else None), err.status)
 
@@ -94,6 +100,35 @@ class ResourceMetadataView(HomeAssistantView):
                 "resource_name": TITLE,
             }
         )
+
+
+async def _async_stream(
+    hass: HomeAssistant, request: web.Request, stream: EventStream
+) -> web.StreamResponse:
+    """Send server-sent events until the stream ends, or its reader leaves or stops reading."""
+    # The last header keeps nginx from holding events back.
+    headers = {
+        "Content-Type": "text/event-stream",
+        "Cache-Control": "no-cache",
+        "X-Accel-Buffering": "no",
+    }
+    response = web.StreamResponse(headers=headers)
+    token_id = request.get(KEY_HASS_REFRESH_TOKEN_ID, "")
+    stop_watching_token = hass.auth.async_register_revoke_token_callback(token_id, stream.revoke)
+    if token_id and not hass.auth.async_get_refresh_token(token_id):
+        stream.revoke()  # It went while the body was arriving.
+    try:
+        async with aclosing(stream.messages()) as messages:
+            async for message in messages:
+                async with asyncio.timeout(WRITE_SECONDS):
+                    await response.prepare(request)
+                    await response.write(b"data: " + json_bytes(message) + b"\n\n")
+    except TimeoutError, ConnectionError:
+        if request.transport:
+            request.transport.abort()
+    finally:
+        stop_watching_token()
+    return response
 
 
 def _requested_base(hass: HomeAssistant) -> str | None:

@@ -46,9 +46,14 @@ class Access:
             return False
         return bool(self.user and not self.exposed_only) or is_exposed(self.hass, item_id)
 
+    @property
+    def is_admin(self) -> bool:
+        """Tell whether the caller is an administrator right now."""
+        return self.user is not None and self.user.is_active and self.user.is_admin
+
     def require_admin(self) -> None:
         """Refuse anyone but an administrator."""
-        if not (self.user and self.user.is_active and self.user.is_admin):
+        if not self.is_admin:
             raise RefusedError(
                 "Subscriptions and their events are for Home Assistant administrators. "
                 "Sign in with an administrator's account."

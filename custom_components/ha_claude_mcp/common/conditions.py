@@ -26,6 +26,11 @@ class Threshold:
         """Return the threshold, or None when there is no bound."""
         return None if above is None and below is None else cls(above, below)
 
+    @property
+    def is_range(self) -> bool:
+        """Tell whether the bounds enclose what they ask for."""
+        return self.above is not None and self.below is not None and self.above < self.below
+
     def holds(self, value: float) -> bool:
         """Tell whether a value is beyond the bounds."""
         if self.below is None:
@@ -44,9 +49,8 @@ class Threshold:
 
     def __str__(self) -> str:
         bounds = (("above", self.above), ("below", self.below))
-        inside = self.above is not None and self.below is not None and self.above < self.below
         words = (f"{word} {bound:g}" for word, bound in bounds if bound is not None)
-        return (" and " if inside else " or ").join(words)
+        return (" and " if self.is_range else " or ").join(words)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from ..common.errors import quote
 from ..const import DOMAIN, TITLE
 from ..tools.table import INSTRUCTIONS, TOOLS
 from ..tools.tool import Call
+from .events import EXTENSION, EventStream, list_events, poll_events
 from .jsonrpc import INVALID_PARAMS, METHOD_NOT_FOUND, Message, Request, RpcError
 from .revisions import HANDSHAKE_REVISIONS, META_PREFIX, REVISIONS, is_stateless
 
@@ -17,10 +18,14 @@ _CACHEABLE = {"ttlMs": 300_000, "cacheScope": "private"}
 _CAPABILITIES: Message = {"tools": {"listChanged": False}}
 
 
-async def async_answer(request: Request, headers: Mapping[str, str], call: Call) -> Message:
+async def async_answer(
+    request: Request, headers: Mapping[str, str], call: Call
+) -> Message | EventStream:
     """Return the response to one request, or raise RpcError."""
     stateless = is_stateless(request, headers)
     server_info = {"name": DOMAIN, "title": TITLE, "version": call.runtime.version}
+    frame = {"resultType": "complete", "_meta": {f"{META_PREFIX}serverInfo": server_info}}
+    frame = frame if stateless else {}
     result: Message
     match request.method, stateless:
         case "initialize", False:
@@ -38,7 +43,7 @@ async def async_answer(request: Request, headers: Mapping[str, str], call: Call)
         case "server/discover", True:
             result = {
                 "supportedVersions": list(REVISIONS),
-                "capabilities": _CAPABILITIES,
+                "capabilities": _CAPABILITIES | {"extensions": {EXTENSION: {}}},
                 "instructions": INSTRUCTIONS,
                 **_CACHEABLE,
             }
@@ -47,6 +52,12 @@ async def async_answer(request: Request, headers: Mapping[str, str], call: Call)
             result |= _CACHEABLE if stateless else {}
         case "tools/call", _:
             result = await _async_call_tool(request, call)
+        case "events/list", _:
+            result = list_events(call) | (_CACHEABLE if stateless else {})
+        case "events/poll", _:
+            result = poll_events(request, call)
+        case "events/stream", _:
+            return EventStream(request, call, frame)
         case _:
             raise RpcError(
                 METHOD_NOT_FOUND,
@@ -54,9 +65,7 @@ async def async_answer(request: Request, headers: Mapping[str, str], call: Call)
                 # To an older client, 404 means that its session has ended.
                 HTTPStatus.NOT_FOUND if stateless else HTTPStatus.OK,
             )
-    if stateless:
-        result |= {"resultType": "complete", "_meta": {f"{META_PREFIX}serverInfo": server_info}}
-    return request.response(result)
+    return request.response(result | frame)
 
 
 async def _async_call_tool(request: Request, call: Call) -> Message:

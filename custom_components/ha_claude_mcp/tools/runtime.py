@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from ..common.options import Options
+from ..delivery.dispatcher import Dispatcher
+from ..delivery.inbox import Inbox
+from ..subscriptions.loop_guard import LoopGuard
 from ..subscriptions.store import EventSubscriptionStore
 
 
@@ -13,3 +16,6 @@ class Runtime:
     version: str
     options: Options
     store: EventSubscriptionStore
+    guard: LoopGuard
+    inbox: Inbox
+    dispatcher: Dispatcher

@@ -1,8 +1,9 @@
 """The tool table, behind tools/list and tools/call."""
 
 from .get_history import GET_HISTORY
+from .manage.tool import MANAGE_EVENT_SUBSCRIPTION
 
-TOOLS = {tool.name: tool for tool in (GET_HISTORY,)}
+TOOLS = {tool.name: tool for tool in (GET_HISTORY, MANAGE_EVENT_SUBSCRIPTION)}
 
 INSTRUCTIONS = (
     "This is the user's Home Assistant. Use get_history for any question about the home's past, "

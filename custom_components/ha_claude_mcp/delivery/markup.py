@@ -1,0 +1,18 @@
+"""Keeps text as text where a notification would read it as markup."""
+
+import re
+
+# Only what can open markup: the rest would make the raw text hard to read.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", re.MULTILINE)
+
+
+def escape_markdown(text: str) -> str:
+    """Escape Markdown and HTML."""
+    lines = "\n".join(line.strip() for line in text.splitlines())
+    return _MARKDOWN.sub(r"\\\g<0>", lines)
+
+
+def escape_slack(text: str) -> str:
+    """Escape links and mentions. Slack turns a bare @channel into one too."""
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return text.replace("@", "@\N{ZERO WIDTH SPACE}")

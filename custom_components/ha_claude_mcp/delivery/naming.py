@@ -1,0 +1,57 @@
+"""What people call an entity and its states."""
+
+from dataclasses import dataclass
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.translation import async_translate_state
+
+from ..common.catalog import area_of
+from ..common.conditions import GAP_STATES
+from ..common.errors import clip
+from ..common.secrets import scrub
+from ..common.values import to_number
+from ..subscriptions.match import Match
+from .phrases import phrase
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """A match in the words of Home Assistant's own UI."""
+
+    entity: str | None
+    area: str | None
+    old: str | None
+    new: str | None
+
+    @classmethod
+    def of(cls, hass: HomeAssistant, match: Match, attribute: str | None) -> Names:
+        """Look the words up."""
+        if (entity_id := match.entity_id) is None:
+            return cls(None, None, None, None)
+        state, area = hass.states.get(entity_id), area_of(hass, entity_id)
+        name = state.name if state else match.details.get("name", entity_id)
+        old, new = (
+            one_line(_value_words(hass, entity_id, value, attribute)) if value else None
+            for value in (match.old, match.new)
+        )
+        return cls(one_line(scrub(str(name))), one_line(area.name) if area else None, old, new)
+
+
+def one_line(text: str, length: int = 120) -> str:
+    """Keep text from the home short, and from passing for a line of ours."""
+    return clip(" ".join(text.encode(errors="replace").decode().split()), length)
+
+
+def _value_words(hass: HomeAssistant, entity_id: str, value: str, attribute: str | None) -> str:
+    if value in GAP_STATES:
+        return phrase(hass.config.language, value)
+    if attribute or not (state := hass.states.get(entity_id)):
+        return value
+    if (number := to_number(value)) is not None:
+        digits = f"{number:.6g}" if "." in value and abs(number) < 1e6 else value
+        return f"{digits} {state.attributes.get('unit_of_measurement') or ''}"
+    entry = er.async_get(hass).async_get(entity_id)
+    platform, key = (entry.platform, entry.translation_key) if entry else (None, None)
+    device_class = state.attributes.get("device_class")
+    return async_translate_state(hass, value, state.domain, platform, key, device_class)

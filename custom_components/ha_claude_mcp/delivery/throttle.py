@@ -1,0 +1,178 @@
+"""Turns one subscription's matches into few messages, and drops none. Time is an argument."""
+
+from collections import deque
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from ..subscriptions.match import Match
+
+MESSAGES_PER_MINUTE = 10
+# Beyond these, matches are still counted, but not told apart.
+DIGEST_LINES = 20
+_MAX_DIGEST_ENTITIES = 500
+_MAX_COOLING_ENTITIES = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """The latest match of one entity, and how many it stands for."""
+
+    match: Match
+    count: int
+    since: float
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Item:
+        """Read what `asdict` wrote."""
+        return cls(Match(**stored["match"]), stored["count"], stored["since"])
+
+    @property
+    def key(self) -> str:
+        """Return what the cooldown is kept by."""
+        return self.match.entity_id or ""
+
+    def after(self, earlier: Item | None) -> Item:
+        """Return this item with an earlier one folded in."""
+        if earlier is None:
+            return self
+        return replace(self, count=self.count + earlier.count, since=earlier.since)
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """What one message is about. `count` also takes in matches that have no item."""
+
+    items: list[Item]
+    count: int
+
+    @classmethod
+    def of(cls, item: Item) -> Bundle:
+        """Return the bundle of one entity."""
+        return cls([item], item.count)
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Bundle:
+        """Read what `asdict` wrote."""
+        return cls(list(map(Item.restore, stored["items"])), stored["count"])
+
+    @property
+    def lead(self) -> Match:
+        """Return the match that is told first."""
+        return self.items[0].match
+
+
+class Throttle:
+    """A cooldown for each entity, and behind it a cap on messages a minute."""
+
+    def __init__(self, cooldown: float) -> None:
+        self._cooldown = cooldown
+        self._last_sent: dict[str, float] = {}  # Oldest first.
+        self._follow_ups: dict[str, Item] = {}
+        self._digest: dict[str, Item] = {}
+        self._digest_count = 0
+        self._recent: deque[float] = deque(maxlen=MESSAGES_PER_MINUTE)
+        self.next_due: float | None = None
+
+    @property
+    def held_back(self) -> int:
+        """Return how many matches are waiting for their message."""
+        return self._digest_count + sum(item.count for item in self._follow_ups.values())
+
+    def set_cooldown(self, cooldown: float) -> None:
+        """Change the cooldown, also for those that are under way."""
+        if cooldown != self._cooldown:
+            self._cooldown = cooldown
+            self._reschedule()
+
+    def offer(self, match: Match) -> Bundle | None:
+        """Return the message to send now, or hold the match back."""
+        item = Item(match, 1, match.time)
+        key = item.key
+        if key in self._follow_ups or (key not in self._digest and self._is_cooling(key, match)):
+            self._follow_ups[key] = item.after(self._follow_ups.get(key))
+            self._due_by(self._last_sent[key] + self._cooldown)
+            return None
+        return self._send_or_digest(item, match.time)
+
+    def take_due(self, now: float) -> list[Bundle]:
+        """Return the follow-ups and the digest whose time has come."""
+        bundles = [self._take_digest(now)] if self._digest and now >= self._free_at else []
+        ended = [key for key in self._follow_ups if now >= self._last_sent[key] + self._cooldown]
+        follow_ups = [self._follow_ups.pop(key) for key in ended]
+        bundles += filter(None, [self._send_or_digest(item, now) for item in follow_ups])
+        self._reschedule()
+        return bundles
+
+    def drop_held(self) -> None:
+        """Forget the matches that are waiting."""
+        self._follow_ups, self._digest, self._digest_count, self.next_due = {}, {}, 0, None
+
+    def stored(self, now: float) -> dict[str, Any]:
+        """Return what has to outlast a restart."""
+        return {
+            "last_sent": {
+                key: sent
+                for key, sent in self._last_sent.items()
+                if key in self._follow_ups or now < sent + self._cooldown
+            },
+            "follow_ups": list(map(asdict, self._follow_ups.values())),
+            "digest": list(map(asdict, self._digest.values())),
+            "digest_count": self._digest_count,
+            "recent": [sent for sent in self._recent if self._digest or now < sent + 60],
+        }
+
+    def restore(self, stored: dict[str, Any]) -> None:
+        """Take up what `stored` returned."""
+        self._last_sent = dict(stored["last_sent"])
+        self._follow_ups = {item.key: item for item in map(Item.restore, stored["follow_ups"])}
+        self._digest = {item.key: item for item in map(Item.restore, stored["digest"])}
+        self._digest_count = stored["digest_count"]
+        self._recent.extend(stored["recent"])
+        self._reschedule()
+
+    @property
+    def _free_at(self) -> float:
+        return self._recent[0] + 60 if len(self._recent) == MESSAGES_PER_MINUTE else 0
+
+    def _is_cooling(self, key: str, match: Match) -> bool:
+        sent = self._last_sent.get(key)
+        return sent is not None and self._cooldown > 0 and match.time < sent + self._cooldown
+
+    def _send_or_digest(self, item: Item, now: float) -> Bundle | None:
+        if not self._digest and now >= self._free_at:
+            self._note_sent([item], now)
+            return Bundle.of(item)
+        self._digest_count += item.count
+        if item.key in self._digest or len(self._digest) < _MAX_DIGEST_ENTITIES:
+            self._digest[item.key] = item.after(self._digest.get(item.key))
+        self._due_by(self._free_at)
+        return None
+
+    def _take_digest(self, now: float) -> Bundle:
+        # What happened once is more likely to matter than what made the noise.
+        items = sorted(self._digest.values(), key=lambda item: item.count)
+        bundle = Bundle(items[:DIGEST_LINES], self._digest_count)
+        self._digest, self._digest_count = {}, 0
+        self._note_sent(items, now)
+        return bundle
+
+    def _note_sent(self, items: list[Item], now: float) -> None:
+        self._recent.append(now)
+        for item in items:
+            self._last_sent.pop(item.key, None)
+            self._last_sent[item.key] = now
+        while len(self._last_sent) > _MAX_COOLING_ENTITIES:
+            oldest = next(iter(self._last_sent))
+            del self._last_sent[oldest]
+            if waiting := self._follow_ups.pop(oldest, None):
+                self._digest_count += waiting.count
+                self._digest[oldest] = waiting
+                self._due_by(self._free_at)
+
+    def _due_by(self, moment: float) -> None:
+        self.next_due = moment if self.next_due is None else min(self.next_due, moment)
+
+    def _reschedule(self) -> None:
+        self.next_due = self._free_at if self._digest else None
+        for key in self._follow_ups:
+            self._due_by(self._last_sent[key] + self._cooldown)

@@ -1,0 +1,93 @@
+"""Finds the few matchers that a state change concerns, however many there are."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+from homeassistant.core import State
+
+from ..common.conditions import GAP_STATES, state_key
+from ..common.values import to_number
+from .matcher import StateMatcher
+
+_MAX_CACHED_ENTITIES = 50_000
+
+
+class Route:
+    """The matchers of one entity, sorted by which changes they can react to."""
+
+    def __init__(self, matchers: tuple[StateMatcher, ...]) -> None:
+        self._all = matchers
+        self._on_attributes: list[StateMatcher] = []
+        self._on_any_state: list[StateMatcher] = []
+        self._by_state: dict[str | float, list[StateMatcher]] = {}
+        self._on_crossing: list[StateMatcher] = []
+        bounds: set[float] = set()
+        for matcher in matchers:
+            rule = matcher.rule
+            if rule.attribute:
+                self._on_attributes.append(matcher)
+            elif states := rule.to_states or (not rule.hold and rule.from_states):
+                for state in states:
+                    self._by_state.setdefault(state, []).append(matcher)
+            elif rule.threshold and not rule.hold:
+                self._on_crossing.append(matcher)
+                bounds |= {x for x in (rule.threshold.above, rule.threshold.below) if x is not None}
+            else:
+                self._on_any_state.append(matcher)
+        self._bounds = sorted(bounds)
+
+    def concerned(self, old: State | None, new: State | None) -> Sequence[StateMatcher]:
+        """Return the matchers that need to see a change."""
+        if old is None or new is None or old.state in GAP_STATES or new.state in GAP_STATES:
+            return self._all
+        if old.state == new.state:
+            return self._on_attributes
+        found = self._on_attributes + self._on_any_state
+        if self._by_state:
+            entered = self._by_state.get(state_key(new.state), ())
+            left = self._by_state.get(state_key(old.state), ())
+            found += dict.fromkeys((*entered, *left))
+        if self._bounds and self._may_cross(old.state, new.state):
+            found += self._on_crossing
+        return found
+
+    def _may_cross(self, old: str, new: str) -> bool:
+        one, other = to_number(old), to_number(new)
+        if one is None or other is None:
+            return True
+        index = bisect_left(self._bounds, min(one, other))
+        return index < len(self._bounds) and self._bounds[index] <= max(one, other)
+
+
+class Router(dict[str, Route | None]):
+    """Maps an entity id to its route, which is worked out on first use."""
+
+    def __init__(self, matchers: Iterable[StateMatcher]) -> None:
+        super().__init__()
+        self._by_scope: dict[str, list[StateMatcher]] = {}
+        self._shared: dict[tuple[StateMatcher, ...], Route] = {}
+        for matcher in matchers:
+            for scope in _scopes(matcher.rule.record["entityFilter"] or ()):
+                self._by_scope.setdefault(scope, []).append(matcher)
+
+    def __missing__(self, entity_id: str) -> Route | None:
+        if len(self) >= _MAX_CACHED_ENTITIES:
+            self.clear()
+            self._shared.clear()
+        scopes = (entity_id, entity_id.partition(".")[0], "*")
+        nearby = dict.fromkeys(item for scope in scopes for item in self._by_scope.get(scope, ()))
+        matchers = tuple(item for item in nearby if item.rule.entities.matches(entity_id))
+        if matchers and matchers not in self._shared:
+            self._shared[matchers] = Route(matchers)
+        route = self[entity_id] = self._shared.get(matchers)
+        return route
+
+
+def _scopes(patterns: Iterable[str]) -> set[str]:
+    """Return the entity ids and domains that some patterns can match, with * for any."""
+    scopes = set()
+    for pattern in patterns:
+        if not pattern.startswith("!"):
+            domain = pattern.partition(".")[0]
+            scopes.add("*" if "*" in domain else domain if "*" in pattern else pattern)
+    return scopes or {"*"}

@@ -1,0 +1,1 @@
+"""The manage_event_subscription tool."""

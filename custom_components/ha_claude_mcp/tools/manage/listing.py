@@ -1,0 +1,113 @@
+"""The list action: the subscriptions, and how each is doing."""
+
+import asyncio
+
+from homeassistant.util import dt as dt_util
+
+from ...common.errors import clip, quote
+from ...common.replies import (
+    MAX_REPLY_CHARACTERS,
+    Reply,
+    bad_cursor,
+    decode_cursor,
+    encode_cursor,
+    size_of,
+)
+from ...common.times import local_iso
+from ...delivery.channel import Health
+from ...delivery.targets import notify_services
+from ...subscriptions.record import Record
+from ...subscriptions.rule import Rule
+from ...subscriptions.store import STORAGE_KEY
+from ..arguments import Arguments
+from ..tool import Call
+from .doubts import watched_entities
+from .records import find, shown
+
+_FRAME_CHARACTERS = 1000
+_SHOWN_PROBLEMS = 5
+
+
+async def async_list(call: Call, arguments: Arguments) -> Reply:
+    """Return a page of the subscriptions. `id` or `name` narrows it."""
+    store = call.runtime.store
+    records = store.get_all()
+    if "id" in arguments:
+        records = [find(store, arguments)[0]]
+    elif "name" in arguments:
+        records = store.find_all_by_name(arguments["name"])
+    notes = _file_notes(call)
+    reply: Reply = {"subscriptions": [], "count": len(records), "notes": notes}
+    if not records:
+        reply["message"] = (
+            f"No subscription's name contains {quote(arguments['name'])}."
+            if "name" in arguments
+            else "No subscriptions are configured. action=create adds one."
+        )
+    readable = set(filter(call.access.may_read, call.hass.states.async_entity_ids()))
+    room = MAX_REPLY_CHARACTERS - _FRAME_CHARACTERS - size_of(notes)
+    for index in range(_start(records, arguments.get("cursor")), len(records)):
+        record = records[index]
+        own_notes: list[str] = []
+        row = shown(record, own_notes) | {"health": _health(call, record, readable)}
+        if (room := room - size_of([row, own_notes])) < 0 and reply["subscriptions"]:
+            previous_id = records[index - 1]["id"]
+            reply["next_cursor"] = encode_cursor(record["id"], previous_id, index)
+            break
+        reply["subscriptions"].append(row)
+        notes += own_notes
+        await asyncio.sleep(0)  # Each row tries its filter on the whole home.
+    return reply
+
+
+def _start(records: list[Record], cursor: str | None) -> int:
+    """Find the place by its neighbours, so that a deletion between pages skips nothing."""
+    if cursor is None:
+        return 0
+    next_id, previous_id, index = decode_cursor(cursor, str, str, int)
+    if index < 0:
+        raise bad_cursor()
+    places = {record["id"]: place for place, record in enumerate(records)}
+    if next_id in places:
+        return places[next_id]
+    return places[previous_id] + 1 if previous_id in places else max(0, int(index) - 1)
+
+
+def _file_notes(call: Call) -> list[str]:
+    store = call.runtime.store
+    notes = [
+        f"A record in .storage/{STORAGE_KEY} cannot be read: {clip(problem, 300)}"
+        for problem in store.record_problems[:_SHOWN_PROBLEMS]
+    ]
+    if len(store.record_problems) > _SHOWN_PROBLEMS:
+        notes.append(f"In all, {len(store.record_problems)} records cannot be read.")
+    if store.file_problem:
+        notes.append(
+            f".storage/{STORAGE_KEY} cannot be read: {clip(store.file_problem, 300)}. These are "
+            "the last good subscriptions; they stay active, and changes are refused."
+        )
+    return notes
+
+
+def _health(call: Call, record: Record, readable: set[str]) -> Reply:
+    channel = call.runtime.dispatcher.channels.get(record["id"])
+    health, zone = channel.health if channel else Health(), dt_util.get_default_time_zone()
+    shown_health = {
+        "last_match": health.last_match and local_iso(health.last_match, zone),
+        "matches": health.matches,
+        "messages": health.messages,
+        "held_back": channel.throttle.held_back if channel else 0,
+        "last_error": health.last_error,
+    }
+    if health.last_error_at:
+        shown_health["last_error_at"] = local_iso(health.last_error_at, zone)
+    warnings = []
+    if record["entityFilter"] and not watched_entities(Rule.of(record), readable):
+        warnings.append("The filter matches nothing.")
+    services = notify_services(call.hass)
+    warnings += (
+        f"{clip(target, 80)} does not exist."
+        for target in call.runtime.dispatcher.targets_of(record)[:10]
+        if target not in services and not call.hass.states.get(target)
+    )
+    return shown_health | ({"warnings": warnings} if warnings else {})

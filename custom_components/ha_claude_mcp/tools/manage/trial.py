@@ -1,0 +1,57 @@
+"""The test action: one sample message, through the real path."""
+
+import time
+
+from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
+
+from ...common.errors import RefusedError
+from ...common.replies import Reply
+from ...delivery.letter import SENT
+from ...delivery.throttle import MESSAGES_PER_MINUTE
+from ...subscriptions.event_facts import without_secrets
+from ...subscriptions.match import Match
+from ...subscriptions.matcher import watched_value
+from ...subscriptions.rule import Rule
+from ..arguments import Arguments
+from ..tool import Call
+from .doubts import watched_entities
+from .records import draft
+from .review import require_targets
+
+_NO_EVENT = "test"
+
+
+async def async_test(call: Call, arguments: Arguments) -> Reply:
+    """Send a sample of a stored or an unsaved subscription, or with neither, of the set-up."""
+    if not arguments.keys() & {"id", "name", "event_type"}:
+        arguments["event_type"] = EVENT_STATE_CHANGED if "entity_filter" in arguments else _NO_EVENT
+    record, notes = draft(call.runtime.store, arguments)
+    require_targets(call, arguments.get("notify", ()))
+    letter = await call.runtime.dispatcher.async_test(record, _sample(call, Rule.of(record)))
+    if letter is None:
+        raise RefusedError(f"The limit is {MESSAGES_PER_MINUTE} tests a minute. Try again shortly.")
+    delivered = all(outcome == SENT for outcome in letter.delivery.values())
+    return {
+        "message": letter.text,
+        "written_by": letter.written_by,
+        "delivered": delivered,
+        "delivery": letter.delivery,
+        "notes": notes + letter.errors,
+    }
+
+
+def _sample(call: Call, rule: Rule) -> Match:
+    """Make up a match from the first entity that is watched."""
+    readable = set(filter(call.access.may_read, call.hass.states.async_entity_ids()))
+    is_about_entities = rule.watches_states or rule.record["entityFilter"]
+    entity_ids = watched_entities(rule, readable) if is_about_entities else []
+    state = call.hass.states.get(entity_ids[0]) if entity_ids else None
+    if state is None:
+        return Match(time.time(), _NO_EVENT)
+    if not rule.watches_states:
+        service = {"domain": state.domain, "service": "example"}
+        details = service if rule.event_type == EVENT_CALL_SERVICE else {}
+        return Match(time.time(), rule.event_type, state.entity_id, details=details)
+    new = next(iter(rule.record.get("toState", ())), watched_value(rule, state))
+    old = next(iter(rule.record.get("fromState", ())), None)
+    return without_secrets(Match(time.time(), rule.event_type, state.entity_id, old, new), state)

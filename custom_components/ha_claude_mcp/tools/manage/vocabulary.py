@@ -1,0 +1,50 @@
+"""The states that an entity can have, where its kind settles that."""
+
+from homeassistant.core import State
+
+from ...common.catalog import Catalog
+from ...common.errors import nearest
+
+_ON_OFF_DOMAINS = (
+    *("automation", "binary_sensor", "calendar", "fan", "humidifier", "input_boolean", "light"),
+    *("remote", "schedule", "script", "siren", "switch", "update"),
+)
+_STATES = {
+    **dict.fromkeys(_ON_OFF_DOMAINS, "on off"),
+    **dict.fromkeys(("cover", "valve"), "open closed opening closing stopped"),
+    "alarm_control_panel": "disarmed armed_home armed_away armed_night armed_vacation "
+    "armed_custom_bypass pending arming disarming triggered",
+    "climate": "off heat cool heat_cool auto dry fan_only",
+    "lock": "locked unlocked locking unlocking open opening jammed",
+    "media_player": "off on idle playing paused standby buffering",
+    "sun": "above_horizon below_horizon",
+    "timer": "idle active paused",
+    "vacuum": "cleaning docked idle paused returning error",
+}
+# What the UI shows, and the state behind it.
+_SHOWN_AS = {
+    word: state
+    for state, words in (
+        ("on", "open opened detected wet motion occupied unlocked running low true home"),
+        ("off", "closed clear dry locked normal false"),
+        ("not_home", "away"),
+    )
+    for word in words.split()
+}
+
+
+def possible_states(state: State, catalog: Catalog) -> set[str] | None:
+    """Return every state that an entity can have, or None if that is open."""
+    if state.domain == "person":
+        zones = (item for item in catalog.listings.values() if item.id.startswith("zone."))
+        return {"home", "not_home", state.state, *(zone.names[0] for zone in zones)}
+    if isinstance(options := state.attributes.get("options"), list):
+        return {state.state, *map(str, options)}
+    words = _STATES.get(state.domain)
+    return {state.state, *words.split()} if words else None
+
+
+def state_meant(word: str, possible: set[str]) -> str | None:
+    """Return the state that a wrong one most likely stands for."""
+    meant = _SHOWN_AS.get(word.lower())
+    return meant if meant in possible else nearest(word, possible, 0.6)
