@@ -38,7 +38,8 @@ _LISTING = {
         "properties": {
             **dict.fromkeys(("subscription_id", "name", "time", "event_type", "message"), _TEXT),
             **dict.fromkeys(("entity_id", "from", "to"), _OPTIONAL_TEXT),
-            **dict.fromkeys(("id", "matches"), {"type": "integer"}),
+            "id": {"type": "integer"},
+            "matches": {"type": "integer"},
             "delivery": {"type": "object", "additionalProperties": _TEXT},
         },
     },

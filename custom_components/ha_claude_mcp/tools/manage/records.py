@@ -4,8 +4,8 @@ from typing import Any
 
 from ...common.errors import RefusedError, clip, nearest, quote
 from ...common.replies import size_of
-from ...subscriptions.record import FIELDS, KNOWN_KEYS, Record, read_record
-from ...subscriptions.store import MAX_RECORD_CHARACTERS, EventSubscriptionStore
+from ...subscriptions.record import FIELDS, KNOWN_KEYS, MAX_RECORD_CHARACTERS, Record, read_record
+from ...subscriptions.store import EventSubscriptionStore
 from ..arguments import Arguments
 
 _NAMED_OTHERS = 5
