@@ -29,13 +29,13 @@ class CannotOpenError(RefusedError):
     """The system would not hand the file over. That may pass with no edit."""
 
 
-class StoredFile:
-    """One file. Methods without `async_` block, and belong in the executor."""
+class _StagingStore(Store[dict[str, Any]]):
+    """Store does not say when a write has failed, so it writes beside the real file."""
 
-    def __init__(self, hass: HomeAssistant, key: str) -> None:
-        self._hass = hass
-        self.path = Path(hass.config.path(STORAGE_DIR, key))
-        self._store = Store[dict[str, Any]](
+    def __init__(self, hass: HomeAssistant, key: str, target: Path) -> None:
+        # First, because 2026.12 reads the path while it builds the store.
+        self.path = f"{target}.new"
+        super().__init__(
             hass,
             VERSION,
             key,
@@ -44,6 +44,14 @@ class StoredFile:
             minor_version=MINOR_VERSION,
             serialize_in_event_loop=False,
         )
+
+
+class StoredFile:
+    """One file. Methods without `async_` block, and belong in the executor."""
+
+    def __init__(self, hass: HomeAssistant, key: str) -> None:
+        self._hass = hass
+        self.path = Path(hass.config.path(STORAGE_DIR, key))
 
     def signature(self) -> Signature:
         """Return what identifies the file's present contents."""
@@ -75,19 +83,21 @@ class StoredFile:
         target = await self._hass.async_add_executor_job(self.path.resolve)
         if self._hass.state is CoreState.stopping:
             raise RefusedError("Nothing was changed: Home Assistant is stopping.")
-        # Store does not say when a write has failed, so it writes beside the real file.
-        self._store.path = f"{target}.new"
+        store = _StagingStore(self._hass, self.path.name, target)
         try:
-            await self._store.async_save(document.data)
-            return await self._hass.async_add_executor_job(self._commit, document, target, expected)
+            await store.async_save(document.data)
+            return await self._hass.async_add_executor_job(
+                self._commit, document, Path(store.path), target, expected
+            )
         except (OSError, ValueError, WriteError) as err:
             raise RefusedError(
                 f"Nothing was changed: .storage/{self.path.name} could not be written. "
                 "Check that the disk has free space and is not read-only."
             ) from err
 
-    def _commit(self, document: Document, target: Path, expected: Signature | None) -> Signature:
-        staged = Path(self._store.path)
+    def _commit(
+        self, document: Document, staged: Path, target: Path, expected: Signature | None
+    ) -> Signature:
         try:
             written = json.loads(staged.read_bytes())
             if not isinstance(written, dict) or written.get("data") != document.data:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...common.errors import RefusedError, clip, nearest, quote
+from ...common.errors import RefusedError, nearest, quote
 from ...common.replies import size_of
 from ...subscriptions.record import FIELDS, KNOWN_KEYS, MAX_RECORD_CHARACTERS, Record, read_record
 from ...subscriptions.store import EventSubscriptionStore
@@ -69,14 +69,8 @@ def draft(store: EventSubscriptionStore, arguments: Arguments) -> tuple[Record, 
 
 
 def shown(record: Record, notes: list[str]) -> Record:
-    """Return a record for a reply. Only a hand-edited one can be too long to show whole."""
+    """Return a record for a reply. Only keys added by hand can make it too long for one."""
     if size_of(record) <= MAX_RECORD_CHARACTERS + 500:
         return record
-    notes.append(f"{label(record)} is too long to show whole; the stored file has all of it.")
-    return {key: _shortened(record[key]) for key in record if key in KNOWN_KEYS}
-
-
-def _shortened(value: Any) -> Any:
-    if isinstance(value, list):
-        return [clip(item, 80) for item in value[:10]]
-    return clip(value, 500) if isinstance(value, str) else value
+    notes.append(f"The unknown keys of {label(record)} are too long to show; the file keeps them.")
+    return {key: record[key] for key in record if key in KNOWN_KEYS}
