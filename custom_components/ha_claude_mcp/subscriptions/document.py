@@ -9,6 +9,7 @@ from typing import Any
 
 from ..common.errors import RefusedError, quote
 from ..common.jsontext import MAX_NESTING, check_json, parse_json
+from ..common.values import to_number
 from .record import Record, now_iso, read_record, stored_key
 
 VERSION = 1
@@ -101,10 +102,10 @@ def _decode(content: bytes) -> str:
 
 
 def _check_version(top: dict[str, Any]) -> None:
-    version = (str(top.get("version", VERSION)), str(top.get("minor_version", MINOR_VERSION)))
-    if version != (str(VERSION), str(MINOR_VERSION)):
+    version = (top.get("version", VERSION), top.get("minor_version", MINOR_VERSION))
+    if tuple(map(to_number, version)) != (VERSION, MINOR_VERSION):
         raise RefusedError(
-            f"its format version is {quote('.'.join(version))}, and this release reads "
+            f"its format version is {'.'.join(map(quote, version))}, and this release reads "
             f"{VERSION}.{MINOR_VERSION}. If a newer release wrote it, update the integration"
         )
 

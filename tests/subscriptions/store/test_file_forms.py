@@ -37,6 +37,7 @@ FORMS = {
     "no envelope": {"subscriptions": RECORDS},
     "list as data": WHOLE | {"data": RECORDS},
     "version as text": WHOLE | {"version": "1"},
+    "version with a point": WHOLE | {"version": 1.0, "minor_version": 1.0},
     "snake_case": with_keys(
         lambda key: "".join(f"_{c}" if c.isupper() else c for c in key).lower()
     ),
