@@ -1,18 +1,113 @@
-"""Set-up in the UI."""
+"""Set-up and options in the UI."""
 
 from typing import Any, override
 
-from homeassistant.config_entries import ConfigFlow, ConfigFlowResult
+import probatio
 
-from .const import DOMAIN, TITLE
+from homeassistant.config_entries import (
+    ConfigEntry,
+    ConfigFlow,
+    ConfigFlowResult,
+    OptionsFlowWithReload,
+)
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import selector
+
+from .common.options import Options
+from .const import (
+    CONF_AI_TASK_ENTITY,
+    CONF_EXPOSED_ONLY,
+    CONF_MODEL_CALLS_PER_HOUR,
+    CONF_NOTIFY,
+    DOMAIN,
+    TITLE,
+)
+from .delivery.targets import notify_services
+from .guide import guide_placeholders
+
+MAX_MODEL_CALLS_PER_HOUR = 100_000
+
+_AI_TASK = selector.EntitySelector(selector.EntitySelectorConfig(domain="ai_task"))
+_CALLS = selector.NumberSelector(
+    selector.NumberSelectorConfig(
+        min=0, max=MAX_MODEL_CALLS_PER_HOUR, step=1, mode=selector.NumberSelectorMode.BOX
+    )
+)
 
 
 class ClaudeMcpConfigFlow(ConfigFlow, domain=DOMAIN):
     """Adds the one entry."""
 
+    @staticmethod
+    @callback
+    @override
+    def async_get_options_flow(config_entry: ConfigEntry) -> ClaudeMcpOptionsFlow:
+        """Return the options flow."""
+        return ClaudeMcpOptionsFlow()
+
     @override
     async def async_step_user(self, user_input: dict[str, Any] | None = None) -> ConfigFlowResult:
-        """Confirm."""
-        if user_input is None:
-            return self.async_show_form(step_id="user")
-        return self.async_create_entry(title=TITLE, data={})
+        """Offer a writer for messages; the closing screen says how to connect."""
+        guide = guide_placeholders(self.hass)
+        if user_input is not None:
+            return self.async_create_entry(
+                title=TITLE, data={}, options=user_input, description_placeholders=guide
+            )
+        # Nothing is preselected: a writer sends event details to its model.
+        schema = probatio.Schema({probatio.Optional(CONF_AI_TASK_ENTITY): _AI_TASK})
+        return self.async_show_form(
+            step_id="user", data_schema=schema, description_placeholders=guide
+        )
+
+
+class ClaudeMcpOptionsFlow(OptionsFlowWithReload):
+    """Changes the options, and repeats how to connect."""
+
+    async def async_step_init(self, user_input: dict[str, Any] | None = None) -> ConfigFlowResult:
+        """Show all the options on one form."""
+        saved = Options.of(self.config_entry.options)
+        # A saved target that is away for now must not block other changes.
+        targets = {name: name for name in saved.notify} | _notify_targets(self.hass)
+        placeholders, errors = guide_placeholders(self.hass), {}
+        if user_input is not None:
+            unknown = [name for name in user_input.get(CONF_NOTIFY, ()) if name not in targets]
+            if not unknown:
+                calls = int(user_input[CONF_MODEL_CALLS_PER_HOUR])
+                return self.async_create_entry(data=user_input | {CONF_MODEL_CALLS_PER_HOUR: calls})
+            errors[CONF_NOTIFY] = "unknown_target"
+            placeholders["unknown"] = ", ".join(unknown)
+        shown = self.config_entry.options if user_input is None else user_input
+        return self.async_show_form(
+            step_id="init",
+            data_schema=self.add_suggested_values_to_schema(_options_schema(saved, targets), shown),
+            description_placeholders=placeholders,
+            errors=errors,
+        )
+
+
+def _notify_targets(hass: HomeAssistant) -> dict[str, str]:
+    """Return the label of each notify service and entity."""
+    return {name: name for name in notify_services(hass)} | {
+        state.entity_id: f"{state.name} ({state.entity_id})"
+        for state in hass.states.async_all("notify")
+    }
+
+
+def _options_schema(saved: Options, targets: dict[str, str]) -> probatio.Schema:
+    choices = [selector.SelectOptionDict(value=name, label=targets[name]) for name in targets]
+    notify = selector.SelectSelectorConfig(
+        options=choices, multiple=True, custom_value=True, sort=True
+    )
+    return probatio.Schema(
+        {
+            # These two have no default, because the frontend leaves a cleared field out.
+            probatio.Optional(CONF_NOTIFY): selector.SelectSelector(notify),
+            probatio.Optional(CONF_AI_TASK_ENTITY): _AI_TASK,
+            probatio.Required(
+                CONF_MODEL_CALLS_PER_HOUR, default=saved.model_calls_per_hour
+            ): _CALLS,
+            probatio.Required(
+                CONF_EXPOSED_ONLY, default=saved.exposed_only
+            ): selector.BooleanSelector(),
+        }
+    )

@@ -132,6 +132,20 @@ class Client:
             raise RuntimeError(f"{domain} was not set up: {outcome}")
         return outcome["result"]["entry_id"]
 
+    def set_options(self, **options: Any) -> None:
+        """Save the options form with these values, and wait for the reload.
+
+        Left out, `notify` and `ai_task_entity` are cleared, and the other two stay as they are.
+        """
+        flows = "/api/config/config_entries/options/flow"
+        (entry,) = self.ws("config_entries/get", domain=DOMAIN)
+        form = self.request(flows, {"handler": entry["entry_id"]}).json()
+        outcome = self.request(f"{flows}/{form['flow_id']}", options).json()
+        if outcome["type"] != "create_entry":
+            raise RuntimeError(f"The options were refused: {outcome['errors']}")
+        # The reload that saving starts gives no sign of its end. This one queues behind it.
+        self.reload_integration()
+
     def reload_integration(self, domain: str = DOMAIN) -> None:
         for entry in self.ws("config_entries/get", domain=domain):
             self.request(f"/api/config/config_entries/entry/{entry['entry_id']}/reload", {}).json()

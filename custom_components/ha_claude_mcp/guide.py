@@ -1,0 +1,62 @@
+"""The addresses and checks that the flows show to someone about to connect a client."""
+
+from contextlib import suppress
+from ipaddress import ip_address
+
+from yarl import URL
+
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.network import NoURLAvailableError, get_url
+from homeassistant.loader import async_get_loaded_integration
+
+from .const import DOMAIN, ENDPOINT_PATH
+
+# Marks need no translation, so the frontend can put the whole text in its reader's language.
+MET, UNMET = "✅", "❌"
+_UNKNOWN_HOST = "YOUR-ADDRESS"
+_HOME_ONLY_SUFFIXES = (".local", ".localhost", ".lan", ".home", ".internal", ".home.arpa")
+
+
+@callback
+def guide_placeholders(hass: HomeAssistant) -> dict[str, str]:
+    """Return the placeholders of the texts that say how to connect."""
+    public = _public_url(hass)
+    repository = async_get_loaded_integration(hass, DOMAIN).documentation
+    return {
+        "url": _nearest_url(hass) + ENDPOINT_PATH,
+        "internet_url": f"{public or f'https://{_UNKNOWN_HOST}'}{ENDPOINT_PATH}",
+        "has_internet_url": _mark(public is not None),
+        "has_https": _mark(public is not None and public.scheme == "https"),
+        # Plain HTTP on its default port has one thing to mend, not two.
+        "has_port_443": _mark(public is not None and public.explicit_port in (None, 443)),
+        "guide_url": f"{repository}/blob/main/docs/connecting.md",
+    }
+
+
+def _nearest_url(hass: HomeAssistant) -> str:
+    """Prefer the address in the reader's browser, which is known to work from their computer."""
+    for require_current_request in (True, False):
+        with suppress(NoURLAvailableError):
+            return get_url(hass, require_current_request=require_current_request)
+    return f"http://{_UNKNOWN_HOST}"
+
+
+def _public_url(hass: HomeAssistant) -> URL | None:
+    """Return the address, own or Home Assistant Cloud's, that suits claude.ai best."""
+    found = []
+    for prefer_cloud in (False, True):
+        with suppress(NoURLAvailableError):
+            found.append(URL(get_url(hass, allow_internal=False, prefer_cloud=prefer_cloud)))
+    public = [url for url in found if _is_public(url.host or "")]
+    return max(public, key=lambda url: (url.scheme == "https", url.port == 443), default=None)
+
+
+def _is_public(host: str) -> bool:
+    try:
+        return ip_address(host).is_global
+    except ValueError:
+        return "." in host and not host.endswith(_HOME_ONLY_SUFFIXES)
+
+
+def _mark(is_met: bool) -> str:
+    return MET if is_met else UNMET
