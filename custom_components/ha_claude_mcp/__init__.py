@@ -1,7 +1,7 @@
 """Gives Claude the home's history and a watch on its events, over MCP."""
 
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.const import EVENT_HOMEASSISTANT_STOP
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP, Platform
 from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
@@ -14,11 +14,13 @@ from .delivery.dispatcher import PENDING_FILE, Dispatcher
 from .delivery.inbox import INBOX_FILE, Inbox
 from .http import async_register_views
 from .issues import async_report_file_problems
+from .llm_api import async_register_llm_api
 from .subscriptions.listener import Listener
 from .subscriptions.loop_guard import LoopGuard
 from .subscriptions.store import EventSubscriptionStore
 from .tools.runtime import Runtime
 
+PLATFORMS = [Platform.SWITCH]
 CONFIG_SCHEMA = cv.config_entry_only_config_schema(DOMAIN)
 
 
@@ -56,12 +58,14 @@ async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) ->
     listener.start()
     store.start_watching()
     entry.async_on_unload(async_report_file_problems(hass, store))
+    entry.async_on_unload(async_register_llm_api(hass))
+    await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     return True
 
 
 async def async_unload_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> bool:
-    """Unload the entry."""
-    return True
+    """Unload the switches. All else is undone by what set-up registered."""
+    return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
 
 
 async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> None:

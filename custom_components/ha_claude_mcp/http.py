@@ -17,7 +17,7 @@ from .const import DOMAIN, ENDPOINT_PATH, TITLE
 from .protocol.events import EventStream
 from .protocol.jsonrpc import INVALID_REQUEST, Request, RpcError, parse_request
 from .protocol.server import async_answer
-from .tools.tool import Call
+from .tools.tool import NOT_RUNNING, Call
 
 METADATA_PATH = f"/.well-known/oauth-protected-resource{ENDPOINT_PATH}"
 MAX_BODY_BYTES = 1024 * 1024
@@ -59,15 +59,13 @@ class EndpointView(HomeAssistantView):
         rpc: Request | None = None
         try:
             _check_origin(hass, request.headers.get(hdrs.ORIGIN))
-            _check_loaded(hass)
+            _call_of(hass, request)
             if not request.get(KEY_AUTHENTICATED):
                 return _challenge(hass, request)
             if (rpc := await _async_read_request(hass, request)) is None:
                 return web.Response(status=HTTPStatus.ACCEPTED)
             # The entry may have gone while the body was arriving.
-            _check_loaded(hass)
-            entry = hass.config_entries.async_loaded_entries(DOMAIN)[0]
-            call = Call.of(hass, entry.runtime_data, request[KEY_HASS_USER])
+            call = _call_of(hass, request)
             answer = await async_answer(rpc, request.headers, call)
             if isinstance(answer, EventStream):
                 return await _async_stream(hass, request, answer)
@@ -149,13 +147,10 @@ def _challenge(hass: HomeAssistant, request: web.Request) -> web.Response:
     return web.Response(status=HTTPStatus.UNAUTHORIZED, headers=headers, text=text)
 
 
-def _check_loaded(hass: HomeAssistant) -> None:
-    if not hass.config_entries.async_loaded_entries(DOMAIN):
-        raise RpcError(
-            INVALID_REQUEST,
-            f"{TITLE} is not running. Add or enable it under Settings > Devices & services.",
-            HTTPStatus.NOT_FOUND,
-        )
+def _call_of(hass: HomeAssistant, request: web.Request) -> Call:
+    if (call := Call.of(hass, request.get(KEY_HASS_USER))) is None:
+        raise RpcError(INVALID_REQUEST, NOT_RUNNING, HTTPStatus.NOT_FOUND)
+    return call
 
 
 def _check_origin(hass: HomeAssistant, origin: str | None) -> None:

@@ -11,10 +11,13 @@ from homeassistant.core import HomeAssistant
 from ..common.access import Access
 from ..common.errors import RefusedError
 from ..common.replies import Reply
+from ..const import DOMAIN, TITLE
 from .arguments import Argument, Arguments, input_schema, read_arguments
 from .runtime import Runtime
 
 _LOGGER = logging.getLogger(__name__)
+
+NOT_RUNNING = f"{TITLE} is not running. Add or enable it under Settings > Devices & services."
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +29,11 @@ class Call:
     access: Access
 
     @classmethod
-    def of(cls, hass: HomeAssistant, runtime: Runtime, user: User | None) -> Call:
-        """Return the call of a user."""
+    def of(cls, hass: HomeAssistant, user: User | None) -> Call | None:
+        """Return the call of a user, or None while the entry is not loaded."""
+        if not (entries := hass.config_entries.async_loaded_entries(DOMAIN)):
+            return None
+        runtime: Runtime = entries[0].runtime_data
         return cls(hass, runtime, Access(hass, user, runtime.options.exposed_only))
 
 

@@ -1,0 +1,50 @@
+"""Diagnostics: counts and settings, with no name, entity, message or event data."""
+
+from typing import Any
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant
+
+from .subscriptions.record import COMMON_EVENT_TYPES, KNOWN_KEYS, Record
+from .tools.runtime import Runtime
+
+
+async def async_get_config_entry_diagnostics(
+    hass: HomeAssistant, entry: ConfigEntry[Runtime]
+) -> dict[str, Any]:
+    """Return what helps with a bug report and is safe to publish."""
+    runtime = entry.runtime_data
+    options, store, dispatcher = runtime.options, runtime.store, runtime.dispatcher
+    return {
+        "options": {
+            "has_ai_task_entity": options.ai_task_entity is not None,
+            "notify_targets": len(options.notify),
+            "model_calls_per_hour": options.model_calls_per_hour,
+            "exposed_only": options.exposed_only,
+        },
+        "has_recorder": "recorder" in hass.config.components,
+        "file_is_readable": store.file_problem is None,
+        "unreadable_records": len(store.record_problems),
+        "model_calls_left": dispatcher.courier.writer.calls_left,
+        "messages_under_way": dispatcher.letters_under_way,
+        "inbox_entries": len(runtime.inbox.after(0)),
+        "open_streams": runtime.inbox.open_streams,
+        "subscriptions": [_outline(runtime, record) for record in store.get_all()],
+    }
+
+
+def _outline(runtime: Runtime, record: Record) -> dict[str, Any]:
+    event_type = record["eventType"]
+    outline = {
+        "event_type": event_type if event_type in COMMON_EVENT_TYPES else "custom",
+        "enabled": record["enabled"],
+        "keys_set": [key for key in record if key in KNOWN_KEYS and record[key] not in (None, "")],
+    }
+    if channel := runtime.dispatcher.channels.get(record["id"]):
+        outline |= {
+            "matches": channel.health.matches,
+            "messages": channel.health.messages,
+            "held_back": channel.throttle.held_back,
+            "has_error": channel.health.last_error is not None,
+        }
+    return outline

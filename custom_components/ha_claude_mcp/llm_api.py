@@ -1,0 +1,83 @@
+"""Both tools as a Home Assistant LLM API, for Assist and conversation agents."""
+
+from typing import Any, override
+
+import probatio
+
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.helpers import llm
+from homeassistant.util import dt as dt_util
+
+from .const import DOMAIN, TITLE
+from .tools.arguments import Argument
+from .tools.table import INSTRUCTIONS, TOOLS
+from .tools.tool import NOT_RUNNING, Call, Tool
+
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "array": [str],
+    "object": dict,
+}
+# This API carries no images.
+_LEFT_OUT = "chart"
+
+
+@callback
+def async_register_llm_api(hass: HomeAssistant) -> CALLBACK_TYPE:
+    """Offer the API. Returns what withdraws it."""
+    return llm.async_register_api(hass, _Api(hass=hass, id=DOMAIN, name=TITLE))
+
+
+class _Api(llm.API):
+    @override
+    async def async_get_api_instance(self, llm_context: llm.LLMContext) -> llm.APIInstance:
+        # Only the date, so that the prompt can be cached.
+        prompt = f"{INSTRUCTIONS} Today is {dt_util.now().date()}."
+        return llm.APIInstance(self, prompt, llm_context, list(map(_LlmTool, TOOLS.values())))
+
+
+class _LlmTool(llm.Tool):
+    """The schema only describes: the tool reads its arguments and checks rights itself."""
+
+    integration = DOMAIN
+
+    def __init__(self, tool: Tool) -> None:
+        self._tool = tool
+        self.name = tool.name
+        self.title = tool.title
+        self.description = tool.description
+        self.annotations = llm.ToolAnnotations(
+            read_only=tool.read_only, destructive=not tool.read_only, open_world=not tool.read_only
+        )
+        self.parameters = probatio.Schema(
+            dict(_schema_item(item) for item in tool.arguments if item.name != _LEFT_OUT)
+        )
+
+    @override
+    async def async_call(
+        self, hass: HomeAssistant, tool_input: llm.ToolInput, llm_context: llm.LLMContext
+    ) -> llm.ToolResult:
+        user_id = llm_context.context.user_id if llm_context.context else None
+        user = await hass.auth.async_get_user(user_id) if user_id else None
+        if user_id and user is None:
+            return _refusal("The user of this conversation no longer exists.")
+        # A conversation may outlast the entry that it began with.
+        if (call := Call.of(hass, user)) is None:
+            return _refusal(NOT_RUNNING)
+        outcome = await self._tool.async_call(call, tool_input.tool_args)
+        if outcome.png:
+            outcome.reply["notes"].append("The chart cannot be shown here.")
+        return llm.ToolResult(outcome.reply, error=not outcome.reply["success"])
+
+
+def _schema_item(argument: Argument) -> tuple[Any, Any]:
+    marker, schema = probatio.Required if argument.required else probatio.Optional, argument.schema
+    validator = probatio.In(schema["enum"]) if "enum" in schema else _TYPES[schema["type"]]
+    return marker(argument.name, description=argument.description), validator
+
+
+def _refusal(error: str) -> llm.ToolResult:
+    return llm.ToolResult({"success": False, "error": error, "notes": []}, error=True)
