@@ -8,6 +8,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.errors import quote
 from ..common.secrets import is_secret
+from .chart.sketch import Sketchbook
 from .database import Budget
 from .lookup import Lookup, Problem, Target
 from .mask import Mask
@@ -42,6 +43,7 @@ class Answerer:
     query: Query
     lookup: Lookup
     mask: Mask | None
+    sketchbook: Sketchbook | None = None
 
     def answer(self, target: Target, resume: Position | None) -> Answer | Problem:
         """Answer for the whole window or, with `resume`, give only the next rows or buckets."""
@@ -88,7 +90,10 @@ class Answerer:
         answer.series = Series(signal, window, grid, self.mask, query.threshold)
         telling = [] if resume or query.attribute else subject.telling_signals()
         extras = [Series(item, window, grid_for([], window.zone), self.mask) for item in telling]
-        timeline.feed([answer.series, *extras], whole_window=resume is None)
+        drawn = (
+            self.sketchbook.begin(subject, [signal, *telling], timeline) if self.sketchbook else []
+        )
+        timeline.feed([answer.series, *extras, *drawn], whole_window=resume is None)
         if timeline.met_other_unit():
             return self._answer(subject, replace(subject.state_signal(), converts=True), resume)
         answer.head["source"] = timeline.source

@@ -6,6 +6,7 @@ from typing import Any
 from ..common.errors import RefusedError
 from ..common.replies import Reply, count_fitting, size_of
 from .answer import Answer, Answerer
+from .chart.sketch import Sketchbook
 from .database import Budget
 from .lookup import Lookup, Problem, Snapshot, Target
 from .only_if import read_mask
@@ -26,6 +27,7 @@ class Page:
     next: Position | None = None
     # This page has only problems, but a later one has more than that.
     answers_follow: bool = False
+    sketchbook: Sketchbook | None = None
 
 
 def read_page(
@@ -50,7 +52,10 @@ def read_page(
     if mask:
         reply["only_if_seconds"] = round(mask.seconds(window.end))
     reply |= {"entities": {}, "problems": {}, "notes": lookup.notes + notes}
-    builder = _Builder(Answerer(budget, query, lookup, mask), Page(reply), room)
+    book = Sketchbook(query, mask) if query.chart and not position.summarised else None
+    builder = _Builder(
+        Answerer(budget, query, lookup, mask, book), Page(reply, sketchbook=book), room
+    )
     if position.summarised:
         builder.continue_details(units, position)
     else:

@@ -11,6 +11,7 @@ from ..common.errors import RefusedError, quote
 from ..common.replies import MAX_REPLY_CHARACTERS, bad_cursor, decode_cursor, encode_cursor, size_of
 from ..common.secrets import is_secret
 from ..common.values import BOOLEAN, NUMBER, Reader, choice, items, text
+from ..history.chart.render import NOTES_ROOM, async_render
 from ..history.database import async_commit, async_read
 from ..history.lookup import MAX_ENTITIES, Snapshot
 from ..history.page import read_page
@@ -67,6 +68,7 @@ ARGUMENTS = (
     ),
     Argument("minimal_response", BOOLEAN, "Default true. False: every row has its attributes."),
     Argument("significant_changes_only", BOOLEAN, "True drops attribute-only rows."),
+    Argument("chart", BOOLEAN, "True adds a PNG chart."),
     Argument("cursor", text(8000), "The previous page's next_cursor."),
 )
 
@@ -84,6 +86,7 @@ MAX_ONLY_IF_BYTES = 2000
 
 async def _async_run(call: Call, arguments: Arguments) -> Outcome:
     asked = arguments.pop("entity_id")
+    chart = arguments.pop("chart", False)
     zone = dt_util.get_default_time_zone()
     fingerprint = checksum(",".join(asked).lower())
     now = dt_util.utcnow().timestamp()
@@ -96,7 +99,7 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
             arguments.pop("start_time", None), arguments.pop("end_time", None), now, zone
         )
         position = Position()
-    query = _query(asked, window, arguments)
+    query = _query(asked, window, arguments, chart)
 
     def cursor_at(place: Position) -> str:
         return encode_cursor(fingerprint, arguments, window.start, window.end, *astuple(place))
@@ -104,21 +107,23 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
     notes += await async_commit(call.hass)
     snapshot = Snapshot.take(call.access, asked + [item.entity_id for item in query.only_if])
     room = MAX_REPLY_CHARACTERS - size_of(notes) - len(cursor_at(position)) - _ENVELOPE_ROOM
+    room -= NOTES_ROOM if chart else 0
     page = await async_read(
         call.hass, partial(read_page, query=query, snapshot=snapshot, position=position, room=room)
     )
     reply = page.reply
-    reply["notes"] = notes + reply["notes"]
+    png, chart_notes = await async_render(call.hass, query, page) if chart else (None, [])
+    reply["notes"] = notes + reply["notes"] + chart_notes
     if page.next:
         reply["next_cursor"] = cursor_at(page.next)
     if not (page.answers or page.answers_follow or cursor) and (problems := reply.get("problems")):
         item, problem = next(iter(problems.items()))
         more = " See problems for the other items." if len(problems) > 1 else ""
         reply = {"success": False, "error": f"{quote(item)}: {problem['error']}{more}", **reply}
-    return Outcome(reply)
+    return Outcome(reply, png)
 
 
-def _query(asked: list[str], window: Window, arguments: Arguments) -> Query:
+def _query(asked: list[str], window: Window, arguments: Arguments, chart: bool) -> Query:
     arguments = _DEFAULTS | arguments
     if (attribute := arguments.get("attribute")) and is_secret(attribute):
         raise RefusedError(f"attribute: {quote(attribute)} may hold a code or a token.")
@@ -133,6 +138,7 @@ def _query(asked: list[str], window: Window, arguments: Arguments) -> Query:
         attribute=attribute,
         threshold=Threshold.of(arguments.get("above"), arguments.get("below")),
         only_if=tuple(map(Condition.parse, arguments["only_if"])),
+        chart=chart,
     )
 
 

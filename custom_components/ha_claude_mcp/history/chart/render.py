@@ -1,0 +1,60 @@
+"""Draws one chart at a time, on neither the event loop nor a database worker."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from homeassistant.core import HomeAssistant
+from homeassistant.util.hass_dict import HassKey
+
+from ...const import DOMAIN
+from ..page import Page
+from ..query import Query
+from .compose import compose
+from .draw import draw
+
+# The most that a chart's notes add to a reply.
+NOTES_ROOM = 300
+# With the time for reading, this stays under the minute after which clients give up.
+DRAW_SECONDS = 10.0
+MAX_WAITING = 16
+_BUSY = "There is no chart: Home Assistant is too busy to draw it. Try again shortly."
+
+type Drawing = tuple[bytes | None, list[str]]
+
+
+@dataclass(slots=True)
+class _Easel:
+    """A large chart takes tens of megabytes while it is drawn, so they take turns."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    waiting: int = 0
+
+
+# Kept outside the entry, so that the limit holds across a reload.
+_EASEL: HassKey[_Easel] = HassKey(f"{DOMAIN}.easel")
+
+
+async def async_render(hass: HomeAssistant, query: Query, page: Page) -> Drawing:
+    """Return a page's chart, if it has one, and the notes that go with it."""
+    easel = hass.data.setdefault(_EASEL, _Easel())
+    if easel.waiting >= MAX_WAITING:
+        return None, [_BUSY]
+    easel.waiting += 1
+    try:
+        async with asyncio.timeout(DRAW_SECONDS):
+            await easel.lock.acquire()
+            running = hass.async_add_executor_job(_render, query, page)
+            # A thread cannot be interrupted, so the turn lasts until it is really done.
+            running.add_done_callback(lambda _: easel.lock.release())
+            return await asyncio.shield(running)
+    except TimeoutError:
+        return None, [_BUSY]
+    finally:
+        easel.waiting -= 1
+
+
+def _render(query: Query, page: Page) -> Drawing:
+    if page.sketchbook is None:
+        return None, ["There is no chart on this page: it comes with the summaries."]
+    chart, notes = compose(query, page.sketchbook, [answer.id for answer in page.answers])
+    return draw(chart) if chart else None, notes
