@@ -97,8 +97,9 @@ class Fold:
     def finish(self) -> None:
         """Let the last value last to the end of the window."""
         # A window that ends now is one tick longer, which must not open a bucket of its own.
-        on_edge = self._grid(self._end - 2 * TICK)[1] < self._end
-        self.advance(max(self._time, round(self._end)) if on_edge and self.keys else self._end)
+        edge = self._grid(self._end - 2 * TICK)[1]
+        has_time_before = bool(self.keys) or self._time < edge
+        self.advance(max(self._time, edge) if edge < self._end and has_time_before else self._end)
 
     def _pieces(self, end: float) -> Iterator[tuple[float, float]]:
         """Move time on, yielding the start and length of each counted stretch in one cell."""

@@ -38,9 +38,9 @@ def read_page(
     units = lookup.resolve(query.items)
     if position.entity:
         entities = [checksum(unit.id) for unit in units]
-        if position.entity not in entities:
+        units = units[entities.index(position.entity) :] if position.entity in entities else []
+        if not units or (position.summarised and isinstance(units[0], Problem)):
             raise RefusedError("cursor: the entities have changed since. Ask again without it.")
-        units = units[entities.index(position.entity) :]
 
     window = query.window
     reply: Reply = {

@@ -10,7 +10,6 @@ from homeassistant.components.recorder import history
 from homeassistant.core import State
 from homeassistant.helpers.recorder import get_instance
 
-from ..common.replies import size_of
 from .database import Budget
 from .window import TICK, on_tick, tick_after, tick_at_or_before, to_datetime
 
@@ -18,12 +17,12 @@ type Attributes = Mapping[str, Any]
 
 FIRST_SLICE_ROWS = 600
 SLICE_ROWS = 10_000
-# Attribute updates can be limited only by time, so their slices follow the rate seen so far.
-UPDATE_SLICE_ROWS = 2000
-UPDATE_SLICE_CHARACTERS = 1_000_000
-# A quiet slice may be followed by a burst, so none is longer than its rows would take at this rate.
-_BURST_ROWS_PER_SECOND = 0.5
-_MOST_QUIET_SLICES = 1000
+# A row's attributes can take 16 kB as text, and seven times that once read.
+UPDATE_SLICE_ROWS = 150
+# Attribute updates can be limited only by time, so probes without attributes find their times.
+PROBE_ROWS = 5000
+PROBE_SECONDS = 7200
+_MOST_QUIET_PROBES = 1000
 _SAMPLE_ROWS = 60
 
 
@@ -112,23 +111,36 @@ class StatesReader:
     def updates(self, start: float, end: float) -> Iterator[Batch]:
         """Yield every row of [start, end), with attributes."""
         start = max(start, tick_at_or_before(self.oldest))
-        quiet_seconds = (end - start) / _MOST_QUIET_SLICES
-        seconds, wanted = 60.0, UPDATE_SLICE_ROWS
-        while start < end:
-            stop = min(end, on_tick(start + seconds))
-            # The recorder leaves out a row at exactly the start.
-            rows = [row for row in self._query_updates(start - TICK, stop) if row["lu"] >= start]
-            if rows:
-                heaviest = max(size_of(row["a"]) for row in (rows[0], rows[-1]))
-                wanted = min(UPDATE_SLICE_ROWS, UPDATE_SLICE_CHARACTERS // heaviest + 1)
+        for stop in self._update_slice_ends(start, end):
+            if rows := self._updates_within(start, stop, attributes=True):
                 yield Batch(
                     [row["lu"] for row in rows],
                     [row["s"] or "" for row in rows],
                     [row["a"] for row in rows],
                 )
-            growth = min(4, wanted / max(len(rows), 1))
-            longest = max(wanted / _BURST_ROWS_PER_SECOND, quiet_seconds)
+            start = stop
+
+    def _update_slice_ends(self, start: float, end: float) -> Iterator[float]:
+        longest = max(PROBE_SECONDS, (end - start) / _MOST_QUIET_PROBES)
+        seconds, count = longest / 16, 0
+        while start < end:
+            stop = min(end, on_tick(start + seconds))
+            times = [row["lu"] for row in self._updates_within(start, stop, attributes=False)]
+            for index in range(UPDATE_SLICE_ROWS - count - 1, len(times), UPDATE_SLICE_ROWS):
+                yield tick_after(times[index])
+            count = (count + len(times)) % UPDATE_SLICE_ROWS
+            growth = min(4, PROBE_ROWS / max(len(times), 1))
             start, seconds = stop, max(1, min(longest, seconds * growth))
+        yield end
+
+    def _updates_within(
+        self, start: float, end: float, *, attributes: bool
+    ) -> list[dict[str, Any]]:
+        if start >= end:
+            return []
+        # The recorder leaves out a row at exactly the start.
+        rows = self._query_updates(start - 2 * TICK, end, attributes=attributes)
+        return [row for row in rows if row["lu"] >= start]
 
     def estimate_changes(self, start: float, end: float) -> float:
         """Estimate the number of changes in [start, end) from three small samples."""
@@ -166,7 +178,7 @@ class StatesReader:
         return states
 
     def _query_updates(
-        self, after: float, end: float, *, opening: bool = False
+        self, after: float, end: float, *, opening: bool = False, attributes: bool = True
     ) -> list[dict[str, Any]]:
         rows = history.get_significant_states(
             self._budget.hass,
@@ -175,6 +187,7 @@ class StatesReader:
             [self._entity_id],
             include_start_time_state=opening,
             significant_changes_only=False,
+            no_attributes=not attributes,
             compressed_state_format=True,
         ).get(self._entity_id, [])
         self._budget.spend(len(rows))

@@ -10,8 +10,8 @@ from ..common.secrets import is_secret, scrub
 def shortened(text: str, size: int) -> str:
     """Clip text to a size as JSON, in which one character can take six."""
     text = clip(text, size)
-    while size_of(text) > size + 2:
-        text = clip(text, len(text) - 1)
+    while (actual := size_of(text) - 2) > size:
+        text = clip(text, len(text) * size // actual)
     return text
 
 

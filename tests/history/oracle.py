@@ -1,0 +1,158 @@
+"""The answers by brute force: look at every minute. It shares no code with the integration."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import groupby
+
+import pytest
+
+STEP = 60
+GAPS = ("unavailable", "unknown")
+WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+
+
+@dataclass
+class Minute:
+    time: int
+    state: str
+    # The last valid state before this minute, however long ago.
+    before: str | None
+    counts: bool
+
+    @property
+    def is_valid(self):
+        return self.counts and self.state not in GAPS
+
+
+def minutes(rows, start, end, counts=lambda _time: True):
+    """Return the minutes of [start, end) that have a state. Rows must fall on whole minutes."""
+    changes, result, state, before = dict(rows), [], None, None
+    for time in range(rows[0][0], end, STEP):
+        state = str(changes.get(time, state))
+        if time >= start:
+            result.append(Minute(time, state, before, counts(time)))
+        before = before if state in GAPS else state
+    return result
+
+
+def close(number):
+    """Match a number of six significant digits."""
+    return pytest.approx(number, rel=6e-6, abs=1e-8)
+
+
+class Oracle:
+    def __init__(self, kind, zone, beyond=None):
+        self.kind, self.zone, self.beyond = kind, zone, beyond
+
+    def iso(self, time):
+        return time and datetime.fromtimestamp(time, self.zone).isoformat()
+
+    def summary(self, window):
+        valid = [minute for minute in window if minute.is_valid]
+        values = [] if self.kind == "discrete" else [float(minute.state) for minute in valid]
+        ends = {"first": values[0] if values else None, "last": values[-1] if values else None}
+        if self.kind == "discrete":
+            names = {minute.state for minute in valid}
+            summary = {"states": {name: self.episodes(window, name.__eq__) for name in names}}
+        elif self.kind == "meter":
+            summary = {"change": self.cells(window)["change"], **ends}
+        else:
+            summary = self.cells(window) | ends
+            for key in ("min", "max"):
+                reached = valid[values.index(summary[key])].time if values else None
+                summary[f"{key}_at"] = self.iso(reached)
+            summary.pop("threshold_seconds", None)
+        if self.beyond:
+            summary["threshold"] = self.episodes(window, lambda state: self.beyond(float(state)))
+        gaps = sum(minute.counts and minute.state in GAPS for minute in window)
+        return summary | {"unavailable_seconds": gaps * STEP}
+
+    def episodes(self, window, is_in):
+        inside = [minute for minute in window if minute.is_valid and is_in(minute.state)]
+        entries = [m.time for m in inside if m.before is None or not is_in(m.before)]
+        # A gap pauses a run. Another state ends it, and so does time that does not count.
+        unpaused = [minute for minute in window if minute.is_valid or not minute.counts]
+        groups = groupby(unpaused, lambda minute: minute.counts and is_in(minute.state))
+        longest = max((list(run) for wanted, run in groups if wanted), key=len, default=[])
+        return {
+            "seconds": len(inside) * STEP,
+            "count": len(entries),
+            "longest_seconds": len(longest) * STEP,
+            "longest_at": self.iso(longest[0].time) if longest else None,
+            "last_at": self.iso(entries[-1]) if entries else None,
+        }
+
+    def cells(self, window):
+        """Return a bucket's columns. A state that it lacks has none."""
+        valid = [minute for minute in window if minute.is_valid]
+        if self.kind == "discrete":
+            return {
+                f"{name}_{key}": number
+                for name in {minute.state for minute in valid}
+                for key, number in self.episodes(window, name.__eq__).items()
+                if key in ("seconds", "count") and number
+            }
+        values = [float(minute.state) for minute in valid]
+        if self.kind == "meter":
+            steps = [(float(m.before or m.state), float(m.state)) for m in valid]
+            change = sum(new if new < 0.9 * old else new - old for old, new in steps)
+            cells = {"change": close(change) if valid else None}
+        elif values:
+            cells = {
+                "mean": close(sum(values) / len(values)),
+                "min": min(values),
+                "max": max(values),
+            }
+        else:
+            cells = dict.fromkeys(("mean", "min", "max"))
+        if self.beyond:
+            cells["threshold_seconds"] = STEP * sum(map(self.beyond, values))
+        return cells
+
+    def buckets(self, window, period):
+        if period in ("hour_of_day", "day_of_week"):
+            labels = WEEKDAYS if period == "day_of_week" else [f"{h:02}:00" for h in range(24)]
+            groups = {label: [] for label in labels}
+            for minute in window:
+                groups[self.label(minute.time, period)].append(minute)
+            return [{"start": label, **self.cells(group)} for label, group in groups.items()]
+        result = []
+        for label, group in groupby(window, lambda minute: self.label(minute.time, period)):
+            inside = list(group)
+            start = inside[0].time - inside[0].time % 300
+            while self.label(start - 300, period) == label:
+                start -= 300
+            result.append({"start": self.iso(start), **self.cells(inside)})
+        return result
+
+    def label(self, time, period):
+        local = datetime.fromtimestamp(time, self.zone)
+        match period:
+            case "5minute":
+                return time // 300
+            case "hour":
+                return local.date(), local.hour, local.utcoffset()
+            case "day":
+                return local.date()
+            case "week":
+                return local.date() - timedelta(days=local.weekday())
+            case "month":
+                return local.year, local.month
+            case "hour_of_day":
+                return f"{local.hour:02}:00"
+        return WEEKDAYS[local.weekday()]
+
+
+def buckets_of(pages, entity_id):
+    """Return the buckets of a reply's pages in the oracle's form."""
+    tables = [page["entities"].get(entity_id, {}).get("buckets") for page in pages]
+    return [
+        {
+            column: cell
+            for column, cell in zip(table["columns"], row, strict=True)
+            if cell != 0 or column == "threshold_seconds" or "_" not in column
+        }
+        for table in tables
+        if table
+        for row in table["rows"]
+    ]
