@@ -77,6 +77,17 @@ need_env() {
   done
 }
 
+# Installs the npm packages of scripts/requirements/NAME.npm.txt in .cache/NAME.
+need_npm() {
+  local requirements=scripts/requirements/$1.npm.txt prefix=$CACHE/$1
+  need_node
+  cmp -s "$requirements" "$prefix/built-from" && return
+  say "Installing the packages of $requirements (needed once)"
+  rm -rf "$prefix"
+  xargs npm install --prefix "$prefix" --no-audit --no-fund --ignore-scripts <"$requirements" >&2
+  cp "$requirements" "$prefix/built-from"
+}
+
 # Runs a command in a network namespace that has only loopback, where the system allows one.
 isolated() {
   local flags
