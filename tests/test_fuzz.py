@@ -10,6 +10,9 @@ from random import Random
 from zoneinfo import ZoneInfo
 
 import pytest
+from pytest_homeassistant_custom_component.components.recorder.common import (
+    async_wait_recording_done,
+)
 
 from custom_components.ha_claude_mcp.common.errors import RefusedError
 from custom_components.ha_claude_mcp.common.replies import encode_cursor
@@ -88,6 +91,21 @@ def reshape(random, value, keys=()):
     return value
 
 
+def forge(random, cursor):
+    """Damage a cursor's text, or one of its fields: anyone can give it a right checksum."""
+    if random.random() < 0.3:
+        return scramble(random, cursor.encode()).decode(errors="replace")
+    fields = json.loads(base64.urlsafe_b64decode(cursor + "==")[4:])
+    at = random.randrange(len(fields))
+    alike = [value for value in ODD_VALUES if type(value) is type(fields[at])]
+    fields[at] = random.choice([*alike, reshape(random, fields[at])])
+    return encode_cursor(*fields)
+
+
+def odd_arguments(random, names):
+    return {name: random.choice(ODD_VALUES) for name in random.sample(names, random.randint(1, 2))}
+
+
 async def argument_names(mcp, tool):
     tools = (await mcp.rpc("tools/list"))["result"]["tools"]
     return next(list(item["inputSchema"]["properties"]) for item in tools if item["name"] == tool)
@@ -162,24 +180,52 @@ async def test_history_arguments(recorder_mock, hass, mcp, random):
     hass.states.async_set("sensor.a", "1", {"unit_of_measurement": "W"})
     names, outcomes = await argument_names(mcp, "get_history"), Counter()
     for _ in range(400):
-        odd = {name: random.choice(ODD_VALUES) for name in random.sample(names, 2)}
+        odd = odd_arguments(random, names)
         outcomes[(await mcp.call("get_history", **{"entity_id": "sensor.a"} | odd))["success"]] += 1
     assert min(outcomes[True], outcomes[False]) > 10
 
 
-async def test_history_cursors(recorder_mock, hass, mcp, random):
+async def test_subscription_arguments(recorder_mock, hass, mcp, random, tmp_path):
+    hass.states.async_set("sensor.a", "1")
+    tool = "manage_event_subscription"
+    names = [name for name in await argument_names(mcp, tool) if name != "wait_seconds"]
+    usual = {"name": "A", "event_type": "state_changed"}
+    calls = {
+        "create": usual,
+        "preview": usual,
+        "list": {},
+        "events": {},
+        **{action: {"name": "A"} for action in ("update", "test", "enable", "disable", "delete")},
+    }
+    outcomes = Counter()
     for number in range(500):
-        hass.states.async_set("sensor.a", str(number))
-    cursor = (await mcp.history("sensor.a", period="raw"))["next_cursor"]
-    # Anyone can give a cursor a right checksum, so its fields have to be fuzzed too.
-    fields = json.loads(base64.urlsafe_b64decode(cursor + "==")[4:])
-    assert encode_cursor(*fields) == cursor
+        action = random.choice([*calls, "create", "create", "update"])
+        arguments = {"action": action} | calls[action] | odd_arguments(random, names)
+        outcomes[(await mcp.call(tool, **arguments))["success"]] += 1
+        hass.states.async_set("sensor.a", str(number % 3))
+    assert min(outcomes[True], outcomes[False]) > 10
+    # Whatever was accepted has to load again.
+    saved = (tmp_path / ".storage" / "ha_claude_mcp.subscriptions").read_bytes()
+    document = parse_document(saved, {})
+    assert document.problems == []
+    assert document.data == json.loads(saved)["data"]
+
+
+async def test_event_cursors(mcp, random):
+    cursor = (await mcp.manage("events"))["next_cursor"]
     outcomes = Counter()
     for _ in range(200):
-        at = random.randrange(len(fields))
-        alike = [value for value in ODD_VALUES if type(value) is type(fields[at])]
-        value = random.choice([*alike, reshape(random, fields[at])])
-        forged = encode_cursor(*fields[:at], value, *fields[at + 1 :])
-        for sent in (forged, scramble(random, cursor.encode()).decode(errors="replace")):
-            outcomes[(await mcp.history("sensor.a", period="raw", cursor=sent))["success"]] += 1
+        outcomes[(await mcp.manage("events", cursor=forge(random, cursor)))["success"]] += 1
+    assert min(outcomes[True], outcomes[False]) > 0
+
+
+async def test_history_cursors(recorder_mock, hass, mcp, random):
+    for number in range(100):
+        hass.states.async_set("sensor.a", f"{number % 2} {'x' * 250}")
+    await async_wait_recording_done(hass)
+    cursor = (await mcp.history("sensor.a", period="raw"))["next_cursor"]
+    outcomes = Counter()
+    for _ in range(200):
+        reply = await mcp.history("sensor.a", period="raw", cursor=forge(random, cursor))
+        outcomes[reply["success"]] += 1
     assert min(outcomes[True], outcomes[False]) > 10
