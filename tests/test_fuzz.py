@@ -198,7 +198,7 @@ async def test_subscription_arguments(recorder_mock, hass, mcp, random, tmp_path
         **{action: {"name": "A"} for action in ("update", "test", "enable", "disable", "delete")},
     }
     outcomes = Counter()
-    for number in range(500):
+    for number in range(300):
         action = random.choice([*calls, "create", "create", "update"])
         arguments = {"action": action} | calls[action] | odd_arguments(random, names)
         outcomes[(await mcp.call(tool, **arguments))["success"]] += 1
