@@ -7,7 +7,7 @@ from http.client import HTTPConnection, HTTPMessage
 import json
 import subprocess
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from websockets.sync.client import ClientConnection, connect
 
@@ -32,10 +32,13 @@ class Response:
     def ok(self) -> bool:
         return self.status < 300
 
-    def json(self) -> Any:
-        """Return the parsed body of a successful reply, or raise."""
+    def raise_for_status(self) -> None:
         if not self.ok:
             raise RuntimeError(f"HTTP {self.status}: {self.body[:500]!r}")
+
+    def json(self) -> Any:
+        """Return the parsed body of a successful reply, or raise."""
+        self.raise_for_status()
         return json.loads(self.body)
 
 
@@ -122,6 +125,18 @@ class Client:
         session = Client(self.url, tokens["access_token"])
         token = session.ws("auth/long_lived_access_token", client_name="Harness", lifespan=365)
         return Client(self.url, token)
+
+    def log_in(self, authorize_url: str, username: str, password: str) -> str:
+        """Do what the login page does, and return the URL that it sends the browser back to."""
+        address = urlsplit(authorize_url)
+        self.request(f"{address.path}?{address.query}").raise_for_status()
+        asked = dict(parse_qsl(address.query))
+        passed_on = ("client_id", "redirect_uri", "code_challenge", "code_challenge_method")
+        start = {key: asked[key] for key in passed_on} | {"handler": ["homeassistant", None]}
+        flow = self.request("/auth/login_flow", start).json()
+        login = {"client_id": asked["client_id"], "username": username, "password": password}
+        code = self.request(f"/auth/login_flow/{flow['flow_id']}", login).json()["result"]
+        return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
 
     def add_integration(self, domain: str = DOMAIN, **answers: Any) -> str:
         """Submit a one-form config flow, and return the id of the loaded entry."""
