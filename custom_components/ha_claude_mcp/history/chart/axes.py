@@ -26,7 +26,7 @@ COMPASS = Axis(
 def number(value: float, digits: int = 4) -> str:
     """Write a number briefly, with no exponent unless it is extreme."""
     if value and not 1e-5 <= abs(value) < 1e9:
-        return f"{value:.{min(digits, 3)}g}"
+        return f"{value:.{min(digits, 5)}g}"
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value else 0
     text = f"{value + 0.0:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text

@@ -94,20 +94,20 @@ class _Composer:
 
     def _panels(self, sketch: Sketch) -> Iterator[tuple[object, Plot | Strip]]:
         """Yield a panel for each layer, with a key that is equal for those that share one."""
-        for layer in sketch.layers:
-            if not layer.has_values:
-                continue
+        layers = [layer for layer in sketch.layers if layer.has_values]
+        for layer in layers:
             label, stretches = self._label(sketch, layer), layer.stretches(self.bar_period)
             if layer.signal.kind is not Kind.DISCRETE:
                 plot = self._empty_plot(layer, with_threshold=layer is sketch.layers[0])
                 plot.traces.append(number_trace(layer, stretches, label))
                 yield (plot.style, unicodedata.normalize("NFKC", plot.title.text)), plot
-            elif self._habit:
+            elif not self._habit:
+                yield layer, Strip(label, share_traces(layer, stretches))
+            # A thermostat's mode that never changed is no habit, and is not worth a panel.
+            elif layer is layers[-1] or len(layer.series.summary()["states"]) > 1:
                 traces, unit = duration_traces(layer, stretches)
                 title = Label(f"{label.text}, {unit} in all", f"{label.fallback}, {unit} in all")
                 yield layer, Plot(title, Style.STACKS, traces)
-            else:
-                yield layer, Strip(label, share_traces(layer, stretches))
 
     def _label(self, sketch: Sketch, layer: Layer) -> Label:
         name = sketch.name if self._names[sketch.name] == 1 else sketch.id

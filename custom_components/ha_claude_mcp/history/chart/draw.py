@@ -1,7 +1,6 @@
 """Lays a chart out: title, and then each panel with its legend and axes. Blocks."""
 
 from collections import defaultdict
-from itertools import cycle
 import math
 
 from .axes import COMPASS, number, value_axis
@@ -16,14 +15,22 @@ _NAME_ROOM = 340
 _STRIP_HEIGHT = 24
 # By the number of plots; more than these get the last.
 _PLOT_HEIGHTS = (380, 250, 200, 160)
+_STATE_COLOURS = {
+    "cool": PALETTE[0],
+    "cooling": PALETTE[0],
+    "heat": PALETTE[1],
+    "heating": PALETTE[1],
+}
 
 
 def draw(chart: Chart) -> bytes:
     """Return a chart as a PNG."""
     sheet = _Sheet(chart.axis)
     sheet.heading(chart.title, chart.remarks)
+    shares_threshold = sum(bool(plot.thresholds) for plot in chart.plots) > 1
     for plot in chart.plots:
-        sheet.plot(plot, _PLOT_HEIGHTS[min(len(chart.plots), len(_PLOT_HEIGHTS)) - 1])
+        height = _PLOT_HEIGHTS[min(len(chart.plots), len(_PLOT_HEIGHTS)) - 1]
+        sheet.plot(plot, _value_axis(plot, shares_threshold=shares_threshold), height)
     for strip in chart.strips:
         sheet.strip(strip, with_times=strip is chart.strips[-1])
     return sheet.canvas.png()
@@ -44,23 +51,22 @@ class _Sheet:
             self.canvas.write(label, (LEFT, self._y), colour, RIGHT - LEFT)
         self._y += 8
 
-    def plot(self, plot: Plot, height: int) -> None:
-        colours = list(PALETTE[: len(plot.traces)])
-        up = _value_axis(plot)
+    def plot(self, plot: Plot, up: Axis, height: int) -> None:
+        of_states = plot.style is Style.STACKS
+        colours = _state_colours(plot.traces) if of_states else list(PALETTE[: len(plot.traces)])
         field = self._panel(plot.title, plot.traces, colours, height)
         box = field.box
         for tick in up.ticks:
             y = round(box.y(up, tick.at))
-            self.canvas.fill(Box(LEFT, y, RIGHT, y + 1), GRID if tick.at else FRAME)
+            if y < box.bottom:
+                self.canvas.fill(Box(LEFT, y, RIGHT, y + 1), GRID if tick.at else FRAME)
             self.canvas.write(Label(tick.text), (LEFT - 8, y + 5), MUTED, LEFT - 10, "r")
         paint_plot(field, plot, up, colours)
         self._thresholds(plot, box, up)
         self._times()
 
     def strip(self, strip: Strip, *, with_times: bool) -> None:
-        vivid = cycle(PALETTE)
-        resting = next((item for item in strip.traces if item.label.text in RESTING_STATES), None)
-        colours = [RESTING if trace is resting else next(vivid) for trace in strip.traces]
+        colours = _state_colours(strip.traces)
         field = self._panel(strip.title, strip.traces, colours, _STRIP_HEIGHT)
         paint_strip(field, strip.traces, colours)
         if with_times:
@@ -125,7 +131,18 @@ class _Sheet:
         self._y += _LINE + 8
 
 
-def _value_axis(plot: Plot) -> Axis:
+def _state_colours(traces: list[Trace]) -> list[Colour]:
+    """Give each state a colour of its own: the one that people expect, if it is free."""
+    states = [trace.label.text for trace in traces]
+    owners: dict[Colour | None, str] = {}
+    for state in states:
+        owners.setdefault(RESTING if state in RESTING_STATES else _STATE_COLOURS.get(state), state)
+    expected = {state: colour for colour, state in owners.items()}
+    free = (colour for colour in PALETTE if colour not in owners)
+    return [expected.get(state) or next(free) for state in states]
+
+
+def _value_axis(plot: Plot, *, shares_threshold: bool) -> Axis:
     if plot.style is Style.COMPASS:
         return COMPASS
     samples = [sample for trace in plot.traces for sample in trace.samples]
@@ -136,6 +153,6 @@ def _value_axis(plot: Plot) -> Axis:
             stacks[sample.start] += sample.value
         high = max(stacks.values())
     # A threshold meant for another panel, such as 1000 beside a temperature, would flatten this.
-    reach = max(4 * (high - low), 2 * abs(high), 2 * abs(low)) or 1e100
+    reach = max(4 * (high - low), 2 * abs(high), 2 * abs(low)) if shares_threshold else 1e100
     values = [low, high, *(x for x in plot.thresholds.values() if low - reach <= x <= high + reach)]
     return value_axis(min(values), max(values), from_zero=plot.style in (Style.BARS, Style.STACKS))

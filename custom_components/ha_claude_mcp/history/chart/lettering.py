@@ -30,7 +30,7 @@ _FONT_FILES = (
 )
 _MAX_FILES = 20_000
 _MAX_FONTS = 200
-_MAX_CHARACTERS = 120
+_MAX_CHARACTERS = 260
 _NO_SUCH_CHARACTER = "\U0010ffff"
 # Signs in units that Unicode does not reduce to ASCII. Keys are decomposed.
 _SPELLINGS = {
@@ -93,7 +93,7 @@ class Lettering:
         yield from self._opened
         for path in self._unopened:
             with suppress(OSError):
-                self._opened.append(ImageFont.truetype(path, self._size))
+                self._opened.append(ImageFont.FreeTypeFont(path, self._size))
                 yield self._opened[-1]
         yield self._built_in
 

@@ -37,9 +37,7 @@ class Layer:
             if (seconds / length <= COLUMNS or period == "month")
             and not (timeline.has_hourly_part and length < 3600)
         ]
-        # Durations come in whole seconds, so no column of states may be shorter.
-        count = min(COLUMNS, int(seconds) or 1) if signal.kind is Kind.DISCRETE else COLUMNS
-        self._edges = [start + seconds * index / count for index in range(count)] + [window.end]
+        self._edges = _column_edges(start, window.end, signal.kind)
         grid: Grid = self._column
         if self._habit or signal.kind.is_meter:
             grid = grid_for([query.period] if self._habit else self.periods, window.zone)
@@ -68,6 +66,18 @@ class Layer:
         """Tell whether there is anything to draw. Valid once the fold is done."""
         values = self.series.values(list(self.series.fold.keys))
         return any(values) if self.signal.kind is Kind.DISCRETE else values[0] is not None
+
+
+def _column_edges(start: float, end: float, kind: Kind) -> list[float]:
+    length, day = (end - start) / COLUMNS, CALENDAR_SECONDS["day"]
+    if kind is Kind.DISCRETE:
+        # Durations come in whole seconds.
+        length = max(length, 1)
+    elif length > day / 2:
+        # Columns of about a day would beat against the daily rhythm, and draw a false ripple.
+        length = math.ceil(length / day) * day
+    count = max(1, round((end - start) / length))
+    return [start + length * index for index in range(count)] + [end]
 
 
 @dataclass(frozen=True, slots=True)

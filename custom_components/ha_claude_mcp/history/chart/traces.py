@@ -28,7 +28,8 @@ def number_trace(layer: Layer, stretches: list[Stretch], label: Label) -> Trace:
         figures = {"mean": summary["mean"]}
     else:
         figures = {key: summary[key] for key in ("min", "mean", "max")}
-    return Trace(label, samples, ", ".join(f"{key} {number(x)}" for key, x in figures.items()))
+    words = (f"{key} {number(x, 4 if key == 'mean' else 6)}" for key, x in figures.items())
+    return Trace(label, samples, ", ".join(words))
 
 
 def share_traces(layer: Layer, stretches: list[Stretch]) -> list[Trace]:
