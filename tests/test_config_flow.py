@@ -123,7 +123,7 @@ async def test_bad_values_are_refused(hass, entry, answers):
         ("https://home.example.com", (MET, MET, MET)),
         ("https://home.example.com:443", (MET, MET, MET)),
         ("https://home.example.com:8123", (MET, MET, UNMET)),
-        ("http://home.example.com", (MET, UNMET, MET)),
+        ("http://home.example.com", (MET, UNMET, UNMET)),
         ("http://home.example.com:8123", (MET, UNMET, UNMET)),
         ("https://192.168.1.5", (UNMET, UNMET, UNMET)),
         ("https://homeassistant.local", (UNMET, UNMET, UNMET)),

@@ -12,7 +12,7 @@ from homeassistant.loader import async_get_loaded_integration
 from .const import DOMAIN, ENDPOINT_PATH
 
 # Marks need no translation, so the frontend can put the whole text in its reader's language.
-MET, UNMET = "✅", "❌"
+MET, UNMET = "✓", "✗"
 _UNKNOWN_HOST = "YOUR-ADDRESS"
 _HOME_ONLY_SUFFIXES = (".local", ".localhost", ".lan", ".home", ".internal", ".home.arpa")
 
@@ -27,8 +27,7 @@ def guide_placeholders(hass: HomeAssistant) -> dict[str, str]:
         "internet_url": f"{public or f'https://{_UNKNOWN_HOST}'}{ENDPOINT_PATH}",
         "has_internet_url": _mark(public is not None),
         "has_https": _mark(public is not None and public.scheme == "https"),
-        # Plain HTTP on its default port has one thing to mend, not two.
-        "has_port_443": _mark(public is not None and public.explicit_port in (None, 443)),
+        "has_port_443": _mark(public is not None and public.port == 443),
         "guide_url": f"{repository}/blob/main/docs/connecting.md",
     }
 

@@ -14,6 +14,7 @@ from scripts.harness.process import USERNAME, HomeAssistant, wait_for
 
 SCREENSHOTS = ROOT / ".cache" / "screenshots"
 MANAGE = "manage_event_subscription"
+BUILT_IN = "notify.persistent_notification"
 expect.set_options(timeout=25_000)
 
 
@@ -75,7 +76,7 @@ class Visit:
         expect(self.dialog.get_by_text(label).first).to_be_visible()
         self.photograph("setup")
         self.submit()
-        self.expect_guide(marks="❌❌❌")
+        self.expect_guide(marks="✗✗✗")
         self.photograph("added")
         self.submit()
 
@@ -89,12 +90,14 @@ class Visit:
         self.page.goto(f"{self.home.url}/config/integrations/integration/{DOMAIN}")
         configure = re.compile("^(Configure|設定)$")
         self.page.locator("ha-config-entry-row").get_by_role("button", name=configure).click()
-        self.expect_guide(marks="✅✅❌")
+        self.expect_guide(marks="✓✓✗")
         for label in self.language.text("options.step.init.data").values():
             expect(self.dialog.get_by_text(label).first).to_be_attached()
         self.photograph("options")
         self.dialog.locator("ha-selector-number input").fill("12")
         self.dialog.locator("ha-selector-boolean ha-switch").click()
+        self.dialog.locator("ha-selector-select").get_by_role("button").first.click()
+        self.dialog.get_by_text(BUILT_IN).first.click()
         self.submit()
         expect(self.dialog.locator("step-flow-form")).to_have_count(0)
 
@@ -123,11 +126,11 @@ def disabled(home):
     ids=["newest-en", "newest-zh-Hant", "oldest-en"],
 )
 def test_add_change_an_option_and_toggle_a_subscription(tmp_path, browser, release, language):
-    # With no settings in YAML, the internet address can be changed while it runs.
+    # With no core settings in YAML, the internet address is changed as the UI changes it.
     with (
         HomeAssistant(tmp_path, release, config={"homeassistant": {}}, port=8123) as home,
         browser.new_context(
-            locale=language.locale, viewport={"width": 1100, "height": 1100}
+            locale=language.locale, viewport={"width": 1100, "height": 1250}
         ) as tab,
     ):
         tab.set_default_timeout(25_000)
@@ -145,7 +148,11 @@ def test_add_change_an_option_and_toggle_a_subscription(tmp_path, browser, relea
             home.api.ws("config/core/update", external_url="https://home.example.com:8123")
             visit.change_options()
             options = wait_for(lambda: saved_options(home), "the options to be saved")
-            assert (options["model_calls_per_hour"], options["exposed_only"]) == (12, True)
+            assert options == {
+                "notify": [BUILT_IN],
+                "model_calls_per_hour": 12,
+                "exposed_only": True,
+            }
         except BaseException:
             visit.photograph("failure")
             raise
