@@ -1,5 +1,7 @@
 """A real hass with real files, and the integration reached over real HTTP."""
 
+from datetime import timedelta
+
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
@@ -7,6 +9,7 @@ from custom_components.ha_claude_mcp.const import DOMAIN, TITLE
 from homeassistant.setup import async_setup_component
 
 from .mcp import Mcp
+from .watch import NOW, Chat, Model, Phone, Watch
 
 
 @pytest.fixture
@@ -47,3 +50,38 @@ async def entry(hass, enable_custom_integrations, options):
 async def mcp(entry, hass_client):
     """An administrator's MCP client."""
     return Mcp(await hass_client())
+
+
+@pytest.fixture
+def frozen(freezer):
+    freezer.move_to(NOW)
+    return freezer
+
+
+@pytest.fixture
+async def watch(frozen, hass, entry, hass_client, hass_admin_user):
+    """Subscriptions in a home in Taipei, at noon."""
+    await hass.config.async_set_time_zone("Asia/Taipei")
+    # These add routes, which must come before the first client.
+    for domain in ("notify", "ai_task") if entry.options.get("ai_task_entity") else ("notify",):
+        assert await async_setup_component(hass, domain, {})
+    refresh_token = await hass.auth.async_create_refresh_token(
+        hass_admin_user, "https://example.com/", access_token_expiration=timedelta(days=365)
+    )
+    client = await hass_client(hass.auth.async_create_access_token(refresh_token))
+    return Watch(hass, entry, Mcp(client), frozen)
+
+
+@pytest.fixture
+async def phone(hass):
+    return Phone(hass)
+
+
+@pytest.fixture
+async def chat(watch, hass):
+    return await Chat().async_add_to(hass)
+
+
+@pytest.fixture
+async def model(watch, hass):
+    return await Model().async_add_to(hass)

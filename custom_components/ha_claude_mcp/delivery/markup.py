@@ -5,11 +5,13 @@ import re
 # Only what can open markup: the rest would make the raw text hard to read.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", re.MULTILINE)
 
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)] )", re.MULTILINE)
+
 
 def escape_markdown(text: str) -> str:
     """Escape Markdown and HTML."""
     lines = "\n".join(line.strip() for line in text.splitlines())
-    return _MARKDOWN.sub(r"\\\g<0>", lines)
+    return _LIST_NUMBER.sub(r"\g<0>\\", _MARKDOWN.sub(r"\\\g<0>", lines))
 
 
 def escape_slack(text: str) -> str:

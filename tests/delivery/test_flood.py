@@ -1,0 +1,167 @@
+"""Cooldowns, follow-ups, digests, and what waits across a reload."""
+
+import random
+
+import pytest
+
+from custom_components.ha_claude_mcp.delivery.throttle import Throttle
+from custom_components.ha_claude_mcp.subscriptions.match import Match
+from tests.watch import DOOR, WITH_MODEL, notes_of
+
+BACK_DOOR = "binary_sensor.back_door"
+
+
+async def test_both_openings_go_at_once_and_the_closing_when_the_cooldown_ends(watch):
+    for door in (DOOR, BACK_DOOR):
+        await watch.set(door, "off")
+    await watch.create("binary_sensor.*")
+
+    await watch.set(DOOR, "off", battery=50)
+    await watch.wait(1)
+    await watch.set(DOOR, "on")
+    await watch.wait(1)
+    await watch.set(BACK_DOOR, "on")
+    assert watch.entity_ids == [DOOR, BACK_DOOR]
+    await watch.wait(8)
+    await watch.set(DOOR, "off")
+    await watch.wait(50)
+    assert len(watch.messages) == 2
+    await watch.wait(1)
+
+    assert watch.messages[2:] == ["door changed from on to off at 12:00."]
+
+
+async def test_flapping_door_becomes_one_follow_up(watch):
+    await watch.set(DOOR, "off")
+    await watch.create()
+
+    await watch.set(DOOR, *["on", "off"] * 10)
+    await watch.wait(300, step=60)
+
+    assert watch.messages[1:] == [
+        "door changed from on to off at 12:00. This is the latest of 19 matches since 12:00."
+    ]
+
+
+@pytest.mark.parametrize("options", [WITH_MODEL | {"model_calls_per_hour": 4}])
+async def test_500_changes_on_an_unfiltered_subscription(watch, hass, model):
+    for number in range(50):
+        hass.states.async_set(f"sensor.s{number}", "0")
+    created = await watch.create(None)
+
+    for number in range(500):
+        hass.states.async_set(f"sensor.s{number % 50}", str(number + 1))
+    await watch.settle()
+
+    assert "noisy" in notes_of(created)
+    assert (len(watch.messages), len(model.prompts)) == (10, 4)
+    assert (await watch.health(created["subscription"]["id"]))["held_back"] == 490
+    await watch.wait(180, step=60)
+    assert sum(entry["matches"] for entry in await watch.inbox()) == 500
+    assert watch.messages[10].startswith("400 matches were held back:\n")
+    assert watch.messages[10].endswith("\nAnd 200 more.")
+
+
+async def test_digest_tells_the_rare_match_first(watch):
+    await watch.set("binary_sensor.leak", "off")
+    await watch.subscribe(None)
+    await watch.set("sensor.noise", *range(30))
+    await watch.set("binary_sensor.leak", "on")
+
+    await watch.wait(60)
+
+    digest = (await watch.inbox())[-1]
+    assert digest["entity_ids"] == ["binary_sensor.leak", "sensor.noise"]
+    assert digest["message"].splitlines()[1] == "leak changed from off to on at 12:00."
+
+
+async def test_flood_and_a_hung_target_on_one_subscription_do_not_delay_another(watch, hass, phone):
+    phone.script = ["hang"] * 30
+    await watch.set("binary_sensor.leak", "off")
+    await watch.subscribe("sensor.noise", name="Noise", notify=phone.target)
+    await watch.subscribe("binary_sensor.leak", name="Leak")
+    for number in range(2000):
+        hass.states.async_set("sensor.noise", str(number))
+
+    await watch.set("binary_sensor.leak", "on")
+
+    assert [notification["title"] for notification in watch.shown] == ["Leak"]
+    assert watch.entry.runtime_data.dispatcher.letters_under_way == 10
+
+
+async def test_own_notifications_do_not_pile_up(watch):
+    await watch.subscribe("sensor.it")
+
+    for number in range(30):
+        await watch.set("sensor.it", number)
+        await watch.wait(10)
+
+    assert (len(watch.messages), len(watch.shown)) == (29, 20)
+
+
+@pytest.mark.parametrize("action", ["disable", "delete"])
+async def test_switching_off_drops_what_is_held_back(watch, action):
+    await watch.create()
+    await watch.set(DOOR, "off", "on", "off")
+
+    await watch.mcp.manage(action, name="Watch")
+    await watch.wait(120)
+
+    assert len(watch.messages) == 1
+
+
+async def test_shorter_cooldown_applies_to_the_one_under_way(watch):
+    await watch.create(cooldown_seconds=3600)
+    await watch.set(DOOR, "off", "on", "off")
+
+    await watch.mcp.manage("update", name="Watch", cooldown_seconds=10)
+    await watch.wait(10)
+
+    assert len(watch.messages) == 2
+
+
+async def test_follow_up_digest_cooldown_and_health_survive_a_reload(watch):
+    door = await watch.subscribe(cooldown_seconds=90)
+    await watch.subscribe("sensor.it")
+    await watch.set(DOOR, "off", "on", "off")
+    await watch.set("sensor.it", *range(16))
+
+    await watch.reload()
+    await watch.set(DOOR, "on")
+    await watch.wait(120, step=30)
+
+    assert [(entry["to"], entry["matches"]) for entry in (await watch.inbox())[11:]] == [
+        ("15", 5),
+        ("on", 2),
+    ]
+    assert (await watch.health(door))["matches"] == 3
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_throttle_accounts_for_every_match_and_keeps_both_limits(seed):
+    rng = random.Random(seed)
+    cooldown, entities = rng.choice([0, 5, 60, 600, 86400]), rng.choice([1, 3, 40, 7000])
+    throttle, now, sent = Throttle(cooldown), 1e9, []
+
+    def flush(until):
+        while (due := throttle.next_due) is not None and due <= until:
+            sent.extend((due, bundle) for bundle in throttle.take_due(due))
+
+    total = 15_000 if entities > 1000 else 1000
+    for number in range(total):
+        now += rng.choice([0, 0.01, 0.2, 3])
+        flush(now)
+        if bundle := throttle.offer(Match(now, "e", f"sensor.s{rng.randrange(entities)}")):
+            sent.append((now, bundle))
+        if number % 400 == 399:
+            stored, throttle = throttle.stored(now), Throttle(cooldown)
+            throttle.restore(stored)
+    flush(float("inf"))
+
+    assert (sum(bundle.count for _, bundle in sent), throttle.held_back) == (total, 0)
+    assert all(late[0] - early[0] >= 59.999 for early, late in zip(sent, sent[10:], strict=False))
+    last_told = {}
+    for moment, bundle in sent if entities < 1000 else ():
+        for item in bundle.items:
+            assert moment >= last_told.get(item.key, 0) + cooldown
+            last_told[item.key] = moment

@@ -1,0 +1,87 @@
+"""The wording of plain messages, and that text stays text in them."""
+
+import pytest
+
+from homeassistant.helpers import translation
+from homeassistant.setup import async_setup_component
+from tests.watch import DOOR
+
+
+@pytest.mark.parametrize(
+    ("conditions", "states", "english", "chinese"),
+    [
+        (
+            {"above": 1000},
+            [900, 1204.3333333],
+            "CO2 is 1204.33 ppm at 12:00, above 1000.",
+            "CO2 於 12:00 為 1204.33 ppm，高於 1000。",
+        ),
+        (
+            {"above": 1, "below": 5, "for_seconds": 90061},
+            [0, 3],
+            "CO2 is 3 ppm at 13:01, and has been above 1 and below 5 for 1 d 1 h 1 min 1 s.",
+            "CO2 於 13:01 為 3 ppm，已持續高於 1 且低於 5 達 1 天 1 小時 1 分鐘 1 秒。",
+        ),
+        (
+            {"to_state": "unavailable"},
+            [1, "unavailable"],
+            "CO2 changed from 1 ppm to Unavailable at 12:00.",
+            "CO2 於 12:00 從「1 ppm」變為「無法使用」。",
+        ),
+    ],
+)
+@pytest.mark.parametrize("language", ["en", "zh-Hant", "de"])
+async def test_wording(watch, hass, language, conditions, states, english, chinese):
+    hass.config.language = language
+    await watch.subscribe("sensor.co2", **conditions)
+
+    await watch.set("sensor.co2", *states, friendly_name="CO2", unit_of_measurement="ppm")
+    await watch.wait(conditions.get("for_seconds", 1))
+
+    assert watch.messages == [chinese if language == "zh-Hant" else english]
+
+
+async def test_states_are_named_as_in_the_ui(watch, hass):
+    assert await async_setup_component(hass, "binary_sensor", {})
+    hass.config.language = "zh-Hant"
+    await translation.async_load_integrations(hass, {"binary_sensor"})
+    await watch.subscribe()
+
+    await watch.set(DOOR, "off", "on", friendly_name="前門", device_class="door")
+
+    assert watch.messages == ["前門 於 12:00 從「關閉」變為「開啟」。"]
+
+
+async def test_time_of_another_day_has_its_date(watch):
+    await watch.subscribe(cooldown_seconds=86400)
+    await watch.set(DOOR, "off", "on", "off")
+
+    await watch.wait(86400)
+
+    assert watch.messages[1] == "door changed from on to off at 2026-02-17 12:00."
+
+
+@pytest.mark.parametrize(
+    ("name", "escaped"),
+    [
+        ("![x](http://a/b.png)", r"!\[x\](http://a/b.png)"),
+        ("<img src=x> &amp; A&B", r"\<img src=x\> \&amp; A&B"),
+        ("**a** _b_ c_d `e` ~f~ \\", r"\*\*a\*\* \_b\_ c_d \`e\` \~f\~ \\"),
+        ("# Title\n\n    code", r"\# Title code"),
+        ("1. First", r"1\. First"),
+        ("{{ 7 + 7 }} {% if x %} {who}", "{{ 7 + 7 }} {% if x %} {who}"),
+    ],
+)
+async def test_markup_in_a_name_or_in_event_data_stays_text(watch, phone, name, escaped):
+    targets = [phone.target, "persistent_notification"]
+    await watch.subscribe(notify=targets)
+    await watch.subscribe(None, event_type="mail", notify=targets)
+
+    await watch.set(DOOR, "off", "on", friendly_name=name)
+    await watch.fire("mail", {"message": name})
+
+    assert watch.shown[0]["message"] == f"{escaped} changed from off to on at 12:00."
+    inline = escaped.replace(r"\#", "#").replace(r"\.", ".")
+    assert watch.shown[1]["message"].endswith(f"(message: {inline})")
+    assert all(" ".join(name.split()) in data["message"] for data in phone.received)
+    assert len(phone.received) == 2

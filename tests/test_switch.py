@@ -1,0 +1,118 @@
+"""One switch for each subscription."""
+
+import json
+
+import pytest
+
+from homeassistant.core import Context
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import device_registry as dr, entity_registry as er
+from tests.watch import DOOR
+
+SWITCH = "switch.claude_mcp_front_door"
+
+
+@pytest.fixture
+async def subscription_id(watch):
+    made = await watch.subscribe(name="Front door", expires_at="1h")
+    await watch.settle()
+    return made
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / ".storage/ha_claude_mcp.subscriptions"
+
+
+async def turn(hass, onoff, user=None):
+    context = Context(user_id=user.id if user else None)
+    await hass.services.async_call("switch", f"turn_{onoff}", {"entity_id": SWITCH}, True, context)
+
+
+async def test_switches_are_named_after_their_subscriptions_under_one_service_device(
+    watch, hass, subscription_id
+):
+    await watch.subscribe(name="Leak")
+    await watch.settle()
+
+    [device] = dr.async_entries_for_config_entry(dr.async_get(hass), watch.entry.entry_id)
+    entries = er.async_entries_for_device(er.async_get(hass), device.id)
+    assert device.entry_type is dr.DeviceEntryType.SERVICE
+    assert [entry.original_name for entry in entries] == ["Front door", "Leak"]
+    assert hass.states.get(SWITCH).attributes["subscription_id"] == subscription_id
+
+
+async def test_switch_and_tool_follow_each_other(
+    watch, hass, subscription_id, file, hass_admin_user
+):
+    await turn(hass, "off", hass_admin_user)
+    assert hass.states.get(SWITCH).state == "off"
+    assert json.loads(file.read_text())["data"]["subscriptions"][0]["enabled"] is False
+
+    await watch.mcp.manage("enable", id=subscription_id)
+    await watch.settle()
+    assert hass.states.get(SWITCH).state == "on"
+
+
+async def test_switch_follows_the_file(watch, hass, subscription_id, file):
+    renamed = {"id": subscription_id, "name": "Porch", "eventType": "a", "enabled": False}
+    many = [{"name": f"N{number}", "eventType": "a"} for number in range(50)]
+    file.write_text(json.dumps([renamed, *many]))
+    await watch.wait(3, step=0.25)
+
+    state = hass.states.get(SWITCH)
+    assert (state.state, state.name) == ("off", "Claude MCP Porch")
+    assert len(hass.states.async_all("switch")) == 51
+
+    file.unlink()
+    await watch.wait(3, step=0.25)
+    assert (hass.states.async_all("switch"), len(er.async_get(hass).entities)) == ([], 0)
+
+
+async def test_switch_shows_the_last_match_also_after_a_reload(watch, hass, subscription_id):
+    assert hass.states.get(SWITCH).attributes["last_match"] is None
+
+    await watch.set(DOOR, "off", "on")
+    assert hass.states.get(SWITCH).attributes["last_match"] == "2026-02-17T12:00:00+08:00"
+    await watch.reload()
+    assert hass.states.get(SWITCH).attributes["last_match"] == "2026-02-17T12:00:00+08:00"
+
+
+async def test_switch_goes_with_a_subscription_that_went_while_unloaded(
+    watch, hass, subscription_id, file
+):
+    await hass.config_entries.async_unload(watch.entry.entry_id)
+    file.write_text("[]")
+
+    await watch.reload()
+
+    assert (hass.states.get(SWITCH), er.async_get(hass).async_get(SWITCH)) == (None, None)
+
+
+async def test_subscription_works_while_its_switch_entity_is_disabled(watch, hass, subscription_id):
+    er.async_get(hass).async_update_entity(SWITCH, disabled_by=er.RegistryEntryDisabler.USER)
+    await watch.reload()
+
+    assert (await watch.mcp.manage("update", id=subscription_id, name="New"))["success"]
+    await watch.set(DOOR, "off", "on")
+
+    assert (hass.states.get(SWITCH), len(watch.messages)) == (None, 1)
+
+
+async def test_switch_refuses_with_the_cause(watch, hass, subscription_id, file):
+    await hass.auth.async_create_user("Owner")
+    user = await hass.auth.async_create_user("Guest", group_ids=["system-users"])
+    with pytest.raises(HomeAssistantError, match="Only an administrator"):
+        await turn(hass, "off", user)
+
+    obstacle = file.with_suffix(".subscriptions.new")
+    obstacle.mkdir()
+    with pytest.raises(HomeAssistantError, match="could not be written"):
+        await turn(hass, "off")
+    assert hass.states.get(SWITCH).state == "on"
+    obstacle.rmdir()
+
+    await watch.wait(3600)
+    with pytest.raises(HomeAssistantError, match="expired"):
+        await turn(hass, "on")
+    assert hass.states.get(SWITCH).state == "off"
