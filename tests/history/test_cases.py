@@ -275,6 +275,15 @@ async def test_a_change_at_the_start_is_inside_and_one_at_the_end_is_not(past, m
     assert entity["summary"]["states"]["on"]["count"] == 1
 
 
+@pytest.mark.parametrize("microseconds", [1, 2, 3, 10, 1000])
+async def test_a_change_just_before_the_start_is_the_initial_row(past, mcp, microseconds):
+    await past.write(
+        "binary_sensor.door", [("06:00", "off"), (at("09:00") - microseconds / 1e6, "on")]
+    )
+    (row,) = (await entity_of(mcp, "binary_sensor.door", start_time=iso("09:00")))["states"]
+    assert (row["state"], row["initial"]) == ("on", True)
+
+
 @pytest.mark.parametrize("gap", ["unavailable", "unknown"])
 async def test_a_drop_out_is_a_gap_and_no_new_event(past, mcp, gap):
     rows = [("01:00", "locked"), ("08:00", "unlocked"), ("11:00", gap), ("11:01", "unlocked")]

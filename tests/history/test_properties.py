@@ -85,6 +85,7 @@ def shrink_slices(random, monkeypatch):
     ):
         monkeypatch.setattr(module, name, random.choice([7, 23, 40]))
     monkeypatch.setattr(states, "PROBE_SECONDS", random.choice([5 * HOUR, DAY]))
+    monkeypatch.setattr(states, "_BUSY_PAUSE", random.choice([4, DAY]))
     monkeypatch.setattr(fold, "MAX_CELLS", random.choice([220, 800]))
 
 

@@ -49,7 +49,7 @@ class Answerer:
         """Answer for the whole window or, with `resume`, give only the next rows or buckets."""
         query, window = self.query, self.query.window
         start = max(window.start, resume.moment) if resume else window.start
-        subject = Subject(self.budget, target, start, window.end)
+        subject = Subject(self.budget, target, start, window.end, resumed=start > window.start)
         signal = (
             subject.attribute_signal(query.attribute) if query.attribute else subject.state_signal()
         )

@@ -1,8 +1,9 @@
 """Reads one entity's recorded states in slices of bounded size."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+import math
 from statistics import median
 from typing import Any, NamedTuple, cast
 
@@ -24,6 +25,8 @@ PROBE_ROWS = 5000
 PROBE_SECONDS = 7200
 _MOST_QUIET_PROBES = 1000
 _SAMPLE_ROWS = 60
+# An entity is busy when its changes are less than this many seconds apart.
+_BUSY_PAUSE = 4
 
 
 class Row(NamedTuple):
@@ -53,6 +56,8 @@ class StatesReader:
         self._budget = budget
         self._entity_id = entity_id
         self._slice_rows = slice_rows or SLICE_ROWS
+        # The seconds between changes in the last full slice.
+        self._pause = math.inf
         # The summary and the rows begin with the same two reads.
         self._before: dict[float, Row | None] = {}
         self._first_slice: tuple[float, float, Batch, float] | None = None
@@ -62,16 +67,39 @@ class StatesReader:
         """Return a moment before which the recorder holds nothing."""
         return get_instance(self._budget.hass).states_manager.oldest_ts or 0
 
+    def read_ahead(self, start: float, end: float) -> None:
+        """Get `before` and `first_changes` in one query, which is most of a small question.
+
+        The recorder leaves out a row at the very instant that it is asked from. So that is an odd
+        one, just before the start. It will not do where the start is itself a row's time.
+        """
+        after = on_tick(start - 7 * TICK)
+        limit = min(FIRST_SLICE_ROWS, self._slice_rows)
+        states = self._query_changes(after, end, limit, opening=True)
+        states.sort(key=lambda state: state.last_updated_timestamp)
+        batch = _batch_of(states)
+        if cut := self._cut(batch.part(bisect_right(batch.times, after)), start, end, limit):
+            self._first_slice = (start, end, *cut)
+            earlier = states[: bisect_left(batch.times, start)]
+            self._before[start] = (
+                Row(earlier[-1].state, earlier[-1].attributes) if earlier else None
+            )
+
     def before(self, moment: float) -> Row | None:
         """Return the row in force just before a moment."""
-        if moment not in self._before:
-            rows = self._query_updates(moment, moment, opening=True)
-            self._before[moment] = Row(rows[0]["s"] or "", rows[0]["a"]) if rows else None
-        return self._before[moment]
+        # The query that looks back without limit takes five times as long to build.
+        return self._last_row(moment, 5 * self._pause if self._pause < _BUSY_PAUSE else 0)
 
     def at(self, moment: float) -> Row | None:
-        """Return the row in force at a moment."""
-        return self.before(tick_after(moment))
+        """Return the row in force at a moment. Quick if a row is from that very moment."""
+        return self._last_row(tick_after(moment), 3 * TICK)
+
+    def _last_row(self, end: float, likely_seconds: float) -> Row | None:
+        if end not in self._before:
+            rows = self._query(end - likely_seconds, end) if likely_seconds else []
+            rows = rows or self._query(end, end, opening=True, only_changes=True)
+            self._before[end] = Row(rows[-1]["s"] or "", rows[-1]["a"]) if rows else None
+        return self._before[end]
 
     def assume(self, moment: float, row: Row) -> None:
         """Take a row as the one in force at a moment, where the recorder has purged it."""
@@ -102,11 +130,13 @@ class StatesReader:
     def changes(self, start: float, end: float) -> Iterator[Batch]:
         """Yield the rows of [start, end) in which the state changed, without attributes."""
         batch, start = self.first_changes(start, end)
-        while batch.times:
-            yield batch
+        while True:
+            if batch.times:
+                yield batch
             if start >= end:
                 return
-            batch, start = self._slice(start, end, self._slice_rows)
+            read = self._dense_slice if self._pause < _BUSY_PAUSE else self._slice
+            batch, start = read(start, end, self._slice_rows)
 
     def updates(self, start: float, end: float) -> Iterator[Batch]:
         """Yield every row of [start, end), with attributes."""
@@ -139,7 +169,7 @@ class StatesReader:
         if start >= end:
             return []
         # The recorder leaves out a row at exactly the start.
-        rows = self._query_updates(start - 2 * TICK, end, attributes=attributes)
+        rows = self._query(start - 2 * TICK, end, attributes=attributes)
         return [row for row in rows if row["lu"] >= start]
 
     def estimate_changes(self, start: float, end: float) -> float:
@@ -151,34 +181,58 @@ class StatesReader:
             rates.append(len(batch.times) / max(reached - low, TICK))
         return median(rates) * (end - start)
 
+    def _dense_slice(self, start: float, end: float, rows: int) -> tuple[Batch, float]:
+        """Read about so many changes. This form of row is much cheaper, but takes no limit."""
+        stop = min(end, on_tick(start + min(max(rows * self._pause, 1), PROBE_SECONDS)))
+        found = self._query(start - 2 * TICK, stop, attributes=False, only_changes=True)
+        self._pause = (stop - start) / len(found) if found else math.inf
+        batch = Batch([row["lu"] for row in found], [row["s"] or "" for row in found], [])
+        return batch.part(bisect_left(batch.times, start)), stop
+
     def _slice(self, start: float, end: float, limit: int) -> tuple[Batch, float]:
         while True:
-            states = self._query_changes(start - 2 * TICK, end, limit)
-            batch = Batch([s.last_updated_timestamp for s in states], [s.state for s in states], [])
-            first = bisect_left(batch.times, start)
-            if len(states) < limit:
-                return batch.part(first), end
-            # The limit may have cut between rows of one timestamp: leave those for the next slice.
-            last = bisect_left(batch.times, batch.times[-1])
-            if last > first:
-                return batch.part(first, last), batch.times[-1]
+            batch = _batch_of(self._query_changes(start - 2 * TICK, end, limit))
+            if cut := self._cut(batch, start, end, limit):
+                return cut
             limit *= 2
 
-    def _query_changes(self, after: float, end: float, limit: int) -> list[State]:
+    def _cut(
+        self, batch: Batch, start: float, end: float, limit: int
+    ) -> tuple[Batch, float] | None:
+        """Return the rows from the start and where the rest begin, if they get that far."""
+        first = bisect_left(batch.times, start)
+        if len(batch.times) < limit:
+            return batch.part(first), end
+        # The limit may have cut between rows of one timestamp: leave those for the next slice.
+        last = bisect_left(batch.times, batch.times[-1])
+        if last <= first:
+            return None
+        self._pause = (batch.times[-1] - batch.times[first]) / (last - first)
+        return batch.part(first, last), batch.times[-1]
+
+    def _query_changes(
+        self, after: float, end: float, limit: int, *, opening: bool = False
+    ) -> list[State]:
         states = history.state_changes_during_period(
             self._budget.hass,
             to_datetime(after),
             to_datetime(end),
             self._entity_id,
-            no_attributes=True,
+            no_attributes=not opening,
             limit=limit,
-            include_start_time_state=False,
+            include_start_time_state=opening,
         ).get(self._entity_id, [])
         self._budget.spend(len(states))
         return states
 
-    def _query_updates(
-        self, after: float, end: float, *, opening: bool = False, attributes: bool = True
+    def _query(
+        self,
+        after: float,
+        end: float,
+        *,
+        opening: bool = False,
+        only_changes: bool = False,
+        attributes: bool = True,
     ) -> list[dict[str, Any]]:
         rows = history.get_significant_states(
             self._budget.hass,
@@ -186,9 +240,14 @@ class StatesReader:
             to_datetime(end),
             [self._entity_id],
             include_start_time_state=opening,
-            significant_changes_only=False,
+            significant_changes_only=only_changes,
+            minimal_response=only_changes and not attributes,
             no_attributes=not attributes,
             compressed_state_format=True,
         ).get(self._entity_id, [])
         self._budget.spend(len(rows))
         return cast(list[dict[str, Any]], rows)
+
+
+def _batch_of(states: list[State]) -> Batch:
+    return Batch([s.last_updated_timestamp for s in states], [s.state for s in states], [])

@@ -125,7 +125,8 @@ class Timeline:
     def _feed_kept_part(self, start: float) -> None:
         """Feed the time for which states exist. Statistics fill in only where they lose nothing."""
         for span in self._stand_ins(start):
-            self._feed_states(start, span.start)
+            if start < span.start:
+                self._feed_states(start, span.start)
             self._feed_span(span, span.start, span.end)
             self.used_stand_in, start = True, span.end
         self._feed_states(start, self._subject.end)
