@@ -25,12 +25,13 @@ HISTORY_QUESTIONS = {
         "start_time": "7d",
     },
 }
+MANAGE = "manage_event_subscription"
 DOOR_SUBSCRIPTION = {
-    "action": "create",
     "name": "Front door",
     "event_type": "state_changed",
     "entity_filter": ["binary_sensor.front_door"],
-    "description": "Say that the front door opened or closed.",
+    "to_state": ["on"],
+    "description": "Say that the front door opened.",
 }
 
 
@@ -47,18 +48,24 @@ def ask(api: Client, question: str, tool: str, arguments: Json) -> Json:
 
 
 def tour(api: Client) -> None:
-    """Read history, subscribe to the door, and open it."""
+    """Read history, preview a subscription, make it, open the door and read the inbox."""
     for question, arguments in HISTORY_QUESTIONS.items():
         entities = ask(api, question, "get_history", arguments)["entities"]
         if not entities or not all(entity["summary"] for entity in entities.values()):
             sys.exit("get_history found nothing")
 
-    ask(api, "Tell me when the front door moves.", "manage_event_subscription", DOOR_SUBSCRIPTION)
+    preview = {"action": "preview", **DOOR_SUBSCRIPTION}
+    if not ask(api, "How often would a door alert have fired?", MANAGE, preview)["matches"]:
+        sys.exit("The preview found nothing")
+    ask(
+        api, "Tell me when the front door opens.", MANAGE, {"action": "create", **DOOR_SUBSCRIPTION}
+    )
     print("\nThe front door opens. Home Assistant shows this notification:")
     api.call_service("input_boolean.turn_on", entity_id="input_boolean.front_door")
     for notification in wait_for(api.notifications, "the notification"):
         print(textwrap.indent(f"{notification['title']}\n{notification['message']}", "  | "))
-    ask(api, "What am I subscribed to?", "manage_event_subscription", {"action": "list"})
+    if not ask(api, "Did anything happen?", MANAGE, {"action": "events"})["events"]:
+        sys.exit("The inbox is empty")
 
 
 def keep_running(home: HomeAssistant) -> None:

@@ -172,7 +172,7 @@ async def test_preview_and_live_matching_agree_on_the_same_events(watch, hass, s
         await watch.wait(10)
     for entity_id in entity_ids:  # A preview is about the entities that exist.
         await watch.set(entity_id, "1", level=1)
-    await watch.wait(10)
+        await watch.wait(10)
     await async_wait_recording_done(hass)
     previews = [await watch.mcp.manage("preview", id=key) for key in ids]
     matches = [(await watch.health(key))["matches"] for key in ids]
