@@ -1,6 +1,7 @@
 """Smooth shapes and text, in the pixels of the finished picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import NamedTuple
 
@@ -54,18 +55,24 @@ class Box(NamedTuple):
 
 
 class Canvas:
-    """A white sheet that grows downwards."""
+    """A white sheet that grows downwards, a section at a time."""
 
     def __init__(self, width: int) -> None:
+        self._width = width
         self._lettering = Lettering(TEXT_SIZE * _SCALE)
-        self._image = Image.new("RGB", (width * _SCALE, 1), WHITE)
+        self._fits: dict[tuple[Label, float], tuple[str, Font]] = {}
+        self._sections: list[Image.Image] = []
+        self._image = Image.new("RGB", (0, 0))
         self._draw = ImageDraw.Draw(self._image, "RGBA")
 
-    def extend(self, height: float) -> None:
-        """Make room down to a height."""
-        image = Image.new("RGB", (self._image.width, round(height) * _SCALE), WHITE)
-        image.paste(self._image)
-        self._image, self._draw = image, ImageDraw.Draw(image, "RGBA")
+    @contextmanager
+    def section(self, height: int) -> Iterator[None]:
+        """Draw the next part, from 0 down. Only that part is ever held at the larger scale."""
+        self._image = Image.new("RGB", (self._width * _SCALE, height * _SCALE), WHITE)
+        self._draw = ImageDraw.Draw(self._image, "RGBA")
+        yield
+        self._sections.append(self._image.reduce(_SCALE))
+        self._image.close()
 
     def fill(self, box: Box, colour: Colour, opacity: float = 1) -> None:
         """Fill a rectangle. Two that share an edge neither overlap nor leave a seam."""
@@ -82,7 +89,7 @@ class Canvas:
     ) -> None:
         """Join points."""
         ink = (*colour, round(255 * opacity))
-        self._draw.line(_scaled(points), ink, round(width * _SCALE), "curve")
+        self._draw.line(_scaled(points), ink, round(width * _SCALE))
 
     def dot(self, point: Point, colour: Colour, radius: float) -> None:
         """Draw a disc."""
@@ -103,18 +110,24 @@ class Canvas:
 
     def png(self) -> bytes:
         """Return the finished picture."""
-        buffer = BytesIO()
-        self._image.reduce(_SCALE).save(buffer, "PNG")
+        image = Image.new("RGB", (self._width, sum(part.height for part in self._sections)))
+        top, buffer = 0, BytesIO()
+        for part in self._sections:
+            image.paste(part, (0, top))
+            top += part.height
+        image.save(buffer, "PNG")
         return buffer.getvalue()
 
     def _fitted(self, label: Label, room: float) -> tuple[str, Font]:
-        whole, font = self._lettering.choose(label)
-        text, kept = whole, len(whole) // 2
-        # Names of one device differ at their end, so the middle goes.
-        while kept > 1 and font.getlength(text) > room * _SCALE:
-            kept -= 1
-            text = f"{whole[:kept]}...{whole[-kept:]}"
-        return text, font
+        if (label, room) not in self._fits:
+            whole, font = self._lettering.choose(label)
+            text, kept = whole, len(whole) // 2
+            # Names of one device differ at their end, so the middle goes.
+            while kept > 1 and (width := font.getlength(text) / _SCALE) > room:
+                kept = max(1, int(kept * room / width))
+                text = f"{whole[:kept]}...{whole[-kept:]}"
+            self._fits[label, room] = text, font
+        return self._fits[label, room]
 
 
 def _scaled(points: Iterable[Point]) -> list[Point]:

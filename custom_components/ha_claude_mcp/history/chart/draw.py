@@ -1,16 +1,19 @@
 """Lays a chart out: title, and then each panel with its legend and axes. Blocks."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 import math
 
 from .axes import COMPASS, number, value_axis
-from .canvas import ALERT, FRAME, GRID, INK, MUTED, PALETTE, RESTING, WHITE, Box, Canvas, Colour
+from .canvas import ALERT, FRAME, GRID, INK, MUTED, PALETTE, RESTING, Box, Canvas, Colour
 from .marks import Field, paint_plot, paint_strip
 from .model import RESTING_STATES, Axis, Chart, Label, Plot, Strip, Style, Trace
 
 WIDTH = 1200
 LEFT, RIGHT = 90, 1170
 _LINE = 22
+_TITLE_ROOM = 440
 _NAME_ROOM = 340
 _STRIP_HEIGHT = 24
 # By the number of plots; more than these get the last.
@@ -40,85 +43,84 @@ class _Sheet:
     def __init__(self, axis: Axis) -> None:
         self.canvas = Canvas(WIDTH)
         self._axis = axis
-        # Where the next thing goes.
-        self._y = 0.0
 
     def heading(self, title: str, remarks: list[Label]) -> None:
-        self._y = 8
-        self.canvas.extend(self._y + _LINE * (len(remarks) + 2))
-        for label, colour in [(Label(title), INK), *((remark, MUTED) for remark in remarks)]:
-            self._y += _LINE
-            self.canvas.write(label, (LEFT, self._y), colour, RIGHT - LEFT)
-        self._y += 8
+        with self.canvas.section(16 + _LINE * (len(remarks) + 1)):
+            for row, label in enumerate([Label(title), *remarks]):
+                point = (LEFT, 8 + _LINE * (row + 1))
+                self.canvas.write(label, point, MUTED if row else INK, RIGHT - LEFT)
 
     def plot(self, plot: Plot, up: Axis, height: int) -> None:
         of_states = plot.style is Style.STACKS
         colours = _state_colours(plot.traces) if of_states else list(PALETTE[: len(plot.traces)])
-        field = self._panel(plot.title, plot.traces, colours, height)
-        box = field.box
-        for tick in up.ticks:
-            y = round(box.y(up, tick.at))
-            if y < box.bottom:
-                self.canvas.fill(Box(LEFT, y, RIGHT, y + 1), GRID if tick.at else FRAME)
-            self.canvas.write(Label(tick.text), (LEFT - 8, y + 5), MUTED, LEFT - 10, "r")
-        paint_plot(field, plot, up, colours)
-        self._thresholds(plot, box, up)
-        self._times()
+        bounds = {word: x for word, x in plot.thresholds.items() if up.start <= x <= up.end}
+        # Named in the legend, where the words cannot cover the data.
+        named = [(Trace(Label(f"{word} {number(x, 10)}"), []), ALERT) for word, x in bounds.items()]
+        legend = [*zip(plot.traces, colours, strict=True), *named]
+        with self._panel(plot.title, legend, height, with_times=True) as field:
+            for tick in up.ticks:
+                y = round(field.box.y(up, tick.at))
+                if y < field.box.bottom:
+                    self.canvas.fill(Box(LEFT, y, RIGHT, y + 1), GRID if tick.at else FRAME)
+                self.canvas.write(Label(tick.text), (LEFT - 8, y + 5), MUTED, LEFT - 10, "r")
+            paint_plot(field, plot, up, colours)
+            for value in bounds.values():
+                self._dashes(LEFT, RIGHT, round(field.box.y(up, value)))
 
     def strip(self, strip: Strip, *, with_times: bool) -> None:
         colours = _state_colours(strip.traces)
-        field = self._panel(strip.title, strip.traces, colours, _STRIP_HEIGHT)
-        paint_strip(field, strip.traces, colours)
-        if with_times:
-            self._times()
+        legend = list(zip(strip.traces, colours, strict=True))
+        with self._panel(strip.title, legend, _STRIP_HEIGHT, with_times=with_times) as field:
+            paint_strip(field, strip.traces, colours)
 
+    @contextmanager
     def _panel(
-        self, title: Label, traces: list[Trace], colours: list[Colour], height: int
-    ) -> Field:
-        """Write a title and legend, and return the empty panel under them."""
-        self._y += _LINE + 2
-        # Room for the worst case, in which each entry takes a line.
-        self.canvas.extend(self._y + _LINE * (len(traces) + 2) + height)
-        x = LEFT + self.canvas.write(title, (LEFT, self._y), INK, _NAME_ROOM + 100) + 24
-        for trace, colour in zip(traces, colours, strict=True):
-            x = self._legend_entry(x, trace, colour)
-        box = Box(LEFT, self._y + 9, RIGHT, self._y + 9 + height)
-        self._y = box.bottom
-        self.canvas.extend(self._y + _LINE + 14)
-        for tick in self._axis.ticks:
-            x = round(box.x(self._axis, tick.at))
-            self.canvas.fill(Box(x, box.top, x + 1, box.bottom), GRID)
-        self.canvas.fill(Box(LEFT, box.bottom, RIGHT, box.bottom + 1), FRAME)
-        return Field(self.canvas, box, self._axis)
+        self, title: Label, legend: list[tuple[Trace, Colour]], height: int, *, with_times: bool
+    ) -> Iterator[Field]:
+        """Write a title, a legend and the times, and yield the empty panel between them."""
+        places = self._legend_places(title, [trace for trace, _ in legend])
+        top = places[-1][1] + 9
+        box = Box(LEFT, top, RIGHT, top + height)
+        with self.canvas.section(top + height + (_LINE + 8 if with_times else 2)):
+            self.canvas.write(title, (LEFT, _LINE), INK, _TITLE_ROOM)
+            for (trace, colour), (x, y) in zip(legend, places, strict=True):
+                self._legend_entry(trace, colour, x, y)
+            for tick in self._axis.ticks:
+                x = round(box.x(self._axis, tick.at))
+                self.canvas.fill(Box(x, box.top, x + 1, box.bottom), GRID)
+            self.canvas.fill(Box(LEFT, box.bottom, RIGHT, box.bottom + 1), FRAME)
+            if with_times:
+                self._times(box)
+            yield Field(self.canvas, box, self._axis)
 
-    def _legend_entry(self, x: float, trace: Trace, colour: Colour) -> float:
-        detail = Label(trace.detail)
-        name_width = 18 + self.canvas.measure(trace.label, _NAME_ROOM)
-        width = name_width + (8 + self.canvas.measure(detail, _NAME_ROOM) if trace.detail else 0)
-        if x + width > RIGHT:
-            x, self._y = LEFT, self._y + _LINE
-        self.canvas.fill(Box(x, self._y - 11, x + 12, self._y + 1), colour)
-        self.canvas.write(trace.label, (x + 18, self._y), INK, _NAME_ROOM)
+    def _legend_places(self, title: Label, traces: list[Trace]) -> list[tuple[int, int]]:
+        """Return where each entry begins: after the title, on as many lines as they need."""
+        places, x, y = [], LEFT + self.canvas.measure(title, _TITLE_ROOM) + 26, _LINE
+        for trace in traces:
+            width = 18 + self.canvas.measure(trace.label, _NAME_ROOM)
+            if trace.detail:
+                width += 8 + self.canvas.measure(Label(trace.detail), _NAME_ROOM)
+            if x + width > RIGHT:
+                x, y = LEFT, y + _LINE
+            places.append((round(x), y))
+            x += width + 24
+        return places
+
+    def _legend_entry(self, trace: Trace, colour: Colour, x: int, y: int) -> None:
+        if colour == ALERT:
+            self._dashes(x - 4, x + 14, y - 5)
+        else:
+            self.canvas.fill(Box(x, y - 11, x + 12, y + 1), colour)
+        width = self.canvas.write(trace.label, (x + 18, y), INK, _NAME_ROOM)
         if trace.detail:
-            self.canvas.write(detail, (x + name_width + 8, self._y), MUTED, _NAME_ROOM)
-        return x + width + 22
+            self.canvas.write(Label(trace.detail), (x + 26 + width, y), MUTED, _NAME_ROOM)
 
-    def _thresholds(self, plot: Plot, box: Box, up: Axis) -> None:
-        for word, value in plot.thresholds.items():
-            if not up.start <= value <= up.end:
-                continue
-            y = round(box.y(up, value))
-            for x in range(LEFT, RIGHT, 12):
-                self.canvas.fill(Box(x, y - 1, x + 7, y + 1), ALERT)
-            # The words go on the side that they name, unless the panel ends there.
-            over = y - box.top > _LINE if word == "above" else box.bottom - y < _LINE
-            label, baseline = Label(f"{word} {number(value, 10)}"), y - 7 if over else y + 17
-            left = RIGHT - self.canvas.measure(label, _NAME_ROOM) - 8
-            self.canvas.fill(Box(left, baseline - 13, RIGHT, baseline + 4), WHITE, 0.8)
-            self.canvas.write(label, (RIGHT - 4, baseline), ALERT, _NAME_ROOM, "r")
+    def _dashes(self, left: int, right: int, y: float) -> None:
+        for x in range(left, right, 10):
+            self.canvas.fill(Box(x, y - 1, x + 6, y + 1), ALERT)
 
-    def _times(self) -> None:
-        box, free_from = Box(LEFT, 0, RIGHT, 0), -math.inf
+    def _times(self, box: Box) -> None:
+        free_from = -math.inf
         places = [box.x(self._axis, tick.text_at) for tick in self._axis.ticks]
         for index, (tick, x) in enumerate(zip(self._axis.ticks, places, strict=True)):
             half = self.canvas.measure(Label(tick.text), _NAME_ROOM) / 2
@@ -126,9 +128,8 @@ class _Sheet:
             crowds_next = index == 0 and len(places) > 1 and places[1] - x < 2 * half + 6
             x = min(x, WIDTH - 2 - half)
             if x - half >= free_from and not crowds_next:
-                self.canvas.write(Label(tick.text), (x, self._y + 19), MUTED, _NAME_ROOM, "m")
+                self.canvas.write(Label(tick.text), (x, box.bottom + 19), MUTED, _NAME_ROOM, "m")
                 free_from = x + half + 4
-        self._y += _LINE + 8
 
 
 def _state_colours(traces: list[Trace]) -> list[Colour]:

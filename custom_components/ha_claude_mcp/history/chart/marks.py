@@ -74,8 +74,8 @@ def _lines(field: Field, coloured: list[tuple[Trace, Colour]], up: Axis, *, to_e
         field.canvas.area(highs + lows[::-1], colour, 0.2 if len(coloured) < 4 else 0.1)
         if to_edges:
             # A spike is too thin to show as an area alone.
-            field.canvas.line(highs, colour, 1, 0.4)
-            field.canvas.line(lows, colour, 1, 0.4)
+            field.canvas.line(highs, colour, 1, 0.5)
+            field.canvas.line(lows, colour, 1, 0.5)
     # The first trace matters most, so it lies on top.
     for run, colour in reversed(runs):
         field.canvas.line(path(run, [sample.value for sample in run]), colour, 2)
