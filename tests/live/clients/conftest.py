@@ -1,14 +1,42 @@
 """A bare account for each outside client, and the two calls that each has to make."""
 
+from contextlib import contextmanager
 import json
+import os
 from pathlib import Path
+import pty
+import re
+import select
 import shutil
+import signal
 import subprocess
 
 import pytest
 
 from scripts.harness.client import tool_payload
 from scripts.harness.environments import ROOT
+from scripts.harness.process import wait_for
+
+
+class Screen:
+    """The user's side of a terminal."""
+
+    def __init__(self, descriptor):
+        self.descriptor, self.shown = descriptor, b""
+
+    def read(self, pattern):
+        def find():
+            if select.select([self.descriptor], [], [], 0)[0]:
+                self.shown += os.read(self.descriptor, 65536)
+            return re.search(pattern, self.shown.decode(errors="replace"))
+
+        try:
+            return wait_for(find, pattern, 90)
+        finally:
+            print(self.shown)
+
+    def type(self, line):
+        os.write(self.descriptor, f"{line}\r".encode())
 
 
 class Account:
@@ -33,6 +61,28 @@ class Account:
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    @contextmanager
+    def terminal(self, program, *arguments):
+        ours, theirs = pty.openpty()
+        process = subprocess.Popen(
+            [self.node, self.packages / program, *arguments],
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            cwd=self.folder,
+            env=self.env,
+            start_new_session=True,
+        )
+        try:
+            yield Screen(ours)
+            assert process.wait(60) == 0
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+            os.close(ours)
+            os.close(theirs)
 
 
 class Errand:
