@@ -8,16 +8,23 @@ import pytest
 
 from scripts.harness.client import DOMAIN, Client
 from scripts.harness.environments import ROOT
+from scripts.harness.mock_anthropic import MockAnthropic, text_block, tool_use_block
 from scripts.harness.process import USERNAME, free_port
 
 CLAUDE = "@anthropic-ai/claude-code/cli-wrapper.cjs"
 
 
 @pytest.fixture
-def claude(account):
+def model():
+    with MockAnthropic(lambda request: [text_block("Done.")]) as mock:
+        yield mock
+
+
+@pytest.fixture
+def claude(account, model):
     account.env |= {
         "ANTHROPIC_API_KEY": "made-up",
-        "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{free_port()}",
+        "ANTHROPIC_BASE_URL": model.url,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
     return lambda *arguments: account.run(CLAUDE, *arguments)
@@ -28,6 +35,28 @@ def shown_command(home, verb):
     texts = json.loads((ROOT / "custom_components" / DOMAIN / "translations/en.json").read_text())
     command = re.search(f"`claude (mcp {verb} .+?)`", texts["config"]["create_entry"]["default"])
     return shlex.split(command[1].format(url=home.api.endpoint))
+
+
+def tool_results(request):
+    blocks = [block for message in request["messages"] for block in message["content"]]
+    return [block for block in blocks if isinstance(block, dict) and block["type"] == "tool_result"]
+
+
+def test_it_calls_both_tools_and_shows_the_model_a_chart(home, model, claude, errand):
+    errand.calls[0][1]["chart"] = True
+    steps = [tool_use_block(f"mcp__home__{tool}", arguments) for tool, arguments in errand.calls]
+    steps.append(text_block("Done."))
+    model.script = lambda request: [steps[len(tool_results(request)) if request["tools"] else -1]]
+    claude(*shown_command(home, "add"), "-H", f"Authorization: Bearer {home.api.token}")
+
+    answer = claude("-p", "Run the errand.", "--tools", "", "--allowedTools", "mcp__home")
+
+    assert answer.strip() == "Done."
+    last = max(model.requests, key=lambda request: len(tool_results(request)))
+    assert {tool["name"] for tool in last["tools"]} >= {step["name"] for step in steps[:2]}
+    history, created = tool_results(last)
+    errand.check([history, created])
+    assert history["content"][1]["source"]["media_type"] == "image/png"
 
 
 def test_it_signs_in_with_the_home_assistant_login(home, account, claude):
