@@ -143,20 +143,35 @@ async def test_what_stops_claude_ai_is_marked(hass, entry, external_url, marks):
     assert shown["internet_url"] == base + ENDPOINT_PATH
 
 
-async def test_the_url_is_the_one_in_the_browser(hass, entry, hass_client):
-    hass.config.internal_url = "http://192.168.1.5:8123"
-    hass.config.external_url = "https://home.example.com:8443"
+LAN, PUBLIC = "http://192.168.1.5:8123", "https://home.example.com:8443"
+
+
+@pytest.mark.parametrize(
+    ("internal", "external", "host", "url", "claude_code_url"),
+    [
+        (LAN, PUBLIC, "home.example.com:8443", PUBLIC, PUBLIC),
+        (LAN, PUBLIC, "192.168.1.5:8123", LAN, PUBLIC),
+        (LAN, "http://home.example.com", "192.168.1.5:8123", LAN, LAN),
+        (LAN, None, "nas:8123", LAN, LAN),
+        (None, None, "nas:8123", "http://nas:8123", "http://nas:8123"),
+    ],
+)
+async def test_the_urls_suit_the_browser_and_claude_code(
+    hass, entry, hass_client, internal, external, host, url, claude_code_url
+):
+    hass.config.internal_url, hass.config.external_url = internal, external
     assert await async_setup_component(hass, "config", {})
     client = await hass_client()
 
     reply = await client.post(
         "/api/config/config_entries/options/flow",
         json={"handler": entry.entry_id},
-        headers={"Host": "home.example.com:8443"},
+        headers={"Host": host},
     )
 
     shown = (await reply.json())["description_placeholders"]
-    assert shown["url"] == "https://home.example.com:8443" + ENDPOINT_PATH
+    assert shown["url"] == url + ENDPOINT_PATH
+    assert shown["claude_code_url"] == claude_code_url + ENDPOINT_PATH
 
 
 async def test_a_home_with_no_address_can_still_be_set_up(hass):

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 from yarl import URL
 
 from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.http import current_request
 from homeassistant.helpers.network import NoURLAvailableError, get_url
 from homeassistant.loader import async_get_loaded_integration
 
@@ -20,10 +21,13 @@ _HOME_ONLY_SUFFIXES = (".local", ".localhost", ".lan", ".home", ".internal", ".h
 @callback
 def guide_placeholders(hass: HomeAssistant) -> dict[str, str]:
     """Return the placeholders of the texts that say how to connect."""
-    public = _public_url(hass)
+    nearest, public = URL(_nearest_url(hass)), _public_url(hass)
+    # Claude Code signs in only over HTTPS or on localhost.
+    for_code = public if public and _is_secure(public) and not _is_secure(nearest) else nearest
     repository = async_get_loaded_integration(hass, DOMAIN).documentation
     return {
-        "url": _nearest_url(hass) + ENDPOINT_PATH,
+        "url": f"{nearest}{ENDPOINT_PATH}",
+        "claude_code_url": f"{for_code}{ENDPOINT_PATH}",
         "internet_url": f"{public or f'https://{_UNKNOWN_HOST}'}{ENDPOINT_PATH}",
         "has_internet_url": _mark(public is not None),
         "has_https": _mark(public is not None and public.scheme == "https"),
@@ -34,9 +38,13 @@ def guide_placeholders(hass: HomeAssistant) -> dict[str, str]:
 
 def _nearest_url(hass: HomeAssistant) -> str:
     """Prefer the address in the reader's browser, which is known to work from their computer."""
-    for require_current_request in (True, False):
-        with suppress(NoURLAvailableError):
-            return get_url(hass, require_current_request=require_current_request)
+    with suppress(NoURLAvailableError):
+        return get_url(hass, require_current_request=True)
+    # Core's guess would be its own IP address, which in a container nobody else can reach.
+    if not hass.config.internal_url and (request := current_request.get()):
+        return str(request.url.origin())
+    with suppress(NoURLAvailableError):
+        return get_url(hass)
     return f"http://{_UNKNOWN_HOST}"
 
 
@@ -55,6 +63,10 @@ def _is_public(host: str) -> bool:
         return ip_address(host).is_global
     except ValueError:
         return "." in host and not host.endswith(_HOME_ONLY_SUFFIXES)
+
+
+def _is_secure(url: URL) -> bool:
+    return url.scheme == "https" or url.host in ("localhost", "127.0.0.1", "::1")
 
 
 def _mark(is_met: bool) -> str:

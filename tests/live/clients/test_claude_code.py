@@ -34,7 +34,7 @@ def shown_command(home, verb):
     """Return the arguments of a command in the closing screen's text."""
     texts = json.loads((ROOT / "custom_components" / DOMAIN / "translations/en.json").read_text())
     command = re.search(f"`claude (mcp {verb} .+?)`", texts["config"]["create_entry"]["default"])
-    return shlex.split(command[1].format(url=home.api.endpoint))
+    return shlex.split(command[1].format(claude_code_url=home.api.endpoint))
 
 
 def tool_results(request):
