@@ -17,7 +17,7 @@ from .support.measure import PeakMemory, Result, duration, median_seconds, say
 FILE = f"{DOMAIN}.subscriptions"
 MIB = 1024 * 1024
 SIZES = (20, 200, 2000)
-REPEATS = 15
+REPEATS = 9
 
 
 def run(folder: Path) -> Iterator[Result]:
@@ -28,22 +28,29 @@ def run(folder: Path) -> Iterator[Result]:
         yield Result("Longest wait of another client, idle", _longest_wait(home, time.sleep, 2))
         for size in SIZES:
             say(f"{size} subscriptions")
-            yield from _at_size(home, size)
+            yield from _at_size(home, f"{size:,}", size, patterns=2, words=10)
+        say("The largest file")
+        yield from _at_size(home, "2,000 in 15 MiB", 2000, patterns=90, words=790)
 
 
 def _manage(home: HomeAssistant, action: str, **arguments: object) -> Json:
     return home.api.call_tool("manage_event_subscription", action=action, **arguments)
 
 
-def _at_size(home: HomeAssistant, size: int) -> Iterator[Result]:
+def _at_size(
+    home: HomeAssistant, label: str, size: int, patterns: int, words: int
+) -> Iterator[Result]:
     records = [
         {
             "id": f"s{number}",
             "name": f"Door {number}",
             "eventType": "state_changed",
-            "entityFilter": [f"binary_sensor.door_{number}", f"cover.gate_{number}_*"],
+            "entityFilter": [
+                f"binary_sensor.{number}_{at}{'*' * (at % 2)}" for at in range(patterns)
+            ],
             "toState": ["on", "open"],
-            "description": "Say which door opened, and who is at home.",
+            "description": "word " * words,
+            "enabled": True,
             "createdAt": "2026-02-16T08:30:00+00:00",
             "updatedAt": "2026-02-16T08:30:00+00:00",
         }
@@ -63,17 +70,17 @@ def _at_size(home: HomeAssistant, size: int) -> Iterator[Result]:
     memory = PeakMemory(home.process.pid)
     # Each new subscription also gets a switch, some time after the call.
     first = _longest_wait(home, lambda: (edit(), time.sleep(5)))
-    yield Result(f"{size:,}: first load", f"longest wait {first}")
+    yield Result(f"{label}: first load", f"longest wait {first}")
     for name, work in (("save", save), ("hand edit, then list", edit)):
         before = _loop_seconds(home)
         (seconds,) = median_seconds(REPEATS, work)
         on_loop = duration((_loop_seconds(home) - before) / REPEATS)
         wait = _longest_wait(home, median_seconds, REPEATS, work)
         yield Result(
-            f"{size:,}: {name}",
+            f"{label}: {name}",
             f"{duration(seconds)}, {on_loop} of it on the loop; longest wait {wait}",
         )
-    yield Result(f"{size:,}: growth of peak memory", f"{max(0, memory.growth_megabytes):.0f} MB")
+    yield Result(f"{label}: growth of peak memory", f"{max(0, memory.growth_megabytes):.0f} MB")
 
 
 def _loop_seconds(home: HomeAssistant) -> float:

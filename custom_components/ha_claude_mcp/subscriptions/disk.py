@@ -99,7 +99,8 @@ class StoredFile:
         self, document: Document, staged: Path, target: Path, expected: Signature | None
     ) -> Signature:
         try:
-            written = json.loads(staged.read_bytes())
+            # Without a hook written in Python, the parser would keep the GIL to the end.
+            written = json.loads(staged.read_bytes(), object_hook=lambda item: item)
             if not isinstance(written, dict) or written.get("data") != document.data:
                 raise ValueError("What was read back is not what was saved")
             if extra := document.other_envelope_keys:

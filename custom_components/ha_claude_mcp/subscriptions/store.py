@@ -227,8 +227,9 @@ class EventSubscriptionStore:
         if not settled and (isinstance(document, RefusedError) or not document.entries):
             # While an editor saves, the file is for a moment empty, cut short or gone.
             await asyncio.sleep(DEBOUNCE_SECONDS)
-            await self._async_refresh(settled=True)
-            return
+            if await self._hass.async_add_executor_job(self._file.signature) != signature:
+                await self._async_refresh(settled=True)
+                return
         if isinstance(document, RefusedError):
             # With no signature, the next poll tries again.
             self._signature = None if isinstance(document, CannotOpenError) else signature
