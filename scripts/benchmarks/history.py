@@ -17,7 +17,7 @@ SMALL_REPEATS = 300
 
 def run(folder: Path) -> Iterator[Result]:
     with busy_home(folder) as home:
-        yield memory_growth(home, count_states(home))
+        yield from memory_growth(home, count_states(home))
 
         say("One day of a door")
         ours, rest = median_seconds(

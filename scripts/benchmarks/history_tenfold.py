@@ -10,6 +10,6 @@ from .support.questions import find_spike, memory_growth
 
 def run(folder: Path) -> Iterator[Result]:
     with busy_home(folder, scale=10) as home:
-        yield memory_growth(home, count_states(home))
+        yield from memory_growth(home, count_states(home))
         (seconds,) = median_seconds(5, lambda: find_spike(home, POWER))
         yield Result("A week at 10 Hz with statistics", duration(seconds))

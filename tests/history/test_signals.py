@@ -158,6 +158,37 @@ async def test_data_may_begin_with_a_row_that_changed_only_attributes(past, mcp)
     assert (on["seconds"], on["count"]) == (3 * HOUR, 0)
 
 
+async def test_a_purged_idle_state_gets_no_attributes_that_came_later(past, mcp):
+    rows = [("2026-01-10", 20, {"battery": 90}), ("2026-01-11", 20, {"battery": 10})]
+    await past.write("sensor.room", rows, **CELSIUS)
+    await past.purge("2026-02-07")
+    (row,) = (await entity_of(mcp, "sensor.room"))["states"]
+    assert (row["state"], row["attributes"]) == ("20", CELSIUS)
+
+
+@pytest.mark.parametrize("last_reset", [None, "soon", "2026-13-45T00:00:00"])
+async def test_an_unreadable_last_reset_begins_no_cycle(past, mcp, last_reset):
+    rows = [("08:00", 10), ("09:00", "unknown"), ("10:00", 12, {"last_reset": last_reset})]
+    await past.write("sensor.bill", rows, state_class="total", last_reset=iso("00:00"))
+    assert (await summary_of(mcp, "sensor.bill"))["change"] == 2
+
+
+async def test_a_cycle_that_statistics_have_counted_is_not_counted_again(past, mcp):
+    await past.hourly(
+        "sensor.bill", "06:00", [{"sum": 0, "state": 8}, {"sum": 2, "state": 10}], "€"
+    )
+    attributes = {"state_class": "total", "unit_of_measurement": "€", "last_reset": iso("00:00")}
+    await past.write("sensor.bill", [("09:30", 11)], **attributes)
+    assert (await summary_of(mcp, "sensor.bill"))["change"] == 3
+
+
+async def test_a_sensor_that_was_only_unavailable_has_no_numbers(past, mcp):
+    await past.write("sensor.room", [("2026-02-10", 20), ("2026-02-11", "unavailable")], **CELSIUS)
+    summary = await summary_of(mcp, "sensor.room")
+    assert summary.pop("unavailable_seconds") == 24 * HOUR
+    assert set(summary.values()) == {None}
+
+
 async def test_an_entity_that_is_now_excluded_is_not_extended(past, mcp, recorder_mock):
     await past.write("switch.pump", [("08:00", "on"), ("09:00", "off")])
     recorder_mock.entity_filter = lambda entity_id: entity_id != "switch.pump"

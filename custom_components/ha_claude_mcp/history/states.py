@@ -21,7 +21,6 @@ SLICE_ROWS = 10_000
 # A row's attributes can take 16 kB as text, and seven times that once read.
 UPDATE_SLICE_ROWS = 150
 # Attribute updates can be limited only by time, so probes without attributes find their times.
-PROBE_ROWS = 5000
 PROBE_SECONDS = 7200
 _MOST_QUIET_PROBES = 1000
 _SAMPLE_ROWS = 60
@@ -159,7 +158,7 @@ class StatesReader:
             for index in range(UPDATE_SLICE_ROWS - count - 1, len(times), UPDATE_SLICE_ROWS):
                 yield tick_after(times[index])
             count = (count + len(times)) % UPDATE_SLICE_ROWS
-            growth = min(4, PROBE_ROWS / max(len(times), 1))
+            growth = min(4, self._slice_rows / max(len(times), 1))
             start, seconds = stop, max(1, min(longest, seconds * growth))
         yield end
 
@@ -173,9 +172,10 @@ class StatesReader:
         return [row for row in rows if row["lu"] >= start]
 
     def estimate_changes(self, start: float, end: float) -> float:
-        """Estimate the number of changes in [start, end) from three small samples."""
-        rates = []
-        for share in (0.1, 0.45, 0.8):
+        """Estimate the number of changes in [start, end) from its first and two more samples."""
+        batch, reached = self.first_changes(start, end)
+        rates = [len(batch.times) / max(reached - start, TICK)]
+        for share in (0.4, 0.8):
             low = on_tick(start + (end - start) * share)
             batch, reached = self._slice(low, end, _SAMPLE_ROWS)
             rates.append(len(batch.times) / max(reached - low, TICK))

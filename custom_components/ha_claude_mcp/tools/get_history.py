@@ -22,23 +22,24 @@ from .arguments import Argument, Arguments, read_arguments
 from .tool import Call, Outcome, Tool
 
 DESCRIPTION = """\
-Answers any question about the home's past, over any span, in one call. Each entity gets an \
-exact summary: read the answer there, and do not add up rows.
+Answers any question about the home's past, over any span, in one call. Each entity gets a \
+summary of the whole window: read the answer there, and do not add up rows.
 - Measurements: mean, min, max, min_at, max_at, first, last; power also energy_kwh.
-- Meters (energy, gas, water): change.
+- Meters (energy, gas, water): change is the amount used.
 - Other states: per state seconds, count, longest_seconds, last_at. Thermostats also summarise \
 measured and target temperature and hvac_action.
 Examples:
 - How long did the AC run yesterday, how often? start_time=yesterday, end_time=today, period=total
-- When did CO2 peak, how long above 1000? above=1000, period=total
-- Energy per month this year? start_time=January 1 as a date, period=month
+- When did CO2 peak, how long above 1000? above=1000, period=total; read max_at, threshold
+- Energy per month in 2026? start_time=2026-01-01, end_time=2027-01-01, period=month
 - When was the door last opened? start_time=30d, period=total; read states.on.last_at
 - Did the heating run while the window was open? attribute=hvac_action, \
-only_if=["binary_sensor.window=on"]
+only_if=["binary_sensor.window=on"]; read states.heating
 - Coldest room last night? entity_id=sensor.*temperature*, start_time=yesterday 22:00, \
 end_time=today 07:00, period=total
+- When do we use most power? start_time=4w, period=hour_of_day
 Binary sensors are on (open, detected) or off. If unsure of an id, give a name or pattern: \
-a miss returns suggestions."""
+a miss returns suggestions. If covered_from is given, say that data begins only then."""
 
 ARGUMENTS = (
     Argument(
@@ -53,7 +54,11 @@ ARGUMENTS = (
         "Local time with no Z (2026-02-16T08:00), a date (its 00:00), today, yesterday, or a span "
         "back from now: 20m, 24h, 7d, 2w. Default: 24 h before the end.",
     ),
-    Argument("end_time", text(64), "Same forms; not included. Default: now."),
+    Argument(
+        "end_time",
+        text(64),
+        "Same forms; not included, so a whole day ends on the next date. Default: now.",
+    ),
     Argument(
         "period",
         choice(*PERIODS),

@@ -46,11 +46,11 @@ class PeakMemory:
         self._process = Path("/proc", str(pid))
         # Sets the kernel's high-water mark back to the present size.
         (self._process / "clear_refs").write_text("5")
-        self._start = self._megabytes("VmRSS")
+        self.start_megabytes = self._megabytes("VmRSS")
 
     @property
     def growth_megabytes(self) -> float:
-        return self._megabytes("VmHWM") - self._start
+        return self._megabytes("VmHWM") - self.start_megabytes
 
     def _megabytes(self, field: str) -> float:
         status = (self._process / "status").read_text()

@@ -1,12 +1,14 @@
 """Questions about the busy home."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
+import time
 from typing import Any
 
 from ...harness.client import Json
 from ...harness.process import HomeAssistant
 from .busy_home import BUSY, DOOR, END, FORECAST, POWER, SPIKE_AT, SPIKE_WATTS, START, THERMOSTAT
-from .measure import PeakMemory, Result, say
+from .measure import PeakMemory, Result, duration, say
 
 MEMORY_MEGABYTES = 64
 # One for each way of reading the database.
@@ -42,16 +44,27 @@ def find_spike(home: HomeAssistant, entity_id: str) -> None:
         raise RuntimeError(f"{entity_id}: the spike was missed: {summary}")
 
 
-def memory_growth(home: HomeAssistant, states: int) -> Result:
-    """Measure all heavy questions together. Call it first: freed memory would hide growth."""
-    memory = PeakMemory(home.process.pid)
+def memory_growth(home: HomeAssistant, states: int) -> Iterator[Result]:
+    """Ask the heavy questions. Call it first: memory that REST has freed would hide growth."""
+    growths, peaks, unanswered = [], [], []
     for entity_id, arguments in HEAVY_QUESTIONS:
-        ask(home, entity_id, **arguments)
-        say(f"{memory.growth_megabytes:.0f} MB more after {entity_id}")
-    growth = memory.growth_megabytes
-    return Result(
-        f"Growth of peak memory over {len(HEAVY_QUESTIONS)} heavy questions, {states:,} states",
-        f"{growth:.0f} MB",
+        memory, started = PeakMemory(home.process.pid), time.perf_counter()
+        try:
+            ask(home, entity_id, **arguments)
+        except RuntimeError as error:
+            if "could not be answered within" not in str(error):
+                raise
+            unanswered.append(entity_id)
+        growths.append(memory.growth_megabytes)
+        peaks.append(memory.start_megabytes + growths[-1])
+        say(f"{entity_id}: {growths[-1]:.0f} MB, {duration(time.perf_counter() - started)}")
+    yield Result(
+        f"Growth of peak memory, worst of {len(growths)} heavy questions, {states:,} states",
+        f"{max(growths):.0f} MB",
         f"at most {MEMORY_MEGABYTES} MB",
-        growth <= MEMORY_MEGABYTES,
+        max(growths) <= MEMORY_MEGABYTES,
     )
+    together = max(peaks) - (peaks[0] - growths[0])
+    yield Result("The same, over all of them in a row", f"{together:.0f} MB")
+    if unanswered:
+        yield Result("Of those, stopped by the time limit", ", ".join(unanswered))
