@@ -71,7 +71,7 @@ def _lines(field: Field, coloured: list[tuple[Trace, Colour]], up: Axis, *, to_e
     # Every band lies under every line.
     for run, colour in runs:
         highs, lows = path(run, [s.high for s in run]), path(run, [s.low for s in run])
-        field.canvas.area(highs + lows[::-1], colour, 0.2 if len(coloured) < 4 else 0.1)
+        field.canvas.area(highs + lows[::-1], colour, min(0.2, 0.4 / len(coloured)))
         if to_edges:
             # A spike is too thin to show as an area alone.
             field.canvas.line(highs, colour, 1, 0.5)
