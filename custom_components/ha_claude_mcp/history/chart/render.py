@@ -1,6 +1,7 @@
 """Draws one chart at a time, on neither the event loop nor a database worker."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from homeassistant.core import HomeAssistant
@@ -43,7 +44,14 @@ async def async_render(hass: HomeAssistant, query: Query, page: Page) -> Drawing
     try:
         async with asyncio.timeout(DRAW_SECONDS):
             await easel.lock.acquire()
-            running = hass.async_add_executor_job(_render, query, page)
+            # In the shared pool, each thread that had drawn would keep a picture's worth of heap.
+            thread = ThreadPoolExecutor(1, f"{DOMAIN}_chart")
+            try:
+                running = hass.loop.run_in_executor(thread, _render, query, page)
+            except BaseException:
+                easel.lock.release()
+                raise
+            thread.shutdown(wait=False)
             # A thread cannot be interrupted, so the turn lasts until it is really done.
             running.add_done_callback(lambda _: easel.lock.release())
             return await asyncio.shield(running)
