@@ -9,6 +9,7 @@ import pytest
 
 from scripts.harness.client import ENDPOINT
 from scripts.harness.mock_anthropic import MockAnthropic, text_block, tool_use_block, use_as_writer
+from scripts.harness.probe import PHONE, install_probe, phone_log
 from scripts.harness.process import HomeAssistant, wait_for
 
 TOOL = "manage_event_subscription"
@@ -25,12 +26,11 @@ def anthropic():
 @pytest.fixture(scope="module")
 def process(tmp_path_factory, anthropic):
     folder = tmp_path_factory.mktemp("delivery")
-    phone = {"name": "phone", "command": f"/bin/cat >> {folder}/phone.txt"}
     broken = {"platform": "group", "name": "broken", "services": [{"action": "missing"}]}
-    config = {"command_line": [{"notify": phone}], "notify": [broken]}
-    with HomeAssistant(folder, config=config, env={"ANTHROPIC_BASE_URL": anthropic.url}) as home:
+    env = {"ANTHROPIC_BASE_URL": anthropic.url}
+    with install_probe(HomeAssistant(folder, config={"notify": [broken]}, env=env)) as home:
         home.api.add_integration()
-        use_as_writer(home.api, notify=["notify.phone"])
+        use_as_writer(home.api, notify=[PHONE])
         yield home
     expected = ("wrote no message", "could not be reached")
     assert [item for item in home.log_problems() if not any(map(item.count, expected))] == []
@@ -40,7 +40,7 @@ def process(tmp_path_factory, anthropic):
 def home(process, anthropic):
     anthropic.script = lambda _request: [text_block(WRITTEN)]
     anthropic.requests.clear()
-    (process.folder / "phone.txt").write_text("")
+    (process.folder / "phone.jsonl").write_text("")
     yield process
     for record in process.api.call_tool(TOOL, action="list")["subscriptions"]:
         process.api.call_tool(TOOL, action="delete", id=record["id"])
@@ -57,7 +57,7 @@ def move_door(home, state):
 
 
 def on_phone(home):
-    return (home.folder / "phone.txt").read_text()
+    return "".join(item["message"] for item in phone_log(home))
 
 
 def inbox(home, subscription_id, **arguments):
@@ -83,7 +83,7 @@ def test_plain_message_goes_when_the_api_lets_it_down(home, anthropic, answer):
 
     move_door(home, "on")
 
-    assert "Shed door changed from off to on" in wait_for(lambda: on_phone(home), "the phone")
+    assert "Shed door changed from Off to On" in wait_for(lambda: on_phone(home), "the phone")
     [row] = home.api.call_tool(TOOL, action="list", id=subscription_id)["subscriptions"]
     assert "wrote no message" in row["health"]["last_error"]
 

@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from math import inf, isfinite
 
 from homeassistant.core import State
 
 from ..common.conditions import GAP_STATES, state_key
-from ..common.values import to_number
 from .matcher import StateMatcher
 
 _MAX_CACHED_ENTITIES = 50_000
@@ -34,7 +34,7 @@ class Route:
                 bounds |= {x for x in (rule.threshold.above, rule.threshold.below) if x is not None}
             else:
                 self._on_any_state.append(matcher)
-        self._bounds = sorted(bounds)
+        self._bounds = [*sorted(bounds), inf]
 
     def concerned(self, old: State | None, new: State | None) -> Sequence[StateMatcher]:
         """Return the matchers that need to see a change."""
@@ -46,17 +46,19 @@ class Route:
         if self._by_state:
             entered = self._by_state.get(state_key(new.state), ())
             left = self._by_state.get(state_key(old.state), ())
-            found += dict.fromkeys((*entered, *left))
-        if self._bounds and self._may_cross(old.state, new.state):
+            if entered or left:
+                found += dict.fromkeys((*entered, *left))
+        if self._on_crossing and self._may_cross(old.state, new.state):
             found += self._on_crossing
         return found
 
     def _may_cross(self, old: str, new: str) -> bool:
-        one, other = to_number(old), to_number(new)
-        if one is None or other is None:
+        try:
+            one, other = float(old), float(new)
+        except ValueError:
             return True
-        index = bisect_left(self._bounds, min(one, other))
-        return index < len(self._bounds) and self._bounds[index] <= max(one, other)
+        low, high = (one, other) if one < other else (other, one)
+        return self._bounds[bisect_left(self._bounds, low)] <= high or not isfinite(low + high)
 
 
 class Router(dict[str, Route | None]):

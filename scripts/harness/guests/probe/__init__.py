@@ -1,0 +1,74 @@
+"""An integration for tests and benchmarks: a phone, and what can only be done from inside."""
+
+import asyncio
+import gc
+import json
+from pathlib import Path
+import time
+from typing import Any
+
+from homeassistant.core import HomeAssistant, ServiceCall, SupportsResponse
+
+_TICK_SECONDS = 0.005
+
+
+async def async_setup(hass: HomeAssistant, config: dict[str, Any]) -> bool:
+    def phone(call: ServiceCall) -> None:
+        with Path(hass.config.path("phone.jsonl")).open("a") as file:
+            print(json.dumps({"at": time.time(), **call.data}), file=file)
+
+    hass.services.async_register("notify", "phone", phone)
+    for service in (time_writes, storm, watch_loop, census):
+        hass.services.async_register(
+            "probe", service.__name__, service, supports_response=SupportsResponse.ONLY
+        )
+    return True
+
+
+async def time_writes(call: ServiceCall) -> dict[str, Any]:
+    """Return the processor time of one state change, listeners included."""
+    entity_ids, count = call.data["entity_ids"], call.data["count"]
+    start = time.thread_time()
+    for number in range(count):
+        call.hass.states.async_set(entity_ids[number % len(entity_ids)], str(number))
+    return {"seconds": (time.thread_time() - start) / count}
+
+
+async def storm(call: ServiceCall) -> dict[str, Any]:
+    """Change 200 sensors at a steady rate. Half-way through, spring a leak."""
+    count, batch = call.data["count"], max(1, call.data["per_second"] // 100)
+    start, leak_at = time.monotonic(), None
+    for number in range(count):
+        call.hass.states.async_set(f"sensor.storm_{number % 200}", f"{start:.0f}.{number}1")
+        if number == count // 2:
+            leak_at = time.time()
+            call.hass.states.async_set("binary_sensor.leak", "on")
+        if number % batch == 0:
+            await asyncio.sleep(start + number / call.data["per_second"] - time.monotonic())
+    call.hass.states.async_set("binary_sensor.leak", "off")
+    return {"leak_at": leak_at}
+
+
+async def watch_loop(call: ServiceCall) -> dict[str, Any]:
+    """Return how late a short timer rings, at worst and at the 99th percentile."""
+    delays, end = [], time.monotonic() + call.data["seconds"]
+    while (before := time.monotonic()) < end:
+        await asyncio.sleep(_TICK_SECONDS)
+        delays.append(time.monotonic() - before - _TICK_SECONDS)
+    delays.sort()
+    return {"worst": delays[-1], "p99": delays[len(delays) * 99 // 100]}
+
+
+async def census(call: ServiceCall) -> dict[str, Any]:
+    """Count what a reload could leave behind."""
+    gc.collect()
+    ours = "custom_components.ha_claude_mcp."
+    return {
+        "listeners": sum(call.hass.bus.async_listeners().values()),
+        "tasks": sum("ha_claude_mcp" in task.get_name() for task in asyncio.all_tasks()),
+        "timers": sum(
+            not timer.cancelled() and "ha_claude_mcp" in repr(timer._args)
+            for timer in call.hass.loop._scheduled
+        ),
+        "objects": sum(str(type(item).__module__).startswith(ours) for item in gc.get_objects()),
+    }

@@ -1,0 +1,175 @@
+"""Every kind of caller against every way in. Nothing about a hidden entity may come out."""
+
+import json
+
+import pytest
+from pytest_homeassistant_custom_component.common import CLIENT_ID
+
+from custom_components.ha_claude_mcp.const import DOMAIN, ENDPOINT_PATH, EVENT_NOTIFICATION
+from custom_components.ha_claude_mcp.tools.manage.events import cursor_at
+from homeassistant.auth.models import Group
+from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.core import Context
+from homeassistant.helpers import llm
+from tests.history.conftest import past, recorder_config, zone  # noqa: F401
+from tests.history.past import at
+from tests.watch import notes_of
+
+OPEN, HIDDEN, STATISTIC = "sensor.safe_hall", "sensor.safe_vault", "utility:gas"
+# Only the hidden entity and the statistic have these in their names and values.
+SECRET = "4711"
+MANAGE = "manage_event_subscription"
+NOTHING, SOME, READS_ALL, SOME_AND_MANAGES, ALL = "nothing", "some", "reads", "manages", "all"
+CALLERS = {
+    "no token": NOTHING,
+    "revoked token": NOTHING,
+    "deactivated user": NOTHING,
+    "read-only user": READS_ALL,
+    "entity policy": SOME,
+    "exposed_only": SOME_AND_MANAGES,
+    "administrator": ALL,
+}
+
+
+@pytest.fixture(params=CALLERS)
+def caller(request):
+    return request.param
+
+
+@pytest.fixture
+def options(caller):
+    return {"exposed_only": caller == "exposed_only"}
+
+
+class Visitor:
+    """Makes a caller's requests. Each returns all the text that came back."""
+
+    def __init__(self, hass, http, user):
+        self.hass, self.http, self.user = hass, http, user
+
+    async def rpc(self, method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        async with self.http.post(ENDPOINT_PATH, json=message) as response:
+            if response.content_type != "text/event-stream":
+                return await response.text()
+            # A stream replays what it may up to the open entity's event, which is the last.
+            return (await response.content.readuntil(OPEN.encode())).decode()
+
+    async def endpoint(self, tool, **arguments):
+        return await self.rpc("tools/call", name=tool, arguments=arguments)
+
+    async def llm_api(self, tool, **arguments):
+        context = llm.LLMContext("test", Context(user_id=self.user.id), "en", "conversation", None)
+        api = await llm.async_get_api(self.hass, DOMAIN, context)
+        return json.dumps((await api.async_call_tool(llm.ToolInput(tool, arguments))).data)
+
+
+@pytest.fixture
+async def visitor(frozen, past, watch, hass, caller, hass_client, hass_client_no_auth):  # noqa: F811
+    for entity_id, name, value in ((HIDDEN, SECRET, int(SECRET)), (OPEN, "Hall", 1)):
+        rows = [(at("08:00") + index, value + index % 2) for index in range(400)]
+        await past.write(entity_id, rows, friendly_name=f"Safe {name}")
+        async_expose_entity(hass, "conversation", entity_id, True)
+        await watch.subscribe(entity_id, name=name if entity_id == OPEN else "Other")
+        await watch.set(entity_id, value, friendly_name=f"Safe {name}")
+    await past.hourly(STATISTIC, "08:00", [{"sum": 0}, {"sum": 4711}], "m³", name=SECRET)
+    async_expose_entity(hass, "conversation", HIDDEN, False)
+
+    is_limited = caller in ("read-only user", "entity policy")
+    await hass.auth.async_create_user("Owner")
+    group = "system-read-only" if is_limited else "system-admin"
+    user = await hass.auth.async_create_user("Visitor", group_ids=[group])
+    refresh_token = await hass.auth.async_create_refresh_token(user, CLIENT_ID)
+    http = await hass_client(hass.auth.async_create_access_token(refresh_token))
+    if caller == "no token":
+        http = await hass_client_no_auth()
+    elif caller == "revoked token":
+        hass.auth.async_remove_refresh_token(refresh_token)
+    elif caller == "deactivated user":
+        await hass.auth.async_deactivate_user(user)
+    elif caller == "entity policy":
+        user.groups = [Group("Few", {"entities": {"entity_ids": {OPEN: {"read": True}}}})]
+        user.invalidate_cache()
+    return Visitor(hass, http, user)
+
+
+def ways_in(visitor, caller):
+    # The LLM API is not reached with a token.
+    return [visitor.endpoint] + [visitor.llm_api] * ("token" not in caller)
+
+
+async def test_history(visitor, watch, caller):
+    reads_hidden = CALLERS[caller] in (READS_ALL, ALL)
+    questions = {
+        "id": {"entity_id": HIDDEN},
+        "pattern": {"entity_id": "sensor.*", "period": "total"},
+        "statistic": {"entity_id": STATISTIC},
+    }
+    for ask in ways_in(visitor, caller):
+        assert ("Safe Hall" in await ask("get_history", entity_id=OPEN)) == (
+            CALLERS[caller] != NOTHING
+        )
+        for kind, question in questions.items():
+            assert (SECRET in await ask("get_history", **question)) == reads_hidden, kind
+        suggested = await ask("get_history", entity_id="sensor.safe_vaul")
+        assert (HIDDEN in suggested) == reads_hidden
+        probed = await ask("get_history", entity_id=OPEN, only_if=f"{HIDDEN}>0", period="total")
+        assert ("only_if_seconds" in probed) == reads_hidden
+    chart = await visitor.endpoint("get_history", entity_id=HIDDEN, chart=True)
+    assert ("image/png" in chart) == reads_hidden
+
+
+async def test_history_cursor_of_someone_else(visitor, watch, hass, caller):
+    hass.config_entries.async_update_entry(watch.entry, options={})
+    await watch.reload()
+    cursor = (await watch.mcp.history(HIDDEN, period="raw"))["next_cursor"]
+    hass.config_entries.async_update_entry(
+        watch.entry, options={"exposed_only": caller == "exposed_only"}
+    )
+    await watch.reload()
+
+    for ask in ways_in(visitor, caller):
+        page = await ask("get_history", entity_id=HIDDEN, cursor=cursor)
+        assert (SECRET in page) == (CALLERS[caller] in (READS_ALL, ALL))
+
+
+async def test_subscriptions_and_events(visitor, watch, caller):
+    manages, sees_hidden = CALLERS[caller] in (SOME_AND_MANAGES, ALL), CALLERS[caller] == ALL
+    from_start = {"name": EVENT_NOTIFICATION, "cursor": cursor_at(0)}
+    inboxes = [await visitor.rpc(f"events/{way}", **from_start) for way in ("poll", "stream")]
+    assert (EVENT_NOTIFICATION in await visitor.rpc("events/list")) == manages
+
+    for ask in ways_in(visitor, caller):
+        inboxes.append(await ask(MANAGE, action="events", cursor=cursor_at(0)))
+        assert (OPEN in await ask(MANAGE, action="list")) == manages
+        for action in ("preview", "test"):
+            tried = await ask(MANAGE, action=action, event_type="state_changed", entity_filter=HIDDEN)
+            assert (SECRET in tried) == sees_hidden, action
+        guess = {"name": "New", "event_type": "state_changed", "entity_filter": "sensor.safe_vaul"}
+        assert (HIDDEN in await ask(MANAGE, action="create", **guess)) == sees_hidden
+        for action in ("disable", "enable", "update", "delete"):
+            changed = await ask(MANAGE, action=action, name="New" if manages else "Hall", once=True)
+            assert ("createdAt" in changed) == manages, action
+
+    assert [(OPEN in text, SECRET in text) for text in inboxes] == [(manages, sees_hidden)] * len(
+        inboxes
+    )
+    assert [record["name"] for record in watch.entry.runtime_data.store.get_all()] == ["Other", "Hall"]
+
+
+@pytest.mark.parametrize("caller", ["exposed_only"])
+async def test_hidden_entity_matches_nothing_and_cannot_be_probed(visitor, watch, chat):
+    watch.events.clear()
+    await watch.subscribe(None, event_type="my_event")
+    probe = await watch.create(OPEN, only_if=f"{HIDDEN}>0")
+    await watch.mcp.manage("delete", name="Hall")
+
+    await watch.set(HIDDEN, 5)
+    await watch.set(OPEN, 5)
+    await watch.fire("my_event", {"entity_id": HIDDEN})
+    assert watch.messages == []
+    await watch.fire("my_event", {"entity_id": [HIDDEN, OPEN]})
+
+    assert watch.messages == ["The event my_event happened for safe hall at 12:00."]
+    assert f"there is no {HIDDEN}" in notes_of(probe)
+    assert "notify.chat" not in (await watch.mcp.manage("test", notify="nobody"))["error"]
