@@ -143,7 +143,9 @@ async def test_subscriptions_and_events(visitor, watch, caller):
         inboxes.append(await ask(MANAGE, action="events", cursor=cursor_at(0)))
         assert (OPEN in await ask(MANAGE, action="list")) == manages
         for action in ("preview", "test"):
-            tried = await ask(MANAGE, action=action, event_type="state_changed", entity_filter=HIDDEN)
+            tried = await ask(
+                MANAGE, action=action, event_type="state_changed", entity_filter=HIDDEN
+            )
             assert (SECRET in tried) == sees_hidden, action
         guess = {"name": "New", "event_type": "state_changed", "entity_filter": "sensor.safe_vaul"}
         assert (HIDDEN in await ask(MANAGE, action="create", **guess)) == sees_hidden
@@ -154,7 +156,10 @@ async def test_subscriptions_and_events(visitor, watch, caller):
     assert [(OPEN in text, SECRET in text) for text in inboxes] == [(manages, sees_hidden)] * len(
         inboxes
     )
-    assert [record["name"] for record in watch.entry.runtime_data.store.get_all()] == ["Other", "Hall"]
+    assert [record["name"] for record in watch.entry.runtime_data.store.get_all()] == [
+        "Other",
+        "Hall",
+    ]
 
 
 @pytest.mark.parametrize("caller", ["exposed_only"])

@@ -67,10 +67,12 @@ class _LlmTool(llm.Tool):
         # A conversation may outlast the entry that it began with.
         if (call := Call.of(hass, user)) is None:
             return _refusal(NOT_RUNNING)
-        outcome = await self._tool.async_call(call, tool_input.tool_args)
-        if outcome.png:
-            outcome.reply["notes"].append("The chart cannot be shown here.")
-        return llm.ToolResult(outcome.reply, error=not outcome.reply["success"])
+        arguments = dict(tool_input.tool_args)
+        wants_chart = arguments.pop(_LEFT_OUT, None)
+        reply = (await self._tool.async_call(call, arguments)).reply
+        if wants_chart:
+            reply["notes"].append("The chart cannot be shown here.")
+        return llm.ToolResult(reply, error=not reply["success"])
 
 
 def _schema_item(argument: Argument) -> tuple[Any, Any]:

@@ -89,7 +89,7 @@ def _storm(home: HomeAssistant) -> Iterator[Result]:
     (alert,) = wait_for(lambda: [x for x in phone_log(home) if x["title"] == "Leak"], "the alert")
     first, memory = memory.growth_megabytes, PeakMemory(home.process.pid)
     probe(home, "storm", count=10 * STORM, per_second=10_000)
-    further = memory.growth_megabytes
+    further = max(0, memory.growth_megabytes)
     health = _list(home)["subscriptions"][0]["health"]
     sent = sum(item["title"] == "S0" and item["at"] < start + 60 for item in phone_log(home))
 

@@ -26,9 +26,8 @@ def anthropic():
 @pytest.fixture(scope="module")
 def process(tmp_path_factory, anthropic):
     folder = tmp_path_factory.mktemp("delivery")
-    broken = {"platform": "group", "name": "broken", "services": [{"action": "missing"}]}
     env = {"ANTHROPIC_BASE_URL": anthropic.url}
-    with install_probe(HomeAssistant(folder, config={"notify": [broken]}, env=env)) as home:
+    with install_probe(HomeAssistant(folder, env=env)) as home:
         home.api.add_integration()
         use_as_writer(home.api, notify=[PHONE])
         yield home
@@ -104,7 +103,7 @@ def test_failing_target_falls_back(home):
 
     reply = home.api.call_tool(TOOL, action="test", id=subscription_id)
 
-    assert reply["delivery"]["notify.broken"].startswith("failed: ")
+    assert reply["delivery"]["notify.broken"] == "failed: The battery is flat"
     assert reply["delivery"]["notify.phone"] == "sent"
     assert "could not be sent to notify.broken" in home.api.notifications()[-1]["message"]
 

@@ -17,7 +17,11 @@ async def async_setup(hass: HomeAssistant, config: dict[str, Any]) -> bool:
         with Path(hass.config.path("phone.jsonl")).open("a") as file:
             print(json.dumps({"at": time.time(), **call.data}), file=file)
 
+    def broken_phone(call: ServiceCall) -> None:
+        raise OSError("The battery is flat")
+
     hass.services.async_register("notify", "phone", phone)
+    hass.services.async_register("notify", "broken", broken_phone)
     for service in (time_writes, storm, watch_loop, census):
         hass.services.async_register(
             "probe", service.__name__, service, supports_response=SupportsResponse.ONLY
