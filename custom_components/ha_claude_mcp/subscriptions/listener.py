@@ -52,7 +52,7 @@ class Listener:
         self._roster = Roster(hass, store, self._follow)
         self._matchers: dict[str, StateMatcher] = {}
         self._alarms: dict[StateMatcher, Alarm] = {}
-        self._router = Router(())
+        self._router = Router()
         self._rules_by_type: dict[str, list[Rule]] = {}
         self._unlisten: dict[str, CALLBACK_TYPE] = {}
 
@@ -94,13 +94,16 @@ class Listener:
                 matcher.rule = rule
             else:
                 matcher = StateMatcher(rule)
+                self._router.add(matcher)
                 if rule.hold:
                     self._alarms[matcher] = Alarm(self._hass, partial(self._on_hold_due, matcher))
                     with_new_holds.append(matcher)
             self._matchers[rule.record["id"]] = matcher
-        for matcher in self._alarms.keys() - self._matchers.values():
-            self._alarms.pop(matcher).set(None)
-        self._router = Router(self._matchers.values())
+        for subscription_id, matcher in previous.items():
+            if self._matchers.get(subscription_id) is not matcher:
+                self._router.remove(matcher)
+                if alarm := self._alarms.pop(matcher, None):
+                    alarm.set(None)
         if with_new_holds:
             self._hass.async_create_task(self._async_prime(with_new_holds), f"{DOMAIN} holds")
 

@@ -1,7 +1,7 @@
 """Finds the few matchers that a state change concerns, however many there are."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import inf, isfinite
 
 from homeassistant.core import State
@@ -64,18 +64,32 @@ class Route:
 class Router(dict[str, Route | None]):
     """Maps an entity id to its route, which is worked out on first use."""
 
-    def __init__(self, matchers: Iterable[StateMatcher]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._by_scope: dict[str, list[StateMatcher]] = {}
         self._shared: dict[tuple[StateMatcher, ...], Route] = {}
-        for matcher in matchers:
-            for scope in _scopes(matcher.rule.record["entityFilter"] or ()):
-                self._by_scope.setdefault(scope, []).append(matcher)
+
+    def add(self, matcher: StateMatcher) -> None:
+        """Route to a matcher from now on."""
+        for scope in _scopes(matcher):
+            self._by_scope.setdefault(scope, []).append(matcher)
+        self._forget_routes()
+
+    def remove(self, matcher: StateMatcher) -> None:
+        """Route to a matcher no more."""
+        for scope in _scopes(matcher):
+            self._by_scope[scope].remove(matcher)
+            if not self._by_scope[scope]:
+                del self._by_scope[scope]
+        self._forget_routes()
+
+    def _forget_routes(self) -> None:
+        self.clear()
+        self._shared.clear()
 
     def __missing__(self, entity_id: str) -> Route | None:
         if len(self) >= _MAX_CACHED_ENTITIES:
-            self.clear()
-            self._shared.clear()
+            self._forget_routes()
         scopes = (entity_id, entity_id.partition(".")[0], "*")
         nearby = dict.fromkeys(item for scope in scopes for item in self._by_scope.get(scope, ()))
         matchers = tuple(item for item in nearby if item.rule.entities.matches(entity_id))
@@ -85,10 +99,10 @@ class Router(dict[str, Route | None]):
         return route
 
 
-def _scopes(patterns: Iterable[str]) -> set[str]:
-    """Return the entity ids and domains that some patterns can match, with * for any."""
+def _scopes(matcher: StateMatcher) -> set[str]:
+    """Return the entity ids and domains that a filter can match, with * for any."""
     scopes = set()
-    for pattern in patterns:
+    for pattern in matcher.rule.record["entityFilter"] or ():
         if not pattern.startswith("!"):
             domain = pattern.partition(".")[0]
             scopes.add("*" if "*" in domain else domain if "*" in pattern else pattern)
