@@ -175,6 +175,7 @@ async def test_the_urls_suit_the_browser_and_claude_code(
 
 
 async def test_a_home_with_no_address_can_still_be_set_up(hass):
+    assert await async_setup_component(hass, "http", {})
     hass.config.internal_url = hass.config.external_url = hass.config.api = None
     form = await open_setup(hass)
-    assert form["description_placeholders"]["url"].endswith(ENDPOINT_PATH)
+    assert form["description_placeholders"]["url"] == "http://YOUR-ADDRESS" + ENDPOINT_PATH

@@ -77,6 +77,15 @@ def test_brand_icon_is_square_transparent_and_trimmed(name, size):
     assert alpha.getbbox() == (0, 0, size, size)
 
 
+def test_each_quality_rule_has_a_status_and_each_exemption_a_reason():
+    rules = load_yaml_dict(SOURCE / "quality_scale.yaml")["rules"]
+    assert {"config-flow", "test-coverage", "diagnostics", "strict-typing"} <= rules.keys()
+    for name, rule in rules.items():
+        if rule not in ("done", "todo"):
+            assert rule["status"] in ("done", "todo", "exempt"), name
+            assert rule["comment"], name
+
+
 def test_the_docs_name_the_repository_as_the_manifest_does():
     text = "".join(path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
     named = set(re.findall(rf"https://github\.com/[\w-]+/{DOMAIN}", text))

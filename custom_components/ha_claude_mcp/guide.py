@@ -21,9 +21,9 @@ _HOME_ONLY_SUFFIXES = (".local", ".localhost", ".lan", ".home", ".internal", ".h
 @callback
 def guide_placeholders(hass: HomeAssistant) -> dict[str, str]:
     """Return the placeholders of the texts that say how to connect."""
-    nearest, public = URL(_nearest_url(hass)), _public_url(hass)
+    nearest, public = _nearest_url(hass), _public_url(hass)
     # Claude Code signs in only over HTTPS or on localhost.
-    for_code = public if public and _is_secure(public) and not _is_secure(nearest) else nearest
+    for_code = public if public and _is_secure(public) and not _is_secure(URL(nearest)) else nearest
     repository = async_get_loaded_integration(hass, DOMAIN).documentation
     return {
         "url": f"{nearest}{ENDPOINT_PATH}",

@@ -1,0 +1,121 @@
+# A self-assessment. Home Assistant grades only its own integrations, so no tier is claimed.
+rules:
+  # Bronze
+  action-setup:
+    status: exempt
+    comment: It has no actions of its own.
+  appropriate-polling:
+    status: exempt
+    comment: No entity polls. Only the stored file's metadata is polled, to notice edits.
+  brands:
+    status: done
+    comment: The icon ships in brand/.
+  common-modules:
+    status: exempt
+    comment: There is no coordinator, and the one entity class needs no base.
+  config-flow: done
+  config-flow-test-coverage: done
+  dependency-transparency:
+    status: exempt
+    comment: It has no requirements.
+  docs-actions:
+    status: exempt
+    comment: It has no actions of its own.
+  docs-conditions:
+    status: exempt
+    comment: It has no conditions.
+  docs-high-level-description: done
+  docs-installation-instructions: done
+  docs-removal-instructions: done
+  docs-triggers:
+    status: exempt
+    comment: It has no triggers. Automations can listen for its event.
+  entity-event-setup: done
+  entity-unique-id: done
+  has-entity-name: done
+  runtime-data: done
+  test-before-configure:
+    status: exempt
+    comment: It connects to nothing. The options flow does refuse an unknown notify target.
+  test-before-setup:
+    status: exempt
+    comment: It connects to nothing. An unreadable file raises a Repairs issue, and set-up goes on.
+  unique-config-entry: done
+
+  # Silver
+  action-exceptions: done
+  config-entry-unloading:
+    status: done
+    comment: Views cannot be unregistered, so the endpoint answers 404 while unloaded.
+  docs-configuration-parameters: done
+  docs-installation-parameters: done
+  entity-unavailable:
+    status: exempt
+    comment: >-
+      A switch has no source to lose. While the file is unreadable, the last good subscriptions
+      stay active, and the switches show them.
+  integration-owner:
+    status: todo
+    comment: codeowners is empty until the repository has an owner.
+  log-when-unavailable:
+    status: todo
+    comment: A failing writer or notify target is logged once, but its recovery is not logged.
+  parallel-updates: done
+  reauthentication-flow:
+    status: exempt
+    comment: It holds no credentials. Clients sign in to Home Assistant.
+  test-coverage: todo
+
+  # Gold
+  devices: done
+  diagnostics: done
+  discovery:
+    status: exempt
+    comment: There is nothing to discover.
+  discovery-update-info:
+    status: exempt
+    comment: There is nothing to discover.
+  docs-data-update: done
+  docs-examples: done
+  docs-known-limitations: done
+  docs-supported-devices:
+    status: exempt
+    comment: It has no devices. docs/connecting.md lists the clients.
+  docs-supported-functions: done
+  docs-troubleshooting: done
+  docs-use-cases: done
+  dynamic-devices:
+    status: exempt
+    comment: There is one service device. Its switches come and go with the subscriptions.
+  entity-category: done
+  entity-device-class:
+    status: exempt
+    comment: No device class fits a subscription.
+  entity-disabled-by-default:
+    status: exempt
+    comment: Each switch stands for something that the user asked for.
+  entity-translations:
+    status: done
+    comment: A switch has its subscription's name. Attribute names are translated.
+  exception-translations:
+    status: done
+    comment: The cause that a failed save quotes is in English.
+  icon-translations: done
+  reconfiguration-flow:
+    status: exempt
+    comment: The entry has no data. Every setting is an option.
+  repair-issues: done
+  stale-devices:
+    status: exempt
+    comment: The one service device lasts as long as the entry.
+
+  # Platinum
+  async-dependency:
+    status: exempt
+    comment: It has no requirements.
+  inject-websession:
+    status: exempt
+    comment: It makes no HTTP requests.
+  strict-typing:
+    status: done
+    comment: Strict mypy passes. Entries are typed as ConfigEntry[Runtime], with no alias.
