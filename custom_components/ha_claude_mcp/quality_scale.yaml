@@ -64,7 +64,11 @@ rules:
   reauthentication-flow:
     status: exempt
     comment: It holds no credentials. Clients sign in to Home Assistant.
-  test-coverage: todo
+  test-coverage:
+    status: todo
+    comment: >-
+      `scripts/test unit --cov` gives 99% of lines and branches overall, but the rule asks for
+      more than 95% in every module, and a few are below that.
 
   # Gold
   devices: done
