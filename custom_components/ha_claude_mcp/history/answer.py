@@ -44,6 +44,8 @@ class Answerer:
     lookup: Lookup
     mask: Mask | None
     sketchbook: Sketchbook | None = None
+    # The query is about one entity, which has the page to itself.
+    is_alone: bool = False
 
     def answer(self, target: Target, resume: Position | None) -> Answer | Problem:
         """Answer for the whole window or, with `resume`, give only the next rows or buckets."""
@@ -81,7 +83,10 @@ class Answerer:
         if resume and query.period == "raw":
             return answer
 
-        if query.period == "auto":
+        if query.period == "auto" and self.is_alone and answer.rows and answer.rows.are_few:
+            # The rows will be shown, so finer buckets would be wasted work.
+            answer.periods = ["month"]
+        elif query.period == "auto":
             seconds = window.end - timeline.covered_from
             answer.periods = auto_periods(seconds, hourly_at_best=timeline.has_hourly_part)
         elif query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS:

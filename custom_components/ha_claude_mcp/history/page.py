@@ -53,9 +53,8 @@ def read_page(
         reply["only_if_seconds"] = round(mask.seconds(window.end))
     reply |= {"entities": {}, "problems": {}, "notes": lookup.notes + notes}
     book = Sketchbook(query, mask) if query.chart and not position.summarised else None
-    builder = _Builder(
-        Answerer(budget, query, lookup, mask, book), Page(reply, sketchbook=book), room
-    )
+    answerer = Answerer(budget, query, lookup, mask, book, is_alone=len(units) == 1)
+    builder = _Builder(answerer, Page(reply, sketchbook=book), room)
     if position.summarised:
         builder.continue_details(units, position)
     else:

@@ -27,6 +27,8 @@ class Rows:
     # Where the rows that were not read begin.
     rest: tuple[float, int] | None = None
     notes: list[str] = field(default_factory=list)
+    # They take less than a quarter of a page.
+    are_few: bool = False
 
 
 def read_rows(subject: Subject, signal: Signal, query: Query, skip: int | None) -> Rows:
@@ -55,6 +57,7 @@ def read_rows(subject: Subject, signal: Signal, query: Query, skip: int | None) 
         result.rows.append(row)
         result.places.append((0.0, 0) if is_first else place)
         room -= size_of(row) + 1
+    result.are_few = room > 0.75 * MAX_REPLY_CHARACTERS
     return result
 
 
