@@ -11,12 +11,12 @@ from .process import HomeAssistant
 PHONE = "notify.phone"
 
 
-def install_probe(home: HomeAssistant) -> HomeAssistant:
+def install_probe(home: HomeAssistant, **settings: Any) -> HomeAssistant:
     """Add the probe to a home that has not started yet."""
     source = Path(__file__).parent / "guests" / "probe"
     shutil.copytree(source, home.folder / "custom_components" / "probe")
     config = home.folder / "configuration.yaml"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"probe": {}}, indent=2))
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"probe": settings}, indent=2))
     return home
 
 

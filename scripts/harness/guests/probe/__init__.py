@@ -1,13 +1,15 @@
 """An integration for tests and benchmarks: a phone, and what can only be done from inside."""
 
 import asyncio
-import gc
 import json
 from pathlib import Path
 import time
 from typing import Any
 
 from homeassistant.core import HomeAssistant, ServiceCall, SupportsResponse
+
+from .census import census
+from .interruptions import begin_backup, end_backup, hold_migration, resume_migration
 
 _TICK_SECONDS = 0.005
 
@@ -22,7 +24,10 @@ async def async_setup(hass: HomeAssistant, config: dict[str, Any]) -> bool:
 
     hass.services.async_register("notify", "phone", phone)
     hass.services.async_register("notify", "broken", broken_phone)
-    for service in (time_writes, storm, watch_loop, census):
+    if config["probe"].get("hold_migration"):
+        hold_migration(hass)
+    interruptions = (begin_backup, end_backup, resume_migration)
+    for service in (time_writes, storm, watch_loop, census, *interruptions):
         hass.services.async_register(
             "probe", service.__name__, service, supports_response=SupportsResponse.ONLY
         )
@@ -61,18 +66,3 @@ async def watch_loop(call: ServiceCall) -> dict[str, Any]:
         delays.append(time.monotonic() - before - _TICK_SECONDS)
     delays.sort()
     return {"worst": delays[-1], "p99": delays[len(delays) * 99 // 100]}
-
-
-async def census(call: ServiceCall) -> dict[str, Any]:
-    """Count what a reload could leave behind."""
-    gc.collect()
-    ours = "custom_components.ha_claude_mcp."
-    return {
-        "listeners": sum(call.hass.bus.async_listeners().values()),
-        "tasks": sum("ha_claude_mcp" in task.get_name() for task in asyncio.all_tasks()),
-        "timers": sum(
-            not timer.cancelled() and "ha_claude_mcp" in repr(timer._args)
-            for timer in call.hass.loop._scheduled
-        ),
-        "objects": sum(str(type(item).__module__).startswith(ours) for item in gc.get_objects()),
-    }

@@ -1,0 +1,37 @@
+"""Counts what a reload could leave behind."""
+
+import asyncio
+from collections import Counter
+import gc
+import threading
+from typing import Any
+
+from homeassistant.core import ServiceCall
+
+_DOMAIN = "ha_claude_mcp"
+
+
+async def census(call: ServiceCall) -> dict[str, Any]:
+    """Return all listeners, and our tasks, timers, threads and objects, each counted by kind."""
+    hass = call.hass
+    gc.collect()
+    signals = hass.data.get("dispatcher", {})
+    tasks = (f"{task.get_name()} {task.get_coro()!r}" for task in asyncio.all_tasks())
+    # A handle's own text shortens its arguments, which is where Home Assistant puts the job.
+    timers = (
+        f"{timer._callback!r} {timer._args!r}"
+        for timer in hass.loop._scheduled
+        if not timer.cancelled()
+    )
+    return {
+        "listeners": hass.bus.async_listeners(),
+        "signals": sum(map(len, signals.values())),
+        "tasks": sum(_DOMAIN in task for task in tasks),
+        "timers": sum(_DOMAIN in timer for timer in timers),
+        "threads": sum(_DOMAIN in thread.name for thread in threading.enumerate()),
+        "objects": {
+            kind.__qualname__: count
+            for kind, count in Counter(map(type, gc.get_objects())).items()
+            if _DOMAIN in str(kind.__module__)
+        },
+    }
