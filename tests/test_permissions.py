@@ -173,7 +173,7 @@ async def test_hidden_entity_matches_nothing_and_cannot_be_probed(visitor, watch
     await watch.set(OPEN, 5)
     await watch.fire("my_event", {"entity_id": HIDDEN})
     assert watch.messages == []
-    await watch.fire("my_event", {"entity_id": [HIDDEN, OPEN]})
+    await watch.fire("my_event", {"entity_id": [HIDDEN, OPEN], "source": f"state of {HIDDEN}"})
 
     assert watch.messages == ["The event my_event happened for safe hall at 12:00."]
     assert f"there is no {HIDDEN}" in notes_of(probe)

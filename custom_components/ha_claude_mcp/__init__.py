@@ -2,23 +2,23 @@
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP, Platform
-from homeassistant.core import Event, HomeAssistant, callback
+from homeassistant.core import Event, HassJob, HomeAssistant, callback
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import async_get_loaded_integration
 
+from .common.batched_file import store_named
 from .common.options import Options
 from .const import DOMAIN
-from .delivery.batched_file import store_named
 from .delivery.dispatcher import PENDING_FILE, Dispatcher
 from .delivery.inbox import INBOX_FILE, Inbox
 from .http import async_register_views
 from .issues import async_report_file_problems
 from .llm_api import async_register_llm_api
-from .subscriptions.listener import Listener
+from .subscriptions.listener import WATCHING_FILE, Listener
 from .subscriptions.loop_guard import LoopGuard
 from .subscriptions.store import EventSubscriptionStore
-from .tools.runtime import Runtime
+from .tools.runtime import ClaudeMcpConfigEntry, Runtime
 
 PLATFORMS = [Platform.SWITCH]
 CONFIG_SCHEMA = cv.config_entry_only_config_schema(DOMAIN)
@@ -30,7 +30,7 @@ async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     return True
 
 
-async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> bool:
+async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> bool:
     """Load what is stored, and start listening and serving."""
     options, guard = Options.of(entry.options), LoopGuard()
     store, inbox = EventSubscriptionStore(hass), Inbox(hass)
@@ -41,6 +41,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) ->
 
     async def async_close() -> None:
         store.stop_watching()
+        await listener.async_save()
         listener.stop()
         await dispatcher.async_close()
         await inbox.async_close()
@@ -55,7 +56,8 @@ async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) ->
     await store.async_init()
     await inbox.async_load()
     await dispatcher.async_start()
-    listener.start()
+    await listener.async_start()
+    entry.async_on_unload(hass.async_add_shutdown_job(HassJob(listener.async_save)))
     store.start_watching()
     entry.async_on_unload(async_report_file_problems(hass, store))
     entry.async_on_unload(async_register_llm_api(hass))
@@ -63,12 +65,12 @@ async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) ->
     return True
 
 
-async def async_unload_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> bool:
+async def async_unload_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> bool:
     """Unload the switches. All else is undone by what set-up registered."""
     return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
 
 
-async def async_remove_entry(hass: HomeAssistant, entry: ConfigEntry[Runtime]) -> None:
+async def async_remove_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> None:
     """Delete the messages. The subscriptions stay, for anyone who adds the integration again."""
-    for name in (INBOX_FILE, PENDING_FILE):
+    for name in (INBOX_FILE, PENDING_FILE, WATCHING_FILE):
         await store_named(hass, name).async_remove()

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 
 from .subscriptions.record import COMMON_EVENT_TYPES, KNOWN_KEYS, Record
-from .tools.runtime import Runtime
+from .tools.runtime import ClaudeMcpConfigEntry, Runtime
 
 
 async def async_get_config_entry_diagnostics(
-    hass: HomeAssistant, entry: ConfigEntry[Runtime]
+    hass: HomeAssistant, entry: ClaudeMcpConfigEntry
 ) -> dict[str, Any]:
     """Return what helps with a bug report and is safe to publish."""
     runtime = entry.runtime_data

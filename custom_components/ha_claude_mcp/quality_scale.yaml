@@ -58,8 +58,8 @@ rules:
     status: todo
     comment: codeowners is empty until the repository has an owner.
   log-when-unavailable:
-    status: todo
-    comment: A failing writer or notify target is logged once, but its recovery is not logged.
+    status: done
+    comment: A failing writer or notify target is logged once, and again when it works.
   parallel-updates: done
   reauthentication-flow:
     status: exempt

@@ -6,7 +6,6 @@ import time
 from typing import Any, override
 
 from homeassistant.components.switch import SwitchEntity
-from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
@@ -26,7 +25,7 @@ from .const import DOMAIN, TITLE
 from .delivery.dispatcher import health_signal
 from .subscriptions.record import Record
 from .subscriptions.rule import Rule
-from .tools.runtime import Runtime
+from .tools.runtime import ClaudeMcpConfigEntry
 
 # The store puts changes in order itself.
 PARALLEL_UPDATES = 0
@@ -36,7 +35,7 @@ _AT_A_TIME = 20
 
 async def async_setup_entry(
     hass: HomeAssistant,
-    entry: ConfigEntry[Runtime],
+    entry: ClaudeMcpConfigEntry,
     async_add_entities: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Keep the switches the same as the subscriptions."""
@@ -97,7 +96,7 @@ class SubscriptionSwitch(SwitchEntity):
     _attr_translation_key = "subscription"
     _unrecorded_attributes = frozenset({"last_match"})
 
-    def __init__(self, entry: ConfigEntry[Runtime], record: Record) -> None:
+    def __init__(self, entry: ClaudeMcpConfigEntry, record: Record) -> None:
         self._runtime = entry.runtime_data
         self._record = record
         self._is_added = False

@@ -6,6 +6,7 @@ import pytest
 
 from custom_components.ha_claude_mcp.delivery.throttle import Throttle
 from custom_components.ha_claude_mcp.subscriptions.match import Match
+from homeassistant.core import CoreState
 from tests.watch import DOOR, WITH_MODEL, notes_of
 
 BACK_DOOR = "binary_sensor.back_door"
@@ -59,7 +60,7 @@ async def test_500_changes_on_an_unfiltered_subscription(watch, hass, model):
     await watch.wait(180, step=60)
     assert sum(entry["matches"] for entry in await watch.inbox()) == 500
     assert watch.messages[10].startswith("400 matches were held back:\n")
-    assert watch.messages[10].endswith("\nAnd 200 more.")
+    assert watch.messages[10].splitlines()[-1].startswith("And 300 more. (s20, s21, ")
 
 
 async def test_digest_tells_the_rare_match_first(watch):
@@ -165,3 +166,40 @@ def test_throttle_accounts_for_every_match_and_keeps_both_limits(seed):
         for item in bundle.items:
             assert moment >= last_told.get(item.key, 0) + cooldown
             last_told[item.key] = moment
+
+
+async def test_digest_names_every_entity_and_fits_in_a_push(watch, hass):
+    await watch.create("binary_sensor.*", to_state="on")
+    for state in ("off", "on"):
+        for number in range(40):
+            name = {"friendly_name": f"漏水感測器{number}號"}
+            hass.states.async_set(f"binary_sensor.s{number}", state, name)
+        for number in range(40, 400):
+            hass.states.async_set(f"binary_sensor.s{number}", state, {"friendly_name": "長" * 50})
+
+    await watch.wait(60)
+
+    assert all(f"器{number}號" in "".join(watch.messages) for number in range(40))
+    assert len(watch.messages[-1].encode()) < 3010
+    assert len((await watch.inbox())[-1]["entity_ids"]) > 150
+
+
+async def test_new_conditions_first_send_what_the_old_ones_held_back(watch):
+    await watch.create("sensor.co2", above=1000)
+    await watch.set("sensor.co2", 500, 1100, 900, 1200)
+
+    await watch.mcp.manage("update", name="Watch", below=400, clear="above")
+    await watch.wait(120)
+
+    assert watch.messages[1:] == ["co2 is 1200 at 12:00, above 1000."]
+
+
+async def test_follow_up_is_left_for_the_next_start_once_home_assistant_stops(watch, hass):
+    subscription_id = await watch.subscribe(cooldown_seconds=60)
+    await watch.set(DOOR, "off", "on", "off")
+
+    hass.set_state(CoreState.final_write)
+    await watch.wait(60)
+    hass.set_state(CoreState.running)
+
+    assert (len(watch.messages), (await watch.health(subscription_id))["held_back"]) == (1, 1)

@@ -63,7 +63,7 @@ async def test_target_that_keeps_failing_falls_back_and_shows_in_list(watch, pho
     assert len(chat.received) == 1
     await watch.wait(8, step=1)
 
-    cause = "401 for https://push/?token=(hidden)"
+    cause = "401 for https://push/(hidden)"
     assert watch.shown[0]["message"] == f"{TEXT}\n\nThis could not be sent to {phone.target}."
     assert (await watch.inbox())[0]["delivery"] == {
         phone.target: f"failed: {cause}",
@@ -103,6 +103,7 @@ async def test_retry_survives_a_reload_and_repeats_nothing(watch, phone, chat):
     [
         ("slack", "&lt;!channel&gt; @\u200bhere a_b", None),
         ("telegram", "<!channel> @here a_b", {"parse_mode": "plain_text"}),
+        ("group", "<\u200b!channel> @\u200bhere a_b", None),
     ],
 )
 async def test_chat_service_gets_text_as_text(watch, hass, platform, message, data):

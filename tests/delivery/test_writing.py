@@ -6,6 +6,7 @@ import logging
 import pytest
 from pytest_homeassistant_custom_component.common import async_mock_service
 
+from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.helpers import area_registry as ar, entity_registry as er
 from homeassistant.setup import async_setup_component
 from tests.watch import DOOR, MODEL, WITH_MODEL, Model
@@ -49,7 +50,7 @@ async def test_model_writes_from_the_description_and_the_facts_with_no_tools(wat
     assert "with the tag en." in model.prompts[0]
     assert "recent_history" not in facts_in(model.prompts[0])
     facts = facts_in(model.prompts[2])
-    assert facts["events"] == [
+    assert [facts["event"]] == [
         {
             "event_type": "state_changed",
             "local_time": "Tue 2026-02-17 12:30",
@@ -71,7 +72,7 @@ async def test_event_text_cannot_leave_its_place_in_the_prompt(watch, model):
     await watch.fire("mail", {"message": attack, "private": "not on the list"})
 
     [prompt] = model.prompts
-    assert facts_in(prompt)["events"][0]["details"] == {"message": attack}
+    assert facts_in(prompt)["event"]["details"] == {"message": attack}
     assert prompt.count("</event_data>") == 1
     assert "{facts} {0}" in prompt
 
@@ -100,13 +101,15 @@ async def test_model_that_fails_gives_a_plain_message_within_15_s(
     assert cause in (await watch.health(subscription_id))["last_error"]
 
 
-async def test_missing_model_is_logged_once(watch, door, caplog):
+async def test_missing_model_is_logged_once_and_so_is_its_return(watch, hass, door, caplog):
     await watch.subscribe()
 
     await door("on", "off")
+    await Model().async_add_to(hass)
+    await door("on", "off")
 
-    assert len(watch.messages) == 2
-    assert caplog.text.count("wrote no message") == 1
+    assert len(watch.messages) == 4
+    assert (caplog.text.count("wrote no message"), caplog.text.count("works again")) == (1, 1)
 
 
 async def test_budget_holds_across_a_reload_and_comes_back(watch, model, door):
@@ -160,9 +163,22 @@ async def test_codes_and_tokens_reach_no_prompt_inbox_event_file_or_log(
     await watch.fire("keypad", {"text": "see https://a/b?token=S3CRET"})
     await watch.set("camera.a", "idle", "recording", access_token="S3CRET")
     await watch.set("input_text.pin", "S3CRET1", "S3CRET2", mode="password")
+    await watch.set("input_text.alarm_code", "S3CRET1", "S3CRET2", mode="text")
     await watch.set("sensor.url", "none", "rtsp://me:S3CRET@cam")
     await watch.reload()
 
-    assert len(watch.messages) == 7
+    assert len(watch.messages) == 8
     files = [path.read_text() for path in (tmp_path / ".storage").glob("ha_claude_mcp.*")]
     assert "S3CRET" not in str([model.prompts, watch.events, watch.shown, files, caplog.text])
+
+
+async def test_entity_that_was_hidden_meanwhile_does_not_reach_the_model(watch, hass, model, door):
+    await watch.create()
+    await door("on", "off")
+    async_expose_entity(hass, "conversation", DOOR, False)
+    hass.config_entries.async_update_entry(watch.entry, options=WITH_MODEL | {"exposed_only": True})
+
+    await watch.reload()
+    await watch.wait(60)
+
+    assert (len(watch.messages), len(model.prompts), await watch.inbox()) == (2, 1, [])

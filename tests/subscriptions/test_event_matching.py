@@ -199,3 +199,48 @@ async def test_loop_that_hides_its_context_is_still_capped(watch, hass):
         await watch.settle()
 
     assert len(watch.messages) == 10
+
+
+async def test_device_events_are_told_apart_and_named_by_their_device(watch, hass):
+    devices = {}
+    for name in ("Remote", "Panic button"):
+        devices[name] = device = dr.async_get(hass).async_get_or_create(
+            config_entry_id=watch.entry.entry_id, identifiers={("test", name)}, name=name
+        )
+        er.async_get(hass).async_get_or_create(
+            *("sensor", "test", name),
+            suggested_object_id=f"{name} battery",
+            device_id=device.id,
+            entity_category=er.EntityCategory.DIAGNOSTIC,
+        )
+    await watch.create(None, event_type="zha_event", name="All")
+    await watch.create("sensor.panic*", event_type="zha_event", name="Panic")
+
+    for name, command in (("Remote", "off"), ("Panic button", "emergency")):
+        await watch.fire("zha_event", {"device_id": devices[name].id, "command": command})
+
+    emergency = "The event zha_event happened for Panic button at 12:00. (command: emergency)"
+    assert [event.data["name"] for event in watch.events] == ["All", "All", "Panic"]
+    assert watch.messages[1:] == [emergency] * 2
+
+
+async def test_echoes_that_lose_our_context_do_not_loop(watch, hass):
+    async def like_a_group(call):
+        await hass.services.async_call("notify", "member", dict(call.data), blocking=True)
+        hass.states.async_set("notify.member", str(len(watch.messages)))
+        hass.states.async_set(
+            "event.bot", str(len(watch.messages)), {"event_type": "telegram_sent"}
+        )
+        hass.bus.async_fire("telegram_sent")
+
+    hass.services.async_register("notify", "family", like_a_group)
+    received = async_mock_service(hass, "notify", "member")
+    for entity_id in ("notify.member", "event.bot"):
+        await watch.set(entity_id, "before")
+    for event_type in ("state_changed", "call_service", "telegram_sent"):
+        await watch.subscribe(None, event_type=event_type, notify="family")
+
+    await hass.services.async_call("notify", "member", {"message": "Someone else's"})
+    await watch.wait(120, step=20)
+
+    assert (len(watch.messages), len(received)) == (1, 2)

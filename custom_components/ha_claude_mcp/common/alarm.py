@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 import time
 
-from homeassistant.core import CALLBACK_TYPE, HassJob, HomeAssistant, callback
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers.event import async_call_later
 
 
@@ -26,11 +26,12 @@ class Alarm:
             self._cancel()
         self._moment, self._cancel = moment, None
         if moment is not None:
-            job = HassJob(self._on_time, cancel_on_shutdown=True)
-            self._cancel = async_call_later(self._hass, max(0, moment - time.time()), job)
+            self._cancel = async_call_later(self._hass, max(0, moment - time.time()), self._on_time)
 
     @callback
     def _on_time(self, _now: datetime) -> None:
         now = max(time.time(), self._moment or 0)
         self._moment = self._cancel = None
-        self._ring(now)
+        # By then what waits may have been saved, and would be sent again after the restart.
+        if not self._hass.is_stopping:
+            self._ring(now)

@@ -20,11 +20,14 @@ class _Patterns:
     def __init__(self, patterns: list[str]) -> None:
         self.exact = {pattern for pattern in patterns if "*" not in pattern}
         self.wild = [pattern.split("*") for pattern in patterns if "*" in pattern]
+        # Two quick tests that turn most entities away.
         self._prefixes = tuple(parts[0] for parts in self.wild)
+        self._literals = [max(parts[1:], key=len) or parts[0] for parts in self.wild]
 
     def __contains__(self, entity_id: str) -> bool:
         return entity_id in self.exact or (
             entity_id.startswith(self._prefixes)
+            and any(map(entity_id.__contains__, self._literals))
             and any(wildcard_match(parts, entity_id) for parts in self.wild)
         )
 

@@ -4,17 +4,25 @@ import re
 
 HIDDEN = "(hidden)"
 
+# A code is taken for a secret unless it is of one of these kinds.
+_NOT_AFTER_OPEN_KIND = "".join(
+    f"(?<!{kind}[ _])"
+    for kind in ("error", "status", "fault", "response", "country", "language", "postal", "zip")
+)
 _SECRET_KEY = re.compile(
     r"token|secret|passw|passcode|passphrase|credential|api_?key|authorization|entity_picture"
-    r"|^(?:(?:user|lock|alarm|access|pin|door|keypad|entry|arm|master)_?)?(?:code|pin)$",
+    rf"|webhook|(?:^|_|user|lock|alarm|access|pin|door){_NOT_AFTER_OPEN_KIND}(?:code|pin|otp)_?\d*$",
     re.IGNORECASE,
 )
 _SECRET_TEXT = re.compile(
-    r"(?:(?:token|secret|password|api_?key|authsig|\bcode|\bpin)[\"']? ?[=:] ?[\"']?|\bbearer )"
-    r"(?P<value>[^\s&\"',]+)"
+    rf"(?:(?:token|secret|password|api_?key|[?&]key|authsig|\b{_NOT_AFTER_OPEN_KIND}code|\bpin)"
+    r"[\"']? ?[=:] ?[\"']?|\bbearer |/webhook/)(?P<value>[^\s&\"',]+)"
     r"|://[^\s/:@]+:(?P<login>[^\s/@]+)@"
     r"|\b(?P<jwt>eyJ[\w-]{8,}\.[\w.-]+)",
     re.IGNORECASE,
+)
+_PATH_OR_LONG_ID = re.compile(
+    r"://[^\s/]+/(?P<path>[^\s\"']+)|(?P<id>(?=[a-z-]*\d)[a-z\d-]{20,})", re.IGNORECASE
 )
 
 
@@ -25,4 +33,14 @@ def is_secret(key: str) -> bool:
 
 def scrub(text: str) -> str:
     """Hide what looks like a token, password or code inside text."""
-    return _SECRET_TEXT.sub(lambda hit: hit[0].replace(hit[hit.lastgroup or 0], HIDDEN), text)
+    return _SECRET_TEXT.sub(_hide, text)
+
+
+def scrub_error(text: str) -> str:
+    """Hide more in another integration's error, where a URL or an id is often the credential."""
+    return scrub(_PATH_OR_LONG_ID.sub(_hide, text))
+
+
+def _hide(hit: re.Match[str]) -> str:
+    start, end = hit.span(hit.lastgroup or 0)
+    return hit.string[hit.start() : start] + HIDDEN + hit.string[end : hit.end()]

@@ -6,7 +6,7 @@ from typing import Any
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import Context, HomeAssistant, ServiceResponse
 
-from ..common.secrets import scrub
+from ..common.secrets import scrub_error
 from ..const import DOMAIN
 from .naming import one_line
 
@@ -41,7 +41,9 @@ async def async_call(
                 domain, service, data, blocking=True, context=context, return_response=answers
             )
         except Exception as err:  # noqa: BLE001 - Another integration's code may raise anything.
-            return CallFailedError(one_line(scrub(str(err)[:1000]), 200) or type(err).__name__)
+            return CallFailedError(
+                one_line(scrub_error(str(err)[:1000]), 200) or type(err).__name__
+            )
 
     # A task of its own, because a call that is slow to cancel must not hold the message up.
     task = hass.async_create_background_task(call(), f"{DOMAIN} {action}")

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..common.alarm import Alarm
 from ..subscriptions.match import Match
+from ..subscriptions.rule import Rule
 from .prompt import RECENT_HOURS
 from .throttle import Throttle
 
@@ -26,8 +27,9 @@ class Health:
 class Channel:
     """A subscription's throttle, timer, health and latest matches."""
 
-    def __init__(self, cooldown: float, alarm: Alarm) -> None:
-        self.throttle = Throttle(cooldown)
+    def __init__(self, rule: Rule, alarm: Alarm) -> None:
+        self.record = rule.record
+        self.throttle = Throttle(rule.cooldown)
         self.alarm = alarm
         self.health = Health()
         self._recent: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED_MATCHES)

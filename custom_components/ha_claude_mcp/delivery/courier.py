@@ -77,7 +77,7 @@ class Courier:
         try:
             if text := await self.writer.async_write(letter):
                 letter.written_by = model
-                self._failing.discard(model)
+                self._note_working(model)
         except CallFailedError as err:
             self._report(letter, model, f"{model} wrote no message, so a plain one went: {err}")
         prefix = phrase(self._hass.config.language, "test") if letter.is_test else ""
@@ -97,7 +97,7 @@ class Courier:
             except CallFailedError as err:
                 cause = str(err)
             else:
-                self._failing.discard(target)
+                self._note_working(target)
                 self._settle(letter, target, SENT)
                 return
         self._settle(letter, target, FAILED + cause)
@@ -119,12 +119,11 @@ class Courier:
             "name": letter.record["name"],
             "entity_id": match.entity_id,
             "message": letter.text,
-        }
-        entity_ids = [item.key for item in bundle.items if item.key]
+        } | ({"test": True} if letter.is_test else {})
+        entity_ids = [item.match.entity_id for item in bundle.items if item.match.entity_id]
         extras = {
-            "entity_ids": entity_ids if len(bundle.items) > 1 else None,
+            "entity_ids": entity_ids + bundle.others if bundle.is_digest else None,
             "written_by": letter.written_by,
-            "test": letter.is_test,
         }
         letter.inbox_id = self._inbox.add(
             told
@@ -153,3 +152,8 @@ class Courier:
             _LOGGER.warning("%s", error)
         letter.errors.append(error)
         self._on_progress(letter, error)
+
+    def _note_working(self, culprit: str) -> None:
+        if culprit in self._failing:
+            self._failing.remove(culprit)
+            _LOGGER.info("%s works again", culprit)

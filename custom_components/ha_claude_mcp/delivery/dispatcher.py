@@ -11,14 +11,14 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
 from ..common.alarm import Alarm
+from ..common.batched_file import BatchedFile, Content
 from ..common.options import Options
 from ..const import DOMAIN
 from ..subscriptions.loop_guard import LoopGuard
 from ..subscriptions.match import Match
 from ..subscriptions.record import KNOWN_KEYS, Record
-from ..subscriptions.rule import Rule
+from ..subscriptions.rule import Rule, match_alike
 from ..subscriptions.store import EventSubscriptionStore
-from .batched_file import BatchedFile, Content
 from .channel import Channel
 from .courier import Courier
 from .inbox import Inbox
@@ -50,7 +50,6 @@ class Dispatcher:
         self._store = store
         self._file = BatchedFile(hass, PENDING_FILE, self._content)
         self._letters: dict[Letter, asyncio.Task[None] | None] = {}
-        self._followed: dict[str, Record] = {}
         self._tests: deque[float] = deque(maxlen=MESSAGES_PER_MINUTE)
         self._on_close: list[CALLBACK_TYPE] = []
         self.channels: dict[str, Channel] = {}
@@ -89,7 +88,7 @@ class Dispatcher:
         channel = self._channel(rule)
         channel.note(match)
         if bundle := channel.throttle.offer(match):
-            self._post(rule.record, channel, bundle)
+            self._post(channel, bundle)
         channel.alarm.set(channel.throttle.next_due)
         self._file.mark_changed()
 
@@ -107,20 +106,19 @@ class Dispatcher:
         subscription_id = rule.record["id"]
         if (channel := self.channels.get(subscription_id)) is None:
             alarm = Alarm(self._hass, partial(self._on_due, subscription_id))
-            channel = self.channels[subscription_id] = Channel(rule.cooldown, alarm)
+            channel = self.channels[subscription_id] = Channel(rule, alarm)
         return channel
 
     @callback
     def _on_due(self, subscription_id: str, now: float) -> None:
-        channel, record = self.channels[subscription_id], self._store.get(subscription_id)
-        if record:
-            for bundle in channel.throttle.take_due(now):
-                self._post(record, channel, bundle)
-            channel.alarm.set(channel.throttle.next_due)
+        channel = self.channels[subscription_id]
+        for bundle in channel.throttle.take_due(now):
+            self._post(channel, bundle)
+        channel.alarm.set(channel.throttle.next_due)
 
-    def _post(self, record: Record, channel: Channel, bundle: Bundle) -> None:
-        letter = self._letter(record, bundle)
-        if len(bundle.items) == 1:
+    def _post(self, channel: Channel, bundle: Bundle) -> None:
+        letter = self._letter(channel.record, bundle)
+        if not bundle.is_digest:
             letter.earlier = channel.earlier_like(bundle.lead)
         channel.health.messages += 1
         self._launch(letter)
@@ -157,24 +155,30 @@ class Dispatcher:
     def _resume(self, _hass: HomeAssistant) -> None:
         for letter in [letter for letter, task in self._letters.items() if task is None]:
             self._launch(letter)
-        self._follow_store()
+        for channel in self.channels.values():
+            self._follow_record(channel, channel.record)
 
     @callback
     def _follow_store(self) -> None:
         for subscription_id, channel in list(self.channels.items()):
             if (record := self._store.get(subscription_id)) is None:
                 self.channels.pop(subscription_id).alarm.set(None)
-                self._followed.pop(subscription_id, None)
                 self._file.mark_changed()
-            elif record is not self._followed.get(subscription_id):
-                self._followed[subscription_id] = record
-                rule = Rule.of(record)
-                channel.throttle.set_cooldown(rule.cooldown)
-                # Switching one off asks for silence. One that has run out still owes its messages.
-                if not (record["enabled"] or rule.once or rule.has_expired(time.time())):
-                    channel.throttle.drop_held()
-                    self._file.mark_changed()
-                channel.alarm.set(channel.throttle.next_due)
+            elif record is not channel.record:
+                self._follow_record(channel, record)
+
+    def _follow_record(self, channel: Channel, record: Record) -> None:
+        rule = Rule.of(record)
+        # Switching one off asks for silence. One that has run out still owes its messages.
+        if not (record["enabled"] or rule.once or rule.has_expired(time.time())):
+            channel.throttle.take_all()
+        # What is held back would read wrongly beside new conditions.
+        elif not match_alike(record, channel.record) and (held := channel.throttle.take_all()):
+            self._post(channel, held)
+        channel.record = record
+        channel.throttle.set_cooldown(rule.cooldown)
+        channel.alarm.set(channel.throttle.next_due)
+        self._file.mark_changed()
 
     def _content(self) -> Content:
         now = time.time()

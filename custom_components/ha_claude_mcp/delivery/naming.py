@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
 from homeassistant.helpers.translation import async_translate_state
 
 from ..common.catalog import area_of
@@ -27,15 +27,24 @@ class Names:
     @classmethod
     def of(cls, hass: HomeAssistant, match: Match, attribute: str | None) -> Names:
         """Look the words up."""
+        if match.device_id and (device := dr.async_get(hass).async_get(match.device_id)):
+            place = ar.async_get(hass).async_get_area(device.area_id or "")
+            name = one_line(device.name_by_user or device.name or match.device_id)
+            return cls(name, one_line(place.name) if place else None, None, None)
         if (entity_id := match.entity_id) is None:
             return cls(None, None, None, None)
-        state, area = hass.states.get(entity_id), area_of(hass, entity_id)
-        name = state.name if state else match.details.get("name", entity_id)
+        name, area = entity_name(hass, entity_id), area_of(hass, entity_id)
         old, new = (
             one_line(_value_words(hass, entity_id, value, attribute)) if value else None
             for value in (match.old, match.new)
         )
-        return cls(one_line(scrub(str(name))), one_line(area.name) if area else None, old, new)
+        return cls(name, one_line(area.name) if area else None, old, new)
+
+
+def entity_name(hass: HomeAssistant, entity_id: str) -> str:
+    """Return an entity's name, or its id if it is gone."""
+    state = hass.states.get(entity_id)
+    return one_line(scrub(str(state.name))) if state else entity_id
 
 
 def one_line(text: str, length: int = 120) -> str:

@@ -9,16 +9,19 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..common.conditions import Threshold
+from ..common.errors import clip
 from ..subscriptions.match import Match
 from ..subscriptions.matcher import PRESSED_DOMAINS
 from .letter import Letter
-from .naming import Names, one_line
+from .naming import Names, entity_name, one_line
 from .phrases import phrase
 from .throttle import Item
 
 _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 _LINE_CHARACTERS = 600
-_DIGEST_LINE_CHARACTERS = 170
+_DIGEST_LINE_CHARACTERS = 150
+# A push to a phone holds 4 kB in all.
+_DIGEST_BYTES = 3000
 
 
 class PlainMessage:
@@ -31,13 +34,17 @@ class PlainMessage:
 
     def __str__(self) -> str:
         bundle = self._letter.bundle
-        if len(bundle.items) == 1 and bundle.count == bundle.items[0].count:
+        if not bundle.is_digest:
             return one_line(self._item(bundle.items[0]), _LINE_CHARACTERS)
         lines = [self._say("digest", count=bundle.count)]
         lines += (one_line(self._item(item), _DIGEST_LINE_CHARACTERS) for item in bundle.items)
         if rest := bundle.count - sum(item.count for item in bundle.items):
-            lines.append(self._say("digest_rest", count=rest))
-        return "\n".join(lines)
+            names = [entity_name(self._hass, entity_id) for entity_id in bundle.others]
+            listed = self._say("details", details=", ".join(names)) if names else ""
+            lines.append(self._say("digest_rest", count=rest) + listed)
+        text = "\n".join(lines)
+        fitting = text.encode()[:_DIGEST_BYTES].decode(errors="ignore")
+        return clip(text, len(fitting))
 
     def _item(self, item: Item) -> str:
         match, attribute = item.match, self._letter.record.get("attribute")
@@ -65,7 +72,7 @@ class PlainMessage:
         if duration:
             return say("held", duration=duration)
         if str(match.entity_id).startswith(PRESSED_DOMAINS) and not record.get("attribute"):
-            return say("pressed")
+            return say("pressed") + self._details(match.details)
         return say("changed" if names.old and names.old != names.new else "became")
 
     def _event(self, match: Match, who: str | None) -> str:
@@ -83,8 +90,11 @@ class PlainMessage:
             sentence = say("service_on" if who else "service", service=service)
         else:
             sentence = say("event_on" if who else "event", event=match.event_type)
+        return sentence + self._details(details)
+
+    def _details(self, details: dict[str, str]) -> str:
         listed = ", ".join(f"{key}: {value}" for key, value in details.items())
-        return sentence + (self._say("details", details=listed) if listed else "")
+        return self._say("details", details=listed) if listed else ""
 
     def _bounds(self, threshold: Threshold) -> str:
         bounds = {"above": threshold.above, "below": threshold.below}

@@ -35,13 +35,12 @@ Unless the wishes say otherwise, write one or two short sentences in the languag
 
 def build_prompt(hass: HomeAssistant, letter: Letter) -> str:
     """Return the instructions for the AI Task entity."""
-    record, bundle = letter.record, letter.bundle
+    record = letter.record
     facts = {
         "subscription": record["name"],
         "conditions": {key: record[key] for key in _CONDITION_KEYS if key in record},
         "now": _local(time.time()),
-        "events": [_item_facts(hass, item, record.get("attribute")) for item in bundle.items],
-        "further_matches_not_listed": bundle.count - sum(item.count for item in bundle.items),
+        "event": _item_facts(hass, letter.bundle.items[0], record.get("attribute")),
         "recent_history": _recent_history(letter),
     }
     # Escaped, so that no text from a device can close the tag.

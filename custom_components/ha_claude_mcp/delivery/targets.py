@@ -1,20 +1,27 @@
 """The places that a message can go, and one attempt to reach each."""
 
+from collections.abc import Callable
 from typing import Any
 
 from homeassistant.components import persistent_notification
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import entity_registry as er
+from homeassistant.util import slugify
 
 from ..const import DOMAIN
 from ..subscriptions.loop_guard import LoopGuard
 from .calls import async_call, require_available
-from .markup import escape_markdown, escape_slack
+from .markup import defuse, escape_markdown, escape_slack
 
 # Home Assistant's own notifications.
 BUILT_IN = "notify.persistent_notification"
 SEND_SECONDS = 10
 _ENTITY_SERVICE = "send_message"
+_ESCAPES: dict[str, Callable[[str], str]] = {
+    "slack": escape_slack,
+    "group": defuse,
+    "mobile_app": defuse,
+}
 # They stay until someone dismisses them, so each subscription reuses a few.
 _SHOWN_PER_SUBSCRIPTION = 20
 
@@ -34,23 +41,27 @@ class Targets:
 
     async def async_send(self, target: str, title: str, text: str) -> None:
         """Try a service or an entity once. Raises CallFailedError."""
-        data: dict[str, Any] = {"title": title, "message": text}
-        service = target.removeprefix("notify.")
-        if self._hass.services.has_service("notify", service):
-            action = target
-            if _serves(self._hass, "slack", service):
-                data = {key: escape_slack(value) for key, value in data.items()}
-            elif _serves(self._hass, "telegram", service):
-                data["data"] = {"parse_mode": "plain_text"}
+        hass, service = self._hass, target.removeprefix("notify.")
+        is_service = hass.services.has_service("notify", service)
+        # A phone's service only logs a push that failed. Its entity raises.
+        entity_id = _phone_entity(hass, service) if is_service else target
+        if entity_id:
+            require_available(hass, entity_id)
+            entry = er.async_get(hass).async_get(entity_id)
+            action, platform = f"notify.{_ENTITY_SERVICE}", entry.platform if entry else ""
         else:
-            require_available(self._hass, target)
-            action, data["entity_id"] = f"notify.{_ENTITY_SERVICE}", target
-            entry = er.async_get(self._hass).async_get(target)
-            if entry and entry.platform == "telegram_bot":
-                # Telegram refuses a whole message for one stray underscore.
-                action, data["parse_mode"] = "telegram_bot.send_message", "plain_text"
-        with self._guard.calling(target) as context:
-            await async_call(self._hass, action, data, context, SEND_SECONDS)
+            action, platform = target, _platform_of(hass, service)
+        escape = _ESCAPES.get(platform, str)
+        data: dict[str, Any] = {"title": escape(title), "message": escape(text)}
+        if entity_id:
+            data["entity_id"] = entity_id
+        # Telegram refuses a whole message for one stray underscore.
+        if platform == "telegram_bot":
+            action, data["parse_mode"] = "telegram_bot.send_message", "plain_text"
+        elif platform == "telegram":
+            data["data"] = {"parse_mode": "plain_text"}
+        with self._guard.calling(target, data["message"]) as context:
+            await async_call(hass, action, data, context, SEND_SECONDS)
 
     @callback
     def show(self, subscription_id: str, title: str, text: str) -> None:
@@ -62,7 +73,23 @@ class Targets:
         )
 
 
-def _serves(hass: HomeAssistant, integration: str, service: str) -> bool:
-    """Tell whether a notify service is an integration's. Core has no public way to ask."""
-    providers = hass.data.get("notify_services", {}).get(integration, ())
-    return any(getattr(provider, "_service_name", None) == service for provider in providers)
+def _phone_entity(hass: HomeAssistant, service: str) -> str | None:
+    """Return the notify entity of the companion app that a service pushes to."""
+    registry = er.async_get(hass)
+    # Of two phones with one name, the service is the later one's.
+    for entry in reversed(hass.config_entries.async_loaded_entries("mobile_app")):
+        if service == slugify(f"mobile_app_{entry.data.get('device_name')}"):
+            for entity in er.async_entries_for_config_entry(registry, entry.entry_id):
+                if entity.domain == "notify" and hass.states.get(entity.entity_id):
+                    return entity.entity_id
+    return None
+
+
+def _platform_of(hass: HomeAssistant, service: str) -> str:
+    """Return the integration behind a notify service. Core has no public way to ask."""
+    for platform, providers in hass.data.get("notify_services", {}).items():
+        for provider in providers:
+            name = getattr(provider, "_service_name", None)
+            if service == name or service in getattr(provider, "registered_targets", ()):
+                return str(platform)
+    return ""

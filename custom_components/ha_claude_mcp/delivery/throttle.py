@@ -1,16 +1,18 @@
 """Turns one subscription's matches into few messages, and drops none. Time is an argument."""
 
 from collections import deque
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from ..common.replies import count_fitting
 from ..subscriptions.match import Match
 
 MESSAGES_PER_MINUTE = 10
+DIGEST_LINES = 10
 # Beyond these, matches are still counted, but not told apart.
-DIGEST_LINES = 20
 _MAX_DIGEST_ENTITIES = 500
 _MAX_COOLING_ENTITIES = 5000
+_OTHERS_CHARACTERS = 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ class Item:
     @property
     def key(self) -> str:
         """Return what the cooldown is kept by."""
-        return self.match.entity_id or ""
+        return self.match.device_id or self.match.entity_id or ""
 
     def after(self, earlier: Item | None) -> Item:
         """Return this item with an earlier one folded in."""
@@ -44,6 +46,8 @@ class Bundle:
 
     items: list[Item]
     count: int
+    # The entities of a digest that get no line of their own.
+    others: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, item: Item) -> Bundle:
@@ -53,7 +57,12 @@ class Bundle:
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Bundle:
         """Read what `asdict` wrote."""
-        return cls(list(map(Item.restore, stored["items"])), stored["count"])
+        return cls(list(map(Item.restore, stored["items"])), stored["count"], stored["others"])
+
+    @property
+    def is_digest(self) -> bool:
+        """Tell whether this is about more than one entity."""
+        return self.count > self.items[0].count
 
     @property
     def lead(self) -> Match:
@@ -96,16 +105,23 @@ class Throttle:
 
     def take_due(self, now: float) -> list[Bundle]:
         """Return the follow-ups and the digest whose time has come."""
-        bundles = [self._take_digest(now)] if self._digest and now >= self._free_at else []
+        bundles = []
+        if self._digest and now >= self._free_at:
+            digest, items = self._take_digest()
+            bundles.append(digest)
+            self._note_sent(items, now)
         ended = [key for key in self._follow_ups if now >= self._last_sent[key] + self._cooldown]
         follow_ups = [self._follow_ups.pop(key) for key in ended]
         bundles += filter(None, [self._send_or_digest(item, now) for item in follow_ups])
         self._reschedule()
         return bundles
 
-    def drop_held(self) -> None:
-        """Forget the matches that are waiting."""
-        self._follow_ups, self._digest, self._digest_count, self.next_due = {}, {}, 0, None
+    def take_all(self) -> Bundle | None:
+        """Return everything that is waiting as one message, whatever the limits."""
+        for item in self._follow_ups.values():
+            self._add_to_digest(item)
+        self._follow_ups, self.next_due = {}, None
+        return self._take_digest()[0] if self._digest else None
 
     def stored(self, now: float) -> dict[str, Any]:
         """Return what has to outlast a restart."""
@@ -142,19 +158,23 @@ class Throttle:
         if not self._digest and now >= self._free_at:
             self._note_sent([item], now)
             return Bundle.of(item)
+        self._add_to_digest(item)
+        return None
+
+    def _add_to_digest(self, item: Item) -> None:
         self._digest_count += item.count
         if item.key in self._digest or len(self._digest) < _MAX_DIGEST_ENTITIES:
             self._digest[item.key] = item.after(self._digest.get(item.key))
         self._due_by(self._free_at)
-        return None
 
-    def _take_digest(self, now: float) -> Bundle:
+    def _take_digest(self) -> tuple[Bundle, list[Item]]:
         # What happened once is more likely to matter than what made the noise.
         items = sorted(self._digest.values(), key=lambda item: item.count)
-        bundle = Bundle(items[:DIGEST_LINES], self._digest_count)
+        others = [item.match.entity_id for item in items[DIGEST_LINES:] if item.match.entity_id]
+        del others[count_fitting(others, _OTHERS_CHARACTERS) :]
+        bundle = Bundle(items[:DIGEST_LINES], self._digest_count, others)
         self._digest, self._digest_count = {}, 0
-        self._note_sent(items, now)
-        return bundle
+        return bundle, items
 
     def _note_sent(self, items: list[Item], now: float) -> None:
         self._recent.append(now)
@@ -165,9 +185,7 @@ class Throttle:
             oldest = next(iter(self._last_sent))
             del self._last_sent[oldest]
             if waiting := self._follow_ups.pop(oldest, None):
-                self._digest_count += waiting.count
-                self._digest[oldest] = waiting
-                self._due_by(self._free_at)
+                self._add_to_digest(waiting)
 
     def _due_by(self, moment: float) -> None:
         self.next_due = moment if self.next_due is None else min(self.next_due, moment)

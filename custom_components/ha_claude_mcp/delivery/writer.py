@@ -6,6 +6,7 @@ import time
 
 from homeassistant.core import HomeAssistant
 
+from ..common.access import is_exposed
 from ..common.errors import clip
 from ..common.options import Options
 from ..const import TITLE
@@ -37,8 +38,13 @@ class Writer:
         return max(0, self._options.model_calls_per_hour - len(self.calls))
 
     async def async_write(self, letter: Letter) -> str | None:
-        """Return the message, or None when there is no model or budget. Raises CallFailedError."""
-        if not (entity_id := self._options.ai_task_entity) or not self.calls_left:
+        """Return the message, or None when it is to be plain. Raises CallFailedError."""
+        entity_id, about = self._options.ai_task_entity, letter.bundle.lead.entity_id
+        # A model would shorten a digest, and so drop alerts.
+        if not entity_id or not self.calls_left or letter.bundle.is_digest:
+            return None
+        # The entity may have been hidden while its message was held back.
+        if self._options.exposed_only and about and not is_exposed(self._hass, about):
             return None
         require_available(self._hass, entity_id)
         self.calls.append(time.time())

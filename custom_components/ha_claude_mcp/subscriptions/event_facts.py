@@ -1,9 +1,10 @@
 """Reads an event of any type: which entities it is about, and what may be told of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from itertools import islice
+import re
 from typing import Any
 
 from homeassistant.const import ENTITY_MATCH_ALL, EVENT_CALL_SERVICE
@@ -16,6 +17,7 @@ from .match import Match
 from .rule import Rule
 
 _TARGET_KEYS = ("device_id", "area_id", "floor_id", "label_id")
+_ENTITY_ID = re.compile(r"\w+\.\w+")
 _MAX_TARGETS = 500
 _MAX_DETAILS = 12
 _TOLD_OF_EVENTS = (
@@ -44,7 +46,10 @@ def entities_of(hass: HomeAssistant, event_type: str, data: Mapping[str, Any]) -
     if domain == "script" and hass.states.get(called_script):
         found.append(called_script)
     if targets := {key: ids for key in _TARGET_KEYS if (ids := _ids(data.get(key)))}:
-        selected = async_extract_referenced_entity_ids(hass, TargetSelection(targets))
+        # A remote often has no entity but its battery.
+        selected = async_extract_referenced_entity_ids(
+            hass, TargetSelection(targets), primary_entities_only=event_type == EVENT_CALL_SERVICE
+        )
         prefix = f"{domain}." if domain else ""
         found += sorted(item for item in selected.indirectly_referenced if item.startswith(prefix))
     return list(dict.fromkeys(found))
@@ -58,16 +63,35 @@ def match_event(
     if not (passing or (rule.entities.is_open and not entity_ids)) or not rule.accepts(data):
         return None
     details = dict(islice(_details(rule, data), _MAX_DETAILS))
-    if len(passing) > 1:
+    device_id = None if data.get("entity_id") else next(iter(_ids(data.get("device_id"))), None)
+    if len(passing) > 1 and not device_id:
         details["other_entities"] = str(len(passing) - 1)
-    return Match(now, rule.event_type, next(iter(passing), None), details=details)
+    entity_id, device_id = next(iter(passing), None), device_id and clip(device_id, 64)
+    return Match(now, rule.event_type, entity_id, details=details, device_id=device_id)
 
 
-def without_secrets(match: Match, state: State | None) -> Match:
-    """Return a state match whose values are safe to tell."""
-    if state and state.attributes.get("mode") == "password":
-        return replace(match, old=HIDDEN, new=HIDDEN)
-    return replace(match, old=match.old and scrub(match.old), new=match.new and scrub(match.new))
+def fit_to_tell(hass: HomeAssistant, match: Match, may_read: Callable[[str], bool]) -> Match:
+    """Return a match with no secret value, and no detail that names a hidden entity."""
+    if match.new is None:
+        details = {
+            key: text
+            for key, text in match.details.items()
+            if all(map(may_read, filter(hass.states.get, _ENTITY_ID.findall(text))))
+        }
+        return replace(match, details=details)
+    if state := hass.states.get(str(match.entity_id)):
+        if _holds_a_secret(state):
+            return replace(match, old=HIDDEN, new=HIDDEN)
+        if state.domain == "event" and (press := _as_text(state.attributes.get("event_type"))):
+            match = replace(match, details={"event_type": clip(scrub(press), 200)})
+    return replace(match, old=match.old and scrub(match.old), new=scrub(str(match.new)))
+
+
+def _holds_a_secret(state: State) -> bool:
+    is_typed_in = state.domain in ("text", "input_text", "number", "input_number")
+    return is_typed_in and (
+        state.attributes.get("mode") == "password" or is_secret(state.object_id)
+    )
 
 
 def _ids(value: Any) -> list[str]:

@@ -18,9 +18,10 @@ from homeassistant.util import dt as dt_util
 
 from ..common.access import is_exposed
 from ..common.alarm import Alarm
+from ..common.batched_file import BatchedFile, Content
 from ..common.conditions import GAP_STATES
 from ..const import DOMAIN, EVENT_NOTIFICATION
-from .event_facts import entities_of, match_event, without_secrets
+from .event_facts import entities_of, fit_to_tell, match_event
 from .loop_guard import LoopGuard
 from .match import Match
 from .matcher import StateMatcher
@@ -29,6 +30,7 @@ from .routing import Router
 from .rule import Rule, match_alike
 from .store import EventSubscriptionStore
 
+WATCHING_FILE = "watching"
 # An automation makes a child context, which the loop guard has to see to follow the chain.
 _CHAIN_EVENT = "automation_triggered"
 
@@ -55,17 +57,45 @@ class Listener:
         self._router = Router()
         self._rules_by_type: dict[str, list[Rule]] = {}
         self._unlisten: dict[str, CALLBACK_TYPE] = {}
+        self._file = BatchedFile(hass, WATCHING_FILE, lambda: self._memory)
+        # Empty while running: after a crash it would be out of date.
+        self._memory: Content = {}
+        self._restored: dict[tuple[str, str], Content] = {}
 
-    @callback
-    def start(self) -> None:
-        """Begin to listen."""
+    async def async_start(self) -> None:
+        """Begin to listen, from where the last run left off."""
+        await self._file.async_load(self._restore)
         self._roster.start()
+        self._restored = {}
+
+    async def async_save(self) -> None:
+        """Leave the next run what it cannot find out. Call it before entities go down."""
+        matchers = {
+            key: memory | {"updatedAt": matcher.rule.record["updatedAt"]}
+            for key, matcher in self._matchers.items()
+            if (memory := matcher.stored())
+        }
+        if matchers or self._roster.spent:
+            self._memory = {"matchers": matchers, "spent": dict(self._roster.spent)}
+            self._file.mark_changed()
+        await self._file.async_close()
 
     @callback
     def stop(self) -> None:
         """Leave no listener or timer behind."""
         self._roster.stop()
         self._follow([])
+
+    def _restore(self, stored: Content) -> None:
+        self._roster.spent = dict(stored["spent"])
+        self._file.mark_changed()
+        self._restored = {
+            (key, memory["updatedAt"]): {
+                "holding": list(memory["holding"]),
+                "before_gap": dict(memory["before_gap"]),
+            }
+            for key, memory in stored["matchers"].items()
+        }
 
     @callback
     def _follow(self, rules: list[Rule]) -> None:
@@ -94,6 +124,8 @@ class Listener:
                 matcher.rule = rule
             else:
                 matcher = StateMatcher(rule)
+                if memory := self._restored.get((rule.record["id"], rule.record["updatedAt"])):
+                    matcher.restore(memory, self._hass.states.get)
                 self._router.add(matcher)
                 if rule.hold:
                     self._alarms[matcher] = Alarm(self._hass, partial(self._on_hold_due, matcher))
@@ -132,7 +164,7 @@ class Listener:
                 new = None if new and new.state in GAP_STATES else new
             else:
                 old = None if old and old.state in GAP_STATES else old
-        may_match = not self._guard.owns(event.context, entity_id)
+        may_match = not self._guard.owns(event)
         route = self._router[entity_id]
         for matcher in route.concerned(old, new) if route else ():
             match = matcher.feed(
@@ -153,7 +185,7 @@ class Listener:
     @callback
     def _on_event(self, event: Event) -> None:
         event_type = str(event.event_type)
-        if self._guard.owns(event.context) or not (rules := self._rules_by_type.get(event_type)):
+        if self._guard.owns(event) or not (rules := self._rules_by_type.get(event_type)):
             return
         named = entities_of(self._hass, event_type, event.data)
         visible = list(filter(self._is_visible, named))
@@ -170,9 +202,7 @@ class Listener:
             return
         if rule.once:
             self._roster.spend(rule)
-        if rule.watches_states:
-            match = without_secrets(match, self._hass.states.get(str(match.entity_id)))
-        self._on_match(rule, match)
+        self._on_match(rule, fit_to_tell(self._hass, match, self._is_visible))
 
     def _is_visible(self, entity_id: str) -> bool:
         return not self._exposed_only or is_exposed(self._hass, entity_id)

@@ -13,3 +13,5 @@ class Match:
     old: str | None = None
     new: str | None = None
     details: dict[str, str] = field(default_factory=dict)
+    # Set when an event names a device and no entity, as a remote's does.
+    device_id: str | None = None

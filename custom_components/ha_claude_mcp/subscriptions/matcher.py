@@ -1,6 +1,7 @@
 """Decides which state changes match. Live listening and the preview both use it."""
 
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from .rule import Rule
 # The state of these is the time of the last press, so the first one starts from unknown.
 PRESSED_DOMAINS = ("event.", "button.", "input_button.", "scene.")
 NO_ATTRIBUTE = "none"
+_MAX_REMOVED = 500
 
 
 class Reading(Protocol):
@@ -47,13 +49,34 @@ class StateMatcher:
         self._before_gap: dict[str, str] = {}
         # Oldest first. The time of each is when its hold began.
         self._holds: dict[str, Match] = {}
+        # Entities whose hold was under way before a restart.
+        self._interrupted: set[str] = set()
+        self._removed: deque[str] = deque()
+
+    def stored(self) -> dict[str, Any]:
+        """Return what the entities' states will not tell after a restart. Empty if nothing."""
+        holding = sorted({*self._holds, *self._interrupted}) if self.rule.hold else []
+        memory = {"before_gap": dict(self._before_gap), "holding": holding}
+        return memory if self._before_gap or holding else {}
+
+    def restore(self, stored: dict[str, Any], reading_of: Callable[[str], Reading | None]) -> None:
+        """Take up what `stored` returned, for the drop-outs that have not ended."""
+        self._interrupted = set(stored["holding"])
+        self._before_gap = {
+            entity_id: value
+            for entity_id, value in stored["before_gap"].items()
+            if watched_value(self.rule, reading_of(entity_id)) in GAP_STATES
+        }
 
     def prime(self, entity_id: str, reading: Reading, now: float) -> None:
         """Count a hold that is already under way from now."""
         rule, value = self.rule, watched_value(self.rule, reading)
+        was_holding = entity_id in self._interrupted and state_key(value) not in rule.from_states
+        if value not in GAP_STATES:
+            self._interrupted.discard(entity_id)
         if (
             rule.hold
-            and not rule.from_states
+            and (was_holding or not rule.needs_origin)
             and rule.wants(value)
             and rule.accepts({"entity_id": entity_id, "new_state": reading})
         ):
@@ -77,6 +100,8 @@ class StateMatcher:
         if after in GAP_STATES:
             if before not in GAP_STATES:
                 self._before_gap[entity_id] = before
+            if new is None:
+                self._note_removed(entity_id)
             if new is None or not rule.wants(after):
                 self._end_hold_on_gap(entity_id)
                 return None
@@ -87,7 +112,7 @@ class StateMatcher:
             remembered = self._before_gap.pop(entity_id, None)
             self._end_hold_on_gap(entity_id)
             if not pressed and before not in rule.from_states:
-                if remembered is None and new:
+                if new and (remembered is None or entity_id in self._interrupted):
                     self.prime(entity_id, new, now)
                 if remembered in (None, after):
                     return None
@@ -127,6 +152,14 @@ class StateMatcher:
         for entity_id, held in self._holds.items():
             if entity_id not in self._before_gap or held.new in GAP_STATES:
                 yield held
+
+    def _note_removed(self, entity_id: str) -> None:
+        """Most that are removed come straight back. Some, such as lightning strikes, never do."""
+        self._removed.append(entity_id)
+        if len(self._removed) > _MAX_REMOVED:
+            oldest = self._removed.popleft()
+            if self._before_gap.pop(oldest, None):
+                self._holds.pop(oldest, None)
 
     def _end_hold_on_gap(self, entity_id: str) -> None:
         """Drop a hold that was waiting for a gap to last."""

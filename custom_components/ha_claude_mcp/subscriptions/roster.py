@@ -32,7 +32,7 @@ class Roster:
         self._on_change = on_change
         self._rules: dict[str, Rule] = {}
         # Silent at once, although the file is yet to say so. Each has its updatedAt.
-        self._spent: dict[str, str] = {}
+        self.spent: dict[str, str] = {}
         self._is_retiring = False
         self._alarm = Alarm(hass, self._refresh)
         self._stop_following: CALLBACK_TYPE | None = None
@@ -53,27 +53,27 @@ class Roster:
 
     def is_active(self, rule: Rule, now: float) -> bool:
         """Tell whether a rule may still match."""
-        return rule.record["id"] not in self._spent and not rule.has_expired(now)
+        return rule.record["id"] not in self.spent and not rule.has_expired(now)
 
     @callback
     def spend(self, rule: Rule) -> None:
         """Use up a rule that fires once."""
-        self._spent[rule.record["id"]] = rule.record["updatedAt"]
+        self.spent[rule.record["id"]] = rule.record["updatedAt"]
         self._start_retiring()
 
     @callback
     def _refresh(self, now: float) -> None:
         enabled = [record for record in self._store.get_all() if record["enabled"]]
         self._rules = {record["id"]: self._rule_of(record) for record in enabled}
-        self._spent = {
+        self.spent = {
             key: rule.record["updatedAt"]
             for key, rule in self._rules.items()
-            if rule.has_expired(now) or self._spent.get(key) == rule.record["updatedAt"]
+            if rule.has_expired(now) or self.spent.get(key) == rule.record["updatedAt"]
         }
         active = [rule for rule in self._rules.values() if self.is_active(rule, now)]
         self._on_change(active)
         moments = [rule.expiry for rule in active if rule.expiry is not None]
-        if self._spent:
+        if self.spent:
             moments.append(now + _RETRY_SECONDS)
         self._alarm.set(min(moments, default=None))
         self._start_retiring()
@@ -83,19 +83,17 @@ class Roster:
         return known if known and known.record is record else Rule.of(record)
 
     def _start_retiring(self) -> None:
-        if self._spent and not self._is_retiring:
+        if self.spent and not self._is_retiring:
             self._is_retiring = True
             self._hass.async_create_task(self._async_retire(), f"{DOMAIN} retire", False)
 
     async def _async_retire(self) -> None:
+        tried: dict[str, str] = {}
         try:
-            while self._spent:
-                subscription_id = next(iter(self._spent))
-                await self._store.async_disable(subscription_id)
-                self._spent.pop(subscription_id, None)
+            while self.spent.items() - tried.items():
+                await self._store.async_retire(tried := dict(self.spent))
         except RefusedError as err:
             _LOGGER.debug("A finished subscription could not be disabled yet: %s", err)
-            if self._stop_following:
-                self._refresh(time.time())
-        finally:
-            self._is_retiring = False
+        if self.spent and self._stop_following:
+            self._refresh(time.time())  # Sets the alarm for the next try.
+        self._is_retiring = False

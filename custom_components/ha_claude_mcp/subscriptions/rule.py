@@ -66,6 +66,15 @@ class Rule:
         """Tell whether this is about state changes."""
         return self.event_type == EVENT_STATE_CHANGED
 
+    @property
+    def needs_origin(self) -> bool:
+        """Tell whether `from_state` adds anything. What is on can only have been off."""
+        is_toggle = len(self.from_states) == 1 and self.from_states ^ self.to_states == {
+            "on",
+            "off",
+        }
+        return bool(self.from_states) and not is_toggle
+
     def wants(self, value: str) -> bool:
         """Tell whether a value meets `to_state` and the threshold. A gap must be named."""
         if self.to_states and state_key(value) not in self.to_states:

@@ -124,6 +124,19 @@ class EventSubscriptionStore:
         """Disable a subscription."""
         return await self.async_update(subscription_id, {"enabled": False})
 
+    async def async_retire(self, seen: Mapping[str, str]) -> None:
+        """In one save, disable each of these ids that still has the given `updatedAt`."""
+
+        def disable(entries: _Entries) -> bool | None:
+            changed = None
+            for index, entry in enumerate(entries):
+                if not isinstance(entry, BadRecord) and seen.get(entry["id"]) == entry["updatedAt"]:
+                    entries[index] = entry | {"enabled": False, "updatedAt": now_iso()}
+                    changed = True
+            return changed
+
+        await self._async_change(disable)
+
     async def async_delete(self, subscription_id: str) -> bool:
         """Delete a subscription. Returns False for a wrong id."""
 

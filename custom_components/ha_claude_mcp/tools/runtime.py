@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from homeassistant.config_entries import ConfigEntry
+
 from ..common.options import Options
 from ..delivery.dispatcher import Dispatcher
 from ..delivery.inbox import Inbox
@@ -19,3 +21,6 @@ class Runtime:
     guard: LoopGuard
     inbox: Inbox
     dispatcher: Dispatcher
+
+
+type ClaudeMcpConfigEntry = ConfigEntry[Runtime]

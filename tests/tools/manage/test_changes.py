@@ -1,10 +1,13 @@
 """Arguments as models send them, finding by name, update, and list."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
+from custom_components.ha_claude_mcp.tools.manage.tool import MANAGE_EVENT_SUBSCRIPTION
+from custom_components.ha_claude_mcp.tools.tool import Call
 from tests.watch import DOOR, notes_of
 
 
@@ -209,3 +212,16 @@ async def test_largest_subscription_with_the_most_notes_fits_in_a_reply(watch):
 
     assert len(reply["subscription"]["entityFilter"]) == 200
     assert "more notes of this kind" in notes_of(reply)
+
+
+@pytest.mark.parametrize("action", ["enable", "disable", "update", "delete"])
+async def test_subscription_that_is_deleted_during_the_call_is_an_error(watch, action):
+    subscription_id = await watch.subscribe()
+    call = Call.of(watch.hass, await watch.hass.auth.async_create_user("Owner"))
+
+    _, outcome = await asyncio.gather(
+        MANAGE_EVENT_SUBSCRIPTION.async_call(call, {"action": "delete", "id": subscription_id}),
+        MANAGE_EVENT_SUBSCRIPTION.async_call(call, {"action": action, "name": "W", "once": True}),
+    )
+
+    assert "No subscription has the id" in outcome.reply["error"]

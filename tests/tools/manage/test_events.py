@@ -102,6 +102,8 @@ async def test_newest_1000_are_kept_across_a_reload_and_paged_once_each(watch, h
 
     ids = [entry["id"] for page in pages for entry in page["events"]]
     assert (len(watch.events), len(ids), ids) == (1050, 1000, sorted(set(ids)))
+    latest = await watch.mcp.manage("events", cursor=pages[0]["notes"][-1].split()[-1])
+    assert [entry["id"] for entry in latest["events"]] == ids[-20:]
     assert [page["truncated"] for page in pages] == [True] + [False] * (len(pages) - 1)
 
 

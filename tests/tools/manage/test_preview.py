@@ -178,7 +178,7 @@ async def test_preview_and_live_matching_agree_on_the_same_events(watch, hass, s
     matches = [(await watch.health(key))["matches"] for key in ids]
     # Holds that are still under way must add no more.
     for key in ids:
-        await watch.mcp.manage("update", id=key, entity_filter="sensor.none")
+        await watch.mcp.manage("update", id=key, expires_at="1s")
     await watch.wait(400, step=10)
 
     assert [reply["matches"] for reply in previews] == matches

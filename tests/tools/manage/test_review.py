@@ -12,6 +12,8 @@ async def home(watch):
     await watch.set("sensor.co2", 1200, unit_of_measurement="ppm", access_token="s3cret")
     await watch.set("sensor.washer", "idle", options=["idle", "running"])
     await watch.set("sensor.words", "anything")
+    await watch.set("sensor.away", "unavailable")
+    await watch.set("event.bell", "unknown")
     await watch.set("person.alex", "home")
     await watch.set("zone.work", 0, friendly_name="Work")
 
@@ -50,6 +52,10 @@ async def test_guessed_id_matches_nothing_and_the_automation_of_that_name_is_sug
         ({"only_if": "person.alex=away"}, 'Did you mean "not_home"?'),
         ({"only_if": "person.alx=home"}, "there is no person.alx. Did you mean person.alex"),
         ({"above": 5}, "need a number"),
+        ({"entity_filter": "sensor.co2", "to_state": ">25"}, "Use above or below"),
+        ({"entity_filter": "event.bell", "to_state": "double"}, "Add attribute=event_type"),
+        ({"entity_filter": "sensor.away"}, "No state is known for sensor.away"),
+        ({"event_type": "my_event"}, "only if its data has an entity_id"),
         ({"entity_filter": "sensor.co2", "attribute": "unit"}, "Known: unit_of_measurement."),
         ({"to_state": "off"}, f"already holds for {DOOR}; it fires only when"),
         ({"entity_filter": "sensor.co2", "above": 1000, "for_seconds": 9}, "counts from now"),

@@ -19,7 +19,7 @@ async def test_sample_goes_through_the_model_to_each_target(watch, model, phone,
     assert (reply["written_by"], reply["delivered"]) == (MODEL, True)
     assert reply["delivery"] == dict.fromkeys(targets, "sent")
     assert phone.received[0]["message"] == chat.received[0][1] == reply["message"]
-    assert (await watch.inbox())[0]["test"] is True
+    assert (await watch.inbox())[0]["test"] is watch.events[0].data["test"] is True
     row = await watch.row(subscription_id)
     assert (row["enabled"], row["health"]["matches"]) == (True, 0)
 
@@ -42,6 +42,8 @@ async def test_failing_target_is_reported(watch, phone):
     [
         ({}, "The event test happened at 12:00."),
         ({"entity_filter": DOOR}, "door is off at 12:00."),
+        ({"entity_filter": DOOR, "above": 9}, "door is 10 at 12:00, above 9."),
+        ({"entity_filter": DOOR, "below": 9}, "door is 8 at 12:00, below 9."),
         ({"entity_filter": DOOR, "from_state": "on"}, "door changed from on to off at 12:00."),
         (
             {"event_type": "call_service", "entity_filter": DOOR},

@@ -13,7 +13,7 @@ from ...common.secrets import is_secret
 from ...common.values import to_number
 from ...const import EVENT_NOTIFICATION
 from ...delivery.throttle import MESSAGES_PER_MINUTE
-from ...subscriptions.matcher import watched_value
+from ...subscriptions.matcher import PRESSED_DOMAINS, watched_value
 from ...subscriptions.rule import Rule
 from .vocabulary import possible_states, state_meant
 
@@ -58,6 +58,8 @@ def _event_type(rule: Rule) -> Iterator[str]:
         yield f"{quote(event_type)} is not a standard event type. Did you mean {meant}?"
     else:
         yield f"{quote(event_type)} is taken as a custom event; it is not checked that it occurs."
+        if not rule.entities.is_open:
+            yield "With entity_filter, it matches only if its data has an entity_id or a device_id."
 
 
 def _filter(rule: Rule, catalog: Catalog, entity_ids: list[str]) -> Iterator[str]:
@@ -107,12 +109,20 @@ def _values(rule: Rule, states: list[State], catalog: Catalog) -> Iterator[str]:
             names = {str(key) for state in states[:20] for key in state.attributes}
             known = ", ".join(sorted(name for name in names if not is_secret(name)))
             yield f"Nothing watched has the attribute {quote(rule.attribute)} now. Known: {known}."
+    elif rule.to_states - GAP_STATES and all(state.domain == "event" for state in states):
+        yield "The state of an event entity is a time. Add attribute=event_type to use to_state."
     else:
         for argument, key in (("to_state", "toState"), ("from_state", "fromState")):
             yield from _never_has(argument, rule.record.get(key, []), states, catalog)
     values = {watched_value(rule, state) for state in states} - GAP_STATES
     if rule.threshold and values and all(to_number(value) is None for value in values):
         yield "above and below need a number, and no watched value is one now."
+    words = [word for word in rule.to_states - GAP_STATES if isinstance(word, str)]
+    if words and values and all(to_number(value) is not None for value in values):
+        yield f"to_state {quote(words[0])} is no number, as the values are. Use above or below."
+    away = [state.entity_id for state in states if watched_value(rule, state) in GAP_STATES]
+    if away and not rule.hold and not away[0].startswith(PRESSED_DOMAINS):
+        yield f"No state is known for {_some(away)}; the first one will not count as a change."
 
 
 def _never_has(
@@ -139,13 +149,16 @@ def _already_holds(rule: Rule, states: list[State]) -> Iterator[str]:
     if not (rule.to_states or rule.threshold):
         return
     if holding := [state.entity_id for state in states if rule.wants(watched_value(rule, state))]:
-        who = holding[0] + (f" and {len(holding) - 1} more" if len(holding) > 1 else "")
         effect = (
             "for_seconds counts from now"
-            if rule.hold and not rule.from_states
+            if rule.hold and not rule.needs_origin
             else "it fires only when that ends and begins again"
         )
-        yield f"The condition already holds for {who}; {effect}."
+        yield f"The condition already holds for {_some(holding)}; {effect}."
+
+
+def _some(entity_ids: list[str]) -> str:
+    return entity_ids[0] + (f" and {len(entity_ids) - 1} more" if entity_ids[1:] else "")
 
 
 def _noise(rule: Rule, states: list[State]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from .records import find
 
 MAX_WAIT_SECONDS = 50
 _FRAME_CHARACTERS = 2000
+_LATEST = 20
 
 
 def cursor_at(position: int) -> str:
@@ -59,7 +60,11 @@ async def async_events(call: Call, arguments: Arguments) -> Reply:
         notes.append(f"Some events since the cursor are gone: the newest {MAX_EVENTS:,} are kept.")
     page = entries[: max(1, count_fitting(entries, MAX_REPLY_CHARACTERS - _FRAME_CHARACTERS))]
     if has_more := len(page) < len(entries):
-        notes.append(f"{len(entries) - len(page)} newer events follow from next_cursor.")
+        before_latest = entries[-min(_LATEST, len(entries) - 1) - 1]["id"]
+        notes.append(
+            f"{len(entries) - len(page)} newer events follow from next_cursor. "
+            f"For only the latest, use the cursor {cursor_at(before_latest)}"
+        )
     return {
         "events": page,
         "next_cursor": cursor_at(page[-1]["id"] if has_more else inbox.newest_id),

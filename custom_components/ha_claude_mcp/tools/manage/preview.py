@@ -11,7 +11,7 @@ from ...common.times import local_iso
 from ...history.database import Budget, async_commit, async_read
 from ...history.lookup import MAX_ENTITIES, Target
 from ...history.window import on_tick
-from ...subscriptions.event_facts import without_secrets
+from ...subscriptions.event_facts import fit_to_tell
 from ...subscriptions.match import Match
 from ...subscriptions.rule import Rule
 from ..arguments import Arguments
@@ -91,7 +91,7 @@ def _obstacle(call: Call, rule: Rule) -> str | None:
 
 def _example(call: Call, match: Match, zone: tzinfo) -> Reply:
     example: Reply = {"time": local_iso(match.time, zone), "entity_id": match.entity_id}
+    match = fit_to_tell(call.hass, match, call.access.may_read)
     if match.new is None:
         return example | match.details
-    match = without_secrets(match, call.hass.states.get(str(match.entity_id)))
     return example | {"from": match.old, "to": match.new}

@@ -40,7 +40,7 @@ _FIELD_DESCRIPTIONS = {
     "to_state": "Only changes to one of these states.",
     "from_state": "Only changes from one of these states.",
     "above": "Fires when the value crosses above this.",
-    "below": "Fires when the value crosses below this.",
+    "below": "Fires when it crosses below this. If above < below: on entering that range.",
     "attribute": "Watch this attribute in place of the state.",
     "for_seconds": "The condition must hold this long.",
     "event_data": 'Keys that the event\'s data must equal, such as {"domain":"lock"}.',

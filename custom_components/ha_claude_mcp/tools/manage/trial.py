@@ -4,11 +4,12 @@ import time
 
 from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
 
+from ...common.conditions import Threshold
 from ...common.errors import RefusedError
 from ...common.replies import Reply
 from ...delivery.letter import SENT
 from ...delivery.throttle import MESSAGES_PER_MINUTE
-from ...subscriptions.event_facts import without_secrets
+from ...subscriptions.event_facts import fit_to_tell
 from ...subscriptions.match import Match
 from ...subscriptions.matcher import watched_value
 from ...subscriptions.rule import Rule
@@ -53,5 +54,15 @@ def _sample(call: Call, rule: Rule) -> Match:
         details = service if rule.event_type == EVENT_CALL_SERVICE else {}
         return Match(time.time(), rule.event_type, state.entity_id, details=details)
     new = next(iter(rule.record.get("toState", ())), watched_value(rule, state))
+    if rule.threshold and not rule.wants(new):
+        new = f"{_value_beyond(rule.threshold):g}"
     old = next(iter(rule.record.get("fromState", ())), None)
-    return without_secrets(Match(time.time(), rule.event_type, state.entity_id, old, new), state)
+    match = Match(time.time(), rule.event_type, state.entity_id, old, new)
+    return fit_to_tell(call.hass, match, call.access.may_read)
+
+
+def _value_beyond(threshold: Threshold) -> float:
+    above, below = threshold.above, threshold.below
+    if above is None:
+        return (below or 0) - 1
+    return (above + below) / 2 if below is not None and threshold.is_range else above + 1

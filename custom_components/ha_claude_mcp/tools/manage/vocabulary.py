@@ -35,7 +35,7 @@ _SHOWN_AS = {
 
 def possible_states(state: State, catalog: Catalog) -> set[str] | None:
     """Return every state that an entity can have, or None if that is open."""
-    if state.domain == "person":
+    if state.domain in ("person", "device_tracker"):
         zones = (item for item in catalog.listings.values() if item.id.startswith("zone."))
         return {"home", "not_home", state.state, *(zone.names[0] for zone in zones)}
     if isinstance(options := state.attributes.get("options"), list):
