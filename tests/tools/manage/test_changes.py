@@ -215,9 +215,9 @@ async def test_largest_subscription_with_the_most_notes_fits_in_a_reply(watch):
 
 
 @pytest.mark.parametrize("action", ["enable", "disable", "update", "delete"])
-async def test_subscription_that_is_deleted_during_the_call_is_an_error(watch, action):
+async def test_subscription_deleted_during_the_call_is_an_error(watch, hass_admin_user, action):
     subscription_id = await watch.subscribe()
-    call = Call.of(watch.hass, await watch.hass.auth.async_create_user("Owner"))
+    call = Call.of(watch.hass, hass_admin_user)
 
     _, outcome = await asyncio.gather(
         MANAGE_EVENT_SUBSCRIPTION.async_call(call, {"action": "delete", "id": subscription_id}),
