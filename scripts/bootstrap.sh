@@ -90,13 +90,16 @@ need_npm() {
 
 # Runs a command in a network namespace that has only loopback, where the system allows one.
 isolated() {
-  local flags
+  # `ip` is often missing, so Python brings the interface up: SIOCSIFFLAGS with IFF_UP.
+  local flags up='import fcntl, socket, struct
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))'
+  need_python
   for flags in --net "--net --map-root-user"; do
-    if unshare $flags ip link set lo up 2>/dev/null; then
-      unshare $flags sh -c 'ip link set lo up && exec "$@"' sh "$@"
+    if unshare $flags "$PYTHON" -c "$up" 2>/dev/null; then
+      unshare $flags sh -c '"$0" -c "$1" && shift && exec "$@"' "$PYTHON" "$up" "$@"
       return
     fi
   done
-  say "This system gives no network namespace (it takes unshare and ip): running without one"
+  say "This system gives no network namespace (it takes unshare): running without one"
   "$@"
 }

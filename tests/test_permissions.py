@@ -17,7 +17,7 @@ from tests.watch import notes_of
 
 OPEN, HIDDEN, STATISTIC = "sensor.safe_hall", "sensor.safe_vault", "utility:gas"
 # Only the hidden entity and the statistic have these in their names and values.
-SECRET = "4711"
+SECRET = "987123"
 MANAGE = "manage_event_subscription"
 NOTHING, SOME, READS_ALL, SOME_AND_MANAGES, ALL = "nothing", "some", "reads", "manages", "all"
 CALLERS = {
@@ -72,7 +72,7 @@ async def visitor(frozen, past, watch, hass, caller, hass_client, hass_client_no
         async_expose_entity(hass, "conversation", entity_id, True)
         await watch.subscribe(entity_id, name=name if entity_id == OPEN else "Other")
         await watch.set(entity_id, value, friendly_name=f"Safe {name}")
-    await past.hourly(STATISTIC, "08:00", [{"sum": 0}, {"sum": 4711}], "m³", name=SECRET)
+    await past.hourly(STATISTIC, "08:00", [{"sum": 0}, {"sum": 987123}], "m³", name=SECRET)
     async_expose_entity(hass, "conversation", HIDDEN, False)
 
     is_limited = caller in ("read-only user", "entity policy")

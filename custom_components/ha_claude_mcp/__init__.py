@@ -14,7 +14,8 @@ from .delivery.inbox import INBOX_FILE, Inbox
 from .http import async_register_views
 from .issues import async_report_file_problems
 from .llm_api import async_register_llm_api
-from .subscriptions.listener import WATCHING_FILE, Listener
+from .subscriptions.handover import WATCHING_FILE
+from .subscriptions.listener import Listener
 from .subscriptions.loop_guard import LoopGuard
 from .subscriptions.store import EventSubscriptionStore
 from .tools.runtime import ClaudeMcpConfigEntry, Runtime

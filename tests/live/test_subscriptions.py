@@ -82,3 +82,24 @@ def test_subscriptions_survive(home, interruption):
 
     assert listed(home, "id") == [subscription["id"]]
     assert first_event_after_turning_on(home, entity_id)["subscription_id"] == subscription["id"]
+
+
+def test_hold_from_a_state_goes_on_after_a_restart(home):
+    hold = {"from_state": "running", "to_state": "idle", "for_seconds": 8}
+    home.api.set_state("sensor.washer", "running")
+    home.api.call_tool(
+        TOOL,
+        action="create",
+        name="W",
+        event_type="state_changed",
+        entity_filter="sensor.*r",
+        **hold,
+    )
+    home.api.set_state("sensor.washer", "idle")
+
+    home.restart()
+
+    with home.api.events(NOTIFICATION_EVENT) as next_event:
+        for entity_id in ("sensor.dryer", "sensor.washer"):
+            home.api.set_state(entity_id, "idle")
+        assert next_event()["entity_id"] == "sensor.washer"

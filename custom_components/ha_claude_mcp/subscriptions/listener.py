@@ -18,10 +18,10 @@ from homeassistant.util import dt as dt_util
 
 from ..common.access import is_exposed
 from ..common.alarm import Alarm
-from ..common.batched_file import BatchedFile, Content
 from ..common.conditions import GAP_STATES
 from ..const import DOMAIN, EVENT_NOTIFICATION
 from .event_facts import entities_of, fit_to_tell, match_event
+from .handover import Handover
 from .loop_guard import LoopGuard
 from .match import Match
 from .matcher import StateMatcher
@@ -30,7 +30,6 @@ from .routing import Router
 from .rule import Rule, match_alike
 from .store import EventSubscriptionStore
 
-WATCHING_FILE = "watching"
 # An automation makes a child context, which the loop guard has to see to follow the chain.
 _CHAIN_EVENT = "automation_triggered"
 
@@ -57,45 +56,23 @@ class Listener:
         self._router = Router()
         self._rules_by_type: dict[str, list[Rule]] = {}
         self._unlisten: dict[str, CALLBACK_TYPE] = {}
-        self._file = BatchedFile(hass, WATCHING_FILE, lambda: self._memory)
-        # Empty while running: after a crash it would be out of date.
-        self._memory: Content = {}
-        self._restored: dict[tuple[str, str], Content] = {}
+        self._handover = Handover(hass)
 
     async def async_start(self) -> None:
         """Begin to listen, from where the last run left off."""
-        await self._file.async_load(self._restore)
+        await self._handover.async_load()
+        self._roster.spent = self._handover.spent
         self._roster.start()
-        self._restored = {}
 
     async def async_save(self) -> None:
         """Leave the next run what it cannot find out. Call it before entities go down."""
-        matchers = {
-            key: memory | {"updatedAt": matcher.rule.record["updatedAt"]}
-            for key, matcher in self._matchers.items()
-            if (memory := matcher.stored())
-        }
-        if matchers or self._roster.spent:
-            self._memory = {"matchers": matchers, "spent": dict(self._roster.spent)}
-            self._file.mark_changed()
-        await self._file.async_close()
+        await self._handover.async_save(self._matchers.values(), self._roster.spent)
 
     @callback
     def stop(self) -> None:
         """Leave no listener or timer behind."""
         self._roster.stop()
         self._follow([])
-
-    def _restore(self, stored: Content) -> None:
-        self._roster.spent = dict(stored["spent"])
-        self._file.mark_changed()
-        self._restored = {
-            (key, memory["updatedAt"]): {
-                "holding": list(memory["holding"]),
-                "before_gap": dict(memory["before_gap"]),
-            }
-            for key, memory in stored["matchers"].items()
-        }
 
     @callback
     def _follow(self, rules: list[Rule]) -> None:
@@ -124,8 +101,7 @@ class Listener:
                 matcher.rule = rule
             else:
                 matcher = StateMatcher(rule)
-                if memory := self._restored.get((rule.record["id"], rule.record["updatedAt"])):
-                    matcher.restore(memory, self._hass.states.get)
+                self._handover.remind(matcher)
                 self._router.add(matcher)
                 if rule.hold:
                     self._alarms[matcher] = Alarm(self._hass, partial(self._on_hold_due, matcher))
