@@ -1,6 +1,7 @@
 """An integration for tests and benchmarks: a phone, and what can only be done from inside."""
 
 import asyncio
+import gc
 import json
 from pathlib import Path
 import time
@@ -59,10 +60,30 @@ async def storm(call: ServiceCall) -> dict[str, Any]:
 
 
 async def watch_loop(call: ServiceCall) -> dict[str, Any]:
-    """Return how late a short timer rings, at worst and at the 99th percentile."""
-    delays, end = [], time.monotonic() + call.data["seconds"]
-    while (before := time.monotonic()) < end:
-        await asyncio.sleep(_TICK_SECONDS)
-        delays.append(time.monotonic() - before - _TICK_SECONDS)
+    """Return how late a short timer rings. A full garbage collection stops every thread."""
+    delays, other_delays, end = [], [], time.monotonic() + call.data["seconds"]
+    collections, collecting = 0, False
+
+    def on_collection(phase: str, info: dict[str, int]) -> None:
+        nonlocal collections, collecting
+        if info["generation"] == 2:
+            collecting = phase == "start"
+            collections += collecting
+
+    gc.callbacks.append(on_collection)
+    try:
+        while (before := time.monotonic()) < end:
+            begun, was_collecting = collections, collecting
+            await asyncio.sleep(_TICK_SECONDS)
+            delays.append(time.monotonic() - before - _TICK_SECONDS)
+            if collections == begun and not was_collecting:
+                other_delays.append(delays[-1])
+    finally:
+        gc.callbacks.remove(on_collection)
     delays.sort()
-    return {"worst": delays[-1], "p99": delays[len(delays) * 99 // 100]}
+    return {
+        "worst": delays[-1],
+        "worst_between_collections": max(other_delays),
+        "p99": delays[len(delays) * 99 // 100],
+        "collections": collections,
+    }
