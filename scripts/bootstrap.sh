@@ -53,6 +53,41 @@ need_node() {
   hash -r
 }
 
+# Puts PostgreSQL's server on PATH.
+need_postgresql() {
+  PATH=$PATH:$CACHE/postgresql/bin
+  command -v initdb >/dev/null && return
+  command -v micromamba >/dev/null ||
+    die "PostgreSQL is needed. Put initdb and postgres on PATH, or install micromamba."
+  say "Getting PostgreSQL 18 with micromamba"
+  conda_install postgresql 'postgresql=18'
+}
+
+# Puts MariaDB's server on PATH, and its C library where the Python driver's build finds it.
+# conda-forge has no server, so the packages that the system lacks are unpacked in .cache/.
+need_mariadb() {
+  local prefix=$CACHE/mariadb libraries packages package
+  PATH=$PATH:/usr/sbin
+  command -v mariadbd >/dev/null && pkg-config --exists libmariadb && return
+  if [[ ! -d $prefix ]]; then
+    packages=$(apt-get install --simulate --no-install-recommends \
+      mariadb-server-core libmariadb-dev | awk '$1 == "Inst" { print $2 }') ||
+      die "MariaDB is needed. Install its server and C headers or, with apt, run apt-get update."
+    say "Getting MariaDB with apt-get download"
+    rm -rf "$prefix.part" && mkdir "$prefix.part"
+    (cd "$prefix.part" && apt-get download -qq $packages)
+    for package in "$prefix.part"/*.deb; do
+      dpkg --extract "$package" "$prefix.part" && rm "$package"
+    done
+    mv "$prefix.part" "$prefix"
+  fi
+  PATH=$PATH:$prefix/usr/sbin
+  libraries=$prefix/usr/lib/$(uname -m)-linux-gnu
+  export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export MYSQLCLIENT_CFLAGS="-I$prefix/usr/include/mariadb -I/usr/include/mariadb"
+  export MYSQLCLIENT_LDFLAGS="-L$libraries -l:libmariadb.so.3"
+}
+
 conda_install() {
   rm -rf "${CACHE:?}/$1"
   micromamba create --yes --quiet --prefix "$CACHE/$1" --override-channels -c conda-forge "$2" >&2
