@@ -17,7 +17,8 @@ from .window import TICK, on_tick, tick_after, tick_at_or_before, to_datetime
 type Attributes = Mapping[str, Any]
 
 FIRST_SLICE_ROWS = 600
-SLICE_ROWS = 10_000
+# Larger slices age into the collector's oldest generation, whose collection stops every thread.
+SLICE_ROWS = 2000
 # A row's attributes can take 16 kB as text, and seven times that once read.
 UPDATE_SLICE_ROWS = 150
 # Attribute updates can be limited only by time, so probes without attributes find their times.

@@ -6,7 +6,7 @@ from itertools import chain
 
 from ...history.database import Budget
 from ...history.lookup import Target
-from ...history.states import Row
+from ...history.states import SLICE_ROWS, Row
 from ...history.subject import Subject
 from ...history.window import to_datetime
 from ...subscriptions.rule import Rule
@@ -34,7 +34,7 @@ class RecordedPast:
         self._rule = rule
         self._start = start
         self._end = end
-        rows = min(10_000, _ROWS_IN_MEMORY // max(1, len(watched) + len(conditions)))
+        rows = min(SLICE_ROWS, _ROWS_IN_MEMORY // max(1, len(watched) + len(conditions)))
         self._watched = [Subject(budget, target, start, end, rows) for target in watched]
         self._conditions = [Subject(budget, target, start, end, rows) for target in conditions]
 
