@@ -109,6 +109,7 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
     def cursor_at(place: Position) -> str:
         return encode_cursor(fingerprint, arguments, window.start, window.end, *astuple(place))
 
+    asked_at = call.hass.loop.time()
     notes += await async_commit(call.hass)
     snapshot = Snapshot.take(call.access, asked + [item.entity_id for item in query.only_if])
     room = MAX_REPLY_CHARACTERS - size_of(notes) - len(cursor_at(position)) - _ENVELOPE_ROOM
@@ -117,7 +118,7 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
         call.hass, partial(read_page, query=query, snapshot=snapshot, position=position, room=room)
     )
     reply = page.reply
-    png, chart_notes = await async_render(call.hass, query, page) if chart else (None, [])
+    png, chart_notes = await async_render(call.hass, query, page, asked_at) if chart else (None, [])
     reply["notes"] = notes + reply["notes"] + chart_notes
     if page.next:
         reply["next_cursor"] = cursor_at(page.next)

@@ -127,7 +127,9 @@ async def slow_drawing(hass, monkeypatch):
     go_on.set()
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_WAITING", 1), ("DRAW_SECONDS", 0)])
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_WAITING", 1), ("DRAW_SECONDS", 0), ("REPLY_SECONDS", 0)]
+)
 async def test_drawing_holds_up_no_text(past, mcp, slow_drawing, monkeypatch, limit, value):
     began, go_on, threads = slow_drawing
     await past.write("sensor.power", [(hour(0), 5)], **POWER)

@@ -15,8 +15,9 @@ from .draw import draw
 
 # The most that a chart's notes add to a reply.
 NOTES_ROOM = 300
-# With the time for reading, this stays under the minute after which clients give up.
 DRAW_SECONDS = 10.0
+# After a slow read the chart gets only what is left of this, so that the text still comes in time.
+REPLY_SECONDS = 48.0
 MAX_WAITING = 16
 _BUSY = "There is no chart: Home Assistant is too busy to draw it. Try again shortly."
 
@@ -35,14 +36,15 @@ class _Easel:
 _EASEL: HassKey[_Easel] = HassKey(f"{DOMAIN}.easel")
 
 
-async def async_render(hass: HomeAssistant, query: Query, page: Page) -> Drawing:
-    """Return a page's chart, if it has one, and the notes that go with it."""
+async def async_render(hass: HomeAssistant, query: Query, page: Page, asked_at: float) -> Drawing:
+    """Return a page's chart, if it has one, and its notes. `asked_at` is on the loop's clock."""
     easel = hass.data.setdefault(_EASEL, _Easel())
     if easel.waiting >= MAX_WAITING:
         return None, [_BUSY]
+    deadline = min(hass.loop.time() + DRAW_SECONDS, asked_at + REPLY_SECONDS)
     easel.waiting += 1
     try:
-        async with asyncio.timeout(DRAW_SECONDS):
+        async with asyncio.timeout_at(deadline):
             await easel.lock.acquire()
             # In the shared pool, each thread that had drawn would keep a picture's worth of heap.
             thread = ThreadPoolExecutor(1, f"{DOMAIN}_chart")
