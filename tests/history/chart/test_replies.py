@@ -146,3 +146,17 @@ async def test_drawing_holds_up_no_text(past, mcp, slow_drawing, monkeypatch, li
     assert await first == await picture_of(mcp, "sensor.power")
     assert len(threads) == 2
     assert not any(name.startswith(("DbWorker", "MainThread")) for name in threads)
+
+
+async def test_no_thread_to_spare_costs_only_that_chart(past, mcp, monkeypatch):
+    class Exhausted(render.ThreadPoolExecutor):
+        def submit(self, *_):
+            raise RuntimeError("can't start new thread")
+
+    await past.write("sensor.power", [(hour(0), 5)], **POWER)
+    with monkeypatch.context() as patch:
+        patch.setattr(render, "ThreadPoolExecutor", Exhausted)
+        reply, picture = await chart_of(mcp, "sensor.power")
+    assert (reply["success"], picture) == (True, None)
+    assert "too busy" in notes_of(reply)
+    assert (await picture_of(mcp, "sensor.power")).panel.stretches() == [(0, 1)]

@@ -50,9 +50,10 @@ async def async_render(hass: HomeAssistant, query: Query, page: Page, asked_at: 
             thread = ThreadPoolExecutor(1, f"{DOMAIN}_chart")
             try:
                 running = hass.loop.run_in_executor(thread, _render, query, page)
-            except BaseException:
+            except RuntimeError:
+                # The system has no thread to spare. The text is still worth sending.
                 easel.lock.release()
-                raise
+                return None, [_BUSY]
             thread.shutdown(wait=False)
             # A thread cannot be interrupted, so the turn lasts until it is really done.
             running.add_done_callback(lambda _: easel.lock.release())
