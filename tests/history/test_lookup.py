@@ -1,8 +1,12 @@
 """Finding entities by id, pattern, name, alias, area and statistic id."""
 
+import asyncio
+
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
+from custom_components.ha_claude_mcp.common.access import Access
+from custom_components.ha_claude_mcp.common.catalog import Catalog
 from homeassistant.const import EntityCategory
 
 from .past import NOW, entity_of, notes_of, pages_of
@@ -117,3 +121,53 @@ async def test_success_is_false_only_if_no_page_has_an_answer(past, mcp):
     pages = await pages_of(mcp, [*mistakes, "light.hall"])
     assert (pages[0]["entities"], list(pages[-1]["entities"])) == ({}, ["light.hall"])
     assert (await mcp.history(mistakes))["success"] is False
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"),
+    [
+        ("Lamp, left", "light.left"),
+        ("lamp,LEFT , light.hall, Lamp, right, top", "light.left light.hall light.right"),
+        (["Lamp, left", "Lamp"], "light.left light.lamp"),
+        ("Lamp, 前門", "light.lamp binary_sensor.qian_men"),
+        ("area:Hall, upstairs, area:Hall", "light.hall sensor.hall_temperature"),
+    ],
+)
+async def test_a_name_may_hold_commas(
+    home, past, mcp, area_registry, entity_registry, asked, found
+):
+    for key, name in (("lamp", "Lamp"), ("left", "Lamp, left"), ("right", "Lamp,right,top")):
+        await past.write(f"light.{key}", [("08:00", "on")], friendly_name=name)
+    upstairs = area_registry.async_create("Hall, upstairs")
+    entity_registry.async_update_entity("light.hall", area_id=upstairs.id)
+
+    reply = await mcp.history(asked)
+    assert list(reply["entities"]) == found.split()
+    assert "problems" not in reply
+    assert ("read as one name" in notes_of(reply)) is ("前門" not in asked)
+
+
+async def test_a_child_device_is_in_its_parents_area(
+    home, past, mcp, device_registry, entity_registry
+):
+    oven = device_registry.async_get(entity_registry.async_get("sensor.oven_signal").device_id)
+    grill = device_registry.async_get_or_create_child(
+        config_entry_id=oven.config_entry_id,
+        identifiers={("test", "grill")},
+        parent_device_id=oven.id,
+    )
+    entry = entity_registry.async_get_or_create("switch", "test", "grill", device_id=grill.id)
+    await past.write(entry.entity_id, [("08:00", "on")])
+    assert entry.entity_id in (await mcp.history("area:Kitchen"))["entities"]
+
+
+async def test_listing_a_large_home_lets_other_work_run(hass, hass_admin_user):
+    for number in range(1000):
+        hass.states.async_set(f"switch.s{number}", "on")
+    listing = asyncio.create_task(Catalog.async_snapshot(Access(hass, hass_admin_user, False)))
+    turns = 0
+    while not listing.done():
+        turns += 1
+        await asyncio.sleep(0)
+    assert len(listing.result().listings) == 1000
+    assert turns >= 4

@@ -132,3 +132,22 @@ async def test_codes_and_tokens_in_attributes_stay_at_home(past, mcp):
     assert shown["snapshot"].endswith("&size=2")
     missing = await mcp.history("camera.door", attribute="colour")
     assert missing["problems"]["camera.door"]["suggestions"] == ["stream", "snapshot", "users"]
+
+
+@pytest.mark.parametrize("options", [{}])
+@pytest.mark.parametrize(
+    ("entity_id", "attributes"),
+    [("text.wifi", {"mode": "password"}), ("input_text.alarm_code", {})],
+)
+async def test_a_typed_in_password_stays_at_home(past, mcp, entity_id, attributes):
+    await past.write(entity_id, [("08:00", "hush1"), ("09:00", "hush2")], max=9, **attributes)
+    await past.write("text.motto", [("08:00", "hello")], mode="text")
+
+    reply = await mcp.history(f"{entity_id},text.motto", period="raw")
+    assert "password" in reply["problems"][entity_id]["error"]
+    assert list(reply["entities"]) == ["text.motto"]
+    guessing = await mcp.history("text.motto", only_if=[f"{entity_id}=guess"])
+    assert "password" in guessing["error"]
+    other = await mcp.history(entity_id, attribute="max", minimal_response=False)
+    assert other["success"]
+    assert "hush" not in str([reply, guessing, other])

@@ -284,3 +284,14 @@ async def test_only_if_says_what_it_could_not_judge(past, mcp, monkeypatch):
     monkeypatch.setattr(mask, "MAX_EDGES", 2)
     reply = await mcp.history("switch.pump", only_if="binary_sensor.window=on")
     assert "changes too often" in reply["error"]
+
+
+@pytest.mark.parametrize("microseconds", [0.25, 1, 2, 7, 8])
+async def test_the_initial_row_is_the_last_one_however_close_to_the_start(past, mcp, microseconds):
+    moment = at("09:00") - microseconds * 1e-6
+    await past.write("switch.pump", [("08:00", "off"), (moment, "on")])
+    await past.write("fan.attic", [("08:00", "on", {"speed": 1}), (moment, "on", {"speed": 2})])
+    window = between("09:00", "10:00")
+
+    assert states_of(await entity_of(mcp, "switch.pump", **window)) == ["on"]
+    assert (await summary_of(mcp, "fan.attic", attribute="speed", **window))["mean"] == 2

@@ -1,32 +1,34 @@
 """A snapshot of the entities that a caller may read, for lookups off the event loop."""
 
+import asyncio
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 import heapq
+from itertools import batched
 import unicodedata
 
 from homeassistant.core import HomeAssistant, State
-from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
+from homeassistant.helpers import area_registry as ar, entity_registry as er
 
 from .access import Access
 
 _SUGGESTIONS = 5
+# Listing this many entities holds the event loop for a few milliseconds.
+_ENTITIES_PER_TURN = 250
 
 
 def fold_name(name: str) -> str:
     """Return what names are compared by: no case, width or spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(folded.replace("_", " ").replace(",", " , ").split())
 
 
 def area_of(hass: HomeAssistant, entity_id: str) -> ar.AreaEntry | None:
-    """Return an entity's own area, or else its device's."""
+    """Return an entity's own area, or else the one that it inherits from its device."""
     if not (entry := er.async_get(hass).async_get(entity_id)):
         return None
-    area_id = entry.area_id
-    if not area_id and entry.device_id:
-        device = dr.async_get(hass).async_get(entry.device_id)
-        area_id = device.area_id if device else None
+    area_id = er.async_get_effective_area_id(hass, entry)
     return ar.async_get(hass).async_get_area(area_id) if area_id else None
 
 
@@ -48,25 +50,13 @@ class Catalog:
         self.listings = {listing.id: listing for listing in listings}
 
     @classmethod
-    def snapshot(cls, access: Access) -> Catalog:
-        """List every readable entity. Runs on the event loop."""
-        registry = er.async_get(access.hass)
-        listings = []
-        for state in access.hass.states.async_all():
-            if not access.may_read(state.entity_id):
-                continue
-            entry = registry.async_get(state.entity_id)
-            area = area_of(access.hass, state.entity_id) if entry else None
-            aliases = [alias for alias in entry.aliases if isinstance(alias, str)] if entry else []
-            listings.append(
-                Listing(
-                    state.entity_id,
-                    (str(state.name), *aliases),
-                    state,
-                    (area.name, area.id, *area.aliases) if area else (),
-                    not (entry and (entry.entity_category or entry.hidden)),
-                )
-            )
+    async def async_snapshot(cls, access: Access) -> Catalog:
+        """List every readable entity, letting other work run in between."""
+        hass = access.hass
+        listings: list[Listing] = []
+        for states in batched(hass.states.async_all(), _ENTITIES_PER_TURN, strict=False):
+            listings += [_listing(hass, s) for s in states if access.may_read(s.entity_id)]
+            await asyncio.sleep(0)
         return cls(listings)
 
     @cached_property
@@ -75,6 +65,14 @@ class Catalog:
         for listing in self.listings.values():
             for name in set(map(fold_name, listing.names)):
                 index.setdefault(name, []).append(listing.id)
+        return index
+
+    @cached_property
+    def _listings_by_area(self) -> dict[str, list[Listing]]:
+        index: dict[str, list[Listing]] = {}
+        for listing in self.listings.values():
+            for name in set(map(fold_name, listing.area_names)):
+                index.setdefault(name, []).append(listing)
         return index
 
     @cached_property
@@ -88,6 +86,16 @@ class Catalog:
     def named(self, name: str) -> list[str]:
         """Return the ids whose name or alias is exactly this."""
         return sorted(self._ids_by_name.get(fold_name(name), ()))
+
+    def in_area(self, area: str) -> list[Listing]:
+        """Return what is in the areas whose name, id or alias is exactly this."""
+        return self._listings_by_area.get(fold_name(area), [])
+
+    def suggest_areas(self, area: str) -> list[str]:
+        """Return the names of a few areas that a wrong name may have meant."""
+        names = {row.area_names[0] for row in self.listings.values() if row.area_names}
+        folded = {fold_name(name): name for name in names}
+        return [folded[key] for key in get_close_matches(fold_name(area), folded, _SUGGESTIONS, 0)]
 
     def suggest(self, item: str) -> list[str]:
         """Return a few ids that a wrong id, pattern or name may have meant."""
@@ -108,6 +116,19 @@ class Catalog:
         found = [row[1] for label in close for row in short_list if row[0] == label]
         found.sort(key=lambda listing_id: not listing_id.startswith(domain))
         return list(dict.fromkeys(found))[:_SUGGESTIONS]
+
+
+def _listing(hass: HomeAssistant, state: State) -> Listing:
+    if not (entry := er.async_get(hass).async_get(state.entity_id)):
+        return Listing(state.entity_id, (str(state.name),), state)
+    area = area_of(hass, state.entity_id)
+    return Listing(
+        state.entity_id,
+        (str(state.name), *(alias for alias in entry.aliases if isinstance(alias, str))),
+        state,
+        (area.name, area.id, *area.aliases) if area else (),
+        is_primary=not (entry.entity_category or entry.hidden),
+    )
 
 
 def _object_id(item: str) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from homeassistant.core import State
+
 HIDDEN = "(hidden)"
 
 # A code is taken for a secret unless it is of one of these kinds.
@@ -29,6 +31,14 @@ _PATH_OR_LONG_ID = re.compile(
 def is_secret(key: str) -> bool:
     """Tell whether an attribute or data key may hold a code or a token."""
     return _SECRET_KEY.search(key) is not None
+
+
+def holds_a_secret(state: State) -> bool:
+    """Tell whether an entity's state is a password or a code that someone typed in."""
+    is_typed_in = state.domain in ("text", "input_text", "number", "input_number")
+    return is_typed_in and (
+        state.attributes.get("mode") == "password" or is_secret(state.object_id)
+    )
 
 
 def scrub(text: str) -> str:

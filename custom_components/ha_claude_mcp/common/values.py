@@ -70,7 +70,9 @@ def whole(low: int, high: int) -> Reader:
     return Reader({"type": "integer"}, read)
 
 
-def items(limit: int, refine: Callable[[str], str] = str, *, split: bool = True) -> Reader:
+def items(
+    limit: int, refine: Callable[[str], str] = str, *, split: bool = True, unique: bool = True
+) -> Reader:
     """Read a list of short texts. Without `split`, a comma inside a list's item is text."""
 
     def read(value: Any) -> list[str]:
@@ -89,7 +91,8 @@ def items(limit: int, refine: Callable[[str], str] = str, *, split: bool = True)
             raise RefusedError(f"{quote(value)} holds no item.")
         if nested := next(filter(_LIST_AS_TEXT.match, words), None):
             raise RefusedError(f"{quote(nested)} is a list inside a list.")
-        return list(dict.fromkeys(map(refine, words)))
+        refined = map(refine, words)
+        return list(dict.fromkeys(refined) if unique else refined)
 
     return Reader({"type": "array", "items": {"type": "string"}}, read)
 

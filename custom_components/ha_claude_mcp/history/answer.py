@@ -10,7 +10,7 @@ from ..common.errors import quote
 from ..common.secrets import is_secret
 from .chart.sketch import Sketchbook
 from .database import Budget
-from .lookup import Lookup, Problem, Target
+from .lookup import WITHHELD, Lookup, Problem, Target
 from .mask import Mask
 from .periods import CALENDAR_SECONDS, HABIT_LABELS, auto_periods, bucket_of, grid_for
 from .query import Position, Query
@@ -50,8 +50,10 @@ class Answerer:
     def answer(self, target: Target, resume: Position | None) -> Answer | Problem:
         """Answer for the whole window or, with `resume`, give only the next rows or buckets."""
         query, window = self.query, self.query.window
+        if target.is_secret and not query.attribute:
+            return Problem(target.id, WITHHELD)
         start = max(window.start, resume.moment) if resume else window.start
-        subject = Subject(self.budget, target, start, window.end, resumed=start > window.start)
+        subject = Subject(self.budget, target, start, window.end)
         signal = (
             subject.attribute_signal(query.attribute) if query.attribute else subject.state_signal()
         )

@@ -1,8 +1,7 @@
 """Turns what was asked for into entities and statistics that the caller may read."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 import re
 from typing import Any
@@ -11,14 +10,17 @@ from homeassistant.components.recorder.statistics import valid_statistic_id
 from homeassistant.core import State, valid_entity_id
 
 from ..common.access import Access
-from ..common.catalog import Catalog, Listing, fold_name
+from ..common.catalog import Catalog, Listing
 from ..common.errors import RefusedError, quote
 from ..common.patterns import EntityFilter
+from ..common.secrets import holds_a_secret
 from .database import Budget
 from .statistics import read_metadata
 from .texts import shortened
 
 MAX_ENTITIES = 200
+WITHHELD = "Withheld: its state is a password or a code."
+_MOST_NAME_PARTS = 8
 _PATTERN = re.compile(r"[\w.:*-]*\*[\w.:*-]*")
 
 
@@ -28,6 +30,11 @@ class Target:
 
     id: str
     state: State | None
+
+    @property
+    def is_secret(self) -> bool:
+        """Tell whether the state is a password. If the entity is gone, only its id tells."""
+        return valid_entity_id(self.id) and holds_a_secret(self.state or State(self.id, ""))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +60,7 @@ class Snapshot:
     with_statistics: bool
 
     @classmethod
-    def take(cls, access: Access, items: list[str]) -> Snapshot:
+    async def async_take(cls, access: Access, items: list[str]) -> Snapshot:
         """List the whole home only when some item is not simply a living entity's id."""
         ids = {item.lower() for item in items}
         readable = {item for item in ids if _is_id(item) and access.may_read(item)}
@@ -61,7 +68,7 @@ class Snapshot:
         if len(states) == len(ids):
             listings = [Listing(state.entity_id, (), state) for state in states]
             return cls(Catalog(listings), readable, with_statistics=False)
-        return cls(Catalog.snapshot(access), readable, access.reads_everything)
+        return cls(await Catalog.async_snapshot(access), readable, access.reads_everything)
 
 
 class Lookup:
@@ -87,11 +94,11 @@ class Lookup:
     def resolve(self, items: list[str]) -> list[Target | Problem]:
         """Return each entity once, in the order asked, and then the problems."""
         found: dict[str, Target] = {}
-        problems: list[Problem] = []
-        for item in items:
+        problems: dict[str, Problem] = {}
+        for item in dict.fromkeys(self._rejoined(items)):
             self._budget.spend(0)
             if isinstance(result := self._resolve(item), Problem):
-                problems.append(result)
+                problems[result.id] = result
                 continue
             for item_id in result:
                 listing = self._catalog.listings.get(item_id)
@@ -101,7 +108,7 @@ class Lookup:
                     f"The limit is {MAX_ENTITIES} entities in a query, and {quote(item)} takes "
                     f"this one to {len(found):,}. Use a narrower pattern or an area."
                 )
-        return [*found.values(), *problems]
+        return [*found.values(), *problems.values()]
 
     def unknown(self, item: str) -> Problem:
         """Return the one answer for what does not exist and for what may not be read."""
@@ -110,6 +117,25 @@ class Lookup:
             "Unknown: no entity or statistic that you can read has this id or name.",
             self._catalog.suggest(item),
         )
+
+    def _rejoined(self, parts: list[str]) -> Iterator[str]:
+        """Put back together the names that were split at their commas. The longest wins."""
+        while parts:
+            lengths = range(min(len(parts), _MOST_NAME_PARTS), 1, -1)
+            length = next((n for n in lengths if self._is_name(", ".join(parts[:n]))), 1)
+            if length > 1:
+                self._note("Items that together are a name with commas were read as one name.")
+            yield ", ".join(parts[:length])
+            parts = parts[length:]
+
+    def _is_name(self, item: str) -> bool:
+        if item.lower().startswith("area:"):
+            return bool(self._catalog.in_area(item.partition(":")[2]))
+        return bool(self._catalog.named(item))
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _resolve(self, item: str) -> list[str] | Problem:
         lowered = item.lower()
@@ -131,22 +157,15 @@ class Lookup:
         return self.unknown(lowered if _is_id(lowered) else item)
 
     def _in_area(self, item: str) -> list[str] | Problem:
-        wanted = fold_name(item.partition(":")[2])
-        inside = self._select(lambda listing: wanted in map(fold_name, listing.area_names))
-        if not inside:
-            in_areas = self._select(lambda listing: bool(listing.area_names))
-            areas = {fold_name(name := row.area_names[0]): f"area:{name}" for row in in_areas}
-            close = get_close_matches(wanted, list(areas), 5, 0)
+        area = item.partition(":")[2]
+        if not (inside := self._catalog.in_area(area)):
             error = "Unknown: no area of this name holds an entity that you can read."
-            return Problem(item, error, [shortened(areas[name], 200) for name in close])
+            close = self._catalog.suggest_areas(area)
+            return Problem(item, error, [shortened(f"area:{name}", 200) for name in close])
         primary = [listing for listing in inside if listing.is_primary] or inside
-        note = "An area leaves out its hidden, diagnostic and configuration entities."
-        if len(primary) < len(inside) and note not in self.notes:
-            self.notes.append(note)
+        if len(primary) < len(inside):
+            self._note("An area leaves out its hidden, diagnostic and configuration entities.")
         return sorted(listing.id for listing in primary)
-
-    def _select(self, test: Callable[[Listing], bool]) -> list[Listing]:
-        return list(filter(test, self._catalog.listings.values()))
 
 
 def _is_id(item: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..common.conditions import Condition
 from ..common.errors import RefusedError, quote
 from .database import Budget
-from .lookup import Lookup, Problem
+from .lookup import WITHHELD, Lookup, Problem
 from .mask import Mask
 from .query import Query
 from .subject import Subject
@@ -24,6 +24,8 @@ def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[
         target = lookup.resolve([condition.entity_id])[0]
         subject = None
         if not isinstance(target, Problem):
+            if target.is_secret:
+                raise RefusedError(f"only_if: {quote(target.id)}. {WITHHELD}")
             subject = Subject(budget, target, window.start, window.end, _SLICE_ROWS)
         if subject is None or (subject.live is None and subject.states_from is None):
             problem = lookup.unknown(condition.entity_id)

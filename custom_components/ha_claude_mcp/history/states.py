@@ -1,6 +1,6 @@
 """Reads one entity's recorded states in slices of bounded size."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 import math
@@ -8,7 +8,6 @@ from statistics import median
 from typing import Any, NamedTuple, cast
 
 from homeassistant.components.recorder import history
-from homeassistant.core import State
 from homeassistant.helpers.recorder import get_instance
 
 from .database import Budget
@@ -66,24 +65,6 @@ class StatesReader:
     def oldest(self) -> float:
         """Return a moment before which the recorder holds nothing."""
         return get_instance(self._budget.hass).states_manager.oldest_ts or 0
-
-    def read_ahead(self, start: float, end: float) -> None:
-        """Get `before` and `first_changes` in one query, which is most of a small question.
-
-        The recorder leaves out a row at the very instant that it is asked from. So that is an odd
-        one, just before the start. It will not do where the start is itself a row's time.
-        """
-        after = on_tick(start - 7 * TICK)
-        limit = min(FIRST_SLICE_ROWS, self._slice_rows)
-        states = self._query_changes(after, end, limit, opening=True)
-        states.sort(key=lambda state: state.last_updated_timestamp)
-        batch = _batch_of(states)
-        if cut := self._cut(batch.part(bisect_right(batch.times, after)), start, end, limit):
-            self._first_slice = (start, end, *cut)
-            earlier = states[: bisect_left(batch.times, start)]
-            self._before[start] = (
-                Row(earlier[-1].state, earlier[-1].attributes) if earlier else None
-            )
 
     def before(self, moment: float) -> Row | None:
         """Return the row in force just before a moment."""
@@ -191,40 +172,30 @@ class StatesReader:
         return batch.part(bisect_left(batch.times, start)), stop
 
     def _slice(self, start: float, end: float, limit: int) -> tuple[Batch, float]:
-        while True:
-            batch = _batch_of(self._query_changes(start - 2 * TICK, end, limit))
-            if cut := self._cut(batch, start, end, limit):
-                return cut
-            limit *= 2
-
-    def _cut(
-        self, batch: Batch, start: float, end: float, limit: int
-    ) -> tuple[Batch, float] | None:
-        """Return the rows from the start and where the rest begin, if they get that far."""
+        """Read at most about so many changes, and return where the rest begin."""
+        batch = self._query_changes(start - 2 * TICK, end, limit)
         first = bisect_left(batch.times, start)
         if len(batch.times) < limit:
             return batch.part(first), end
         # The limit may have cut between rows of one timestamp: leave those for the next slice.
         last = bisect_left(batch.times, batch.times[-1])
         if last <= first:
-            return None
+            return self._slice(start, end, limit * 2)
         self._pause = (batch.times[-1] - batch.times[first]) / (last - first)
         return batch.part(first, last), batch.times[-1]
 
-    def _query_changes(
-        self, after: float, end: float, limit: int, *, opening: bool = False
-    ) -> list[State]:
+    def _query_changes(self, after: float, end: float, limit: int) -> Batch:
         states = history.state_changes_during_period(
             self._budget.hass,
             to_datetime(after),
             to_datetime(end),
             self._entity_id,
-            no_attributes=not opening,
+            no_attributes=True,
             limit=limit,
-            include_start_time_state=opening,
+            include_start_time_state=False,
         ).get(self._entity_id, [])
         self._budget.spend(len(states))
-        return states
+        return Batch([s.last_updated_timestamp for s in states], [s.state for s in states], [])
 
     def _query(
         self,
@@ -248,7 +219,3 @@ class StatesReader:
         ).get(self._entity_id, [])
         self._budget.spend(len(rows))
         return cast(list[dict[str, Any]], rows)
-
-
-def _batch_of(states: list[State]) -> Batch:
-    return Batch([s.last_updated_timestamp for s in states], [s.state for s in states], [])

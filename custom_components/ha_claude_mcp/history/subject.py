@@ -22,14 +22,7 @@ class Subject:
     """An entity or statistic over [start, end). Blocks, so it belongs on a database worker."""
 
     def __init__(
-        self,
-        budget: Budget,
-        target: Target,
-        start: float,
-        end: float,
-        slice_rows: int = 0,
-        *,
-        resumed: bool = False,
+        self, budget: Budget, target: Target, start: float, end: float, slice_rows: int = 0
     ) -> None:
         self._budget = budget
         self.id = target.id
@@ -39,8 +32,6 @@ class Subject:
         self.reader = StatesReader(budget, target.id, slice_rows)
         self.is_entity = valid_entity_id(target.id)
         self.is_recorded = self.is_entity and is_entity_recorded(budget.hass, target.id)
-        if self.is_entity and not resumed:
-            self.reader.read_ahead(start, end)
         self.states_from = self._find_states() if self.is_entity else None
 
     def _find_states(self) -> float | None:

@@ -8,11 +8,11 @@ import re
 from typing import Any
 
 from homeassistant.const import ENTITY_MATCH_ALL, EVENT_CALL_SERVICE
-from homeassistant.core import HomeAssistant, State, valid_entity_id
+from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.helpers.target import TargetSelection, async_extract_referenced_entity_ids
 
 from ..common.errors import clip
-from ..common.secrets import HIDDEN, is_secret, scrub
+from ..common.secrets import HIDDEN, holds_a_secret, is_secret, scrub
 from .match import Match
 from .rule import Rule
 
@@ -80,18 +80,11 @@ def fit_to_tell(hass: HomeAssistant, match: Match, may_read: Callable[[str], boo
         }
         return replace(match, details=details)
     if state := hass.states.get(str(match.entity_id)):
-        if _holds_a_secret(state):
+        if holds_a_secret(state):
             return replace(match, old=HIDDEN, new=HIDDEN)
         if state.domain == "event" and (press := _as_text(state.attributes.get("event_type"))):
             match = replace(match, details={"event_type": clip(scrub(press), 200)})
     return replace(match, old=match.old and scrub(match.old), new=scrub(str(match.new)))
-
-
-def _holds_a_secret(state: State) -> bool:
-    is_typed_in = state.domain in ("text", "input_text", "number", "input_number")
-    return is_typed_in and (
-        state.attributes.get("mode") == "password" or is_secret(state.object_id)
-    )
 
 
 def _ids(value: Any) -> list[str]:

@@ -44,7 +44,8 @@ a miss returns suggestions. If covered_from is given, say that data begins only 
 ARGUMENTS = (
     Argument(
         "entity_id",
-        Reader({"type": "string"}, items(MAX_ENTITIES).read),
+        # Repeats are kept, because they may be parts of names with commas.
+        Reader({"type": "string"}, items(MAX_ENTITIES, unique=False).read),
         "Comma-separated entity ids, * patterns, statistic ids, names, aliases or area:Kitchen.",
         required=True,
     ),
@@ -111,7 +112,8 @@ async def _async_run(call: Call, arguments: Arguments) -> Outcome:
 
     asked_at = call.hass.loop.time()
     notes += await async_commit(call.hass)
-    snapshot = Snapshot.take(call.access, asked + [item.entity_id for item in query.only_if])
+    named = asked + [condition.entity_id for condition in query.only_if]
+    snapshot = await Snapshot.async_take(call.access, named)
     room = MAX_REPLY_CHARACTERS - size_of(notes) - len(cursor_at(position)) - _ENVELOPE_ROOM
     room -= NOTES_ROOM if chart else 0
     page = await async_read(

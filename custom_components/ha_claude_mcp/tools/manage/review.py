@@ -37,7 +37,7 @@ class Review:
 
 async def async_review(call: Call, record: Record) -> Review:
     """Look for every sign that a subscription will not do what was meant."""
-    catalog, rule = Catalog.snapshot(call.access), Rule.of(record)
+    catalog, rule = await Catalog.async_snapshot(call.access), Rule.of(record)
     entity_ids, doubts = await call.hass.async_add_executor_job(doubts_about, rule, catalog)
     notes = [clip(note, 500) for note in (*doubts, *_duplicates(call, record))]
     if len(notes) > (fitting := count_fitting(notes, _NOTES_CHARACTERS)):
