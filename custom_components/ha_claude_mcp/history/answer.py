@@ -12,7 +12,8 @@ from .chart.sketch import Sketchbook
 from .database import Budget
 from .lookup import WITHHELD, Lookup, Problem, Target
 from .mask import Mask
-from .periods import CALENDAR_SECONDS, HABIT_LABELS, auto_periods, bucket_of, grid_for
+from .notes import source_notes, subject_notes
+from .periods import CALENDAR_SECONDS, HABIT_LABELS, auto_periods, grid_for
 from .query import Position, Query
 from .rows import Rows, read_rows
 from .series import Series
@@ -109,58 +110,9 @@ class Answerer:
                 answer.head["covered_from"] = window.iso(timeline.covered_from)
             answer.head["summary"] = _summary(answer.series, extras, timeline)
             answer.notes += answer.series.notes() + timeline.notes
-            answer.notes += self._source_notes(answer.series, timeline)
-            answer.notes += self._subject_notes(subject, answer, signal)
+            answer.notes += source_notes(query, answer.series, timeline)
+            answer.notes += subject_notes(query, subject, signal, answer.head, answer.rows)
         return answer
-
-    def _source_notes(self, series: Series, timeline: Timeline) -> list[str]:
-        notes = []
-        if timeline.hourly_until:
-            notes.append(
-                f"Up to {self.query.window.iso(timeline.hourly_until)} only hourly statistics "
-                "remain. They hide gaps and give times to the hour"
-                + (
-                    "."
-                    if series.signal.kind.is_meter
-                    else "; first and last are hourly means there."
-                )
-            )
-            if self.query.period == "raw":
-                notes.append("There are no rows for that time; period=hour shows it.")
-        if series.fold.has_split_span:
-            notes.append(
-                "Statistics cannot tell parts of an hour: such an hour is shared out evenly, "
-                "and its min and max may lie outside the part."
-            )
-        if timeline.used_stand_in:
-            notes.append(
-                "There are very many rows, so five-minute statistics stand in for most. They hide "
-                "gaps shorter than ten minutes; the edges and extremes are exact."
-            )
-        return notes
-
-    def _subject_notes(self, subject: Subject, answer: Answer, signal: Signal) -> list[str]:
-        query, window, notes = self.query, self.query.window, []
-        if "covered_from" in answer.head:
-            notes.append("Data begins at covered_from; nothing is known of the time before.")
-        if subject.is_entity and subject.live is None:
-            notes.append("This entity no longer exists; this is what was recorded of it.")
-        elif subject.is_entity and not subject.is_recorded:
-            notes.append("The recorder now excludes this entity; later changes are missing.")
-        if answer.rows and len(answer.rows.rows) == 1 and "initial" in answer.rows.rows[0]:
-            of_what = "this attribute" if signal.attribute else "state"
-            notes.append(f"No changes of {of_what} in this window.")
-        if signal.converts:
-            notes.append("The unit has changed; values are converted to the present one.")
-        if query.threshold and signal.kind is Kind.DISCRETE:
-            notes.append("above and below were ignored: the values are not numbers.")
-        if "attributes" in answer.head["summary"]:
-            notes.append("Ask with attribute=NAME for the rows or buckets of one attribute.")
-        if query.period in ("day", "week", "month") and (
-            bucket_of(query.period, window.start, window.zone)[0] < window.start
-        ):
-            notes.append("The first bucket counts only its part after start_time.")
-        return notes
 
     def _no_data(self, subject: Subject) -> Problem:
         now = dt_util.utcnow().timestamp()

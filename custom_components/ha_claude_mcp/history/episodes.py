@@ -174,7 +174,10 @@ class Beyond(_Episodes[float]):
             # The threshold was crossed here, so whatever follows begins a new run.
             self._state = "within"
             return
-        self.enter(span.low, at) if self._state else self.recall(span.low)
+        if self._state:
+            self.enter(span.low, at)
+        else:
+            self.recall(span.low)
         self.hold(span.low, at, seconds)
 
     @override

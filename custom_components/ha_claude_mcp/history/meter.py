@@ -85,8 +85,7 @@ class Meter(Tally[float, _Cell]):
             self.carry(before, at)
         self.carry(span.reading, at)
         self.recall(span.reading)
-        returned = before and span.has_reset and span.reading >= RESET_SHARE * before
-        if before and returned and at == span.start:
+        if before and span.has_reset and span.reading >= RESET_SHARE * before and at == span.start:
             self._suspect(before, at)
 
     def _suspect(self, before: float, at: float) -> None:

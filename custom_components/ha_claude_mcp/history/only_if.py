@@ -19,6 +19,9 @@ def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[
     """Return when all conditions held, and notes on any that could not be judged."""
     window = query.window
     notes = ["only_if limits summaries and buckets; rows are not filtered."]
+    # Filled in while the mask reads the verdicts.
+    starts: list[float] = []
+    never: list[str] = []
 
     def verdicts(condition: Condition) -> Iterator[tuple[float, bool]]:
         target = lookup.resolve([condition.entity_id])[0]
@@ -48,8 +51,6 @@ def read_mask(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, list[
         if not ever_held:
             never.append(f"{quote(str(condition))} never held. Its states: {quote(sorted(seen))}.")
 
-    starts: list[float] = []
-    never: list[str] = []
     mask = Mask([verdicts(condition) for condition in query.only_if])
     notes += never[:_NAMED_CONDITIONS]
     if len(never) > _NAMED_CONDITIONS:

@@ -1,18 +1,17 @@
 """Fits answers into one reply: by buckets and by paging, never by cutting."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..common.errors import RefusedError
-from ..common.replies import Reply, count_fitting, size_of
+from ..common.replies import Reply, size_of
 from .answer import Answer, Answerer
 from .chart.sketch import Sketchbook
 from .database import Budget
+from .details import BEGINNING, add_details, add_fitting_details
 from .lookup import Lookup, Problem, Snapshot, Target
 from .only_if import read_mask
-from .periods import CALENDAR_SECONDS
 from .query import Position, Query, checksum
-from .rows import Rows
+from .rows import Place
 
 # For the notes on buckets and paging, which are written after the room is shared out.
 _CLOSING_NOTES_ROOM = 400
@@ -63,6 +62,8 @@ def read_page(
 
 
 class _Builder:
+    """Fills a page with entities, keeping count of the room that is left."""
+
     def __init__(self, answerer: Answerer, page: Page, room: int) -> None:
         self._answerer = answerer
         self._period = answerer.query.period
@@ -82,7 +83,7 @@ class _Builder:
                 break
             count += 1
         if self._period == "auto":
-            self._fit_auto()
+            self._page.reply["notes"] += add_fitting_details(self._page.answers, self._room)
             return
         ids = [unit.id for unit in units[:count]]
         for answer in self._page.answers:
@@ -101,7 +102,7 @@ class _Builder:
             answer = self._answer(unit, position if index == 0 else Position())
             if isinstance(answer, Problem):
                 continue  # It was reported with the summaries.
-            rest = self._add_details(answer) if self._add(answer, forced=index == 0) else (0.0, 0)
+            rest = self._add_details(answer) if self._add(answer, forced=index == 0) else BEGINNING
             if rest:
                 self._page.next = Position(checksum(answer.id), *rest, left)
                 return
@@ -141,68 +142,7 @@ class _Builder:
             self._page.answers.append(result)
         return True
 
-    def _add_details(self, answer: Answer) -> tuple[float, int] | None:
-        """Add the rows or buckets that fit, and return where the rest begin."""
-        if answer.series and answer.periods:
-            buckets = answer.series.buckets(self._period)
-            overflow = answer.series.fold.overflow_from
-            rows = Rows(list(buckets.values()), [(float(at), 0) for at in buckets])
-            rows.rest = (float(overflow), 0) if overflow else None
-            columns = answer.series.columns()
-            count = count_fitting(rows.rows, self._room - size_of(_buckets("", columns, [])) - 12)
-            if self._period not in CALENDAR_SECONDS and count < len(rows.rows):
-                return (0.0, 0)  # A habit's buckets cannot be split.
-            details = _buckets(self._period, columns, rows.rows[:count])
-        elif answer.rows:
-            rows = answer.rows
-            count = count_fitting(rows.rows, self._room - size_of({"states": []}))
-            details = {"states": rows.rows[:count]}
-        else:
-            return None
-        if (size := size_of(details)) > self._room and not rows.rows:
-            return (0.0, 0)
-        if count or not rows.rows:
-            answer.head |= details
-            self._room -= size
-        return rows.places[count] if count < len(rows.rows) else rows.rest
-
-    def _fit_auto(self) -> None:
-        """Give every row if they fit; else the finest buckets that do; else summaries alone."""
-        answers = self._page.answers
-        whole = {a.id: {"states": a.rows.rows} for a in answers if a.rows and not a.rows.rest}
-        sizes = {key: size_of(details) for key, details in whole.items()}
-        if len(whole) < len(answers) or sum(sizes.values()) > self._room:
-            share = self._room / len(answers) if answers else 0
-            whole = {key: details for key, details in whole.items() if sizes[key] <= share}
-        for answer in answers:
-            answer.head |= whole.get(answer.id, {})
-        self._room -= sum(sizes[key] for key in whole)
-        if reduced := [answer for answer in answers if answer.id not in whole]:
-            self._page.reply["notes"].append(self._fit_buckets(reduced))
-
-    def _fit_buckets(self, answers: list[Answer]) -> str:
-        for seconds in CALENDAR_SECONDS.values():
-            room, chosen = self._room, []
-            for answer in answers:
-                assert answer.series
-                own = next(name for name in answer.periods if CALENDAR_SECONDS[name] >= seconds)
-                rows = list(answer.series.buckets(own).values())
-                chosen.append(_buckets(own, answer.series.columns(), rows))
-                if (room := room - size_of(chosen[-1])) < 0:
-                    break
-            else:
-                for answer, details in zip(answers, chosen, strict=True):
-                    answer.head |= details
-                used = dict.fromkeys(details["buckets"]["period"] for details in chosen)
-                return (
-                    f"The rows are reduced to {' and '.join(used)} buckets; "
-                    "period=raw pages through all that are kept."
-                )
-        return (
-            "Rows and buckets that did not fit are left out. Ask about fewer entities, "
-            "or set period to page through them."
-        )
-
-
-def _buckets(period: str, columns: list[str], rows: list[Any]) -> dict[str, Any]:
-    return {"buckets": {"period": period, "columns": columns, "rows": rows}}
+    def _add_details(self, answer: Answer) -> Place | None:
+        size, rest = add_details(answer, self._period, self._room)
+        self._room -= size
+        return rest

@@ -17,15 +17,18 @@ from .window import tick_at_or_before
 
 MAX_ATTRIBUTE_CHARACTERS = 4000
 
+# Where a page picks up: from a moment, less this many rows.
+type Place = tuple[float, int]
+
 
 @dataclass(slots=True)
 class Rows:
     """Rows, and the place where a later page would pick up at each."""
 
     rows: list[Any] = field(default_factory=list)
-    places: list[tuple[float, int]] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
     # Where the rows that were not read begin.
-    rest: tuple[float, int] | None = None
+    rest: Place | None = None
     notes: list[str] = field(default_factory=list)
     # They take less than a quarter of a page.
     are_few: bool = False

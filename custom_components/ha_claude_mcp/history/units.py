@@ -26,10 +26,11 @@ def conversion(
     source: str | None, target: str | None, device_class: str | None = None
 ) -> Callable[[float], float | None] | None:
     """Return what converts between two units, if anything does."""
+    if not (classes := unit_classes(source, target)):
+        return None
     # Classes can share units: a difference of 1 °C is 1.8 °F, not 33.8.
-    for name in sorted(unit_classes(source, target), key=lambda name: name != device_class):
-        return UNIT_CLASS_TO_UNIT_CONVERTER[name].converter_factory_allow_none(source, target)
-    return None
+    name = device_class if device_class in classes else classes[0]
+    return UNIT_CLASS_TO_UNIT_CONVERTER[name].converter_factory_allow_none(source, target)
 
 
 def unit_in(attributes: object) -> str | None:
