@@ -14,17 +14,23 @@ from scripts.harness.process import USERNAME, HomeAssistant, wait_for
 from scripts.harness.sample_home import sample_home
 
 SHOWN_CHARACTERS = 900
-HISTORY_QUESTIONS = {
-    "How warm was the living room yesterday?": {
-        "entity_id": "sensor.living_room_temperature",
-        "start_time": "yesterday",
-        "end_time": "today",
-    },
-    "When was the front door opened this week?": {
-        "entity_id": "binary_sensor.front_door",
-        "start_time": "7d",
-    },
-}
+HISTORY_QUESTIONS = [
+    (
+        "How warm was the living room yesterday?",
+        {
+            "entity_id": "sensor.living_room_temperature",
+            "start_time": "yesterday",
+            "end_time": "today",
+            "period": "total",
+        },
+        "{summary[mean]:.1f} {unit} on average, between {summary[min]} and {summary[max]}.",
+    ),
+    (
+        "How often was the front door opened this week?",
+        {"entity_id": "binary_sensor.front_door", "start_time": "7d", "period": "total"},
+        "{summary[states][on][count]} times, last at {summary[states][on][last_at]}.",
+    ),
+]
 MANAGE = "manage_event_subscription"
 DOOR_SUBSCRIPTION = {
     "name": "Front door",
@@ -49,10 +55,9 @@ def ask(api: Client, question: str, tool: str, arguments: Json) -> Json:
 
 def tour(api: Client) -> None:
     """Read history, preview a subscription, make it, open the door and read the inbox."""
-    for question, arguments in HISTORY_QUESTIONS.items():
-        entities = ask(api, question, "get_history", arguments)["entities"]
-        if not entities or not all(entity["summary"] for entity in entities.values()):
-            sys.exit("get_history found nothing")
+    for question, arguments, answer in HISTORY_QUESTIONS:
+        (entity,) = ask(api, question, "get_history", arguments)["entities"].values()
+        print(f"  = {answer.format(**entity)}")
 
     preview = {"action": "preview", **DOOR_SUBSCRIPTION}
     if not ask(api, "How often would a door alert have fired?", MANAGE, preview)["matches"]:

@@ -179,3 +179,22 @@ async def test_expiry_that_passed_while_unloaded_applies_at_load(watch, hass):
     await watch.reload()
 
     assert (await watch.row(subscription_id))["enabled"] is False
+
+
+@pytest.mark.parametrize(
+    ("conditions", "gap", "seconds", "matches"),
+    [
+        ({"to_state": "on"}, "unknown", 3600, 1),
+        ({"to_state": "on"}, "unknown", 60, 0),
+        ({"to_state": "on"}, "unavailable", 3600, 0),
+        ({}, "unknown", 3600, 0),
+    ],
+)
+async def test_sensor_that_says_nothing_until_it_is_wet(watch, conditions, gap, seconds, matches):
+    await watch.set("binary_sensor.leak", gap)
+    await watch.subscribe("binary_sensor.leak", **conditions)
+
+    await watch.wait(seconds)
+    await watch.set("binary_sensor.leak", "on")
+
+    assert len(watch.messages) == matches

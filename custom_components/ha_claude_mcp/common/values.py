@@ -49,10 +49,8 @@ def choice(*options: str) -> Reader:
 
     def read(value: Any) -> str:
         if (word := _read_text(value, 100).lower()) not in options:
-            raise RefusedError(
-                f"{quote(value)} is not one of {', '.join(options)}. "
-                f"Did you mean {nearest(word, options)}?"
-            )
+            hint = f" Did you mean {meant}?" if (meant := nearest(word, options, 0.65)) else ""
+            raise RefusedError(f"{quote(value)} is not one of {', '.join(options)}.{hint}")
         return word
 
     return Reader({"type": "string", "enum": list(options)}, read)
@@ -62,8 +60,8 @@ def whole(low: int, high: int) -> Reader:
     """Read a whole number within bounds."""
 
     def read(value: Any) -> int:
-        number = _read_number(value)
-        if number != int(number) or not low <= number <= high:
+        number = to_number(_only_item(value))
+        if number is None or number != int(number) or not low <= number <= high:
             raise RefusedError(f"{quote(value)} is not a whole number from {low:,} to {high:,}.")
         return int(number)
 

@@ -4,7 +4,7 @@ PHRASES = {
     "en": {
         "changed": "{who} changed from {old} to {new} at {time}.",
         "became": "{who} is {new} at {time}.",
-        "held": "{who} has been {new} for {duration} at {time}.",
+        "held": "{who} has been {new} for {duration}, as of {time}.",
         "stayed_beyond": "{who} is {new} at {time}, and has been {bounds} for {duration}.",
         "crossed": "{who} is {new} at {time}, {bounds}.",
         "pressed": "{who} was triggered at {time}.",

@@ -141,12 +141,10 @@ class Listener:
             else:
                 old = None if old and old.state in GAP_STATES else old
         may_match = not self._guard.owns(event)
-        route = self._router[entity_id]
+        now, route = event.time_fired_timestamp, self._router[entity_id]
+        old_since = old.last_changed_timestamp if old else now
         for matcher in route.concerned(old, new) if route else ():
-            match = matcher.feed(
-                entity_id, old, new, event.time_fired_timestamp, may_match=may_match
-            )
-            if match:
+            if match := matcher.feed(entity_id, old, new, now, old_since, may_match=may_match):
                 self._report(matcher.rule, match)
             elif alarm := self._alarms.get(matcher):
                 alarm.set(matcher.next_due)

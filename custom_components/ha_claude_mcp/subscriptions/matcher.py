@@ -15,6 +15,7 @@ from .rule import Rule
 PRESSED_DOMAINS = ("event.", "button.", "input_button.", "scene.")
 NO_ATTRIBUTE = "none"
 _MAX_REMOVED = 500
+_START_UP_SECONDS = 120
 
 
 class Reading(Protocol):
@@ -39,6 +40,12 @@ def watched_value(rule: Rule, reading: Reading | None) -> str:
         return attribute_as_state(value) or NO_ATTRIBUTE
     # A lamp that is off has no brightness, and that is no drop-out.
     return STATE_UNKNOWN if reading.state == STATE_UNKNOWN else NO_ATTRIBUTE
+
+
+def counts_first_report(rule: Rule, value: str, seconds: float) -> bool:
+    """Tell whether leaving a long `unknown` can match. A leak sensor may say nothing until wet."""
+    asks_for_a_state = bool(rule.to_states or rule.threshold) and not rule.hold
+    return asks_for_a_state and value == STATE_UNKNOWN and seconds >= _START_UP_SECONDS
 
 
 class StateMatcher:
@@ -88,6 +95,7 @@ class StateMatcher:
         old: Reading | None,
         new: Reading | None,
         now: float,
+        old_since: float,
         *,
         may_match: bool = True,
     ) -> Match | None:
@@ -111,7 +119,10 @@ class StateMatcher:
         elif before in GAP_STATES:
             remembered = self._before_gap.pop(entity_id, None)
             self._end_hold_on_gap(entity_id)
-            if not pressed and before not in rule.from_states:
+            is_news = pressed or (
+                remembered is None and counts_first_report(rule, before, now - old_since)
+            )
+            if not is_news and before not in rule.from_states:
                 if new and (remembered is None or entity_id in self._interrupted):
                     self.prime(entity_id, new, now)
                 if remembered in (None, after):

@@ -13,7 +13,8 @@ async def home(watch):
     await watch.set("sensor.washer", "idle", options=["idle", "running"])
     await watch.set("sensor.words", "anything")
     await watch.set("sensor.away", "unavailable")
-    await watch.set("event.bell", "unknown")
+    await watch.set("event.bell", "2026-02-17T04:00:00", event_type="press")
+    await watch.set("climate.hall", "heat", hvac_modes=["heat", "off"], current_temperature=20)
     await watch.set("person.alex", "home")
     await watch.set("zone.work", 0, friendly_name="Work")
 
@@ -55,7 +56,12 @@ async def test_guessed_id_matches_nothing_and_the_automation_of_that_name_is_sug
         ({"entity_filter": "sensor.co2", "to_state": ">25"}, "Use above or below"),
         ({"entity_filter": "event.bell", "to_state": "double"}, "Add attribute=event_type"),
         ({"entity_filter": "sensor.away"}, "No state is known for sensor.away"),
-        ({"event_type": "my_event"}, "only if its data has an entity_id"),
+        ({"event_type": "my_event"}, "needs an entity_id or a device_id"),
+        (
+            {"entity_filter": "climate.hall", "to_state": "heating"},
+            "hvac_action. Possible: heat, off.",
+        ),
+        ({"entity_filter": "climate.hall", "below": 18}, "one of current_temperature."),
         ({"entity_filter": "sensor.co2", "attribute": "unit"}, "Known: unit_of_measurement."),
         ({"to_state": "off"}, f"already holds for {DOOR}; it fires only when"),
         ({"entity_filter": "sensor.co2", "above": 1000, "for_seconds": 9}, "counts from now"),
@@ -71,6 +77,7 @@ async def test_doubt_is_noted(watch, arguments, note):
     "arguments",
     [
         {"to_state": "unavailable"},
+        {"entity_filter": "event.bell", "attribute": "event_type", "to_state": "press"},
         {"to_state": "ON", "only_if": ["person.alex=work", "sensor.co2>5"]},
         {"entity_filter": "sensor.words", "to_state": "whatever"},
         {"entity_filter": "sensor.co2", "above": 1500},
@@ -120,3 +127,13 @@ async def test_notes_name_the_model(watch, model):
     assert f"written by {MODEL}" in notes_of(await watch.create())
     await model.async_remove()
     assert f"{MODEL} is unavailable" in notes_of(await watch.create())
+
+
+async def test_list_repeats_what_keeps_a_subscription_from_firing(watch):
+    typo = await watch.subscribe(event_type="state_change")
+    wrong_state = await watch.subscribe(to_state="open")
+    sound = await watch.subscribe(to_state="off")
+
+    assert "Did you mean state_changed?" in (await watch.health(typo))["warnings"][0]
+    assert "never has the state" in (await watch.health(wrong_state))["warnings"][0]
+    assert "warnings" not in await watch.health(sound)

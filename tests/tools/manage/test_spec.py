@@ -56,7 +56,7 @@ async def test_create_a_new_subscription(watch):
 async def test_create_without_a_required_field(watch, given, missing):
     reply = await watch.mcp.manage("create", **given)
 
-    assert reply["error"] == f"create needs {missing}."
+    assert reply["error"].startswith(f"create needs {missing}.")
     assert (await watch.mcp.manage("list"))["count"] == 0
 
 

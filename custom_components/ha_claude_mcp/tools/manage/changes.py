@@ -15,7 +15,8 @@ from .review import async_review, require_targets
 async def async_create(call: Call, arguments: Arguments) -> Reply:
     """Save a new subscription, and check that it will do what was meant."""
     if missing := [name for name in ("name", "event_type") if not arguments.get(name)]:
-        raise RefusedError(f"create needs {' and '.join(missing)}.")
+        hint = " For an entity's state, that is state_changed." if "event_type" in missing else ""
+        raise RefusedError(f"create needs {' and '.join(missing)}.{hint}")
     require_targets(call, arguments.get("notify", ()))
     record = await call.runtime.store.async_create(stored_fields(arguments))
     return await _async_reviewed(call, record, "Created", [])

@@ -1,21 +1,23 @@
 """Signs that a subscription will never fire, or fire too often. Runs off the event loop."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
+import time
 
 from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import State
 
 from ...common.catalog import Catalog
 from ...common.conditions import GAP_STATES, state_key
-from ...common.errors import nearest, quote
+from ...common.errors import clip, nearest, quote
 from ...common.patterns import EntityFilter
 from ...common.secrets import is_secret
 from ...common.values import to_number
 from ...const import EVENT_NOTIFICATION
 from ...delivery.throttle import MESSAGES_PER_MINUTE
-from ...subscriptions.matcher import PRESSED_DOMAINS, watched_value
+from ...subscriptions.matcher import PRESSED_DOMAINS, counts_first_report, watched_value
 from ...subscriptions.rule import Rule
-from .vocabulary import possible_states, state_meant
+from .vocabulary import hint_for, possible_states
 
 _DOMAINS_BY_EVENT = {"automation_triggered": "automation.", "script_started": "script."}
 _DATA_KEYS = {
@@ -28,7 +30,7 @@ _SUGGESTED_PATTERNS = 5
 _MANY_ENTITIES = 30
 
 
-def watched_entities(rule: Rule, entity_ids: set[str]) -> list[str]:
+def watched_entities(rule: Rule, entity_ids: Collection[str]) -> list[str]:
     """Return those that pass the filter and can have the rule's event."""
     prefix = _DOMAINS_BY_EVENT.get(rule.event_type, "")
     return [item for item in rule.entities.select(entity_ids) if item.startswith(prefix)]
@@ -36,12 +38,35 @@ def watched_entities(rule: Rule, entity_ids: set[str]) -> list[str]:
 
 def doubts_about(rule: Rule, catalog: Catalog) -> tuple[list[str], list[str]]:
     """Return the entities that a rule watches, and a note for each doubt."""
-    entity_ids = watched_entities(rule, set(catalog.listings))
-    states = [state for item in entity_ids if (state := catalog.listings[item].state)]
-    notes = [*_event_type(rule), *_filter(rule, catalog, entity_ids), *_only_if(rule, catalog)]
-    if rule.watches_states and states:
-        notes += (*_values(rule, states, catalog), *_already_holds(rule, states))
+    entity_ids, states = _watched(rule, catalog)
+    notes = [*_filter(rule, catalog, entity_ids), *_dead_ends(rule, catalog, states)]
+    if rule.watches_states:
+        notes += (*_not_known_yet(rule, states), *_already_holds(rule, states))
+    elif rule.event_type not in _DATA_KEYS and not notes:
+        notes.append(
+            f"{quote(rule.event_type)} is taken as a custom event; it is not checked that it "
+            "occurs. entity_filter needs an entity_id or a device_id in its data."
+        )
     return entity_ids, notes + list(_noise(rule, states))
+
+
+def warnings_about(rule: Rule, catalog: Catalog) -> list[str]:
+    """Return the few doubts that bear repeating: those that keep a rule from firing."""
+    entity_ids, states = _watched(rule, catalog)
+    idle = ["The filter matches nothing."] if rule.record["entityFilter"] and not entity_ids else []
+    return idle + [clip(note, 300) for note in islice(_dead_ends(rule, catalog, states), 2)]
+
+
+def _watched(rule: Rule, catalog: Catalog) -> tuple[list[str], list[State]]:
+    entity_ids = watched_entities(rule, catalog.listings)
+    return entity_ids, [state for item in entity_ids if (state := catalog.listings[item].state)]
+
+
+def _dead_ends(rule: Rule, catalog: Catalog, states: list[State]) -> Iterator[str]:
+    yield from _event_type(rule)
+    if rule.watches_states and states:
+        yield from _values(rule, states, catalog)
+    yield from _only_if(rule, catalog)
 
 
 def _event_type(rule: Rule) -> Iterator[str]:
@@ -52,14 +77,10 @@ def _event_type(rule: Rule) -> Iterator[str]:
         if unknown := [key for key in rule.event_data if key not in keys]:
             yield (
                 f"This will never fire: {event_type} has no {quote(unknown[0])} in its data, "
-                f"only {', '.join(keys)}."
+                f"only {', '.join(keys)}. To pick entities, use entity_filter."
             )
     elif meant := nearest(event_type, _DATA_KEYS, 0.7):
         yield f"{quote(event_type)} is not a standard event type. Did you mean {meant}?"
-    else:
-        yield f"{quote(event_type)} is taken as a custom event; it is not checked that it occurs."
-        if not rule.entities.is_open:
-            yield "With entity_filter, it matches only if its data has an entity_id or a device_id."
 
 
 def _filter(rule: Rule, catalog: Catalog, entity_ids: list[str]) -> Iterator[str]:
@@ -116,13 +137,29 @@ def _values(rule: Rule, states: list[State], catalog: Catalog) -> Iterator[str]:
             yield from _never_has(argument, rule.record.get(key, []), states, catalog)
     values = {watched_value(rule, state) for state in states} - GAP_STATES
     if rule.threshold and values and all(to_number(value) is None for value in values):
-        yield "above and below need a number, and no watched value is one now."
+        numeric = [
+            key for key, value in states[0].attributes.items() if type(value) in (int, float)
+        ]
+        hint = f" Set attribute to one of {', '.join(numeric)}." if numeric else ""
+        yield f"above and below need a number, and no watched value is one now.{hint}"
     words = [word for word in rule.to_states - GAP_STATES if isinstance(word, str)]
     if words and values and all(to_number(value) is not None for value in values):
         yield f"to_state {quote(words[0])} is no number, as the values are. Use above or below."
-    away = [state.entity_id for state in states if watched_value(rule, state) in GAP_STATES]
-    if away and not rule.hold and not away[0].startswith(PRESSED_DOMAINS):
-        yield f"No state is known for {_some(away)}; the first one will not count as a change."
+
+
+def _not_known_yet(rule: Rule, states: list[State]) -> Iterator[str]:
+    away = [
+        state.entity_id
+        for state in states
+        if (value := watched_value(rule, state)) in GAP_STATES
+        and not state.entity_id.startswith(PRESSED_DOMAINS)
+        and not counts_first_report(rule, value, time.time() - state.last_changed_timestamp)
+    ]
+    if away and not rule.hold:
+        yield (
+            f"No state is known for {_some(away)}, and the first one may not count as a change. "
+            "With for_seconds=1 it does."
+        )
 
 
 def _never_has(
@@ -137,18 +174,17 @@ def _never_has(
     who = f"{states[0].entity_id} never has" if len(states) == 1 else "no watched entity ever has"
     for word in wanted:
         if state_key(word) not in keys:
-            meant = state_meant(word, possible)
             yield (
-                f"{argument}: {who} the state {quote(word)}."
-                + (f" Did you mean {quote(meant)}?" if meant else "")
-                + f" Possible: {', '.join(sorted(possible)[:20])}."
+                f"{argument}: {who} the state {quote(word)}.{hint_for(word, possible, states[0])} "
+                f"Possible: {', '.join(sorted(possible)[:20])}."
             )
 
 
 def _already_holds(rule: Rule, states: list[State]) -> Iterator[str]:
     if not (rule.to_states or rule.threshold):
         return
-    if holding := [state.entity_id for state in states if rule.wants(watched_value(rule, state))]:
+    lasting = (state for state in states if not state.entity_id.startswith(PRESSED_DOMAINS))
+    if holding := [state.entity_id for state in lasting if rule.wants(watched_value(rule, state))]:
         effect = (
             "for_seconds counts from now"
             if rule.hold and not rule.needs_origin

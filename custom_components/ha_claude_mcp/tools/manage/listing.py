@@ -1,9 +1,8 @@
 """The list action: the subscriptions, and how each is doing."""
 
-import asyncio
-
 from homeassistant.util import dt as dt_util
 
+from ...common.catalog import Catalog
 from ...common.errors import clip, quote
 from ...common.replies import (
     MAX_REPLY_CHARACTERS,
@@ -21,7 +20,7 @@ from ...subscriptions.rule import Rule
 from ...subscriptions.store import STORAGE_KEY
 from ..arguments import Arguments
 from ..tool import Call
-from .doubts import watched_entities
+from .doubts import warnings_about
 from .records import find, shown
 
 _FRAME_CHARACTERS = 1000
@@ -44,19 +43,19 @@ async def async_list(call: Call, arguments: Arguments) -> Reply:
             if "name" in arguments
             else "No subscriptions are configured. action=create adds one."
         )
-    readable = set(filter(call.access.may_read, call.hass.states.async_entity_ids()))
+    catalog = Catalog.snapshot(call.access)
     room = MAX_REPLY_CHARACTERS - _FRAME_CHARACTERS - size_of(notes)
     for index in range(_start(records, arguments.get("cursor")), len(records)):
         record = records[index]
         own_notes: list[str] = []
-        row = shown(record, own_notes) | {"health": _health(call, record, readable)}
+        warnings = await call.hass.async_add_executor_job(warnings_about, Rule.of(record), catalog)
+        row = shown(record, own_notes) | {"health": _health(call, record, warnings)}
         if (room := room - size_of([row, own_notes])) < 0 and reply["subscriptions"]:
             previous_id = records[index - 1]["id"]
             reply["next_cursor"] = encode_cursor(record["id"], previous_id, index)
             break
         reply["subscriptions"].append(row)
         notes += own_notes
-        await asyncio.sleep(0)  # Each row tries its filter on the whole home.
     return reply
 
 
@@ -89,7 +88,7 @@ def _file_notes(call: Call) -> list[str]:
     return notes
 
 
-def _health(call: Call, record: Record, readable: set[str]) -> Reply:
+def _health(call: Call, record: Record, warnings: list[str]) -> Reply:
     channel = call.runtime.dispatcher.channels.get(record["id"])
     health, zone = channel.health if channel else Health(), dt_util.get_default_time_zone()
     shown_health = {
@@ -101,9 +100,6 @@ def _health(call: Call, record: Record, readable: set[str]) -> Reply:
     }
     if health.last_error_at:
         shown_health["last_error_at"] = local_iso(health.last_error_at, zone)
-    warnings = []
-    if record["entityFilter"] and not watched_entities(Rule.of(record), readable):
-        warnings.append("The filter matches nothing.")
     services = notify_services(call.hass)
     warnings += (
         f"{clip(target, 80)} does not exist."

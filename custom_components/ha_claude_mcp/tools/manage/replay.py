@@ -32,7 +32,8 @@ class Replay:
         self._zone = zone
         self._matcher = StateMatcher(rule)
         self._throttle = Throttle(rule.cooldown)
-        self._readings: dict[str, Reading | None] = {}
+        # Each entity's latest reading, and when its state last changed.
+        self._readings: dict[str, tuple[Reading | None, float]] = {}
         self._condition_states: dict[str, str] = {}
         self._now = 0.0
         self.matches = 0
@@ -55,8 +56,10 @@ class Replay:
         elif event_data is not None:
             self._count(match_event(self._rule, event_data, [entity_id], moment))
         else:
-            old, self._readings[entity_id] = self._readings.get(entity_id), reading
-            self._count(self._matcher.feed(entity_id, old, reading, moment))
+            old, since = self._readings.get(entity_id, (None, moment))
+            self._count(self._matcher.feed(entity_id, old, reading, moment, since))
+            is_same_state = old and reading and old.state == reading.state
+            self._readings[entity_id] = reading, since if is_same_state else moment
 
     def _complete_holds(self, until: float) -> None:
         while (due := self._matcher.next_due) is not None and due <= until:

@@ -3,7 +3,7 @@
 from homeassistant.core import State
 
 from ...common.catalog import Catalog
-from ...common.errors import nearest
+from ...common.errors import nearest, quote
 
 _ON_OFF_DOMAINS = (
     *("automation", "binary_sensor", "calendar", "fan", "humidifier", "input_boolean", "light"),
@@ -21,6 +21,7 @@ _STATES = {
     "timer": "idle active paused",
     "vacuum": "cleaning docked idle paused returning error",
 }
+_HVAC_ACTIONS = ("heating", "cooling", "drying", "fan", "idle", "preheating", "defrosting")
 # What the UI shows, and the state behind it.
 _SHOWN_AS = {
     word: state
@@ -37,14 +38,23 @@ def possible_states(state: State, catalog: Catalog) -> set[str] | None:
     """Return every state that an entity can have, or None if that is open."""
     if state.domain in ("person", "device_tracker"):
         zones = (item for item in catalog.listings.values() if item.id.startswith("zone."))
-        return {"home", "not_home", state.state, *(zone.names[0] for zone in zones)}
-    if isinstance(options := state.attributes.get("options"), list):
+        return {
+            "home",
+            "not_home",
+            state.state,
+            *(z.names[0] for z in zones if z.id != "zone.home"),
+        }
+    options = state.attributes.get("options") or state.attributes.get("hvac_modes")
+    if isinstance(options, list):
         return {state.state, *map(str, options)}
     words = _STATES.get(state.domain)
     return {state.state, *words.split()} if words else None
 
 
-def state_meant(word: str, possible: set[str]) -> str | None:
-    """Return the state that a wrong one most likely stands for."""
+def hint_for(word: str, possible: set[str], state: State) -> str:
+    """Return a sentence on what a wrong state most likely stands for, if anything."""
+    if state.domain == "climate" and word.lower() in _HVAC_ACTIONS:
+        return " Its state is the mode; what it is doing now is attribute=hvac_action."
     meant = _SHOWN_AS.get(word.lower())
-    return meant if meant in possible else nearest(word, possible, 0.6)
+    meant = meant if meant in possible else nearest(word, possible, 0.6)
+    return f" Did you mean {quote(meant)}?" if meant else ""
