@@ -43,7 +43,7 @@ async def async_list(call: Call, arguments: Arguments) -> Reply:
             if "name" in arguments
             else "No subscriptions are configured. action=create adds one."
         )
-    catalog = Catalog.snapshot(call.access)
+    catalog = await Catalog.async_snapshot(call.access)
     room = MAX_REPLY_CHARACTERS - _FRAME_CHARACTERS - size_of(notes)
     for index in range(_start(records, arguments.get("cursor")), len(records)):
         record = records[index]
