@@ -295,3 +295,17 @@ async def test_the_initial_row_is_the_last_one_however_close_to_the_start(past, 
 
     assert states_of(await entity_of(mcp, "switch.pump", **window)) == ["on"]
     assert (await summary_of(mcp, "fan.attic", attribute="speed", **window))["mean"] == 2
+
+
+async def test_questions_that_are_easily_misread_get_a_note(past, mcp):
+    await past.write("automation.hall", [("08:00", "on")])
+    await past.write("sensor.meter", [("08:00", 100), ("09:00", 101)], **ENERGY)
+    await past.hourly("sensor.meter", "01:00", [{"sum": 0, "state": 1}], "kWh", "energy")
+
+    runs = await mcp.history("automation.hall")
+    over_ten = await mcp.history("sensor.meter", above=10)
+    long_ago = await mcp.history("sensor.meter", start_time="2020-01-01", end_time="2020-02-01")
+
+    assert "attribute=last_triggered" in notes_of(runs)
+    assert "the meter's reading, not its change" in notes_of(over_ten)
+    assert "statistics do not reach this window" in long_ago["error"]

@@ -125,6 +125,8 @@ class Answerer:
             )
         days = get_instance(self.budget.hass).keep_days
         kept = f" The recorder keeps states for {days} days." if subject.is_entity else ""
+        if subject.metadata:
+            kept += " Its statistics do not reach this window either."
         gone = " This entity no longer exists." if subject.is_entity and not subject.live else ""
         return Problem(subject.id, f"No data in this window.{gone}{kept} Try another window.")
 

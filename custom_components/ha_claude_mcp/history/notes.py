@@ -23,9 +23,10 @@ def source_notes(query: Query, series: Series, timeline: Timeline) -> list[str]:
         if query.period == "raw":
             notes.append("There are no rows for that time; period=hour shows it.")
     if series.fold.has_split_span:
+        of_the_hour = "first and last" if series.signal.kind.is_meter else "min and max"
         notes.append(
             "Statistics cannot tell parts of an hour: such an hour is shared out evenly, "
-            "and its min and max may lie outside the part."
+            f"and its {of_the_hour} may lie outside the part."
         )
     if timeline.used_stand_in:
         notes.append(
@@ -53,6 +54,12 @@ def subject_notes(
         notes.append("The unit has changed; values are converted to the present one.")
     if query.threshold and signal.kind is Kind.DISCRETE:
         notes.append("above and below were ignored: the values are not numbers.")
+    if query.threshold and signal.kind.is_meter:
+        notes.append("above and below test the meter's reading, not its change in a bucket.")
+    if subject.id.startswith("automation.") and not signal.attribute:
+        notes.append(
+            "on means enabled, not running. Each run is a row with attribute=last_triggered."
+        )
     if "attributes" in head["summary"]:
         notes.append("Ask with attribute=NAME for the rows or buckets of one attribute.")
     if query.period in ("day", "week", "month") and (
