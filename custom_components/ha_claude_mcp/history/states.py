@@ -15,6 +15,8 @@ from .window import TICK, on_tick, tick_after, tick_at_or_before, to_datetime
 
 type Attributes = Mapping[str, Any]
 
+_LOOK_BACK_ROWS = 12
+_LOOK_BACK_SECONDS = 12 * 3600
 FIRST_SLICE_ROWS = 600
 # Larger slices age into the collector's oldest generation, whose collection stops every thread.
 SLICE_ROWS = 2000
@@ -86,11 +88,15 @@ class StatesReader:
         """Take a row as the one in force at a moment, where the recorder has purged it."""
         self._before[moment] = row
 
-    def known_from(self, start: float, end: float) -> float | None:
+    def known_from(self, start: float, end: float, *, has_light_rows: bool) -> float | None:
         """Return the first moment of [start, end) at which the state is known."""
+        first, reached = self.first_changes(start, end)
+        if has_light_rows and first.times:
+            # The pace in the window says how far back the row before it is likely to be.
+            pause = (reached - start) / len(first.times)
+            self._last_row(start, min(_LOOK_BACK_ROWS * pause, _LOOK_BACK_SECONDS))
         if self.before(start):
             return start
-        first = self.first_changes(start, end)[0]
         high = tick_at_or_before(first.times[0]) if first.times else end
         if not self.before(high):
             return high if first.times else None

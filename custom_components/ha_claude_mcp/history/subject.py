@@ -17,6 +17,8 @@ from .texts import shortened
 from .units import same_unit, unit_in
 from .window import on_tick
 
+_LIGHT_CHARACTERS = 300
+
 
 class Subject:
     """An entity or statistic over [start, end). Blocks, so it belongs on a database worker."""
@@ -35,7 +37,9 @@ class Subject:
         self.states_from = self._find_states() if self.is_entity else None
 
     def _find_states(self) -> float | None:
-        known_from = self.reader.known_from(self.start, self.end)
+        known_from = self.reader.known_from(
+            self.start, self.end, has_light_rows=_has_light_rows(self.live)
+        )
         opening = self.reader.before(known_from) if known_from else None
         if not self.is_recorded or (opening and not opening.state):
             # A row from before the entity was excluded or removed says nothing of the time since.
@@ -166,6 +170,15 @@ def has_other_unit(row: Row | None, unit: str | None) -> bool:
 
 def _is_valid(row: Row) -> bool:
     return row.state not in GAP_STATES
+
+
+def _has_light_rows(state: State | None) -> bool:
+    """Tell whether an entity, like a door, has few attributes and does not keep updating them."""
+    return (
+        state is not None
+        and state.last_updated == state.last_changed
+        and len(str(state.attributes)) < _LIGHT_CHARACTERS
+    )
 
 
 def _lasting_attributes(state: State) -> Attributes:
