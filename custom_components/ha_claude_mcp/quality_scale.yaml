@@ -67,8 +67,8 @@ rules:
   test-coverage:
     status: todo
     comment: >-
-      `scripts/test unit --cov` gives 99% of lines and branches overall, but the rule asks for
-      more than 95% in every module, and a few are below that.
+      `scripts/test unit` covers 99% of lines and branches, but the rule asks for 95% in every module.
+      delivery/targets.py is below that: only the live tests reach the real companion app.
 
   # Gold
   devices: done
