@@ -8,6 +8,7 @@ from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers import llm
 from homeassistant.util import dt as dt_util
 
+from .common.replies import failure
 from .const import DOMAIN, TITLE
 from .tools.arguments import Argument
 from .tools.table import INSTRUCTIONS, TOOLS
@@ -82,4 +83,4 @@ def _schema_item(argument: Argument) -> tuple[Any, Any]:
 
 
 def _refusal(error: str) -> llm.ToolResult:
-    return llm.ToolResult({"success": False, "error": error, "notes": []}, error=True)
+    return llm.ToolResult(failure(error), error=True)

@@ -37,7 +37,7 @@ class Threshold:
             return self.above is not None and value > self.above
         if self.above is None:
             return value < self.below
-        if self.above < self.below:
+        if self.is_range:
             return self.above < value < self.below
         return value > self.above or value < self.below
 

@@ -21,6 +21,11 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def encodable(text: str) -> str:
+    """Replace half of a surrogate pair, which no JSON encoder or file would take."""
+    return text.encode(errors="replace").decode()
+
+
 def quote(value: object) -> str:
     """Show what someone sent, short and on one line."""
     shown = ""
@@ -28,7 +33,7 @@ def quote(value: object) -> str:
     for piece in _ENCODER.iterencode(value):
         if len(shown := shown + piece) > 80:
             break
-    return clip(shown, 80).encode(errors="replace").decode()
+    return encodable(clip(shown, 80))
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str | None:

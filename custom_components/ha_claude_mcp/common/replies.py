@@ -15,6 +15,11 @@ MAX_REPLY_CHARACTERS = 20_000
 type Reply = dict[str, Any]
 
 
+def failure(error: str, **details: Any) -> Reply:
+    """Return the reply to a call that did not work."""
+    return {"success": False, "error": error, **details, "notes": []}
+
+
 def size_of(value: Any) -> int:
     """Return the length of a value as compact JSON."""
     return len(json_dumps(value))

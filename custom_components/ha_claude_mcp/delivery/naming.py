@@ -8,7 +8,7 @@ from homeassistant.helpers.translation import async_translate_state
 
 from ..common.catalog import area_of
 from ..common.conditions import GAP_STATES
-from ..common.errors import clip
+from ..common.errors import clip, encodable
 from ..common.secrets import scrub
 from ..common.values import to_number
 from ..subscriptions.match import Match
@@ -49,7 +49,7 @@ def entity_name(hass: HomeAssistant, entity_id: str) -> str:
 
 def one_line(text: str, length: int = 120) -> str:
     """Keep text from the home short, and from passing for a line of ours."""
-    return clip(" ".join(text.encode(errors="replace").decode().split()), length)
+    return clip(" ".join(encodable(text).split()), length)
 
 
 def _value_words(hass: HomeAssistant, entity_id: str, value: str, attribute: str | None) -> str:

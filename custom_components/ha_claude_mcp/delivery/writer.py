@@ -7,7 +7,7 @@ import time
 from homeassistant.core import HomeAssistant
 
 from ..common.access import is_exposed
-from ..common.errors import clip
+from ..common.errors import clip, encodable
 from ..common.options import Options
 from ..const import TITLE
 from ..subscriptions.loop_guard import LoopGuard
@@ -62,4 +62,4 @@ class Writer:
             raise CallFailedError("it answered nothing")
         if _APP_COMMAND.fullmatch(text):
             raise CallFailedError("its answer was not a sentence")
-        return clip(text.encode(errors="replace").decode(), MAX_MESSAGE_CHARACTERS)
+        return clip(encodable(text), MAX_MESSAGE_CHARACTERS)

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Mapping
 
-from ..common.errors import clip, quote
+from ..common.errors import clip, encodable, quote
 from .jsonrpc import HEADER_MISMATCH, INVALID_PARAMS, UNSUPPORTED_VERSION, Request, RpcError
 
 # The revision that opens with server/discover, and those that open with initialize.
@@ -46,7 +46,7 @@ def is_stateless(request: Request, headers: Mapping[str, str]) -> bool:
 
 def _unsupported(version: str) -> RpcError:
     # A header may hold bytes that are not text.
-    requested = clip(version, 80).encode(errors="replace").decode()
+    requested = encodable(clip(version, 80))
     return RpcError(
         UNSUPPORTED_VERSION,
         f"Unsupported protocol version. This server speaks {', '.join(REVISIONS)}.",

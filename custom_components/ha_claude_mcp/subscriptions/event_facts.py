@@ -11,7 +11,7 @@ from homeassistant.const import ENTITY_MATCH_ALL, EVENT_CALL_SERVICE
 from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.helpers.target import TargetSelection, async_extract_referenced_entity_ids
 
-from ..common.errors import clip
+from ..common.errors import clip, encodable
 from ..common.secrets import HIDDEN, holds_a_secret, is_secret, scrub
 from .match import Match
 from .rule import Rule
@@ -125,4 +125,4 @@ def _scalar_text(value: Any) -> str:
         return value.isoformat()
     if not isinstance(value, str | int | float):
         return ""
-    return str(value)[:1000].encode(errors="replace").decode()
+    return encodable(str(value)[:1000])

@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant
 
 from ..common.access import Access
 from ..common.errors import RefusedError
-from ..common.replies import Reply
+from ..common.replies import Reply, failure
 from ..const import DOMAIN, TITLE
 from .arguments import Argument, Arguments, input_schema, read_arguments
 from .runtime import Runtime
@@ -72,11 +72,11 @@ class Tool:
         try:
             outcome = await self.run(call, read_arguments(self.arguments, given))
         except RefusedError as err:
-            return Outcome({"success": False, "error": str(err), **err.details, "notes": []})
+            return Outcome(failure(str(err), **err.details))
         except Exception:
             _LOGGER.exception("Unexpected error in %s", self.name)
             error = "An unexpected error occurred. Home Assistant's log has the details."
-            return Outcome({"success": False, "error": error, "notes": []})
+            return Outcome(failure(error))
         reply = {"success": True, **outcome.reply}
         reply.setdefault("notes", [])
         return Outcome(reply, outcome.png)

@@ -8,6 +8,7 @@ from ...subscriptions.record import FIELDS, KNOWN_KEYS, MAX_RECORD_CHARACTERS, R
 from ...subscriptions.store import EventSubscriptionStore
 from ..arguments import Arguments
 
+UNSAVED_ID = "unsaved"
 _NAMED_OTHERS = 5
 
 
@@ -65,7 +66,7 @@ def draft(store: EventSubscriptionStore, arguments: Arguments) -> tuple[Record, 
     if "id" in arguments or "event_type" not in arguments:
         record, notes = find(store, arguments)
         return read_record(record | changes_to(arguments)), notes
-    return read_record({"id": "unsaved", "name": "Test"} | stored_fields(arguments)), []
+    return read_record({"id": UNSAVED_ID, "name": "Test"} | stored_fields(arguments)), []
 
 
 def shown(record: Record, notes: list[str]) -> Record:

@@ -14,7 +14,7 @@ from ...subscriptions.record import Record
 from ...subscriptions.rule import Rule, match_alike
 from ..tool import Call
 from .doubts import doubts_about
-from .records import label
+from .records import UNSAVED_ID, label
 
 _SHOWN_IDS = 5
 # What a reply has left beside the largest record.
@@ -76,7 +76,7 @@ def _duplicates(call: Call, record: Record) -> list[str]:
         notes.append(f"This is a duplicate of {label(twin)}, with the same conditions; {effect}.")
     name = record["name"].casefold()
     namesake = next((other for other in others if other["name"].casefold() == name), None)
-    if namesake and namesake is not twin and record["id"] != "unsaved":
+    if namesake and namesake is not twin and record["id"] != UNSAVED_ID:
         notes.append(f"{label(namesake)} has the same name, so tell them apart by id.")
     return notes
 
