@@ -106,28 +106,13 @@ class StateMatcher:
         if before == after and not pressed:
             return None
         if after in GAP_STATES:
-            if before not in GAP_STATES:
-                self._before_gap[entity_id] = before
-            if new is None:
-                self._note_removed(entity_id)
-            if new is None or not rule.wants(after):
-                self._end_hold_on_gap(entity_id)
-                return None
-            if not before or (before in GAP_STATES and rule.wants(before)):
-                self.prime(entity_id, new, now)
+            if not self._enter_gap(entity_id, before, new, now):
                 return None
         elif before in GAP_STATES:
-            remembered = self._before_gap.pop(entity_id, None)
-            self._end_hold_on_gap(entity_id)
-            is_news = pressed or (
-                remembered is None and counts_first_report(rule, before, now - old_since)
-            )
-            if not is_news and before not in rule.from_states:
-                if new and (remembered is None or entity_id in self._interrupted):
-                    self.prime(entity_id, new, now)
-                if remembered in (None, after):
-                    return None
-                before = remembered or before
+            origin = self._leave_gap(entity_id, before, new, now, now - old_since, pressed)
+            if origin is None:
+                return None
+            before = origin
         data = {"entity_id": entity_id, "old_state": old, "new_state": new}
         entered = may_match and self._enters(before, after) and rule.accepts(data)
         match = Match(now, rule.event_type, entity_id, before, after) if entered else None
@@ -157,6 +142,40 @@ class StateMatcher:
         for match in due:
             del self._holds[str(match.entity_id)]
         return due
+
+    def _enter_gap(self, entity_id: str, before: str, new: Reading | None, now: float) -> bool:
+        """Remember the value before a gap. Returns whether the gap itself is a change to judge."""
+        rule = self.rule
+        if before not in GAP_STATES:
+            self._before_gap[entity_id] = before
+        if new is None:
+            self._note_removed(entity_id)
+        if new is None or not rule.wants(watched_value(rule, new)):
+            self._end_hold_on_gap(entity_id)
+            return False
+        if not before or (before in GAP_STATES and rule.wants(before)):
+            self.prime(entity_id, new, now)
+            return False
+        return True
+
+    def _leave_gap(
+        self,
+        entity_id: str,
+        gap: str,
+        new: Reading | None,
+        now: float,
+        seconds: float,
+        pressed: bool,
+    ) -> str | None:
+        """Return the value that the change counts as coming from, or None if it is no change."""
+        rule, remembered = self.rule, self._before_gap.pop(entity_id, None)
+        self._end_hold_on_gap(entity_id)
+        is_first_report = remembered is None and counts_first_report(rule, gap, seconds)
+        if pressed or is_first_report or gap in rule.from_states:
+            return gap
+        if new and (remembered is None or entity_id in self._interrupted):
+            self.prime(entity_id, new, now)
+        return None if remembered == watched_value(rule, new) else remembered
 
     def _running_holds(self) -> Iterator[Match]:
         """A hold outlasts a drop-out, but is not reported until the entity is back."""
