@@ -119,7 +119,7 @@ class SubscriptionManager:
     async def async_create(self, access: Access, fields: Changes) -> Subscription:
         """Save a new subscription."""
         self.require_targets(access, fields.get("notify") or ())
-        fields = await self._async_with_ids(access, fields, base=None)
+        fields = await self._async_with_ids(access, {**_asked_by(access), **fields}, base=None)
         return Subscription.from_record(await self._store.async_create(_as_stored(fields)))
 
     async def async_update(
@@ -187,6 +187,7 @@ class SubscriptionManager:
     ) -> Subscription:
         """Return a subscription to try out: a new one, or `base` with changes. Nothing is saved."""
         changes = await self._async_with_ids(access, changes, base)
+        changes = changes if base else {**_asked_by(access), **changes}
         record = base.record if base else {"id": UNSAVED_ID, "name": "Test"}
         return Subscription.from_record(read_record(with_updates(record, _as_stored(changes))))
 
@@ -271,6 +272,10 @@ class SubscriptionManager:
         if record is None:
             raise UnknownSubscriptionError(subscription_id)
         return Subscription.from_record(record)
+
+
+def _asked_by(access: Access) -> dict[str, Any]:
+    return {"created_by": access.user.id} if access.user else {}
 
 
 def _as_stored(changes: Changes) -> Record:

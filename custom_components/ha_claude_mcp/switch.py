@@ -283,7 +283,7 @@ class SubscriptionSwitch(SwitchEntity):
         # Our own context, or a subscription on an attribute would feed itself. A toggle that is
         # under way then gets its context back, so that it is still known who made it.
         toggle = self._context, self._context_set
-        self.async_set_context(self._runtime.guard.new_context())
+        self.async_set_context(self._runtime.guard.new_context(self.subscription.id))
         self.async_write_ha_state()
         self._context, self._context_set = toggle
 

@@ -95,7 +95,7 @@ async def test_target_that_fails(watch, log, phone):
 
 async def test_other_events(watch, hass, log):
     made = await watch.subscribe(event_type="knock", event_data={"times": 2})
-    own = watch.entry.runtime_data.guard.new_context()
+    own = watch.entry.runtime_data.guard.new_context("")
 
     await watch.fire("knock", {"entity_id": "binary_sensor.gate", "times": 2})
     await watch.fire("knock", {"entity_id": DOOR, "times": 1})

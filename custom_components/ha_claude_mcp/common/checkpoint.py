@@ -19,8 +19,8 @@ LATER_SECONDS = 900
 # In a storm, this is the least time from one write to the next.
 _PAUSE_SECONDS = 0.25
 
-# Version 1.2 only adds keys. Whoever reads one allows for its absence.
-PENDING_FILE = FileFormat("pending", migrations={(1, 2): dict})
+# Versions 1.2 and 1.3 only add keys. Whoever reads one allows for its absence.
+PENDING_FILE = FileFormat("pending", migrations={(1, 2): dict, (1, 3): dict})
 
 
 class Checkpoint:

@@ -744,6 +744,7 @@ ZH_HANT = {
         "{0} 可能含有密碼或權杖，因此無法監看。"
     ),
     "{0} is not a notify entity or service.": "{0} 不是通知實體或通知動作。",
+    "{0} is not the id of a user.": "{0} 不是使用者的 ID。",
     "{0} is not the id of a camera or an image.": "{0} 不是攝影機或影像的 ID。",
     "{0} is not a time with one meaning. Write it like 2026-02-16T08:30.": (
         "{0} 不是明確的時間，請寫成 2026-02-16T08:30 這樣的格式。"

@@ -96,15 +96,17 @@ class Activity:
                 facts = {"kind": "more", "count": count - NOTES_PER_SUBSCRIPTION}
                 self._note(subscription_id, subscription.name if subscription else TITLE, facts)
         if window.other_messages:
-            self._fire({ATTR_NAME: TITLE, "kind": "others", "count": window.other_messages})
+            self._fire("", {ATTR_NAME: TITLE, "kind": "others", "count": window.other_messages})
 
     def _note(self, subscription_id: str, name: str, facts: dict[str, Any]) -> None:
         data = {ATTR_NAME: clean_title(name)} | facts
         registry = er.async_get(self._hass)
         if switch := registry.async_get_entity_id(Platform.SWITCH, DOMAIN, subscription_id):
             data[ATTR_ENTITY_ID] = switch
-        self._fire(data)
+        self._fire(subscription_id, data)
 
-    def _fire(self, data: dict[str, Any]) -> None:
+    def _fire(self, subscription_id: str, data: dict[str, Any]) -> None:
         # With a context of its own, the logbook never gives a note as the cause of anything else.
-        self._hass.bus.async_fire(EVENT_ACTIVITY, data, context=self._guard.new_context())
+        self._hass.bus.async_fire(
+            EVENT_ACTIVITY, data, context=self._guard.new_context(subscription_id)
+        )

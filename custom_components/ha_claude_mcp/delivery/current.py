@@ -6,8 +6,8 @@ from homeassistant.core import HomeAssistant
 
 from ..entities.access import is_exposed
 from ..entities.conditions import state_key
+from ..matching.criteria import watched_value
 from ..matching.event import redact_match
-from ..matching.state import watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import PRESSED_DOMAINS
 from .batch import CountedMatch, MatchBatch

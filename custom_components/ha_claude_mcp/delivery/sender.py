@@ -159,5 +159,9 @@ class NotificationSender:
         if notification.written_by:
             entry["written_by"] = notification.written_by
         notification.inbox_id = self._inbox.add(entry)
-        self._hass.bus.async_fire(EVENT_NOTIFICATION, event_data, context=self._guard.new_context())
+        self._hass.bus.async_fire(
+            EVENT_NOTIFICATION,
+            event_data,
+            context=self._guard.new_context(notification.subscription.id),
+        )
         self._progress.record_published()

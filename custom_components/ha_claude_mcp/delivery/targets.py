@@ -110,7 +110,7 @@ class Targets:
 
     async def _async_push(self, target: str, phone: ConfigEntry, payload: Payload) -> bool:
         hass = self._hass
-        with self._guard.calling(target, payload["message"]):
+        with self._guard.calling("", target, payload["message"]):
             push = partial(async_push, hass, phone, payload)
             confirmed = await async_attempt(hass, target, push, seconds=PUSH_SECONDS)
         if confirmed is not None:
@@ -151,7 +151,7 @@ class Targets:
         return platform != "group"
 
     async def _async_call(self, target: str, action: str, payload: Payload) -> None:
-        with self._guard.calling(target, payload["message"]) as context:
+        with self._guard.calling("", target, payload["message"]) as context:
             await async_call(self._hass, action, payload, context=context, seconds=SEND_SECONDS)
 
 

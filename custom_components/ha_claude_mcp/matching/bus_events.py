@@ -1,7 +1,6 @@
 """Matches the events on the bus that are not state changes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from homeassistant.core import HomeAssistant
 
@@ -58,7 +57,6 @@ class BusEvents:
             else:
                 outcome = match_event(subscription, event.data, allowed, event.time_fired_timestamp)
             if isinstance(outcome, Match):
-                match = replace(outcome, cause=self._causes.of(event))
-                self._report(subscription, match)
+                self._report(subscription, self._causes.explain(outcome, event))
             else:
                 log_no_match(subscription, None, outcome)

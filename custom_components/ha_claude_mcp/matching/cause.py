@@ -1,6 +1,7 @@
 """Finds who or what is behind an event that has just matched."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -9,21 +10,33 @@ from homeassistant.core import Event, HomeAssistant, State
 
 from ..entities.access import is_exposed
 from ..entities.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets
+from .loop_guard import LoopGuard
+from .match import Match
 
 
 class LiveCauses:
     """Reads an event's context. It does not listen, so it costs nothing until a match."""
 
     def __init__(
-        self, hass: HomeAssistant, *, state_of: Callable[[str], State | None], exposed_only: bool
+        self,
+        hass: HomeAssistant,
+        guard: LoopGuard,
+        *,
+        state_of: Callable[[str], State | None],
+        exposed_only: bool,
     ) -> None:
         self._hass = hass
+        self._guard = guard
         # As of the event: a script may have ended while that waited its turn.
         self._state_of = state_of
         self._exposed_only = exposed_only
         self._names = CauseNames(visible_state=self._visible, sees_everything=not exposed_only)
         # Many subscriptions may match one event.
         self._last: tuple[Event[Any], Cause | None] | None = None
+
+    def explain(self, match: Match, event: Event[Any]) -> Match:
+        """Return a match with its event's cause, and the messages of ours that led to it."""
+        return replace(match, cause=self.of(event), chain=self._guard.chain_of(event.context))
 
     def of(self, event: Event[Any]) -> Cause | None:
         """Return an event's cause, or None if it is not known."""

@@ -1,10 +1,12 @@
 """Watches for `automation_failed`: an automation or script ended in an error."""
 
 from collections import deque
+from dataclasses import replace
 import logging
+import re
 import time
 
-from homeassistant.core import Context, Event, split_entity_id
+from homeassistant.core import split_entity_id
 from homeassistant.util.hass_dict import HassKey
 from homeassistant.util.limited_size_dict import LimitedSizeDict
 
@@ -14,7 +16,7 @@ from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import AUTOMATION_FAILED
 from .event import match_event
 from .failures_source import FailedRun, can_observe_runs, send_failed_runs
-from .match import Match
+from .match import Chain, Match
 from .reasons import Reason, log_step
 from .watcher import Surroundings
 
@@ -22,6 +24,7 @@ _LOGGER = logging.getLogger(__name__)
 
 FAILURE_KEYS = ("entity_id", "name", "domain", "error")
 _DURING_RELOAD: HassKey[deque[FailedRun]] = HassKey(f"{DOMAIN}.failed_during_reload")
+_SIDEBAR_ID = re.compile(rf"{DOMAIN}_(.+)_\d+")
 _RELOAD_SECONDS = 60
 _MAX_RUNS = 200
 _MAX_ERROR_LENGTH = 1000
@@ -71,21 +74,19 @@ class FailureWatcher:
             "error": scrub_error(run.error[:_MAX_ERROR_LENGTH]),
         }
         entities = {run.entity_id: self._around.membership.traits(run.entity_id)}
-        ignored = self._why_ignored(run)
+        ignored = None if self._around.is_visible(run.entity_id) else Reason.NOT_EXPOSED
         for subscription in self._subscriptions:
             outcome = ignored or match_event(subscription, data, entities, run.time)
             if subscription.id in matched:
                 outcome = Reason.SAME_FAILURE
             if isinstance(outcome, Match):
                 matched.add(subscription.id)
-                self._around.report(subscription, outcome)
+                self._around.report(subscription, replace(outcome, chain=self._chain_of(run)))
             else:
                 log_step(_LOGGER, subscription, run.entity_id, "no match: %s", outcome)
 
-    def _why_ignored(self, run: FailedRun) -> Reason | None:
-        # A copy, since an event makes itself the origin of a context that has none.
-        context = Context(id=run.context.id, parent_id=run.context.parent_id)
-        is_own = self._around.is_own_event(Event(AUTOMATION_FAILED, context=context))
-        if is_own or (run.notification_id or "").startswith(DOMAIN):
-            return Reason.OWN_EVENT
-        return None if self._around.is_visible(run.entity_id) else Reason.NOT_EXPOSED
+    def _chain_of(self, run: FailedRun) -> Chain:
+        guard = self._around.guard
+        if ours := _SIDEBAR_ID.fullmatch(run.notification_id or ""):
+            return guard.chain_after(ours[1])
+        return guard.chain_of(run.context)

@@ -70,7 +70,7 @@ class EventListener:
         self._checkpoint = checkpoint
         self._changes_for_rename = changes_for_rename
         self._exposed_only = exposed_only
-        self._causes = LiveCauses(hass, state_of=self._state_of, exposed_only=exposed_only)
+        self._causes = LiveCauses(hass, guard, state_of=self._state_of, exposed_only=exposed_only)
         self._is_started = False
         self._lingering = Lingering(store, awaits_an_end)
         self._membership = Membership(hass)
@@ -84,6 +84,7 @@ class EventListener:
             store,
             self._active,
             self._conditions,
+            guard,
             is_visible=self._is_visible,
             on_match=on_match,
             on_end=on_end,
@@ -138,7 +139,7 @@ class EventListener:
             membership=self._membership,
             conditions=self._conditions,
             start_up=self._start_up,
-            is_own_event=guard.owns,
+            guard=guard,
             is_visible=self._is_visible,
             report=partial(self._reporter.report, state_of=hass.states.get),
             report_judged=partial(self._reporter.report, state_of=None),

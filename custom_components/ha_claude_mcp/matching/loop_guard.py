@@ -1,4 +1,8 @@
-"""Recognises the events that our own messages cause, so that they match nothing."""
+"""Stops the loops that our own messages could start, and nothing else.
+
+What a message does itself, such as a call to notify, is our own and matches nothing. What an
+automation does in answer is real, and is told unless it repeats the chain of messages behind it.
+"""
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
@@ -8,8 +12,13 @@ from typing import Any
 
 from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
 from homeassistant.core import Context, Event
+from homeassistant.util.limited_size_dict import LimitedSizeDict
+
+from .match import Chain, Match
 
 _MAX_CONTEXTS = 10_000
+# A counter that each message raises never repeats itself.
+_LONGEST_CHAIN = 4
 _ECHO_SECONDS = 2
 _TELEGRAM_SENT = "telegram_sent"
 
@@ -18,34 +27,59 @@ class LoopGuard:
     """Tracks our contexts, their descendants, and side effects that carry no context."""
 
     def __init__(self) -> None:
-        self._context_ids: dict[str, None] = {}
+        # By context id: whether it is our own, and the messages that led to it.
+        self._contexts: LimitedSizeDict[str, tuple[bool, Chain]] = LimitedSizeDict(
+            size_limit=_MAX_CONTEXTS
+        )
+        # By subscription id: the chain that ends with its latest match.
+        self._latest: LimitedSizeDict[str, Chain] = LimitedSizeDict(size_limit=_MAX_CONTEXTS)
         self._called: Counter[str] = Counter()
         self._texts: deque[str] = deque(maxlen=100)
         self._echoes_until = 0.0
 
-    def new_context(self) -> Context:
-        """Return a context whose effects will not match."""
+    def new_context(self, subscription_id: str) -> Context:
+        """Return the context for something that is done for a subscription."""
         context = Context()
-        self._remember(context)
+        self._contexts[context.id] = True, self.chain_after(subscription_id)
         return context
 
     @contextmanager
-    def calling(self, entity_id: str, text: str | None = None) -> Iterator[Context]:
+    def calling(
+        self, subscription_id: str, entity_id: str, text: str | None = None
+    ) -> Iterator[Context]:
         """Give the context for a call to the model, or for sending a text to a target."""
         self._called[entity_id] += 1
         if text:
             self._texts.append(text)
         try:
-            yield self.new_context()
+            yield self.new_context(subscription_id)
         finally:
             self._called -= Counter([entity_id])
             self._echoes_until = time.time() + _ECHO_SECONDS
 
     def owns(self, event: Event[Any]) -> bool:
-        """Tell whether we caused an event. Its context's children then count as ours too."""
-        if event.context.parent_id in self._context_ids:
-            self._remember(event.context)
-        return event.context.id in self._context_ids or self._is_echo(event)
+        """Tell whether an event is our own doing. Seeing it also follows its chain."""
+        self.chain_of(event.context)
+        return self._contexts.get(event.context.id, (False,))[0] or self._is_echo(event)
+
+    def chain_of(self, context: Context) -> Chain:
+        """Return the messages that led to a context. Its children inherit them."""
+        parent = self._contexts.get(context.parent_id or "")
+        if parent and context.id not in self._contexts:
+            self._contexts[context.id] = False, parent[1]
+        return self._contexts.get(context.id, (False, ()))[1]
+
+    def chain_after(self, subscription_id: str) -> Chain:
+        """Return the chain of whatever answers a subscription's message."""
+        return self._latest.get(subscription_id, ((subscription_id,),))
+
+    def admits(self, subscription_id: str, match: Match) -> bool:
+        """Tell whether a match is no loop. If so, its message continues its chain."""
+        link = (subscription_id, str(match.entity_id), str(match.new))
+        if link in match.chain or len(match.chain) >= _LONGEST_CHAIN:
+            return False
+        self._latest[subscription_id] = (*match.chain, link)
+        return True
 
     def _is_echo(self, event: Event[Any]) -> bool:
         """Tell whether an event without our context is a side effect of a recent call."""
@@ -62,8 +96,3 @@ class LoopGuard:
                 or state.attributes.get("event_type") == _TELEGRAM_SENT
             )
         return bool(event.event_type == _TELEGRAM_SENT)
-
-    def _remember(self, context: Context) -> None:
-        self._context_ids[context.id] = None
-        if len(self._context_ids) > _MAX_CONTEXTS:
-            del self._context_ids[next(iter(self._context_ids))]

@@ -1,10 +1,23 @@
 """An event that matched a subscription."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 
 from ..common.storage import StoredData
 from ..entities.cause import Cause
 from .briefing import Briefing
+
+# What led to an event: each of our messages on the way, as its subscription and what it told.
+type Chain = tuple[tuple[str, ...], ...]
+
+
+class Notice(StrEnum):
+    """A message on what a subscription could not see, and not on its condition."""
+
+    # A check was not made at `time`, and its condition does not hold now.
+    MISSED = auto()
+    # The entities in `listed` have had no value since `time`.
+    OFFLINE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +40,12 @@ class Match:
     # The same for the entities that made `only_if` true, such as the windows that are open.
     alongside: dict[str, str] = field(default_factory=dict)
     briefing: Briefing | None = None
+    is_trouble: bool = False
+    notice: Notice | None = None
+    # For a check that is made late: when it was due.
+    due_at: float | None = None
+    # Only for the loop guard, so it is not stored.
+    chain: Chain = ()
 
     def as_stored(self) -> StoredData:
         """Return the stored form."""
@@ -42,6 +61,9 @@ class Match:
             "cause": self.cause.as_stored() if self.cause else None,
             "listed": dict(self.listed),
             "alongside": dict(self.alongside),
+            "is_trouble": self.is_trouble,
+            "notice": self.notice and self.notice.value,
+            "due_at": self.due_at,
         } | ({"briefing": self.briefing.as_stored()} if self.briefing else {})
 
     @classmethod
@@ -60,4 +82,7 @@ class Match:
             listed=stored.get("listed", {}),
             alongside=stored.get("alongside", {}),
             briefing=Briefing.from_stored(stored["briefing"]) if "briefing" in stored else None,
+            is_trouble=stored.get("is_trouble", False),
+            notice=Notice(stored["notice"]) if stored.get("notice") else None,
+            due_at=stored.get("due_at"),
         )

@@ -91,8 +91,7 @@ class Matchers:
             yield
         yield from self._router.update(added=[*new, *rerouted], removed=[*gone.values(), *rerouted])
         if new:
-            with_holds = {matcher for matcher in new if matcher.subscription.for_seconds}
-            yield from self._tracker.start_holds(with_holds, self._entity_ids())
+            yield from self._tracker.find_first_values(new, self._entity_ids())
         self.publish()
         self._saved.request_save()
 

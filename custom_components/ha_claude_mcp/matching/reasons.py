@@ -27,6 +27,7 @@ class Reason(StrEnum):
     ONLY_IF_UNKNOWN = "it waits until the entities in only_if are known"
     NOT_EXPOSED = "the entity is not exposed"
     OWN_EVENT = "one of this integration's own messages caused the event"
+    LOOP = "it repeats the messages that led to it, so it is a loop"
     SAME_FAILURE = "a script that it called has already matched with this error"
     TOO_MANY_SILENCES = "too many of its entities are silent already, so this one waits"
     DISABLED = "it is disabled"

@@ -15,6 +15,7 @@ from ..subscriptions.store import EventSubscriptionStore
 from .active import ActiveSubscriptions
 from .conditions import why_blocked
 from .event import redact_match
+from .loop_guard import LoopGuard
 from .match import Match
 from .only_if import LiveConditions, StateOf
 from .reasons import Reason, log_step
@@ -34,6 +35,7 @@ class Reporter:
         store: EventSubscriptionStore,
         active: ActiveSubscriptions,
         conditions: LiveConditions,
+        guard: LoopGuard,
         *,
         is_visible: Callable[[str], bool],
         on_match: Report,
@@ -43,6 +45,7 @@ class Reporter:
         self._store = store
         self._active = active
         self._conditions = conditions
+        self._guard = guard
         self._is_visible = is_visible
         self._on_match = on_match
         self._on_end = on_end
@@ -61,6 +64,8 @@ class Reporter:
         if state_of and not reason:
             holds = partial(self._conditions.holds, state_of=state_of)
             reason = why_blocked(judged, match.time, dt_util.get_default_time_zone(), holds)
+        if not reason and not self._guard.admits(subscription.id, match):
+            reason = Reason.LOOP
         if reason:
             log_no_match(subscription, match.entity_id, reason)
             return
@@ -75,7 +80,7 @@ class Reporter:
             alongside = self._alongside(conditions, state_of or self._hass.states.get)
             match = replace(match, alongside=alongside)
         self._on_match(subscription, redact_match(self._hass, match, self._is_visible))
-        if subscription.once:
+        if subscription.once and not match.notice:
             self._active.finish(subscription)
 
     def report_end(self, judged: Subscription, match: Match) -> None:

@@ -3,12 +3,13 @@
 from bisect import bisect_left, bisect_right
 from math import inf, isfinite
 
-from homeassistant.const import STATE_ON, STATE_UNAVAILABLE, STATE_UNKNOWN
+from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import State
 
 from ..common.validators import to_number
 from ..entities.conditions import GAP_STATES, state_key
 from ..entities.selector import Selector
+from ..entities.states import LOW_STATES, flags_in, states_behind
 from ..subscriptions.triggers import PRESSED_DOMAINS
 from .change import Change, value_of
 from .state import StateMatcher
@@ -47,17 +48,16 @@ class Route:
         above, below = [], []
         for matcher in self.matchers:
             subscription = matcher.subscription
-            states = subscription.to_state_keys | subscription.from_state_keys
-            if subscription.counts_low_batteries:
-                states |= {STATE_ON}
-            for state in states:
+            states = states_behind(subscription.state_keys)
+            if states is None or not (states or subscription.threshold):
+                self._on_any.append(matcher)
+            low = LOW_STATES if subscription.below is not None else ()
+            for state in {*(states or subscription.state_keys), *low}:
                 self._by_state.setdefault(state, []).append(matcher)
             if subscription.above is not None:
                 above.append((subscription.above, matcher))
             if subscription.below is not None:
                 below.append((subscription.below, matcher))
-            if not states and not subscription.threshold:
-                self._on_any.append(matcher)
         self._above = _Bounds(above) if above else _NO_BOUNDS
         self._below = _Bounds(below) if below else _NO_BOUNDS
         bounds = self._above.values + self._below.values
@@ -85,6 +85,8 @@ class Route:
         by_state, key = self._by_state, self._key
         if by_state and (key(after) in by_state or key(before) in by_state):
             return True
+        if by_state and (" " in after or " " in before):
+            return bool(self._between(before, after))
         if not (bounds := self._bounds):
             return False
         try:
@@ -112,16 +114,14 @@ class Route:
             if sighting and sighting.generation >= self._newest:
                 return found
         # For some matchers this is a first value.
-        return found + (self._meeting(after) if before == STATE_UNKNOWN else self.holding_at(after))
-
-    def holding_at(self, value: str) -> list[StateMatcher]:
-        """Return the matchers that may start a hold for an entity that is found at a value."""
-        return [matcher for matcher in self._meeting(value) if matcher.subscription.for_seconds]
+        return found + self.meeting(after)
 
     def _naming(self, value: str) -> list[StateMatcher]:
-        return list(self._by_state.get(self._key(value), ()))
+        keys = (self._key(value), *flags_in(value))
+        return [matcher for key in keys for matcher in self._by_state.get(key, ())]
 
-    def _meeting(self, value: str) -> list[StateMatcher]:
+    def meeting(self, value: str) -> list[StateMatcher]:
+        """Return the matchers whose condition a value may meet."""
         found = self._on_any + self._naming(value)
         if self._bounds and (number := to_number(value)) is not None:
             found += self._above.within(-inf, number) + self._below.within(number, inf)
@@ -132,7 +132,7 @@ class Route:
             return []
         one, other = to_number(before), to_number(after)
         if one is None or other is None:
-            return self._meeting(before) + self._meeting(after)
+            return self.meeting(before) + self.meeting(after)
         low, high = sorted((one, other))
         crossed = self._above.within(low, high) + self._below.within(low, high)
         return self._on_any + self._naming(before) + self._naming(after) + crossed

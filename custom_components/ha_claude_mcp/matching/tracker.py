@@ -1,7 +1,8 @@
 """Takes each state change to its matchers, and finds the changes that happened out of sight."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from itertools import chain
 import logging
 import time
 
@@ -120,8 +121,8 @@ class StateTracker:
                 self._catch_up(_found(entity_id, state))
             yield
 
-    def start_holds(self, matchers: Collection[StateMatcher], entity_ids: list[str]) -> Job:
-        """Start the holds of new matchers on the entities that already meet their conditions."""
+    def find_first_values(self, matchers: Collection[StateMatcher], entity_ids: list[str]) -> Job:
+        """Show new matchers their entities as they are: a hold may start, and trouble is told."""
         for entity_id in entity_ids:
             routes = self._router.routes_of(entity_id)
             state = self._state_of(entity_id)
@@ -130,12 +131,9 @@ class StateTracker:
             elif not is_gap(state) and entity_id in self._memory.awaited:
                 # It came up while no subscription watched it.
                 self._catch_up(_found(entity_id, state))
-            if matchers and entity_id not in self._memory.awaited:
-                for route in routes:
-                    for matcher in route.holding_at(value_of(state, route.attribute)):
-                        if matcher in matchers and self._router.selects(matcher, entity_id):
-                            matcher.start_hold_if_met(_found(entity_id, state))
-                            self._holds.follow(matcher, entity_id)
+            if entity_id not in self._memory.awaited:
+                found = _found(entity_id, state)
+                self._show_first_value(filter(matchers.__contains__, self._meeting(found)), found)
             yield
 
     def regroup(self, entity_id: str, traits: Traits, state: State | None) -> None:
@@ -163,7 +161,7 @@ class StateTracker:
         if entity_id in memory.awaited:
             self._joining.setdefault(entity_id, set()).update(after - before)
         elif state:
-            self._start_holds_of(after - before, _found(entity_id, state))
+            self._show_first_value(after - before, _found(entity_id, state))
         self._saved.note_change(entity_id, is_urgent=True)
 
     def rename(self, old_id: str, new_id: str) -> None:
@@ -185,10 +183,18 @@ class StateTracker:
         self._saved.note_change(old_id, is_urgent=True)
         self._saved.note_change(new_id, is_urgent=True)
 
-    def _start_holds_of(self, matchers: set[StateMatcher], found: Change) -> None:
+    def _meeting(self, found: Change) -> list[StateMatcher]:
+        """Return the matchers that select an entity, and whose condition its value may meet."""
+        routes = self._router.routes_of(found.entity_id)
+        meeting = (route.meeting(value_of(found.new, route.attribute)) for route in routes)
+        candidates = dict.fromkeys(chain.from_iterable(meeting))
+        return [item for item in candidates if self._router.selects(item, found.entity_id)]
+
+    def _show_first_value(self, matchers: Iterable[StateMatcher], found: Change) -> None:
         for matcher in matchers:
-            if matcher.start_hold_if_met(found):
-                self._holds.follow(matcher, found.entity_id)
+            if isinstance(outcome := matcher.take_first_value(found), Match):
+                self._on_match(matcher, outcome)
+            self._holds.follow(matcher, found.entity_id)
 
     def _await(self, entity_id: str, state: State | None) -> None:
         """Keep an entity as it was, until it has a value or the start-up is over."""
@@ -223,7 +229,7 @@ class StateTracker:
                 matcher.holds.end(found.entity_id)
             self._holds.follow(matcher, found.entity_id)
         if joined := self._joining.pop(found.entity_id, None):
-            self._start_holds_of(joined & self._router.matchers_by_traits(found.entity_id), found)
+            self._show_first_value(joined & self._router.matchers_by_traits(found.entity_id), found)
 
     def _judge(self, change: Change, generation: int) -> None:
         """Feed a change to the matchers that saw its old reading: those up to a generation."""
@@ -278,8 +284,7 @@ class StateTracker:
     def _with_cause(self, match: Match, change: Change) -> Match:
         if change.event is None or match.began_unseen:
             return match
-        cause = self._causes.of(change.event)
-        return replace(match, cause=cause) if cause else match
+        return self._causes.explain(match, change.event)
 
 
 def _found(entity_id: str, state: State | None) -> Change:

@@ -9,10 +9,11 @@ from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, Home
 from ..common.storage import StoredData
 from ..entities.conditions import Condition
 from .change import is_gap
+from .criteria import Criteria, watched_value
 from .event import without_secrets
 from .match import Match
 from .only_if import LiveConditions
-from .state import StateMatcher, watched_value
+from .state import StateMatcher
 
 
 class UndecidedMatches:
@@ -107,6 +108,7 @@ class UndecidedMatches:
             for entity_id, match in self._matches.pop(matcher).items():
                 state = self._hass.states.get(entity_id)
                 value = watched_value(matcher.subscription, state)
-                if is_gap(state) or matcher.still_meets(value):
+                criteria = Criteria.of(matcher.subscription, entity_id, state)
+                if is_gap(state) or criteria.still_meets(value):
                     self._on_decidable(matcher, match)
         self._track()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
-from homeassistant.core import Event, HomeAssistant
+from homeassistant.core import HomeAssistant
 
 from ..common.checkpoint import Checkpoint
 from ..entities.membership import Membership
 from ..subscriptions.models import Subscription
+from .loop_guard import LoopGuard
 from .match import Match
 from .only_if import LiveConditions
 from .startup import StartUp
@@ -25,7 +26,7 @@ class Surroundings:
     membership: Membership
     conditions: LiveConditions
     start_up: StartUp
-    is_own_event: Callable[[Event[Any]], bool]
+    guard: LoopGuard
     is_visible: Callable[[str], bool]
     # Passes a match on if `only_if`, `between` and `days` hold now.
     report: Report

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-import time
 
-from homeassistant.const import EVENT_CALL_SERVICE
+from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
 from homeassistant.core import State
 
 from ..common.errors import clip, quote
@@ -16,11 +15,10 @@ from ..entities.conditions import GAP_STATES, state_key
 from ..entities.items import Item
 from ..entities.redact import is_secret
 from ..entities.selector import Selector
-from ..matching.state import counts_first_report, watched_value
+from ..matching.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
     AUTOMATION_FAILED,
-    PRESSED_DOMAINS,
     ChangeTrigger,
     EventTrigger,
     SilenceTrigger,
@@ -57,9 +55,7 @@ def check_subscription(
         *_filter(subscription, catalog, entity_ids),
         *_dead_ends(subscription, catalog, states),
     ]
-    if isinstance(subscription.trigger, ChangeTrigger):
-        notes += _not_known_yet(subscription, states)
-    elif subscription.event_type not in STANDARD_EVENT_TYPES and not notes:
+    if subscription.event_type not in STANDARD_EVENT_TYPES and not notes:
         notes.append(
             say(
                 t"{quote(subscription.event_type)} is taken as a custom event; it is not checked "
@@ -156,13 +152,9 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
         yield from _never_has("to_state", subscription.to_state, states, catalog)
         yield from _never_has("from_state", subscription.from_state, states, catalog)
     values = {watched_value(subscription, state) for state in states} - GAP_STATES
-    batteries = [state.entity_id for state in states if _is_binary_battery(state)]
-    if batteries and subscription.below is not None and not subscription.attribute:
-        if not subscription.counts_low_batteries:
-            yield say(
-                t"{some(batteries)} can only say low. With class:battery, that counts as below."
-            )
-    elif subscription.threshold and values and all(to_number(value) is None for value in values):
+    criteria = (Criteria.of(subscription, state.entity_id, state) for state in states)
+    has_numbers = any(to_number(value) is not None for value in values)
+    if subscription.threshold and values and not (has_numbers or any(map(_takes_low, criteria))):
         numeric = [
             key for key, value in states[0].attributes.items() if type(value) in (int, float)
         ]
@@ -175,25 +167,8 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
         )
 
 
-def _is_binary_battery(state: State) -> bool:
-    return state.domain == "binary_sensor" and state.attributes.get("device_class") == "battery"
-
-
-def _not_known_yet(subscription: Subscription, states: list[State]) -> Iterator[str]:
-    away = [
-        state.entity_id
-        for state in states
-        if (value := watched_value(subscription, state)) in GAP_STATES
-        and not state.entity_id.startswith(PRESSED_DOMAINS)
-        and not counts_first_report(subscription, value, time.time() - state.last_changed_timestamp)
-    ]
-    if away and not subscription.for_seconds:
-        yield (
-            say(
-                t"No state is known for {some(away)}, and the first one may not count as a change. "
-                t"With for_seconds=1 it does."
-            )
-        )
+def _takes_low(criteria: Criteria) -> bool:
+    return criteria.wants(STATE_ON)
 
 
 def _never_has(

@@ -12,7 +12,7 @@ from ..common.language import say
 from ..entities.catalog import Catalog
 from ..entities.conditions import GAP_STATES
 from ..matching.conditions import is_in_hours, why_blocked
-from ..matching.state import is_met_by, watched_value
+from ..matching.criteria import is_met_by, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
 from ..subscriptions.triggers import (
@@ -74,7 +74,11 @@ def onset_notes(subscription: Subscription, states: list[State], catalog: Catalo
 def _holding(subscription: Subscription, states: list[State]) -> list[str]:
     if not subscription.names_a_value:
         return []
-    return [state.entity_id for state in lasting(states) if is_met_by(subscription, state)]
+    return [
+        state.entity_id
+        for state in lasting(states)
+        if is_met_by(subscription, state.entity_id, state)
+    ]
 
 
 def _next_time(subscription: Subscription) -> tuple[float, str]:
@@ -128,7 +132,7 @@ def _situation(subscription: Subscription, states: list[State], *, of_all: bool)
     holding = _holding(subscription, states)
     if subscription.names_a_value and not holding:
         return
-    unmet = (state for state in states if not is_met_by(subscription, state))
+    unmet = (state for state in states if not is_met_by(subscription, state.entity_id, state))
     if of_all and any(watched_value(subscription, state) not in GAP_STATES for state in unmet):
         return
     seconds = subscription.for_seconds

@@ -3,18 +3,19 @@
 from dataclasses import replace
 import time
 
-from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
+from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import State
 
 from ..delivery.text.phrases import phrase
 from ..entities.access import Access
 from ..entities.conditions import Threshold
+from ..entities.fixed_states import fixed_states
 from ..entities.membership import Membership
 from ..matching.change import value_of
+from ..matching.criteria import Criteria, watched_value
 from ..matching.event import redact_match
 from ..matching.match import Match
 from ..matching.only_if import LiveConditions
-from ..matching.state import watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
     AUTOMATION_FAILED,
@@ -79,10 +80,13 @@ def _sample_alongside(access: Access, subscription: Subscription) -> dict[str, s
 
 
 def _wanted_value(subscription: Subscription, state: State) -> str:
+    """Return a value that the entity can have, and that the subscription wants."""
+    criteria = Criteria.of(subscription, state.entity_id, state)
     value = next(iter(subscription.to_state), watched_value(subscription, state))
-    if subscription.counts_low_batteries and state.domain == "binary_sensor":
-        return STATE_ON
-    if subscription.threshold and not subscription.wants(value):
+    possible = sorted(fixed_states(state) or ()) if not subscription.attribute else []
+    if subscription.names_a_value and not (value in possible and criteria.wants(value)):
+        value = next(filter(criteria.wants, possible), value)
+    if subscription.threshold and not criteria.wants(value):
         return f"{_value_beyond(subscription.threshold):g}"
     return value
 

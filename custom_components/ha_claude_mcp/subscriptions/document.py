@@ -11,14 +11,16 @@ from ..common.jsontext import MAX_NESTING, check_json, parse_json
 from ..common.language import say
 from ..common.storage import FileFormat, Version
 from ..common.validators import to_number
-from .migration import keep_meaning_of_1_1
+from .migration import keep_meaning_of_1_1, keep_meaning_of_1_2
 from .models import Record
 from .schema import now_iso, read_record, stored_key, with_unfit_keys_as_own
 
-SUBSCRIPTIONS_FORMAT = FileFormat("subscriptions", {(1, 2): keep_meaning_of_1_1})
+SUBSCRIPTIONS_FORMAT = FileFormat(
+    "subscriptions", {(1, 2): keep_meaning_of_1_1, (1, 3): keep_meaning_of_1_2}
+)
 MAX_SUBSCRIPTIONS = 2000
 # People write these, from today's docs or from older ones.
-_UNNAMED_VERSION = (1, 2)
+_UNNAMED_VERSION = (1, 3)
 _ENVELOPE_KEYS = ("version", "minor_version", "key", "data")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import voluptuous as vol
 
-from homeassistant.const import EVENT_STATE_CHANGED, MAX_LENGTH_EVENT_EVENT_TYPE, STATE_ON
+from homeassistant.const import EVENT_STATE_CHANGED, MAX_LENGTH_EVENT_EVENT_TYPE
 
 from ..common.errors import quote
 from ..common.validators import (
@@ -32,11 +32,11 @@ from ..entities.conditions import (
     Threshold,
     state_key,
 )
-from ..entities.items import Facet, Item
+from ..entities.items import Item
 from ..entities.selector import Selector
 from . import validators
 from .hours import Hours
-from .own_keys import ADDED_IN_1_2, own_keys_of
+from .own_keys import LATER_FIELDS, own_keys_of
 from .schedule import Schedule, time_of_day, weekdays
 from .triggers import (
     ENTITY_SILENT,
@@ -265,6 +265,10 @@ class Subscription:
         ),
     )
     enabled: bool = field(default=True, metadata=_setting("enabled", Boolean()))
+    # The id of the user who asked for it.
+    created_by: str | None = field(
+        default=None, metadata=_setting("createdBy", vol.All(Text(64), validators.user_id))
+    )
     created_at: str = field(default="", metadata=_setting("createdAt", _MOMENT))
     updated_at: str = field(default="", metadata=_setting("updatedAt", _MOMENT))
 
@@ -272,7 +276,7 @@ class Subscription:
     def from_record(cls, record: Record) -> Subscription:
         """Read a record that has been validated."""
         values: dict[str, Any] = {}
-        own = own_keys_of(record) & ADDED_IN_1_2
+        own = own_keys_of(record) & LATER_FIELDS
         for name, declared in FIELDS.items():
             value = record.get(declared.key)
             if value is not None and declared.key not in own:
@@ -306,14 +310,6 @@ class Subscription:
         return tuple(map(Item.parse, self.entity_filter))
 
     @cached_property
-    def counts_low_batteries(self) -> bool:
-        """Tell whether a binary battery sensor that says low counts as `below`."""
-        if self.below is None or self.attribute:
-            return False
-        terms = (term for item in self.filter_items if not item.excludes for term in item.terms)
-        return any(term.facet is Facet.CLASS and "battery" in term.values for term in terms)
-
-    @cached_property
     def to_state_keys(self) -> frozenset[str | float]:
         """Return `to_state` in the form that states are compared in."""
         return frozenset(map(state_key, self.to_state))
@@ -322,6 +318,11 @@ class Subscription:
     def from_state_keys(self) -> frozenset[str | float]:
         """Return `from_state` in the form that states are compared in."""
         return frozenset(map(state_key, self.from_state))
+
+    @cached_property
+    def state_keys(self) -> frozenset[str | float]:
+        """Return `to_state` and `from_state` together."""
+        return self.to_state_keys | self.from_state_keys
 
     @cached_property
     def threshold(self) -> Threshold | None:
@@ -394,12 +395,12 @@ class Subscription:
         return bool(origins) and not is_toggle
 
     def wants(self, value: str) -> bool:
-        """Tell whether a value meets `to_state` and the threshold. A gap must be named."""
+        """Tell whether a value, in this one's own words, is wanted. A gap must be named."""
         if self.to_state and state_key(value) not in self.to_state_keys:
             return False
         if value in GAP_STATES:
             return bool(self.to_state)
-        if self.threshold is None or (value == STATE_ON and self.counts_low_batteries):
+        if self.threshold is None:
             return True
         number = to_number(value)
         return number is not None and self.threshold.holds(number)

@@ -1,4 +1,4 @@
-"""A user's own keys, such as `priority: 5`, that look like the fields added in format 1.2.
+"""A user's own keys, such as `priority: 5`, that look like the fields added after format 1.1.
 
 They stay where they are, and a copy goes under `ownKeys`. While a key has the value of its copy,
 it is no field. Editing it, by hand or through the tool, makes it one.
@@ -11,6 +11,8 @@ OWN_KEYS = "ownKeys"
 ADDED_IN_1_2 = frozenset(
     {"mode", "resetAt", "at", "days", "repeatSeconds", "notifyResolved", "priority", "camera"}
 )
+ADDED_IN_1_3 = frozenset({"createdBy"})
+LATER_FIELDS = ADDED_IN_1_2 | ADDED_IN_1_3
 
 
 def own_keys_of(record: Mapping[str, Any]) -> set[str]:

@@ -16,7 +16,7 @@ from ..common.replies import size_of
 from ..common.validators import validate
 from .combinations import check_combination
 from .models import FIELDS, SETTABLE_FIELDS, Record, Subscription
-from .own_keys import ADDED_IN_1_2, OWN_KEYS, own_keys_of, with_own_keys
+from .own_keys import LATER_FIELDS, OWN_KEYS, own_keys_of, with_own_keys
 
 # A whole record has to fit in a reply, with room for notes.
 MAX_RECORD_CHARACTERS = 14_000
@@ -27,7 +27,7 @@ KNOWN_KEYS = frozenset(field.key for field in FIELDS.values())
 # Every stored record has these keys.
 _DEFAULTS = {"entityFilter": None, "description": "", "enabled": True}
 _KEYS_BY_SPELLING = {field.key.lower(): field.key for field in FIELDS.values()}
-_FIRST_KEYS_BY_SPELLING = {key.lower(): key for key in KNOWN_KEYS - ADDED_IN_1_2}
+_FIRST_KEYS_BY_SPELLING = {key.lower(): key for key in KNOWN_KEYS - LATER_FIELDS}
 # Left as unknown keys, these would silently widen a subscription.
 _MISTAKEN_KEYS = {
     **dict.fromkeys(("entity", "entities", "entityid", "entityids"), "entityFilter"),
@@ -78,7 +78,7 @@ def _split_and_validate(given: Mapping[str, Any]) -> tuple[Record, Record]:
     own = own_keys_of(given)
     for spelling, value in given.items():
         key = stored_key(spelling)
-        if spelling in own and key in ADDED_IN_1_2:
+        if spelling in own and key in LATER_FIELDS:
             unknown[spelling] = value
         elif key in known:
             respelled.append({key: value})
@@ -114,17 +114,17 @@ def slip_for(spelling: str, value: Any) -> str | None:
     """Return the field that an unknown key was most likely meant to be."""
     meant = _likely_meant(_squeeze(spelling))
     # `day: sunday` is a slip, and `model: Aqara` is not.
-    return None if meant in ADDED_IN_1_2 and not _is_valid(meant, value) else meant
+    return None if meant in LATER_FIELDS and not _is_valid(meant, value) else meant
 
 
 def with_unfit_keys_as_own(given: Any) -> Any:
-    """For input that names no format: a key of 1.2 with a value that it cannot take is no field."""
+    """For input that names no format: a later key with a value that it cannot take is no field."""
     if not isinstance(given, Mapping):
         return given
     unfit = [
         spelling
         for spelling, value in given.items()
-        if stored_key(spelling) in ADDED_IN_1_2 and not _is_valid(stored_key(spelling), value)
+        if stored_key(spelling) in LATER_FIELDS and not _is_valid(stored_key(spelling), value)
     ]
     return with_own_keys(given, unfit)
 
@@ -157,4 +157,4 @@ def _likely_meant(spelling: str) -> str | None:
         return _MISTAKEN_KEYS[spelling]
     close = nearest(spelling, _FIRST_KEYS_BY_SPELLING, 0.82)
     meant = _KEYS_BY_SPELLING.get(close or nearest(spelling, _KEYS_BY_SPELLING, 0.82) or "")
-    return None if meant in ("id", "createdAt", "updatedAt") else meant
+    return None if meant in ("id", "createdBy", "createdAt", "updatedAt") else meant

@@ -109,6 +109,13 @@ def camera_id(name: str) -> str:
     return name.lower()
 
 
+def user_id(text: str) -> str:
+    """Validate the id of a Home Assistant user."""
+    if not re.fullmatch(r"[0-9a-f]{32}", text):
+        raise vol.Invalid(say(t"{quote(text)} is not the id of a user."))
+    return text
+
+
 def iso_moment(value: str) -> str:
     """Validate a time, and return it with its offset."""
     zone = dt_util.get_default_time_zone()

@@ -200,7 +200,7 @@ async def test_once_and_the_cause(hass, watch, told):
 async def test_what_our_own_message_causes_is_not_told(hass, watch, told):
     await put(watch, {WINDOW: "off"})
     await watch.subscribe(WINDOW, **WHILE_OPEN)
-    hass.states.async_set(WINDOW, "on", context=watch.entry.runtime_data.guard.new_context())
+    hass.states.async_set(WINDOW, "on", context=watch.entry.runtime_data.guard.new_context(""))
     await watch.settle()
     await watch.reload()
     assert told.matches == []

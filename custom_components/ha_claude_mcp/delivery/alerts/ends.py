@@ -8,9 +8,9 @@ from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, Home
 from homeassistant.helpers.event import async_track_state_change_event
 
 from ...entities.conditions import GAP_STATES
+from ...matching.criteria import Criteria, watched_value
 from ...matching.event import without_secrets
 from ...matching.match import Match
-from ...matching.state import StateMatcher, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import (
     PRESSED_DOMAINS,
@@ -65,8 +65,9 @@ class ChangeEnds:
         subscription = self._book.subscription
         if not isinstance(subscription.trigger, ChangeTrigger):
             return
-        value = watched_value(subscription, self._hass.states.get(alert.key))
-        if StateMatcher(subscription).still_meets(value):
+        state = self._hass.states.get(alert.key)
+        value = watched_value(subscription, state)
+        if Criteria.of(subscription, alert.key, state).still_meets(value):
             self._unseen.discard(alert)
             if alert.end:
                 alert.end = None

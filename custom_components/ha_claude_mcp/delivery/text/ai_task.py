@@ -66,7 +66,7 @@ class AiTaskClient:
             "entity_id": entity_id,
             "instructions": build_prompt(self._hass, notification),
         }
-        with self._guard.calling(entity_id) as context:
+        with self._guard.calling(notification.subscription.id, entity_id) as context:
             response = await async_call(
                 self._hass,
                 "ai_task.generate_data",

@@ -10,6 +10,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ...common.errors import clip
+from ...matching.criteria import Criteria
 from ...matching.match import Match
 from ...subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
 from ..batch import CountedMatch
@@ -116,7 +117,7 @@ class PlainMessage:
             key = "clear"
         elif match.event_type == ENTITY_SILENT:
             key = "clear_silent"
-        elif match.new is None or self._is_still_met(match.new):
+        elif match.new is None or self._is_still_met(match.entity_id, match.new):
             key = "clear_for"
         else:
             key = "clear_value"
@@ -130,9 +131,10 @@ class PlainMessage:
         )
         return sentence + (self._say("unseen_end") if match.began_unseen else "")
 
-    def _is_still_met(self, value: str) -> bool:
+    def _is_still_met(self, entity_id: str, value: str) -> bool:
         """Tell whether `only_if` or the hours ended it, so that the value is no good news."""
-        return not self._subscription.from_state and self._subscription.wants(value)
+        criteria = Criteria.of(self._subscription, entity_id, self._hass.states.get(entity_id))
+        return not self._subscription.from_state and criteria.wants(value)
 
     def _what_happened(self, match: Match, cause: str = "") -> str:
         names = self._names(match)

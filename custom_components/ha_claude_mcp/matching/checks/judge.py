@@ -7,8 +7,8 @@ from homeassistant.const import STATE_UNAVAILABLE
 from ...entities.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
 from ..change import Reading
+from ..criteria import is_met_by, watched_value
 from ..match import Match
-from ..state import is_met_by, watched_value
 
 
 class CheckJudge:
@@ -27,7 +27,7 @@ class CheckJudge:
         subscription = self.subscription
         if not subscription.for_seconds:
             return False
-        if is_met_by(subscription, reading):
+        if is_met_by(subscription, entity_id, reading):
             if entity_id in self.met_since:
                 return False
             self.met_since[entity_id] = since
@@ -50,7 +50,7 @@ class CheckJudge:
         without_value: dict[str, str] = {}
         for entity_id, reading in readings.items():
             value = watched_value(subscription, reading)
-            if is_met_by(subscription, reading) and self._has_held(entity_id, now):
+            if is_met_by(subscription, entity_id, reading) and self._has_held(entity_id, now):
                 met[entity_id] = value or STATE_UNAVAILABLE
             elif value in GAP_STATES and not self._asks_about_gaps:
                 if subscription.mode == "all" and self._began_too_late(entity_id, now):

@@ -9,8 +9,8 @@ from ...entities.cause import Cause
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import CrossingTrigger
 from ..change import Reading
-from ..match import Match
-from ..state import watched_value
+from ..criteria import Criteria, watched_value
+from ..match import Chain, Match
 from .levels import JointLevel, Level, level_of
 
 # The key of the one situation that is not about a single entity.
@@ -37,6 +37,7 @@ class Episode:
     old: str | None = None
     began_unseen: bool = False
     cause: Cause | None = None
+    chain: Chain = ()
 
 
 class Onset(NamedTuple):
@@ -45,6 +46,7 @@ class Onset(NamedTuple):
     cause: Cause | None = None
     is_own: bool = False
     is_unseen: bool = False
+    chain: Chain = ()
 
 
 class Outcome(NamedTuple):
@@ -79,6 +81,7 @@ class SituationDecider:
         # Goes up whenever `episodes` or `armed` changes.
         self.revision = 0
         self._meeting: dict[str, str] = {}
+        self._in_trouble: set[str] = set()
         self._seen: dict[str, _Sight] = {}
         # In the order in which they began.
         self._waiting: dict[str, Episode] = {}
@@ -95,12 +98,16 @@ class SituationDecider:
         """Take a selected entity's reading, and the one before it if this is a change."""
         if not self.has_condition:
             return
-        level = level_of(self.subscription, reading)
+        level = level_of(self.subscription, entity_id, reading)
         value = watched_value(self.subscription, reading)
         if level is Level.MET:
             self._meeting[entity_id] = value
         else:
             self._meeting.pop(entity_id, None)
+        if Criteria.of(self.subscription, entity_id, reading).is_trouble(value):
+            self._in_trouble.add(entity_id)
+        else:
+            self._in_trouble.discard(entity_id)
         if self.joint:
             self.joint.set(entity_id, level)
         elif level is Level.MET or self.is_crossing or entity_id in self.episodes:
@@ -110,6 +117,7 @@ class SituationDecider:
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected. Its situation ends."""
         self._meeting.pop(entity_id, None)
+        self._in_trouble.discard(entity_id)
         if self.joint:
             self.joint.remove(entity_id)
         elif entity_id in self.episodes or entity_id in self.armed or entity_id in self._seen:
@@ -118,6 +126,7 @@ class SituationDecider:
     def rename(self, old_id: str, new_id: str) -> bool:
         """Move what is known of an entity to its new id, and tell whether anything was."""
         self._meeting.pop(old_id, None)
+        self._in_trouble.discard(old_id)
         if self.joint and (level := self.joint.levels.get(old_id)):
             self.joint.remove(old_id)
             self.joint.set(new_id, level)
@@ -195,6 +204,9 @@ class SituationDecider:
             elif sight.level is Level.MET and (self.is_crossing or self._allowed):
                 self._begin(key, sight, now, onset)
             return None
+        if self.is_crossing and episode.phase is Phase.DISARMED and key in self._in_trouble:
+            self._begin(key, sight, now, onset)
+            return None
         was_told = episode.phase is Phase.TOLD
         is_spent = was_told or episode.phase is Phase.DISARMED
         needs_reset = is_spent and self.subscription.reset_at is not None
@@ -215,10 +227,10 @@ class SituationDecider:
 
     def _begin(self, key: str, sight: _Sight, now: float, onset: Onset) -> None:
         phase = Phase.PASSED_OVER if onset.is_own else Phase.WAITING
-        if self.is_crossing and key not in self.armed:
+        if self.is_crossing and key not in self.armed and key not in self._in_trouble:
             phase = Phase.DISARMED
         self.armed.discard(key)
-        episode = Episode(phase, now, sight.old, began_unseen=onset.is_unseen, cause=onset.cause)
+        episode = Episode(phase, now, sight.old, onset.is_unseen, onset.cause, onset.chain)
         self.episodes[key] = episode
         if phase is Phase.WAITING:
             self._waiting[key] = episode
@@ -242,6 +254,8 @@ class SituationDecider:
             began_unseen=episode.began_unseen,
             cause=episode.cause,
             listed=dict(sorted(self._meeting.items())) if key == WHOLE else {},
+            is_trouble=not self._in_trouble.isdisjoint([key] if key else self._meeting),
+            chain=episode.chain,
         )
 
     def _end(self, key: str, sight: _Sight, now: float, onset: Onset) -> Match:

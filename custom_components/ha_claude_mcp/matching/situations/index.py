@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from homeassistant.const import EVENT_STATE_CHANGED, STATE_ON
+from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import EventStateChangedData, State, callback
 
 from ...common.validators import to_number
@@ -33,8 +33,7 @@ def probes_of_gate(condition: Condition) -> list[Subscription]:
     if not condition.is_numeric:
         return [_probe(condition.left, to_state=(str(condition.right),))]
     bound = to_number(str(condition.right))
-    states = (STATE_ON,) if condition.left.selects_batteries else ()
-    return [_probe(condition.left, above=bound, below=bound, to_state=states)]
+    return [_probe(condition.left, above=bound, below=bound)]
 
 
 def _probe(operand: Operand, **fields: Any) -> Subscription:

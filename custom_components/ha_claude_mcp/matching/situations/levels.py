@@ -9,7 +9,7 @@ from ...common.validators import to_number
 from ...entities.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
 from ..change import Reading
-from ..state import is_met_by, watched_value
+from ..criteria import Criteria, is_met_by, watched_value
 
 
 class Level(Enum):
@@ -22,9 +22,9 @@ class Level(Enum):
     UNKNOWN = auto()
 
 
-def level_of(subscription: Subscription, reading: Reading | None) -> Level:
+def level_of(subscription: Subscription, entity_id: str, reading: Reading | None) -> Level:
     """Return where a reading stands. A gap is a value only if `to_state` names it."""
-    if is_met_by(subscription, reading):
+    if is_met_by(subscription, entity_id, reading):
         return Level.MET
     value = watched_value(subscription, reading)
     if value in GAP_STATES:
@@ -32,8 +32,9 @@ def level_of(subscription: Subscription, reading: Reading | None) -> Level:
     if (reset_at := subscription.reset_at) is None:
         return Level.CLEAR
     if (number := to_number(value)) is None:
-        # A binary battery sensor has no number to pass.
-        return Level.CLEAR if value == STATE_OFF else Level.NEAR
+        # A battery that only says low has no number to pass.
+        is_battery = Criteria.of(subscription, entity_id, reading).device_class == "battery"
+        return Level.CLEAR if is_battery or value == STATE_OFF else Level.NEAR
     resets_downwards = subscription.above is not None and reset_at <= subscription.above
     has_passed = number <= reset_at if resets_downwards else number >= reset_at
     return Level.CLEAR if has_passed else Level.NEAR

@@ -15,8 +15,8 @@ from ...common.storage import StoredData
 from ...common.timer import DeadlineTimer
 from ...entities.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
-from ..change import value_of
 from ..conditions import is_in_hours, next_hours_change
+from ..criteria import is_met_by, watched_value
 from ..feed import Job
 from ..match import Match
 from ..reasons import Reason, log_step
@@ -205,5 +205,6 @@ class TrackedSubscription:
 def _present_value(
     surroundings: Surroundings, subscription: Subscription, entity_id: str, seen: str
 ) -> str:
-    value = value_of(surroundings.hass.states.get(entity_id), subscription.attribute)
-    return value if value not in GAP_STATES and subscription.wants(value) else seen
+    state = surroundings.hass.states.get(entity_id)
+    value = watched_value(subscription, state)
+    return value if value not in GAP_STATES and is_met_by(subscription, entity_id, state) else seen

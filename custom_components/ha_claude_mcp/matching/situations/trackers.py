@@ -53,7 +53,9 @@ class Trackers:
         changed: list[TrackedSubscription] = []
         for subscription in subscriptions:
             tracker = self.by_id.get(subscription.id)
-            if tracker and tracker.subscription.has_same_conditions(subscription):
+            # What is trouble depends on the priority too.
+            is_as_urgent = tracker and tracker.subscription.priority == subscription.priority
+            if tracker and is_as_urgent and tracker.subscription.has_same_conditions(subscription):
                 del gone[subscription.id]
             elif tracker and tracker.key == memory_key(subscription):
                 changed.append(gone.pop(subscription.id))

@@ -42,7 +42,7 @@ class SituationWatcher:
         self._clock = SteadyClock()
         self._readings = Readings(surroundings, self._state_of)
         self._index = self._readings.index
-        consumer = Consumer(self._index.concerns, surroundings.is_own_event, self._take)
+        consumer = Consumer(self._index.concerns, surroundings.guard.owns, self._take)
         self._feed = EventFeed(hass, consumer)
         self._trackers = Trackers(
             surroundings,
@@ -53,7 +53,10 @@ class SituationWatcher:
             entity_ids=self._feed.entity_ids,
         )
         self._causes = LiveCauses(
-            hass, state_of=self._state_of, exposed_only=surroundings.exposed_only
+            hass,
+            surroundings.guard,
+            state_of=self._state_of,
+            exposed_only=surroundings.exposed_only,
         )
         self._start_up = StartUp(hass, self._look_again)
         self._checks: set[HeldCheck] = set()
@@ -157,6 +160,7 @@ class SituationWatcher:
             onset = Onset(
                 cause=self._causes.of(arrival.event),
                 is_own=arrival.is_own,
+                chain=self._surroundings.guard.chain_of(arrival.event.context),
                 is_unseen=is_gap(old) and self._start_up.is_under_way,
             )
             yield from self._show(entity_id, old, readers, left=left, now=now, onset=onset)

@@ -2,8 +2,9 @@
 
 from ...entities.conditions import GAP_STATES
 from ...matching.change import Change, Reading, Sighting, before_gap_after
+from ...matching.criteria import Criteria, watched_value
 from ...matching.match import Match
-from ...matching.state import StateMatcher, watched_value
+from ...matching.state import StateMatcher
 from .base import Replay, Setting
 from .past import NewReading
 
@@ -41,7 +42,7 @@ class ChangeReplay(Replay):
         """End the entity's alert, if it has one, at a value that no longer meets the condition."""
         moment, entity_id, reading = event
         value = watched_value(self._subscription, reading)
-        if self._matcher.still_meets(value):
+        if Criteria.of(self._subscription, entity_id, reading).still_meets(value):
             self._count.take_back_end(entity_id, moment)
         elif value not in GAP_STATES:
             self._count.end(Match(moment, self._subscription.event_type, entity_id, new=value))

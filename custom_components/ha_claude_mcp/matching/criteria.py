@@ -1,0 +1,79 @@
+"""What a subscription asks of one entity's values. A word means what it does for that entity."""
+
+from typing import NamedTuple
+
+from homeassistant.const import ATTR_DEVICE_CLASS
+
+from ..entities.conditions import GAP_STATES, state_key
+from ..entities.states import is_trouble, pattern_met, says_low, word_meant
+from ..subscriptions.models import Subscription
+from .change import Reading, value_of
+
+
+class Criteria(NamedTuple):
+    """`to_state`, `from_state`, `above` and `below`, for one entity."""
+
+    subscription: Subscription
+    entity_id: str
+    device_class: object
+
+    @classmethod
+    def of(cls, subscription: Subscription, entity_id: str, *readings: Reading | None) -> Criteria:
+        """Take the entity's class from the first reading that has one."""
+        classes = (item.attributes.get(ATTR_DEVICE_CLASS) for item in readings if item)
+        return cls(subscription, entity_id, next(filter(None, classes), None))
+
+    def as_named(self, value: str) -> str:
+        """Return the subscription's own word for a value, or the value if it has none."""
+        keys = self.subscription.state_keys
+        if not keys or state_key(value) in keys:
+            return value
+        if self.subscription.attribute:
+            return pattern_met(keys, value) or value
+        return word_meant(keys, self.entity_id, self.device_class, value) or value
+
+    def wants(self, value: str) -> bool:
+        """Tell whether a value meets `to_state` and the threshold."""
+        subscription = self.subscription
+        if self._is_about_charge and says_low(self.device_class, value):
+            return True
+        return subscription.wants(self.as_named(value))
+
+    def is_origin(self, value: str) -> bool:
+        """Tell whether `from_state` names a value."""
+        return state_key(self.as_named(value)) in self.subscription.from_state_keys
+
+    def still_meets(self, value: str) -> bool:
+        """Tell whether what matched earlier is still true at a value."""
+        if self.subscription.names_a_value:
+            return self.wants(value)
+        return value not in GAP_STATES and not self.is_origin(value)
+
+    def is_trouble(self, value: str) -> bool:
+        """Tell whether a value is wanted, and is trouble, which is told however it came about."""
+        subscription = self.subscription
+        if not self.wants(value):
+            return False
+        if subscription.priority == "critical" and subscription.names_a_value:
+            return True
+        if attribute := subscription.attribute:
+            return subscription.below is not None and attribute in ("battery", "battery_level")
+        if self._is_about_charge and subscription.above is None:
+            return True
+        return is_trouble(self.entity_id, self.device_class, value)
+
+    @property
+    def _is_about_charge(self) -> bool:
+        subscription = self.subscription
+        is_battery = self.device_class == "battery" and not subscription.attribute
+        return is_battery and subscription.below is not None
+
+
+def watched_value(subscription: Subscription, reading: Reading | None) -> str:
+    """Return the state, or the attribute that the subscription watches in its place."""
+    return value_of(reading, subscription.attribute)
+
+
+def is_met_by(subscription: Subscription, entity_id: str, reading: Reading | None) -> bool:
+    """Tell whether a reading meets `to_state` and the threshold."""
+    return Criteria.of(subscription, entity_id, reading).wants(watched_value(subscription, reading))
