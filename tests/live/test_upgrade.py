@@ -20,18 +20,21 @@ from scripts.harness.mock_anthropic import MockAnthropic, text_block
 from scripts.harness.probe import PHONE, install_probe, phone_log
 from scripts.harness.process import WORKING_TREE, HomeAssistant, wait_for
 from scripts.harness.sample_home import sample_home
-from tests.live.upgrade import customisations, household, questions
+from tests.live.push_service import push_service, register
+from tests.live.upgrade import alerts, customisations, household, questions
 from tests.live.upgrade.comparison import losses, schema_losses
 from tests.live.upgrade.household import inbox, listed, manage, rpc, stored
 
 # The commit of each release, oldest first.
-RELEASES = ["444e290"]
+RELEASES = ["444e290", "7bdf870"]
+FIRST, *SINCE_0_2 = RELEASES
 
 
 @dataclass
 class Upgrade:
     """The upgraded home, and what it showed before the upgrade and just after."""
 
+    release: str
     home: HomeAssistant
     questions: dict
     cursors: dict
@@ -90,6 +93,8 @@ def upgrade(request, tmp_path_factory, anthropic):
         }
         button_event = household.press_button(home)
         asked = questions.history_questions(questions.record_odd_sensors(home.api))
+        if request.param in SINCE_0_2:
+            asked |= questions.questions_since_0_2()
         before = look_at(home, asked)
         household.leave_things_under_way(home)
         last_inbox = inbox(home)
@@ -101,6 +106,7 @@ def upgrade(request, tmp_path_factory, anthropic):
         home.start()
         questions.bring_back_odd_sensors(home.api)
         yield Upgrade(
+            release=request.param,
             home=home,
             questions=asked,
             cursors=cursors,
@@ -127,6 +133,37 @@ def without_progress(items, key):
     }
 
 
+def without_summary(switches):
+    """Every user can read a switch, so it no longer says what is watched."""
+    return {
+        name: item | {"attributes": {k: v for k, v in item["attributes"].items() if k != "summary"}}
+        for name, item in switches.items()
+    }
+
+
+def without_alarms(answer):
+    """`view=unusual` has gained a kind of finding."""
+    if "finding" not in answer.get("columns", ()):
+        return answer
+    rows = [row for row in answer["rows"] if row[answer["columns"].index("finding")] != "alarm"]
+    return answer | {"rows": rows, "count": answer["count"] - len(answer["rows"]) + len(rows)}
+
+
+def test_every_argument_and_view_of_the_release_is_tried(upgrade):
+    history, managing = (
+        tool["inputSchema"]["properties"] for tool in upgrade.before["tools"].values()
+    )
+    asked = upgrade.questions.values()
+    wanted = household.AT_REST | household.UNDER_WAY
+    if upgrade.release in SINCE_0_2:
+        wanted |= alerts.SUBSCRIPTIONS
+        assert {item.get("view", "summary") for item in asked} == set(history["view"]["enum"])
+
+    assert history.keys() - set().union(*asked) == {"cursor"}
+    not_fields = {"action", "id", "name", "clear", "cursor", "wait_seconds"}
+    assert managing.keys() - set().union(*wanted.values()) == not_fields
+
+
 def test_options_are_kept(upgrade):
     assert all(upgrade.before["options"].values())
     assert losses(upgrade.before["options"], upgrade.after["options"]) == []
@@ -142,7 +179,9 @@ def test_subscriptions_are_listed_as_they_were(upgrade):
 
     assert list(after) == list(before) == [*household.AT_REST, *household.UNDER_WAY, "By hand"]
     assert [name for name in after if not after[name]["enabled"]] == ["Spent", "Disabled"]
-    assert losses(without_progress(before, "health"), after) == []
+    # Its locks are not back yet, so they have no names.
+    gone = ["/Drop-out/names is gone"] if upgrade.release in SINCE_0_2 else []
+    assert set(losses(without_progress(before, "health"), after)) <= set(gone)
 
 
 def test_switches_keep_their_ids_and_states(upgrade):
@@ -151,7 +190,7 @@ def test_switches_keep_their_ids_and_states(upgrade):
     names = upgrade.before["subscriptions"].keys() - {customisations.DISABLED}
     assert after.keys() == before.keys() == names
     assert after["By hand"]["entity_id"] == "switch.renamed"
-    assert losses(without_progress(before, "attributes"), after) == []
+    assert losses(without_progress(without_summary(before), "attributes"), after) == []
 
 
 def test_switches_and_their_service_keep_what_was_customised(upgrade):
@@ -165,7 +204,9 @@ def test_switches_and_their_service_keep_what_was_customised(upgrade):
 def test_a_notification_says_that_the_disabled_switch_sends_nothing(upgrade):
     messages = [notice["message"] for notice in upgrade.home.api.notifications()]
 
-    assert sum("disabled sends nothing" in message for message in messages) == 1
+    # Only with the first release did it still send.
+    expected = 1 if upgrade.release == FIRST else 0
+    assert sum("disabled sends nothing" in message for message in messages) == expected
 
 
 def test_each_subscription_has_got_a_row(upgrade):
@@ -236,13 +277,18 @@ def test_list_cursor_of_the_release_goes_on_where_it_was(upgrade):
 
 def test_history_gives_the_same_answers(upgrade):
     before, after = (
-        {name: questions.joined(pages) for name, pages in seen["history"].items()}
+        {name: without_alarms(questions.joined(pages)) for name, pages in seen["history"].items()}
         for seen in (upgrade.before, upgrade.after)
     )
 
     assert [name for name in before if not before[name]["success"]] == ["no data", "refused"]
     assert questions.HIDDEN in before["some problems"]["problems"]
-    # The release took a first state that was written just after a start for an event.
+    assert [name for name in before if before[name].get("rows") == []] == []
+    if upgrade.release != FIRST:
+        found = losses(before, after)
+        assert not found, "\n".join(found)
+        return
+    # The first release took a first state that was written just after a start for an event.
     idle = "/odd sensors/entities/sensor.washer/summary/states/idle"
     corrected = (f"{idle}/count was 1, and is 0", f"{idle}/last_at was ")
     found = [loss for loss in losses(before, after) if not loss.startswith(corrected)]
@@ -258,10 +304,12 @@ def is_a_stretch_now_counted(loss):
     return int(grown[1]) < int(grown[2]) if grown else re.match(within + "last_at was None", loss)
 
 
-@pytest.mark.parametrize("name", ["paged rows", "paged buckets"])
+@pytest.mark.parametrize("name", ["paged rows", "paged buckets", "paged timeline"])
 def test_history_cursors_of_the_release_go_on_where_they_were(upgrade, name):
+    if name not in upgrade.questions:
+        pytest.skip("The release has no such view")
     pages, entity_id = upgrade.before["history"][name], upgrade.questions[name]["entity_id"]
-    assert len(pages) > 2
+    assert len(pages) > (1 if name == "paged timeline" else 2)
 
     for read in range(1, len(pages)):
         cursor = pages[read - 1]["next_cursor"]
@@ -322,3 +370,152 @@ def test_hold_completes(upgrade, name, entity_id):
 
     assert (entry["entity_id"], entry["to"]) == (entity_id, "on")
     assert datetime.fromisoformat(entry["time"]).timestamp() > upgrade.stopped_at
+
+
+@dataclass
+class MidCourse:
+    """A home with a phone that was upgraded during its alerts."""
+
+    home: HomeAssistant
+    service: object
+    webhook_id: str
+    before: dict
+    after: dict
+
+    def stages_since(self, name):
+        earlier = sum(entry["name"] == name for entry in self.before["inbox"])
+        return alerts.stages(self.home, name)[earlier:]
+
+    def wait_for(self, name, stage):
+        wait_for(lambda: stage in self.stages_since(name), f"{stage} of {name}")
+        count = len(alerts.stages(self.home, name))
+        wait_for(lambda: len(alerts.pushes(self.service, name)) >= count, f"the push of {name}")
+        return alerts.pushes(self.service, name)
+
+
+def look_at_alerts(home):
+    return {
+        "subscriptions": listed(home),
+        "file": stored(home, household.SUBSCRIPTIONS_FILE)["data"],
+        "inbox": inbox(home),
+        "sidebar": {item["notification_id"]: item["message"] for item in home.api.notifications()},
+    }
+
+
+@pytest.fixture(scope="module", params=SINCE_0_2)
+def mid_course(request, tmp_path_factory):
+    release = unpack(request.param, tmp_path_factory.mktemp("release"))
+    home = HomeAssistant(
+        tmp_path_factory.mktemp("alerts"), config=alerts.CONFIG, integration=release
+    )
+    with push_service() as service, home:
+        service.script, service.pushes = [], []
+        app = {"push_url": f"http://127.0.0.1:{service.server_port}/", "push_token": "Pixel"}
+        webhook_id = register(home, "Pixel", "Google", app)
+        alerts.set_up(home)
+        alerts.leave_things_under_way(home, service, webhook_id)
+        before = look_at_alerts(home)
+        home.stop()
+        before["pending"] = stored(home, f"{DOMAIN}.pending")["data"]
+        known_problems = home.log_problems()
+
+        home.install(WORKING_TREE)
+        home.start()
+        alerts.report(home, alerts.STIRRED)
+        yield MidCourse(home, service, webhook_id, before, look_at_alerts(home))
+    assert [
+        item for item in home.log_problems()[len(known_problems) :] if "It broke" not in item
+    ] == []
+
+
+def test_the_release_left_something_in_each_part_of_its_pending_file(mid_course):
+    """tests/test_stored_samples.py has the keys that need a crash or a frozen clock."""
+    parts = {key for key, part in mid_course.before["pending"].items() if part}
+
+    assert parts >= {"alerts", "buttons", "situations", "silence", "pushes", "unread", "channels"}
+    assert parts >= {"checks", "checks_held", "briefing_times", "inbox", "matching", "renames"}
+
+
+def test_alerts_snoozes_and_schedules_are_listed_and_stored_as_they_were(mid_course):
+    before, after = mid_course.before, mid_course.after
+    rows = before["subscriptions"]
+    assert {name for name in rows if "active" in rows[name]} == {*alerts.TOLD, "Snoozed", "Silent"}
+    # It goes on reminding.
+    del rows["Reminds"]["health"]["messages"]
+    rows["Reminds"]["active"][0].pop("reminders", None)
+
+    assert losses(rows, after["subscriptions"]) == []
+    assert losses(before["file"], after["file"]) == []
+    assert losses(before["inbox"], after["inbox"][: len(before["inbox"])]) == []
+
+
+def test_the_sidebar_keeps_its_notices_and_the_text_of_one_that_was_sent_there(mid_course):
+    before, after = mid_course.before["sidebar"], mid_course.after["sidebar"]
+    (leak,) = (key for key in before if "leak" in before[key])
+
+    assert after.keys() >= before.keys()
+    assert after[leak] == before[leak]
+
+
+def test_reminders_go_on_in_place_of_the_alert_until_its_old_button_is_pressed(mid_course):
+    home = mid_course.home
+    alert, *_, reminder = mid_course.wait_for("Reminds", "reminder")
+    assert (
+        losses(
+            alert["data"] | {"actions": 0, "when": 0}, reminder["data"] | {"actions": 0, "when": 0}
+        )
+        == []
+    )
+    assert "alert" not in mid_course.stages_since("Reminds")
+
+    alerts.press(home, mid_course.webhook_id, alert, "Done")
+
+    wait_for(lambda: listed(home)["Reminds"]["active"][0].get("acknowledged"), "the press")
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("All", {alerts.GATE: "off"}),
+        ("Acknowledged", {alerts.SHED: "off"}),
+        ("Snoozed on the phone", {alerts.PORCH: "off"}),
+        ("While", {alerts.AWAY: "off"}),
+        ("Crossing", {alerts.CO2: "900"}),
+        ("Leak", {alerts.LEAK: "off"}),
+        ("Silent", {alerts.FREEZER: "-17"}),
+    ],
+)
+def test_what_was_told_is_not_told_again_and_gets_its_all_clear(mid_course, name, ending):
+    assert mid_course.stages_since(name) == []
+
+    alerts.report(mid_course.home, ending)
+
+    alert, all_clear, *_ = mid_course.wait_for(name, "resolved")
+    assert mid_course.stages_since(name)[0] == "resolved"
+    assert all_clear["data"]["tag"] == alert["data"]["tag"]
+
+
+@pytest.mark.parametrize(("name", "stage"), [("Snoozed", "alert"), ("Snoozed once", None)])
+def test_what_a_snooze_held_is_told_when_it_ends(mid_course, name, stage):
+    assert alerts.stages(mid_course.home, name) == []
+
+    manage(mid_course.home, "snooze", name=name, for_seconds=0)
+
+    assert len(mid_course.wait_for(name, stage)) == 1
+
+
+def test_a_wash_that_began_before_the_upgrade_is_done_after_it(mid_course):
+    alerts.report(mid_course.home, {alerts.WASHER: "1"})
+
+    assert len(mid_course.wait_for("Armed", "alert")) == 1
+
+
+def test_a_subscription_with_no_target_does_not_move_to_the_owners_phone(mid_course):
+    home = mid_course.home
+    household.fire(home, "break")
+
+    def delivered():
+        return [entry["delivery"] for entry in inbox(home, name="Failure")]
+
+    wait_for(lambda: delivered() == [{alerts.SIDEBAR: "sent"}] * 2, "the second failure")
+    assert alerts.pushes(mid_course.service, "Failure") == []

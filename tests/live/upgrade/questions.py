@@ -47,15 +47,14 @@ def bring_back_odd_sensors(api):
         api.set_state(entity_id, readings[-1], **attributes)
 
 
+def ask(entity_id, days, ending=1, **arguments):
+    end = _now().date() - timedelta(days=ending)
+    window = {"start_time": str(end - timedelta(days=days)), "end_time": str(end)}
+    return {"entity_id": entity_id} | window | arguments
+
+
 def history_questions(odd_window):
     """Return the arguments of each question, by its name."""
-    today = _now().date()
-
-    def ask(entity_id, days, ending=1, **arguments):
-        end = today - timedelta(days=ending)
-        window = {"start_time": str(end - timedelta(days=days)), "end_time": str(end)}
-        return {"entity_id": entity_id} | window | arguments
-
     odd_sensors = {"entity_id": ",".join(ODD_SENSORS)} | odd_window
     return {
         "summaries": ask(EACH_KIND, 7, period="total"),
@@ -88,8 +87,44 @@ def history_questions(odd_window):
             "sensor.*_temperature,Front door,area:Living Room", 1, period="total"
         ),
         "some problems": ask(f"{CO2},sensor.living_rom_co2,{HIDDEN}", 1, period="total"),
+        "chart": ask(CO2, 1, period="hour", chart=True),
         "no data": ask(DOOR, 5, ending=60),
         "refused": ask(CO2, 1, period="fortnight"),
+    }
+
+
+def questions_since_0_2():
+    """Return those that 0.1 does not understand. `now` asks about what a restart leaves alone."""
+    washer, runs = "washing machine & class:power", {"merge_gap_seconds": 300, "min_seconds": 600}
+    now = {"view": "now"}
+    return {
+        "now": now | {"entity_id": "lock.n*,class:door & area:Living Room"},
+        "now, by state": now | {"entity_id": f"label:Security,!{DOOR}", "state": "open,unlocked"},
+        "now, ranked": now | {"entity_id": "class:battery", "below": 80, "sort": "state"},
+        "now, an attribute": now | {"entity_id": CLIMATE, "attribute": "max_temp", "above": 5},
+        "timeline": ask("domain:lock,domain:person,hall light", 2, view="timeline"),
+        "timeline, narrowed": ask(
+            "class:door", 7, view="timeline", state="on", only_if=["domain:person=home"]
+        ),
+        "timeline, newest": ask(DOOR, 7, view="timeline", sort="-time", limit=3),
+        "paged timeline": ask(CO2, 4, view="timeline"),
+        "episodes": ask(washer, 8, view="episodes", above=5, **runs),
+        "episodes, of an attribute": ask(
+            CLIMATE, 3, view="episodes", attribute="hvac_action", state="heating"
+        ),
+        "episodes, longest": ask(DOOR, 7, view="episodes", sort="-seconds", limit=2),
+        "unusual": ask("area:Cellar,class:battery", 1, view="unusual", limit=10),
+        "runs": ask(washer, 8, period="day", above=5, **runs),
+        "previous": ask(EACH_KIND, 2, compare="previous"),
+        "typical": ask(WITH_STATISTICS, 1, compare="typical"),
+        "a span back": ask(ENERGY, 7, compare="1mo", period="day"),
+        "ranking": ask("class:power|energy", 7, sort="-energy_kwh", limit=3),
+        "ranking of differences": ask("class:temperature", 1, compare="1d", sort="-difference"),
+        "energy and costs": ask("energy:home,energy:grid,energy:devices", 7, period="day"),
+        "selectors": ask("device:Fridge,class:humidity & !area:Cellar", 1, period="total"),
+        "two entities compared": ask(
+            CO2, 3, period="total", only_if=[f"{OUTSIDE}<{CLIMATE}.current_temperature"]
+        ),
     }
 
 
@@ -106,10 +141,12 @@ def joined(pages):
     """Return the pages as one answer. Where a page ends may differ between releases."""
     answer, entities = {}, {}
     for page in pages:
-        answer |= page
+        rows = {"rows": answer["rows"] + page["rows"]} if "rows" in answer else {}
+        answer |= page | rows
         for entity_id, part in page.get("entities", {}).items():
             entities[entity_id] = _continued(entities.get(entity_id, {}), part)
     answer.pop("next_cursor", None)
+    answer.pop("time", None)  # When `view=now` was asked.
     return answer | ({"entities": entities} if entities else {})
 
 
