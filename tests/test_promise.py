@@ -1,6 +1,6 @@
 """No alert is lost and none is invented, whatever happens to Home Assistant or the phone.
 
-PROMISE_SEEDS sets how many stories are played. `scripts/harness/promise.py` judges them.
+PROMISE_SEEDS sets how many stories are played. `scripts/harness/promise/` judges them.
 """
 
 import logging
@@ -9,24 +9,37 @@ from random import Random
 
 import pytest
 
-from scripts.harness.promise import GAPS, NORMAL, UNSAVED_SECONDS, Kind, Story, random_state, wishes
+from scripts.harness.promise.judge import faults
+from scripts.harness.promise.story import UNSAVED_SECONDS, Kind, Stage, Story
+from scripts.harness.promise.wishes import (
+    AWAY,
+    GAPS,
+    METERS,
+    NORMAL,
+    SKYLIGHT,
+    WINDOWS,
+    random_state,
+    wishes,
+)
 
-from .unreliable_home import PHONE_MOODS, UnreliableHome
+from .unreliable_home import PHONE_MOODS, REGISTRY_SECONDS, UnreliableHome
 
 SEEDS = int(os.environ.get("PROMISE_SEEDS", "10"))
 STEPS = 60
 HOLD_SECONDS = 20
 COOLDOWN_SECONDS = 30
+REPEAT_SECONDS = 45
 # Long enough for a hold, a cooldown, the limit of messages a minute and a retry.
 CALM_SECONDS = 200
 PAUSES = (0.1, 0.5, 1, 3, 3, 8, 8, 15, 25, 70)
 
 
 class Player:
-    """Takes random steps in a home."""
+    """Takes random steps in a home. It steers clear of the faults in test_promise_stories.py."""
 
-    def __init__(self, home, seed):
+    def __init__(self, home, seed, *, exposed_only):
         self.home = home
+        self.exposed_only = exposed_only
         self.random = Random(seed)
         self.states = dict(NORMAL)
         self.not_reported = set()
@@ -42,7 +55,15 @@ class Player:
             self.restart: 2,
             self.crash: 3,
             self.crash_after_change: 2,
-            self.calm_down: 1,
+            self.calm_down: 2,
+            self.come_or_go: 5,
+            self.snooze: 3,
+            self.acknowledge: 1,
+            self.reword: 1,
+            self.move_bound: 1,
+            self.turn_off_or_on: 1,
+            self.rename: 2,
+            self.hide_or_expose: 2 * self.exposed_only,
         }
         for step in self.random.choices(list(weights), list(weights.values()), k=STEPS):
             await step()
@@ -61,7 +82,57 @@ class Player:
         return changed
 
     async def change(self):
-        self.home.set_states(self.new_states(self.random.randint(1, 3)))
+        self.home.set_states(self.new_states(self.random.randint(1, 4)))
+
+    async def come_or_go(self):
+        self.states[AWAY] = "off" if self.states[AWAY] == "on" else "on"
+        self.not_reported.discard(AWAY)
+        self.home.set_states({AWAY: self.states[AWAY]})
+
+    def any_name(self, *, reminding=False):
+        choices = [wish.name for wish in self.home.story.wishes if wish.repeat or not reminding]
+        return self.random.choice(choices)
+
+    async def snooze(self):
+        name = self.any_name(reminding=self.random.random() < 0.6)
+        await self.home.snooze(name, self.random.choice((5, 30, 90)))
+
+    async def acknowledge(self):
+        await self.home.wait(1)
+        await self.home.acknowledge(self.any_name(reminding=True))
+
+    async def reword(self):
+        await self.home.edit(self.any_name(), description=f"Say it {self.random.random()}.")
+
+    async def move_bound(self):
+        await self.edit_in_sight("Stuffy", METERS, above=self.random.randint(700, 1300))
+
+    async def turn_off_or_on(self):
+        name = "Open for long"
+        await self.edit_in_sight(name, WINDOWS, enabled=not self.home.story.wish(name).enabled)
+
+    async def edit_in_sight(self, name, entity_ids, **changes):
+        await self.bring_back(entity_ids)
+        await self.home.edit(name, **changes)
+        await self.home.wait(UNSAVED_SECONDS + 0.1)
+
+    async def bring_back(self, entity_ids):
+        self.states |= {key: NORMAL[key] for key in entity_ids if self.states[key] in GAPS}
+        await self.report_late()
+        self.home.set_states({key: self.states[key] for key in entity_ids})
+        await self.home.wait(1)
+
+    async def rename(self):
+        entity_id = self.random.choice(sorted(self.states))
+        await self.bring_back([entity_id])
+        self.home.rename(entity_id)
+        await self.change()
+        await self.home.wait(REGISTRY_SECONDS + 1)
+
+    async def hide_or_expose(self):
+        await self.calm_down()
+        self.home.toggle_exposure(SKYLIGHT)
+        await self.home.wait(UNSAVED_SECONDS + 0.1)
 
     async def report_late(self):
         self.home.set_states({key: self.states[key] for key in sorted(self.not_reported)})
@@ -94,7 +165,7 @@ class Player:
         self.new_states(self.random.randint(0, 3))
         before, during = {}, {}
         for entity_id, state in self.states.items():
-            if self.random.random() < 0.4:
+            if self.random.random() < 0.4 or self.exposed_only:
                 before[entity_id] = self.random.choice(GAPS)
             if self.random.random() < 0.25:
                 self.not_reported.add(entity_id)
@@ -111,14 +182,18 @@ class Player:
 @pytest.mark.parametrize("seed", range(SEEDS))
 async def test_no_alert_is_lost_or_invented(seed, tmp_path, frozen, monkeypatch, caplog):
     caplog.set_level(logging.ERROR)
-    story = Story(wishes(hold=HOLD_SECONDS, cooldown=COOLDOWN_SECONDS), slack=0.01)
-    home = UnreliableHome(tmp_path, story, frozen, monkeypatch)
+    times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
+    story = Story(wishes(**times), slack=0.01, allows_stale_backlog=True, allows_stale_match=True)
+    exposed_only = seed % 3 == 2
+    home = UnreliableHome(
+        tmp_path, story, frozen, monkeypatch, registered=NORMAL, exposed_only=exposed_only
+    )
     try:
-        await Player(home, seed).play()
+        await Player(home, seed, exposed_only=exposed_only).play()
     finally:
         await home.close()
 
     assert not caplog.text
-    if faults := story.faults():
-        pytest.fail(f"{len(faults)} faults. The shortest:\n{min(faults, key=len)}", pytrace=False)
-    assert story.messages
+    if found := faults(story):
+        pytest.fail(f"{len(found)} faults. The shortest:\n{min(found, key=len)}", pytrace=False)
+    assert {message.stage for message in story.messages} >= {Stage.ALERT, Stage.ALL_CLEAR}

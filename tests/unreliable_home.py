@@ -2,59 +2,128 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from dataclasses import replace
 import json
 import shutil
 import time
 
 from pytest_homeassistant_custom_component.common import (
     MockConfigEntry,
+    MockUser,
+    RegistryEntryWithDefaults,
     async_test_home_assistant,
 )
 
-from custom_components.ha_claude_mcp.const import DOMAIN, TITLE
 from homeassistant import loader
-from homeassistant.core import CoreState
+from homeassistant.components import persistent_notification
+from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.core import Context, CoreState
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import frame
+from homeassistant.helpers import entity_registry as er, frame, llm
 from homeassistant.setup import async_setup_component
-from scripts.harness.promise import Kind
+from scripts.harness.promise.story import Kind
+from scripts.harness.promise.wishes import attributes_of
 
+DOMAIN = "ha_claude_mcp"
 ENTRY_ID = "promise"
+PHONE = "notify.phone"
+# Core saves a rename this late.
+REGISTRY_SECONDS = 10
 PHONE_MOODS = ("works", "is slow", "fails", "hangs", "is not loaded")
 
 
 class UnreliableHome:
-    """Writes all that it does, and all that its phone receives, into a story."""
+    """Writes all that it does, and all that its phone receives, into a story.
 
-    def __init__(self, folder, story, freezer, monkeypatch):
+    The story calls an entity by its first id, whatever it has been renamed to.
+    """
+
+    def __init__(self, folder, story, freezer, monkeypatch, *, registered=(), exposed_only=False):
         self._folders = (folder / f"run_{number}" for number in range(1000))
         self._folder = next(self._folders)
-        self._story = story
+        self.story = story
         self._freezer = freezer
         self._loop = asyncio.get_running_loop()
         self._loop.set_debug(False)  # Its tracebacks would take most of the time.
         self._exit_stack = AsyncExitStack()
         self._jobs = []
         self._phone_mood = "works"
+        self._options = {"exposed_only": exposed_only}
+        self._hidden = set()
+        self._ids = {entity_id: entity_id for entity_id in registered}
+        self._unsaved_renames = []
         self.hass = None
 
         storage = self._folder / ".storage"
         storage.mkdir(parents=True)
-        records = [wish.as_record("notify.phone") for wish in story.wishes]
+        records = [wish.as_record(PHONE) for wish in story.wishes]
         (storage / f"{DOMAIN}.subscriptions").write_text(json.dumps(records))
         self._run_in_executor = self._loop.run_in_executor
         monkeypatch.setattr(self._loop, "run_in_executor", self._track_job)
 
-    def record(self, kind, subject="", text=""):
-        return self._story.add(time.time(), kind, subject, text)
+    @property
+    def storage(self):
+        return self._folder / ".storage"
+
+    @property
+    def sidebar(self):
+        notices = persistent_notification._async_get_or_create_notifications(self.hass)
+        return [notice["message"] for notice in notices.values()]
+
+    def record(self, kind, subject="", text="", wish=None):
+        return self.story.add(time.time(), kind, subject, text, wish)
 
     def set_states(self, states):
         for entity_id, state in states.items():
             self.record(Kind.STATE, entity_id, state)
-            self.hass.states.async_set(entity_id, state)
+            current_id = self._ids.get(entity_id, entity_id)
+            self.hass.states.async_set(current_id, state, attributes_of(entity_id))
+
+    def rename(self, entity_id):
+        old_id = self._ids[entity_id]
+        new_id = self._ids[entity_id] = old_id.replace(".", ".my_")
+        self.record(Kind.NOTE, entity_id, f"is renamed to {new_id}")
+        self._unsaved_renames.append((time.time(), entity_id, old_id))
+        state = self.hass.states.get(old_id)
+        er.async_get(self.hass).async_update_entity(old_id, new_entity_id=new_id)
+        self.hass.states.async_remove(old_id)
+        self.hass.states.async_set(new_id, state.state, state.attributes)
+
+    def toggle_exposure(self, entity_id):
+        self._hidden ^= {entity_id}
+        self.record(Kind.HIDE if entity_id in self._hidden else Kind.EXPOSE, entity_id)
+        self._expose(entity_id)
+
+    async def manage(self, action, **arguments):
+        """Call the tool as an assistant of the owner's does."""
+        context = llm.LLMContext("test", Context(user_id="owner"), "en", "conversation", None)
+        api = await llm.async_get_api(self.hass, DOMAIN, context)
+        call = llm.ToolInput("manage_event_subscription", {"action": action, **arguments})
+        reply = (await self.finish(api.async_call_tool(call))).data
+        if not reply["success"]:
+            raise RuntimeError(reply)
+        return reply
+
+    async def create(self, wish, notify=(PHONE,)):
+        self.record(Kind.EDIT, wish.name, "is made", wish)
+        await self.manage("create", **wish.as_arguments(), notify=list(notify))
+
+    async def edit(self, name, **changes):
+        old = self.story.wish(name)
+        new = replace(old, **changes)
+        self.record(Kind.EDIT, name, str(changes), new)
+        await self.manage(**old.call_to_become(new))
+
+    async def snooze(self, name, seconds):
+        self.record(Kind.SNOOZE, name, str(seconds))
+        await self.manage("snooze", name=name, for_seconds=seconds)
+
+    async def acknowledge(self, name):
+        self.record(Kind.ACKNOWLEDGE, name)
+        await self.manage("acknowledge", name=name)
 
     def set_phone(self, mood):
-        self.record(Kind.NOTE, text=f"the phone {mood}")
+        self.record(Kind.PHONE, text=mood)
         self._phone_mood, hass = mood, self.hass
 
         async def receive(call):
@@ -85,10 +154,13 @@ class UnreliableHome:
         hass.data.pop(loader.DATA_CUSTOM_COMPONENTS)
         frame.async_setup(hass)
         self.set_phone(self._phone_mood)
-        self.set_states(before)
-        MockConfigEntry(domain=DOMAIN, title=TITLE, entry_id=ENTRY_ID).add_to_hass(hass)
-        for domain in ("homeassistant", "persistent_notification", DOMAIN):
+        MockUser(id="owner", is_owner=True).add_to_hass(hass)
+        for domain in ("homeassistant", "persistent_notification"):
             assert await self.finish(async_setup_component(hass, domain, {}))
+        self._fill_registry()
+        self.set_states(before)
+        MockConfigEntry(domain=DOMAIN, entry_id=ENTRY_ID, options=self._options).add_to_hass(hass)
+        assert await self.finish(async_setup_component(hass, DOMAIN, {}))
         self.set_states(during)
         await self.finish(hass.async_start())
 
@@ -102,12 +174,17 @@ class UnreliableHome:
 
     async def stop(self):
         self.record(Kind.STOP)
+        self._unsaved_renames.clear()
         await self.finish(self.hass.async_stop())
         await self._abandon()
 
     async def crash(self):
         await self._finish_jobs()
         self.record(Kind.CRASH)
+        while self._unsaved_renames:
+            at, entity_id, old_id = self._unsaved_renames.pop()
+            if time.time() < at + REGISTRY_SECONDS:
+                self._ids[entity_id] = old_id
         await self._abandon()
 
     async def wait(self, seconds):
@@ -140,6 +217,22 @@ class UnreliableHome:
     async def close(self):
         if self.hass:
             await self._abandon()
+
+    def _fill_registry(self):
+        """The plugin's registry is never saved."""
+        for entity_id, current_id in self._ids.items():
+            er.async_get(self.hass).entities[current_id] = RegistryEntryWithDefaults(
+                id=entity_id.replace(".", "_"),
+                entity_id=current_id,
+                unique_id=entity_id,
+                platform="test",
+                original_device_class=attributes_of(entity_id).get("device_class"),
+            )
+            self._expose(entity_id)
+
+    def _expose(self, entity_id):
+        is_exposed = entity_id not in self._hidden
+        async_expose_entity(self.hass, "conversation", self._ids[entity_id], is_exposed)
 
     async def _abandon(self):
         """Keep what is on disk at this instant for the next run, and clear the rest away."""
