@@ -9,8 +9,11 @@ from pytest_homeassistant_custom_component.common import MockConfigEntry
 from custom_components.ha_claude_mcp.const import DOMAIN, TITLE
 from homeassistant.setup import async_setup_component
 
+from .matching.conftest import power
 from .mcp import Mcp
 from .watch import NOW, Chat, Model, Phone, Watch
+
+__all__ = ["power"]
 
 # The loop's debug checks stay on, but noting ten frames for each callback took a third of the time.
 asyncio.constants.DEBUG_STACK_DEPTH = 1

@@ -1,5 +1,7 @@
 """Gives Claude the home's history and a watch on its events, over MCP."""
 
+from functools import partial
+
 from homeassistant.const import EVENT_HOMEASSISTANT_STOP, Platform
 from homeassistant.core import Event, HassJob, HomeAssistant, callback
 from homeassistant.helpers import config_validation as cv
@@ -15,11 +17,13 @@ from .delivery.alerts.api import Alerts
 from .delivery.inbox import INBOX_FILE, Inbox
 from .delivery.queue import DeliveryQueue
 from .delivery.text.labels import async_follow_language
+from .history.api import async_last_values
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
 from .maintenance.fault_issues import FaultReporter
 from .maintenance.faults import FaultFinder
 from .maintenance.file_issues import async_report_file_problems
+from .maintenance.offline import OfflineEntities
 from .maintenance.renames import RenameFollower
 from .maintenance.rewrite import changes_for_rename
 from .maintenance.writer_issue import async_clear_web_access, async_report_web_access
@@ -64,7 +68,9 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         on_match=alerts.receive,
         on_end=alerts.end,
         awaits_an_end=alerts.awaits_an_end,
+        is_alerting=lambda item, key: any(one.entity_id == key for one in alerts.active(item)),
         changes_for_rename=changes_for_rename,
+        read_last_values=partial(async_last_values, hass),
         briefing_watcher=BriefingWatcher,
         exposed_only=options.exposed_only,
     )
@@ -110,8 +116,9 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     entry.async_on_unload(hass.async_add_shutdown_job(HassJob(listener.async_save)))
     store.start_watching()
     RenameFollower(hass, entry, manager, checkpoint).start()
-    entry.async_on_unload(async_report_file_problems(hass, store))
-    fault_finder = FaultFinder(hass, manager, exposed_only=options.exposed_only)
+    entry.async_on_unload(async_report_file_problems(hass, store, checkpoint))
+    offline = OfflineEntities(hass, checkpoint, on_notice=alerts.receive)
+    fault_finder = FaultFinder(hass, manager, offline, exposed_only=options.exposed_only)
     entry.async_on_unload(FaultReporter(hass, fault_finder).start())
     async_report_web_access(hass, entry)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)

@@ -31,6 +31,8 @@ async def async_findings(access: Access, items: list[str], window: Window) -> Fi
     too_new = len(unusual.limits.get(Limit.TOO_LITTLE_PAST, ()))
     result = Findings(lacks_past=too_new > unusual.compared)
     for finding in unusual.findings:
+        if finding.kind is FindingKind.ALARM:
+            continue  # A briefing has these from the present states and from its events.
         lasts = finding.kind in _LASTING and finding.until is None
         (result.lasting if lasts else result.past).append(fact_of(finding, window))
         if lasts and finding.kind is FindingKind.OFFLINE:

@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from homeassistant.const import STATE_ON, STATE_OPEN, STATE_UNAVAILABLE
 
 from ..entities.catalog import Listing
+from ..entities.states import DANGER_CLASSES, FAULT_CLASSES
 from ..matching.briefing import Fact
 
 
@@ -19,15 +20,13 @@ class Weight(IntEnum):
     PASSING = auto()
 
 
-_ALARM_CLASSES = ("carbon_monoxide", "gas", "moisture", "safety", "smoke")
 _OPENINGS = ("door", "garage", "garage_door", "gate", "opening", "window")
 # By domain and device class. None stands for any class.
 _STATES: dict[tuple[str, str | None], dict[str, Weight]] = {
-    **{("binary_sensor", name): {STATE_ON: Weight.DANGER} for name in _ALARM_CLASSES},
+    **{("binary_sensor", name): {STATE_ON: Weight.DANGER} for name in DANGER_CLASSES},
     **{("binary_sensor", name): {STATE_ON: Weight.OPEN} for name in _OPENINGS},
     **{("cover", name): {STATE_OPEN: Weight.OPEN} for name in _OPENINGS},
-    ("binary_sensor", "tamper"): {STATE_ON: Weight.FAULT},
-    ("binary_sensor", "problem"): {STATE_ON: Weight.FAULT},
+    **{("binary_sensor", name): {STATE_ON: Weight.FAULT} for name in FAULT_CLASSES},
     ("binary_sensor", "lock"): {STATE_ON: Weight.UNLOCKED},
     ("alarm_control_panel", None): {"triggered": Weight.DANGER},
     ("siren", None): {STATE_ON: Weight.DANGER},

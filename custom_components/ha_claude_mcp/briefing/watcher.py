@@ -41,6 +41,8 @@ class _Progress:
     is_owed: bool = False
     # The last one could not be read, so its time is covered again.
     is_second_try: bool = False
+    # Set if the time of the one that is owed was missed.
+    due_at: float | None = None
 
 
 class BriefingWatcher:
@@ -96,6 +98,7 @@ class BriefingWatcher:
             progress = self._progress[subscription.id] = _Progress(start=due.time - FIRST_SECONDS)
         progress.start = max(progress.start, due.time - _LONGEST_SECONDS)
         progress.is_owed = True
+        progress.due_at = due.time if due.was_missed else None
         self._timer.set(time.time())
 
     def _owed(self) -> list[Subscription]:
@@ -134,7 +137,9 @@ class BriefingWatcher:
         if not progress.is_second_try:
             progress.start = briefing.end
         self._checkpoint.save_now()
-        match = Match(time.time(), subscription.event_type, briefing=briefing)
+        match = Match(
+            time.time(), subscription.event_type, briefing=briefing, due_at=progress.due_at
+        )
         self._surroundings.report_judged(subscription, match)
 
     def _restore(self, stored: StoredData) -> None:
@@ -143,6 +148,7 @@ class BriefingWatcher:
                 start=float(saved["start"]),
                 is_owed=saved["is_owed"],
                 is_second_try=saved["is_second_try"],
+                due_at=saved.get("due_at"),
             )
 
     def _as_part(self) -> StoredData:

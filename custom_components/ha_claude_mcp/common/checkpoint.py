@@ -18,6 +18,7 @@ SOON_SECONDS = 1
 LATER_SECONDS = 900
 # In a storm, this is the least time from one write to the next.
 _PAUSE_SECONDS = 0.25
+_LONGEST_RETRY_SECONDS = 16
 
 # Versions 1.2 and 1.3 only add keys. Whoever reads one allows for its absence.
 PENDING_FILE = FileFormat("pending", migrations={(1, 2): dict, (1, 3): dict})
@@ -37,7 +38,15 @@ class Checkpoint:
         self._due: float | None = None
         self._cancel_timer: CALLBACK_TYPE | None = None
         self._stop_listening: CALLBACK_TYPE | None = None
+        self._retry_seconds = SOON_SECONDS
         self.stored: StoredData = {}
+        # Called when writes begin to fail, and when they work again.
+        self.on_write_error: CALLBACK_TYPE = lambda: None
+
+    @property
+    def write_error(self) -> str | None:
+        """Return why the latest write failed, if it did."""
+        return self._store.write_error
 
     async def async_load(self) -> None:
         """Read what the last run saved. A bad file is logged, so that alerts still go out."""
@@ -80,18 +89,26 @@ class Checkpoint:
         """Write within a quarter of an hour, to spare SD cards."""
         self._save_within(LATER_SECONDS)
 
-    async def async_flush(self) -> None:
-        """Return once every change so far has been written."""
+    async def async_flush(self) -> bool:
+        """Write every change so far, and tell whether that worked. If not, it is tried again."""
         async with self._lock:
             self._clear_timer()
             if not (self._is_changed and self._may_write):
-                return
+                return True
             self._is_changed = False
             self._last_write = self._hass.loop.time()
             data: StoredData = {}
             for get_data in self._parts:
                 data |= get_data()
-            await self._store.async_save(data)
+            earlier_error = self.write_error
+            if is_written := await self._store.async_write(data):
+                self._retry_seconds = SOON_SECONDS
+            else:
+                self._save_within(self._retry_seconds)
+                self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
+            if bool(self.write_error) != bool(earlier_error):
+                self.on_write_error()
+            return is_written
 
     async def async_close(self) -> None:
         """Write any change now, and stop writing."""

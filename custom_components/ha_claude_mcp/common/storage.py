@@ -8,6 +8,7 @@ from typing import Any, override
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.storage import Store
+from homeassistant.util.file import WriteError
 
 from ..const import DOMAIN
 
@@ -76,6 +77,22 @@ class MigratingStore(Store[StoredData]):
             atomic_writes=True,
         )
         self._format = file_format
+        # Why the latest write failed, if it did. Core only logs that.
+        self.write_error: str | None = None
+
+    async def async_write(self, data: StoredData) -> bool:
+        """Save, and tell whether that worked."""
+        await self.async_save(data)
+        return self.write_error is None
+
+    @override
+    async def _async_write_data(self, data: dict[str, Any]) -> None:
+        try:
+            await super()._async_write_data(data)
+        except (OSError, WriteError) as err:
+            self.write_error = str(err)
+            raise WriteError(err) from err
+        self.write_error = None
 
     @override
     async def _async_migrate_func(
@@ -102,10 +119,9 @@ class GuardedFile:
         except (AttributeError, KeyError, TypeError, ValueError) as err:
             _LOGGER.warning("%s is damaged, and starts afresh: %r", self._store.key, err)
 
-    async def async_write(self, data: StoredData) -> None:
-        """Write at once."""
-        if self._may_write:
-            await self._store.async_save(data)
+    async def async_write(self, data: StoredData) -> bool:
+        """Write at once. Returns False if that failed, and is worth another try."""
+        return not self._may_write or await self._store.async_write(data)
 
     def close(self) -> None:
         """Stop writing."""

@@ -55,8 +55,6 @@ ZH_HANT = {
         "Subscriptions and their events are for Home Assistant administrators. Sign in with an "
         "administrator's account."
     ): ("訂閱及其事件僅限 Home Assistant 管理員使用，請以管理員帳號登入。"),
-    "open or closed": "open 或 closed",
-    "on or off": "on 或 off",
     "only_if: {0} needs a number or one entity after {1}, and that stands for {2}.": (
         "only_if：{0} 的 {1} 之後必須是數字或單一實體，但目前對應到 {2} 個實體。"
     ),
@@ -72,7 +70,6 @@ ZH_HANT = {
     ),
     "In {0} one side has no unit, and is taken to be in {1}.": "{0} 有一邊沒有單位，會視為 {1}。",
     " and {0} more": " 及另外 {0} 個",
-    "{0} overlooks {1}{2}, whose state is {3}.": "{0} 會漏掉 {1}{2}，其狀態為 {3}。",
     "the attribute {0} may hold a code or a token.": "屬性 {0} 可能含有密碼或權杖。",
     (
         "{0} is not a condition such as binary_sensor.window=on. The operators are =, !=, <, <=, > "
@@ -292,9 +289,6 @@ ZH_HANT = {
     "The state of an event entity is a time. Add attribute=event_type to use to_state.": (
         "事件實體的狀態是時間。若要使用 to_state，請加上 attribute=event_type。"
     ),
-    "{0} can only say low. With class:battery, that counts as below.": (
-        "{0} 只會回報電量是否過低。使用 class:battery 時，電量過低才會算作低於門檻。"
-    ),
     " Set attribute to one of {0}.": "請將 attribute 設為 {0} 其中之一。",
     "above and below need a number, and no watched value is one now.{0}": (
         "above 與 below 需要數值，但監看的值目前都不是數值。{0}"
@@ -302,10 +296,6 @@ ZH_HANT = {
     "to_state {0} is no number, as the values are. Use above or below.": (
         "監看的值是數值，但 to_state {0} 不是。請改用 above 或 below。"
     ),
-    (
-        "No state is known for {0}, and the first one may not count as a change. With "
-        "for_seconds=1 it does."
-    ): ("目前不知道 {0} 的狀態，而第一個狀態可能不算是變化。設定 for_seconds=1 就會計入。"),
     "{0} never has": "{0} 不會有",
     "no watched entity ever has": "監看的實體都不會有",
     "{0}: {1} the state {2}.{3} Possible: {4}.": "{0}：{1} {2} 這個狀態。{3}可能的狀態：{4}。",
@@ -594,18 +584,6 @@ ZH_HANT = {
     ): (
         "{0} 會警示煙霧、瓦斯、一氧化碳或漏水。請設定 priority=critical，讓手機在靜音模式下也會響。"
     ),
-    "not_home leaves out being in a named zone ({0}).": (
-        "not_home 不包含位於已命名區域（{0}）的情況。"
-    ),
-    "{0} For leaving home, set from_state=home and clear to_state.": (
-        "{0}若要表示離家，請設定 from_state=home 並清除 to_state。"
-    ),
-    "{0} For being away, add every zone's name to to_state: {1}.": (
-        "{0}若要表示不在家，請將每個區域的名稱加入 to_state：{1}。"
-    ),
-    "only_if: {0} For being away, write {1}!=home.": (
-        "only_if：{0}若要表示不在家，請寫成 {1}!=home。"
-    ),
     "only_if: the state of {0} is a password or a code.": "only_if：{0} 的狀態是密碼或代碼。",
     (
         "only_if: {0} stands for too many entities to keep as ids. Select them with class:, area: "
@@ -822,4 +800,21 @@ ZH_HANT = {
     "Input/output error": "磁碟讀寫錯誤",
     "Not a directory": "路徑中有一段不是資料夾",
     "Too many open files": "開啟的檔案過多",
+    "{0} will never match: it is compared as text with a date or time such as {1}.": (
+        "{0} 永遠不會符合：它會以文字和日期或時間（例如 {1}）比較。"
+    ),
+    "This will not fire for Home Assistant's own notifications, such as a failed login: it "
+    "makes those with no action call. Only an automation's or a script's match.": (
+        "Home Assistant 自己的通知（例如登入失敗）不會觸發此訂閱，因為它們不經"
+        "過動作呼叫。只有自動化或腳本發出的通知才會符合。"
+    ),
+    "The condition already holds for {0}; that is told once.": ("{0} 已符合條件；這會通知一次。"),
+    "There is no {0} to leave out now.{1}": ("目前沒有可排除的 {0}。{1}"),
+    "Unavailable, so nothing can be told of it until it is back: {0}.": (
+        "目前無法使用，恢復之前無法通知：{0}。"
+    ),
+    "record {0}{1}": ("第 {0} 筆{1}"),
+    "it is missing. Settings > System > Repairs can restore it, or clear it for good": (
+        "檔案不存在。可在「設定 > 系統 > 修復」還原，或永久清除"
+    ),
 }

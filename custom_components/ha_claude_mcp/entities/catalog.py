@@ -124,6 +124,18 @@ class Catalog:
         may_split = not phrase.is_in(self._area_text, may_split=False)
         return [key for key, text in self._texts if phrase.is_in(text, may_split=may_split)]
 
+    def spelling(self, text: str) -> list[str]:
+        """Return the ids whose name, or whose device's or area's, has this very text as a word."""
+        if "*" in text or text.lower().partition(".")[0] in KNOWN_VALUES[Facet.DOMAIN]:
+            return []
+        wanted = f" {fold_name(text)} "
+
+        def has_it(listing: Listing) -> bool:
+            names = (*listing.names, *(group.name for group in listing.groups))
+            return any(wanted in f" {fold_name(name)} " for name in names)
+
+        return [key for key in self.holding(text) if has_it(self.listings[key])]
+
     def completions(self, start: str) -> list[str]:
         """Return the words that begin so, unless it is a whole word itself."""
         texts = (text for _, text in self._texts if f" {start}" in text)

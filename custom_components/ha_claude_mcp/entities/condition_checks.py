@@ -1,7 +1,8 @@
 """Signs that a condition does not say what was meant, judged by the states of its sides."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+import re
 
 from homeassistant.core import State
 
@@ -15,11 +16,8 @@ from .values import Value, ValueReader, converter
 # The states of the left side's entities and, if it is an entity, of the right side's.
 type Sides = list[list[State]]
 
-# A class such as `window` has both contacts and covers, which name their states differently.
-_OTHER_WORDS = {
-    **dict.fromkeys(("on", "off"), (("cover", "valve"), say("open or closed"))),
-    **dict.fromkeys(("open", "closed"), (("binary_sensor",), say("on or off"))),
-}
+# A pattern may stand for any part of one.
+_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d|.*\*")
 
 
 def require_one(condition: Condition, names: Mapping[str, str]) -> None:
@@ -58,8 +56,9 @@ def likely_mistakes(
         yield from _missing_attribute(operand, states)
     if condition.is_numeric:
         yield from _units(condition, sides, temperature_unit)
-    elif not condition.left.attribute:
-        yield from _other_words(condition, sides[0])
+    else:
+        values = (value.text for value in _values(condition.left, sides[0], None))
+        yield from filter(None, [never_a_time([str(condition.right)], values)])
 
 
 def _missing_attribute(operand: Operand, states: list[State]) -> Iterator[str]:
@@ -93,12 +92,16 @@ def _units(condition: Condition, sides: Sides, temperature_unit: str | None) -> 
             return
 
 
-def _other_words(condition: Condition, states: list[State]) -> Iterator[str]:
-    domains, words = _OTHER_WORDS.get(str(condition.right).lower(), ((), ""))
-    others = [state.entity_id for state in states if state.domain in domains]
-    if 0 < len(others) < len(states):
-        more = say(t" and {len(others) - 1} more") if others[1:] else ""
-        yield say(t"{quote(str(condition))} overlooks {others[0]}{more}, whose state is {words}.")
+def never_a_time(words: Iterable[str], values: Iterable[str]) -> str | None:
+    """Return a note if the values are dates or times, and a word such as `tomorrow` is none."""
+    known = [value for value in values if value not in GAP_STATES]
+    others = [word for word in words if word not in GAP_STATES and not _TIME.match(word)]
+    if not (known and others and all(map(_TIME.match, known))):
+        return None
+    return say(
+        t"{quote(others[0])} will never match: it is compared as text with a date or time such "
+        t"as {quote(known[0])}."
+    )
 
 
 def _pairs(

@@ -11,7 +11,7 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from ..common.errors import clip, quote
 from ..common.language import say
 from ..common.validators import Items, to_number
-from .items import Facet, Item, Term
+from .items import Item, Term
 from .redact import is_secret
 from .selector import Selector
 
@@ -106,12 +106,6 @@ class Operand:
     def parsed_items(self) -> tuple[Item, ...]:
         """Return the items, parsed. Names lose their case."""
         return tuple(Item.parse(item.lower()) for item in self.items)
-
-    @cached_property
-    def selects_batteries(self) -> bool:
-        """Tell whether this selects by `class:battery`."""
-        terms = (term for item in self.parsed_items for term in item.terms)
-        return any(term.facet is Facet.CLASS and "battery" in term.values for term in terms)
 
     @property
     def subject(self) -> str:

@@ -2,10 +2,9 @@
 
 import operator
 
-from homeassistant.const import STATE_ON
-
 from ..common.validators import to_number
 from .conditions import GAP_STATES, Condition, same_state
+from .states import pattern_met, says_low, word_meant
 from .values import NO_VALUE, Value, converter
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -21,11 +20,7 @@ class Evaluator:
         self._known: set[str] = set()
         # Those in the state that is named, or on the right side of the bound.
         self._hits: set[str] = set()
-        self._takes_low_batteries = (
-            condition.operator[0] == "<"
-            and not condition.other
-            and condition.left.selects_batteries
-        )
+        self._takes_low_batteries = condition.operator[0] == "<" and not condition.other
         # Two units that were met and cannot be compared.
         self.unit_clash: tuple[str, str] | None = None
 
@@ -47,17 +42,25 @@ class Evaluator:
         """Take the value of an entity on the left side."""
         self._values[entity_id] = value
         _include(self._known, entity_id, is_member=value.text not in GAP_STATES)
-        _include(self._hits, entity_id, is_member=self._is_hit(value))
+        _include(self._hits, entity_id, is_member=self._is_hit(entity_id, value))
 
     def set_right(self, value: Value) -> None:
         """Take the value of the entity on the right side."""
         self._bound = value
-        self._hits = {key for key, left in self._values.items() if self._is_hit(left)}
+        self._hits = {key for key, left in self._values.items() if self._is_hit(key, left)}
 
-    def _is_hit(self, value: Value) -> bool:
+    def _is_named(self, entity_id: str, value: Value) -> bool:
+        word, text = self._bound.text, value.text
+        if same_state(text, word):
+            return True
+        if self.condition.left.attribute:
+            return pattern_met([word.casefold()], text) is not None
+        return word_meant([word.casefold()], entity_id, value.device_class, text) is not None
+
+    def _is_hit(self, entity_id: str, value: Value) -> bool:
         if not self.condition.is_numeric:
-            return same_state(value.text, self._bound.text)
-        if self._takes_low_batteries and (value.device_class, value.text) == ("battery", STATE_ON):
+            return self._is_named(entity_id, value)
+        if self._takes_low_batteries and says_low(value.device_class, value.text):
             return True
         number, bound = to_number(value.text), to_number(self._bound.text)
         if number is None or bound is None:

@@ -17,7 +17,7 @@ from .selector import Conjunction
 from .terms import TypedItem, Value
 
 _PATTERN = re.compile(r"[\w.:*-]*\*[\w.:*-]*")
-# Never read as words. `pm2.5` is not of this form.
+# Read as words only where a name is spelt so, as a car's `ID.3` is. `pm2.5` is not of this form.
 _MEANT_AS_ID = re.compile(r"[a-z_]+[.:]\S+|.*\*.*")
 _MOST_COMBINATIONS = 16
 
@@ -177,7 +177,9 @@ class ItemReader:
             self._meaning.misses.append(self._miss(self._label(text), Fault.AMBIGUOUS, named))
             return []
         # Beside another term a name is also words: `washer & class:power` is not the switch.
-        worded = [] if _MEANT_AS_ID.fullmatch(lowered) else catalog.holding(text)
+        worded = (
+            catalog.spelling(text) if _MEANT_AS_ID.fullmatch(lowered) else catalog.holding(text)
+        )
         if named or worded:
             return sorted({*named, *worded})
         if lowered in self._past_ids and not self._item.excludes:

@@ -1,6 +1,6 @@
 """What a state means to a household: the words for it, and whether it is trouble."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 import glob
 
@@ -8,11 +8,16 @@ from homeassistant.const import STATE_HOME, STATE_NOT_HOME, STATE_OFF, STATE_ON
 
 from .conditions import GAP_STATES
 
+# The state of these is the time of their last use, and unknown until the first.
+MOMENT_DOMAINS = (
+    *("ai_task", "button", "conversation", "event", "infrared", "input_button", "notify"),
+    *("radio_frequency", "scene", "stt", "tag", "tts", "wake_word"),
+)
 # Binary sensors of these classes report a danger to people or the house, or a fault, when on.
 DANGER_CLASSES = ("carbon_monoxide", "gas", "moisture", "safety", "smoke")
 FAULT_CLASSES = ("problem", "tamper")
 LOW_STATES = (STATE_ON, "low")
-_TROUBLE_STATES = {"alarm_control_panel": "triggered", "lock": "jammed"}
+_ALARM_STATES = {"alarm_control_panel": "triggered", "lock": "jammed"}
 # What the UI shows for a binary sensor that is on, and for one that is off.
 _BINARY_WORDS = {
     device_class: {STATE_ON: on.split(), STATE_OFF: off.split()}
@@ -63,6 +68,13 @@ def words_for(entity_id: str, device_class: object, state: str) -> list[str]:
     return _DOMAIN_WORDS.get(domain, {}).get(state) or flags_in(state)
 
 
+def all_words(entity_id: str, device_class: object, states: Iterable[str]) -> set[str]:
+    """Return some states together with the other words for them."""
+    return {
+        word for state in states for word in (state, *words_for(entity_id, device_class, state))
+    }
+
+
 def flags_in(state: str) -> list[str]:
     """Return the parts of a state that is a row of flags, as a UPS's `OB DISCHRG` is."""
     flags = state.casefold().split() if " " in state and state.isupper() else []
@@ -100,12 +112,12 @@ def says_low(device_class: object, state: str) -> bool:
     return device_class == "battery" and state.casefold() in LOW_STATES
 
 
-def is_trouble(entity_id: str, device_class: object, state: str) -> bool:
-    """Tell whether a state is a danger, a fault or a battery that says low."""
+def alarm_state(entity_id: str, device_class: object) -> str | None:
+    """Return the state in which an entity reports a danger or a fault, if it has one."""
     domain = entity_id.partition(".")[0]
     if domain == "binary_sensor" and device_class in (*DANGER_CLASSES, *FAULT_CLASSES):
-        return state == STATE_ON
-    return _TROUBLE_STATES.get(domain) == state or says_low(device_class, state)
+        return STATE_ON
+    return _ALARM_STATES.get(domain)
 
 
 def _patterns(keys: StateKeys) -> Iterator[str]:

@@ -4,10 +4,11 @@
 A replay of raw states and events runs its own job with `async_read` and `RecordedEntity`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
+from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..entities.access import Access
@@ -23,6 +24,7 @@ from .recorder.executor import Budget, async_commit, async_read
 from .recorder.many_states import unrecorded_among
 from .recorder.run_events import RUN_EVENT_TYPES, events_kept_from, read_run_events
 from .recorder.runs import Runs
+from .recorder.since import read_last_values
 from .recorder.states import SLICE_ROWS
 from .records import Row
 from .views.episodes import Episodes, read_episodes
@@ -62,6 +64,7 @@ __all__ = [
     "Window",
     "async_commit",
     "async_episodes",
+    "async_last_values",
     "async_query",
     "async_read",
     "async_read_traces",
@@ -122,6 +125,12 @@ async def async_unusual(access: Access, query: Query, portion: Portion) -> Unusu
     query = replace(query, is_any_size=True, with_meters=False, with_health=True)
     recorded = await async_stream(access, query, job)
     return await async_complete(access, recorded, portion)
+
+
+async def async_last_values(hass: HomeAssistant, before: Mapping[str, float]) -> dict[str, Row]:
+    """Return the last recorded value that each entity had before its time, skipping drop-outs."""
+    await async_commit(hass)
+    return await async_read(hass, partial(read_last_values, before=before))
 
 
 def _collect(reader: HistoryReader) -> QueryResult:

@@ -25,8 +25,7 @@ def recorded_values(
         values = ((moment, reader.of_row(entity.id, *row)) for moment, row in entity.rows())
         return entity.with_gaps(values, NO_VALUE)
     # A bare state is much cheaper to read than one with its attributes.
-    needs_unit = condition.other or condition.left.selects_batteries
-    _, unit, device_class = reader.of_row(entity.id, "", entity.attributes if needs_unit else {})
+    _, unit, device_class = reader.of_row(entity.id, "", entity.attributes)
     return ((moment, Value(state, unit, device_class)) for moment, state in entity.state_changes())
 
 

@@ -11,6 +11,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.validators import to_number
 from ..entities.conditions import GAP_STATES, attribute_as_state
+from ..entities.states import MOMENT_DOMAINS
 from .attributes import without_secrets
 from .digits import as_recorded
 from .models import Counted, Kind
@@ -34,10 +35,6 @@ KEY_ATTRIBUTES = {
     "water_heater": ("current_temperature", "temperature"),
     "weather": ("temperature", "humidity"),
 }
-_MOMENT_DOMAINS = (
-    *("ai_task", "button", "conversation", "event", "infrared", "input_button", "notify"),
-    *("radio_frequency", "scene", "stt", "tag", "tts", "wake_word"),
-)
 # An image's time is set by its integration, often at each start, so it marks no occurrence.
 _TIME_DOMAINS = ("date", "datetime", "image", "input_datetime", "time")
 _TIME_CLASSES = ("date", "timestamp", "uptime")
@@ -84,7 +81,7 @@ def kind_of_state(
 def counted_for(entity_id: str, attributes: Attributes) -> Counted | None:
     """Return what is worth counting for an entity, beside its states."""
     domain = entity_id.partition(".")[0]
-    if domain in _MOMENT_DOMAINS:
+    if domain in MOMENT_DOMAINS:
         return Counted.MOMENTS
     if domain in ("automation", "script"):
         return Counted.RUNS

@@ -6,14 +6,12 @@ from homeassistant.core import CALLBACK_TYPE, CoreState, HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.event import async_track_time_interval
 
-from ..common.errors import clip
 from ..const import DOMAIN
-from ..delivery.text.markup import escape_markdown
 from .faults import Fault, FaultFinder, FaultKind
+from .issues import async_clear_issue, async_raise_issue
 
 CHECK_INTERVAL = timedelta(minutes=1)
 _MAX_ISSUES = 50
-_SHOWN_ITEMS = 10
 
 
 def has_fault_issue(hass: HomeAssistant, subscription_id: str) -> bool:
@@ -73,19 +71,13 @@ class FaultReporter:
             is_ours = domain == DOMAIN and issue_id.startswith(tuple(FaultKind))
             # An inactive one is from before a restart, and remembers whether it was ignored.
             if is_ours and issue.active and issue_id not in faults:
-                ir.async_delete_issue(self._hass, DOMAIN, issue_id)
+                async_clear_issue(self._hass, issue_id)
         for issue_id, fault in faults.items():
-            items = (f"- {escape_markdown(clip(item, 100))}" for item in fault.items[:_SHOWN_ITEMS])
-            ir.async_create_issue(
+            async_raise_issue(
                 self._hass,
-                DOMAIN,
-                issue_id,
-                is_fixable=False,
-                severity=ir.IssueSeverity.ERROR,
-                translation_key=fault.kind.value,
-                translation_placeholders={
-                    # Only a title, which is never read as markup, shows the name.
-                    "name": fault.subscription.name,
-                    "items": "\n".join(items),
-                },
+                fault.kind.value,
+                issue_id=issue_id,
+                # Only a title, which is never read as markup, shows the name.
+                public={"name": fault.subscription.name},
+                private=fault.items,
             )

@@ -9,12 +9,16 @@ from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import HomeAssistant
 
 from ..entities.access import is_exposed
+from ..entities.conditions import GAP_STATES
 from ..entities.items import Item
+from ..entities.membership import class_of
 from ..entities.selector import Selector
+from ..entities.states import DANGER_CLASSES
 from ..entities.traits import Traits, traits_of
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
 from ..subscriptions.models import Subscription
+from .offline import OfflineEntities
 
 _SUBSCRIPTIONS_PER_TURN = 50
 _ENTITIES_PER_TURN = 250
@@ -25,6 +29,7 @@ class FaultKind(StrEnum):
 
     ENTITY_MISSING = "entity_missing"
     ENTITY_HIDDEN = "entity_hidden"
+    ENTITY_OFFLINE = "entity_offline"
     CAMERA_MISSING = "camera_missing"
     GROUP_MISSING = "group_missing"
     TARGET_MISSING = "target_missing"
@@ -43,14 +48,21 @@ class FaultFinder:
     """Remembers enough between looks that a large home's patterns are not all tried again."""
 
     def __init__(
-        self, hass: HomeAssistant, manager: SubscriptionManager, *, exposed_only: bool
+        self,
+        hass: HomeAssistant,
+        manager: SubscriptionManager,
+        offline: OfflineEntities,
+        *,
+        exposed_only: bool,
     ) -> None:
         self._hass = hass
         self._manager = manager
+        self._offline = offline
         self._exposed_only = exposed_only
         self._entity_ids: set[str] = set()
         # An entity that a selector matched at the last look. None: it matched no id at all.
         self._examples: dict[Selector, str | None] = {}
+        self._alarms_offline: list[str] = []
         # Worked out at most once in a look.
         self._traits: dict[str, Traits] = {}
 
@@ -61,13 +73,60 @@ class FaultFinder:
         enabled = list(filter(self._manager.may_send, self._manager.subscriptions))
         in_use = {selector for item in enabled for selector in _selectors_of(item)}
         self._examples = {key: item for key, item in self._examples.items() if key in in_use}
+        self._offline.look()
+        self._alarms_offline = [
+            item
+            for item in self._offline.since
+            if class_of(self._hass.states.get(item)) in DANGER_CLASSES
+        ]
         faults: list[Fault] = []
+        missed: dict[Subscription, list[str]] = {}
         for number, subscription in enumerate(enabled, 1):
             faults += await self._async_faults_of(subscription, new_ids)
+            missed[subscription] = await self._async_offline(subscription)
+            if missed[subscription]:
+                faults.append(Fault(subscription, FaultKind.ENTITY_OFFLINE, missed[subscription]))
             if number % _SUBSCRIPTIONS_PER_TURN == 0:
                 await asyncio.sleep(0)
         self._traits = {}
+        self._offline.tell(missed)
         return faults
+
+    async def _async_offline(self, subscription: Subscription) -> list[str]:
+        """Return the offline entities that it names or that guard the house; all, if none is up."""
+        offline, found = self._offline.since, set[str]()
+        for selector in _read_by(subscription) if offline else ():
+            found |= selector.named_ids & offline.keys()
+            is_filter = selector is subscription.entities
+            if not await self._async_has_a_live_entity(selector):
+                found.update(await self._async_select(selector, set(offline)))
+            elif is_filter and (guards := self._possible_guards(subscription)):
+                selected = await self._async_select(selector, guards)
+                found.update(item for item in selected if self._offline.guards(subscription, item))
+        return sorted(item for item in found if self._is_visible(item))
+
+    def _possible_guards(self, subscription: Subscription) -> set[str]:
+        is_critical = subscription.priority == "critical"
+        return set(self._offline.since if is_critical else self._alarms_offline)
+
+    async def _async_has_a_live_entity(self, selector: Selector) -> bool:
+        """Try first the entity that was found at the last look."""
+        if (example := self._examples.get(selector)) and example not in self._offline.since:
+            return True
+        if (selector.named_ids & self._entity_ids) - self._offline.since.keys():
+            return True
+        selected = await self._async_select(selector, self._entity_ids - self._offline.since.keys())
+        if example := next((item for item in selected if not self._fault_of(item)), None):
+            self._examples[selector] = example
+        return example is not None
+
+    async def _async_select(self, selector: Selector, candidates: set[str]) -> list[str]:
+        for batch in batched(candidates - self._traits.keys(), _ENTITIES_PER_TURN, strict=False):
+            self._traits.update((item, self._traits_of(item)) for item in batch)
+            await asyncio.sleep(0)
+        return await self._hass.async_add_executor_job(
+            selector.select, candidates, self._traits.__getitem__
+        )
 
     async def _async_faults_of(self, subscription: Subscription, new_ids: set[str]) -> list[Fault]:
         found: dict[FaultKind, list[str]] = {}
@@ -99,12 +158,7 @@ class FaultFinder:
         candidates = new_ids if matched_nothing and not selector.needs_traits else self._entity_ids
         if not candidates:
             return FaultKind.ENTITY_MISSING
-        for batch in batched(candidates - self._traits.keys(), _ENTITIES_PER_TURN, strict=False):
-            self._traits.update((item, self._traits_of(item)) for item in batch)
-            await asyncio.sleep(0)
-        selected = await self._hass.async_add_executor_job(
-            selector.select, candidates, self._traits.__getitem__
-        )
+        selected = await self._async_select(selector, candidates)
         self._examples[selector] = None
         kinds = set()
         for entity_id in selected:
@@ -123,9 +177,17 @@ class FaultFinder:
         # Core keeps a placeholder for an entity that no integration provides any more.
         if state is None or state.attributes.get(ATTR_RESTORED):
             return FaultKind.ENTITY_MISSING
-        if self._exposed_only and not is_exposed(self._hass, entity_id):
-            return FaultKind.ENTITY_HIDDEN
-        return None
+        return None if self._is_visible(entity_id) else FaultKind.ENTITY_HIDDEN
+
+    def _is_visible(self, entity_id: str) -> bool:
+        return not self._exposed_only or is_exposed(self._hass, entity_id)
+
+
+def _read_by(subscription: Subscription) -> list[Selector]:
+    """Return what selects the entities whose values it needs. One on drop-outs needs none."""
+    conditions = (item for item in subscription.conditions if item.right not in GAP_STATES)
+    tested = [operand.selector for condition in conditions for operand in condition.operands]
+    return [subscription.entities, *tested] if subscription.needs_values else tested
 
 
 def _selectors_of(subscription: Subscription) -> dict[Selector, tuple[Item, ...]]:

@@ -1,52 +1,51 @@
-"""Repairs issues that say what is wrong with the stored file, for as long as it is."""
+"""Repairs issues that say what is wrong with the stored files, for as long as it is."""
 
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
-from homeassistant.helpers import issue_registry as ir
 
+from ..common.checkpoint import Checkpoint
 from ..common.errors import clip
-from ..common.language import in_language
-from ..const import DOMAIN
-from ..delivery.text.markup import escape_markdown
-from ..subscriptions.store import STORAGE_KEY, EventSubscriptionStore
+from ..common.language import in_language, joined
+from ..subscriptions.store import EventSubscriptionStore
+from .issues import async_clear_issue, async_raise_issue
 
-_SHOWN_PROBLEMS = 10
+MISSING_FILE = "missing_file"
+_ISSUES = (MISSING_FILE, "unreadable_file", "unreadable_records", "not_saving")
 
 
 @callback
-def async_report_file_problems(hass: HomeAssistant, store: EventSubscriptionStore) -> CALLBACK_TYPE:
+def async_report_file_problems(
+    hass: HomeAssistant, store: EventSubscriptionStore, checkpoint: Checkpoint
+) -> CALLBACK_TYPE:
     """Keep the issues true. Returns what stops that and clears them."""
 
     @callback
     def update(_event: Event | None = None) -> None:
-        _set_issue(hass, "unreadable_file", [store.file_problem] if store.file_problem else [])
-        _set_issue(hass, "unreadable_records", store.record_problems)
+        problems: dict[str, list[str]] = {}
+        if store.file_problem:
+            problems[MISSING_FILE if store.is_missing else "unreadable_file"] = [store.file_problem]
+        if store.record_problems:
+            problems["unreadable_records"] = store.record_problems
+        if checkpoint.write_error:
+            problems["not_saving"] = [checkpoint.write_error]
+        records = clip(in_language(hass, joined(", ", store.unreadable_records[:10])), 200)
+        for key in _ISSUES:
+            if key not in problems:
+                async_clear_issue(hass, key)
+                continue
+            public = {"records": records} if key == "unreadable_records" else None
+            async_raise_issue(hass, key, public=public, private=problems[key])
 
     @callback
     def stop() -> None:
         remove_listener()
         stop_following_language()
-        _set_issue(hass, "unreadable_file", [])
-        _set_issue(hass, "unreadable_records", [])
+        checkpoint.on_write_error = lambda: None
+        for key in _ISSUES:
+            async_clear_issue(hass, key)
 
     remove_listener = store.async_add_listener(update)
     stop_following_language = hass.bus.async_listen(EVENT_CORE_CONFIG_UPDATE, update)
+    checkpoint.on_write_error = update
     update()
     return stop
-
-
-def _set_issue(hass: HomeAssistant, key: str, problems: list[str]) -> None:
-    if not problems:
-        ir.async_delete_issue(hass, DOMAIN, key)
-        return
-    shown = (in_language(hass, problem) for problem in problems[:_SHOWN_PROBLEMS])
-    lines = (f"- {escape_markdown(clip(problem, 400))}" for problem in shown)
-    ir.async_create_issue(
-        hass,
-        DOMAIN,
-        key,
-        is_fixable=False,
-        severity=ir.IssueSeverity.ERROR,
-        translation_key=key,
-        translation_placeholders={"file": f".storage/{STORAGE_KEY}", "problems": "\n".join(lines)},
-    )

@@ -6,9 +6,9 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.event import async_track_entity_registry_updated_event
 
-from ..const import DOMAIN
 from ..delivery.text.web_access import has_web_access
 from ..options import Options
+from .issues import async_clear_issue, async_raise_issue
 
 _ISSUE = "writer_has_web_access"
 
@@ -21,17 +21,9 @@ def async_report_web_access(hass: HomeAssistant, entry: ConfigEntry) -> None:
     @callback
     def update(*_change: object) -> None:
         if not has_web_access(hass, writer):
-            ir.async_delete_issue(hass, DOMAIN, _ISSUE)
+            async_clear_issue(hass, _ISSUE)
             return
-        ir.async_create_issue(
-            hass,
-            DOMAIN,
-            _ISSUE,
-            is_fixable=False,
-            severity=ir.IssueSeverity.WARNING,
-            translation_key="writer_has_web_access",
-            translation_placeholders={"entity_id": str(writer)},
-        )
+        async_raise_issue(hass, _ISSUE, private=[str(writer)], severity=ir.IssueSeverity.WARNING)
 
     # It is not deleted at unload, which would bring an ignored issue back at each reload.
     update()
@@ -43,4 +35,4 @@ def async_report_web_access(hass: HomeAssistant, entry: ConfigEntry) -> None:
 @callback
 def async_clear_web_access(hass: HomeAssistant) -> None:
     """Delete the issue."""
-    ir.async_delete_issue(hass, DOMAIN, _ISSUE)
+    async_clear_issue(hass, _ISSUE)

@@ -10,6 +10,8 @@ from homeassistant.core import Event
 from ..entities.conditions import GAP_STATES, attribute_as_state
 
 NO_ATTRIBUTE = "none"
+# The generation of a reading that is known only from the recorder.
+UNSEEN = -1
 
 
 class Reading(Protocol):

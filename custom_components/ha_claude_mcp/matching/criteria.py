@@ -5,7 +5,7 @@ from typing import NamedTuple
 from homeassistant.const import ATTR_DEVICE_CLASS
 
 from ..entities.conditions import GAP_STATES, state_key
-from ..entities.states import is_trouble, pattern_met, says_low, word_meant
+from ..entities.states import alarm_state, pattern_met, says_low, word_meant
 from ..subscriptions.models import Subscription
 from .change import Reading, value_of
 
@@ -35,7 +35,8 @@ class Criteria(NamedTuple):
     def wants(self, value: str) -> bool:
         """Tell whether a value meets `to_state` and the threshold."""
         subscription = self.subscription
-        if self._is_about_charge and says_low(self.device_class, value):
+        is_bound = subscription.below is not None and not subscription.attribute
+        if is_bound and says_low(self.device_class, value):
             return True
         return subscription.wants(self.as_named(value))
 
@@ -50,23 +51,22 @@ class Criteria(NamedTuple):
         return value not in GAP_STATES and not self.is_origin(value)
 
     def is_trouble(self, value: str) -> bool:
-        """Tell whether a value is wanted, and is trouble, which is told however it came about."""
+        """Tell whether a value is wanted, and is to be told however it came about."""
+        subscription = self.subscription
+        is_critical = subscription.priority == "critical" and subscription.names_a_value
+        return self.wants(value) if is_critical else self.is_harmful(value)
+
+    def is_harmful(self, value: str) -> bool:
+        """Tell whether a value is wanted, and is a danger, a fault or a low battery."""
         subscription = self.subscription
         if not self.wants(value):
             return False
-        if subscription.priority == "critical" and subscription.names_a_value:
-            return True
-        if attribute := subscription.attribute:
-            return subscription.below is not None and attribute in ("battery", "battery_level")
-        if self._is_about_charge and subscription.above is None:
-            return True
-        return is_trouble(self.entity_id, self.device_class, value)
-
-    @property
-    def _is_about_charge(self) -> bool:
-        subscription = self.subscription
-        is_battery = self.device_class == "battery" and not subscription.attribute
-        return is_battery and subscription.below is not None
+        asks_for_low = subscription.below is not None and subscription.above is None
+        if subscription.attribute:
+            return asks_for_low and subscription.attribute in ("battery", "battery_level")
+        if self.device_class == "battery":
+            return asks_for_low or says_low(self.device_class, value)
+        return value == alarm_state(self.entity_id, self.device_class)
 
 
 def watched_value(subscription: Subscription, reading: Reading | None) -> str:

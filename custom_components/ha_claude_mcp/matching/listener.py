@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from homeassistant.components.homeassistant.exposed_entities import async_listen_entity_updates
 from homeassistant.const import EVENT_STATE_CHANGED
-from homeassistant.core import HomeAssistant, State, callback
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, State, callback
 from homeassistant.helpers.entity_registry import EVENT_ENTITY_REGISTRY_UPDATED
 
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import EVENT_NOTIFICATION
-from ..entities.access import is_exposed
+from ..entities.access import ASSIST, is_exposed
 from ..entities.membership import Membership, may_regroup
 from ..subscriptions.models import Subscription
 from ..subscriptions.store import EventSubscriptionStore
@@ -18,10 +19,12 @@ from ..subscriptions.triggers import ChangeTrigger, EventTrigger
 from .active import ActiveSubscriptions
 from .bus_events import BusEvents
 from .cause import LiveCauses
+from .change import Reading
 from .checks.watcher import CheckWatcher
 from .failures import FailureWatcher
 from .feed import Arrival, Consumer, EventFeed, Job
 from .hold_timers import HoldTimers
+from .last_values import LastValues, ReadLastValues
 from .lingering import Lingering
 from .loop_guard import LoopGuard
 from .match import Match
@@ -59,8 +62,10 @@ class EventListener:
         on_match: Callable[[Subscription, Match], None],
         on_end: Callable[[Subscription, Match], None],
         awaits_an_end: Callable[[str], bool],
+        is_alerting: Callable[[Subscription, str], bool],
         changes_for_rename: ChangesForRename,
-        # It reads history, which matching may not import.
+        # These read history, which matching may not import.
+        read_last_values: ReadLastValues,
         briefing_watcher: Callable[[Surroundings], Watcher],
         exposed_only: bool,
     ) -> None:
@@ -72,6 +77,10 @@ class EventListener:
         self._exposed_only = exposed_only
         self._causes = LiveCauses(hass, guard, state_of=self._state_of, exposed_only=exposed_only)
         self._is_started = False
+        self._will_look_for_trouble = False
+        self._is_alerting = is_alerting
+        self._last_values = LastValues(hass, read_last_values, self._on_last_value)
+        self._stop_following_exposure: CALLBACK_TYPE | None = None
         self._lingering = Lingering(store, awaits_an_end)
         self._membership = Membership(hass)
         self._by_event_type: dict[str, list[Subscription]] = {}
@@ -123,6 +132,7 @@ class EventListener:
             start_up=self._start_up,
             causes=self._causes,
             state_of=self._state_of,
+            last_values=self._last_values,
             on_match=self._on_state_match,
         )
         self._matchers = Matchers(
@@ -167,6 +177,10 @@ class EventListener:
         for watcher in self._watchers:
             watcher.start()
         self._active.start()
+        if self._exposed_only:
+            self._stop_following_exposure = async_listen_entity_updates(
+                self._hass, ASSIST, self._on_exposure
+            )
 
     async def async_save(self) -> None:
         """Save the last known values. Call it before entities go down."""
@@ -187,6 +201,9 @@ class EventListener:
         self._start_up.stop()
         self._holds.stop()
         self._undecided.stop()
+        self._last_values.stop()
+        if self._stop_following_exposure:
+            self._stop_following_exposure()
         await self._saved.async_close()
 
     def _restore(self) -> Job:
@@ -194,7 +211,26 @@ class EventListener:
         self._checkpoint.restore(self._restore_undecided)
         self._matchers.publish()
         self._undecided.keep_only(set(self._matchers.by_id.values()))
+        if self._saved.may_hide_trouble:
+            yield from self._look_for_trouble()
         yield from self._tracker.catch_up()
+
+    def _look_for_trouble(self) -> Job:
+        self._will_look_for_trouble = False
+        # A hold starts for any value, and would be told a second time.
+        matchers = (
+            item for item in self._matchers.by_id.values() if not item.subscription.for_seconds
+        )
+        yield from self._matchers.look_again(matchers)
+
+    @callback
+    def _on_exposure(self) -> None:
+        if not self._will_look_for_trouble:
+            self._will_look_for_trouble = True
+            self._run(self._look_for_trouble())
+
+    def _on_last_value(self, entity_id: str, reading: Reading, matched: set[StateMatcher]) -> None:
+        self._run(self._tracker.take_last_value(entity_id, reading, matched))
 
     def _restore_undecided(self, _stored: StoredData) -> None:
         for subscription_id, matches in self._saved.last_part.get("undecided", {}).items():
@@ -272,15 +308,21 @@ class EventListener:
         self._on_state_match(matcher, match)
 
     def _on_state_match(self, matcher: StateMatcher, match: Match) -> None:
-        may_wait = match.began_unseen or self._start_up.is_under_way
-        if may_wait and self._undecided.is_undecided(matcher):
-            log_no_match(matcher.subscription, match.entity_id, Reason.ONLY_IF_UNKNOWN)
+        if self._is_told(matcher, match):
+            log_no_match(matcher.subscription, match.entity_id, Reason.ALREADY_TOLD)
+        elif self._undecided.must_wait(matcher, match):
+            log_no_match(matcher.subscription, match.entity_id, Reason.WAITS)
             self._undecided.add(matcher, match)
         else:
             self._reporter.report(matcher.subscription, match, self._state_of)
 
     def _on_decidable(self, matcher: StateMatcher, match: Match) -> None:
-        self._reporter.report(matcher.subscription, match, self._hass.states.get)
+        if not self._is_told(matcher, match):
+            self._reporter.report(matcher.subscription, match, self._hass.states.get)
+
+    def _is_told(self, matcher: StateMatcher, match: Match) -> bool:
+        """Tell whether a match is no change, and only finds again what has an active alert."""
+        return match.old is None and self._is_alerting(matcher.subscription, str(match.entity_id))
 
     def _is_visible(self, entity_id: str) -> bool:
         return not self._exposed_only or is_exposed(self._hass, entity_id)

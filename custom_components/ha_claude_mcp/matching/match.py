@@ -14,7 +14,7 @@ type Chain = tuple[tuple[str, ...], ...]
 class Notice(StrEnum):
     """A message on what a subscription could not see, and not on its condition."""
 
-    # A check was not made at `time`, and its condition does not hold now.
+    # A check was not made at `due_at`, and its condition does not hold now.
     MISSED = auto()
     # The entities in `listed` have had no value since `time`.
     OFFLINE = auto()
@@ -42,7 +42,7 @@ class Match:
     briefing: Briefing | None = None
     is_trouble: bool = False
     notice: Notice | None = None
-    # For a check that is made late: when it was due.
+    # For a check or a briefing that is made late: when it was due.
     due_at: float | None = None
     # Only for the loop guard, so it is not stored.
     chain: Chain = ()

@@ -1,6 +1,6 @@
 """Keeps one matcher for each subscription on states, through edits, renames and restarts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -71,8 +71,11 @@ class Matchers:
         gone = dict(self.by_id)
         new: dict[StateMatcher, None] = {}
         rerouted = []
+        now_critical = set()
         for subscription in subscriptions:
             matcher = self.by_id.get(subscription.id)
+            if matcher and subscription.priority == "critical" != matcher.subscription.priority:
+                now_critical.add(matcher)
             if matcher and self._carries_on(matcher, subscription):
                 del gone[subscription.id]
             elif matcher and self._only_adds_vacated_ids(matcher.subscription, subscription):
@@ -82,6 +85,7 @@ class Matchers:
             else:
                 new[self._add(subscription, self._memory.generation + 1)] = None
             yield
+        yield from self.look_again(now_critical - set(gone.values()))
         if not (gone or new or rerouted):
             self._saved.request_save(only_first=True)
             return
@@ -90,10 +94,20 @@ class Matchers:
             self._remove(matcher)
             yield
         yield from self._router.update(added=[*new, *rerouted], removed=[*gone.values(), *rerouted])
+        yield from self._tracker.forget_unwatched()
         if new:
-            yield from self._tracker.find_first_values(new, self._entity_ids())
+            named = (item for matcher in new for item in matcher.subscription.entities.named_ids)
+            entity_ids = dict.fromkeys((*self._entity_ids(), *named))
+            yield from self._tracker.find_first_values(new, list(entity_ids))
         self.publish()
         self._saved.request_save()
+
+    def look_again(self, matchers: Iterable[StateMatcher]) -> Job:
+        """Have some matchers look for trouble. Only one that names a value knows what it told."""
+        chosen = {matcher for matcher in matchers if matcher.subscription.names_a_value}
+        if chosen:
+            entity_ids = dict.fromkeys((*self._entity_ids(), *self._memory.awaited))
+            yield from self._tracker.look_again(chosen, list(entity_ids))
 
     def rename(
         self, old_id: str, new_id: str, traits: Traits, changes_for_rename: ChangesForRename

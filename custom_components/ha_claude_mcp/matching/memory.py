@@ -1,7 +1,7 @@
 """What is known of each watched entity besides its state. All subscriptions share it."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from homeassistant.core import State
 
@@ -68,6 +68,24 @@ class EntityMemory:
         if before_gap is not None:
             return LastSeen(Sighting(SavedReading("", {}), self.generation), 0, before_gap)
         return None
+
+    def knows_a_value(self, entity_id: str) -> bool:
+        """Tell whether an entity that is away can be compared with anything when it returns."""
+        if last_seen := self.awaited.get(entity_id):
+            return bool(last_seen.before_gap) or not is_gap(last_seen.sighting.reading)
+        return entity_id in self.before_gap
+
+    def recall(self, entity_id: str, before_gap: Sighting) -> None:
+        """Add the value before a drop-out, unless a later one is known by now."""
+        if self.knows_a_value(entity_id):
+            return
+        if entity_id not in self.awaited:
+            self.before_gap[entity_id] = before_gap
+        elif last_seen := self.awaited[entity_id]:
+            self.awaited[entity_id] = replace(last_seen, before_gap=before_gap)
+        else:
+            absent = Sighting(SavedReading("", {}), self.generation)
+            self.awaited[entity_id] = LastSeen(absent, 0, before_gap)
 
     def as_stored(self, entity_id: str, attributes: Collection[str]) -> StoredData | None:
         """Return what the next run needs to know of an entity. A secret is never stored."""

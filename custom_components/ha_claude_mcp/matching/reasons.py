@@ -25,6 +25,8 @@ class Reason(StrEnum):
     OUTSIDE_HOURS = "the time is outside the hours in between"
     ONLY_IF_FALSE = "only_if is false"
     ONLY_IF_UNKNOWN = "it waits until the entities in only_if are known"
+    WAITS = "it waits until only_if is known, or for trouble, until only_if and the hours hold"
+    ALREADY_TOLD = "its alert is still active"
     NOT_EXPOSED = "the entity is not exposed"
     OWN_EVENT = "one of this integration's own messages caused the event"
     LOOP = "it repeats the messages that led to it, so it is a loop"

@@ -70,7 +70,7 @@ class Reporter:
             log_no_match(subscription, match.entity_id, reason)
             return
         log_step(_LOGGER, subscription, match.entity_id, "matched")
-        if judged.conditions and not match.alongside:
+        if judged.conditions and not (match.alongside or match.notice):
             # Beside a change, a condition on one entity's state would only repeat the request.
             conditions = [
                 item

@@ -41,6 +41,7 @@ _REFRESH_SECONDS = 3600
 # With more changed entities than this, the large file is written sooner to keep the other small.
 _MANY_CHANGED = 500
 _SOONER_SECONDS = 60
+_RETRY_SECONDS = 5
 _ENTITIES_A_TURN = 250
 
 
@@ -83,6 +84,11 @@ class SavedMemory:
         """Return our part of the last run's checkpoint."""
         part = self._checkpoint.stored.get(_KEY)
         return part if isinstance(part, dict) else {}
+
+    @property
+    def may_hide_trouble(self) -> bool:
+        """Tell whether the saved values are no proof that trouble among them was told."""
+        return bool(self._on_disk.get("untold_trouble"))
 
     async def async_load(self) -> dict[str, str]:
         """Read the file, and return the finished subscriptions. Alerts go out despite a bad one."""
@@ -164,15 +170,19 @@ class SavedMemory:
             entities = await self._async_collect() if subscriptions else {}
             self._being_written = {item: entities.get(item) for item in self._being_written}
             data = {"subscriptions": subscriptions, "entities": entities}
-            if data != self._on_disk:
-                # What these values have led to must be on disk before they are.
-                self._checkpoint.save_now()
-                await self._checkpoint.async_flush()
-                await self._store.async_save(data)
+            if data == self._on_disk or await self._async_write(data):
                 self._on_disk = data
+                if subscriptions:
+                    self._save_in(_REFRESH_SECONDS)
+            else:
+                self._changed = self._being_written | self._changed
+                self._save_in(_RETRY_SECONDS)
             self._being_written = {}
-            if subscriptions:
-                self._save_in(_REFRESH_SECONDS)
+
+    async def _async_write(self, data: StoredData) -> bool:
+        # What these values have led to must be on disk before they are.
+        self._checkpoint.save_now()
+        return await self._checkpoint.async_flush() and await self._store.async_write(data)
 
     async def async_close(self) -> None:
         """Write everything, and stop writing."""

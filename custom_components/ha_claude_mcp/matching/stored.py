@@ -24,7 +24,12 @@ def _share_last_values(stored: StoredData) -> StoredData:
     return {"subscriptions": {}, "entities": {}, "version_1_1": stored}
 
 
-WATCHING_FILE = FileFormat("watching", migrations={(1, 2): _share_last_values})
+def _mark_untold_trouble(stored: StoredData) -> StoredData:
+    """Up to version 1.2, a last value may be trouble that was never told."""
+    return stored | {"untold_trouble": True}
+
+
+WATCHING_FILE = FileFormat("watching", {(1, 2): _share_last_values, (1, 3): _mark_untold_trouble})
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,14 @@ from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import EventStateChangedData, State
 
 from ..entities.conditions import GAP_STATES
+from ..entities.redact import holds_a_secret
 from ..entities.traits import Traits
+from ..subscriptions.triggers import PRESSED_DOMAINS
 from .cause import LiveCauses
-from .change import Change, before_gap_after, is_gap, value_of
+from .change import UNSEEN, Change, Reading, Sighting, before_gap_after, is_gap, value_of
 from .feed import Arrival, Job
 from .hold_timers import HoldTimers
+from .last_values import LastValues
 from .match import Match
 from .memory import EntityMemory
 from .reasons import Reason, log_step
@@ -39,8 +42,10 @@ class StateTracker:
         start_up: StartUp,
         causes: LiveCauses,
         state_of: Callable[[str], State | None],
+        last_values: LastValues,
         on_match: Callable[[StateMatcher, Match], None],
     ) -> None:
+        self._last_values = last_values
         self._router = router
         self._memory = memory
         self._holds = holds
@@ -134,6 +139,45 @@ class StateTracker:
             if entity_id not in self._memory.awaited:
                 found = _found(entity_id, state)
                 self._show_first_value(filter(matchers.__contains__, self._meeting(found)), found)
+            if routes:
+                self._look_up_if_away(entity_id, state)
+            yield
+
+    def look_again(self, matchers: set[StateMatcher], entity_ids: list[str]) -> Job:
+        """Show their entities to matchers that may have passed trouble over."""
+        for entity_id in entity_ids:
+            if entity_id in self._memory.awaited:
+                routed = (
+                    item for route in self._router.routes_of(entity_id) for item in route.matchers
+                )
+                self._joining.setdefault(entity_id, set()).update(matchers.intersection(routed))
+            else:
+                found = _found(entity_id, self._state_of(entity_id))
+                self._show_first_value(matchers.intersection(self._meeting(found)), found)
+            yield
+
+    def forget_unwatched(self) -> Job:
+        """Drop the values before the drop-outs that nothing follows, as they would grow old."""
+        for entity_id in list(self._memory.before_gap):
+            if not self._router.routes_of(entity_id):
+                del self._memory.before_gap[entity_id]
+            yield
+
+    def take_last_value(self, entity_id: str, reading: Reading, matched: set[StateMatcher]) -> Job:
+        """Take from the recorder how an entity was before it dropped out."""
+        memory, state = self._memory, self._state_of(entity_id)
+        if not self._router.routes_of(entity_id) or (state and holds_a_secret(state)):
+            return
+        sighting = Sighting(reading, generation=UNSEEN)
+        if is_gap(state):
+            memory.recall(entity_id, sighting)
+            self._saved.note_change(entity_id, is_urgent=True)
+            return
+        # It was back before the answer came.
+        change = replace(_found(entity_id, state), before_gap=sighting)
+        for matcher in self._matchers_for(change):
+            if matcher not in matched and not matcher.holds.get(entity_id):
+                self._feed(matcher, change)
             yield
 
     def regroup(self, entity_id: str, traits: Traits, state: State | None) -> None:
@@ -162,6 +206,8 @@ class StateTracker:
             self._joining.setdefault(entity_id, set()).update(after - before)
         elif state:
             self._show_first_value(after - before, _found(entity_id, state))
+        if state:
+            self._look_up_if_away(entity_id, state)
         self._saved.note_change(entity_id, is_urgent=True)
 
     def rename(self, old_id: str, new_id: str) -> None:
@@ -182,6 +228,11 @@ class StateTracker:
             self._leaving[old_id] = new_id
         self._saved.note_change(old_id, is_urgent=True)
         self._saved.note_change(new_id, is_urgent=True)
+
+    def _look_up_if_away(self, entity_id: str, state: State | None) -> None:
+        is_away = is_gap(state) and not entity_id.startswith(PRESSED_DOMAINS)
+        if is_away and not self._memory.knows_a_value(entity_id):
+            self._last_values.ask(entity_id)
 
     def _meeting(self, found: Change) -> list[StateMatcher]:
         """Return the matchers that select an entity, and whose condition its value may meet."""
@@ -221,7 +272,8 @@ class StateTracker:
             )
             self._judge(change, sighting.generation)
             if sighting.generation < self._memory.generation:
-                self._judge_for_newer(first_value, sighting.generation)
+                newer = replace(first_value, before_gap=last_seen.before_gap)
+                self._judge_for_newer(newer, sighting.generation)
         for matcher in list(self._holds.by_entity.get(found.entity_id, ())):
             if self._router.selects(matcher, found.entity_id):
                 matcher.review_hold(found.entity_id, found.new)
@@ -229,7 +281,7 @@ class StateTracker:
                 matcher.holds.end(found.entity_id)
             self._holds.follow(matcher, found.entity_id)
         if joined := self._joining.pop(found.entity_id, None):
-            self._show_first_value(joined & self._router.matchers_by_traits(found.entity_id), found)
+            self._show_first_value(joined.intersection(self._meeting(found)), found)
 
     def _judge(self, change: Change, generation: int) -> None:
         """Feed a change to the matchers that saw its old reading: those up to a generation."""
@@ -274,6 +326,7 @@ class StateTracker:
         self._holds.complete_if_overdue(matcher, entity_id, change.tick)
         outcome = matcher.feed(change)
         if isinstance(outcome, Match):
+            self._last_values.note_match(entity_id, matcher)
             self._on_match(matcher, self._with_cause(outcome, change))
         else:
             if outcome is Reason.HOLD_STARTED and (hold := matcher.holds.get(entity_id)):

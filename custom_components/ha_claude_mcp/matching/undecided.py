@@ -1,14 +1,23 @@
-"""Matches that wait for an entity in `only_if`, which Home Assistant does not know yet."""
+"""Matches that wait for `only_if` or the hours.
+
+At a start, any match waits for the entities in `only_if` to come up. A danger, a fault or a low
+battery waits for as long as it lasts: one that begins at night is told in the morning.
+"""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
+import time
 
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, HomeAssistant, callback
+from homeassistant.util import dt as dt_util
 
 from ..common.storage import StoredData
-from ..entities.conditions import Condition
+from ..common.timer import DeadlineTimer
+from ..entities.conditions import GAP_STATES, Condition
 from .change import is_gap
+from .conditions import next_hours_change, why_blocked
 from .criteria import Criteria, watched_value
 from .event import without_secrets
 from .match import Match
@@ -34,9 +43,27 @@ class UndecidedMatches:
         self._on_decidable = on_decidable
         self._on_change = on_change
         self._matches: dict[StateMatcher, dict[str, Match]] = {}
+        self._hours_timer = DeadlineTimer(hass, lambda _now: self.review())
         self._stop_tracking: CALLBACK_TYPE | None = None
 
-    def is_undecided(self, matcher: StateMatcher) -> bool:
+    def must_wait(self, matcher: StateMatcher, match: Match) -> bool:
+        """Tell whether a new match is to be kept."""
+        may_wait = match.began_unseen or self._is_starting()
+        if may_wait and self._is_undecided(matcher):
+            return True
+        return self._is_harmful(matcher, match) and self._is_blocked(matcher)
+
+    def _is_harmful(self, matcher: StateMatcher, match: Match) -> bool:
+        entity_id = str(match.entity_id)
+        criteria = Criteria.of(matcher.subscription, entity_id, self._hass.states.get(entity_id))
+        return not matcher.subscription.from_state and criteria.is_harmful(str(match.new))
+
+    def _is_blocked(self, matcher: StateMatcher) -> bool:
+        holds = partial(self._conditions.holds, state_of=self._hass.states.get)
+        zone = dt_util.get_default_time_zone()
+        return why_blocked(matcher.subscription, time.time(), zone, holds) is not None
+
+    def _is_undecided(self, matcher: StateMatcher) -> bool:
         """Tell whether `only_if` fails, and only for entities that have no value."""
         failing = [
             condition
@@ -75,6 +102,7 @@ class UndecidedMatches:
 
     def stop(self) -> None:
         """Stop waiting. The matches stay, to be saved."""
+        self._hours_timer.set(None)
         if self._stop_tracking:
             self._stop_tracking()
             self._stop_tracking = None
@@ -85,6 +113,9 @@ class UndecidedMatches:
             self._stop_tracking = self._hass.bus.async_listen(
                 EVENT_STATE_CHANGED, self.review, self._concerns_a_match
             )
+        now, zone = time.time(), dt_util.get_default_time_zone()
+        turns = (next_hours_change(item.subscription, now, zone) for item in self._matches)
+        self._hours_timer.set(min(filter(None, turns), default=None))
 
     def _lacks_values(self, condition: Condition) -> bool:
         for operand in condition.operands:
@@ -97,18 +128,35 @@ class UndecidedMatches:
 
     @callback
     def _concerns_a_match(self, data: EventStateChangedData) -> bool:
-        subscriptions = (matcher.subscription for matcher in self._matches)
-        return any(self._conditions.concerns(item, data["entity_id"]) for item in subscriptions)
+        entity_id = data["entity_id"]
+        return any(
+            entity_id in matches or self._conditions.concerns(matcher.subscription, entity_id)
+            for matcher, matches in self._matches.items()
+        )
 
     @callback
     def review(self, _event: Event[EventStateChangedData] | None = None) -> None:
-        """Pass on the matches that can be judged now."""
-        for matcher in [item for item in self._matches if not self.is_undecided(item)]:
-            self._on_change()
-            for entity_id, match in self._matches.pop(matcher).items():
+        """Pass on the matches that can be judged now, and drop those that are over."""
+        for matcher, matches in list(self._matches.items()):
+            is_undecided, is_blocked = self._is_undecided(matcher), self._is_blocked(matcher)
+            for entity_id, match in list(matches.items()):
                 state = self._hass.states.get(entity_id)
                 value = watched_value(matcher.subscription, state)
                 criteria = Criteria.of(matcher.subscription, entity_id, state)
-                if is_gap(state) or criteria.still_meets(value):
-                    self._on_decidable(matcher, match)
+                lasts = is_gap(state) or criteria.still_meets(value)
+                if lasts and (is_undecided or (is_blocked and self._is_harmful(matcher, match))):
+                    continue
+                del matches[entity_id]
+                self._on_change()
+                if lasts:
+                    self._on_decidable(matcher, self._as_of_now(matcher, match, value))
+            if not matches:
+                self._matches.pop(matcher, None)
         self._track()
+
+    def _as_of_now(self, matcher: StateMatcher, match: Match, value: str) -> Match:
+        """Return trouble that has waited as it is now, since its time was outside the hours."""
+        if not self._is_harmful(matcher, match):
+            return match
+        new = match.new if value in GAP_STATES else value
+        return replace(match, time=time.time(), old=None, new=new, cause=None)

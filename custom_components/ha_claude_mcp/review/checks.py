@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
-from homeassistant.core import State
+from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON, STATE_UNAVAILABLE
+from homeassistant.core import State, valid_entity_id
 
 from ..common.errors import clip, quote
 from ..common.language import joined, say
 from ..common.validators import to_number
 from ..delivery.throttle import MESSAGES_PER_MINUTE
 from ..entities.catalog import Catalog
+from ..entities.condition_checks import never_a_time
 from ..entities.conditions import GAP_STATES, state_key
 from ..entities.items import Item
+from ..entities.membership import class_of
 from ..entities.redact import is_secret
 from ..entities.selector import Selector
+from ..entities.states import all_words, pattern_met
 from ..matching.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
@@ -62,8 +65,9 @@ def check_subscription(
                 t"that it occurs. entity_filter needs an entity_id or a device_id in its data."
             )
         )
+    notes += _offline(subscription, states)
     notes += onset_notes(subscription, states, catalog)
-    notes += steering_notes(subscription, states, catalog)
+    notes += steering_notes(subscription, states)
     notes[:0] = selection_notes(catalog, typed_filter)
     for operand in dict.fromkeys(subscription.operands):
         notes += operand_notes(operand, catalog)
@@ -80,6 +84,7 @@ def warnings_about(subscription: Subscription, catalog: Catalog) -> list[str]:
         idle.append(say("The filter matches nothing."))
     elif missing:
         idle.append(say(t"Not watched, because missing or hidden: {clip(some(missing), 200)}."))
+    idle += _offline(subscription, states)
     if subscription.camera and subscription.camera not in catalog.listings:
         idle.append(say(t"No picture, because {subscription.camera} is missing or hidden."))
     return idle + [clip(note, 300) for note in islice(_dead_ends(subscription, catalog, states), 2)]
@@ -97,6 +102,12 @@ def _dead_ends(subscription: Subscription, catalog: Catalog, states: list[State]
     yield from _only_if(subscription, catalog)
 
 
+def _offline(subscription: Subscription, states: list[State]) -> Iterator[str]:
+    away = [state.entity_id for state in states if state.state == STATE_UNAVAILABLE]
+    if away and subscription.needs_values:
+        yield say(t"Unavailable, so nothing can be told of it until it is back: {some(away)}.")
+
+
 def _filter(subscription: Subscription, catalog: Catalog, entity_ids: list[str]) -> Iterator[str]:
     patterns = [item for item in subscription.entity_filter if not item.startswith("!")]
     idle = [item for item in patterns if not _matches_any(item, subscription, catalog)]
@@ -105,6 +116,12 @@ def _filter(subscription: Subscription, catalog: Catalog, entity_ids: list[str])
         yield say(t"The filter {quote(pattern)} matches nothing now.{close}")
     if rest := idle[_SUGGESTED_PATTERNS:]:
         yield say(t"{len(rest)} more patterns match nothing: {', '.join(rest)}.")
+    excluded = (item[1:] for item in subscription.entity_filter if item.startswith("!"))
+    if unknown := [
+        item for item in excluded if valid_entity_id(item) and item not in catalog.listings
+    ]:
+        close = _suggestions(unknown[0], catalog)
+        yield say(t"There is no {some(unknown)} to leave out now.{close}")
     if not entity_ids and not idle and subscription.entity_filter:
         prefixes = _DOMAINS_BY_EVENT.get(subscription.event_type)
         why = (
@@ -160,7 +177,14 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
         ]
         hint = say(t" Set attribute to one of {', '.join(numeric)}.") if numeric else ""
         yield say(t"above and below need a number, and no watched value is one now.{hint}")
-    words = [word for word in subscription.to_state_keys - GAP_STATES if isinstance(word, str)]
+    are_events = all(state.domain == "event" for state in states)
+    if not are_events and (note := never_a_time(subscription.to_state, values)):
+        yield note
+    words = [
+        word
+        for word in subscription.to_state_keys - GAP_STATES
+        if isinstance(word, str) and "*" not in word
+    ]
     if words and values and all(to_number(value) is not None for value in values):
         yield say(
             t"to_state {quote(words[0])} is no number, as the values are. Use above or below."
@@ -175,18 +199,22 @@ def _never_has(
     argument: str, wanted: Sequence[str], states: list[State], catalog: Catalog
 ) -> Iterator[str]:
     possible: set[str] = set()
+    said: set[str] = set()
     for state in states if wanted else ():
         if (of_one := possible_states(state, catalog)) is None:
             return
         possible |= of_one
-    keys = set(map(state_key, possible | GAP_STATES))
+        said |= all_words(state.entity_id, class_of(state), of_one)
+    keys = set(map(state_key, said | GAP_STATES))
     who = (
         say(t"{states[0].entity_id} never has")
         if len(states) == 1
         else say("no watched entity ever has")
     )
     for word in wanted:
-        if state_key(word) not in keys:
+        if state_key(word) not in keys and not any(
+            pattern_met([word.casefold()], one) for one in possible
+        ):
             yield (
                 say(
                     t"{argument}: {who} the state "

@@ -22,6 +22,7 @@ _DATA_KEYS = {
     "script_started": ("entity_id", "name", *_RUN_KEYS),
     AUTOMATION_FAILED: FAILURE_KEYS,
 }
+_SIDEBAR_CALL = ("call_service", "persistent_notification")
 _WITHOUT_DATA = ("homeassistant_start", "homeassistant_started", "homeassistant_stop")
 _OTHERS = (
     *("area_registry_updated", "automation_reloaded", "component_loaded", "core_config_updated"),
@@ -46,6 +47,12 @@ def event_type_mistakes(subscription: Subscription) -> Iterator[str]:
                     t"This will never fire: {event_type} has no {quote(unknown[0])} in its data, "
                     t"only {', '.join(keys)}. To pick entities, use entity_filter."
                 )
+            )
+        elif (event_type, subscription.event_data.get("domain")) == _SIDEBAR_CALL:
+            yield say(
+                "This will not fire for Home Assistant's own notifications, such as a failed "
+                "login: it makes those with no action call. Only an automation's or a script's "
+                "match."
             )
     elif event_type in _WITHOUT_DATA:
         if subscription.event_data or not subscription.entities.is_open:

@@ -12,7 +12,7 @@ from ..common.language import say
 from ..entities.catalog import Catalog
 from ..entities.conditions import GAP_STATES
 from ..matching.conditions import is_in_hours, why_blocked
-from ..matching.criteria import is_met_by, watched_value
+from ..matching.criteria import Criteria, is_met_by, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
 from ..subscriptions.triggers import (
@@ -67,8 +67,19 @@ def onset_notes(subscription: Subscription, states: list[State], catalog: Catalo
         if not why_blocked(subscription, time.time(), dt_util.get_default_time_zone(), holds):
             yield from _situation(subscription, states, of_all=trigger.of_all)
     elif subscription.watches_states and (holding := _holding(subscription, states)):
-        effect = _effect_on_change(subscription, states)
-        yield say(t"The condition already holds for {some(holding)}; {effect}.")
+        trouble = [state.entity_id for state in states if _is_told_now(subscription, state)]
+        if trouble:
+            yield say(t"The condition already holds for {some(trouble)}; that is told once.")
+        if others := [entity_id for entity_id in holding if entity_id not in trouble]:
+            effect = _effect_on_change(subscription, states)
+            yield say(t"The condition already holds for {some(others)}; {effect}.")
+
+
+def _is_told_now(subscription: Subscription, state: State) -> bool:
+    if subscription.from_state or subscription.for_seconds:
+        return False
+    criteria = Criteria.of(subscription, state.entity_id, state)
+    return criteria.is_trouble(watched_value(subscription, state))
 
 
 def _holding(subscription: Subscription, states: list[State]) -> list[str]:

@@ -173,7 +173,7 @@ def _coverage_notes(
 
 
 def _count_notes(subscription: Subscription, count: MessageCount) -> Iterator[str]:
-    if isinstance(subscription.trigger, SituationTrigger) and count.already_true:
+    if count.already_true:
         yield (
             say(
                 t"{count.already_true} of the matches already held where the data begins, so when "

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from homeassistant.const import STATE_NOT_HOME, STATE_OFF, STATE_ON, UnitOfPower
+from homeassistant.const import STATE_OFF, STATE_ON, UnitOfPower
 from homeassistant.core import State
 
 from ..common.language import joined, say
-from ..entities.catalog import Catalog
+from ..entities.states import alarm_state
+from ..matching.criteria import Criteria
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import ChangeTrigger, CheckTrigger, CrossingTrigger
 from .onset import RUNNING_WATTS, lasting, may_be_idle_appliance, some, unit_of
@@ -25,16 +26,13 @@ _MARGINS = {
 }
 
 
-def steering_notes(
-    subscription: Subscription, states: list[State], catalog: Catalog
-) -> Iterator[str]:
+def steering_notes(subscription: Subscription, states: list[State]) -> Iterator[str]:
     """Yield advice for what is valid, and likely not what the person meant."""
     if subscription.watches_states and not subscription.entities.is_open:
         # mode=all settles the order too.
         yield from list(_nobody_anywhere(subscription, states)) or _order(subscription, states)
         yield from _reset(subscription, states)
         yield from _danger(subscription, states)
-    yield from _zones(subscription, states, catalog)
 
 
 def _class_of(state: State) -> str:
@@ -42,7 +40,7 @@ def _class_of(state: State) -> str:
 
 
 def _nobody_anywhere(subscription: Subscription, states: list[State]) -> Iterator[str]:
-    if subscription.mode == "all" or subscription.to_state_keys != {STATE_OFF}:
+    if subscription.mode == "all" or subscription.to_state_keys not in ({STATE_OFF}, {"clear"}):
         return
     if len(states) > 1 and all(_class_of(state) in _PRESENCE for state in states):
         clear = say(" (and clear from_state)") if subscription.from_state else ""
@@ -60,13 +58,22 @@ def _is_about_a_moment(state: State) -> bool:
     return state.domain in _TRACKED or _class_of(state) == "motion"
 
 
+def _waits_for_gates(subscription: Subscription, state: State) -> bool:
+    """Tell whether an entity's matches are harmful, and so are told in either order."""
+    criteria = Criteria.of(subscription, state.entity_id, state)
+    values = (alarm_state(state.entity_id, criteria.device_class), STATE_ON)
+    is_change = isinstance(subscription.trigger, ChangeTrigger) and not subscription.from_state
+    return is_change and any(criteria.is_harmful(value) for value in values if value)
+
+
 def _order(subscription: Subscription, states: list[State]) -> Iterator[str]:
     if not isinstance(subscription.trigger, ChangeTrigger | CrossingTrigger):
         return
     if subscription.needs_origin or subscription.event_data or not subscription.names_a_value:
         return
     gates = [name for name in ("only_if", "between", "days") if getattr(subscription, name)]
-    if gates and not all(map(_is_about_a_moment, lasting(states))):
+    passing = (state for state in lasting(states) if not _waits_for_gates(subscription, state))
+    if gates and not all(map(_is_about_a_moment, passing)):
         clear = say(" (and clear from_state)") if subscription.from_state else ""
         yield (
             say(
@@ -126,30 +133,7 @@ def _danger(subscription: Subscription, states: list[State]) -> Iterator[str]:
 
 def _is_alarm(subscription: Subscription, state: State) -> bool:
     if state.domain == "binary_sensor":
-        return _class_of(state) in _DANGERS and subscription.wants(STATE_ON)
+        return _class_of(state) in _DANGERS and Criteria.of(
+            subscription, state.entity_id, state
+        ).wants(STATE_ON)
     return _class_of(state) == "carbon_monoxide" and subscription.above is not None
-
-
-def _named_zones(catalog: Catalog) -> list[str]:
-    """Return the states that a person can have besides home and not_home."""
-    listings = (item for item in catalog.listings.values() if item.id.startswith("zone."))
-    zones = (item.state for item in listings if item.state and item.id != "zone.home")
-    return sorted(zone.name for zone in zones if not zone.attributes.get("passive"))
-
-
-def _zones(subscription: Subscription, states: list[State], catalog: Catalog) -> Iterator[str]:
-    zones = _named_zones(catalog)
-    if not zones:
-        return
-    missed = say(t"not_home leaves out being in a named zone ({some(zones)}).")
-    is_tracked = any(state.domain in _TRACKED for state in states)
-    if is_tracked and subscription.to_state_keys == {STATE_NOT_HOME}:
-        if isinstance(subscription.trigger, ChangeTrigger):
-            yield say(t"{missed} For leaving home, set from_state=home and clear to_state.")
-        else:
-            yield say(
-                t"{missed} For being away, add every zone's name to to_state: {', '.join(zones)}."
-            )
-    for condition in subscription.conditions:
-        if condition.operator == "=" and str(condition.right).lower() == STATE_NOT_HOME:
-            yield say(t"only_if: {missed} For being away, write {condition.left.subject}!=home.")

@@ -29,6 +29,8 @@ class BadRecord:
     """A record that cannot be read. It is saved again just as it was typed."""
 
     raw: Any
+    # Its position and name, which anyone may read.
+    label: str
     problem: str
     last_good: Record | None
 
@@ -50,9 +52,9 @@ class Document:
         return {record["id"]: record for record in usable if record}
 
     @property
-    def problems(self) -> list[str]:
-        """Return what is wrong with each record that cannot be read."""
-        return [item.problem for item in self.entries if isinstance(item, BadRecord)]
+    def bad_records(self) -> list[BadRecord]:
+        """Return the records that cannot be read."""
+        return [item for item in self.entries if isinstance(item, BadRecord)]
 
     @property
     def data(self) -> dict[str, Any]:
@@ -140,7 +142,8 @@ def _read_entry(number: int, raw: Any, previous: Mapping[str, Record]) -> Record
         record = read_record(raw)
     except RefusedError as err:
         name = f" ({quote(name)})" if (name := _typed(raw, "name")) else ""
-        return BadRecord(raw, say(t"record {number}{name}: {err}"), None)
+        label = say(t"record {number}{name}")
+        return BadRecord(raw, label, say(t"record {number}{name}: {err}"), None)
     # The same object, so that nothing is built again for one that was only typed another way.
     return known if record == known else record
 

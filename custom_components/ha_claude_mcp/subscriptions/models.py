@@ -383,6 +383,12 @@ class Subscription:
         return bool(self.to_state or self.threshold)
 
     @property
+    def needs_values(self) -> bool:
+        """Tell whether a watched entity that is offline goes unnoticed. A check lists those."""
+        is_blind = self.watches_states and not (self.at or self.entities.is_open)
+        return is_blind and GAP_STATES.isdisjoint(self.to_state_keys)
+
+    @property
     def is_custom_event(self) -> bool:
         """Tell whether this is about an event that may name a device in place of an entity."""
         return self.event_type not in validators.COMMON_EVENT_TYPES

@@ -29,6 +29,8 @@ _ATTEMPTS = 10
 # For the lock, and again for the save. Together they stay under a client's 60 s.
 _WAIT_SECONDS = 25
 
+_MISSING = say("it is missing. Settings > System > Repairs can restore it, or clear it for good")
+
 type _Entries = list[Record | BadRecord]
 
 
@@ -60,7 +62,17 @@ class EventSubscriptionStore:
     @property
     def record_problems(self) -> list[str]:
         """Return what is wrong with each record that cannot be read."""
-        return self._document.problems
+        return [item.problem for item in self._document.bad_records]
+
+    @property
+    def unreadable_records(self) -> list[str]:
+        """Return the position and name of each of those."""
+        return [item.label for item in self._document.bad_records]
+
+    @property
+    def is_missing(self) -> bool:
+        """Tell whether the file is gone, while it held subscriptions."""
+        return self.file_problem == _MISSING
 
     @property
     def subscriptions(self) -> Mapping[str, Subscription]:
@@ -171,6 +183,16 @@ class EventSubscriptionStore:
             return None if index is None else entries.pop(index)
 
         return await self._async_change(remove) is not None
+
+    async def async_replace_missing_file(self, *, keep: bool) -> None:
+        """Write the last good subscriptions, or none, to a new file. One that is back stays."""
+
+        def refill(entries: _Entries) -> bool | None:
+            if self.is_missing and not keep:
+                entries.clear()
+            return self.is_missing or None
+
+        await self._async_change(refill, strict=False)
 
     async def async_reload(self) -> None:
         """Take in any outside edit now, without waiting for the watcher."""
@@ -342,6 +364,8 @@ class EventSubscriptionStore:
 
     def _load(self, file: StoredFile) -> Document:
         content = file.read()
+        if content is None and self._document.entries:
+            raise RefusedError(_MISSING)
         return Document() if content is None else parse_document(content, self._records)
 
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from ..entities.states import MOMENT_DOMAINS
 from .schedule import Schedule
 
 AUTOMATION_FAILED = "automation_failed"
 ENTITY_SILENT = "entity_silent"
 MODES = ("change", "while", "all")
 # The state of these is the time of the last press, so the first one starts from unknown.
-PRESSED_DOMAINS = ("event.", "button.", "input_button.", "scene.")
+PRESSED_DOMAINS = tuple(f"{domain}." for domain in MOMENT_DOMAINS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,8 +17,9 @@ from homeassistant.util import dt as dt_util
 from ..common.errors import quote
 from ..common.language import say
 from ..common.times import local_iso, parse_absolute
+from ..entities.classes import KNOWN_VALUES
 from ..entities.conditions import Condition
-from ..entities.items import Item
+from ..entities.items import Facet, Item
 from ..entities.redact import is_secret
 from .hours import Hours
 from .triggers import AUTOMATION_FAILED, ENTITY_SILENT
@@ -49,8 +50,9 @@ def is_id_or_pattern(item: str) -> bool:
     text = item.removeprefix("!").strip().lower()
     if "*" in text:
         return _VALUE.fullmatch(text) is not None
-    # `pm2.5` has the form of an id, and is a word.
-    return re.fullmatch(r"[a-z_]+\.[\w.-]+", text) is not None
+    # `pm2.5` and `ID.3` have the form of an id, and are words.
+    domain, _, rest = text.partition(".")
+    return domain in KNOWN_VALUES[Facet.DOMAIN] and _FACET_VALUE.fullmatch(rest) is not None
 
 
 def stored_item(text: str) -> str:

@@ -1,16 +1,19 @@
 """Finds since when a state has held. The history API cannot search backwards."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
+from homeassistant.components.recorder import is_entity_recorded
 from homeassistant.components.recorder.db_schema import States
 from homeassistant.helpers.recorder import get_instance, session_scope
 
 from ...entities.conditions import GAP_STATES
-from ..records import Since
+from ..records import Row, Since
 from .executor import Budget
 from .runs import RESTART_SECONDS, Runs
+from .states import StatesReader
 
 _IS_VALID = States.state.not_in(sorted(GAP_STATES))
 
@@ -83,3 +86,15 @@ class StateFinder:
             ).first()
         self._budget.spend(1)
         return TimedState(row[0], row[1] or "") if row else None
+
+
+def read_last_values(budget: Budget, before: Mapping[str, float]) -> dict[str, Row]:
+    """Return the last valid row that each entity had before its time, if it is still recorded."""
+    rows = {}
+    for entity_id, moment in before.items():
+        if not is_entity_recorded(budget.hass, entity_id):
+            continue
+        last = StateFinder(budget, entity_id).last(_IS_VALID, before=moment)
+        if last and (row := StatesReader(budget, entity_id).at(last.time)):
+            rows[entity_id] = row
+    return rows

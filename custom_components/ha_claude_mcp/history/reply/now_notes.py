@@ -45,8 +45,6 @@ def filter_notes(filtered: Filtered, query: Query) -> Iterator[str]:
         yield f"None is in such a state. Present values: {_commonest(filtered.other_values)}."
     elif not filtered.kept and filtered.rejected_count:
         yield f"{filtered.rejected_count:,} checked, and none of those passes the filter."
-    if filtered.has_translated:
-        yield "Binary sensors are on or off, so state was read as what that means for their class."
     if query.states and query.threshold:
         yield "Rows are in one of the states, or beyond the bounds."
     units = _commonest(Counter(sorted(filtered.bound_units)))

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from ...entities.access import Access
+from ...entities.conditions import GAP_STATES
 from ..api import async_unusual
 from ..digits import significant
 from ..models import Query
@@ -76,7 +77,13 @@ def _figure(value: float | str | None, unit: str | None) -> float | str | None:
 def _details(finding: Finding, window: Window) -> Iterator[str]:
     until = window.iso(finding.until) if finding.until else "the window's end"
     state = shortened(finding.state or "", 40)
-    yield _DETAILS[finding.measure].format(state=state, until=until, days=finding.days)
+    if finding.measure is Measure.ALARM:
+        yield shortened(finding.device_class or "", 40)
+        has_no_value = finding.state in GAP_STATES
+        lasting = f"then {state}, so it may still last" if has_no_value else "still so"
+        yield f"ended {until}" if finding.until else lasting
+    else:
+        yield _DETAILS[finding.measure].format(state=state, until=until, days=finding.days)
     if finding.error:
         yield f"latest: {shortened(finding.error, 200)}"
     if finding.others:
@@ -89,10 +96,9 @@ def _notes(unusual: Unusual, window: Window) -> Iterator[str]:
     if unusual.checked:
         yield (
             f"{'' if unusual.rows.count else 'Nothing found. '}Checked {unusual.checked:,} for "
-            "being offline or low on battery at the window's end, or failing, and "
+            "alarms, failing, and being offline or low on battery at the window's end, and "
             f"{unusual.compared:,} of them against their own past. high and low cover only "
-            "power, energy, water, gas, temperature, humidity and CO2, in whole hours. "
-            "Alarms (smoke, leak) are not findings: view=now shows them."
+            "power, energy, water, gas, temperature, humidity and CO2, in whole hours."
         )
     for limit, reason in _LIMITS.items():
         if names := unusual.limits.get(limit):

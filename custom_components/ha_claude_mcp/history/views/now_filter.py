@@ -4,21 +4,19 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from homeassistant.const import PERCENTAGE, STATE_ON, STATE_UNKNOWN
+from homeassistant.const import PERCENTAGE, STATE_UNKNOWN
 from homeassistant.core import State
 
 from ...common.validators import to_number
 from ...entities.conditions import GAP_STATES, Threshold
 from ...entities.listing import Listing
+from ...entities.states import MOMENT_DOMAINS, says_low
 from ..models import Query
 from ..recorder.units import conversion, unit_in
 from .now_states import WantedStates
 
 # Unknown until first used, which is no fault.
-_MOMENTARY_DOMAINS = (
-    *("ai_task", "button", "conversation", "event", "image", "input_button"),
-    *("notify", "scene", "stt", "tts", "wake_word"),
-)
+_MOMENTARY_DOMAINS = (*MOMENT_DOMAINS, "image")
 
 
 @dataclass(slots=True)
@@ -64,8 +62,6 @@ class Filtered:
     has_converted: bool = False
     # Those that plainly do not pass.
     rejected_count: int = 0
-    # A word such as `open` was read as a binary sensor's `on` or `off`.
-    has_translated: bool = False
     # If nothing passed: the values of entities whose states are an open set.
     other_values: Counter[str] = field(default_factory=Counter)
 
@@ -130,7 +126,6 @@ class _Filter:
     def _judge_state(self, wanted: WantedStates, reading: Reading, value: str) -> bool | Doubt:
         if self._reads_state:
             if wanted.means(reading.state):
-                self._result.has_translated = True
                 return True
             if wanted.nearly_means(reading.state):
                 return Doubt.NOTABLE_STATE
@@ -141,9 +136,10 @@ class _Filter:
 
     def _judge_bounds(self, threshold: Threshold, reading: Reading, value: str) -> bool | Doubt:
         device_class = reading.device_class
+        is_low = says_low(device_class, value)
         is_low_flag = device_class == "battery" and reading.state.domain == "binary_sensor"
-        if is_low_flag and self._reads_state and threshold.below is not None:
-            return value == STATE_ON
+        if (is_low or is_low_flag) and self._reads_state and threshold.below is not None:
+            return is_low
         if (number := to_number(value)) is None:
             return Doubt.NO_NUMBER
         if reading.unit:

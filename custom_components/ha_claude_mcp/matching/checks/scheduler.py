@@ -14,8 +14,8 @@ from ...common.timer import DeadlineTimer
 from ...subscriptions.schedule import Schedule
 from ..watcher import Surroundings
 
-# A time that was missed by more than this is stale.
-_MAKE_UP_SECONDS = 3600
+# Every schedule has a time in this long.
+_WEEK_SECONDS = 8 * 86400
 # Timers do not follow a clock that steps, so it is read at least this often.
 _LOOK_SECONDS = 60
 _START_UP_LOOK_SECONDS = 5
@@ -30,7 +30,7 @@ class Due:
 
     subscription_id: str
     time: float
-    # Home Assistant was off, or still starting, at that time.
+    # Home Assistant was off or still starting at that time, or the clock jumped over it.
     was_missed: bool
 
 
@@ -54,9 +54,9 @@ class _Progress:
         return self.upcoming
 
     def take(self, now: float, zone: tzinfo) -> float | None:
-        """Deal with all times until now, and return the latest, unless it is stale."""
+        """Deal with all times until now, and return the latest."""
         latest = None
-        upcoming = self.schedule.next_after(max(self.done_until, now - _MAKE_UP_SECONDS), zone)
+        upcoming = self.schedule.next_after(max(self.done_until, now - _WEEK_SECONDS), zone)
         while upcoming <= now:
             latest, upcoming = upcoming, self.schedule.next_after(upcoming, zone)
         self.done_until, self.upcoming = now, upcoming
@@ -140,7 +140,7 @@ class Scheduler:
         # One write holds both this and the message, so a crash neither loses nor repeats it.
         self._checkpoint.save_now()
         if moment is not None:
-            was_missed = moment < self._waited_until
+            was_missed = moment < max(self._waited_until, now - 2 * _LOOK_SECONDS)
             self._on_due(Due(subscription_id=subscription_id, time=moment, was_missed=was_missed))
 
     def _restore(self, stored: StoredData) -> None:

@@ -11,13 +11,16 @@ from ...subscriptions.schedule import Schedule
 from ...subscriptions.triggers import CheckTrigger
 from ..change import value_of
 from ..conditions import is_in_hours
-from ..match import Match
+from ..match import Match, Notice
 from ..reasons import Reason, log_step
 from ..watcher import Surroundings
 from .held import Follow, HeldTimes
 from .scheduler import Due, Scheduler
 
 _LOGGER = logging.getLogger(__name__)
+
+# After this long, that all is well now says nothing of how it was.
+_STALE_SECONDS = 3600
 
 
 class CheckWatcher:
@@ -51,6 +54,10 @@ class CheckWatcher:
     def _on_due(self, due: Due) -> None:
         subscription = self._subscriptions[due.subscription_id]
         outcome = self._check(subscription, due)
+        is_stale = time.time() - due.time > _STALE_SECONDS
+        if is_stale and isinstance(outcome, str) and outcome != Reason.OUTSIDE_HOURS:
+            event_type = subscription.event_type
+            outcome = Match(time.time(), event_type, notice=Notice.MISSED, due_at=due.time)
         if isinstance(outcome, Match):
             self._surroundings.report_judged(subscription, outcome)
         else:
@@ -72,7 +79,7 @@ class CheckWatcher:
         return replace(
             match,
             time=time.time(),
-            began_unseen=due.was_missed,
+            due_at=due.time if due.was_missed else None,
             alongside=self._alongside(subscription),
         )
 

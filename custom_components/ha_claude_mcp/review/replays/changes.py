@@ -1,9 +1,13 @@
 """Replays a subscription to changes of state."""
 
+from dataclasses import replace
+
 from ...entities.conditions import GAP_STATES
 from ...matching.change import Change, Reading, Sighting, before_gap_after
+from ...matching.conditions import next_hours_change, why_blocked
 from ...matching.criteria import Criteria, watched_value
 from ...matching.match import Match
+from ...matching.reasons import Reason
 from ...matching.state import StateMatcher
 from .base import Replay, Setting
 from .past import NewReading
@@ -18,6 +22,8 @@ class ChangeReplay(Replay):
         # Each entity's latest reading, and when its state last changed.
         self._readings: dict[str, tuple[Reading | None, float]] = {}
         self._before_gap: dict[str, Sighting | None] = {}
+        # Trouble that waits for `only_if` or the hours.
+        self._kept: dict[str, Match] = {}
 
     def _take_reading(self, event: NewReading) -> None:
         moment, entity_id, reading = event
@@ -31,7 +37,10 @@ class ChangeReplay(Replay):
             old_since=since,
             before_gap=self._before_gap.get(entity_id),
         )
-        self._report(self._matcher.feed(change))
+        outcome = self._matcher.feed(change)
+        if isinstance(outcome, Match) and entity_id not in self._readings:
+            outcome = replace(outcome, began_unseen=True)
+        self._report_or_keep(outcome, reading)
         self._follow_alert(event)
         attributes = filter(None, [self._subscription.attribute])
         self._before_gap[entity_id] = before_gap_after(change, attributes, generation=0)
@@ -45,9 +54,29 @@ class ChangeReplay(Replay):
         if Criteria.of(self._subscription, entity_id, reading).still_meets(value):
             self._count.take_back_end(entity_id, moment)
         elif value not in GAP_STATES:
+            self._kept.pop(entity_id, None)
             self._count.end(Match(moment, self._subscription.event_type, entity_id, new=value))
+
+    def _report_or_keep(self, outcome: Match | Reason, reading: Reading | None) -> None:
+        if isinstance(outcome, Match) and self._is_blocked(outcome.time):
+            criteria = Criteria.of(self._subscription, str(outcome.entity_id), reading)
+            if not self._subscription.from_state and criteria.is_harmful(str(outcome.new)):
+                self._kept[criteria.entity_id] = outcome
+        self._report(outcome)
+
+    def _is_blocked(self, moment: float) -> bool:
+        return why_blocked(self._subscription, moment, self._zone, self._holds) is not None
 
     def _pass_time(self, until: float) -> None:
         while (due := self._matcher.next_due) is not None and due <= until:
             if match := self._matcher.take_due(tick=due, now=max(due, self._now)):
-                self._report(match)
+                self._report_or_keep(match, self._readings[str(match.entity_id)][0])
+        if not self._kept:
+            return
+        moment: float | None = max(self._now, *(match.time for match in self._kept.values()))
+        if moment and self._is_blocked(moment):
+            moment = next_hours_change(self._subscription, moment, self._zone)
+        if moment and moment <= until and not self._is_blocked(moment):
+            for match in self._kept.values():
+                self._report(replace(match, time=moment, old=None))
+            self._kept.clear()

@@ -36,7 +36,7 @@ cover entities added later. Examples with state_changed:
 - Door left open, remind, say when shut: entity_filter=["front door"], to_state=["on"], \
 for_seconds=300, repeat_seconds=600, notify_resolved=true
 - Any leak, wake me: ["class:moisture"], to_state=["on"], priority=critical
-- Any low battery: ["class:battery"], below=20, mode=while. As a weekly list: at=["10:00"], \
+- Any low battery: ["class:battery"], below=20. As a weekly list: at=["10:00"], \
 days=["sunday"]
 - Washing done: ["washing machine & class:power"], below=5, reset_at=100, for_seconds=180
 - Window open with nobody home: ["class:window"], to_state=["on"], mode=while, \
@@ -45,7 +45,8 @@ only_if=["domain:person!=home"]
 for_seconds=14400
 - Cooler outside: ["sensor.outside"], mode=while, only_if=["sensor.outside<sensor.bedroom"]
 - Morning briefing on the whole house: at=["07:00"], and no filter or condition
-Binary sensors are on (open, wet, detected) or off. Templates are never evaluated."""
+States may be words: open, wet, low; not_home covers zones. A leak, smoke or low battery that is \
+there already is told too. Templates are never evaluated."""
 
 _CLEARABLE = [name for name in SETTABLE_FIELDS if name not in ("name", "event_type")]
 _NAMES_BY_SPELLING = {

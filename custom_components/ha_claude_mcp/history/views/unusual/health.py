@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from homeassistant.const import PERCENTAGE, STATE_ON, STATE_UNAVAILABLE
+from homeassistant.const import PERCENTAGE, STATE_UNAVAILABLE
 
 from ....common.validators import to_number
 from ....entities.conditions import GAP_STATES
+from ....entities.states import says_low
 from ...recorder.present import read_since, unconfirmed_since
 from ...recorder.recent import Change
 from .models import Finding, FindingKind, Limit, Measure
@@ -101,8 +102,8 @@ def find_low_batteries(survey: Survey, subjects: list[Subject]) -> Iterator[Find
 
 
 def _is_low(subject: Subject, state: str) -> bool:
-    if subject.listing.domain == "binary_sensor":
-        return state == STATE_ON
+    if says_low(subject.listing.device_class, state):
+        return True
     level = to_number(state)
     return subject.unit == PERCENTAGE and level is not None and level <= LOW_PERCENT
 

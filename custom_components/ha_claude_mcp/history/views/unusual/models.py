@@ -11,6 +11,7 @@ from ..portion import Rows
 class FindingKind(StrEnum):
     """What is wrong or odd. The most important comes first."""
 
+    ALARM = "alarm"
     UNUSUAL_TIME = "unusual_time"
     UNUSUALLY_LONG = "unusually_long"
     HIGH = "high"
@@ -24,6 +25,8 @@ class FindingKind(StrEnum):
 class Measure(Enum):
     """What a finding's `value` and `usual` are."""
 
+    # alarm: the state that it is or was in. `state` is the one at the window's end.
+    ALARM = auto()
     # offline, low_battery: the state at the window's end.
     STATE = auto()
     # failed: how many runs ended in an error.

@@ -16,6 +16,7 @@ from ...recorder.recent import Ends, RecentStates
 from ...recorder.runs import Runs
 from ...window import to_datetime
 from ..portion import Key, Portion, Shortlist
+from .alarms import find_alarms
 from .failures import async_find_failures
 from .habits import find_broken_habits
 from .health import find_low_batteries, find_offline
@@ -54,6 +55,7 @@ def read_recorded(reader: HistoryReader, *, asked_at: float) -> Recorded:
     is_present = window.end > asked_at - _PRESENT_SECONDS
     subjects, problems = _subjects(reader, survey, is_present=is_present)
     findings = [
+        *find_alarms(survey, subjects),
         *find_offline(survey, subjects),
         *find_low_batteries(survey, subjects),
         *find_broken_habits(survey, subjects),
