@@ -11,10 +11,10 @@ from custom_components.ha_claude_mcp.common.language import in_language
 from custom_components.ha_claude_mcp.const import DOMAIN
 from custom_components.ha_claude_mcp.delivery.notification import failure_cause
 from custom_components.ha_claude_mcp.entities.access import Access
+from custom_components.ha_claude_mcp.maintenance.issues import details_of
 from custom_components.ha_claude_mcp.review.preview import async_preview
 from custom_components.ha_claude_mcp.review.report import async_review
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import issue_registry as ir
 
 from .watch import DOOR
 
@@ -41,8 +41,7 @@ async def edit(entry, content):
 
 
 def problems(hass, key):
-    issue = ir.async_get(hass).async_get_issue(DOMAIN, key)
-    return issue.translation_placeholders["problems"].replace("\\", "")
+    return details_of(hass, key).replace("\\", "")
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,19 @@ class Client:
     def notifications(self) -> list[Json]:
         return self.ws("persistent_notification/get")
 
+    def issues(self) -> list[str]:
+        """Return the ids of the integration's issues in Repairs."""
+        listed = self.ws("repairs/list_issues")["issues"]
+        return [issue["issue_id"] for issue in listed if issue["domain"] == DOMAIN]
+
+    def open_issue(self, issue_id: str, *choices: str) -> Json:
+        """Open an issue's flow, pick some menu options, and return the page that follows."""
+        path = "/api/repairs/issues/fix"
+        page = self.request(path, {"handler": DOMAIN, "issue_id": issue_id}).json()
+        for choice in choices:
+            page = self.request(f"{path}/{page['flow_id']}", {"next_step_id": choice}).json()
+        return page
+
     def is_running(self) -> bool:
         reply = self.request("/api/config")
         return reply.ok and reply.json()["state"] == "RUNNING"

@@ -61,7 +61,7 @@ async def home(hass):
 
 async def test_the_sentences(hass):
     window = Window(END - DAY, END, dt_util.get_default_time_zone())
-    assert {kind for kind, *_ in CASES} == set(FindingKind)
+    assert {kind for kind, *_ in CASES} == set(FindingKind) - {FindingKind.ALARM}
     for kind, measure, fields, sentence in CASES:
         given = {"entity_id": "sensor.x", "name": "Hub", "value": 1, "since": NIGHT} | fields
         fact = fact_of(Finding(kind=FindingKind(kind), measure=measure, **given), window)

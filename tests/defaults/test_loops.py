@@ -55,7 +55,7 @@ async def test_an_automation_that_fails_at_each_message_is_told_of_once_for_each
 @pytest.mark.parametrize("cooldown", [0, 60])
 @pytest.mark.parametrize(
     ("action", "entity_id", "messages"),
-    [("input_boolean.toggle", LOCK, 2), ("counter.increment", "counter.messages", 4)],
+    [("input_boolean.toggle", LOCK, 2), ("counter.increment", "counter.messages", 2)],
 )
 async def test_a_loop_ends(hass, watch, action, entity_id, messages, cooldown):
     await automate(hass, {"action": action, "entity_id": entity_id})

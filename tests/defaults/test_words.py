@@ -18,6 +18,8 @@ WORDS = [
     (GARAGE, "garage", "on", "closed", "open"),
     (GARAGE, "garage", "off", "open", "closed"),
     ("lock.front", None, "on", "locked", "unlocked"),
+    ("lock.front", None, "unlocked", "locked", "open"),
+    ("media_player.tv", "tv", "on", "off", "playing"),
     (ANNA, None, "not_home", "home", "Work"),
     (ANNA, None, "away", "home", "not_home"),
     (UPS, None, "OB", "OL CHRG", "OB DISCHRG"),
@@ -56,11 +58,13 @@ async def test_a_word_means_the_same_everywhere(
     await watch.set(entity_id, other, **attributes)
     await watch.wait(10)
     preview = await watch.mcp.manage("preview", name="to")
+    episodes = await watch.mcp.history(entity_id, view="episodes", state=word)
+    timeline = await watch.mcp.history(entity_id, view="timeline", state=word)
     history = await watch.mcp.history("input_boolean.bell", only_if=f"{entity_id}={word}")
 
     assert sorted(event.data["name"] for event in watch.events) == sorted([*uses, "if"])
-    assert (now["count"], preview["matches"]) == (1, 1)
-    assert history["entities"]["input_boolean.bell"]["summary"]["seconds"] == {"off": 60}
+    assert [now["count"], episodes["count"], timeline["count"], preview["matches"]] == [1] * 4
+    assert history["only_if_seconds"] == 60
 
 
 async def test_a_word_is_only_for_the_things_that_it_is_said_of(watch):
@@ -112,6 +116,20 @@ async def test_a_binary_battery_picked_by_name_counts_as_below(watch):
     assert [event.data["name"] for event in watch.events] == ["change", "if", "check"]
 
 
+async def test_a_kind_of_press_is_a_word_for_an_event_entity(recorder_mock, watch):
+    kinds = {"event_types": ["single", "double"]}
+    await watch.set("event.remote", "unknown", **kinds)
+    reply = await watch.create("event.remote", to_state="double", cooldown_seconds=0)
+
+    for kind in ("double", "single", "double", "double"):
+        await watch.wait(5)
+        await watch.set("event.remote", dt_util.utcnow().isoformat(), event_type=kind, **kinds)
+    await watch.wait(5)
+
+    assert "never" not in notes_of(reply)
+    assert len(watch.messages) == (await watch.mcp.manage("preview", name="Watch"))["matches"] == 3
+
+
 async def test_a_tags_first_scan_is_a_match(watch):
     await watch.set("tag.bin", "unknown")
     await watch.subscribe("tag.bin")
@@ -124,8 +142,8 @@ async def test_a_tags_first_scan_is_a_match(watch):
 @pytest.mark.parametrize(
     ("arguments", "note"),
     [
-        ({"only_if": "calendar.bins.start_time=tomorrow"}, "'tomorrow' will never match"),
-        ({"entity_filter": "sensor.next_bin", "to_state": "today"}, "'today' will never match"),
+        ({"only_if": "calendar.bins.start_time=tomorrow"}, '"tomorrow" will never match'),
+        ({"entity_filter": "sensor.next_bin", "to_state": "today"}, '"today" will never match'),
         ({"entity_filter": ["*", "!sensor.nxt_bin"]}, "There is no sensor.nxt_bin to leave out"),
         (
             {

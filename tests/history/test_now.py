@@ -87,10 +87,7 @@ async def test_a_word_from_the_ui_is_read_as_meant_or_reported(put, mcp):
     ("entity_id", "state", "word"),
     [
         ("lock.front", "unlocked", "open"),
-        ("lock.front", "open", "unlocked"),
-        ("cover.garage", "open", "on"),
-        ("media_player.tv", "playing", "on"),
-        ("person.alex", "Work", "not_home"),
+        ("cover.garage", "opening", "on"),
         ("sensor.washer", "spinning", "running"),
     ],
 )

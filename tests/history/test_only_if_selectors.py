@@ -94,10 +94,10 @@ async def test_a_selector_cannot_probe_a_password(past, mcp):
     assert (await ask(mcp, "domain:text=hunter2"))["only_if_seconds"] == 0
 
 
-async def test_a_cover_among_contacts_is_pointed_out(past, mcp):
+async def test_a_cover_among_contacts_counts(past, mcp):
     await past.write("cover.skylight", [("05:00", "open")], **WINDOW)
 
-    assert "overlooks cover.skylight" in notes_of(await ask(mcp, "class:window=on"))
+    assert (await ask(mcp, "class:window=on"))["only_if_seconds"] == 4 * HOUR
     assert (await ask(mcp, "cover.skylight=open"))["only_if_seconds"] == 4 * HOUR
 
 

@@ -22,7 +22,9 @@ def test_a_hand_edit_is_explained_in_chinese_and_to_claude_in_english(tmp_path, 
             return [issue for issue in listed if issue["issue_id"] == "unreadable_records"]
 
         [issue] = wait_for(issues, "the issue")
-        shown = issue["translation_placeholders"]["problems"].replace("\\", "")
+        shown = home.api.open_issue(issue["issue_id"])["description_placeholders"]["items"].replace(
+            "\\", ""
+        )
         assert shown == '- 第 1 筆 ("門")：above："hot" 不是數字（例如 21.5）。'
         notes = " ".join(home.api.call_tool(TOOL, action="list")["notes"])
         assert '"hot" is not a number such as 21.5.' in notes

@@ -3,6 +3,7 @@
 import pytest
 
 from custom_components.ha_claude_mcp.const import DOMAIN
+from custom_components.ha_claude_mcp.maintenance.issues import details_of
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.helpers import issue_registry as ir
 from tests.watch import DOOR, Phone
@@ -14,7 +15,7 @@ WINDOW = "binary_sensor.window"
 
 def issues(watch):
     return [
-        (issue.translation_key, issue.translation_placeholders["items"].replace("\\", ""))
+        (issue.translation_key, details_of(watch.hass, issue.issue_id).replace("\\", ""))
         for (domain, _), issue in ir.async_get(watch.hass).issues.items()
         if domain == DOMAIN
     ]

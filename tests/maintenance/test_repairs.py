@@ -158,7 +158,7 @@ async def test_a_bad_record_shows_only_its_name_and_position_to_all(hass, watch,
 
     issue = ir.async_get(hass).async_get_issue("ha_claude_mcp", "unreadable_records")
 
-    assert (issue.translation_placeholders, issue.data) == ({"records": "record 1 ('Alarm')"}, None)
+    assert (issue.translation_placeholders, issue.data) == ({"records": 'record 1 ("Alarm")'}, None)
     assert "eventData" in await details(hass, "unreadable_records")
 
 

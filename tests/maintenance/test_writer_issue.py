@@ -7,6 +7,7 @@ from custom_components.ha_claude_mcp.const import DOMAIN
 from custom_components.ha_claude_mcp.delivery.text.web_access import has_web_access
 from homeassistant.config_entries import ConfigSubentryData
 from homeassistant.helpers import entity_registry as er, issue_registry as ir
+from tests.repairs import details
 from tests.ui.configure import configure
 from tests.watch import MODEL, WITH_MODEL
 
@@ -57,7 +58,7 @@ async def test_issue_follows_the_writer_s_settings(hass, entry):
     assert issue(hass) is None
     change = add_writer(hass, "anthropic", {"web_search": True})
     await hass.async_block_till_done()
-    assert issue(hass).translation_placeholders == {"entity_id": MODEL}
+    assert (await details(hass, issue(hass).issue_id)).replace("\\", "") == f"- {MODEL}"
 
     change(web_search=False)
     assert issue(hass) is None

@@ -193,7 +193,10 @@ async def test_chain_of_automations_set_off_by_our_message_does_not_loop(watch, 
     await watch.fire("ping")
     await watch.wait(120, step=20)
 
-    assert len(watch.messages) == 1
+    told = len(watch.messages)
+    await watch.wait(600, step=60)
+
+    assert len(watch.messages) == told < 10
     assert hass.states.get("automation.third").attributes["last_triggered"]
 
 

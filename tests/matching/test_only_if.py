@@ -85,7 +85,7 @@ async def test_refusals(watch, condition, cause):
     ("condition", "note"),
     [
         ("class:window=on", 'now stands for "Bay window".'),
-        ("class:window=open", 'Did you mean "on"?'),
+        ("class:window=wet", 'Did you mean "on"?'),
         ("light.*=on", "matches nothing"),
         ("climate.hall.hvac_acton=heating", 'Did you mean "hvac_action"?'),
         ("sensor.t1=sensor.t2", "is taken as text"),

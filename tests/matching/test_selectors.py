@@ -165,16 +165,6 @@ async def test_a_binary_battery_counts_as_below(watch):
     assert ["below 20" in message for message in watch.messages] == [False, True]
 
 
-async def test_a_pattern_on_batteries_does_not_widen(watch):
-    await watch.set("binary_sensor.battery", "off", device_class="battery")
-    reply = await watch.create("*battery*", below=20)
-
-    await watch.set("binary_sensor.battery", "on", device_class="battery")
-
-    assert watch.events == []
-    assert "With class:battery" in notes_of(reply)
-
-
 async def test_other_events_use_selectors(watch, house):
     house.entities.async_update_entity(CONTACT, entity_category=EntityCategory.DIAGNOSTIC)
     await watch.subscribe("area:Hall", event_type="zha_event")

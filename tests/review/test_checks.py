@@ -13,7 +13,7 @@ async def home(watch):
     await watch.set("sensor.washer", "idle", options=["idle", "running"])
     await watch.set("sensor.words", "anything")
     await watch.set("sensor.away", "unavailable")
-    await watch.set("event.bell", "2026-02-17T04:00:00", event_type="press")
+    await watch.set("event.bell", "2026-02-17T04:00:00", event_type="press", event_types=["press"])
     await watch.set("climate.hall", "heat", hvac_modes=["heat", "off"], current_temperature=20)
     await watch.set("person.alex", "home")
     await watch.set("zone.work", 0, friendly_name="Work")
@@ -47,15 +47,15 @@ async def test_guessed_id_matches_nothing_and_the_automation_of_that_name_is_sug
         ({"event_type": "zha_event"}, "custom event"),
         ({"event_type": "ha_claude_mcp_notification"}, "never fire"),
         ({"event_type": "call_service", "event_data": {"code": 1}}, 'has no "code"'),
-        ({"to_state": "open"}, 'never has the state "open". Did you mean "on"?'),
-        ({"from_state": "closed"}, 'Did you mean "off"?'),
+        ({"to_state": "wet"}, 'never has the state "wet". Did you mean "on"?'),
+        ({"from_state": "dry"}, 'Did you mean "off"?'),
         ({"entity_filter": "sensor.washer", "to_state": "runing"}, 'Did you mean "running"?'),
-        ({"only_if": "person.alex=away"}, 'Did you mean "not_home"?'),
+        ({"only_if": "person.alex=nothome"}, 'Did you mean "not_home"?'),
         ({"only_if": "person.alx=home"}, "there is no person.alx. Did you mean person.alex"),
         ({"above": 5}, "need a number"),
         ({"entity_filter": "sensor.co2", "to_state": ">25"}, "Use above or below"),
-        ({"entity_filter": "event.bell", "to_state": "double"}, "Add attribute=event_type"),
-        ({"entity_filter": "sensor.away"}, "No state is known for sensor.away"),
+        ({"entity_filter": "event.bell", "to_state": "double"}, 'never has the state "double"'),
+        ({"entity_filter": "sensor.away"}, "until it is back: sensor.away"),
         ({"event_type": "my_event"}, "needs an entity_id or a device_id"),
         (
             {"entity_filter": "climate.hall", "to_state": "heating"},
@@ -131,7 +131,7 @@ async def test_notes_name_the_model(watch, model):
 
 async def test_list_repeats_what_keeps_a_subscription_from_firing(watch):
     typo = await watch.subscribe(event_type="state_change")
-    wrong_state = await watch.subscribe(to_state="open")
+    wrong_state = await watch.subscribe(to_state="wet")
     sound = await watch.subscribe(to_state="off")
 
     assert "Did you mean state_changed?" in (await watch.health(typo))["warnings"][0]

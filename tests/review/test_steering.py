@@ -110,46 +110,6 @@ async def test_smoke_is_critical_and_needs_a_phone(watch, model, phone):
     assert (len(phone.received), model.prompts) == (1, [])
 
 
-async def test_leaving_for_a_named_zone(watch):
-    await watch.set(ALEX, "home")
-    await watch.set("zone.school", 0, friendly_name="School")
-    reply = await create(watch, ALEX, to_state="not_home")
-
-    await follow(watch, reply, "from_state", clear="to_state")
-    await watch.set(ALEX, "School")
-
-    assert await watch.changes() == [("home", "School")]
-
-
-async def test_being_away_in_a_named_zone(watch):
-    await watch.set(DOOR, "off")
-    await watch.set(ALEX, "School")
-    await watch.set("zone.school", 1, friendly_name="School")
-    reply = await create(watch, only_if=[f"{ALEX}=not_home"])
-
-    advice = re.search(r"write (\S+)\.", notes_of(reply))[1]
-    await watch.mcp.manage("update", name="Watch", only_if=[advice])
-    await watch.set(DOOR, "on")
-
-    assert watch.entity_ids == [DOOR]
-
-
-async def test_everyone_being_away_in_named_zones(watch):
-    await watch.set(ALEX, "home")
-    await watch.set("person.sam", "not_home")
-    await watch.set("zone.school", 0, friendly_name="School")
-    await watch.set("zone.town", 0, friendly_name="Town", passive=True)
-    reply = await create(watch, "person.*", to_state="not_home", mode="all")
-
-    zones = re.search(r"to to_state: (.+?)\.", notes_of(reply))[1]
-    updated = await watch.mcp.manage("update", name="Watch", to_state=["not_home", zones])
-    await watch.set(ALEX, "School")
-
-    assert zones == "School"
-    assert "zone" not in notes_of(updated)
-    assert len(watch.events) == 1
-
-
 @pytest.mark.parametrize("timing", [{"between": "8-20"}, {"mode": "while"}, {"at": "12:20,12:40"}])
 async def test_no_motion_anywhere(watch, timing):
     await watch.set("binary_sensor.hall", "off", device_class="occupancy")

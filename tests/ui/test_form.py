@@ -24,7 +24,9 @@ async def person(flow_routes, watch):
 
 
 def settings(record):
-    return {key: record[key] for key in record.keys() - {"id", "createdAt", "updatedAt"}}
+    return {
+        key: record[key] for key in record.keys() - {"id", "createdBy", "createdAt", "updatedAt"}
+    }
 
 
 def cause_in(form):
@@ -107,6 +109,7 @@ async def test_the_form_stores_what_the_tool_stores(person, watch, typed, argume
 
     by_form, by_tool = map(settings, person.records)
     assert by_form == by_tool
+    assert len({record["createdBy"] for record in person.records}) == 1
 
 
 async def test_an_edit_sets_and_empties_fields_and_renames_the_row(person, watch):

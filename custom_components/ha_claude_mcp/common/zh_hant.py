@@ -286,9 +286,6 @@ ZH_HANT = {
     "Nothing watched has the attribute {0} now. Known: {1}.": (
         "監看的實體目前都沒有 {0} 屬性。現有的屬性：{1}。"
     ),
-    "The state of an event entity is a time. Add attribute=event_type to use to_state.": (
-        "事件實體的狀態是時間。若要使用 to_state，請加上 attribute=event_type。"
-    ),
     " Set attribute to one of {0}.": "請將 attribute 設為 {0} 其中之一。",
     "above and below need a number, and no watched value is one now.{0}": (
         "above 與 below 需要數值，但監看的值目前都不是數值。{0}"

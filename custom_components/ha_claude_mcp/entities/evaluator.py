@@ -3,8 +3,8 @@
 import operator
 
 from ..common.validators import to_number
-from .conditions import GAP_STATES, Condition, same_state
-from .states import pattern_met, says_low, word_meant
+from .conditions import GAP_STATES, Condition, state_key
+from .states import is_among, pattern_met, says_low
 from .values import NO_VALUE, Value, converter
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -50,12 +50,10 @@ class Evaluator:
         self._hits = {key for key, left in self._values.items() if self._is_hit(key, left)}
 
     def _is_named(self, entity_id: str, value: Value) -> bool:
-        word, text = self._bound.text, value.text
-        if same_state(text, word):
-            return True
+        keys = [state_key(self._bound.text)]
         if self.condition.left.attribute:
-            return pattern_met([word.casefold()], text) is not None
-        return word_meant([word.casefold()], entity_id, value.device_class, text) is not None
+            return state_key(value.text) in keys or pattern_met(keys, value.text) is not None
+        return is_among(keys, entity_id, value.device_class, value.text)
 
     def _is_hit(self, entity_id: str, value: Value) -> bool:
         if not self.condition.is_numeric:

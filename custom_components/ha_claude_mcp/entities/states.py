@@ -6,7 +6,7 @@ import glob
 
 from homeassistant.const import STATE_HOME, STATE_NOT_HOME, STATE_OFF, STATE_ON
 
-from .conditions import GAP_STATES
+from .conditions import GAP_STATES, state_key
 
 # The state of these is the time of their last use, and unknown until the first.
 MOMENT_DOMAINS = (
@@ -85,6 +85,11 @@ def word_meant(keys: StateKeys, entity_id: str, device_class: object, state: str
     """Return which of some words or `*` patterns is another way to say a state."""
     words = words_for(entity_id, device_class, state)
     return next((word for word in words if word in keys), None) or pattern_met(keys, state)
+
+
+def is_among(keys: StateKeys, entity_id: str, device_class: object, state: str) -> bool:
+    """Tell whether some words name a state, as it is or in another way."""
+    return state_key(state) in keys or word_meant(keys, entity_id, device_class, state) is not None
 
 
 def pattern_met(keys: StateKeys, value: str) -> str | None:

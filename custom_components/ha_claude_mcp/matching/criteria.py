@@ -16,12 +16,16 @@ class Criteria(NamedTuple):
     subscription: Subscription
     entity_id: str
     device_class: object
+    # The state of an event entity is a time, so its kind of press stands for it.
+    press: str | None = None
 
     @classmethod
     def of(cls, subscription: Subscription, entity_id: str, *readings: Reading | None) -> Criteria:
-        """Take the entity's class from the first reading that has one."""
+        """Take what the entity is from its readings, newest first."""
         classes = (item.attributes.get(ATTR_DEVICE_CLASS) for item in readings if item)
-        return cls(subscription, entity_id, next(filter(None, classes), None))
+        latest = readings[0] if entity_id.startswith("event.") else None
+        press = latest.attributes.get("event_type") if latest else None
+        return cls(subscription, entity_id, next(filter(None, classes), None), press and str(press))
 
     def as_named(self, value: str) -> str:
         """Return the subscription's own word for a value, or the value if it has none."""
@@ -30,6 +34,8 @@ class Criteria(NamedTuple):
             return value
         if self.subscription.attribute:
             return pattern_met(keys, value) or value
+        if self.press and value not in GAP_STATES and state_key(self.press) in keys:
+            return self.press
         return word_meant(keys, self.entity_id, self.device_class, value) or value
 
     def wants(self, value: str) -> bool:

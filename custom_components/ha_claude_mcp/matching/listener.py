@@ -266,7 +266,8 @@ class EventListener:
             if may_regroup(event.data):
                 # An entity that comes up is judged by its change, so no hold starts here.
                 entity_id = event.data["entity_id"]
-                self._regroup(entity_id, event.data["old_state"] and event.data["new_state"])
+                state = event.data["old_state"] and event.data["new_state"]
+                self._regroup(entity_id, state, is_changing=True)
             self._tracker.take(arrival)
             return None
         self._events.match(arrival, self._by_event_type.get(str(event.event_type), []))
@@ -296,8 +297,9 @@ class EventListener:
                     listener(entity_id)
             yield
 
-    def _regroup(self, entity_id: str, state: State | None) -> None:
-        self._tracker.regroup(entity_id, self._membership.traits(entity_id), state)
+    def _regroup(self, entity_id: str, state: State | None, *, is_changing: bool = False) -> None:
+        traits = self._membership.traits(entity_id)
+        self._tracker.regroup(entity_id, traits, state, is_changing=is_changing)
 
     def _on_started_up(self) -> None:
         self._undecided.review()

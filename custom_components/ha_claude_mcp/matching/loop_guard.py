@@ -17,7 +17,8 @@ from homeassistant.util.limited_size_dict import LimitedSizeDict
 from .match import Chain, Match
 
 _MAX_CONTEXTS = 10_000
-# A counter that each message raises never repeats itself.
+# These end a loop that never repeats itself, such as a counter that each message raises.
+_MOST_ROUNDS = 2
 _LONGEST_CHAIN = 4
 _ECHO_SECONDS = 2
 _TELEGRAM_SENT = "telegram_sent"
@@ -76,7 +77,8 @@ class LoopGuard:
     def admits(self, subscription_id: str, match: Match) -> bool:
         """Tell whether a match is no loop. If so, its message continues its chain."""
         link = (subscription_id, str(match.entity_id), str(match.new))
-        if link in match.chain or len(match.chain) >= _LONGEST_CHAIN:
+        rounds = sum(earlier[0] == subscription_id for earlier in match.chain)
+        if link in match.chain or rounds >= _MOST_ROUNDS or len(match.chain) >= _LONGEST_CHAIN:
             return False
         self._latest[subscription_id] = (*match.chain, link)
         return True

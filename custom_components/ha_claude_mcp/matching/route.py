@@ -87,6 +87,8 @@ class Route:
             return True
         if by_state and (" " in after or " " in before):
             return bool(self._between(before, after))
+        if by_state and new.domain == "event":
+            return True
         if not (bounds := self._bounds):
             return False
         try:

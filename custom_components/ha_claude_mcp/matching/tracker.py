@@ -56,7 +56,7 @@ class StateTracker:
         self._on_match = on_match
         # Renamed entities whose old id is about to be removed, and who inherits its last state.
         self._leaving: dict[str, str | None] = {}
-        # Awaited entities that have come into some matchers' filters meanwhile.
+        # The matchers that an entity is shown to as a first value, once its change is judged.
         self._joining: dict[str, set[StateMatcher]] = {}
 
     def concerns(self, data: EventStateChangedData) -> bool:
@@ -113,6 +113,7 @@ class StateTracker:
             self._catch_up(change)
         else:
             self._judge(change, memory.generation)
+            self._show_to_joined(change)
 
     def catch_up(self) -> Job:
         """Compare the awaited entities with how they were, except those that are not up yet."""
@@ -180,8 +181,13 @@ class StateTracker:
                 self._feed(matcher, change)
             yield
 
-    def regroup(self, entity_id: str, traits: Traits, state: State | None) -> None:
-        """Follow an entity into and out of filters. To those it joins, `state` is a first value."""
+    def regroup(
+        self, entity_id: str, traits: Traits, state: State | None, *, is_changing: bool
+    ) -> None:
+        """Follow an entity into and out of filters. To those it joins, `state` is a first value.
+
+        With `is_changing`, the change to that state is taken next, and is judged first.
+        """
         router, memory = self._router, self._memory
         if entity_id not in router.by_entity or traits == router.traits_of(entity_id):
             return
@@ -202,7 +208,7 @@ class StateTracker:
             return
         if is_gap(state) and self._start_up.is_under_way:
             self._await(entity_id, state)
-        if entity_id in memory.awaited:
+        if entity_id in memory.awaited or (state and is_changing):
             self._joining.setdefault(entity_id, set()).update(after - before)
         elif state:
             self._show_first_value(after - before, _found(entity_id, state))
@@ -280,6 +286,9 @@ class StateTracker:
             else:
                 matcher.holds.end(found.entity_id)
             self._holds.follow(matcher, found.entity_id)
+        self._show_to_joined(found)
+
+    def _show_to_joined(self, found: Change) -> None:
         if joined := self._joining.pop(found.entity_id, None):
             self._show_first_value(joined.intersection(self._meeting(found)), found)
 

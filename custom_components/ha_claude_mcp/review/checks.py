@@ -159,12 +159,6 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
             known = ", ".join(sorted(name for name in names if not is_secret(name)))
             wanted = quote(subscription.attribute)
             yield say(t"Nothing watched has the attribute {wanted} now. Known: {known}.")
-    elif subscription.to_state_keys - GAP_STATES and all(
-        state.domain == "event" for state in states
-    ):
-        yield say(
-            "The state of an event entity is a time. Add attribute=event_type to use to_state."
-        )
     else:
         yield from _never_has("to_state", subscription.to_state, states, catalog)
         yield from _never_has("from_state", subscription.from_state, states, catalog)

@@ -8,13 +8,12 @@ from ..entities.catalog import Catalog
 from ..entities.fixed_states import fixed_states
 
 _HVAC_ACTIONS = ("heating", "cooling", "drying", "fan", "idle", "preheating", "defrosting")
-# What the UI shows, and the state behind it.
+# What people say for a binary sensor. Each word works only for some classes.
 _SHOWN_AS = {
     word: state
     for state, words in (
         ("on", "open opened detected wet motion occupied unlocked running low true home"),
         ("off", "closed clear dry locked normal false"),
-        ("not_home", "away"),
     )
     for word in words.split()
 }
@@ -30,6 +29,8 @@ def possible_states(state: State, catalog: Catalog) -> set[str] | None:
             state.state,
             *(z.names[0] for z in zones if z.id != "zone.home"),
         }
+    if state.domain == "event" and isinstance(kinds := state.attributes.get("event_types"), list):
+        return set(map(str, kinds))
     return fixed_states(state)
 
 

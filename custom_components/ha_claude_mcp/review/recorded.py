@@ -89,7 +89,11 @@ class RecordedPast:
         if self._subscription.watches_states:
             with_attributes = bool(self._subscription.attribute or self._subscription.event_data)
             streams += (
-                _readings(entity, with_attributes, self._classes[entity.id])
+                _readings(
+                    entity,
+                    with_attributes or entity.id.startswith("event."),
+                    self._classes[entity.id],
+                )
                 for entity in self._watched
             )
         elif self._watched:

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from homeassistant.components.http.const import KEY_HASS_USER
 from homeassistant.config_entries import ConfigEntryState, ConfigSubentryFlow, SubentryFlowResult
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.data_entry_flow import AbortFlow
+from homeassistant.helpers.http import current_request
 
 from ..common.errors import RefusedError
 from ..common.language import in_language, say
@@ -153,8 +155,10 @@ class SubscriptionFlow(ConfigSubentryFlow):
         if entry is None or entry.state is not ConfigEntryState.LOADED:
             raise AbortFlow("not_loaded")
         runtime: Runtime = entry.runtime_data
-        # A flow is not told its user, and only administrators reach one.
-        access = AdminAccess(self.hass, None, runtime.options.exposed_only)
+        # Only administrators reach a flow, and only its request tells which one.
+        request = current_request.get()
+        user = request.get(KEY_HASS_USER) if request else None
+        access = AdminAccess(self.hass, user, runtime.options.exposed_only)
         call = Call(self.hass, runtime, access)
         if self._subscription_id is None:
             return call, BLANK

@@ -155,16 +155,17 @@ async def test_a_missed_check_is_made_up_once_entities_are_up(watch, power, foun
     await restart(watch, power, how, 60)
     await watch.reload()
     assert listed(found) == [{FRONT: "unlocked"}]
-    assert found[0].began_unseen
+    assert found[0].due_at
     assert len(watch.messages) == 1
 
 
-async def test_a_long_outage_sends_no_stale_check(watch, power, found):
+async def test_a_long_outage_is_made_up_once(watch, power, found):
     await check_locks(watch)
     await restart(watch, power, "crash", 3 * HOUR)
-    assert not found
-    await watch.wait(22 * HOUR)
-    assert [match.began_unseen for match in found] == [False]
+    assert len(found) == 1
+    await watch.wait(22 * HOUR - 120)
+    await watch.wait(120, step=30)
+    assert [bool(match.due_at) for match in found] == [True, False]
 
 
 async def test_what_passes_while_disabled_is_not_made_up(watch, found):
@@ -212,6 +213,7 @@ async def test_a_clock_that_is_set_back_repeats_nothing(watch, found):
 async def test_a_clock_that_was_far_ahead_silences_nothing(watch, found):
     await check_locks(watch)
     await watch.wait(400 * 24 * HOUR)
+    found.clear()
     await set_clock_back(watch, days=400)
     await watch.wait(HOUR)
     assert len(found) == 1

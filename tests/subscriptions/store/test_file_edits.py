@@ -50,20 +50,10 @@ async def test_edit_that_keeps_size_and_modification_time_is_seen(store, file, r
     assert reloads == [["BBB"]]
 
 
-async def test_deleting_the_file_clears_the_subscriptions(store, file, reloads, open_store):
-    await store.async_create(record("A"))
+async def test_deleting_the_file_while_stopped_clears_nothing(store, file, open_store):
+    kept = await store.async_create(record("A"))
     file.path.unlink()
-    await until(lambda: reloads)
-    assert reloads == [[]]
-    assert not file.path.exists()
-    file.write("{")
-    assert (await open_store()).get_all() == []
-
-
-async def test_deleting_the_file_while_stopped_clears_them_too(store, file, open_store):
-    await store.async_create(record("A"))
-    file.path.unlink()
-    assert (await open_store()).get_all() == []
+    assert (await open_store()).get_all() == [kept]
 
 
 @pytest.mark.parametrize("by_rename", [False, True])

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from custom_components.ha_claude_mcp.subscriptions.own_keys import ADDED_IN_1_2
+from custom_components.ha_claude_mcp.subscriptions.own_keys import LATER_FIELDS
 from custom_components.ha_claude_mcp.subscriptions.schema import KNOWN_KEYS
 
 from .files import SAMPLE, envelope, names, record
@@ -58,11 +58,11 @@ FORMS = {
 async def test_version_1_sample_has_every_field_and_opens_whole(file, open_store):
     file.write(TEXT)
     store = await open_store()
-    assert {key for item in RECORDS for key in item} > KNOWN_KEYS - ADDED_IN_1_2
+    assert {key for item in RECORDS for key in item} > KNOWN_KEYS - LATER_FIELDS
     assert store.get_all() == RECORDS
 
     await store.async_delete((await store.async_create(record("Passing")))["id"])
-    assert file.json == WHOLE | {"minor_version": 2}
+    assert file.json == WHOLE | {"minor_version": 3}
 
 
 @pytest.mark.parametrize("form", FORMS)

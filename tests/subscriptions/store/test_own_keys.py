@@ -25,7 +25,7 @@ async def test_a_released_file_opens_whole_and_means_the_same(file, open_store):
         assert door.trigger == ChangeTrigger()
         assert (door.priority, door.days, door.camera) == ("normal", (), None)
         assert own_event.trigger == EventTrigger("entity_silent")
-    assert file.json["minor_version"] == 2
+    assert file.json["minor_version"] == 3
 
 
 async def test_it_fires_as_before_and_list_says_what_has_no_effect(watch, file):
@@ -64,8 +64,29 @@ async def test_version_1_2_sample_opens_whole(file, open_store):
 
     assert store.get_all() == json.loads(content)["data"]["subscriptions"]
     assert {key for item in store.get_all() for key in item} > ADDED_IN_1_2
-    assert file.content == content.encode()
+    assert file.json == json.loads(content) | {"minor_version": 3}
     assert [item.priority for item in store.subscriptions.values()] == ["high", "normal"]
+
+
+async def test_version_1_3_sample_opens_whole(file, open_store):
+    content = SAMPLE.with_name("version_1_3.json").read_text()
+    file.write(content)
+
+    [subscription] = (await open_store()).subscriptions.values()
+
+    assert [subscription.record] == json.loads(content)["data"]["subscriptions"]
+    assert subscription.created_by == "5c1f0d6c2b7e4a39a8e3f4b1d2c6e7a0"
+    assert file.content == content.encode()
+
+
+@pytest.mark.parametrize("own", [{"createdBy": "Anna"}, {"created_by": "0" * 32}])
+async def test_an_own_key_that_looks_like_the_creator_stays_ones_own(file, open_store, own):
+    file.write(envelope([record("Door", **own)], minor_version=2))
+
+    for store in (await open_store(), await open_store()):
+        [subscription] = store.subscriptions.values()
+        assert subscription.created_by is None
+        assert own.items() <= subscription.record.items()
 
 
 async def test_with_no_version_the_value_decides(file, open_store):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES, Threshold
+from ...entities.conditions import GAP_STATES, Threshold, state_key
+from ...entities.membership import class_of
+from ...entities.states import is_among
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
 from ..recorder.units import conversion, unit_in
@@ -44,11 +46,8 @@ class Subject:
         number = to_number(state)
         if self.threshold:
             return number is not None and self.threshold.holds(number)
-        return any(
-            state.casefold() == wanted.casefold()
-            or (number is not None and number == to_number(wanted))
-            for wanted in self.states
-        )
+        keys = set(map(state_key, self.states))
+        return is_among(keys, self.target.id, class_of(self.target.state), state)
 
 
 @dataclass(frozen=True, slots=True)

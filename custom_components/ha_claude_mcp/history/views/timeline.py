@@ -13,6 +13,8 @@ from homeassistant.core import State, valid_entity_id
 from ...entities.access import Access
 from ...entities.cause import Cause
 from ...entities.conditions import state_key
+from ...entities.membership import class_of
+from ...entities.states import is_among
 from ..causes import CauseFinder, Prepared
 from ..models import Selection, Target
 from ..only_if_result import OnlyIfResult
@@ -226,7 +228,10 @@ class TimelineReader:
             return True
         if entry.is_new_state and len(self._other_states) < FEW_ENTITIES:
             self._other_states.add(entry.state)
-        return entry.is_new_state and state_key(entry.state) in self._wanted_states
+        target = self._targets.get(entry.entity_id)
+        device_class = class_of(target.state) if target else None
+        is_named = is_among(self._wanted_states, entry.entity_id, device_class, entry.state)
+        return entry.is_new_state and is_named
 
     def _add(self, item: Entry | Fold) -> None:
         self._row_count += 1
