@@ -215,3 +215,34 @@ def test_disk_that_takes_no_write_gives_an_error_and_recovers(home_on_a_small_di
         mount("-o", "remount,rw,bind", home.storage)
     assert create(home, "Later")["success"]
     assert list(stored(home)) == ["Kept", "Later"]
+
+
+def test_a_disk_that_is_full_for_a_moment_loses_and_repeats_no_alert(home_on_a_small_disk):
+    home = home_on_a_small_disk
+
+    def report(**states):
+        for room, state in states.items():
+            home.api.set_state(f"binary_sensor.{room}", state, device_class="moisture")
+
+    def told():
+        return [entry["entity_id"].split(".")[1] for entry in manage(home, "events")["events"]]
+
+    report(bath="on", cellar="off")
+    arguments = {"event_type": "state_changed", "entity_filter": "class:moisture", "to_state": "on"}
+    assert manage(home, "create", name="Leak", **arguments)["success"]
+    wait_for(told, "the first alert")
+    time.sleep(2)
+    filler = home.storage / "filler"
+    with pytest.raises(OSError, match="No space left"):
+        filler.write_bytes(bytes(2 * 1024 * 1024))
+
+    report(bath="off", cellar="on")
+    wait_for(lambda: home.api.issues() == ["not_saving"], "the issue")
+    filler.unlink()
+    wait_for(lambda: not home.api.issues(), "the issue to go")
+    home.kill()
+    home.start()
+    report(cellar="on", bath="on")
+
+    wait_for(lambda: len(told()) >= 3, "the last alert")
+    assert told() == ["bath", "cellar", "bath"]
