@@ -26,10 +26,13 @@ class IssueFlow(RepairsFlow):
 
     async def async_step_init(self, user_input: dict[str, Any] | None = None) -> RepairsFlowResult:
         """Show the details."""
+        issue = ir.async_get(self.hass).async_get_issue(DOMAIN, self.issue_id)
+        public = issue and issue.translation_placeholders
         return self.async_show_menu(
             step_id="init",
             menu_options=["restore", "clear"] if self.issue_id == MISSING_FILE else ["ignore"],
             description_placeholders={
+                **(public or {}),
                 "items": details_of(self.hass, self.issue_id),
                 "file": f".storage/{STORAGE_KEY}",
             },
