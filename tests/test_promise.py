@@ -126,6 +126,8 @@ class Player:
         entity_id = self.random.choice(sorted(self.states))
         await self.bring_back([entity_id])
         self.home.rename(entity_id)
+        if entity_id in METERS:
+            await self.home.wait(1)
         await self.change()
         await self.home.wait(REGISTRY_SECONDS + 1)
 
@@ -183,7 +185,7 @@ class Player:
 async def test_no_alert_is_lost_or_invented(seed, tmp_path, frozen, monkeypatch, caplog):
     caplog.set_level(logging.ERROR)
     times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
-    story = Story(wishes(**times), slack=0.01, allows_stale_backlog=True, allows_stale_match=True)
+    story = Story(wishes(**times), slack=0.01, allows_stale_backlog=True, allows_known_faults=True)
     exposed_only = seed % 3 == 2
     home = UnreliableHome(
         tmp_path, story, frozen, monkeypatch, registered=NORMAL, exposed_only=exposed_only

@@ -246,6 +246,28 @@ async def test_a_crash_soon_after_a_rename_invents_no_all_clear(home):
     await assert_kept(home, alerts=1)
 
 
+@known_fault("mode=all does not count an entity while it is being renamed")
+async def test_a_rename_completes_no_situation(home):
+    await home.create(Wish(NAME, METERS, above=800, mode="all"))
+    await home.wait(5)
+    home.rename(METER)
+    home.set_states({METERS[1]: "1300"})
+    await assert_kept(home, alerts=0)
+
+
+@known_fault("A situation that begins just as Home Assistant stops is sent, and sent again")
+async def test_a_situation_that_begins_at_a_stop_is_told_once(home):
+    await home.create(Wish(NAME, (WINDOW,), mode="while"))
+    for turns in range(6):
+        await go_through(home, WINDOW, "off")
+        home.set_states({WINDOW: "on"})
+        await home.turn(turns)
+        await home.stop()
+        await home.start(before=NORMAL | {WINDOW: "on"}, during={})
+        await home.wait(5)
+    await assert_kept(home, alerts=6)
+
+
 @known_fault("An entity that has not loaded yet counts as hidden, which ends its alert")
 @pytest.mark.parametrize("exposed_only", [True])
 async def test_an_alert_carries_on_when_its_exposed_entity_loads_late(home):

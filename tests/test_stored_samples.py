@@ -126,6 +126,7 @@ def options():
 async def received(hass, frozen, tmp_path):
     """The home as it was, half a minute later. Returns the calls that each target gets."""
     frozen.move_to("2026-02-17T12:02:00+08:00")
+    await hass.config.async_set_time_zone("Asia/Taipei")
     (tmp_path / ".storage").mkdir(exist_ok=True)
     for path in FOLDER.glob("*.json"):
         path.copy(tmp_path / ".storage" / f"{DOMAIN}.{path.stem}")
@@ -223,6 +224,9 @@ async def test_time_completes_what_was_under_way_and_nothing_is_told_again(home,
         "Snoozed": ["alert"],
         "Snoozed once": [None],
     }
+    (situation,) = (await home.mcp.manage("events", name="Long situation"))["events"]
+    assert situation["time"].startswith("2026-02-17T12:05")
+    assert "Welcome" in situation["by"]
     assert "checked" in texts(received["up"], "Check")[0]
     assert sum("Welcome" in text for text in texts(received["up"], "Hold")) == 3
     for name, count in (("Bell", 2), ("Flood", 2)):

@@ -144,7 +144,7 @@ class _Judge:
                 yield course
             elif not verdict:
                 yield self._ended(course)
-                if course.awaits_only_if and self.story.allows_stale_match:
+                if course.awaits_only_if and self.story.allows_known_faults:
                     yield replace(self._ended(course), awaits_only_if=True)
             elif not course.is_met:
                 yield from self._begun(course)
@@ -166,11 +166,13 @@ class _Judge:
         elif before and (before.above, before.hold) == (wish.above, wish.hold):
             is_news = wish.is_critical and course.is_met and not course.is_active
             yield from self._begun(course) if is_news else [course]
+        elif wish.mode:
+            yield from self._after_state(course)
         elif not wish.is_met_by(facts.values[facts.entity_id], is_active=course.is_active):
             yield self._ended(course)
         elif course.is_active:
             yield course
-        elif wish.mode or wish.hold or wish.is_trouble(facts.entity_id):
+        elif wish.hold or wish.is_trouble(facts.entity_id):
             yield from self._after_state(replace(course, is_met=False))
         else:
             yield replace(course, is_met=True)
