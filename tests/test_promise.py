@@ -57,7 +57,7 @@ class Player:
             self.crash_after_change: 2,
             self.calm_down: 2,
             self.come_or_go: 5,
-            self.snooze: 3,
+            self.snooze: 2,
             self.acknowledge: 1,
             self.reword: 1,
             self.move_bound: 1,
@@ -94,8 +94,10 @@ class Player:
         return self.random.choice(choices)
 
     async def snooze(self):
-        name = self.any_name(reminding=self.random.random() < 0.6)
-        await self.home.snooze(name, self.random.choice((5, 30, 90)))
+        for wish in self.random.sample(self.home.story.wishes, 6):
+            await self.home.snooze(wish.name, self.random.choice((5, 30, 90)))
+        await self.home.wait(1)
+        await self.change()
 
     async def acknowledge(self):
         await self.home.wait(1)
@@ -185,7 +187,9 @@ class Player:
 async def test_no_alert_is_lost_or_invented(seed, tmp_path, frozen, monkeypatch, caplog):
     caplog.set_level(logging.ERROR)
     times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
-    story = Story(wishes(**times), slack=0.01, allows_stale_backlog=True, allows_known_faults=True)
+    story = Story(
+        wishes(**times), slack=0.01, allows_stale_backlog=True, allows_repeat_at_stop=True
+    )
     exposed_only = seed % 3 == 2
     home = UnreliableHome(
         tmp_path, story, frozen, monkeypatch, registered=NORMAL, exposed_only=exposed_only

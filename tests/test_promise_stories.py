@@ -139,7 +139,6 @@ async def test_trouble_waits_for_no_cooldown_but_cannot_flood(home):
     assert len(stages(home)) < 40
 
 
-@new_default
 async def test_trouble_whose_only_sensor_is_offline_for_hours_says_so_once(home, frozen):
     await home.create(Wish(NAME, (LEAK,)))
     await go_through(home, LEAK, "unavailable")
@@ -147,6 +146,33 @@ async def test_trouble_whose_only_sensor_is_offline_for_hours_says_so_once(home,
         frozen.tick(1800)
         await home.wait(0.25)
     assert len(home.story.messages) == 1
+
+
+async def test_an_entity_that_is_away_while_another_is_added_is_still_compared(home):
+    await home.create(OPEN)
+    await go_through(home, WINDOW, "unavailable")
+    await home.edit(NAME, entity_ids=WINDOWS)
+    await home.wait(5)
+    await go_through(home, WINDOW, "on")
+    await assert_kept(home, alerts=1)
+
+
+async def test_a_match_that_waited_for_only_if_is_not_told_after_its_end(home):
+    await home.create(Wish(NAME, (WINDOW,), only_if_away=True))
+    await home.stop()
+    await home.start(before=NORMAL | {AWAY: "unknown", WINDOW: "on"}, during={})
+    await home.wait(5)
+    await go_through(home, WINDOW, "off", "unavailable")
+    await go_through(home, AWAY, "on")
+    await assert_kept(home, alerts=0)
+
+
+async def test_a_snooze_holds_an_alert_until_it_ends(home):
+    await home.create(OPEN)
+    await home.snooze(NAME, 60)
+    await home.wait(5)
+    await go_through(home, WINDOW, "on", pause=60)
+    await assert_kept(home, alerts=1)
 
 
 async def test_what_is_no_trouble_takes_a_change(home):
@@ -212,7 +238,6 @@ async def test_a_person_who_wobbles_makes_one_alert(home):
     assert stages(home) == [ALERT]
 
 
-@new_default
 async def test_an_alert_carries_on_while_the_stored_file_is_missing(home):
     await home.create(OPEN)
     await go_through(home, WINDOW, "on")
@@ -318,26 +343,6 @@ async def test_the_sidebar_is_put_right_after_off_and_on(home):
     await home.edit(NAME, enabled=True)
     await go_through(home, WINDOW, "off", pause=150)
     assert [text for text in home.sidebar if not text.startswith("All clear")] == []
-
-
-async def test_an_entity_that_is_away_while_another_is_added_is_still_compared(home):
-    await home.create(OPEN)
-    await go_through(home, WINDOW, "unavailable")
-    await home.edit(NAME, entity_ids=WINDOWS)
-    await home.wait(5)
-    await go_through(home, WINDOW, "on")
-    await assert_kept(home, alerts=1)
-
-
-@known_fault("A match that waits for only_if outlives its end, if its entity then drops out")
-async def test_a_match_that_waited_for_only_if_is_not_told_after_its_end(home):
-    await home.create(Wish(NAME, (WINDOW,), only_if_away=True))
-    await home.stop()
-    await home.start(before=NORMAL | {AWAY: "unknown", WINDOW: "on"}, during={})
-    await home.wait(5)
-    await go_through(home, WINDOW, "off", "unavailable")
-    await go_through(home, AWAY, "on")
-    await assert_kept(home, alerts=0)
 
 
 @known_fault("Situations are not given the changes that were kept during a reload")

@@ -2,6 +2,9 @@
 
 That release wrote `samples/release_0_2/` at 12:01 on a Tuesday, with something under way in each
 subscription. They are never written again: a later format gets a folder of its own.
+
+The tests follow each part of the pending file to a message or a reply, except `clock`, `pushes`,
+`failing` and `briefings`. Those are only shown to open without a warning.
 """
 
 from collections import defaultdict
@@ -123,9 +126,14 @@ def options():
 
 
 @pytest.fixture
-async def received(hass, frozen, tmp_path):
-    """The home as it was, half a minute later. Returns the calls that each target gets."""
-    frozen.move_to("2026-02-17T12:02:00+08:00")
+def opened_at():
+    return "2026-02-17T12:02"
+
+
+@pytest.fixture
+async def received(hass, frozen, tmp_path, opened_at):
+    """The home as it was. Returns the calls that each target gets."""
+    frozen.move_to(f"{opened_at}+08:00")
     await hass.config.async_set_time_zone("Asia/Taipei")
     (tmp_path / ".storage").mkdir(exist_ok=True)
     for path in FOLDER.glob("*.json"):
@@ -231,6 +239,21 @@ async def test_time_completes_what_was_under_way_and_nothing_is_told_again(home,
     assert sum("Welcome" in text for text in texts(received["up"], "Hold")) == 3
     for name, count in (("Bell", 2), ("Flood", 2)):
         assert (await home.mcp.manage("events", name=name))["events"][-1]["matches"] == count
+
+
+@pytest.mark.parametrize("opened_at", ["2026-02-17T12:12"])
+async def test_a_check_that_fell_due_meanwhile_is_made_up(home, received):
+    await home.wait(140, step=20)
+
+    (check,) = texts(received["up"], "Check")
+    assert "checked" in check
+
+
+@pytest.mark.parametrize("opened_at", ["2026-02-18T12:05"])
+async def test_the_next_briefing_is_made_up(home, received):
+    await home.wait(140, step=20)
+
+    assert told(received)["Briefing"] == [None]
 
 
 async def test_changes_are_judged_by_what_the_release_knew(home, received):

@@ -144,8 +144,6 @@ class _Judge:
                 yield course
             elif not verdict:
                 yield self._ended(course)
-                if course.awaits_only_if and self.story.allows_known_faults:
-                    yield replace(self._ended(course), awaits_only_if=True)
             elif not course.is_met:
                 yield from self._begun(course)
             elif course.hold_ends is not None:
@@ -154,10 +152,9 @@ class _Judge:
                 yield course
 
     def _after_only_if(self, course: Course) -> Iterable[Course]:
-        if not (course.awaits_only_if and AWAY in self.facts.in_sight):
-            return [course]
-        course = replace(course, awaits_only_if=False)
-        return self._matched(course) if course.is_met or not self.facts.is_in_sight else [course]
+        if course.awaits_only_if and AWAY in self.facts.in_sight:
+            return self._matched(replace(course, awaits_only_if=False))
+        return [course]
 
     def _after_edit(self, course: Course, before: Wish | None) -> Iterator[Course]:
         facts, wish = self.facts, self.wish

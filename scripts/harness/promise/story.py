@@ -73,9 +73,8 @@ class Story:
     slack: float
     # Whether what waited during an outage may come out of date and out of order.
     allows_stale_backlog: bool = False
-    # Whether to overlook two faults that random steps cannot avoid: a match that waited for
-    # `only_if` is told after its end, and a situation that begins at a stop is told twice.
-    allows_known_faults: bool = False
+    # Whether a situation that begins just as Home Assistant stops may be told twice.
+    allows_repeat_at_stop: bool = False
     happenings: list[Happening] = field(default_factory=list)
 
     def add(
@@ -101,7 +100,7 @@ class Story:
 
     def may_repeat(self, message: Happening) -> bool:
         """Tell whether Home Assistant may not know that a message has arrived."""
-        if self.allows_known_faults and self.wish(message.subject).mode:
+        if self.allows_repeat_at_stop and self.wish(message.subject).mode:
             stops = (item.at for item in self.happenings if item.kind is Kind.STOP)
             if any(abs(message.at - at) <= self.slack for at in stops):
                 return True
