@@ -117,15 +117,14 @@ async def test_an_event_fired_by_hand_is_not_noted(watch, notes):
     assert notes == []
 
 
-async def test_notes_and_what_they_set_off_match_nothing(watch, hass, notes):
+async def test_notes_match_nothing(watch, hass, notes):
     automation = {
         "triggers": {"trigger": "event", "event_type": activity.EVENT_ACTIVITY},
         "actions": {"event": "echo"},
     }
     assert await async_setup_component(hass, "automation", {"automation": automation})
     echoes = async_capture_events(hass, "echo")
-    for event_type in (activity.EVENT_ACTIVITY, "echo"):
-        await watch.subscribe([], event_type=event_type)
+    await watch.subscribe([], event_type=activity.EVENT_ACTIVITY)
     await watch.subscribe(name="Door")
 
     await watch.set(DOOR, "off", "on", "off", "on", "off")

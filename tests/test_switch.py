@@ -150,24 +150,6 @@ def attributes(hass):
     return hass.states.get(SWITCH).attributes
 
 
-async def test_summary_follows_edits_names_and_the_language(watch, hass, subscription_id):
-    await watch.set(DOOR, "off", friendly_name="Porch door")
-    await watch.mcp.manage("update", id=subscription_id, for_seconds=300, description="Secret")
-    await watch.settle()
-    assert "Porch door" in attributes(hass)["summary"]
-    assert "5 min" in attributes(hass)["summary"]
-    assert "Secret" not in str(attributes(hass))
-
-    await watch.set(DOOR, "off", friendly_name="Gate")
-    await watch.wait(610, step=305)
-    await watch.wait(5)
-    assert "Gate" in attributes(hass)["summary"]
-
-    await hass.config.async_update(language="zh-Hant")
-    await watch.wait(5)
-    assert "分鐘" in attributes(hass)["summary"]
-
-
 async def test_switch_shows_whether_it_is_active_or_snoozed(watch, hass):
     await watch.set(DOOR, "off")
     key = await watch.subscribe(name="Front door", to_state="on")

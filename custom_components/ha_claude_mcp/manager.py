@@ -210,7 +210,7 @@ class SubscriptionManager:
             is_slowed=self._queue.is_slowed(subscription),
             missing_targets=[
                 target
-                for target in targets_of(subscription, self._options)
+                for target in targets_of(self._hass, subscription, self._options)
                 if not self._target_exists(target)
             ],
             active=self._alerts.active(subscription),

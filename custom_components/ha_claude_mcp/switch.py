@@ -17,12 +17,9 @@ from homeassistant.const import (
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers import (
-    area_registry as ar,
     device_registry as dr,
     entity_registry as er,
-    floor_registry as fr,
     issue_registry as ir,
-    label_registry as lr,
 )
 from homeassistant.helpers.debounce import Debouncer
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
@@ -37,7 +34,6 @@ from .common.errors import RefusedError
 from .common.language import in_language
 from .const import DOMAIN, TITLE
 from .delivery.queue import health_signal
-from .delivery.text.describe import describe
 from .entities.access import Access
 from .manager import ExpiredError
 from .runtime import ClaudeMcpConfigEntry
@@ -50,19 +46,14 @@ _LOGGER = logging.getLogger(__name__)
 
 # The store puts changes in order itself.
 PARALLEL_UPDATES = 0
-# After these, a sentence may have other names or another language, or the health may differ.
+# After these, the health or the time zone may differ.
 _REFRESH_EVENTS: tuple[EventType[Any] | str, ...] = (
     EVENT_HOMEASSISTANT_STARTED,
     EVENT_CORE_CONFIG_UPDATE,
-    ar.EVENT_AREA_REGISTRY_UPDATED,
-    dr.EVENT_DEVICE_REGISTRY_UPDATED,
-    er.EVENT_ENTITY_REGISTRY_UPDATED,
-    fr.EVENT_FLOOR_REGISTRY_UPDATED,
-    lr.EVENT_LABEL_REGISTRY_UPDATED,
     ir.EVENT_REPAIRS_ISSUE_REGISTRY_UPDATED,
 )
 _SETTLE_SECONDS = 5
-# For what changes with no such event: a name outside the registry, or the end of a slow-down.
+# For what changes with no such event, as the end of a slow-down does.
 _REFRESH_INTERVAL = timedelta(minutes=10)
 # Each change of an attribute is a row in the recorder, and a flapping entity makes many.
 _WRITES_PER_MINUTE = 10
@@ -161,14 +152,13 @@ class SubscriptionSwitch(SwitchEntity):
     _attr_has_entity_name = True
     _attr_should_poll = False
     _attr_translation_key = "subscription"
-    _unrecorded_attributes = frozenset({"summary", "active", "snoozed_until", "last_match"})
+    _unrecorded_attributes = frozenset({"active", "snoozed_until", "last_match"})
 
     def __init__(self, entry: ClaudeMcpConfigEntry, subscription: Subscription) -> None:
         self._entry = entry
         self._runtime = entry.runtime_data
         self.subscription = subscription
         self._is_added = False
-        self._summary = ""
         self._written_at: deque[float] = deque(maxlen=_WRITES_PER_MINUTE)
         self._cancel_late_write: CALLBACK_TYPE | None = None
         self._attr_unique_id = subscription.id
@@ -189,7 +179,6 @@ class SubscriptionSwitch(SwitchEntity):
     async def async_added_to_hass(self) -> None:
         """Follow the subscription's messages."""
         self._is_added = True
-        self._describe()
         self._attr_extra_state_attributes = self._attributes()
         signal = health_signal(self.subscription.id)
         self.async_on_remove(async_dispatcher_connect(self.hass, signal, self._write_changes))
@@ -211,7 +200,6 @@ class SubscriptionSwitch(SwitchEntity):
         is_renamed = subscription.name != self.subscription.name
         self.subscription = subscription
         if self._is_added:
-            self._describe()
             self._attr_extra_state_attributes = self._attributes()
             if is_renamed:
                 er.async_get(self.hass).async_update_entity(self.entity_id, original_name=self.name)
@@ -221,7 +209,6 @@ class SubscriptionSwitch(SwitchEntity):
     def refresh(self) -> None:
         """Show what has changed around the subscription."""
         if self._is_added:
-            self._describe()
             self._write_changes()
 
     @override
@@ -256,15 +243,10 @@ class SubscriptionSwitch(SwitchEntity):
             ) from err
         self.show(self._runtime.store.subscriptions.get(self.subscription.id, self.subscription))
 
-    def _describe(self) -> None:
-        self._summary = describe(self.hass, self.subscription, self._runtime.options)
-
     def _attributes(self) -> dict[str, Any]:
         return {
-            "summary": self._summary,
             **status_attributes(self.hass, self._runtime, self.subscription),
             "subscription_id": self.subscription.id,
-            "event_type": self.subscription.event_type,
         }
 
     @callback

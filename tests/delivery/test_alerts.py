@@ -119,10 +119,12 @@ async def test_a_snooze_mutes_events_until_it_is_ended(watch):
     reply = await watch.mcp.manage("snooze", id=subscription_id, for_seconds=600)
     assert "are not told" in notes_of(reply)
     await watch.fire("bell")
-    assert "snoozed_until" not in await watch.mcp.manage("snooze", name="Watch", for_seconds=0)
     assert not watch.events
-    await watch.fire("bell")
+    assert "snoozed_until" not in await watch.mcp.manage("snooze", name="Watch", for_seconds=0)
+    await watch.settle()
     assert stages(watch) == [None]
+    await watch.fire("bell")
+    assert stages(watch) == [None, None]
 
 
 async def test_a_snooze_does_not_waste_a_once(watch):

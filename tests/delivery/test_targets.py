@@ -64,7 +64,7 @@ async def test_target_that_keeps_failing_falls_back_and_shows_in_list(watch, pho
     await watch.wait(8, step=1)
 
     cause = "401 for https://push/(hidden)"
-    assert watch.shown[0]["message"] == f"{TEXT}\n\nThis could not be sent to {phone.target}."
+    assert watch.shown[0]["message"] == f"{TEXT}\n\nThis could not be sent."
     assert (await watch.inbox())[0]["delivery"] == {
         phone.target: f"failed: {cause}",
         "notify.chat": "sent",

@@ -208,12 +208,12 @@ async def test_follow_up_is_left_for_the_next_start_once_home_assistant_stops(wa
 
 
 async def test_named_state_that_the_cooldown_has_not_told_goes_at_once(watch):
-    await watch.create("lock.door", to_state=["unlocked", "jammed"])
+    await watch.create("lock.door", to_state=["unlocked", "open"])
     await watch.set("lock.door", "locked", "unlocked")
 
     await watch.reload()
-    await watch.set("lock.door", "jammed", *["unlocked", "jammed"] * 5)
-    assert await watch.changes() == [("locked", "unlocked"), ("unlocked", "jammed")]
+    await watch.set("lock.door", "open", *["unlocked", "open"] * 5)
+    assert await watch.changes() == [("locked", "unlocked"), ("unlocked", "open")]
     await watch.wait(60)
 
     assert [entry["matches"] for entry in await watch.inbox()] == [1, 1, 10]

@@ -79,6 +79,8 @@ class Activity:
     def _kind(self, subscription_id: str, event: Event[Any]) -> str:
         if event.data.get("test"):
             return "test"
+        if event.data.get("notice"):
+            return "notice"
         subscription = self._store.subscriptions.get(subscription_id)
         if subscription and isinstance(subscription.trigger, BriefingTrigger):
             return "briefing"

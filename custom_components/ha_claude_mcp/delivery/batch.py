@@ -15,6 +15,8 @@ class CountedMatch:
     since: float
     # The entity's value when a held-back match is sent, if that is another by then.
     current: str | None = None
+    # What matched is over by then.
+    has_ended: bool = False
 
     @classmethod
     def of(cls, match: Match) -> CountedMatch:
@@ -28,7 +30,7 @@ class CountedMatch:
             "count": self.count,
             "since": self.since,
             "current": self.current,
-        }
+        } | ({"has_ended": True} if self.has_ended else {})
 
     @classmethod
     def from_stored(cls, stored: StoredData) -> CountedMatch:
@@ -38,6 +40,7 @@ class CountedMatch:
             count=stored["count"],
             since=stored["since"],
             current=stored.get("current"),
+            has_ended=stored.get("has_ended", False),
         )
 
     @property
@@ -91,6 +94,21 @@ class MatchBatch:
     def is_digest(self) -> bool:
         """Tell whether this is about more than one entity."""
         return self.count > self.items[0].count
+
+    @property
+    def has_trouble(self) -> bool:
+        """Tell whether any of this is trouble."""
+        return any(item.match.is_trouble for item in self.items)
+
+    @property
+    def has_ended(self) -> bool:
+        """Tell whether all of this is known to be over."""
+        return not self.others and all(item.has_ended for item in self.items)
+
+    @property
+    def keys(self) -> set[str]:
+        """Return the entities or devices that this is about."""
+        return {*(item.key for item in self.items), *self.others}
 
     @property
     def first_match(self) -> Match:

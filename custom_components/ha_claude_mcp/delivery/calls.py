@@ -23,6 +23,10 @@ class CallFailedError(Exception):
     """A call did not work. The text is safe to show."""
 
 
+class RateLimitedError(CallFailedError):
+    """The target takes no more for now, so another attempt would not help."""
+
+
 def require_available(hass: HomeAssistant, entity_id: str) -> None:
     """Refuse an entity that Home Assistant would skip without an error."""
     if (state := hass.states.get(entity_id)) is None:
@@ -62,6 +66,8 @@ async def async_attempt[T](
     async def attempt() -> T | CallFailedError:
         try:
             return await call()
+        except RateLimitedError as err:
+            return err
         except Exception as err:  # noqa: BLE001 - Another integration's code may raise anything.
             return CallFailedError(_safe_to_show(str(err)) or type(err).__name__)
 

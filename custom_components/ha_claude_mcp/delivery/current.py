@@ -1,35 +1,82 @@
-"""Adds to held-back matches where their entities are by now."""
+"""How things stand by the time that a held-back or late message goes."""
 
 from dataclasses import replace
+import time
 
 from homeassistant.core import HomeAssistant
 
 from ..entities.access import is_exposed
-from ..entities.conditions import state_key
-from ..matching.criteria import watched_value
+from ..entities.conditions import GAP_STATES, state_key
+from ..matching.criteria import Criteria, watched_value
 from ..matching.event import redact_match
+from ..matching.match import Match
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import PRESSED_DOMAINS
+from ..subscriptions.triggers import PRESSED_DOMAINS, ChangeTrigger
+from .alerts.book import MAX_ALERTS, Alert, AlertBook
+from .alerts.ends import lasts
 from .batch import CountedMatch, MatchBatch
+from .notification import Notification
 
 
-def with_current_values(
-    hass: HomeAssistant, subscription: Subscription, batch: MatchBatch, *, exposed_only: bool
-) -> MatchBatch:
-    """Return a batch whose items have `current` where the value has moved on and may be told."""
+class Present:
+    """Asks the entities, and the books of alerts."""
 
-    def may_read(entity_id: str) -> bool:
-        return not exposed_only or is_exposed(hass, entity_id)
+    def __init__(self, hass: HomeAssistant, *, exposed_only: bool) -> None:
+        self._hass = hass
+        self._exposed_only = exposed_only
+        # By subscription id. `Alerts` keeps them.
+        self.books: dict[str, AlertBook] = {}
 
-    def updated(item: CountedMatch) -> CountedMatch:
+    def updated(self, subscription: Subscription, batch: MatchBatch) -> MatchBatch:
+        """Return a batch whose items say whether they are over, and where their value is now."""
+        items = [self._updated(subscription, item) for item in batch.items]
+        return replace(batch, items=items)
+
+    def active_alerts(self, notification: Notification) -> list[Alert]:
+        """Return a message's alerts that still last, without any that have begun anew."""
+        batch = notification.batch
+        if (book := self.books.get(notification.subscription.id)) is None:
+            return []
+        times = dict.fromkeys(batch.others, notification.created_at)
+        for match in (item.match for item in batch.items if not item.match.notice):
+            times[match.entity_id or ""] = match.time
+        alerts = filter(None, map(book.alerts.get, times))
+        return [item for item in alerts if item.end is None and item.match.time <= times[item.key]]
+
+    def _updated(self, subscription: Subscription, item: CountedMatch) -> CountedMatch:
         match = item.match
+        return replace(
+            item,
+            current=self._other_value(subscription, match),
+            has_ended=lasts(subscription, match) and self._has_ended(subscription, match),
+        )
+
+    def _other_value(self, subscription: Subscription, match: Match) -> str | None:
         entity_id = match.entity_id
         if match.new is None or entity_id is None or entity_id.startswith(PRESSED_DOMAINS):
-            return item
-        if not may_read(entity_id) or (state := hass.states.get(entity_id)) is None:
-            return item
+            return None
+        if not self._may_read(entity_id) or (state := self._hass.states.get(entity_id)) is None:
+            return None
         latest = replace(match, new=watched_value(subscription, state))
-        value = str(redact_match(hass, latest, may_read).new)
-        return item if state_key(value) == state_key(match.new) else replace(item, current=value)
+        value = str(redact_match(self._hass, latest, self._may_read).new)
+        return None if state_key(value) == state_key(match.new) else value
 
-    return replace(batch, items=[updated(item) for item in batch.items])
+    def _has_ended(self, subscription: Subscription, match: Match) -> bool:
+        key = match.entity_id or ""
+        if key and not self._may_read(key):
+            return False
+        if isinstance(subscription.trigger, ChangeTrigger):
+            state = self._hass.states.get(key)
+            value = watched_value(subscription, state)
+            is_met = Criteria.of(subscription, key, state).still_meets(value)
+            return not is_met and value not in GAP_STATES
+        book = self.books.get(subscription.id)
+        if book is None:
+            return False
+        if alert := book.alerts.get(key):
+            return alert.end is not None
+        # A full book and the expiry lose an alert too, which says nothing of its end.
+        return len(book.alerts) < MAX_ALERTS and not subscription.has_expired(time.time())
+
+    def _may_read(self, entity_id: str) -> bool:
+        return not self._exposed_only or is_exposed(self._hass, entity_id)

@@ -4,6 +4,7 @@ import asyncio
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 import time
 from typing import Any
 
@@ -15,9 +16,12 @@ from ..common.replies import bad_cursor, decode_cursor, encode_cursor
 from ..common.storage import FileFormat, GuardedFile, StoredData
 from ..const import DOMAIN
 from ..entities.access import Access
+from .disclosure import HiddenNames
+from .text.naming import entity_name
 
 # Version 1.2 adds `translatable` to an entry whose delivery failed.
-INBOX_FILE = FileFormat("inbox", migrations={(1, 2): dict})
+# Version 1.3 adds `about`, the entities that an entry names. Readers do not get it.
+INBOX_FILE = FileFormat("inbox", migrations={(1, 2): dict, (1, 3): dict})
 MAX_EVENTS = 1000
 # The inbox's file is large, so new entries wait in the checkpoint until there are this many.
 _ENTRIES_PER_WRITE = 25
@@ -133,12 +137,23 @@ class Inbox:
         self, access: Access, position: int, subscription_id: str | None
     ) -> Iterator[Entry]:
         """Yield the entries after a position that name no entity hidden from the caller."""
+        hidden_names = cache(partial(HiddenNames, access))
         for entry in self.after(position):
             if subscription_id not in (None, entry["subscription_id"]):
                 continue
-            entity_ids = [entry["entity_id"], *entry.get("entity_ids", ())]
-            if all(access.may_read(entity_id) for entity_id in entity_ids if entity_id):
-                yield entry
+            own = list(filter(None, (entry["entity_id"], *entry.get("entity_ids", ()))))
+            if not all(map(access.may_read, (*own, *entry.get("about", ())))):
+                continue
+            is_unknown = "about" not in entry and not access.reads_everything
+            if not (is_unknown and hidden_names().are_in(self._text_on_others(entry, own))):
+                yield {key: value for key, value in entry.items() if key != "about"}
+
+    def _text_on_others(self, entry: Entry, entity_ids: list[str]) -> str:
+        """Return an entry's text without its own entities, whose names may hold another's."""
+        text = f"{entry['message']} {entry.get('by', '')}"
+        for entity_id in entity_ids:
+            text = text.replace(entity_name(self._hass, entity_id), "")
+        return text
 
     async def async_wait(self, seconds: float) -> bool:
         """Wait a while for the next entry. Returns whether there is reason to look again."""

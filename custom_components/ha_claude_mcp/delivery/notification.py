@@ -11,7 +11,7 @@ from ..common.storage import StoredData
 from ..subscriptions.models import Subscription
 from ..subscriptions.schema import KNOWN_KEYS
 from .batch import MatchBatch
-from .occurrence import Occurrence
+from .occurrence import Occurrence, Stage
 
 SENT = "sent"
 SENDING = "sending"
@@ -41,6 +41,8 @@ class Notification:
     # None if the subscription has no reminders and no all-clear.
     occurrence: Occurrence | None = None
     is_test: bool = False
+    # It was given up because it is no longer true, or another message says it. Not stored.
+    is_outdated: bool = False
     text: str | None = None
     written_by: str | None = None
     inbox_id: int | None = None
@@ -64,6 +66,16 @@ class Notification:
     def seconds_tried(self) -> float:
         """Return for how long this has been under way while Home Assistant ran."""
         return time.monotonic() - self.tried_since
+
+    @property
+    def stage(self) -> Stage:
+        """Return which message of an alert's life this is."""
+        return self.occurrence.stage if self.occurrence else Stage.ALERT
+
+    @property
+    def is_urgent(self) -> bool:
+        """Tell whether this is of trouble, or of a critical subscription."""
+        return self.subscription.priority == "critical" or self.batch.has_trouble
 
     @property
     def outcomes(self) -> dict[str, str]:

@@ -6,14 +6,16 @@ import logging
 from typing import Protocol
 
 from ..common.language import say
-from .calls import CallFailedError
+from .calls import CallFailedError, RateLimitedError
 from .notification import Notification
 
 _LOGGER = logging.getLogger(__name__)
 
 _UNEXPECTED = say("an unexpected error, which is in the log")
-# The last is repeated. With an attempt's time limit, it stays under a minute.
-RETRY_SECONDS = (2, 5, 10, 20, 30)
+# Every half minute for an hour, and every minute for five more. The last is repeated.
+RETRY_SECONDS = (2, 5, 10, 20, *[30] * 120, *[60] * 300, 300)
+# Where a target that is at its limit stays. It is not asked, so waiting longer spares nothing.
+_LIMITED_RETRY = RETRY_SECONDS.index(30)
 # From this retry on, a failure is more than a hiccup.
 _REPORTED_RETRY = 2
 # The pauses between the pushes of one wave of drop-outs. The last is repeated.
@@ -97,6 +99,8 @@ class Outbox:
             await self._transport.async_attempt(self, notifications)
         except CallFailedError as err:
             self.last_error = str(err)
+            if isinstance(err, RateLimitedError):
+                self._retries = _LIMITED_RETRY
             return False
         except Exception:  # An outbox that died would hold back every later message.
             if self.last_error != _UNEXPECTED:

@@ -11,21 +11,23 @@ from homeassistant.core import HomeAssistant
 
 from ..common.language import say
 from ..const import DOMAIN
+from ..options import Options
+from .backlog import is_too_old, outdated
 from .buttons import Buttons
 from .calls import CallFailedError
+from .current import Present
 from .notification import FAILED, HANDED_OVER, SENDING, SENT, Notification
+from .occurrence import Stage
 from .outbox import Outbox
 from .payload import PushDetails, occurrence_key
 from .progress import Progress, log_sending
 from .sidebar import Sidebar
-from .targets import BUILT_IN, Targets
-from .text.outages import is_about_outage, outage_summary
-from .text.phrases import phrase
-from .text.plain import with_age
+from .targets import BUILT_IN, Targets, named_targets, targets_of
+from .text.outages import asks_for_gaps, is_about_outage, outage_summary, still_offline
+from .text.plain import PlainMessage, with_age
 
 _LOGGER = logging.getLogger(__name__)
 
-GIVE_UP_SECONDS = 3600
 # How many messages may wait in a failing outbox: normally, and once the total is reached.
 _MAX_WAITING = 100
 _MAX_WAITING_WHEN_FULL = 1
@@ -39,6 +41,8 @@ class Outboxes:
         self,
         hass: HomeAssistant,
         *,
+        options: Options,
+        present: Present,
         targets: Targets,
         sidebar: Sidebar,
         buttons: Buttons,
@@ -46,6 +50,8 @@ class Outboxes:
         targets_now: Callable[[Notification], list[str]],
     ) -> None:
         self._hass = hass
+        self._options = options
+        self._present = present
         self._targets = targets
         self._sidebar = sidebar
         self._buttons = buttons
@@ -75,14 +81,16 @@ class Outboxes:
         for target in list(notification.waiting):
             self._mark_failed(self._outboxes[_key(notification, target)], notification)
         outcomes = notification.delivery
-        failed = [target for target in outcomes if outcomes[target].startswith(FAILED)]
-        if failed and BUILT_IN not in outcomes:
-            language = self._hass.config.language
-            why = phrase(language, "undelivered", targets=phrase(language, "comma").join(failed))
-            self._show(notification, f"{self._text_of(notification)}\n\n{why}")
+        has_failed = any(outcome.startswith(FAILED) for outcome in outcomes.values())
+        is_needed = not (notification.is_outdated or self._has_arrived(notification))
+        if has_failed and is_needed and BUILT_IN not in outcomes:
+            self._show(notification, is_fallback=True)
 
     def review(self, outbox: Outbox) -> None:
-        """Pass on what has failed, if its target has turned out a group or has been replaced."""
+        """Pass on what has failed, if its target has turned out a group or has been replaced.
+
+        Give up what the time of an outage has overtaken.
+        """
         if outbox.last_error and self._targets.expand(outbox.target) != [outbox.target]:
             for notification in list(outbox.waiting):
                 self._take_out(outbox, notification)
@@ -90,19 +98,31 @@ class Outboxes:
         for notification in list(outbox.waiting):
             if notification.delivery[outbox.target] != SENDING:
                 self._follow_targets(outbox, notification)
+        if any(item.delivery[outbox.target] != SENDING for item in outbox.waiting):
+            for notification in list(outdated(outbox.waiting, self._present)):
+                self._drop_outdated(outbox, notification)
 
     async def async_attempt(self, outbox: Outbox, notifications: list[Notification]) -> None:
         """Send some messages as one. Raises CallFailedError."""
         target = outbox.target
         first = notifications[0]
+        updated = list(map(self._as_of_now, notifications))
         if len(notifications) > 1 or (first.batch.is_digest and is_gathered(first)):
             title, text = outage_summary(self._hass, notifications)
         else:
-            title, text = first.subscription.name, self._text_of(first)
-        actions = self._buttons.offer(first, self._targets.user_of(target))
-        details = replace(PushDetails.of(notifications), actions=actions)
+            title, text = first.subscription.name, str(updated[0].text)
+        if any(item.stage is Stage.RESOLVED and is_gathered(item) for item in notifications):
+            text = still_offline(self._hass, self._offline_for(target)) + text
+        # With the first text, so that its tag is the same at each attempt.
+        pairs = zip(notifications, updated, strict=True)
+        details = PushDetails.of([replace(item, batch=copy.batch) for item, copy in pairs])
+        if len(notifications) == 1:
+            actions = self._buttons.offer(first, self._targets.user_of(target))
+            details = replace(details, actions=actions)
         try:
-            is_confirmed = await self._targets.async_send(target, title, text, details)
+            is_confirmed = await self._targets.async_send(
+                target, title, text, details, first.subscription.id
+            )
         except CallFailedError:
             log_sending(_LOGGER, first, "an attempt to send to %r failed", target)
             raise
@@ -111,15 +131,39 @@ class Outboxes:
         for notification in notifications:
             self._take_out(outbox, notification)
             self._finish(notification, target, SENT if is_confirmed else HANDED_OVER)
+            if self._has_arrived(notification):
+                self._sidebar.take_back_fallback(notification)
 
     def report_failure(self, outbox: Outbox) -> None:
         """Mark an outbox's messages as failed, and give up on the old and the surplus."""
         is_full = self._waiting_in_all > _MAX_WAITING_IN_ALL
         surplus = len(outbox.waiting) - (_MAX_WAITING_WHEN_FULL if is_full else _MAX_WAITING)
-        for index, notification in enumerate(list(outbox.waiting)):
+        for index, notification in enumerate(sorted(outbox.waiting, key=self._worth)):
             self._mark_failed(outbox, notification)
-            if index < surplus or notification.seconds_tried >= GIVE_UP_SECONDS:
+            if index < surplus or is_too_old(notification, self._present):
                 self._give_up(outbox, notification)
+
+    def _worth(self, notification: Notification) -> tuple[bool, bool]:
+        return notification.is_urgent, bool(self._present.active_alerts(notification))
+
+    def _has_arrived(self, notification: Notification) -> bool:
+        """Tell whether each target has a message. Of a user's own phones, one is enough."""
+        outcomes = notification.outcomes
+        targets = [item for item in self._targets_now(notification) if item in outcomes]
+        arrived = [outcomes[item] in (SENT, HANDED_OVER) for item in targets or outcomes]
+        is_named = named_targets(notification.subscription, self._options)
+        return all(arrived) if is_named else any(arrived)
+
+    def _offline_for(self, target: str) -> list[str]:
+        """Return the entities whose drop-out is an active alert for a target."""
+        entity_ids: list[str] = []
+        for book in self._present.books.values():
+            if asks_for_gaps(book.subscription) and any(
+                target in self._targets.expand(item)
+                for item in targets_of(self._hass, book.subscription, self._options)
+            ):
+                entity_ids += filter(None, (alert.key for alert in book.active))
+        return entity_ids
 
     def _drop_replaced(self, outbox: Outbox, sent: Notification) -> None:
         """Give up on an alert's overtaken messages, which would replace the newer on a phone."""
@@ -128,8 +172,15 @@ class Outboxes:
             return
         for earlier in list(takewhile(lambda item: item is not sent, outbox.waiting)):
             if occurrence_key(earlier) == key:
-                self._mark_failed(outbox, earlier)
-                self._give_up(outbox, earlier)
+                self._drop_outdated(outbox, earlier)
+
+    def _drop_outdated(self, outbox: Outbox, notification: Notification) -> None:
+        notification.is_outdated = True
+        self._mark_failed(outbox, notification)
+        self._give_up(outbox, notification)
+        # That of an alert with a tag stays, for the message that takes this one's place.
+        if notification.occurrence is None:
+            self._sidebar.take_back_fallback(notification)
 
     def _follow_targets(self, outbox: Outbox, notification: Notification) -> None:
         """Stop trying a target that the subscription has lost, and try those it has gained."""
@@ -148,7 +199,7 @@ class Outboxes:
             self._progress.record_change(notification)
         for member in members:
             if member == BUILT_IN:
-                self._show(notification, self._text_of(notification))
+                self._show(notification, is_fallback=False)
             else:
                 self._put_in(notification, member)
 
@@ -193,14 +244,10 @@ class Outboxes:
         self._take_out(outbox, notification)
         self._finish(notification, outbox.target, notification.delivery[outbox.target])
 
-    def _show(self, notification: Notification, text: str) -> None:
-        self._sidebar.show(
-            notification.subscription.id,
-            title=notification.subscription.name,
-            text=text,
-            happened_at=notification.batch.first_match.time,
-            tag=occurrence_key(notification),
-        )
+    def _show(self, notification: Notification, *, is_fallback: bool) -> None:
+        is_named = not is_fallback and bool(named_targets(notification.subscription, self._options))
+        text = str(self._as_of_now(notification).text)
+        self._sidebar.show(notification, text, is_named=is_named, is_fallback=is_fallback)
         self._finish(notification, BUILT_IN, SENT)
 
     def _finish(self, notification: Notification, target: str, outcome: str) -> None:
@@ -212,19 +259,28 @@ class Outboxes:
             notification.waiting.remove(target)
         self._progress.record_outcome(notification)
 
-    def _text_of(self, notification: Notification) -> str:
-        text = str(notification.text)
-        if not notification.is_late(time.time()):
-            return text
-        return with_age(self._hass, text, notification.batch.first_match.time)
+    def _as_of_now(self, notification: Notification) -> Notification:
+        """Return a message that is late as a copy whose text is true now."""
+        now = time.time()
+        is_late = notification.is_late(now)
+        if notification.is_test or not (is_late or notification.retrying):
+            return notification
+        batch = self._present.updated(notification.subscription, notification.batch)
+        copy = replace(notification, batch=batch)
+        if notification.stage is Stage.REMINDER:
+            if is_late:
+                copy.text = str(PlainMessage(self._hass, replace(copy, created_at=now)))
+            return copy
+        if notification.stage is Stage.ALERT and any(item.has_ended for item in batch.items):
+            copy.text = str(PlainMessage(self._hass, copy))
+        if is_late:
+            copy.text = with_age(self._hass, str(copy.text), batch.first_match.time)
+        return copy
 
 
 def is_gathered(notification: Notification) -> bool:
     """Tell whether a message may wait for other drop-outs, and go as one push with them."""
-    # One that has reminders or an all-clear needs its own tag and buttons.
-    if notification.occurrence or notification.subscription.priority == "critical":
-        return False
-    return is_about_outage(notification)
+    return notification.subscription.priority != "critical" and is_about_outage(notification)
 
 
 def _key(notification: Notification, target: str) -> Hashable:

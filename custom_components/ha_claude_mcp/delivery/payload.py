@@ -1,6 +1,7 @@
 """What the companion app gets beside the text: how loud, which picture, tag, tap and buttons."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 import hashlib
 
@@ -47,12 +48,13 @@ class PushDetails:
                 priority=max(map(_priority_of, notifications), key=PRIORITIES.index),
                 tag=_digest(*map(message_key, notifications)),
             )
+        camera = None if first.batch.first_match.notice else first.subscription.camera
         return cls(
             priority=_priority_of(first),
             tag=occurrence_key(first) or message_key(first),
             is_of_occurrence=first.occurrence is not None,
-            opens=_only_entity(first) or first.subscription.camera,
-            camera=first.subscription.camera,
+            opens=camera or _only_entity(first),
+            camera=camera,
         )
 
     def as_data(self, *, is_apple: bool, language: str, from_group: Payload) -> Payload:
@@ -117,17 +119,18 @@ def message_key(notification: Notification) -> str:
     )
 
 
-def fit(payload: Payload) -> Payload:
-    """Shorten a message until the push service takes it. A short last line stays: it sums up."""
-    if len(json_bytes(payload)) <= MAX_PAYLOAD_BYTES:
-        return payload
+def fit(payload: Payload, escape: Callable[[str], str] = str) -> Payload:
+    """Escape a message, and shorten it until the push service takes it. A short last line stays."""
+    whole = payload | {"message": escape(payload["message"])}
+    if len(json_bytes(whole)) <= MAX_PAYLOAD_BYTES:
+        return whole
     body, _, last_line = payload["message"].rpartition("\n")
     ending = f"…\n{last_line}"
-    if not body or len(last_line.encode()) > _LAST_LINE_BYTES:
+    if not body or len(escape(last_line).encode()) > _LAST_LINE_BYTES:
         body, ending = payload["message"], "…"
 
     def cut_to(length: int) -> Payload:
-        return payload | {"message": body[:length] + ending}
+        return payload | {"message": escape(body[:length] + ending)}
 
     lengths = range(1, len(body))
     return cut_to(
@@ -140,6 +143,11 @@ def _priority_of(notification: Notification) -> str:
     occurrence = notification.occurrence
     if occurrence and occurrence.stage is Stage.RESOLVED and priority != "low":
         return "normal"
+    # Only a danger that may still be there wakes the house.
+    if priority == "critical" and (
+        notification.batch.first_match.notice or notification.batch.has_ended
+    ):
+        return "high"
     return priority
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 import inspect
 import sys
+import time
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
@@ -21,6 +22,8 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.util import slugify
 
 from ..common.language import say
+from ..common.storage import StoredData
+from .calls import RateLimitedError
 from .providers import provider_of
 
 MOBILE_APP = "mobile_app"
@@ -29,8 +32,71 @@ PUSH_SECONDS = 25
 _CONFIRM_SECONDS = 12
 # What code raises when the private parts that it uses have changed.
 _CHANGED = (AttributeError, KeyError, TypeError)
+_RATE_LIMITED = "rate_limit_exceeded_sending_notification"
+_DAY = 86400
+# The push service's day ends at midnight UTC, by a clock that may be a little behind ours.
+_DAY_ENDS_AT = 10
 
 type _Push = Callable[..., Awaitable[None]]
+
+
+class SpentDays:
+    """The phones that have had their pushes for the day. Each attempt would push a complaint."""
+
+    def __init__(self) -> None:
+        # By a phone's entry id: the day, and what the push service said.
+        self._refusals: dict[str, tuple[int, str]] = {}
+
+    def note(self, phone: ConfigEntry, cause: str) -> None:
+        """Note that the push service has refused a phone."""
+        self._refusals[phone.entry_id] = _today(), cause
+
+    def require_room(self, phone: ConfigEntry) -> None:
+        """Raise RateLimitedError if the push service has refused a phone today."""
+        day, cause = self._refusals.get(phone.entry_id, (None, ""))
+        if day == _today():
+            raise RateLimitedError(cause)
+
+    def as_stored(self) -> StoredData:
+        """Return the stored form."""
+        return {key: list(item) for key, item in self._refusals.items() if item[0] == _today()}
+
+    def restore(self, stored: StoredData) -> None:
+        """Restore what `as_stored` returned."""
+        self._refusals = {key: (day, cause) for key, (day, cause) in stored.items()}
+
+
+def _today() -> int:
+    return int((time.time() - _DAY_ENDS_AT) // _DAY)
+
+
+def phone_targets(hass: HomeAssistant, user_id: str) -> list[str]:
+    """Return a target for each phone of a user that takes pushes, also before it has loaded."""
+    phones = hass.config_entries.async_entries(MOBILE_APP, include_disabled=False)
+    services = [service_of(phone) for phone in phones]
+    targets = []
+    for phone, service in zip(phones, services, strict=True):
+        if phone.data.get("user_id") != user_id or not _takes_pushes(phone):
+            continue
+        if services.count(service) == 1:
+            targets.append(service)
+        # Phones of one name share a service, which may be somebody else's.
+        elif entity_id := _entity_of(hass, phone):
+            targets.append(entity_id)
+        elif find_phone(hass, service) is phone:
+            targets.append(service)
+    return targets
+
+
+def _takes_pushes(phone: ConfigEntry) -> bool:
+    app = phone.data.get("app_data", {})
+    return ("push_token" in app and "push_url" in app) or "push_websocket_channel" in app
+
+
+def _entity_of(hass: HomeAssistant, phone: ConfigEntry) -> str | None:
+    entities = er.async_entries_for_config_entry(er.async_get(hass), phone.entry_id)
+    usable = (item for item in entities if item.domain == "notify" and not item.disabled)
+    return next((item.entity_id for item in usable), None)
 
 
 def find_phone(hass: HomeAssistant, target: str) -> ConfigEntry | None:
@@ -59,7 +125,7 @@ def is_apple(phone: ConfigEntry) -> bool:
 
 
 async def async_push(
-    hass: HomeAssistant, phone: ConfigEntry, payload: dict[str, Any]
+    hass: HomeAssistant, phone: ConfigEntry, payload: dict[str, Any], spent: SpentDays
 ) -> bool | None:
     """Push a title, message and data, and return whether that was confirmed.
 
@@ -76,13 +142,27 @@ async def async_push(
         if confirmed is None:
             if "push_url" not in phone.data["app_data"]:
                 raise HomeAssistantError(say("the phone is not connected for local push"))
+            if not _is_uncounted(phone, payload):
+                spent.require_room(phone)
             await push_remotely(data=payload)
             confirmed = True
     except _CHANGED:
         return None
+    except HomeAssistantError as err:
+        if err.translation_key == _RATE_LIMITED:
+            spent.note(phone, str(err))
+            raise RateLimitedError(str(err)) from err
+        raise
     # The phone's entity shows when it was last notified.
     async_dispatcher_send(hass, sent_signal, webhook_id)
     return confirmed
+
+
+def _is_uncounted(phone: ConfigEntry, payload: dict[str, Any]) -> bool:
+    """Tell whether a push is a critical alert for iOS, to which the daily limit does not apply."""
+    return (
+        is_apple(phone) and payload["data"].get("push", {}).get("interruption-level") == "critical"
+    )
 
 
 def _bind(send: _Push, hass: HomeAssistant, phone: ConfigEntry) -> _Push:

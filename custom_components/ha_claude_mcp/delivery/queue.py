@@ -25,7 +25,7 @@ from ..subscriptions.store import EventSubscriptionStore
 from .batch import CountedMatch, MatchBatch
 from .budget import Allowance, PushBudget
 from .buttons import Buttons
-from .current import with_current_values
+from .current import Present
 from .inbox import Inbox
 from .notification import FAILED, Notification
 from .occurrence import Occurrence, Stage
@@ -34,7 +34,7 @@ from .progress import Progress
 from .sender import NotificationSender
 from .sidebar import Sidebar
 from .status import SubscriptionStatus
-from .targets import Targets, targets_of
+from .targets import BUILT_IN, Targets, named_targets, targets_of
 from .throttle import MESSAGES_PER_MINUTE, RateLimiter
 
 _LOGGER = logging.getLogger(__name__)
@@ -80,11 +80,14 @@ class DeliveryQueue:
         self.note_sent: Callable[[Subscription, MatchBatch], Occurrence | None] = lambda *_: None
         self._budget = PushBudget()
         self._targets = Targets(hass, guard)
-        self._sidebar = Sidebar(hass, checkpoint)
+        self._sidebar = Sidebar(hass, checkpoint, exposed_only=options.exposed_only)
+        self.present = Present(hass, exposed_only=options.exposed_only)
         self.buttons = Buttons(hass, checkpoint)
         progress = Progress(inbox, checkpoint, self._on_error)
         self._outboxes = Outboxes(
             hass,
+            options=options,
+            present=self.present,
             targets=self._targets,
             sidebar=self._sidebar,
             buttons=self.buttons,
@@ -107,7 +110,7 @@ class DeliveryQueue:
         self._restored = list(self._notifications)
         self._drop_suspended()
         self._on_close = [
-            self._sidebar.start(),
+            *await self._sidebar.async_start(self._names_sidebar),
             self._store.async_add_listener(self._on_store_change),
             async_at_started(self._hass, self._resume),
         ]
@@ -145,7 +148,7 @@ class DeliveryQueue:
     def phones_of(self, subscription: Subscription) -> set[str]:
         """Return a key for each phone that a subscription pushes to."""
         phones = set()
-        for target in targets_of(subscription, self._options):
+        for target in self._targets_of(subscription):
             for member in self._targets.expand(target):
                 # A phone's service is known by its name before the companion app has loaded.
                 if (phone := self._targets.phone_of(member)) or member.startswith(_PHONE_SERVICE):
@@ -161,14 +164,21 @@ class DeliveryQueue:
     def receive(self, subscription: Subscription, match: Match, *, is_late: bool = False) -> None:
         """Send a match's message, or hold it back. A late one also tells the present value."""
         status = self._status_of(subscription)
-        limiter = status.limiter
+        limiter, now = status.limiter, self.clock.now()
+        if match.notice:
+            # It is rare, and in the limiter it would take a match's place.
+            notice = MatchBatch.of(CountedMatch.of(match))
+            self._post(
+                status, Notification.to(self._targets_of(subscription), subscription, notice)
+            )
+            return
         status.record_match(match)
         entities_waiting = limiter.entities_waiting
-        if batch := limiter.offer(match, self.clock.now()):
+        if batch := limiter.offer(match, now):
             send = self._send_held if is_late else self._send_batch
             send(status, batch)
         else:
-            held_by = limiter.why_held(match)
+            held_by = limiter.why_held(match, now)
             log_step(_LOGGER, subscription, match.entity_id, "held back for later by %s", held_by)
             if limiter.entities_waiting > entities_waiting:
                 self._checkpoint.save_soon()
@@ -176,12 +186,23 @@ class DeliveryQueue:
                 self._checkpoint.save_later()
         status.timer.set(limiter.next_due)
 
+    def count(self, subscription: Subscription, match: Match) -> None:
+        """Count a match that needs no message."""
+        self._status_of(subscription).record_match(match)
+
+    def pause(self, subscription: Subscription, until: float) -> None:
+        """Hold a subscription's matches back until a time on `clock`."""
+        status = self._status_of(subscription)
+        status.limiter.pause(until)
+        if self._is_resumed:
+            status.timer.set(status.limiter.next_due)
+
     def send(self, subscription: Subscription, batch: MatchBatch, occurrence: Occurrence) -> None:
         """Send a reminder or an all-clear, for which the limiter has given room."""
         status = self._status_of(subscription)
         if occurrence.stage is Stage.REMINDER:
-            batch = self._with_current_values(subscription, batch)
-        notification = Notification.to(targets_of(subscription, self._options), subscription, batch)
+            batch = self.present.updated(subscription, batch)
+        notification = Notification.to(self._targets_of(subscription), subscription, batch)
         notification.occurrence = occurrence
         self._post(status, notification)
 
@@ -191,7 +212,7 @@ class DeliveryQueue:
         if len(self._tests) == MESSAGES_PER_MINUTE and now < self._tests[0] + 60:
             return None
         self._tests.append(now)
-        targets = targets_of(subscription, self._options)
+        targets = self._targets_of(subscription)
         notification = Notification.to(targets, subscription, MatchBatch.of(CountedMatch.of(match)))
         notification.is_test = True
         await asyncio.wait([self._start_task(notification)])
@@ -215,14 +236,17 @@ class DeliveryQueue:
         status.timer.set(status.limiter.next_due)
 
     def _send_held(self, status: SubscriptionStatus, batch: MatchBatch) -> None:
-        self._send_batch(status, self._with_current_values(status.subscription, batch))
+        self._send_batch(status, self.present.updated(status.subscription, batch))
 
-    def _with_current_values(self, subscription: Subscription, batch: MatchBatch) -> MatchBatch:
-        exposed_only = self._options.exposed_only
-        return with_current_values(self._hass, subscription, batch, exposed_only=exposed_only)
+    def _targets_of(self, subscription: Subscription) -> list[str]:
+        return targets_of(self._hass, subscription, self._options)
+
+    def _names_sidebar(self, subscription_id: str) -> bool:
+        subscription = self._store.subscriptions.get(subscription_id)
+        return subscription is not None and BUILT_IN in named_targets(subscription, self._options)
 
     def _send_batch(self, status: SubscriptionStatus, batch: MatchBatch) -> None:
-        targets = targets_of(status.subscription, self._options)
+        targets = self._targets_of(status.subscription)
         notification = Notification.to(targets, status.subscription, batch)
         if not batch.is_digest:
             notification.earlier = status.earlier_times(batch.first_match)
@@ -266,7 +290,11 @@ class DeliveryQueue:
     def _set_failing(self, notification: Notification) -> None:
         key = notification.subscription.id
         has_failed = any(outcome.startswith(FAILED) for outcome in notification.delivery.values())
-        if key in self.statuses and has_failed != (key in self.failing):
+        if (
+            key in self.statuses
+            and not notification.is_outdated
+            and has_failed != (key in self.failing)
+        ):
             self.failing ^= {key}
             self._checkpoint.save_later()
             async_dispatcher_send(self._hass, health_signal(key))
@@ -283,7 +311,7 @@ class DeliveryQueue:
         subscription = self._store.subscriptions.get(notification.subscription.id)
         if subscription is None or _is_silenced(subscription):
             return []
-        return targets_of(subscription, self._options)
+        return self._targets_of(subscription)
 
     @callback
     def _resume(self, _hass: HomeAssistant) -> None:
@@ -347,6 +375,7 @@ class DeliveryQueue:
         return {
             "clock": self.clock.as_stored(),
             "pushes": self._budget.as_stored(now),
+            "spent_days": self._targets.spent_days.as_stored(),
             "letters": [notification.as_stored() for notification in self._notifications],
             "channels": {key: status.as_stored(now) for key, status in self.statuses.items()},
             "failing": sorted(self.failing),
@@ -357,6 +386,7 @@ class DeliveryQueue:
         if "clock" in stored:
             self.clock.restore(stored["clock"])
         self._budget.restore(stored.get("pushes", {}))
+        self._targets.spent_days.restore(stored.get("spent_days", {}))
         self._notifications = dict.fromkeys(map(Notification.from_stored, stored["letters"]))
         self.sender.ai_task.calls.extend(map(float, stored["model_calls"]))
         for subscription_id, status in stored["channels"].items():

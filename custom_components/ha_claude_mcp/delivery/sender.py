@@ -10,10 +10,12 @@ from homeassistant.util import dt as dt_util
 
 from ..common.language import say
 from ..common.times import local_iso
-from ..const import EVENT_NOTIFICATION
+from ..const import DOMAIN, EVENT_NOTIFICATION
 from ..matching.loop_guard import LoopGuard
 from ..options import Options
+from .audience import async_load_users
 from .calls import CallFailedError
+from .disclosure import named_entities
 from .inbox import Entry, Inbox
 from .notification import Notification
 from .outboxes import Outboxes, is_gathered
@@ -59,6 +61,8 @@ class NotificationSender:
         self._progress = progress
         self._latest: dict[str, _Turn] = {}
         self._last_outage = -math.inf
+        # The calls to the model that are under way, each with its subscription's id.
+        self._asking: dict[asyncio.Task[str | None], str] = {}
         self.ai_task = AiTaskClient(hass, options, guard)
 
     async def async_deliver(self, notification: Notification) -> None:
@@ -71,6 +75,7 @@ class NotificationSender:
                 await self._async_write(notification)
             if previous:
                 await previous.posted.wait()
+            await async_load_users(self._hass)
             self._outboxes.post(notification)
             turn.posted.set()
             if notification.inbox_id is None:
@@ -89,11 +94,16 @@ class NotificationSender:
 
     async def _async_write(self, notification: Notification) -> None:
         language = self._hass.config.language
-        # A critical alert's all-clear too, or the next alert would wait behind it.
-        is_critical = notification.subscription.priority == "critical"
-        is_plain = is_critical or self._joins_a_wave(notification)
+        match = notification.batch.first_match
+        if notification.is_urgent:
+            # The messages before it go plain too, because it must neither wait nor overtake.
+            for task, subscription_id in self._asking.items():
+                if subscription_id == notification.subscription.id:
+                    task.cancel()
+        is_off_time = match.notice or match.due_at is not None
+        is_plain = notification.is_urgent or is_off_time or self._joins_a_wave(notification)
         text = None if is_plain else await self._async_ask(notification)
-        if text and (briefing := notification.batch.first_match.briefing):
+        if text and (briefing := match.briefing):
             # What could not be seen is never left to the model.
             doubts = BriefingText(self._hass, briefing, skipped=notification.batch.count - 1).doubts
             text = f"{text}\n{doubts}".strip()
@@ -114,8 +124,19 @@ class NotificationSender:
 
     async def _async_ask(self, notification: Notification) -> str | None:
         model = str(self._options.ai_task_entity)
+        if not self._options.ai_task_entity:
+            return None
+        task = self._hass.async_create_background_task(
+            self.ai_task.async_write(notification), f"{DOMAIN} writer"
+        )
+        self._asking[task] = notification.subscription.id
         try:
-            text = await self.ai_task.async_write(notification)
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            del self._asking[task]
+        try:
+            text = None if task.cancelled() else task.result()
         except CallFailedError as err:
             error = say(t"{model} wrote no message, so a plain one went: {err}")
             self._progress.record_error(notification, model, error)
@@ -139,6 +160,8 @@ class NotificationSender:
             event_data["by"] = match.cause.text
         if notification.occurrence:
             event_data["stage"] = notification.occurrence.stage.value
+        if match.notice:
+            event_data["notice"] = match.notice.value
         if notification.is_test:
             event_data["test"] = True
         entry = event_data | {
@@ -148,6 +171,7 @@ class NotificationSender:
             "to": match.new,
             "matches": batch.count,
             "delivery": notification.outcomes,
+            "about": named_entities(self._hass, notification),
         }
         if notification.retrying:
             entry["retrying"] = notification.retrying

@@ -1,29 +1,54 @@
-"""Posts Home Assistant's own notifications, and puts the unread ones back after a restart."""
+"""Posts Home Assistant's own notifications, and puts the unread ones back after a restart.
 
-from collections.abc import Mapping
+Every user can read them. So each shows the fullest of its versions that all may read, and is
+posted again when the users or the exposed entities change.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import NotRequired, TypedDict
 
+from homeassistant.auth import EVENT_USER_ADDED, EVENT_USER_REMOVED, EVENT_USER_UPDATED
 from homeassistant.components import persistent_notification
+from homeassistant.components.homeassistant.exposed_entities import async_listen_entity_updates
 from homeassistant.components.persistent_notification import UpdateType
-from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.const import EVENT_HOMEASSISTANT_STARTED
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import DOMAIN
+from ..entities.access import ASSIST
+from .audience import all_may_read, async_load_users
+from .disclosure import Version, versions_of
+from .notification import Notification
+from .payload import message_key, occurrence_key
 from .text.markup import clean_title, escape_markdown
+from .text.phrases import phrase
 from .text.plain import with_age
 
 # They stay until someone dismisses them, so each subscription reuses a few.
 _SHOWN_PER_SUBSCRIPTION = 20
 _MAX_STORED = 200
+_REVIEW_EVENTS = (
+    EVENT_USER_ADDED,
+    EVENT_USER_UPDATED,
+    EVENT_USER_REMOVED,
+    EVENT_HOMEASSISTANT_STARTED,
+)
+# It is no entity's id, so only a reader from whom nothing is hidden may read it.
+_ANY_ENTITY = "*"
 
 
 class _Unread(TypedDict):
     title: str
-    text: str
     time: float
+    versions: list[Version]
+    # The index of the version that is posted. Past the last, none is.
+    shown: int
     tag: NotRequired[str]
+    # It stands in for a message that has not arrived.
+    is_fallback: NotRequired[bool]
 
 
 @singleton(f"{DOMAIN}.sidebar")
@@ -44,31 +69,52 @@ def _posted_since_start(hass: HomeAssistant) -> dict[str, bool]:
 class Sidebar:
     """Keeps what nobody has dismissed in the checkpoint, because core keeps it only in memory."""
 
-    def __init__(self, hass: HomeAssistant, checkpoint: Checkpoint) -> None:
+    def __init__(self, hass: HomeAssistant, checkpoint: Checkpoint, *, exposed_only: bool) -> None:
         self._hass = hass
+        self._exposed_only = exposed_only
         self._checkpoint = checkpoint
         self._posted = _posted_since_start(hass)
         # By notification id, oldest first.
         self._unread: dict[str, _Unread] = {}
 
-    @callback
-    def start(self) -> CALLBACK_TYPE:
-        """Show what a restart took away, and follow dismissals. Returns how to stop."""
-        self._checkpoint.restore(self._restore)
+    async def async_start(self, is_named_by: Callable[[str], bool]) -> list[CALLBACK_TYPE]:
+        """Show what a restart took away, and follow dismissals and users. Returns how to stop."""
+        hass = self._hass
+        await async_load_users(hass)
+        self._checkpoint.restore(lambda stored: self._restore(stored, is_named_by))
         self._checkpoint.add_part(self._as_stored)
-        return persistent_notification.async_register_callback(self._hass, self._on_update)
+        stops = [hass.bus.async_listen(item, self._async_on_event) for item in _REVIEW_EVENTS]
+        if self._exposed_only:
+            stops.append(async_listen_entity_updates(hass, ASSIST, self._review))
+        return [*stops, persistent_notification.async_register_callback(hass, self._on_update)]
 
     @callback
     def show(
-        self, subscription_id: str, *, title: str, text: str, happened_at: float, tag: str | None
+        self, notification: Notification, text: str, *, is_named: bool, is_fallback: bool = False
     ) -> None:
-        """Post a notification in place of any with its tag. Its title is never read as markup."""
-        notification_id = self._id_with(tag) or self._free_id(subscription_id)
-        self._unread.pop(notification_id, None)
-        self._unread[notification_id] = _Unread(title=title, text=text, time=happened_at)
+        """Post a message in place of any with its tag. Whoever names this target gets it whole."""
+        tag = _fallback_tag(notification) if is_fallback else occurrence_key(notification)
+        unread = _Unread(
+            title=notification.subscription.name,
+            time=notification.batch.first_match.time,
+            versions=[_for_all(text)] if is_named else versions_of(self._hass, notification, text),
+            shown=0,
+        )
+        notification_id = self._id_with(tag) or self._free_id(notification.subscription.id)
         if tag:
-            self._unread[notification_id]["tag"] = tag
-        self._post(notification_id, title, text)
+            unread["tag"] = tag
+        if is_fallback:
+            unread["is_fallback"] = True
+        self._unread.pop(notification_id, None)
+        self._unread[notification_id] = unread
+        self._post(notification_id, unread, is_new=True)
+
+    @callback
+    def take_back_fallback(self, notification: Notification) -> None:
+        """Dismiss what stood in for a message, or for an earlier one of its alert."""
+        notification_id = self._id_with(_fallback_tag(notification))
+        if notification_id and self._unread[notification_id].get("is_fallback"):
+            persistent_notification.async_dismiss(self._hass, notification_id)
 
     def _id_with(self, tag: str | None) -> str | None:
         if tag is None:
@@ -83,10 +129,44 @@ class Sidebar:
             return free[0]
         return next(filter(set(ids).__contains__, self._unread))
 
-    def _post(self, notification_id: str, title: str, text: str) -> None:
+    def _readable(self, unread: _Unread) -> int:
+        """Return the index of the first version that all may read."""
+        for index, version in enumerate(unread["versions"]):
+            if all_may_read(
+                self._hass,
+                version["about"],
+                is_for_admins=version["is_for_admins"],
+                exposed_only=self._exposed_only,
+            ):
+                return index
+        return len(unread["versions"])
+
+    def _post(self, notification_id: str, unread: _Unread, *, is_new: bool = False) -> None:
+        hass, language = self._hass, self._hass.config.language
+        shown = unread["shown"] = self._readable(unread)
+        versions = unread["versions"]
+        text = versions[shown]["text"] if shown < len(versions) else phrase(language, "withheld")
+        if not is_new:  # Core dates it from now.
+            text = with_age(hass, text, unread["time"])
+        if unread.get("is_fallback"):
+            text += "\n\n" + phrase(language, "undelivered")
+        if shown:
+            text += "\n\n" + phrase(language, "read_it_whole")
+        # Its title is never read as markup.
         persistent_notification.async_create(
-            self._hass, escape_markdown(text), clean_title(title), notification_id
+            hass, escape_markdown(text), clean_title(unread["title"]), notification_id
         )
+
+    async def _async_on_event(self, _event: Event) -> None:
+        await async_load_users(self._hass)
+        self._review()
+
+    @callback
+    def _review(self) -> None:
+        for notification_id, unread in list(self._unread.items()):
+            if self._readable(unread) != unread["shown"]:
+                self._post(notification_id, unread)
+                self._checkpoint.save_soon()
 
     @callback
     def _on_update(self, update: UpdateType, notifications: Mapping[str, object]) -> None:
@@ -98,13 +178,26 @@ class Sidebar:
     def _as_stored(self) -> StoredData:
         return {"unread": dict(list(self._unread.items())[-_MAX_STORED:])}
 
-    def _restore(self, stored: StoredData) -> None:
-        for notification_id, unread in stored.get("unread", {}).items():
+    def _restore(self, stored: StoredData, is_named_by: Callable[[str], bool]) -> None:
+        for notification_id, saved in stored.get("unread", {}).items():
+            unread = saved.copy()
+            if "versions" not in unread:  # Before format 1.3, what a text tells was not noted.
+                version = _for_all(unread.pop("text"))
+                if not is_named_by(notification_id.removeprefix(f"{DOMAIN}_").rpartition("_")[0]):
+                    version["about"], version["is_for_admins"] = [_ANY_ENTITY], True
+                unread |= {"versions": [version], "shown": 0}
             if notification_id not in self._posted:
-                # Core dates it from now.
-                text = with_age(self._hass, unread["text"], unread["time"])
-                self._post(notification_id, unread["title"], text)
+                self._post(notification_id, unread)
             if self._posted[notification_id]:
                 self._unread[notification_id] = unread
             else:
                 self._checkpoint.save_soon()
+        self._review()
+
+
+def _for_all(text: str) -> Version:
+    return Version(text=text, about=[], is_for_admins=False)
+
+
+def _fallback_tag(notification: Notification) -> str:
+    return occurrence_key(notification) or message_key(notification)

@@ -14,6 +14,7 @@ from ..matching.loop_guard import LoopGuard
 from ..options import Options
 from ..subscriptions.models import Subscription
 from . import groups
+from .audience import is_deactivated
 from .calls import (
     CallFailedError,
     async_attempt,
@@ -23,9 +24,18 @@ from .calls import (
 )
 from .groups import Payload, with_defaults
 from .payload import PushDetails, fit
-from .phone import MOBILE_APP, PUSH_SECONDS, async_push, find_phone, is_apple, service_of
+from .phone import (
+    MOBILE_APP,
+    PUSH_SECONDS,
+    SpentDays,
+    async_push,
+    find_phone,
+    is_apple,
+    phone_targets,
+    service_of,
+)
 from .providers import provider_of
-from .text.markup import clean_title, defuse, escape_slack, strip_controls
+from .text.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
 
 BUILT_IN = groups.BUILT_IN
 SEND_SECONDS = 10
@@ -42,9 +52,18 @@ _SLACK_LOGGER = "homeassistant.components.slack.notify"
 _SERVICES_THAT_RAISE = frozenset({"pushbullet", "pushover", "signal_messenger"})
 
 
-def targets_of(subscription: Subscription, options: Options) -> list[str]:
-    """Return where a subscription's messages go."""
-    return list(subscription.notify) or options.notify or [BUILT_IN]
+def named_targets(subscription: Subscription, options: Options) -> list[str]:
+    """Return the targets that somebody has chosen for a subscription."""
+    return list(subscription.notify) or options.notify
+
+
+def targets_of(hass: HomeAssistant, subscription: Subscription, options: Options) -> list[str]:
+    """Return where a subscription's messages go now. By default, to whoever asked for it."""
+    if named := named_targets(subscription, options):
+        return named
+    user_id = subscription.created_by
+    phones = phone_targets(hass, user_id) if user_id and not is_deactivated(hass, user_id) else []
+    return phones or [BUILT_IN]
 
 
 def usable_targets(access: Access, options: Options) -> list[str]:
@@ -69,6 +88,7 @@ class Targets:
     def __init__(self, hass: HomeAssistant, guard: LoopGuard) -> None:
         self._hass = hass
         self._guard = guard
+        self.spent_days = SpentDays()
 
     def expand(self, target: str) -> list[str]:
         """Return a group's members, or else the target itself. BUILT_IN may be among them."""
@@ -86,7 +106,9 @@ class Targets:
         phone = find_phone(self._hass, name)
         return phone.data.get("user_id") if phone else None
 
-    async def async_send(self, target: str, title: str, text: str, details: PushDetails) -> bool:
+    async def async_send(
+        self, target: str, title: str, text: str, details: PushDetails, subscription_id: str = ""
+    ) -> bool:
         """Try a target once, and return whether it confirmed delivery. Raises CallFailedError.
 
         Only the companion app gets the details.
@@ -102,28 +124,32 @@ class Targets:
                 language=hass.config.language,
                 from_group=defaults.get("data") or {},
             )
-            payload = fit(_payload(MOBILE_APP, title, text) | {"data": data})
-            return await self._async_push(name, phone, payload)
+            escape = defuse if is_apple(phone) else escape_android
+            payload = {"title": escape(clean_title(title)), "message": strip_controls(text)}
+            fitted = fit(payload | {"data": data}, escape)
+            return await self._async_push(subscription_id, name, phone, fitted)
         if is_service:
-            return await self._async_send_to_service(name, title, text, defaults)
-        return await self._async_send_to_entity(name, title, text)
+            return await self._async_send_to_service(subscription_id, name, title, text, defaults)
+        return await self._async_send_to_entity(subscription_id, name, title, text)
 
-    async def _async_push(self, target: str, phone: ConfigEntry, payload: Payload) -> bool:
+    async def _async_push(
+        self, subscription_id: str, target: str, phone: ConfigEntry, payload: Payload
+    ) -> bool:
         hass = self._hass
-        with self._guard.calling("", target, payload["message"]):
-            push = partial(async_push, hass, phone, payload)
+        with self._guard.calling(subscription_id, target, payload["message"]):
+            push = partial(async_push, hass, phone, payload, self.spent_days)
             confirmed = await async_attempt(hass, target, push, seconds=PUSH_SECONDS)
         if confirmed is not None:
             return confirmed
         if find_phone(hass, service := service_of(phone)) is phone:
-            await self._async_call(target, service, payload)
+            await self._async_call(subscription_id, target, service, payload)
         else:  # Another phone of the same name has the service.
             plain = {"entity_id": target, "title": payload["title"], "message": payload["message"]}
-            await self._async_call(target, f"notify.{_ENTITY_SERVICE}", plain)
+            await self._async_call(subscription_id, target, f"notify.{_ENTITY_SERVICE}", plain)
         return False
 
     async def _async_send_to_service(
-        self, service: str, title: str, text: str, defaults: Payload
+        self, subscription_id: str, service: str, title: str, text: str, defaults: Payload
     ) -> bool:
         provider = provider_of(self._hass, service)
         platform = provider.platform
@@ -134,24 +160,30 @@ class Targets:
             payload["data"] = dict(_TELEGRAM_PLAIN)
         # Slack only logs a message that it could not send.
         with failing_on_logged_error(_SLACK_LOGGER) if platform == "slack" else nullcontext():
-            await self._async_call(service, service, with_defaults(payload, defaults))
+            await self._async_call(
+                subscription_id, service, service, with_defaults(payload, defaults)
+            )
         return not platform or platform in _SERVICES_THAT_RAISE
 
-    async def _async_send_to_entity(self, entity_id: str, title: str, text: str) -> bool:
+    async def _async_send_to_entity(
+        self, subscription_id: str, entity_id: str, title: str, text: str
+    ) -> bool:
         entry = er.async_get(self._hass).async_get(entity_id)
         platform = entry.platform if entry else ""
         payload = _payload(platform, title, text) | {"entity_id": entity_id}
         if platform == "telegram_bot":
             await self._async_call(
-                entity_id, "telegram_bot.send_message", payload | _TELEGRAM_PLAIN
+                subscription_id, entity_id, "telegram_bot.send_message", payload | _TELEGRAM_PLAIN
             )
         else:
-            await self._async_call(entity_id, f"notify.{_ENTITY_SERVICE}", payload)
+            await self._async_call(subscription_id, entity_id, f"notify.{_ENTITY_SERVICE}", payload)
         # A group skips its unavailable members without an error.
         return platform != "group"
 
-    async def _async_call(self, target: str, action: str, payload: Payload) -> None:
-        with self._guard.calling("", target, payload["message"]) as context:
+    async def _async_call(
+        self, subscription_id: str, target: str, action: str, payload: Payload
+    ) -> None:
+        with self._guard.calling(subscription_id, target, payload["message"]) as context:
             await async_call(self._hass, action, payload, context=context, seconds=SEND_SECONDS)
 
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from ..common.replies import count_fitting
 from ..common.storage import StoredData
 from ..entities.conditions import state_key
+from ..matching.criteria import Criteria
 from ..matching.match import Match
 from ..subscriptions.models import Subscription
 from .batch import CountedMatch, MatchBatch
@@ -14,13 +15,18 @@ from .budget import Allowance
 
 MESSAGES_PER_MINUTE = 10
 DIGEST_LINES = 10
-# Beyond these, matches are still counted, but not told apart.
+# Beyond these, matches are still counted, but not told apart. Trouble has as many places again.
 _MAX_DIGEST_ENTITIES = 500
 _MAX_COOLING_ENTITIES = 5000
 _OTHERS_CHARACTERS = 4000
-# How many critical messages may go past the other limits.
+# How many messages of trouble, or of a critical subscription, may go past the other limits.
+_TROUBLE_PER_MINUTE = 5
 _CRITICAL_PER_MINUTE = 20
-_CRITICAL_PER_DAY = 100
+_URGENT_PER_DAY = 100
+# How many of one entity's may skip the wait: in an hour or a longer cooldown, and in a day.
+_SKIPS_PER_HOUR = 3
+_SKIPS_PER_DAY = 10
+_HOUR = 3600
 _DAY = 86400
 
 
@@ -34,6 +40,7 @@ def gathered(items: list[CountedMatch], count: int) -> MatchBatch:
 class HeldBy(StrEnum):
     """Why a match has to wait for its message. The values go in the debug log."""
 
+    SNOOZE = "a snooze"
     COOLDOWN = "the cooldown"
     RATE_CAP = f"the limit of {MESSAGES_PER_MINUTE} messages a minute"
     PUSH_BUDGET = "a phone's daily pushes"
@@ -45,7 +52,7 @@ class RateLimiter:
     def __init__(self, cooldown: float, allowance: Allowance | None = None) -> None:
         self._cooldown = cooldown
         self._allowance = allowance
-        self._named_states: frozenset[str | float] = frozenset()
+        self._subscription: Subscription | None = None
         self._last_sent: dict[str, float] = {}  # Oldest first.
         # Which of the named states each cooldown has told.
         self._told: dict[str, list[str | float]] = {}
@@ -54,8 +61,10 @@ class RateLimiter:
         self._digest_count = 0
         self._recent: deque[float] = deque(maxlen=MESSAGES_PER_MINUTE)
         self._is_critical = False
-        # When critical messages went past the limits.
-        self._let_past: deque[float] = deque(maxlen=_CRITICAL_PER_DAY)
+        # When urgent messages went past the limits, and when each entity's skipped a wait.
+        self._let_past: deque[float] = deque(maxlen=_URGENT_PER_DAY)
+        self._skips: dict[str, list[float]] = {}
+        self._paused_until = 0.0
         self._digest_due = 0.0
         self._is_digest_slowed = False
         self.next_due: float | None = None
@@ -79,7 +88,7 @@ class RateLimiter:
 
     def follow(self, subscription: Subscription) -> None:
         """Take over a subscription's settings, also for the cooldowns that are under way."""
-        self._named_states = subscription.to_state_keys
+        self._subscription = subscription
         self._cooldown = subscription.cooldown
         self._is_critical = subscription.priority == "critical"
         # Its targets may have changed, so `take_due` has to look again.
@@ -91,7 +100,14 @@ class RateLimiter:
         now = match.time if now is None else now
         item = CountedMatch.of(match)
         key = item.key
+        if now < self._paused_until:
+            self._add_to_digest(item.merged_with(self._follow_ups.pop(key, None)))
+            return None
         is_cooling = key not in self._digest and self._is_cooling(key, now)
+        if self._skips_the_wait(item, now):
+            item = item.merged_with(self.withdraw(key))
+            self._record_sent([item], now)
+            return MatchBatch.of(item)
         if not is_cooling and key not in self._follow_ups:
             return self._send_or_digest(item, now)
         item = item.merged_with(self._follow_ups.get(key))
@@ -107,10 +123,22 @@ class RateLimiter:
         if self._has_room(now) and not (gives_way and self._digest):
             self._record_sent([], now)
             return None
-        if self._lets_past(now, is_news=False):
+        if self._is_critical and self._lets_past(now, None):
             self._record_sent([], now)
             return None
         return max(self._digest_due, now + 1)
+
+    def pause(self, until: float) -> None:
+        """Hold every match back until a time. What comes meanwhile becomes one message."""
+        self._paused_until = until
+        self._reschedule()
+
+    def withdraw(self, key: str) -> CountedMatch | None:
+        """Take out what waits of an entity."""
+        in_digest = self._digest.pop(key, None)
+        self._digest_count -= in_digest.count if in_digest else 0
+        follow_up = self._follow_ups.pop(key, None)
+        return follow_up.merged_with(in_digest) if follow_up else in_digest
 
     def is_waiting(self, key: str) -> bool:
         """Tell whether an entity has a match that waits for its message."""
@@ -122,8 +150,10 @@ class RateLimiter:
             self._last_sent[key] -= self._cooldown
             self._told.pop(key, None)
 
-    def why_held(self, match: Match) -> HeldBy:
+    def why_held(self, match: Match, now: float) -> HeldBy:
         """Return why `offer` has just held a match back."""
+        if now < self._paused_until:
+            return HeldBy.SNOOZE
         if CountedMatch.of(match).key in self._follow_ups:
             return HeldBy.COOLDOWN
         return HeldBy.PUSH_BUDGET if self._is_digest_slowed else HeldBy.RATE_CAP
@@ -134,7 +164,9 @@ class RateLimiter:
 
     def take_due(self, now: float) -> list[MatchBatch]:
         """Return the follow-ups and the digest whose time has come."""
-        batches = []
+        batches: list[MatchBatch] = []
+        if now < self._paused_until:
+            return batches
         if self._digest and self._has_room(now):
             digest, items = self._take_digest()
             batches.append(replace(digest, is_slowed=self._is_digest_slowed))
@@ -171,6 +203,7 @@ class RateLimiter:
             "digest_count": self._digest_count,
             "recent": [sent for sent in self._recent if self._digest or now < sent + 60],
             "let_past": [sent for sent in self._let_past if now < sent + _DAY],
+            "skips": {key: times for key, times in self._skips.items() if now < times[-1] + _DAY},
         }
 
     def restore(self, stored: StoredData) -> None:
@@ -184,6 +217,7 @@ class RateLimiter:
         self._digest_count = stored["digest_count"]
         self._recent.extend(stored["recent"])
         self._let_past.extend(stored.get("let_past", ()))
+        self._skips = dict(stored.get("skips", {}))
         self._digest_due = self._next_minute_slot
         self._reschedule()
 
@@ -198,15 +232,32 @@ class RateLimiter:
         self._digest_due = max(self._next_minute_slot, slowed_until or 0)
         return now >= self._digest_due
 
-    def _lets_past(self, now: float, *, is_news: bool) -> bool:
-        """Tell whether a critical message may go although there is no room, and count it if so."""
-        past = self._let_past
-        if not self._is_critical:
+    def _skips_the_wait(self, item: CountedMatch, now: float) -> bool:
+        """Tell whether an urgent match that would wait goes at once, and count it if so."""
+        if not (self._is_critical or item.match.is_trouble):
             return False
-        if len(past) >= _CRITICAL_PER_MINUTE and now < past[-_CRITICAL_PER_MINUTE] + 60:
+        key = item.key
+        has_room = not self._digest and self._has_room(now)
+        if has_room and not self._is_cooling(key, now) and key not in self._follow_ups:
+            return False
+        skips = [moment for moment in self._skips.get(key, ()) if now < moment + _DAY]
+        recent = sum(now < moment + max(_HOUR, self._cooldown) for moment in skips)
+        if recent >= _SKIPS_PER_HOUR or len(skips) >= _SKIPS_PER_DAY:
+            return False
+        if not has_room and not self._lets_past(now, key):
+            return False
+        self._skips[key] = [*skips, now]
+        return True
+
+    def _lets_past(self, now: float, key: str | None) -> bool:
+        """Tell whether an urgent message may go although there is no room, and count it if so."""
+        past = self._let_past
+        per_minute = _CRITICAL_PER_MINUTE if self._is_critical else _TROUBLE_PER_MINUTE
+        if len(past) >= per_minute and now < past[-per_minute] + 60:
             return False
         # A sensor that flaps must not use up the day for the one that is wet.
-        if len(past) == _CRITICAL_PER_DAY and now < past[0] + _DAY and not is_news:
+        is_news = key is not None and now >= self._last_sent.get(key, -_DAY) + _DAY
+        if len(past) == _URGENT_PER_DAY and now < past[0] + _DAY and not is_news:
             return False
         past.append(now)
         return True
@@ -217,10 +268,14 @@ class RateLimiter:
 
     def _named_state(self, item: CountedMatch) -> str | float | None:
         """Return a match's state, if `to_state` names it."""
-        if item.match.new is None or not self._named_states:
+        subscription, match = self._subscription, item.match
+        if match.new is None or subscription is None or not subscription.to_state:
             return None
-        state = state_key(item.match.new)
-        return state if state in self._named_states else None
+        # With no class at hand, a binary sensor's word is not found. Its two states do as well.
+        entity_id = match.entity_id or ""
+        state = state_key(Criteria.of(subscription, entity_id).as_named(match.new))
+        is_named = state in subscription.to_state_keys or entity_id.startswith("binary_sensor.")
+        return state if is_named else None
 
     def _is_untold(self, item: CountedMatch) -> bool:
         """Tell whether a match brings news that cannot wait: a jam, after an unlocking."""
@@ -229,8 +284,8 @@ class RateLimiter:
 
     def _send_or_digest(self, item: CountedMatch, now: float) -> MatchBatch | None:
         has_room = not self._digest and self._has_room(now)
-        is_news = item.key not in self._last_sent or now >= self._last_sent[item.key] + _DAY
-        if has_room or (item.key not in self._digest and self._lets_past(now, is_news=is_news)):
+        may_pass = self._is_critical and item.key not in self._digest
+        if has_room or (may_pass and self._lets_past(now, item.key)):
             self._record_sent([item], now)
             return MatchBatch.of(item)
         self._add_to_digest(item)
@@ -238,13 +293,16 @@ class RateLimiter:
 
     def _add_to_digest(self, item: CountedMatch) -> None:
         self._digest_count += item.count
-        if item.key in self._digest or len(self._digest) < _MAX_DIGEST_ENTITIES:
+        has_place = len(self._digest) < _MAX_DIGEST_ENTITIES * (2 if item.match.is_trouble else 1)
+        if item.key in self._digest or has_place:
             self._digest[item.key] = item.merged_with(self._digest.get(item.key))
         self._due_by(self._digest_due)
 
     def _take_digest(self) -> tuple[MatchBatch, list[CountedMatch]]:
-        # What happened once is more likely to matter than what made the noise.
-        items = sorted(self._digest.values(), key=lambda item: item.count)
+        # After trouble, what happened once is more likely to matter than what made the noise.
+        items = sorted(
+            self._digest.values(), key=lambda item: (not item.match.is_trouble, item.count)
+        )
         batch = gathered(items, self._digest_count)
         self._digest = {}
         self._digest_count = 0
@@ -265,13 +323,17 @@ class RateLimiter:
             oldest = next(iter(self._last_sent))
             del self._last_sent[oldest]
             self._told.pop(oldest, None)
+            self._skips.pop(oldest, None)
             if waiting := self._follow_ups.pop(oldest, None):
                 self._add_to_digest(waiting)
 
     def _due_by(self, moment: float) -> None:
+        moment = max(moment, self._paused_until)
         self.next_due = moment if self.next_due is None else min(self.next_due, moment)
 
     def _reschedule(self) -> None:
-        self.next_due = self._digest_due if self._digest else None
+        self.next_due = None
+        if self._digest:
+            self._due_by(self._digest_due)
         for key in self._follow_ups:
             self._due_by(self._last_sent[key] + self._cooldown)

@@ -18,6 +18,22 @@ _ENTITY_ID = re.compile(r"\b[a-z_][a-z\d_]*\.[a-z\d_]+\b")
 _STATE_TRIGGER = re.compile(r"(?:numeric )?state of ([a-z\d_]+\.[a-z\d_]+)")
 # Other triggers name topics, events and zones, which no permission covers.
 _OPEN_TRIGGER = re.compile(r"time|time pattern|sunrise|sunset|Home Assistant (?:start|stopp)ing")
+_ROLES = ("person", "automation", "script", "scene", "trigger")
+
+
+class Name(str):
+    """An entity's name, which knows the entity, so that it can be hidden with it later."""
+
+    __slots__ = ("entity_id",)
+
+    entity_id: str
+
+    @classmethod
+    def of(cls, entity_id: str, text: str) -> Name:
+        """Return a name that reads as `text`."""
+        name = cls(text)
+        name.entity_id = entity_id
+        return name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,28 +70,32 @@ class Cause:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def entity_ids(self) -> dict[str, str]:
+        """Return the entities that it names, by their role."""
+        names = {role: getattr(self, role) for role in _ROLES}
+        return {role: name.entity_id for role, name in names.items() if isinstance(name, Name)}
+
+    @property
+    def names_only_entities(self) -> bool:
+        """Tell whether permissions on `entity_ids` cover all that it says."""
+        texts = (getattr(self, role) for role in _ROLES if role not in self.entity_ids)
+        return all(not text or _OPEN_TRIGGER.fullmatch(text) for text in texts)
+
     def as_stored(self) -> StoredData:
         """Return the stored form."""
-        return {
-            "person": self.person,
-            "automation": self.automation,
-            "script": self.script,
-            "scene": self.scene,
-            "trigger": self.trigger,
-        }
+        names = {role: getattr(self, role) for role in _ROLES}
+        return names | ({"entity_ids": self.entity_ids} if self.entity_ids else {})
 
     @classmethod
     def from_stored(cls, stored: StoredData | None) -> Cause | None:
         """Read the stored form, which is None for a cause that is not known."""
         if stored is None:
             return None
-        return cls(
-            person=stored["person"],
-            automation=stored["automation"],
-            script=stored["script"],
-            scene=stored["scene"],
-            trigger=stored["trigger"],
-        )
+        names = {role: stored[role] for role in _ROLES}
+        for role, entity_id in stored.get("entity_ids", {}).items():
+            names[role] = Name.of(entity_id, names[role])
+        return cls(**names)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,8 +109,10 @@ class CauseNames:
     def entity(self, entity_id: str, name_then: str | None = None) -> str:
         """Return an entity's name, or UNNAMED."""
         if state := self.visible_state(entity_id):
-            return short_name(state.name)
-        return short_name(name_then or entity_id) if self.sees_everything else UNNAMED
+            return Name.of(entity_id, short_name(state.name))
+        if self.sees_everything:
+            return Name.of(entity_id, short_name(name_then or entity_id))
+        return UNNAMED
 
     def trigger(self, automation_id: str, source: str | None) -> str | None:
         """Return what set an automation off, given core's description of the trigger."""
@@ -111,7 +133,7 @@ def short_name(name: object) -> str:
 def names_by_user(persons: Iterable[State]) -> dict[str, str]:
     """Return the names of the persons that have an account, by its id."""
     return {
-        user_id: short_name(person.name)
+        user_id: Name.of(person.entity_id, short_name(person.name))
         for person in persons
         if isinstance(user_id := person.attributes.get("user_id"), str)
     }

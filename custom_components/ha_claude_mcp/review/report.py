@@ -9,7 +9,8 @@ from homeassistant.core import HomeAssistant
 from ..common.errors import clip
 from ..common.language import joined, say
 from ..common.replies import count_fitting
-from ..delivery.targets import BUILT_IN, targets_of, usable_targets
+from ..delivery.audience import all_may_read
+from ..delivery.targets import BUILT_IN, named_targets, targets_of, usable_targets
 from ..entities.access import Access
 from ..entities.catalog import Catalog
 from ..options import Options
@@ -53,7 +54,7 @@ async def async_review(
     fitting = count_fitting(notes, _NOTES_CHARACTERS)
     if len(notes) > fitting:
         notes[fitting:] = [say(t"{len(notes) - fitting} more notes of this kind are left out.")]
-    notes += _phone_only(subscription, options, phones_of)
+    notes += _phone_only(subscription, targets_of(access.hass, subscription, options), phones_of)
     notes.append(_destination(access, options, subscription))
     notes.append(_author(access.hass, options, subscription))
     return Review(entity_ids, catalog, notes)
@@ -76,10 +77,13 @@ def _duplicates(subscription: Subscription, stored: Iterable[Subscription]) -> l
 
 
 def _destination(access: Access, options: Options, subscription: Subscription) -> str:
-    targets = targets_of(subscription, options)
+    targets = targets_of(access.hass, subscription, options)
     if targets != [BUILT_IN]:
         return clip(say(t"Messages go to {', '.join(targets)}."), 500)
     note = say("Messages go to Home Assistant's own notifications (the bell in its sidebar).")
+    has_only_admins = all_may_read(access.hass, (), is_for_admins=True, exposed_only=False)
+    if not has_only_admins and not named_targets(subscription, options):
+        note += say(" Every user reads those, so they leave out what not every user may read.")
     if others := [target for target in usable_targets(access, options) if target != BUILT_IN]:
         others.sort(key=lambda target: "mobile_app" not in target)
         note += say(t" To reach a phone or chat, set notify to one of {', '.join(others[:5])}.")
@@ -87,7 +91,7 @@ def _destination(access: Access, options: Options, subscription: Subscription) -
 
 
 def _phone_only(
-    subscription: Subscription, options: Options, phones_of: Callable[[Subscription], set[str]]
+    subscription: Subscription, targets: list[str], phones_of: Callable[[Subscription], set[str]]
 ) -> list[str]:
     asked = {
         say("the sound of priority"): subscription.priority != "normal",
@@ -96,7 +100,6 @@ def _phone_only(
     }
     if not (lost := [name for name, is_asked in asked.items() if is_asked]):
         return []
-    targets = targets_of(subscription, options)
     others = [item for item in targets if not phones_of(replace(subscription, notify=(item,)))]
     if not others:
         return []
@@ -125,4 +128,4 @@ def _author(hass: HomeAssistant, options: Options, subscription: Subscription) -
     return say(
         t"Messages are written by {options.ai_task_entity}, and are plain beyond "
         t"{options.model_calls_per_hour} an hour."
-    )
+    ) + say(" Trouble, such as a leak or a low battery, is told plainly, so that it never waits.")

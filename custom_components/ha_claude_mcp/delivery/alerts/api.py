@@ -56,6 +56,7 @@ class Alerts:
         self._checkpoint = checkpoint
         self._exposed_only = exposed_only
         self._lives: dict[str, AlertLife] = {}
+        self._books = queue.present.books
         self._on_close: list[CALLBACK_TYPE] = []
         self._is_restart = hass.state is not CoreState.running
         queue.note_sent = self._note_sent
@@ -124,7 +125,7 @@ class Alerts:
         """End a subscription's alerts with no message."""
         if life := self._lives.get(subscription_id):
             life.book.alerts.clear()
-            life.book.only_match = None
+            life.book.notices.clear()
             life.changed()
 
     def expect_rewrite(self, rewritten: Subscription) -> None:
@@ -177,6 +178,7 @@ class Alerts:
         return life
 
     def _add(self, book: AlertBook) -> AlertLife:
+        self._books[book.subscription.id] = book
         life = self._lives[book.subscription.id] = AlertLife(
             self._hass,
             book,
@@ -219,6 +221,7 @@ class Alerts:
         for subscription_id, life in list(self._lives.items()):
             if (subscription := self._store.subscriptions.get(subscription_id)) is None:
                 self._lives.pop(subscription_id).stop()
+                del self._books[subscription_id]
                 self._checkpoint.save_soon()
             elif subscription is not life.book.subscription:
                 self._follow(life, subscription)
@@ -226,7 +229,7 @@ class Alerts:
 
     def _forget_suspended(self) -> None:
         for subscription_id, life in self._lives.items():
-            has_any = life.book.alerts or life.book.only_match
+            has_any = life.book.alerts or life.book.notices
             if has_any and subscription_id in self._store.suspended:
                 self.forget(subscription_id)
 
@@ -248,11 +251,10 @@ class Alerts:
                     life.changed()
 
     def _as_stored(self) -> StoredData:
-        books = (life.book for life in self._lives.values())
         return {
             "alerts": {
                 book.subscription.id: book.as_stored()
-                for book in books
+                for book in self._books.values()
                 if book.alerts or book.cleared_at or book.snoozed_until is not None
             }
         }
@@ -260,7 +262,13 @@ class Alerts:
     def _restore(self, stored: StoredData) -> None:
         for subscription_id, book in stored.get("alerts", {}).items():
             if subscription := self._store.subscriptions.get(subscription_id):
-                self._follow(self._add(AlertBook.from_stored(subscription, book)), subscription)
+                life = self._add(AlertBook.from_stored(subscription, book))
+                self._follow(life, subscription)
+                if until := life.book.snoozed_until:
+                    self._queue.pause(subscription, until)
+                # Before format 1.3, a `once` that matched in a snooze waited here.
+                if match := book.get("only_match"):
+                    life.receive(Match.from_stored(match))
 
 
 def _starts_afresh(before: Subscription, after: Subscription) -> bool:

@@ -3,23 +3,34 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import sha256
+import math
 
 from ...common.storage import StoredData
 from ...entities.selector import Selector
 from ...entities.traits import Traits
 from ...matching.match import Match
 from ...subscriptions.models import Subscription
+from ...subscriptions.triggers import SituationTrigger
 from ..batch import MatchBatch
 from ..occurrence import MAX_REMINDERS
 from ..throttle import RateLimiter
 
 # Beyond these, a match is still told, but is not followed to its end.
 MAX_ALERTS = 2000
+# A position jumps at the edge of a zone, so an end this short is none.
+_WOBBLE_SECONDS = 60
+_POSITIONS = ("person.", "device_tracker.", "zone.")
 
 
 def tag_of(subscription: Subscription, key: str) -> str:
     """Return a tag that is short enough for iOS, and names no entity to the push service."""
     return sha256(f"{subscription.id} {key}".encode()).hexdigest()[:32]
+
+
+def goes_stale(subscription: Subscription, match: Match) -> bool:
+    """Tell whether a match is not worth telling once it is over: "run the dishwasher now"."""
+    is_situation = isinstance(subscription.trigger, SituationTrigger)
+    return is_situation and not (match.is_trouble or subscription.once)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -43,6 +54,8 @@ class Alert:
     snoozed_until: float = 0
     # Set while its all-clear waits.
     end: Match | None = None
+    # When it last ended. It matters only for a minute, so it is not stored.
+    ended_at: float = -math.inf
 
     @property
     def key(self) -> str:
@@ -92,8 +105,8 @@ class AlertBook:
     conditions: list[str]
     alerts: dict[str, Alert] = field(default_factory=dict)
     snoozed_until: float | None = None
-    # The match that used up a `once` during a snooze.
-    only_match: Match | None = None
+    # Those that wait for the snooze to end.
+    notices: list[Match] = field(default_factory=list)
     reminded_at: float = 0
     # By key, when the latest all-clear went.
     cleared_at: dict[str, float] = field(default_factory=dict)
@@ -118,6 +131,27 @@ class AlertBook:
         if tag == self.gathered_tag:
             return [alert for alert in self.active if alert.is_gathered]
         return [alert for alert in self.active if tag in (None, alert.tag)]
+
+    def wobble_seconds(self, match: Match) -> float:
+        """Return for how long the end of a match may still turn out to be none."""
+        entity_ids = (match.entity_id or "", *match.listed)
+        is_position = any(item.startswith(_POSITIONS) for item in entity_ids)
+        return min(_WOBBLE_SECONDS, self.subscription.cooldown) if is_position else 0
+
+    def resume(self, match: Match, now: float) -> bool:
+        """Let an alert go on if a match only undoes its end, and tell whether it does."""
+        alert = self.alerts.get(match.entity_id or "")
+        if alert is None or alert.match.new != match.new or not self.wobble_seconds(match):
+            return False
+        if now - self.subscription.for_seconds >= self._settles_at(alert):
+            return False
+        if alert.told_at is None and alert.waits_as is None:
+            return False
+        alert.end = None
+        return True
+
+    def _settles_at(self, alert: Alert) -> float:
+        return alert.ended_at + self.wobble_seconds(alert.match)
 
     def begin(self, match: Match) -> Alert | None:
         """Start an occurrence. Returns None if there are too many."""
@@ -168,14 +202,25 @@ class AlertBook:
             # An all-clear must not stand while a new alert waits.
             limiter.end_cooldown(alert.key)
 
-    def drop_finished(self, now: float) -> None:
-        """Forget the ended alerts that get no all-clear, and the cooldowns that are over."""
+    def drop_finished(self, limiter: RateLimiter, now: float) -> float | None:
+        """Forget what has ended and needs no message, and old cooldowns. Returns when to again."""
+        unsettled = []
         for key, alert in list(self.alerts.items()):
+            if alert.end is None:
+                continue
+            if alert.waits_as is not None and goes_stale(self.subscription, alert.match):
+                limiter.withdraw(alert.waits_as)
+                alert.waits_as = None
             is_told = alert.told_at is not None or alert.waits_as is not None
-            if alert.end and not (is_told and self.subscription.notify_resolved):
+            if is_told and self.subscription.notify_resolved:
+                continue
+            if is_told and now < self._settles_at(alert):
+                unsettled.append(self._settles_at(alert))
+            else:
                 del self.alerts[key]
         since = now - self.subscription.cooldown
         self.cleared_at = {key: sent for key, sent in self.cleared_at.items() if sent > since}
+        return min(unsettled, default=None)
 
     def drop_left_out(self, selector: Selector, traits_of: Callable[[str], Traits]) -> None:
         """Forget the alerts of the entities that its filter takes, and a new one does not."""
@@ -191,9 +236,9 @@ class AlertBook:
         """Return when each all-clear may go: after its alert, and one in each cooldown."""
         cooldown = self.subscription.cooldown
         return {
-            alert: self.cleared_at[key] + cooldown if key in self.cleared_at else 0
+            alert: max(self.cleared_at.get(key, -cooldown) + cooldown, self._settles_at(alert))
             for key, alert in self.alerts.items()
-            if alert.end and alert.waits_as is None
+            if alert.end and alert.waits_as is None and self.subscription.notify_resolved
         }
 
     def reminders_due(self) -> dict[Alert, float]:
@@ -214,7 +259,7 @@ class AlertBook:
             "conditions": list(self.conditions),
             "alerts": [alert.as_stored() for alert in self.alerts.values()],
             "snoozed_until": self.snoozed_until,
-            "only_match": self.only_match.as_stored() if self.only_match else None,
+            "notices": [notice.as_stored() for notice in self.notices],
             "reminded_at": self.reminded_at,
             "cleared_at": dict(self.cleared_at),
         }
@@ -227,7 +272,7 @@ class AlertBook:
             conditions=list(stored["conditions"]),
             alerts={alert.key: alert for alert in map(Alert.from_stored, stored["alerts"])},
             snoozed_until=stored["snoozed_until"],
-            only_match=Match.from_stored(stored["only_match"]) if stored["only_match"] else None,
+            notices=list(map(Match.from_stored, stored.get("notices", ()))),
             reminded_at=stored["reminded_at"],
             cleared_at=dict(stored["cleared_at"]),
         )

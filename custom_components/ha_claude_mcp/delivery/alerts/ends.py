@@ -24,6 +24,8 @@ from .book import Alert, AlertBook
 
 def lasts(subscription: Subscription, match: Match) -> bool:
     """Tell whether a match begins something that has an end."""
+    if match.notice:
+        return False
     if isinstance(subscription.trigger, ChangeTrigger):
         names_a_state = subscription.to_state or subscription.threshold or subscription.from_state
         return bool(names_a_state) and not str(match.entity_id).startswith(PRESSED_DOMAINS)

@@ -23,6 +23,8 @@ from .ends import ChangeEnds, lasts
 
 _LOGGER = logging.getLogger(__name__)
 
+_MAX_HELD_NOTICES = 10
+
 
 class AlertLife:
     """After each change to its book, sends what is due and sets a timer for the rest."""
@@ -64,18 +66,24 @@ class AlertLife:
             self._next_turn = self._hass.loop.call_soon(self._on_next_turn)
 
     def receive(self, match: Match) -> None:
-        """Take a match, and pass it on unless the subscription is snoozed."""
-        book, subscription = self.book, self.book.subscription
-        alert = book.begin(match) if lasts(subscription, match) else None
+        """Take a match, and pass it on. In a snooze, the queue holds it back."""
+        book, subscription, now = self.book, self.book.subscription, self._queue.clock.now()
         # A snooze that ran out while Home Assistant was off stays in the book until it has started.
-        if book.snoozed_until is None or book.snoozed_until <= self._queue.clock.now():
-            self._offer(match, alert)
+        is_snoozed = book.snoozed_until is not None and now < book.snoozed_until
+        alert = None
+        if match.notice and is_snoozed:
+            book.notices = [*book.notices, match][-_MAX_HELD_NOTICES:]
+        elif book.resume(match, now):
+            self._queue.count(subscription, match)
+            self._log(match.entity_id, "it was over only for a moment, so the alert goes on")
+            alert = book.alerts[match.entity_id or ""]
         else:
-            self._log(match.entity_id, "snoozed, so no message goes now")
-            if alert:
+            alert = book.begin(match) if lasts(subscription, match) else None
+            if is_snoozed and alert and not (subscription.once or match.is_trouble):
+                self._log(match.entity_id, "snoozed, so it is told later if it lasts")
                 alert.is_muted = True
-            if subscription.once:
-                book.only_match = match
+            else:
+                self._offer(match, alert)
         if alert:
             # In a storm, or after a reload, the entity may have moved on already.
             self._ends.review(alert)
@@ -88,18 +96,12 @@ class AlertLife:
             self._on_end_changed(alert)
 
     def snooze(self, seconds: float) -> None:
-        """Mute the subscription. What was held back counts as having begun meanwhile."""
+        """Mute the subscription. What is held back waits until afterwards."""
         book = self.book
-        if seconds:
-            held = self._queue.limiter_of(book.subscription).take_all()
-            if held and book.subscription.once:
-                book.only_match = held.first_match
         for alert in book.alerts.values():
             alert.snoozed_until = 0
-            if seconds and alert.waits_as is not None:
-                alert.waits_as = None
-                alert.is_muted = True
         book.snoozed_until = self._queue.clock.now() + seconds
+        self._queue.pause(book.subscription, book.snoozed_until)
         self.changed()
         if not seconds:
             self._end_snooze()
@@ -128,6 +130,8 @@ class AlertLife:
         self._queue.receive(self.book.subscription, match, is_late=is_late)
 
     def _on_end_changed(self, alert: Alert) -> None:
+        if alert.end:
+            alert.ended_at = self._queue.clock.now()
         self._log(alert.key, "the alert has ended" if alert.end else "the alert goes on")
         self.changed()
 
@@ -140,34 +144,34 @@ class AlertLife:
     @callback
     def _advance(self, now: float) -> None:
         book = self.book
-        self._drop_unwanted(now)
+        moments = [self._drop_unwanted(now)]
         if self._queue.is_running:
             if book.snoozed_until is not None and now >= book.snoozed_until:
                 self._end_snooze()
             if book.snoozed_until is not None:
-                self._timer.set(book.snoozed_until)
+                moments.append(book.snoozed_until)
             else:
-                moments = self._send_all_clears(now), self._send_reminders(now)
-                self._timer.set(min(filter(None, moments), default=None))
+                moments += self._send_all_clears(now), self._send_reminders(now)
+            self._timer.set(min(filter(None, moments), default=None))
         self._ends.follow()
         async_dispatcher_send(self._hass, health_signal(book.subscription.id))
 
-    def _drop_unwanted(self, now: float) -> None:
+    def _drop_unwanted(self, now: float) -> float | None:
+        """Forget the alerts of which nothing more is said. Returns when to look again."""
         book = self.book
         if book.subscription.has_expired(self._queue.clock.as_timestamp(now)):
             book.alerts.clear()
         for key in [key for key in book.alerts if key and not self._is_visible(key)]:
             del book.alerts[key]
-        if book.only_match is None:
-            book.drop_finished(now)
+        return book.drop_finished(self._queue.limiter_of(book.subscription), now)
 
     def _end_snooze(self) -> None:
         book = self.book
         book.snoozed_until = None
         self._checkpoint.save_soon()
-        if match := book.only_match:
-            book.only_match = None
-            self._offer(match, book.alerts.get(match.entity_id or ""), is_late=True)
+        self._queue.pause(book.subscription, 0)
+        while book.notices:
+            self._offer(book.notices.pop(0), None, is_late=True)
         for alert in book.active:
             if alert.is_muted:
                 self._offer(alert.match, alert, is_late=True)

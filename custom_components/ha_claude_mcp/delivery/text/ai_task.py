@@ -45,7 +45,8 @@ class AiTaskClient:
         entity_id = self._options.ai_task_entity
         match = notification.batch.first_match
         briefed = match.briefing.about if match.briefing else ()
-        about = filter(None, (match.entity_id, *match.listed, *match.alongside, *briefed))
+        causes = match.cause.entity_ids.values() if match.cause else ()
+        about = filter(None, (match.entity_id, *match.listed, *match.alongside, *briefed, *causes))
         # A model would shorten a digest, and so drop alerts.
         if not entity_id or not self.calls_left or notification.batch.is_digest:
             return None

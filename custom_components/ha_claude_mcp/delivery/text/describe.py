@@ -1,7 +1,4 @@
-"""Says in one sentence what a subscription watches and where it sends.
-
-Every user can read the sentence, so it has no code and nothing of the `description`.
-"""
+"""Says in one sentence what a subscription watches and where it sends. It shows no code."""
 
 import re
 
@@ -69,7 +66,7 @@ class _Sentence:
     def __str__(self) -> str:
         subscription, say = self._subscription, self._say
         trigger = subscription.trigger
-        targets = targets_of(subscription, self._options)
+        targets = targets_of(self._hass, subscription, self._options)
         parts = {
             "targets": self._wording.listed(targets, self._target, "and"),
             "hours": self._hours(),

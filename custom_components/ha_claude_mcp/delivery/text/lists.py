@@ -13,7 +13,7 @@ from ...subscriptions.models import Subscription
 from .amounts import bounds_words, clock_time, duration_words
 from .labels import EntityKind
 from .naming import attribute_words, one_line, placed_name, unit_words, value_words
-from .phrases import phrase
+from .phrases import past_phrase, phrase
 
 # A push holds 4 kB in all.
 _LISTED_BYTES = 1400
@@ -24,12 +24,19 @@ _A_PAIR = 2
 class EntityLists:
     """The lists of one match, each cut to fit a push with a count of the rest."""
 
-    def __init__(self, hass: HomeAssistant, subscription: Subscription, match: Match) -> None:
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        subscription: Subscription,
+        match: Match,
+        *,
+        is_past: bool = False,
+    ) -> None:
         self._hass = hass
         self._subscription = subscription
         self._match = match
         self._language = hass.config.language
-        self._say = partial(phrase, self._language)
+        self._say = partial(past_phrase if is_past else phrase, self._language)
         self._has_own_condition = bool(subscription.to_state or subscription.threshold)
         self._no_value = [
             entity_id
@@ -52,6 +59,12 @@ class EntityLists:
         """Return the entities that could not be judged."""
         names = (placed_name(self._hass, entity_id) for entity_id in self._no_value)
         return self._join(names, len(self._no_value), _ASIDE_BYTES)
+
+    @property
+    def names(self) -> str:
+        """Return all that are listed, with no values."""
+        names = (placed_name(self._hass, entity_id) for entity_id in self._match.listed)
+        return self._join(names, len(self._match.listed), _LISTED_BYTES)
 
     @property
     def alongside(self) -> str:

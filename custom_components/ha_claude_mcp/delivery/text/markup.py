@@ -1,5 +1,6 @@
 """Keeps text as text where a notification would read it as markup."""
 
+import html
 import re
 
 # Only what can open markup: the rest would make the raw text hard to read.
@@ -35,6 +36,11 @@ def escape_markdown(text: str) -> str:
 def defuse(text: str) -> str:
     """Break tags, links and mentions invisibly, for a reader that may or may not render them."""
     return _OPENERS.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
+
+
+def escape_android(text: str) -> str:
+    """Escape HTML. The app makes the line breaks itself, also of a backslash and an n."""
+    return html.escape(text, quote=False).replace("\\", "&#92;")
 
 
 def escape_slack(text: str) -> str:

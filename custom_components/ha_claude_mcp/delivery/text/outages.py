@@ -12,26 +12,35 @@ from ...entities.redact import scrub
 from ...matching.match import Match
 from ...subscriptions.models import Subscription
 from ..notification import Notification
+from ..occurrence import Stage
 from .amounts import clock_time
 from .lists import fitting
 from .naming import entity_name, one_line
 from .phrases import phrase
 
-# A push holds 4 kB in all, and there may be two lines.
+# A push holds 4 kB in all, and there may be three lines.
 _LINE_BYTES = 1400
+_STILL_OFFLINE_BYTES = 500
 
 
 def is_about_outage(notification: Notification) -> bool:
     """Tell whether a message says only that entities have dropped out or come back."""
     subscription = notification.subscription
     batch = notification.batch
-    # A summary would lose an alert's tag and buttons, and a list's entities.
-    if notification.occurrence or not subscription.watches_states or batch.first_match.listed:
+    match = batch.first_match
+    # A summary would lose a list's entities, and a reminder's buttons.
+    if match.listed or match.notice or notification.stage is Stage.REMINDER:
+        return False
+    if not subscription.watches_states:
+        return False
+    if notification.stage is Stage.RESOLVED:
+        is_back = all(item.match.new not in (None, *GAP_STATES) for item in batch.items)
+        return is_back and asks_for_gaps(subscription)
+    if notification.occurrence and not asks_for_gaps(subscription):
         return False
     if sum(item.count for item in batch.items) < batch.count:
         # The states of the rest are not kept, so the conditions must leave no doubt.
-        asks_for_gaps = bool(subscription.to_state) and subscription.to_state_keys <= {*GAP_STATES}
-        return asks_for_gaps or _asks_for_returns(subscription)
+        return asks_for_gaps(subscription) or _asks_for_returns(subscription)
     return _asks_for_returns(subscription) or all(
         item.match.new in GAP_STATES for item in batch.items
     )
@@ -48,11 +57,7 @@ def outage_summary(hass: HomeAssistant, notifications: list[Notification]) -> tu
     say = partial(phrase, hass.config.language)
     lines = []
     for key, matches in by_phrase.items():
-        names = _device_names(hass, matches)
-        shown = list(fitting(names, _LINE_BYTES))
-        who = say("comma").join(shown)
-        if len(shown) < len(names):
-            who = say("and_others", who=who, count=len(names) - len(shown))
+        who = _listed(hass, matches, _LINE_BYTES)
         first = min(match.time for match in matches.values())
         lines.append(say(key, who=who, time=clock_time(first)))
     batches = [notification.batch for notification in notifications]
@@ -62,6 +67,28 @@ def outage_summary(hass: HomeAssistant, notifications: list[Notification]) -> tu
         lines.append(say("slowed"))
     titles = dict.fromkeys(notification.subscription.name for notification in notifications)
     return one_line(say("comma").join(titles), 200), "\n".join(lines)
+
+
+def still_offline(hass: HomeAssistant, entity_ids: list[str]) -> str:
+    """Return the line that goes before an all-clear, so that it does not bury what stays dead."""
+    states = filter(None, map(hass.states.get, dict.fromkeys(entity_ids)))
+    if not (dead := [state.entity_id for state in states if state.state in GAP_STATES]):
+        return ""
+    who = _listed(hass, dead, _STILL_OFFLINE_BYTES)
+    return phrase(hass.config.language, "still_offline", who=who) + "\n"
+
+
+def asks_for_gaps(subscription: Subscription) -> bool:
+    """Tell whether it is about nothing but dropping out."""
+    return bool(subscription.to_state) and subscription.to_state_keys <= {*GAP_STATES}
+
+
+def _listed(hass: HomeAssistant, entity_ids: Iterable[str], room: int) -> str:
+    say = partial(phrase, hass.config.language)
+    names = _device_names(hass, entity_ids)
+    shown = list(fitting(names, room))
+    who, rest = say("comma").join(shown), len(names) - len(shown)
+    return say("and_others", who=who, count=rest) if rest else who
 
 
 def _asks_for_returns(subscription: Subscription) -> bool:

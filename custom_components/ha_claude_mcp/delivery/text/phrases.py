@@ -79,7 +79,22 @@ PHRASES = {
         "test": "This is a test. ",
         "example": "Example",
         "example_error": "An example of an error",
-        "undelivered": "This could not be sent to {targets}.",
+        "undelivered": "This could not be sent.",
+        "withheld": "There is a new message, which not every user may read.",
+        "read_it_whole": (
+            "An administrator can read all of it under Settings > Devices & services > "
+            "Claude MCP > Configure > Recent messages."
+        ),
+        "over": " That is over now.",
+        "still_offline": "Still offline: {who}.",
+        "notice_offline": (
+            "No value since {time} from: {who}. Until that changes, “{name}” cannot warn you there."
+        ),
+        "notice_missed": (
+            "The check due at {time} was missed, because Home Assistant was off. "
+            "Its condition does not hold now."
+        ),
+        "made_late": "This was due at {time} and was missed. This is how things are now:",
         "done_button": "Done",
         "snooze_button": "Snooze",
         "quiet_channel": "Quiet alerts",
@@ -96,6 +111,7 @@ PHRASES = {
         "activity_reminder": "sent a reminder",
         "activity_resolved": "is all clear",
         "activity_briefing": "made a briefing",
+        "activity_notice": "could not watch or check something",
         "activity_test": "was tested",
         "activity_more": "had more messages in the last minute: {count}",
         "activity_others": "had messages of other subscriptions in the last minute: {count}",
@@ -180,7 +196,16 @@ PHRASES = {
         "test": "這是測試訊息。",
         "example": "範例",
         "example_error": "錯誤訊息範例",
-        "undelivered": "此訊息無法傳送至 {targets}。",
+        "undelivered": "此訊息無法傳送。",
+        "withheld": "有一則新訊息，但並非每位使用者都能閱讀。",
+        "read_it_whole": (
+            "管理員可在「設定 > 裝置與服務 > Claude MCP > 設定 > 最近的訊息」閱讀全文。"
+        ),
+        "over": "此狀況現已結束。",
+        "still_offline": "仍然離線：{who}。",
+        "notice_offline": "自 {time} 起無法取得狀態：{who}。恢復前「{name}」無法就此警示。",
+        "notice_missed": "原定 {time} 的檢查因 Home Assistant 未執行而錯過。目前條件不成立。",
+        "made_late": "原定於 {time} 進行，但已錯過。以下是目前的狀況：",
         "done_button": "完成",
         "snooze_button": "稍後提醒",
         "quiet_channel": "靜音通知",
@@ -197,6 +222,7 @@ PHRASES = {
         "activity_reminder": "已發出提醒",
         "activity_resolved": "狀況已解除",
         "activity_briefing": "已產生簡報",
+        "activity_notice": "有項目無法監看或檢查",
         "activity_test": "已測試",
         "activity_more": "過去一分鐘另有 {count} 則訊息",
         "activity_others": "過去一分鐘其他訂閱另有 {count} 則訊息",
@@ -206,6 +232,26 @@ PHRASES = {
         "seconds": "{count} 秒",
     },
 }
+# For what is no longer so. Chinese has no tense, and its phrases give the time.
+_ENGLISH_PAST = {
+    "became": "{who} was {new} at {time}.",
+    "held": "{who} had been {new} for {duration}, as of {time}.",
+    "stayed_beyond": "{who} was {new} at {time}, and had been {bounds} for {duration}.",
+    "crossed": "{who} was {new} at {time}, {bounds}.",
+    "silent": "{who} had reported nothing for {duration}, as of {time}.",
+    "list_all": "All {count} were {what} {when}: {who}.",
+    "list_both": "Both were {what} {when}: {who}.",
+    "holds": "“{name}” applied {when}.",
+    "holds_of": "“{name}” applied {when}: {who}.",
+    "entry": "{who} was {value}",
+}
+
+
+def past_phrase(language: str, key: str, /, **values: object) -> str:
+    """Fill in a phrase about what is no longer so."""
+    if key in _ENGLISH_PAST and PHRASES.get(language, PHRASES["en"]) is PHRASES["en"]:
+        return filled(language, _ENGLISH_PAST[key], values)
+    return phrase(language, key, **values)
 
 
 def phrase(language: str, key: str, /, **values: object) -> str:

@@ -5,13 +5,14 @@ from functools import partial
 import re
 import time
 
-from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED, STATE_ON
+from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ...common.errors import clip
+from ...common.validators import to_number
 from ...matching.criteria import Criteria
-from ...matching.match import Match
+from ...matching.match import Match, Notice
 from ...subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
 from ..batch import CountedMatch
 from ..notification import LATE_SECONDS, Notification
@@ -23,7 +24,7 @@ from .labels import EntityKind, core_text
 from .life import is_last_reminder, seconds_lasted
 from .lists import EntityLists
 from .naming import Names, attribute_words, entity_name, one_line, with_area
-from .phrases import phrase
+from .phrases import past_phrase, phrase
 from .terms import DETAILS, EVENTS, PRESSES, VALUES, term, trigger_words
 
 _ENTITY_ID = re.compile(r"\b\w+\.\w+\b")
@@ -37,16 +38,31 @@ _MESSAGE_BYTES = 3000
 class PlainMessage:
     """The facts of a notification, as sentences in the home's language."""
 
-    def __init__(self, hass: HomeAssistant, notification: Notification) -> None:
+    def __init__(
+        self, hass: HomeAssistant, notification: Notification, *, is_past: bool = False
+    ) -> None:
         self._hass = hass
         self._notification = notification
         self._subscription = notification.subscription
         self._language = hass.config.language
-        self._say = partial(phrase, self._language)
-        self._stage = notification.occurrence.stage if notification.occurrence else Stage.ALERT
+        self._is_past = is_past
+        self._say = partial(past_phrase if is_past else phrase, self._language)
+        self._stage = notification.stage
         self._lasted = elapsed_words(self._language, seconds_lasted(notification))
 
     def __str__(self) -> str:
+        match = self._notification.batch.first_match
+        if match.notice is Notice.OFFLINE:
+            who = EntityLists(self._hass, self._subscription, match).names
+            name, since = self._subscription.name, clock_time(match.time)
+            return self._say("notice_offline", who=who, name=name, time=since)
+        if match.notice is Notice.MISSED:
+            return self._say("notice_missed", time=clock_time(match.due_at or match.time))
+        if match.due_at is None:
+            return self._body()
+        return f"{self._say('made_late', time=clock_time(match.due_at))}\n{self._body()}"
+
+    def _body(self) -> str:
         batch = self._notification.batch
         if briefing := batch.first_match.briefing:
             return _within_a_push(str(BriefingText(self._hass, briefing, skipped=batch.count - 1)))
@@ -81,13 +97,15 @@ class PlainMessage:
             return self._all_clear(item.match)
         if self._stage is Stage.REMINDER:
             return self._reminder(item)
+        if (item.has_ended or item.current) and not self._is_past:
+            return PlainMessage(self._hass, self._notification, is_past=True)._item(item)
         match = item.match
         sentence = self._with_cause(match)
         if match.began_unseen:
             sentence += self._say("unseen")
         if item.count > 1:
             sentence += self._say("repeated", count=item.count, time=clock_time(item.since))
-        return sentence + self._current(item)
+        return sentence + (self._current(item) or (self._say("over") if item.has_ended else ""))
 
     def _with_cause(self, match: Match) -> str:
         """Put the cause next to what it caused, so that nobody is blamed for another part."""
@@ -139,7 +157,7 @@ class PlainMessage:
     def _what_happened(self, match: Match, cause: str = "") -> str:
         names = self._names(match)
         who = self._who(match, names)
-        lists = EntityLists(self._hass, self._subscription, match)
+        lists = EntityLists(self._hass, self._subscription, match, is_past=self._is_past)
         if match.event_type == ENTITY_SILENT and self._subscription.for_seconds:
             sentence = self._silence(match, who)
         elif match.event_type != EVENT_STATE_CHANGED:
@@ -173,7 +191,7 @@ class PlainMessage:
         say = partial(self._say, who=who, old=names.old, new=names.new, time=clock_time(match.time))
         duration = duration_words(self._language, subscription.for_seconds)
         # A battery that only says low has no number to compare.
-        if (threshold := subscription.threshold) and match.new != STATE_ON:
+        if (threshold := subscription.threshold) and to_number(match.new or "") is not None:
             key = "stayed_beyond" if duration else "crossed"
             return say(key, bounds=bounds_words(self._language, threshold), duration=duration)
         if duration:

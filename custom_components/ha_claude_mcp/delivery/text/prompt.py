@@ -32,6 +32,7 @@ _MEANINGS = {
     ENTITY_SILENT: "It had reported nothing for forSeconds.",
 }
 _UNSEEN = "while Home Assistant was not looking. local_time is only when it was noticed."
+_PAST = "A late message: this is over now. Write in the past tense, and urge no action."
 _PROMPT = """\
 Write the text of one notification for a person about something that just happened in their home.
 
@@ -146,11 +147,10 @@ def _list_facts(lists: EntityLists) -> dict[str, Any]:
 
 
 def _stage(notification: Notification) -> str | None:
-    occurrence = notification.occurrence
-    if occurrence is None or occurrence.stage is Stage.ALERT:
-        return None
+    if notification.stage is Stage.ALERT:
+        return _PAST if notification.batch.has_ended else None
     lasted = elapsed_words("en", seconds_lasted(notification))
-    if occurrence.stage is Stage.RESOLVED:
+    if notification.stage is Stage.RESOLVED:
         return f"An all-clear: it is over, after {lasted}. The event is how it ended."
     which = "The last reminder" if is_last_reminder(notification) else "A reminder"
     return f"{which}: it is not over, and has lasted {lasted}."

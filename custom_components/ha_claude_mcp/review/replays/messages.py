@@ -3,7 +3,7 @@
 from collections import deque
 import math
 
-from ...delivery.alerts.book import Alert, AlertBook
+from ...delivery.alerts.book import Alert, AlertBook, goes_stale
 from ...delivery.alerts.ends import lasts
 from ...delivery.batch import CountedMatch, MatchBatch
 from ...delivery.budget import Allowance
@@ -45,8 +45,10 @@ class MessageCount:
         self.examples.append(match)
         if self._subscription.once and self.matches > 1:
             return
-        is_followed = self._book.has_life and lasts(self._subscription, match)
-        if is_followed and (alert := self._book.begin(match)):
+        if self._book.resume(match, match.time):
+            self._changed_at = match.time
+            return
+        if self._is_followed(match) and (alert := self._book.begin(match)):
             alert.waits_as = CountedMatch.of(match).key
             # It may take over the reminders of one whose all-clear was waiting.
             self._changed_at = match.time
@@ -57,7 +59,7 @@ class MessageCount:
         """Take the end of what matched."""
         self._pass_time_before(match.time)
         if (alert := self._book.alerts.get(match.entity_id or "")) and alert.end is None:
-            alert.end = match
+            alert.end, alert.ended_at = match, match.time
             self._changed_at = match.time
 
     def take_back_end(self, entity_id: str, now: float) -> None:
@@ -81,6 +83,12 @@ class MessageCount:
     def _next_timer(self) -> float:
         return min(self._due_at, self._limiter.next_due or math.inf)
 
+    def _is_followed(self, match: Match) -> bool:
+        """Tell whether the end of a match can change the count."""
+        book, subscription = self._book, self._subscription
+        matters = book.has_life or book.wobble_seconds(match) or goes_stale(subscription, match)
+        return bool(matters) and lasts(subscription, match)
+
     def _pass_time_before(self, moment: float) -> None:
         """Send what is due before a change. Earlier changes of the same instant wait for it."""
         if self._changed_at < moment or self._next_timer <= moment:
@@ -88,7 +96,7 @@ class MessageCount:
 
     def _note_sent(self, batch: MatchBatch, now: float) -> None:
         self.alerts += 1
-        if self._book.has_life:
+        if self._book.alerts:
             self._book.note_told(batch, self._limiter, now)
             self._changed_at = now
 
@@ -97,8 +105,8 @@ class MessageCount:
             for batch in self._limiter.take_due(now):
                 self._note_sent(batch, now)
         self._changed_at = math.inf
-        self._book.drop_finished(now)
-        self._due_at = min(self._send_all_clears(now), self._send_reminders(now))
+        settles_at = self._book.drop_finished(self._limiter, now) or math.inf
+        self._due_at = min(settles_at, self._send_all_clears(now), self._send_reminders(now))
 
     def _send_all_clears(self, now: float) -> float:
         """Send those that are due as one message. Returns when to look again."""

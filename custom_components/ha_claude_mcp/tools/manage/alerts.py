@@ -42,8 +42,8 @@ async def async_snooze(call: Call, arguments: Arguments) -> Reply:
     if seconds:
         message = f"Snoozed {subscription.label}."
         notes.append(
-            "What begins meanwhile is told when the snooze ends, if it still lasts then. "
-            "Events, checks and what has ended by then are not told."
+            "When the snooze ends, you are told what began meanwhile and still lasts, and of "
+            "trouble, events, checks and briefings. Other states that came and went are not told."
         )
         if subscription.has_expired(time.time() + seconds):
             notes.append("It expires before the snooze ends. To be told, set a later expires_at.")

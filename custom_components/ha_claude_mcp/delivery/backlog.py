@@ -1,0 +1,56 @@
+"""Which of the messages that wait for a failing target are still worth sending."""
+
+from collections.abc import Iterable, Iterator
+
+from .alerts.book import goes_stale
+from .current import Present
+from .notification import Notification
+from .occurrence import Stage
+
+GIVE_UP_SECONDS = 3600
+# For trouble that is over, and for an all-clear, without which a phone shows its alert for good.
+_URGENT_GIVE_UP_SECONDS = 86400
+
+
+def is_too_old(notification: Notification, present: Present) -> bool:
+    """Tell whether a message has been tried for long enough. While its alert lasts, none has."""
+    is_kept = notification.is_urgent or notification.stage is Stage.RESOLVED
+    seconds = _URGENT_GIVE_UP_SECONDS if is_kept else GIVE_UP_SECONDS
+    return notification.seconds_tried >= seconds and not present.active_alerts(notification)
+
+
+def outdated(waiting: Iterable[Notification], present: Present) -> Iterator[Notification]:
+    """Yield the messages, given oldest first, without which the rest tell the present truth."""
+    messages = list(waiting)
+    # By subscription id and entity.
+    alerted = {key for item in messages if item.stage is Stage.ALERT for key in _keys(item)}
+    told_later: set[tuple[str, str]] = set()
+    reminded_later: set[tuple[str, str]] = set()
+    for message in reversed(messages):
+        keys = _keys(message)
+        if message.stage is Stage.REMINDER:
+            due = [item for item in present.active_alerts(message) if not item.is_acknowledged]
+            if len(due) < len(keys) or keys <= alerted | reminded_later:
+                yield message
+            else:
+                reminded_later |= keys
+        elif _has_gone_stale(message, present) or (keys and keys <= told_later):
+            yield message
+        else:
+            told_later |= keys
+
+
+def _keys(message: Notification) -> set[tuple[str, str]]:
+    """Return the alerts that a message is about, if only the last word on those counts."""
+    is_check = bool(message.subscription.at)
+    if not message.occurrence and (is_check or not message.batch.has_trouble):
+        return set()
+    return {(message.subscription.id, key) for key in message.batch.keys}
+
+
+def _has_gone_stale(message: Notification, present: Present) -> bool:
+    subscription, batch = message.subscription, message.batch
+    if message.stage is not Stage.ALERT:
+        return False
+    can_go_stale = all(goes_stale(subscription, item.match) for item in batch.items)
+    return can_go_stale and present.updated(subscription, batch).has_ended

@@ -1,0 +1,113 @@
+"""What a message gives away: the entities that it names, and what only administrators know."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+import re
+from typing import TypedDict
+
+from homeassistant.const import EVENT_STATE_CHANGED
+from homeassistant.core import HomeAssistant
+
+from ..entities.access import Access
+from ..matching.match import Match
+from ..subscriptions.triggers import ENTITY_SILENT
+from .notification import Notification
+from .text.naming import entity_name
+from .text.phrases import phrase
+from .text.plain import PlainMessage
+
+_OF_STATES = (EVENT_STATE_CHANGED, ENTITY_SILENT)
+# Activity shows these to every user.
+_OF_RUNS = ("automation_triggered", "script_started")
+_ENTITY_ID = re.compile(r"\b[a-z_]+\.\w+")
+_WORD_START = re.compile(r"\b\w")
+# Of a longer list, a message names only some.
+_SHORT_LIST = 50
+
+
+class Version(TypedDict):
+    """One wording of a message, and what its reader must be allowed."""
+
+    text: str
+    about: list[str]
+    is_for_admins: bool
+
+
+def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> list[Version]:
+    """Return a message whole, and then, if that can be said, only what its entities did."""
+    matches = [item.match for item in notification.batch.items]
+    is_sample = notification.is_test and not (matches[0].entity_id or matches[0].details)
+    is_open = is_sample or all(match.event_type in (*_OF_STATES, *_OF_RUNS) for match in matches)
+    # A model is told the description and the conditions.
+    tells_more = notification.written_by or notification.subscription.threshold
+    whole = Version(
+        text=text,
+        about=named_entities(hass, notification),
+        is_for_admins=not is_open or bool(tells_more) or any(map(_has_free_text, matches)),
+    )
+    if not is_open:
+        return [whole]
+    bare = _bare(notification)
+    if notification.is_test:
+        bare.text = phrase(hass.config.language, "test")
+    bare.text = (bare.text or "") + str(PlainMessage(hass, bare))
+    return [whole, Version(text=bare.text, about=named_entities(hass, bare), is_for_admins=False)]
+
+
+def named_entities(hass: HomeAssistant, notification: Notification) -> list[str]:
+    """Return the entities that a message tells of, in any role."""
+    found = list(notification.batch.others)
+    for match in (item.match for item in notification.batch.items):
+        listed = [*match.listed, *match.alongside]
+        if len(listed) > _SHORT_LIST and not notification.written_by:
+            listed = [item for item in listed if entity_name(hass, item) in str(notification.text)]
+        found += filter(None, (match.entity_id, *listed))
+        found += filter(hass.states.get, _ENTITY_ID.findall(" ".join(match.details.values())))
+        found += match.cause.entity_ids.values() if match.cause else ()
+        found += match.briefing.about if match.briefing else ()
+    return list(dict.fromkeys(found))
+
+
+class HiddenNames:
+    """Finds hidden entities in a text that was stored with no list of its entities."""
+
+    def __init__(self, access: Access) -> None:
+        states = access.hass.states.async_all()
+        hidden = [state for state in states if not access.may_read(state.entity_id)]
+        self._ids = {state.entity_id for state in hidden}
+        # By their first two characters.
+        self._names: dict[str, set[str]] = defaultdict(set)
+        for state in hidden:
+            self._names[str(state.name)[:2]].add(str(state.name))
+
+    def are_in(self, text: str) -> bool:
+        """Tell whether a text has the id or the name of a hidden entity."""
+        return not self._ids.isdisjoint(_ENTITY_ID.findall(text)) or any(self._found(text))
+
+    def _found(self, text: str) -> Iterator[str]:
+        for start in (word.start() for word in _WORD_START.finditer(text)):
+            for name in self._names.get(text[start : start + 2], ()):
+                following = text[start + len(name) : start + len(name) + 1]
+                if text.startswith(name, start) and not following.encode().isalnum():
+                    yield name
+
+
+def _has_free_text(match: Match) -> bool:
+    """Tell whether a match has a trigger's topic or event, which no permission covers."""
+    has_source = match.event_type in _OF_RUNS and "source" in match.details
+    return has_source or bool(match.cause and not match.cause.names_only_entities)
+
+
+def _bare(notification: Notification) -> Notification:
+    """Return a message with no cause, no bound and nothing of `only_if`, to be worded anew."""
+    subscription = notification.subscription
+    if subscription.threshold:
+        subscription = replace(subscription, above=None, below=None, reset_at=None, for_seconds=0)
+    items = []
+    for item in notification.batch.items:
+        details = {} if item.match.event_type in _OF_RUNS else item.match.details
+        match = replace(item.match, cause=None, alongside={}, details=details)
+        items.append(replace(item, match=match))
+    batch = replace(notification.batch, items=items)
+    return replace(notification, subscription=subscription, batch=batch, text=None, written_by=None)
