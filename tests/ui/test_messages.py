@@ -59,7 +59,7 @@ async def test_a_failure_is_explained_in_the_language_of_the_home(hass, entry, w
     await watch.subscribe(notify=[phone.target], to_state="on")
     await watch.set(DOOR, "off")
     phone.script = ["hang"] * 200
-    await watch.set(DOOR, "on")
+    await watch.set(DOOR, "on", "off")
     await watch.wait(3800, step=100)
 
     (cause,) = re.findall(r"pixel：\*\*傳送失敗\*\*（(.+)）", await read(hass, entry))
