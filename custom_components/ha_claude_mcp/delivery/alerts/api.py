@@ -125,7 +125,7 @@ class Alerts:
         """End a subscription's alerts with no message."""
         if life := self._lives.get(subscription_id):
             life.book.alerts.clear()
-            life.book.notices.clear()
+            life.book.held.clear()
             life.changed()
 
     def expect_rewrite(self, rewritten: Subscription) -> None:
@@ -229,7 +229,7 @@ class Alerts:
 
     def _forget_suspended(self) -> None:
         for subscription_id, life in self._lives.items():
-            has_any = life.book.alerts or life.book.notices
+            has_any = life.book.alerts or life.book.held
             if has_any and subscription_id in self._store.suspended:
                 self.forget(subscription_id)
 
@@ -266,9 +266,6 @@ class Alerts:
                 self._follow(life, subscription)
                 if until := life.book.snoozed_until:
                     self._queue.pause(subscription, until)
-                # Before format 1.3, a `once` that matched in a snooze waited here.
-                if match := book.get("only_match"):
-                    life.receive(Match.from_stored(match))
 
 
 def _starts_afresh(before: Subscription, after: Subscription) -> bool:

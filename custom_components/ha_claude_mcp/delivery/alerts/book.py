@@ -105,8 +105,8 @@ class AlertBook:
     conditions: list[str]
     alerts: dict[str, Alert] = field(default_factory=dict)
     snoozed_until: float | None = None
-    # Those that wait for the snooze to end.
-    notices: list[Match] = field(default_factory=list)
+    # The notices that wait for the snooze to end. Before format 1.3, a `once`'s match did.
+    held: list[Match] = field(default_factory=list)
     reminded_at: float = 0
     # By key, when the latest all-clear went.
     cleared_at: dict[str, float] = field(default_factory=dict)
@@ -259,7 +259,7 @@ class AlertBook:
             "conditions": list(self.conditions),
             "alerts": [alert.as_stored() for alert in self.alerts.values()],
             "snoozed_until": self.snoozed_until,
-            "notices": [notice.as_stored() for notice in self.notices],
+            "held": [match.as_stored() for match in self.held],
             "reminded_at": self.reminded_at,
             "cleared_at": dict(self.cleared_at),
         }
@@ -267,12 +267,13 @@ class AlertBook:
     @classmethod
     def from_stored(cls, subscription: Subscription, stored: StoredData) -> AlertBook:
         """Read the stored form."""
+        held = stored.get("held", [stored.get("only_match")])
         return cls(
             subscription=subscription,
             conditions=list(stored["conditions"]),
             alerts={alert.key: alert for alert in map(Alert.from_stored, stored["alerts"])},
             snoozed_until=stored["snoozed_until"],
-            notices=list(map(Match.from_stored, stored.get("notices", ()))),
+            held=[Match.from_stored(match) for match in held if match],
             reminded_at=stored["reminded_at"],
             cleared_at=dict(stored["cleared_at"]),
         )

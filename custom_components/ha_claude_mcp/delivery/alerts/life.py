@@ -72,7 +72,7 @@ class AlertLife:
         is_snoozed = book.snoozed_until is not None and now < book.snoozed_until
         alert = None
         if match.notice and is_snoozed:
-            book.notices = [*book.notices, match][-_MAX_HELD_NOTICES:]
+            book.held = [*book.held, match][-_MAX_HELD_NOTICES:]
         elif book.resume(match, now):
             self._queue.count(subscription, match)
             self._log(match.entity_id, "it was over only for a moment, so the alert goes on")
@@ -170,8 +170,10 @@ class AlertLife:
         book.snoozed_until = None
         self._checkpoint.save_soon()
         self._queue.pause(book.subscription, 0)
-        while book.notices:
-            self._offer(book.notices.pop(0), None, is_late=True)
+        while book.held:
+            match = book.held.pop(0)
+            alert = None if match.notice else book.alerts.get(match.entity_id or "")
+            self._offer(match, alert, is_late=True)
         for alert in book.active:
             if alert.is_muted:
                 self._offer(alert.match, alert, is_late=True)
