@@ -207,7 +207,6 @@ def test_no_alert_is_lost_or_invented(seed, tmp_path):
     assert [item for item in home.log_problems() if "push service is down" not in item] == []
 
 
-@pytest.mark.xfail(reason="A new default that is not built yet", strict=False)
 def test_an_entity_that_was_away_at_creation_is_compared_with_its_recorded_value(home):
     """It needs the recorder, which the in-process stories lack."""
     tool, (was_shut, was_open) = "manage_event_subscription", WINDOWS
