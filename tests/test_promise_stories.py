@@ -338,6 +338,22 @@ async def test_the_sidebar_is_put_right_after_off_and_on(home):
     assert [text for text in home.sidebar if not text.startswith("All clear")] == []
 
 
+@known_fault("An all-clear from before the restart is sent, and the newer alert is dropped")
+@pytest.mark.parametrize("how", ["fails", "hangs"])
+async def test_what_begins_again_during_an_outage_and_a_restart_is_told(home, how):
+    await home.create(replace(OPEN, repeat=0))
+    home.set_phone(how)
+    await go_through(home, WINDOW, "on", pause=86)
+    await go_through(home, WINDOW, "off", pause=2)
+    await home.stop()
+    await home.wait(15)
+    await home.start(before=NORMAL | {WINDOW: "on"}, during={})
+    await home.wait(22)
+    home.set_phone("works")
+    await home.wait(150)
+    assert stages(home)[-1:] == [ALERT]
+
+
 @known_fault("A reminder whose attempt hangs while its alert ends is tried again")
 async def test_no_reminder_comes_from_a_hung_phone_for_what_is_over(home):
     await home.create(OPEN)

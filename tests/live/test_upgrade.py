@@ -133,10 +133,11 @@ def without_progress(items, key):
     }
 
 
-def without_summary(switches):
+def without_conditions(switches):
     """Every user can read a switch, so it no longer says what is watched."""
+    gone = ("summary", "event_type")
     return {
-        name: item | {"attributes": {k: v for k, v in item["attributes"].items() if k != "summary"}}
+        name: item | {"attributes": {k: v for k, v in item["attributes"].items() if k not in gone}}
         for name, item in switches.items()
     }
 
@@ -190,7 +191,7 @@ def test_switches_keep_their_ids_and_states(upgrade):
     names = upgrade.before["subscriptions"].keys() - {customisations.DISABLED}
     assert after.keys() == before.keys() == names
     assert after["By hand"]["entity_id"] == "switch.renamed"
-    assert losses(without_progress(without_summary(before), "attributes"), after) == []
+    assert losses(without_progress(without_conditions(before), "attributes"), after) == []
 
 
 def test_switches_and_their_service_keep_what_was_customised(upgrade):
@@ -460,12 +461,10 @@ def test_the_sidebar_keeps_its_notices_and_the_text_of_one_that_was_sent_there(m
 def test_reminders_go_on_in_place_of_the_alert_until_its_old_button_is_pressed(mid_course):
     home = mid_course.home
     alert, *_, reminder = mid_course.wait_for("Reminds", "reminder")
-    assert (
-        losses(
-            alert["data"] | {"actions": 0, "when": 0}, reminder["data"] | {"actions": 0, "when": 0}
-        )
-        == []
-    )
+    # Each message has its own buttons, and a tap now opens the camera.
+    kept = {k: v for k, v in alert["data"].items() if k not in ("actions", "clickAction")}
+    assert kept.keys() >= {"tag", "channel", "image"}
+    assert losses(kept, reminder["data"]) == []
     assert "alert" not in mid_course.stages_since("Reminds")
 
     alerts.press(home, mid_course.webhook_id, alert, "Done")
