@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.matching.conftest import Power
 from tests.watch import DOOR, WITH_MODEL
 
 from .phones import App
@@ -71,6 +72,31 @@ async def test_only_the_all_clear_arrives_if_it_is_over(watch, app):
 
     assert [message.split(":")[0] for message in app.messages] == ["All clear"]
     assert watch.shown == []
+
+
+@pytest.mark.parametrize("is_down_at_start", [False, True])
+async def test_all_clear_from_before_a_restart_does_not_follow_a_new_leak(
+    watch, app, tmp_path, is_down_at_start
+):
+    power = Power(watch, tmp_path / ".storage")
+    app.is_down = False
+    await watch.create(LEAK, to_state="on", notify_resolved=True)
+    await watch.set(LEAK, "on", **WET)
+    app.is_down = True
+    await watch.set(LEAK, "off", **WET)
+    await watch.wait(20, step=2)
+    await power.stop()
+    await watch.wait(120)
+    await watch.set(LEAK, "on", **WET)
+
+    app.is_down = is_down_at_start
+    await power.start()
+    await watch.wait(20, step=2)
+    await recover(watch, app)
+
+    assert [message.startswith("leak changed from off to on") for message in app.messages] == [
+        True
+    ] * 2
 
 
 async def test_leak_that_came_and_went_is_told_once_and_rings_no_alarm(watch, app):

@@ -20,8 +20,9 @@ def is_too_old(notification: Notification, present: Present) -> bool:
 
 
 def outdated(waiting: Iterable[Notification], present: Present) -> Iterator[Notification]:
-    """Yield the messages, given oldest first, without which the rest tell the present truth."""
-    messages = list(waiting)
+    """Yield the messages without which the rest tell the present truth."""
+    # One from before a restart can come after one that start-up found.
+    messages = sorted(waiting, key=lambda item: item.created_at)
     # By subscription id and entity.
     alerted = {key for item in messages if item.stage is Stage.ALERT for key in _keys(item)}
     told_later: set[tuple[str, str]] = set()
@@ -30,7 +31,7 @@ def outdated(waiting: Iterable[Notification], present: Present) -> Iterator[Noti
         keys = _keys(message)
         if message.stage is Stage.REMINDER:
             due = [item for item in present.active_alerts(message) if not item.is_acknowledged]
-            if len(due) < len(keys) or keys <= alerted | reminded_later:
+            if len(due) < len(keys) or keys & alerted or keys <= reminded_later:
                 yield message
             else:
                 reminded_later |= keys
@@ -50,7 +51,7 @@ def _keys(message: Notification) -> set[tuple[str, str]]:
 
 def _has_gone_stale(message: Notification, present: Present) -> bool:
     subscription, batch = message.subscription, message.batch
-    if message.stage is not Stage.ALERT:
-        return False
+    if message.stage is Stage.RESOLVED:
+        return present.still_clear(message) is None
     can_go_stale = all(goes_stale(subscription, item.match) for item in batch.items)
     return can_go_stale and present.updated(subscription, batch).has_ended

@@ -43,6 +43,16 @@ class Present:
         alerts = filter(None, map(book.alerts.get, times))
         return [item for item in alerts if item.end is None and item.match.time <= times[item.key]]
 
+    def still_clear(self, all_clear: Notification) -> MatchBatch | None:
+        """Return an all-clear without what has begun again and has had its alert."""
+        batch, book = all_clear.batch, self.books.get(all_clear.subscription.id)
+        told = {item.key for item in book.active if item.told_at is not None} if book else set()
+        if not (again := batch.keys & told):
+            return batch
+        items = [item for item in batch.items if item.key not in again]
+        others = [item for item in batch.others if item not in again]
+        return MatchBatch(items, batch.count - len(again), others) if items else None
+
     def _updated(self, subscription: Subscription, item: CountedMatch) -> CountedMatch:
         match = item.match
         return replace(

@@ -42,7 +42,7 @@ class Outbox:
         self.target = target
         self._transport = transport
         # Whether all that waits goes as one push.
-        self._gathers = gathers
+        self.gathers = gathers
         # Oldest first, each with the number of the attempt that last tried it.
         self.waiting: dict[Notification, int] = {}
         self.last_error: str | None = None
@@ -53,7 +53,7 @@ class Outbox:
     def add(self, notification: Notification) -> None:
         """Take a message."""
         self.waiting[notification] = 0
-        if not self._gathers:
+        if not self.gathers:
             self.hurry()
 
     def hurry(self) -> None:
@@ -69,18 +69,20 @@ class Outbox:
             if not self.waiting:
                 return
             waiting = list(self.waiting)
-            if not await self._async_try(waiting if self._gathers else waiting[:1]):
+            if not await self._async_try(waiting if self.gathers else waiting[:1]):
                 await self._async_back_off()
                 continue
             self._retries = 0
             self.last_error = None
-            if self._gathers:
+            if self.gathers:
                 await self._async_pause(_GATHER_SECONDS, pushes)
                 pushes += 1
 
     async def _async_back_off(self) -> None:
         if self._retries >= _REPORTED_RETRY:
-            if not self._gathers:
+            if not self.gathers:
+                # First, so that no alert's message overtakes another of the same alert.
+                self._transport.review(self)
                 await self._async_try_the_others()
             self._transport.report_failure(self)
         if self.waiting and await self._async_pause(RETRY_SECONDS, self._retries):

@@ -28,6 +28,8 @@ from .text.plain import PlainMessage, with_age
 
 _LOGGER = logging.getLogger(__name__)
 
+# Longer than the model may take.
+_HICCUP_SECONDS = 15
 # How many messages may wait in a failing outbox: normally, and once the total is reached.
 _MAX_WAITING = 100
 _MAX_WAITING_WHEN_FULL = 1
@@ -98,7 +100,7 @@ class Outboxes:
         for notification in list(outbox.waiting):
             if notification.delivery[outbox.target] != SENDING:
                 self._follow_targets(outbox, notification)
-        if any(item.delivery[outbox.target] != SENDING for item in outbox.waiting):
+        if any(_is_held_up(outbox, item) for item in outbox.waiting):
             for notification in list(outdated(outbox.waiting, self._present)):
                 self._drop_outdated(outbox, notification)
 
@@ -171,7 +173,7 @@ class Outboxes:
         if key is None or not self._targets.phone_of(outbox.target):
             return
         for earlier in list(takewhile(lambda item: item is not sent, outbox.waiting)):
-            if occurrence_key(earlier) == key:
+            if occurrence_key(earlier) == key and earlier.created_at <= sent.created_at:
                 self._drop_outdated(outbox, earlier)
 
     def _drop_outdated(self, outbox: Outbox, notification: Notification) -> None:
@@ -263,6 +265,11 @@ class Outboxes:
         """Return a message that is late as a copy whose text is true now."""
         now = time.time()
         is_late = notification.is_late(now)
+        if notification.stage is Stage.RESOLVED:
+            rest = self._present.still_clear(notification)
+            if rest and rest is not notification.batch:
+                notification = replace(notification, batch=rest)
+                notification.text = str(PlainMessage(self._hass, notification))
         if notification.is_test or not (is_late or notification.retrying):
             return notification
         batch = self._present.updated(notification.subscription, notification.batch)
@@ -276,6 +283,12 @@ class Outboxes:
         if is_late:
             copy.text = with_age(self._hass, str(copy.text), batch.first_match.time)
         return copy
+
+
+def _is_held_up(outbox: Outbox, notification: Notification) -> bool:
+    """Tell whether a message has waited for more than a hiccup. Drop-outs wait on purpose."""
+    is_old = not outbox.gathers and time.time() - notification.created_at >= _HICCUP_SECONDS
+    return is_old or notification.delivery[outbox.target] != SENDING
 
 
 def is_gathered(notification: Notification) -> bool:

@@ -135,7 +135,7 @@ class PlainMessage:
             key = "clear"
         elif match.event_type == ENTITY_SILENT:
             key = "clear_silent"
-        elif match.new is None or self._is_still_met(match.entity_id, match.new):
+        elif not match.new or self._is_still_met(match.entity_id, match.new):
             key = "clear_for"
         else:
             key = "clear_value"
