@@ -70,7 +70,7 @@ async def test_switch_follows_the_file(watch, hass, subscription_id, file):
     assert (state.state, state.name) == ("off", "Claude MCP Porch")
     assert len(hass.states.async_all("switch")) == 51
 
-    file.unlink()
+    file.write_text("[]")
     await watch.wait(3, step=0.25)
     assert (hass.states.async_all("switch"), len(er.async_get(hass).entities)) == ([], 0)
 

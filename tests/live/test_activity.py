@@ -50,11 +50,8 @@ def test_match_is_on_the_switch_and_in_the_whole_home(tmp_path, release):
         api.ws("config/core/update", language="zh-Hant")
         assert [entry["message"] for entry in entries()] == ["符合條件"]
 
-        def is_in_chinese():
-            states = api.ws("get_states")
-            (state,) = (item for item in states if item["entity_id"] == switch["entity_id"])
-            return "變為「開啟」" in json.dumps(state, ensure_ascii=False)
-
-        wait_for(is_in_chinese, "a translated state in the switch's sentence")
+        api.set_state(DOOR, "off")
+        reply = api.call_tool(TOOL, action="test", id=created["subscription"]["id"])
+        assert "「開啟」" in reply["message"]
     # At a change of language, core takes each platform for an integration, and warns.
     assert [item for item in home.log_problems() if "Invalid domain" not in item] == []

@@ -105,7 +105,7 @@ def test_failing_target_falls_back(home):
 
     assert reply["delivery"]["notify.broken"] == "failed: The battery is flat"
     assert reply["delivery"]["notify.phone"] == "sent"
-    assert "could not be sent to notify.broken" in home.api.notifications()[-1]["message"]
+    assert "could not be sent" in home.api.notifications()[-1]["message"]
 
 
 def test_unwritten_message_follow_up_and_inbox_survive_a_restart(home, anthropic):

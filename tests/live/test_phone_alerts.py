@@ -106,9 +106,8 @@ def test_critical_alert_with_a_picture_is_replaced_by_a_calm_all_clear(home, pus
 
 
 def test_done_ends_the_reminders_only_from_a_recipient_and_also_after_a_restart(home, push):
-    home.api.call_tool(
-        TOOL, action="create", name="Presses", event_type=PRESSED, cooldown_seconds=0
-    )
+    presses = {"event_type": PRESSED, "cooldown_seconds": 0, "notify": "persistent_notification"}
+    home.api.call_tool(TOOL, action="create", name="Presses", **presses)
     leak(home, repeat_seconds=10)
     android, ios = pushes(push, 1)
     done, snooze = android["data"]["actions"]
