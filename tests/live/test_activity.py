@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 import json
+import time
 
 import pytest
 
@@ -21,7 +22,7 @@ def test_match_is_on_the_switch_and_in_the_whole_home(tmp_path, release):
         api.add_integration()
         api.set_state(DOOR, "off")
         watched = {"event_type": "state_changed", "entity_filter": DOOR, "to_state": "on"}
-        created = api.call_tool(TOOL, action="create", name="Cellar", **watched)
+        created = api.call_tool(TOOL, action="create", name="Cellar", cooldown_seconds=0, **watched)
         api.call_tool(TOOL, action="create", name="Loop", event_type=f"{DOMAIN}_activity")
 
         def switches():
@@ -50,8 +51,12 @@ def test_match_is_on_the_switch_and_in_the_whole_home(tmp_path, release):
         api.ws("config/core/update", language="zh-Hant")
         assert [entry["message"] for entry in entries()] == ["符合條件"]
 
-        api.set_state(DOOR, "off")
-        reply = api.call_tool(TOOL, action="test", id=created["subscription"]["id"])
-        assert "「開啟」" in reply["message"]
+        def is_in_chinese():
+            api.set_state(DOOR, "off")
+            api.set_state(DOOR, "on")
+            time.sleep(1)  # A subscription sends ten messages a minute.
+            return "變為「開啟」" in api.call_tool(TOOL, action="events")["events"][-1]["message"]
+
+        wait_for(is_in_chinese, "a translated state in a message")
     # At a change of language, core takes each platform for an integration, and warns.
     assert [item for item in home.log_problems() if "Invalid domain" not in item] == []
