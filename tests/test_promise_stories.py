@@ -338,7 +338,6 @@ async def test_the_sidebar_is_put_right_after_off_and_on(home):
     assert [text for text in home.sidebar if not text.startswith("All clear")] == []
 
 
-@known_fault("An all-clear from before the restart is sent, and the newer alert is dropped")
 @pytest.mark.parametrize("how", ["fails", "hangs"])
 async def test_what_begins_again_during_an_outage_and_a_restart_is_told(home, how):
     await home.create(replace(OPEN, repeat=0))
@@ -354,7 +353,6 @@ async def test_what_begins_again_during_an_outage_and_a_restart_is_told(home, ho
     assert stages(home)[-1:] == [ALERT]
 
 
-@known_fault("A reminder whose attempt hangs while its alert ends is tried again")
 async def test_no_reminder_comes_from_a_hung_phone_for_what_is_over(home):
     await home.create(OPEN)
     await go_through(home, WINDOW, "on")
@@ -366,7 +364,6 @@ async def test_no_reminder_comes_from_a_hung_phone_for_what_is_over(home):
     assert stages(home) == [ALERT, ALL_CLEAR]
 
 
-@known_fault("An all-clear says `is None` of an entity that has not come up")
 async def test_an_all_clear_gives_no_value_for_an_entity_that_has_none(home):
     await home.create(replace(OPEN, mode="while", only_if_away=True))
     await go_through(home, AWAY, "on")

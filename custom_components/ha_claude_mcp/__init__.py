@@ -68,7 +68,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         on_match=alerts.receive,
         on_end=alerts.end,
         awaits_an_end=alerts.awaits_an_end,
-        is_alerting=lambda item, key: any(one.entity_id == key for one in alerts.active(item)),
+        is_alerting=alerts.is_alerting,
         changes_for_rename=changes_for_rename,
         read_last_values=partial(async_last_values, hass),
         briefing_watcher=BriefingWatcher,

@@ -237,16 +237,12 @@ async def test_trouble_skips_the_cooldown_only_a_few_times(watch, app):
 
 
 @pytest.mark.parametrize("options", [WITH_MODEL])
-async def test_trouble_waits_for_no_model(watch, app, model):
-    model.script = ["hang"]
-    await watch.set(LEAK, "off", **WET)
-    await watch.create([DOOR, LEAK], to_state="on")
+async def test_trouble_is_still_worded_by_the_writer(watch, app, model):
+    await watch.create(LEAK, to_state="on", description="In German")
 
-    await watch.set(DOOR, "off", "on")
     await watch.set(LEAK, "on", **WET)
 
-    assert [message.split()[0] for message in app.messages] == ["door", "leak"]
-    assert len(model.prompts) == 1
+    assert app.messages == ["Written by the model."]
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,14 @@
 
 import json
 import time
-from urllib.parse import urlencode
 
 import pytest
 
-from scripts.harness.client import DOMAIN, Client
+from scripts.harness.client import DOMAIN
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
 from tests.live.push_service import push_service, register
+from tests.live.users import add_user
 
 TOOL = "manage_event_subscription"
 FILE = f"{DOMAIN}.subscriptions"
@@ -139,20 +139,6 @@ def test_a_missing_file_loses_nothing(home):
 
     assert "Kept" in (home.storage / FILE).read_text()
     assert "missing_file" not in home.api.issues()
-
-
-def add_user(home, name, group):
-    user = home.api.ws("config/auth/create", name=name, group_ids=[group])["user"]
-    login = {"username": name, "password": home.password}
-    home.api.ws("config/auth_provider/homeassistant/create", user_id=user["id"], **login)
-    visitor, app = Client(home.url), {"client_id": f"{home.url}/"}
-    start = app | {"redirect_uri": f"{home.url}/", "handler": ["homeassistant", None]}
-    flow = visitor.request("/auth/login_flow", start).json()
-    code = visitor.request(f"/auth/login_flow/{flow['flow_id']}", app | login).json()["result"]
-    grant = urlencode(app | {"grant_type": "authorization_code", "code": code}).encode()
-    form = {"Content-Type": "application/x-www-form-urlencoded"}
-    tokens = visitor.request("/auth/token", grant, headers=form).json()
-    return Client(home.url, tokens["access_token"])
 
 
 def add_user_who_reads_only_switches(home):

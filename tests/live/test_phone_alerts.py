@@ -2,14 +2,13 @@
 
 import json
 import time
-from urllib.parse import urlencode
 
 import pytest
 
-from scripts.harness.client import Client
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
 from tests.live.push_service import push_service, register
+from tests.live.users import add_user
 
 TOOL = "manage_event_subscription"
 PHONES = ["notify.mobile_app_pixel", "notify.mobile_app_iphone"]
@@ -23,20 +22,6 @@ def push():
         yield server
 
 
-def add_guest(home):
-    user = home.api.ws("config/auth/create", name="Guest", group_ids=["system-users"])["user"]
-    login = {"username": "guest", "password": home.password}
-    home.api.ws("config/auth_provider/homeassistant/create", user_id=user["id"], **login)
-    visitor, app = Client(home.url), {"client_id": f"{home.url}/"}
-    start = app | {"redirect_uri": f"{home.url}/", "handler": ["homeassistant", None]}
-    flow = visitor.request("/auth/login_flow", start).json()
-    code = visitor.request(f"/auth/login_flow/{flow['flow_id']}", app | login).json()["result"]
-    grant = urlencode(app | {"grant_type": "authorization_code", "code": code}).encode()
-    form = {"Content-Type": "application/x-www-form-urlencoded"}
-    tokens = visitor.request("/auth/token", grant, headers=form).json()
-    return Client(home.url, tokens["access_token"])
-
-
 @pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])
 def process(request, tmp_path_factory, push):
     config = {"mobile_app": {}, "config": {}}
@@ -44,7 +29,7 @@ def process(request, tmp_path_factory, push):
         app = {"push_url": f"http://127.0.0.1:{push.server_port}/"}
         home.pixel = register(home, "Pixel", "Google", app | {"push_token": "Pixel"})
         home.iphone = register(home, "iPhone", "Apple", app | {"push_token": "iPhone"})
-        home.guest = register(home, "Guest", "Google", app | {"push_token": "G"}, add_guest(home))
+        home.guest = register(home, "Guest", "Google", app | {"push_token": "G"}, add_user(home))
         home.api.add_integration()
         home.api.call_service("logger.set_level", **{"custom_components.ha_claude_mcp": "debug"})
         yield home

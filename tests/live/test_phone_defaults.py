@@ -8,7 +8,8 @@ import pytest
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
 from tests.live.push_service import push_service, register
-from tests.live.test_phone_alerts import TOOL, add_guest
+from tests.live.test_phone_alerts import TOOL
+from tests.live.users import add_user
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def push():
 def test_text_reaches_only_who_asked_through_an_outage_and_a_daily_limit(release, tmp_path, push):
     with HomeAssistant(tmp_path, release, config={"mobile_app": {}, "config": {}}) as home:
         app = {"push_url": f"http://127.0.0.1:{push.server_port}/"}
-        guest = add_guest(home)
+        guest = add_user(home)
         register(home, "Pixel", "Google", app | {"push_token": "Pixel"})
         register(home, "Guest", "Google", app | {"push_token": "Guest"}, guest)
         home.api.add_integration()

@@ -48,9 +48,7 @@ class Player:
         self.at_rest = {SKYLIGHT}
         self.renamed_id = RENAMED
         times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
-        self.story = Story(
-            wishes(**times), slack=1, allows_stale_backlog=True, allows_repeat_at_stop=True
-        )
+        self.story = Story(wishes(**times), slack=1, allows_repeat_at_stop=True)
         # A send that is under way in one of these spans may be cut off.
         self.interruptions = []
 

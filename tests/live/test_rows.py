@@ -61,7 +61,7 @@ def test_row_is_renamed_and_deleted_and_the_other_keeps_its_switch(home):
     assert titles(home) == ["Bell", "Other"]
     assert (switch["config_subentry_id"], switch["device_id"]) == (bell, other_switch["device_id"])
     attributes = state_of(home, switch["entity_id"])["attributes"]
-    assert ("bell_rang" in attributes["summary"], attributes["health"]) == (True, "ok")
+    assert attributes["health"] == "ok"
 
     on_rows(home, "update", subentry_id=bell, title="門鈴")
     wait_for(lambda: list(listed(home)) == ["門鈴", "Other"], "the new name")

@@ -814,4 +814,10 @@ ZH_HANT = {
     "it is missing. Settings > System > Repairs can restore it, or clear it for good": (
         "檔案不存在。可在「設定 > 系統 > 修復」還原，或永久清除"
     ),
+    " Every user reads those, so they leave out what not every user may read.": (
+        "所有使用者都看得到這些通知，因此會略去並非人人可讀的內容。"
+    ),
+    "The stored file cannot be read in full: see Repairs.": (
+        "無法完整讀取儲存的檔案，請查看「修復」。"
+    ),
 }

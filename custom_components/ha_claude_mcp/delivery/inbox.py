@@ -177,10 +177,9 @@ class Inbox:
     async def _async_write_file(self) -> None:
         stored, written = self._as_stored(), dict(self._not_in_file)
         # First, or a crash would leave an entry whose message is still to be published.
-        await self._checkpoint.async_flush()
-        await self._file.async_write(stored)
+        is_written = await self._checkpoint.async_flush() and await self._file.async_write(stored)
         # While Home Assistant stops, a write is only put off.
-        if not self._hass.is_stopping:
+        if is_written and not self._hass.is_stopping:
             for entry_id, entry in written.items():
                 if self._not_in_file.get(entry_id) is entry:
                     del self._not_in_file[entry_id]

@@ -95,13 +95,13 @@ class NotificationSender:
     async def _async_write(self, notification: Notification) -> None:
         language = self._hass.config.language
         match = notification.batch.first_match
-        if notification.is_urgent:
+        if is_critical := notification.subscription.priority == "critical":
             # The messages before it go plain too, because it must neither wait nor overtake.
             for task, subscription_id in self._asking.items():
                 if subscription_id == notification.subscription.id:
                     task.cancel()
         is_off_time = match.notice or match.due_at is not None
-        is_plain = notification.is_urgent or is_off_time or self._joins_a_wave(notification)
+        is_plain = is_critical or is_off_time or self._joins_a_wave(notification)
         text = None if is_plain else await self._async_ask(notification)
         if text and (briefing := match.briefing):
             # What could not be seen is never left to the model.

@@ -62,7 +62,7 @@ class EventListener:
         on_match: Callable[[Subscription, Match], None],
         on_end: Callable[[Subscription, Match], None],
         awaits_an_end: Callable[[str], bool],
-        is_alerting: Callable[[Subscription, str], bool],
+        is_alerting: Callable[[str, str], bool],
         changes_for_rename: ChangesForRename,
         # These read history, which matching may not import.
         read_last_values: ReadLastValues,
@@ -324,7 +324,9 @@ class EventListener:
 
     def _is_told(self, matcher: StateMatcher, match: Match) -> bool:
         """Tell whether a match is no change, and only finds again what has an active alert."""
-        return match.old is None and self._is_alerting(matcher.subscription, str(match.entity_id))
+        return match.old is None and self._is_alerting(
+            matcher.subscription.id, str(match.entity_id)
+        )
 
     def _is_visible(self, entity_id: str) -> bool:
         return not self._exposed_only or is_exposed(self._hass, entity_id)

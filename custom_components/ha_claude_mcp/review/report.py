@@ -128,4 +128,4 @@ def _author(hass: HomeAssistant, options: Options, subscription: Subscription) -
     return say(
         t"Messages are written by {options.ai_task_entity}, and are plain beyond "
         t"{options.model_calls_per_hour} an hour."
-    ) + say(" Trouble, such as a leak or a low battery, is told plainly, so that it never waits.")
+    )

@@ -261,7 +261,7 @@ class Subscription:
         metadata=_setting(
             "notify",
             Items(10, validators.notify_target),
-            "Notify entities or services, such as notify.mobile_app_pixel. Default: as set up.",
+            "Notify entities or services. Default: as set up, or else the user's own phones.",
         ),
     )
     enabled: bool = field(default=True, metadata=_setting("enabled", Boolean()))

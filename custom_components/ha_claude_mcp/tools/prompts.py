@@ -38,24 +38,18 @@ _ALERTS: tuple[Arguments, ...] = (
     {
         "name": "Door left open",
         "entity_filter": [_DOORS],
-        "to_state": ["on", "open"],
+        "to_state": ["on"],
         "for_seconds": 600,
         "notify_resolved": True,
     },
     {
         "name": "Window open with nobody home",
         "entity_filter": ["class:window"],
-        "to_state": ["on", "open"],
+        "to_state": ["on"],
         "mode": "while",
         "only_if": ["domain:person!=home"],
     },
-    {"name": "Low battery", "entity_filter": ["class:battery"], "below": 20, "mode": "while"},
-    {
-        "name": "Safety sensor offline",
-        "entity_filter": [_DANGERS],
-        "to_state": ["unavailable"],
-        "for_seconds": 3600,
-    },
+    {"name": "Low battery", "entity_filter": ["class:battery"], "below": 20},
     {"name": "Automation failed", "event_type": "automation_failed"},
 )
 

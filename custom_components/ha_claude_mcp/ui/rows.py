@@ -12,7 +12,7 @@ from homeassistant.helpers.debounce import Debouncer
 from homeassistant.helpers.translation import async_get_translations
 
 from ..common.errors import RefusedError
-from ..common.language import in_language
+from ..common.language import in_language, say
 from ..const import DOMAIN, SUBENTRY_TYPE, TITLE
 from ..delivery.text.markup import escape_markdown
 from ..manager import UnknownSubscriptionError
@@ -137,8 +137,12 @@ class Rows:
     async def _async_tell(self, key: str, notice: str, name: str, error: RefusedError) -> None:
         hass = self._hass
         texts = await async_get_translations(hass, hass.config.language, "exceptions", [DOMAIN])
+        store = self._runtime.store
+        # Every user reads the sidebar, and a fault in the file may be quoted.
+        is_private = store.file_problem or store.record_problems
+        cause = say("The stored file cannot be read in full: see Repairs.") if is_private else error
         message = texts[f"component.{DOMAIN}.exceptions.{notice}.message"].format(
-            name=escape_markdown(name), cause=escape_markdown(in_language(hass, error))
+            name=escape_markdown(name), cause=escape_markdown(in_language(hass, cause))
         )
         persistent_notification.async_create(hass, message, TITLE, _notice_id(key))
 

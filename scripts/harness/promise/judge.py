@@ -222,13 +222,6 @@ class _Judge:
         is_snoozed = facts.snoozed_from + self.slack < facts.now < facts.snoozed_until - self.slack
         if facts.is_hidden or (is_snoozed and not facts.is_disturbed()):
             return
-        if self.story.allows_stale_backlog and facts.is_disturbed():
-            if message.stage is Stage.REMINDER and self.wish.repeat:
-                yield course
-            # Either of two messages may have overtaken the other.
-            elif facts.is_after_outage():
-                for after in self._after_news(course, message, count):
-                    yield replace(after, stands=course.stands)
         yield from self._after_news(course, message, count)
 
     def _after_news(self, course: Course, message: Happening, count: int) -> Iterator[Course]:

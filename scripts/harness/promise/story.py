@@ -71,8 +71,6 @@ class Story:
     wishes: list[Wish]
     # How far the test's clock and Home Assistant's may disagree.
     slack: float
-    # Whether what waited during an outage may come out of date and out of order.
-    allows_stale_backlog: bool = False
     # Whether a situation that begins just as Home Assistant stops may be told twice.
     allows_repeat_at_stop: bool = False
     happenings: list[Happening] = field(default_factory=list)

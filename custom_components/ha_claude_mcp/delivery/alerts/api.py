@@ -144,6 +144,12 @@ class Alerts:
         life = self._lives.get(subscription_id)
         return life is not None and bool(life.book.active)
 
+    def is_alerting(self, subscription_id: str, entity_id: str) -> bool:
+        """Tell whether a subscription has an active alert about an entity."""
+        book = self._books.get(subscription_id)
+        alert = book.alerts.get(entity_id) if book else None
+        return alert is not None and alert.end is None
+
     def active(self, subscription: Subscription) -> list[ActiveAlert]:
         """Return what has matched and still lasts, oldest first."""
         life = self._lives.get(subscription.id)
