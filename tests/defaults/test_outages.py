@@ -140,3 +140,30 @@ async def test_reminder_that_falls_due_at_the_recovery_leaves_no_trace(watch, ap
     assert (len(app.pushes), watch.shown) == (1, [])
     [switch] = watch.hass.states.async_all("switch")
     assert switch.attributes["health"] == "ok"
+
+
+async def test_any_change_of_a_leak_sensor_is_the_present_truth_once(watch, app):
+    await watch.create(LEAK, priority="critical")
+    for state in (*["on", "off"] * 8, "on"):
+        await watch.set(LEAK, state, **WET)
+        await watch.wait(300, step=100)
+    await watch.wait(26 * 3600, step=3600)
+
+    await recover(watch, app)
+    await watch.wait(300, step=100)
+
+    assert len(app.pushes) == 1
+    assert app.messages[0].startswith(watch.messages[-1].split(" at ")[0])
+
+
+@pytest.mark.parametrize("is_back", [False, True])
+async def test_notice_of_a_dead_sensor_is_tried_while_it_is_dead(watch, app, is_back):
+    await watch.create(LEAK, to_state="on")
+    await watch.set(LEAK, "unavailable", **WET)
+    await watch.wait(3600, step=1800)
+    await watch.wait(4200, step=120)
+    await watch.set(LEAK, "off" if is_back else "unavailable", **WET)
+
+    await recover(watch, app)
+
+    assert ["No value since" in text for text in app.messages] == [True] * (not is_back)

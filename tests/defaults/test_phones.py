@@ -159,11 +159,42 @@ async def test_gps_wobble_is_one_alert_also_in_the_preview(recorder_mock, watch,
     assert preview["messages"] == len(app.pushes) == 2 + ("notify_resolved" in arguments)
 
 
-async def test_hub_that_drops_out_is_a_few_pushes_and_the_dead_stand_out(watch, app):
+async def test_gps_wobble_outlasts_a_reload(watch, app):
+    await watch.set(ANNA, "not_home")
+    await watch.create(ANNA, to_state="home", notify_resolved=True)
+    await watch.set(ANNA, "home")
+    await watch.wait(100, step=10)
+    await watch.set(ANNA, "not_home")
+
+    await watch.reload()
+    await watch.set(ANNA, "home")
+    await watch.wait(200, step=10)
+
+    assert len(app.pushes) == 1
+
+
+async def test_dead_hub_under_many_subscriptions_is_one_push(watch, hass, app):
+    sensors = [f"binary_sensor.leak_{number}" for number in range(21)]
+    for entity_id in sensors:
+        await watch.set(entity_id, "off", **WET)
+        await watch.create(entity_id, name=entity_id, to_state="on", priority="critical")
+    for entity_id in sensors:
+        hass.states.async_set(entity_id, "unavailable", WET)
+
+    await watch.wait(3500)
+    await watch.wait(300, step=20)
+
+    assert len(app.pushes) <= 2
+    assert all(f"leak {number}" in " ".join(app.messages) for number in range(21))
+    assert "alarm_stream" not in json.dumps(app.pushes)
+
+
+@pytest.mark.parametrize("to_state", ["unavailable", ["error", "unavailable"]])
+async def test_hub_that_drops_out_is_a_few_pushes_and_the_dead_stand_out(watch, app, to_state):
     plugs = [f"sensor.plug_{number}" for number in range(20)]
     for entity_id in (*plugs, "sensor.smoke"):
         await watch.set(entity_id, "1")
-    await watch.create("sensor.*", to_state="unavailable", notify_resolved=True)
+    await watch.create("sensor.*", to_state=to_state, notify_resolved=True)
 
     for entity_id in (*plugs, "sensor.smoke"):
         await watch.set(entity_id, "unavailable")

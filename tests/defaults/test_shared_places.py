@@ -191,3 +191,20 @@ async def test_message_that_names_a_hidden_entity_is_left_out(
 
     assert [entry["name"] for entry in await watch.inbox()] == ["Other"]
     assert [POINTER in item["message"] for item in watch.shown] == [False, True]
+
+
+@pytest.mark.parametrize("options", [EXPOSED_ONLY | WITH_MODEL])
+async def test_what_a_model_repeats_of_only_if_is_hidden_with_its_entity(watch, hass, model):
+    await watch.set(ANNA, "Clinic", friendly_name="Anna")
+    await watch.set(DOOR, "off")
+    for entity_id in (ANNA, DOOR):
+        async_expose_entity(hass, "conversation", entity_id, True)
+    model.script = ["The door opened while Anna is at the Clinic."]
+    await watch.create(to_state="on", only_if=f"{ANNA}=Clinic")
+    await watch.set(DOOR, "on")
+    assert "Clinic" in sidebar(watch)
+
+    async_expose_entity(hass, "conversation", ANNA, False)
+    await watch.settle()
+
+    assert "Clinic" not in json.dumps(await watch.inbox()) + sidebar(watch)

@@ -68,3 +68,30 @@ async def test_trouble_that_came_and_went_is_told(watch):
     await watch.wait(600)
 
     assert watch.messages == ["leak changed from off to on at 12:00. It is now off."]
+
+
+async def test_notice_of_a_sensor_that_is_back_is_dropped(watch):
+    await watch.set(LEAK, "off", device_class="moisture")
+    await watch.create(LEAK, to_state="on")
+    await snooze(watch, 3 * 3600)
+    await watch.set(LEAK, "unavailable", device_class="moisture")
+    await watch.wait(5400, step=600)
+    await watch.set(LEAK, "off", device_class="moisture")
+
+    await watch.wait(7200, step=600)
+
+    assert watch.messages == []
+
+
+async def test_edit_of_the_filter_does_not_break_a_snooze(watch):
+    await watch.set(LEAK, "off", device_class="moisture")
+    await watch.create(LEAK, to_state="on", priority="critical")
+    await snooze(watch, 600)
+    await watch.set(LEAK, "on", device_class="moisture")
+
+    await watch.mcp.manage("update", name="Watch", entity_filter=[LEAK, "class:smoke"])
+    await watch.wait(500, step=100)
+    assert watch.messages == []
+
+    await watch.wait(200, step=100)
+    assert watch.entity_ids == [LEAK]

@@ -75,6 +75,15 @@ async def test_trouble_at_creation_is_told_once(
         (BATTERY, "95", LEVEL, {"above": 80}),
         ("sensor.washer", "1", {"device_class": "power"}, {"below": 5, "reset_at": 100}),
         (DOOR, "off", {}, {"priority": "critical"}),
+        *(
+            (
+                "event.panic",
+                "2026-02-01T00:00:00.000+00:00",
+                {"event_type": "press"},
+                {"to_state": "press", "priority": "critical", **arguments},
+            )
+            for arguments in ({}, {"attribute": "event_type"})
+        ),
     ],
 )
 async def test_all_else_still_takes_a_change(watch, entity_id, state, attributes, arguments):
@@ -118,11 +127,12 @@ async def test_a_battery_that_keeps_falling_is_one_alert(watch):
     assert await watch.changes() == [(None, "11")]
 
 
-async def test_an_edit_tells_only_what_is_new(watch):
+@pytest.mark.parametrize("arguments", [{}, {"to_state": "on"}])
+async def test_an_edit_tells_only_what_is_new(watch, arguments):
     other = "binary_sensor.bath"
     for entity_id in (LEAK, other):
         await watch.set(entity_id, "on", **WET)
-    key = await watch.subscribe(LEAK, to_state="on")
+    key = await watch.subscribe(LEAK, **arguments)
 
     await watch.mcp.manage("update", id=key, entity_filter=[LEAK, other])
     await watch.mcp.manage("update", id=key, name="Leaks", priority="critical")
@@ -158,25 +168,29 @@ async def test_a_wet_sensor_is_moved_into_the_area(hass, watch):
 
 
 @pytest.mark.parametrize("options", [{"exposed_only": True}])
-async def test_a_wet_sensor_is_exposed(hass, watch):
+@pytest.mark.parametrize(
+    "arguments", [{}, {"to_state": "on"}, {"to_state": "on", "for_seconds": 30}]
+)
+async def test_a_wet_sensor_is_exposed(hass, watch, arguments):
     await watch.set(LEAK, "on", **WET)
     async_expose_entity(hass, "conversation", LEAK, False)
-    await watch.subscribe(LEAK, to_state="on")
-    await watch.settle()
+    await watch.subscribe(LEAK, **arguments)
+    await watch.wait(60, step=20)
     assert watch.messages == []
 
     for entity_id in (LEAK, DOOR):
         async_expose_entity(hass, "conversation", entity_id, True)
-        await watch.settle()
+        await watch.wait(120, step=20)
 
     assert watch.entity_ids == [LEAK]
 
 
-async def test_a_battery_that_goes_low_outside_the_hours_is_told_in_them(watch, power):
+@pytest.mark.parametrize("arguments", [{}, {"reset_at": 30}])
+async def test_a_battery_that_goes_low_outside_the_hours_is_told_in_them(watch, power, arguments):
     passing = "sensor.phone_battery"
     for entity_id in (BATTERY, passing):
         await watch.set(entity_id, 50, **LEVEL)
-    await watch.subscribe("class:battery", below=20, between="14:00-20:00")
+    await watch.subscribe("class:battery", below=20, between="14:00-20:00", **arguments)
     await watch.set(BATTERY, 19, 18, **LEVEL)
     await watch.set(passing, 10, 60, **LEVEL)
     await power.crash()
@@ -186,7 +200,40 @@ async def test_a_battery_that_goes_low_outside_the_hours_is_told_in_them(watch, 
 
     await watch.wait(300, step=100)
 
-    assert await watch.changes() == [(None, "18")]
+    assert [new for _, new in await watch.changes()] == ["18"]
+
+
+@pytest.mark.parametrize("arguments", [{}, {"reset_at": -15}])
+async def test_a_critical_freezer_that_thaws_outside_the_hours_is_told_in_them(watch, arguments):
+    await watch.set("sensor.freezer", -20)
+    await watch.subscribe(
+        "sensor.freezer", above=-10, priority="critical", between="14:00-20:00", **arguments
+    )
+    await watch.set("sensor.freezer", -2)
+
+    await watch.wait(7500, step=500)
+
+    assert watch.entity_ids == ["sensor.freezer"]
+
+
+async def test_trouble_that_waits_keeps_its_time_if_its_sensor_dies(watch):
+    await watch.set(BATTERY, 50, **LEVEL)
+    await watch.subscribe(BATTERY, below=20, between="14:00-20:00")
+    await watch.set(BATTERY, 15, "unavailable", **LEVEL)
+
+    await watch.wait(7500, step=500)
+
+    assert [text for text in watch.messages if "12:00" in text] == watch.messages != []
+
+
+async def test_any_change_of_a_sensor_that_has_dried_by_the_hours_is_not_told(watch):
+    await watch.set(LEAK, "off", **WET)
+    await watch.subscribe(LEAK, between="14:00-20:00")
+    await watch.set(LEAK, "on", "off", **WET)
+
+    await watch.wait(7500, step=500)
+
+    assert watch.messages == []
 
 
 async def test_a_leak_is_told_when_only_if_comes_to_hold_but_a_critical_door_is_not(watch):
@@ -235,6 +282,8 @@ async def test_what_the_last_release_never_told_is_told_once(watch, power):
         ("on", "on", {"to_state": "on", "for_seconds": 60}, [(None, "on")]),
         ("4", "-1", {"below": 0}, [("4", "-1")]),
         ("-2", "-1", {"below": 0}, []),
+        ("4", "-1", {"below": 0, "reset_at": 3}, [(None, "-1")]),
+        ("-2", "-1", {"below": 0, "reset_at": 3}, []),
     ],
 )
 async def test_an_entity_that_was_away_is_compared_with_its_last_recorded_value(
@@ -259,14 +308,15 @@ async def test_an_entity_that_was_away_is_compared_with_its_last_recorded_value(
     assert await watch.changes() == changes
 
 
-async def test_it_returns_before_the_recorder_has_answered(recorder_mock, hass, watch):
-    for state in ("off", "unavailable"):
-        await watch.set(DOOR, state)
+@pytest.mark.parametrize("arguments", [{}, {"reset_at": 800}])
+async def test_it_returns_before_the_recorder_has_answered(recorder_mock, hass, watch, arguments):
+    for state in ("500", "unavailable"):
+        await watch.set("sensor.co2", state)
         await watch.wait(5)
     await async_wait_recording_done(hass)
     assert await recorder_mock.lock_database()
-    await watch.subscribe(to_state="on")
-    await watch.set(DOOR, "on")
+    await watch.subscribe("sensor.co2", above=1000, **arguments)
+    await watch.set("sensor.co2", "1500")
     assert watch.messages == []
 
     recorder_mock.unlock_database()
@@ -274,7 +324,7 @@ async def test_it_returns_before_the_recorder_has_answered(recorder_mock, hass, 
     await finish_background_jobs(hass)
     await watch.settle()
 
-    assert await watch.changes() == [("off", "on")]
+    assert await watch.changes() == [("500", "1500")]
 
 
 async def test_is_anything_wrong_begins_with_the_alarms(recorder_mock, hass, watch):

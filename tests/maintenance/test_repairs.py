@@ -41,6 +41,16 @@ async def test_the_only_sensor_of_a_frost_alert_is_offline(hass, watch):
     assert "warnings" not in await watch.health(key)
 
 
+@pytest.mark.parametrize("priority", ["normal", "critical"])
+async def test_a_reading_that_stays_unknown_is_a_fault_only_for_trouble(hass, watch, priority):
+    await watch.set("sensor.greenhouse", 8, "unknown")
+    await watch.subscribe("sensor.greenhouse", below=3, priority=priority)
+
+    await hours(watch, 2)
+
+    assert len(issues(hass)) == len(watch.messages) == (priority == "critical")
+
+
 async def test_a_dead_leak_sensor_among_others_is_told_once_for_each_absence(hass, watch, power):
     await watch.set("binary_sensor.bath", "off", device_class="moisture")
     await watch.set(LEAK, "off", **WET)

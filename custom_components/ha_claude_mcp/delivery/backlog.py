@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ..matching.match import Notice
 from .alerts.book import goes_stale
 from .current import Present
 from .notification import Notification
@@ -16,7 +17,9 @@ def is_too_old(notification: Notification, present: Present) -> bool:
     """Tell whether a message has been tried for long enough. While its alert lasts, none has."""
     is_kept = notification.is_urgent or notification.stage is Stage.RESOLVED
     seconds = _URGENT_GIVE_UP_SECONDS if is_kept else GIVE_UP_SECONDS
-    return notification.seconds_tried >= seconds and not present.active_alerts(notification)
+    if notification.seconds_tried < seconds or present.active_alerts(notification):
+        return False
+    return present.still_offline(notification.batch.first_match) is None
 
 
 def outdated(waiting: Iterable[Notification], present: Present) -> Iterator[Notification]:
@@ -35,7 +38,7 @@ def outdated(waiting: Iterable[Notification], present: Present) -> Iterator[Noti
                 yield message
             else:
                 reminded_later |= keys
-        elif _has_gone_stale(message, present) or (keys and keys <= told_later):
+        elif _has_gone_stale(message, present) or _is_overtaken(message, told_later):
             yield message
         else:
             told_later |= keys
@@ -49,9 +52,17 @@ def _keys(message: Notification) -> set[tuple[str, str]]:
     return {(message.subscription.id, key) for key in message.batch.keys}
 
 
+def _is_overtaken(message: Notification, told_later: set[tuple[str, str]]) -> bool:
+    """Tell whether later messages have the last word on all its entities."""
+    about = {(message.subscription.id, key) for key in message.batch.keys}
+    return about <= told_later and not message.batch.first_match.notice
+
+
 def _has_gone_stale(message: Notification, present: Present) -> bool:
     subscription, batch = message.subscription, message.batch
     if message.stage is Stage.RESOLVED:
         return present.still_clear(message) is None
+    if batch.first_match.notice is Notice.OFFLINE:
+        return present.still_offline(batch.first_match) is None
     can_go_stale = all(goes_stale(subscription, item.match) for item in batch.items)
     return can_go_stale and present.updated(subscription, batch).has_ended

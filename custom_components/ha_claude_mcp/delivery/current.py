@@ -7,9 +7,10 @@ from homeassistant.core import HomeAssistant
 
 from ..entities.access import is_exposed
 from ..entities.conditions import GAP_STATES, state_key
+from ..matching.change import is_gap
 from ..matching.criteria import Criteria, watched_value
 from ..matching.event import redact_match
-from ..matching.match import Match
+from ..matching.match import Match, Notice
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import PRESSED_DOMAINS, ChangeTrigger
 from .alerts.book import MAX_ALERTS, Alert, AlertBook
@@ -53,6 +54,14 @@ class Present:
         others = [item for item in batch.others if item not in again]
         return MatchBatch(items, batch.count - len(again), others) if items else None
 
+    def still_offline(self, match: Match) -> Match | None:
+        """Return a notice of offline entities without those that are back. None for any other."""
+        if match.notice is not Notice.OFFLINE:
+            return None
+        state_of = self._hass.states.get
+        listed = {key: value for key, value in match.listed.items() if is_gap(state_of(key))}
+        return replace(match, listed=listed) if listed else None
+
     def _updated(self, subscription: Subscription, item: CountedMatch) -> CountedMatch:
         match = item.match
         return replace(
@@ -78,7 +87,7 @@ class Present:
         if isinstance(subscription.trigger, ChangeTrigger):
             state = self._hass.states.get(key)
             value = watched_value(subscription, state)
-            is_met = Criteria.of(subscription, key, state).still_meets(value)
+            is_met = Criteria.of(subscription, key, state).goes_on(match, value)
             return not is_met and value not in GAP_STATES
         book = self.books.get(subscription.id)
         if book is None:

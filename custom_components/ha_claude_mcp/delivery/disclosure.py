@@ -58,6 +58,10 @@ def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> l
 def named_entities(hass: HomeAssistant, notification: Notification) -> list[str]:
     """Return the entities that a message tells of, in any role."""
     found = list(notification.batch.others)
+    if notification.written_by:
+        # A model is told `only_if`, and may repeat it.
+        for operand in notification.subscription.operands:
+            found += operand.selector.named_ids
     for match in (item.match for item in notification.batch.items):
         listed = [*match.listed, *match.alongside]
         if len(listed) > _SHORT_LIST and not notification.written_by:

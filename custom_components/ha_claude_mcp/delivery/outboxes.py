@@ -23,7 +23,7 @@ from .payload import PushDetails, occurrence_key
 from .progress import Progress, log_sending
 from .sidebar import Sidebar
 from .targets import BUILT_IN, Targets, named_targets, targets_of
-from .text.outages import asks_for_gaps, is_about_outage, outage_summary, still_offline
+from .text.outages import is_about_outage, names_a_gap, outage_summary, still_offline
 from .text.plain import PlainMessage, with_age
 
 _LOGGER = logging.getLogger(__name__)
@@ -113,7 +113,7 @@ class Outboxes:
             title, text = outage_summary(self._hass, notifications)
         else:
             title, text = first.subscription.name, str(updated[0].text)
-        if any(item.stage is Stage.RESOLVED and is_gathered(item) for item in notifications):
+        if any(map(_clears_drop_outs, notifications)):
             text = still_offline(self._hass, self._offline_for(target)) + text
         # With the first text, so that its tag is the same at each attempt.
         pairs = zip(notifications, updated, strict=True)
@@ -160,7 +160,7 @@ class Outboxes:
         """Return the entities whose drop-out is an active alert for a target."""
         entity_ids: list[str] = []
         for book in self._present.books.values():
-            if asks_for_gaps(book.subscription) and any(
+            if names_a_gap(book.subscription) and any(
                 target in self._targets.expand(item)
                 for item in targets_of(self._hass, book.subscription, self._options)
             ):
@@ -293,7 +293,15 @@ def _is_held_up(outbox: Outbox, notification: Notification) -> bool:
 
 def is_gathered(notification: Notification) -> bool:
     """Tell whether a message may wait for other drop-outs, and go as one push with them."""
-    return notification.subscription.priority != "critical" and is_about_outage(notification)
+    is_loud = notification.subscription.priority == "critical"
+    may_wait = notification.batch.first_match.notice is not None or not is_loud
+    return may_wait and is_about_outage(notification)
+
+
+def _clears_drop_outs(notification: Notification) -> bool:
+    subscription = notification.subscription
+    is_all_clear = notification.stage is Stage.RESOLVED and subscription.priority != "critical"
+    return is_all_clear and names_a_gap(subscription)
 
 
 def _key(notification: Notification, target: str) -> Hashable:

@@ -19,6 +19,7 @@ from ..const import DOMAIN
 from ..matching.loop_guard import LoopGuard
 from ..matching.match import Match
 from ..matching.reasons import log_step
+from ..matching.situations.stored import memory_key
 from ..options import Options
 from ..subscriptions.models import Subscription
 from ..subscriptions.store import EventSubscriptionStore
@@ -362,13 +363,18 @@ class DeliveryQueue:
                 )
                 self._checkpoint.save_soon()
         # Held-back matches go out first, or they would be worded with the new conditions.
-        elif not subscription.has_same_conditions(status.subscription) and (
-            held := status.limiter.take_all()
-        ):
+        elif not self._words_alike(status, subscription) and (held := status.limiter.take_all()):
             self._send_held(status, held)
         status.subscription = subscription
         status.limiter.follow(subscription)
         status.timer.set(status.limiter.next_due)
+
+    def _words_alike(self, status: SubscriptionStatus, subscription: Subscription) -> bool:
+        """Tell whether what waits may stay through an edit. A snooze outlasts a new filter."""
+        if subscription.has_same_conditions(status.subscription):
+            return True
+        is_snoozed = status.limiter.is_paused(self.clock.now())
+        return is_snoozed and memory_key(subscription) == memory_key(status.subscription)
 
     def _as_stored(self) -> StoredData:
         now = self.clock.now()

@@ -100,7 +100,7 @@ class RateLimiter:
         now = match.time if now is None else now
         item = CountedMatch.of(match)
         key = item.key
-        if now < self._paused_until:
+        if self.is_paused(now):
             self._add_to_digest(item.merged_with(self._follow_ups.pop(key, None)))
             return None
         is_cooling = key not in self._digest and self._is_cooling(key, now)
@@ -133,6 +133,10 @@ class RateLimiter:
         self._paused_until = until
         self._reschedule()
 
+    def is_paused(self, now: float) -> bool:
+        """Tell whether a snooze holds every match back."""
+        return now < self._paused_until
+
     def withdraw(self, key: str) -> CountedMatch | None:
         """Take out what waits of an entity."""
         in_digest = self._digest.pop(key, None)
@@ -152,7 +156,7 @@ class RateLimiter:
 
     def why_held(self, match: Match, now: float) -> HeldBy:
         """Return why `offer` has just held a match back."""
-        if now < self._paused_until:
+        if self.is_paused(now):
             return HeldBy.SNOOZE
         if CountedMatch.of(match).key in self._follow_ups:
             return HeldBy.COOLDOWN
@@ -165,7 +169,7 @@ class RateLimiter:
     def take_due(self, now: float) -> list[MatchBatch]:
         """Return the follow-ups and the digest whose time has come."""
         batches: list[MatchBatch] = []
-        if now < self._paused_until:
+        if self.is_paused(now):
             return batches
         if self._digest and self._has_room(now):
             digest, items = self._take_digest()

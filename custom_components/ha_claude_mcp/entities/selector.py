@@ -94,6 +94,9 @@ class Selector:
         self._excluded = _Items(excluded, takes_secondary=True) if excluded else _NO_ITEMS
         self.named_ids = self._included.plain.ids
         self.is_open = not included
+        self.has_only_ids = not (
+            self.is_open or self._included.plain.globs or self._included.conjunctions
+        )
         # Whether what it takes depends on more than ids.
         self.needs_traits = bool(self._included.conjunctions or self._excluded.conjunctions)
 
@@ -106,6 +109,6 @@ class Selector:
 
     def select(self, entity_ids: Collection[str], traits_of: Callable[[str], Traits]) -> list[str]:
         """Return those that pass, sorted."""
-        if not (self.is_open or self._included.plain.globs or self._included.conjunctions):
+        if self.has_only_ids:
             entity_ids = [item for item in self.named_ids if item in entity_ids]
         return sorted(item for item in entity_ids if self.matches(item, traits_of(item)))

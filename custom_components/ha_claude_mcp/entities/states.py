@@ -52,7 +52,7 @@ _DOMAIN_WORDS = {
     )
     for domain in domains.split()
 }
-_TRACKED_DOMAINS = ("device_tracker", "person")
+TRACKED_DOMAINS = ("device_tracker", "person")
 _AWAY = (STATE_NOT_HOME, "away")
 
 type StateKeys = Collection[str | float]
@@ -63,7 +63,7 @@ def words_for(entity_id: str, device_class: object, state: str) -> list[str]:
     domain = entity_id.partition(".")[0]
     if domain == "binary_sensor":
         return _BINARY_WORDS.get(str(device_class), {}).get(state, [])
-    if domain in _TRACKED_DOMAINS:
+    if domain in TRACKED_DOMAINS:
         return [] if state in (STATE_HOME, *GAP_STATES) else list(_AWAY)
     return _DOMAIN_WORDS.get(domain, {}).get(state) or flags_in(state)
 

@@ -62,9 +62,14 @@ class FaultFinder:
         self._entity_ids: set[str] = set()
         # An entity that a selector matched at the last look. None: it matched no id at all.
         self._examples: dict[Selector, str | None] = {}
-        self._alarms_offline: list[str] = []
+        self._offline_ids: set[str] = set()
+        self._live_ids: set[str] = set()
+        self._alarms_offline: set[str] = set()
+        # For a selector that takes no live entity: the offline ones that it takes.
+        self._last_ones: dict[Selector, list[str]] = {}
         # Worked out at most once in a look.
         self._traits: dict[str, Traits] = {}
+        self._unread: set[str] = set()
 
     async def async_find(self) -> list[Fault]:
         """Return the faults of the enabled subscriptions."""
@@ -73,12 +78,22 @@ class FaultFinder:
         enabled = list(filter(self._manager.may_send, self._manager.subscriptions))
         in_use = {selector for item in enabled for selector in _selectors_of(item)}
         self._examples = {key: item for key, item in self._examples.items() if key in in_use}
+        were_offline = self._offline_ids
         self._offline.look()
-        self._alarms_offline = [
+        self._offline_ids = set(self._offline.since)
+        self._live_ids = self._entity_ids - self._offline_ids
+        is_as_before = (previous_ids, were_offline) == (self._entity_ids, self._offline_ids)
+        self._last_ones = {
+            key: items
+            for key, items in self._last_ones.items()
+            if is_as_before and key in in_use and not key.needs_traits
+        }
+        self._alarms_offline = {
             item
-            for item in self._offline.since
+            for item in self._offline_ids
             if class_of(self._hass.states.get(item)) in DANGER_CLASSES
-        ]
+        }
+        self._unread = self._entity_ids | self._offline_ids
         faults: list[Fault] = []
         missed: dict[Subscription, list[str]] = {}
         for number, subscription in enumerate(enabled, 1):
@@ -94,35 +109,35 @@ class FaultFinder:
 
     async def _async_offline(self, subscription: Subscription) -> list[str]:
         """Return the offline entities that it names or that guard the house; all, if none is up."""
-        offline, found = self._offline.since, set[str]()
+        offline, found = self._offline_ids, set[str]()
+        guards = offline if subscription.priority == "critical" else self._alarms_offline
         for selector in _read_by(subscription) if offline else ():
-            found |= selector.named_ids & offline.keys()
-            is_filter = selector is subscription.entities
-            if not await self._async_has_a_live_entity(selector):
-                found.update(await self._async_select(selector, set(offline)))
-            elif is_filter and (guards := self._possible_guards(subscription)):
+            found.update(selector.named_ids & offline)
+            if selector not in self._last_ones and not await self._async_has_a_live_one(selector):
+                self._last_ones[selector] = await self._async_select(selector, offline)
+            if selector in self._last_ones:
+                found.update(self._last_ones[selector])
+            elif selector is subscription.entities and guards:
                 selected = await self._async_select(selector, guards)
                 found.update(item for item in selected if self._offline.guards(subscription, item))
-        return sorted(item for item in found if self._is_visible(item))
+        missed = (item for item in found if self._offline.is_missed(subscription, item))
+        return sorted(filter(self._is_visible, missed))
 
-    def _possible_guards(self, subscription: Subscription) -> set[str]:
-        is_critical = subscription.priority == "critical"
-        return set(self._offline.since if is_critical else self._alarms_offline)
-
-    async def _async_has_a_live_entity(self, selector: Selector) -> bool:
+    async def _async_has_a_live_one(self, selector: Selector) -> bool:
         """Try first the entity that was found at the last look."""
-        if (example := self._examples.get(selector)) and example not in self._offline.since:
+        if self._examples.get(selector) in self._live_ids or selector.named_ids & self._live_ids:
             return True
-        if (selector.named_ids & self._entity_ids) - self._offline.since.keys():
-            return True
-        selected = await self._async_select(selector, self._entity_ids - self._offline.since.keys())
+        selected = await self._async_select(selector, self._live_ids)
         if example := next((item for item in selected if not self._fault_of(item)), None):
             self._examples[selector] = example
         return example is not None
 
     async def _async_select(self, selector: Selector, candidates: set[str]) -> list[str]:
-        for batch in batched(candidates - self._traits.keys(), _ENTITIES_PER_TURN, strict=False):
+        if selector.has_only_ids:
+            return selector.select(candidates, self._traits_of)
+        for batch in batched(self._unread & candidates, _ENTITIES_PER_TURN, strict=False):
             self._traits.update((item, self._traits_of(item)) for item in batch)
+            self._unread.difference_update(batch)
             await asyncio.sleep(0)
         return await self._hass.async_add_executor_job(
             selector.select, candidates, self._traits.__getitem__

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 import time
 
-from homeassistant.const import STATE_ON, STATE_UNAVAILABLE
-from homeassistant.core import HomeAssistant
+from homeassistant.const import STATE_ON, STATE_UNAVAILABLE, STATE_UNKNOWN
+from homeassistant.core import HomeAssistant, State
 
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
@@ -44,7 +44,7 @@ class OfflineEntities:
         self.since = {
             state.entity_id: since
             for state in self._hass.states.async_all()
-            if state.state == STATE_UNAVAILABLE and state.domain not in _OFTEN_OFFLINE
+            if _is_offline(state)
             if (since := before.get(state.entity_id, state.last_changed_timestamp)) <= latest
         }
         if self.since != before:
@@ -56,6 +56,11 @@ class OfflineEntities:
             return True
         criteria = Criteria.of(subscription, entity_id, self._hass.states.get(entity_id))
         return criteria.is_harmful(alarm_state(entity_id, criteria.device_class) or STATE_ON)
+
+    def is_missed(self, subscription: Subscription, entity_id: str) -> bool:
+        """Tell whether an absence is a fault. Many sensors are unknown while there is no news."""
+        is_unknown = self._hass.states.is_state(entity_id, STATE_UNKNOWN)
+        return not is_unknown or self.guards(subscription, entity_id)
 
     def tell(self, missed: Mapping[Subscription, list[str]]) -> None:
         """Tell each subscription's people of the entities that it lacks, once for each absence."""
@@ -83,3 +88,10 @@ class OfflineEntities:
         if part := stored.get("offline"):
             self.since = {key: float(since) for key, since in part["since"].items()}
             self._told = {key: set(items) for key, items in part["told"].items()}
+
+
+def _is_offline(state: State) -> bool:
+    """Tell whether an entity lacks a value. A binary sensor may say nothing until it is wet."""
+    if state.state == STATE_UNKNOWN:
+        return state.domain == "sensor"
+    return state.state == STATE_UNAVAILABLE and state.domain not in _OFTEN_OFFLINE

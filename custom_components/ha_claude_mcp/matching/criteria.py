@@ -8,6 +8,7 @@ from ..entities.conditions import GAP_STATES, state_key
 from ..entities.states import alarm_state, pattern_met, says_low, word_meant
 from ..subscriptions.models import Subscription
 from .change import Reading, value_of
+from .match import Match
 
 
 class Criteria(NamedTuple):
@@ -55,6 +56,22 @@ class Criteria(NamedTuple):
         if self.subscription.names_a_value:
             return self.wants(value)
         return value not in GAP_STATES and not self.is_origin(value)
+
+    def goes_on(self, match: Match, value: str) -> bool:
+        """Like `still_meets`, but trouble that matched as just any change ends with the trouble."""
+        is_any_change = not (self.subscription.names_a_value or self.subscription.from_state)
+        if is_any_change and match.is_trouble:
+            return self.is_harmful(value)
+        return self.still_meets(value)
+
+    def waits_for_gates(self, value: str) -> bool:
+        """Tell whether a match outside `only_if` or the hours is told once they hold.
+
+        A state that is trouble only by its priority is not: the door that one left by is no alarm.
+        """
+        subscription = self.subscription
+        is_kept = self.is_trouble(value) if subscription.threshold else self.is_harmful(value)
+        return is_kept and not subscription.from_state
 
     def is_trouble(self, value: str) -> bool:
         """Tell whether a value is wanted, and is to be told however it came about."""

@@ -30,7 +30,7 @@ from .loop_guard import LoopGuard
 from .match import Match
 from .matchers import ChangesForRename, Matchers
 from .memory import EntityMemory
-from .only_if import LiveConditions
+from .only_if import LiveConditions, StateOf
 from .reasons import Reason
 from .reporter import Reporter, log_no_match
 from .restore import SavedMemory
@@ -157,7 +157,7 @@ class EventListener:
             exposed_only=exposed_only,
             on_regrouped=self._regroup_listeners,
         )
-        situations = SituationWatcher(surroundings)
+        situations = SituationWatcher(surroundings, read_last_values)
         self._watchers: list[Watcher] = [
             situations,
             CheckWatcher(surroundings, situations.follow),
@@ -217,11 +217,7 @@ class EventListener:
 
     def _look_for_trouble(self) -> Job:
         self._will_look_for_trouble = False
-        # A hold starts for any value, and would be told a second time.
-        matchers = (
-            item for item in self._matchers.by_id.values() if not item.subscription.for_seconds
-        )
-        yield from self._matchers.look_again(matchers)
+        yield from self._matchers.look_again(self._matchers.by_id.values())
 
     @callback
     def _on_exposure(self) -> None:
@@ -318,9 +314,9 @@ class EventListener:
         else:
             self._reporter.report(matcher.subscription, match, self._state_of)
 
-    def _on_decidable(self, matcher: StateMatcher, match: Match) -> None:
+    def _on_decidable(self, matcher: StateMatcher, match: Match, state_of: StateOf | None) -> None:
         if not self._is_told(matcher, match):
-            self._reporter.report(matcher.subscription, match, self._hass.states.get)
+            self._reporter.report(matcher.subscription, match, state_of)
 
     def _is_told(self, matcher: StateMatcher, match: Match) -> bool:
         """Tell whether a match is no change, and only finds again what has an active alert."""

@@ -103,9 +103,8 @@ class Matchers:
         self._saved.request_save()
 
     def look_again(self, matchers: Iterable[StateMatcher]) -> Job:
-        """Have some matchers look for trouble. Only one that names a value knows what it told."""
-        chosen = {matcher for matcher in matchers if matcher.subscription.names_a_value}
-        if chosen:
+        """Have some matchers look for trouble."""
+        if chosen := set(matchers):
             entity_ids = dict.fromkeys((*self._entity_ids(), *self._memory.awaited))
             yield from self._tracker.look_again(chosen, list(entity_ids))
 

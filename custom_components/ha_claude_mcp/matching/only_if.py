@@ -9,7 +9,6 @@ from ..entities.evaluator import Evaluator
 from ..entities.membership import Membership
 from ..entities.redact import holds_a_secret
 from ..entities.values import ValueReader
-from ..subscriptions.models import Subscription
 
 type StateOf = Callable[[str], State | None]
 
@@ -38,10 +37,9 @@ class LiveConditions:
             return [operand.entity_id]
         return list(filter(self._is_visible, self._membership.select(operand.selector)))
 
-    def concerns(self, subscription: Subscription, entity_id: str) -> bool:
-        """Tell whether the conditions depend on an entity, also on one that has just appeared."""
-        traits = self._membership.traits(entity_id)
-        return any(operand.selector.matches(entity_id, traits) for operand in subscription.operands)
+    def selects(self, operand: Operand, entity_id: str) -> bool:
+        """Tell whether one side stands for an entity, also for one that has just appeared."""
+        return operand.selector.matches(entity_id, self._membership.traits(entity_id))
 
     def _evaluate(self, condition: Condition, state_of: StateOf) -> Evaluator:
         evaluator = Evaluator(condition)

@@ -10,7 +10,7 @@ from ..common.validators import to_number
 from ..entities.conditions import GAP_STATES, state_key
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import PRESSED_DOMAINS
-from .change import NO_ATTRIBUTE, Change, Reading, Sighting
+from .change import NO_ATTRIBUTE, Change, Reading, Sighting, is_gap
 from .conditions import has_event_data
 from .criteria import Criteria, is_met_by, watched_value
 from .holds import Hold, Holds
@@ -81,12 +81,16 @@ class StateMatcher:
             return Reason.FIRST_VALUE
         match = self._match(change)
         if not subscription.for_seconds:
-            is_told = match.is_trouble and not subscription.from_state
-            return match if is_told else Reason.FIRST_VALUE
+            return match if self.finds_trouble(change) else Reason.FIRST_VALUE
         if subscription.needs_origin or self.holds.get(entity_id):
             return Reason.FIRST_VALUE
         self.holds.put(entity_id, Hold(match, began=change.tick))
         return Reason.HOLD_STARTED
+
+    def finds_trouble(self, found: Change) -> bool:
+        """Tell whether a value is to be told with no change. That of a press is long over."""
+        is_press = found.entity_id.startswith(PRESSED_DOMAINS) and not is_gap(found.new)
+        return self._match(found).is_trouble and not (self.subscription.from_state or is_press)
 
     def review_hold(self, entity_id: str, reading: Reading | None) -> None:
         """End, pause or resume a hold, by its entity's present reading."""

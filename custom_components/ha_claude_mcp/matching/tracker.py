@@ -148,13 +148,15 @@ class StateTracker:
         """Show their entities to matchers that may have passed trouble over."""
         for entity_id in entity_ids:
             if entity_id in self._memory.awaited:
-                routed = (
-                    item for route in self._router.routes_of(entity_id) for item in route.matchers
-                )
-                self._joining.setdefault(entity_id, set()).update(matchers.intersection(routed))
+                routes = self._router.routes_of(entity_id)
+                routed = matchers.intersection(item for route in routes for item in route.matchers)
+                # A hold starts for any first value, and would be told a second time.
+                at_once = (item for item in routed if not item.subscription.for_seconds)
+                self._joining.setdefault(entity_id, set()).update(at_once)
             else:
                 found = _found(entity_id, self._state_of(entity_id))
-                self._show_first_value(matchers.intersection(self._meeting(found)), found)
+                meeting = matchers.intersection(self._meeting(found))
+                self._show_first_value([m for m in meeting if m.finds_trouble(found)], found)
             yield
 
     def forget_unwatched(self) -> Job:

@@ -4,9 +4,10 @@ At a start, any match waits for the entities in `only_if` to come up. A danger, 
 battery waits for as long as it lasts: one that begins at night is told in the morning.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
+import math
 import time
 
 from homeassistant.const import EVENT_STATE_CHANGED
@@ -15,13 +16,13 @@ from homeassistant.util import dt as dt_util
 
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
-from ..entities.conditions import GAP_STATES, Condition
+from ..entities.conditions import GAP_STATES, Condition, Operand
 from .change import is_gap
 from .conditions import next_hours_change, why_blocked
 from .criteria import Criteria, watched_value
 from .event import without_secrets
 from .match import Match
-from .only_if import LiveConditions
+from .only_if import LiveConditions, StateOf
 from .state import StateMatcher
 
 
@@ -34,7 +35,8 @@ class UndecidedMatches:
         conditions: LiveConditions,
         *,
         is_starting: Callable[[], bool],
-        on_decidable: Callable[[StateMatcher, Match], None],
+        # With no `StateOf`, `only_if` and the hours have been judged.
+        on_decidable: Callable[[StateMatcher, Match, StateOf | None], None],
         on_change: Callable[[], None],
     ) -> None:
         self._hass = hass
@@ -44,19 +46,23 @@ class UndecidedMatches:
         self._on_change = on_change
         self._matches: dict[StateMatcher, dict[str, Match]] = {}
         self._hours_timer = DeadlineTimer(hass, lambda _now: self.review())
+        self._next_turn = math.inf
         self._stop_tracking: CALLBACK_TYPE | None = None
+        # Which matchers a state change can concern. It may have some that wait no more.
+        self._by_entity: dict[str, set[StateMatcher]] = {}
+        self._by_operand: dict[Operand, set[StateMatcher]] = {}
 
     def must_wait(self, matcher: StateMatcher, match: Match) -> bool:
         """Tell whether a new match is to be kept."""
         may_wait = match.began_unseen or self._is_starting()
         if may_wait and self._is_undecided(matcher):
             return True
-        return self._is_harmful(matcher, match) and self._is_blocked(matcher)
+        return self._waits_for_gates(matcher, match) and self._is_blocked(matcher)
 
-    def _is_harmful(self, matcher: StateMatcher, match: Match) -> bool:
+    def _waits_for_gates(self, matcher: StateMatcher, match: Match) -> bool:
         entity_id = str(match.entity_id)
         criteria = Criteria.of(matcher.subscription, entity_id, self._hass.states.get(entity_id))
-        return not matcher.subscription.from_state and criteria.is_harmful(str(match.new))
+        return criteria.waits_for_gates(str(match.new))
 
     def _is_blocked(self, matcher: StateMatcher) -> bool:
         holds = partial(self._conditions.holds, state_of=self._hass.states.get)
@@ -77,8 +83,9 @@ class UndecidedMatches:
         is_new = matcher not in self._matches
         self._matches.setdefault(matcher, {})[str(match.entity_id)] = match
         self._on_change()
+        self._by_entity.setdefault(str(match.entity_id), set()).add(matcher)
         if is_new:
-            self._track()
+            self._track(matcher)
 
     def keep_only(self, matchers: Collection[StateMatcher]) -> None:
         """Drop the matches of all other matchers, and look at the rest again."""
@@ -90,6 +97,8 @@ class UndecidedMatches:
         for matches in self._matches.values():
             if match := matches.pop(old_id, None):
                 matches[new_id] = replace(match, entity_id=new_id)
+        if old_id in self._by_entity:
+            self._by_entity[new_id] = self._by_entity.pop(old_id)
 
     def as_stored(self) -> StoredData:
         """Return the matches by subscription id."""
@@ -103,19 +112,29 @@ class UndecidedMatches:
     def stop(self) -> None:
         """Stop waiting. The matches stay, to be saved."""
         self._hours_timer.set(None)
+        self._next_turn = math.inf
+        self._by_entity, self._by_operand = {}, {}
         if self._stop_tracking:
             self._stop_tracking()
             self._stop_tracking = None
 
-    def _track(self) -> None:
-        self.stop()
-        if self._matches:
+    def _track(self, matcher: StateMatcher) -> None:
+        subscription = matcher.subscription
+        for operand in subscription.operands:
+            if operand.entity_id:
+                self._by_entity.setdefault(operand.entity_id, set()).add(matcher)
+            else:
+                self._by_operand.setdefault(operand, set()).add(matcher)
+        for entity_id in self._matches[matcher]:
+            self._by_entity.setdefault(entity_id, set()).add(matcher)
+        if self._stop_tracking is None:
             self._stop_tracking = self._hass.bus.async_listen(
-                EVENT_STATE_CHANGED, self.review, self._concerns_a_match
+                EVENT_STATE_CHANGED, self._on_state, self._concerns_a_match
             )
-        now, zone = time.time(), dt_util.get_default_time_zone()
-        turns = (next_hours_change(item.subscription, now, zone) for item in self._matches)
-        self._hours_timer.set(min(filter(None, turns), default=None))
+        turn = next_hours_change(subscription, time.time(), dt_util.get_default_time_zone())
+        if turn and turn < self._next_turn:
+            self._next_turn = turn
+            self._hours_timer.set(turn)
 
     def _lacks_values(self, condition: Condition) -> bool:
         for operand in condition.operands:
@@ -126,37 +145,57 @@ class UndecidedMatches:
                 return True
         return False
 
+    def _concerned(self, entity_id: str) -> Iterator[set[StateMatcher]]:
+        if entity_id in self._by_entity:
+            yield self._by_entity[entity_id]
+        for operand, matchers in self._by_operand.items():
+            if self._conditions.selects(operand, entity_id):
+                yield matchers
+
     @callback
     def _concerns_a_match(self, data: EventStateChangedData) -> bool:
-        entity_id = data["entity_id"]
-        return any(
-            entity_id in matches or self._conditions.concerns(matcher.subscription, entity_id)
-            for matcher, matches in self._matches.items()
-        )
+        return any(self._concerned(data["entity_id"]))
 
     @callback
-    def review(self, _event: Event[EventStateChangedData] | None = None) -> None:
-        """Pass on the matches that can be judged now, and drop those that are over."""
-        for matcher, matches in list(self._matches.items()):
-            is_undecided, is_blocked = self._is_undecided(matcher), self._is_blocked(matcher)
-            for entity_id, match in list(matches.items()):
-                state = self._hass.states.get(entity_id)
-                value = watched_value(matcher.subscription, state)
-                criteria = Criteria.of(matcher.subscription, entity_id, state)
-                lasts = is_gap(state) or criteria.still_meets(value)
-                if lasts and (is_undecided or (is_blocked and self._is_harmful(matcher, match))):
-                    continue
-                del matches[entity_id]
-                self._on_change()
-                if lasts:
-                    self._on_decidable(matcher, self._as_of_now(matcher, match, value))
-            if not matches:
-                self._matches.pop(matcher, None)
-        self._track()
+    def _on_state(self, event: Event[EventStateChangedData]) -> None:
+        for matcher in set().union(*self._concerned(event.data["entity_id"])):
+            self._review(matcher)
+        if not self._matches:
+            self.stop()
 
-    def _as_of_now(self, matcher: StateMatcher, match: Match, value: str) -> Match:
-        """Return trouble that has waited as it is now, since its time was outside the hours."""
-        if not self._is_harmful(matcher, match):
-            return match
-        new = match.new if value in GAP_STATES else value
-        return replace(match, time=time.time(), old=None, new=new, cause=None)
+    def review(self) -> None:
+        """Pass on the matches that can be judged now, and drop those that are over."""
+        for matcher in list(self._matches):
+            self._review(matcher)
+        self.stop()
+        for matcher in self._matches:
+            self._track(matcher)
+
+    def _review(self, matcher: StateMatcher) -> None:
+        if (matches := self._matches.get(matcher)) is None:
+            return
+        is_undecided, is_blocked = self._is_undecided(matcher), self._is_blocked(matcher)
+        for entity_id, match in list(matches.items()):
+            state = self._hass.states.get(entity_id)
+            value = watched_value(matcher.subscription, state)
+            criteria = Criteria.of(matcher.subscription, entity_id, state)
+            lasts = is_gap(state) or criteria.goes_on(match, value)
+            waits_for_gates = self._waits_for_gates(matcher, match)
+            if lasts and (is_undecided or (is_blocked and waits_for_gates)):
+                continue
+            del matches[entity_id]
+            self._on_change()
+            if lasts and waits_for_gates:
+                self._pass_on_trouble(matcher, match, value)
+            elif lasts:
+                self._on_decidable(matcher, match, self._hass.states.get)
+        if not matches:
+            self._matches.pop(matcher, None)
+
+    def _pass_on_trouble(self, matcher: StateMatcher, match: Match, value: str) -> None:
+        """Tell trouble as it is now. If its entity has dropped out, tell what was last known."""
+        if value in GAP_STATES:
+            self._on_decidable(matcher, replace(match, old=None), None)
+        else:
+            now = replace(match, time=time.time(), old=None, new=value, cause=None)
+            self._on_decidable(matcher, now, self._hass.states.get)

@@ -6,6 +6,7 @@ from ..common.errors import nearest, quote
 from ..common.language import say
 from ..entities.catalog import Catalog
 from ..entities.fixed_states import fixed_states
+from ..entities.states import TRACKED_DOMAINS
 
 _HVAC_ACTIONS = ("heating", "cooling", "drying", "fan", "idle", "preheating", "defrosting")
 # What people say for a binary sensor. Each word works only for some classes.
@@ -21,7 +22,7 @@ _SHOWN_AS = {
 
 def possible_states(state: State, catalog: Catalog) -> set[str] | None:
     """Return every state that an entity can have, or None if that is open."""
-    if state.domain in ("person", "device_tracker"):
+    if state.domain in TRACKED_DOMAINS:
         zones = (item for item in catalog.listings.values() if item.id.startswith("zone."))
         return {
             "home",

@@ -6,14 +6,14 @@ from homeassistant.const import STATE_OFF, STATE_ON, UnitOfPower
 from homeassistant.core import State
 
 from ..common.language import joined, say
-from ..entities.states import alarm_state
+from ..entities.states import DANGER_CLASSES, TRACKED_DOMAINS, alarm_state
 from ..matching.criteria import Criteria
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import ChangeTrigger, CheckTrigger, CrossingTrigger
 from .onset import RUNNING_WATTS, lasting, may_be_idle_appliance, some, unit_of
 
-_DANGERS = ("smoke", "gas", "carbon_monoxide", "moisture")
-_TRACKED = ("person", "device_tracker")
+# A safety sensor may be anything, so it is not worth a siren.
+_DANGERS = set(DANGER_CLASSES) - {"safety"}
 _PRESENCE = ("motion", "occupancy", "presence")
 # For readings that hover: how far back is a real recovery. None: a quarter of the threshold.
 _MARGINS = {
@@ -55,15 +55,16 @@ def _nobody_anywhere(subscription: Subscription, states: list[State]) -> Iterato
 
 def _is_about_a_moment(state: State) -> bool:
     """Tell whether the change is the point: being home at 22:00 is not arriving after 22:00."""
-    return state.domain in _TRACKED or _class_of(state) == "motion"
+    return state.domain in TRACKED_DOMAINS or _class_of(state) == "motion"
 
 
 def _waits_for_gates(subscription: Subscription, state: State) -> bool:
-    """Tell whether an entity's matches are harmful, and so are told in either order."""
+    """Tell whether an entity's matches are trouble that is told in either order."""
     criteria = Criteria.of(subscription, state.entity_id, state)
+    if subscription.threshold and subscription.priority == "critical":
+        return not subscription.from_state
     values = (alarm_state(state.entity_id, criteria.device_class), STATE_ON)
-    is_change = isinstance(subscription.trigger, ChangeTrigger) and not subscription.from_state
-    return is_change and any(criteria.is_harmful(value) for value in values if value)
+    return any(criteria.waits_for_gates(value) for value in values if value)
 
 
 def _order(subscription: Subscription, states: list[State]) -> Iterator[str]:

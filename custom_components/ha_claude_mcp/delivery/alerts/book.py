@@ -54,7 +54,7 @@ class Alert:
     snoozed_until: float = 0
     # Set while its all-clear waits.
     end: Match | None = None
-    # When it last ended. It matters only for a minute, so it is not stored.
+    # When it last ended.
     ended_at: float = -math.inf
 
     @property
@@ -76,7 +76,7 @@ class Alert:
             "reminders": self.reminders,
             "snoozed_until": self.snoozed_until,
             "end": self.end.as_stored() if self.end else None,
-        }
+        } | ({"ended_at": self.ended_at} if math.isfinite(self.ended_at) else {})
 
     @classmethod
     def from_stored(cls, stored: StoredData) -> Alert:
@@ -93,6 +93,7 @@ class Alert:
             reminders=stored["reminders"],
             snoozed_until=stored["snoozed_until"],
             end=Match.from_stored(stored["end"]) if stored["end"] else None,
+            ended_at=stored.get("ended_at", -math.inf),
         )
 
 

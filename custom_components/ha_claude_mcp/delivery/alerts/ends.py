@@ -27,8 +27,8 @@ def lasts(subscription: Subscription, match: Match) -> bool:
     if match.notice:
         return False
     if isinstance(subscription.trigger, ChangeTrigger):
-        names_a_state = subscription.to_state or subscription.threshold or subscription.from_state
-        return bool(names_a_state) and not str(match.entity_id).startswith(PRESSED_DOMAINS)
+        is_a_state = subscription.names_a_value or subscription.from_state or match.is_trouble
+        return bool(is_a_state) and not str(match.entity_id).startswith(PRESSED_DOMAINS)
     return not isinstance(subscription.trigger, EventTrigger | CheckTrigger | BriefingTrigger)
 
 
@@ -69,7 +69,7 @@ class ChangeEnds:
             return
         state = self._hass.states.get(alert.key)
         value = watched_value(subscription, state)
-        if Criteria.of(subscription, alert.key, state).still_meets(value):
+        if Criteria.of(subscription, alert.key, state).goes_on(alert.match, value):
             self._unseen.discard(alert)
             if alert.end:
                 alert.end = None

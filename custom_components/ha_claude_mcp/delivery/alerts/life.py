@@ -11,7 +11,7 @@ from ...common.checkpoint import Checkpoint
 from ...common.timer import DeadlineTimer
 from ...entities.access import is_exposed
 from ...matching.change import is_gap
-from ...matching.match import Match
+from ...matching.match import Match, Notice
 from ...matching.reasons import log_step
 from ...matching.state import START_UP_SECONDS
 from ..batch import CountedMatch, MatchBatch
@@ -172,6 +172,10 @@ class AlertLife:
         self._queue.pause(book.subscription, 0)
         while book.held:
             match = book.held.pop(0)
+            if match.notice is Notice.OFFLINE:
+                if rest := self._queue.present.still_offline(match):
+                    self._offer(rest, None, is_late=True)
+                continue
             alert = None if match.notice else book.alerts.get(match.entity_id or "")
             self._offer(match, alert, is_late=True)
         for alert in book.active:

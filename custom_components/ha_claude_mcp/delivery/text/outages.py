@@ -9,7 +9,7 @@ from homeassistant.helpers import device_registry as dr, entity_registry as er
 
 from ...entities.conditions import GAP_STATES
 from ...entities.redact import scrub
-from ...matching.match import Match
+from ...matching.match import Match, Notice
 from ...subscriptions.models import Subscription
 from ..notification import Notification
 from ..occurrence import Stage
@@ -18,8 +18,8 @@ from .lists import fitting
 from .naming import entity_name, one_line
 from .phrases import phrase
 
-# A push holds 4 kB in all, and there may be three lines.
-_LINE_BYTES = 1400
+# A push holds 4 kB in all, and there may be four lines.
+_LINE_BYTES = 1000
 _STILL_OFFLINE_BYTES = 500
 
 
@@ -28,6 +28,8 @@ def is_about_outage(notification: Notification) -> bool:
     subscription = notification.subscription
     batch = notification.batch
     match = batch.first_match
+    if match.notice is Notice.OFFLINE:
+        return True
     # A summary would lose a list's entities, and a reminder's buttons.
     if match.listed or match.notice or notification.stage is Stage.REMINDER:
         return False
@@ -35,8 +37,9 @@ def is_about_outage(notification: Notification) -> bool:
         return False
     if notification.stage is Stage.RESOLVED:
         is_back = all(item.match.new not in (None, *GAP_STATES) for item in batch.items)
-        return is_back and asks_for_gaps(subscription)
-    if notification.occurrence and not asks_for_gaps(subscription):
+        were_away = not batch.others and all(item.match.old in GAP_STATES for item in batch.items)
+        return is_back and (were_away or asks_for_gaps(subscription))
+    if notification.occurrence and not names_a_gap(subscription):
         return False
     if sum(item.count for item in batch.items) < batch.count:
         # The states of the rest are not kept, so the conditions must leave no doubt.
@@ -51,6 +54,7 @@ def outage_summary(hass: HomeAssistant, notifications: list[Notification]) -> tu
     by_phrase: dict[str, dict[str, Match]] = {}
     for entity_id, match in _matches(notifications):
         key = "dropped_out" if match.new in GAP_STATES else "came_back"
+        key = "notices_offline" if match.notice else key
         # Moved to the end, so that the last line is the latest news.
         by_phrase[key] = by_phrase.pop(key, {})
         by_phrase[key][entity_id] = match
@@ -83,6 +87,11 @@ def asks_for_gaps(subscription: Subscription) -> bool:
     return bool(subscription.to_state) and subscription.to_state_keys <= {*GAP_STATES}
 
 
+def names_a_gap(subscription: Subscription) -> bool:
+    """Tell whether it is about dropping out, among other things."""
+    return not GAP_STATES.isdisjoint(subscription.to_state_keys)
+
+
 def _listed(hass: HomeAssistant, entity_ids: Iterable[str], room: int) -> str:
     say = partial(phrase, hass.config.language)
     names = _device_names(hass, entity_ids)
@@ -101,7 +110,8 @@ def _matches(notifications: list[Notification]) -> Iterator[tuple[str, Match]]:
     for notification in notifications:
         batch = notification.batch
         for item in batch.items:
-            yield str(item.match.entity_id), item.match
+            for entity_id in item.match.listed or [str(item.match.entity_id)]:
+                yield entity_id, item.match
         for entity_id in batch.others:
             yield entity_id, batch.first_match
 

@@ -90,6 +90,9 @@ PHRASES = {
         "notice_offline": (
             "No value since {time} from: {who}. Until that changes, “{name}” cannot warn you there."
         ),
+        "notices_offline": (
+            "No value since {time} from: {who}. Until that changes, you cannot be warned there."
+        ),
         "notice_missed": (
             "The check due at {time} was missed, because Home Assistant was off. "
             "Its condition does not hold now."
@@ -204,6 +207,7 @@ PHRASES = {
         "over": "此狀況現已結束。",
         "still_offline": "仍然離線：{who}。",
         "notice_offline": "自 {time} 起無法取得狀態：{who}。恢復前「{name}」無法就此警示。",
+        "notices_offline": "自 {time} 起無法取得狀態：{who}。恢復前無法就此警示。",
         "notice_missed": "原定 {time} 的檢查因 Home Assistant 未執行而錯過。目前條件不成立。",
         "made_late": "原定於 {time} 進行，但已錯過。以下是目前的狀況：",
         "done_button": "完成",

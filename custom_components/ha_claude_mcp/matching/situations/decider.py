@@ -78,6 +78,8 @@ class SituationDecider:
         self.episodes: dict[str, Episode] = {}
         # For a crossing: the entities that have been seen on the near side of the threshold.
         self.armed: set[str] = set()
+        # For a crossing: those that have not been seen with a value, for the caller to look up.
+        self.strangers: set[str] = set()
         # Goes up whenever `episodes` or `armed` changes.
         self.revision = 0
         self._meeting: dict[str, str] = {}
@@ -113,6 +115,19 @@ class SituationDecider:
         elif level is Level.MET or self.is_crossing or entity_id in self.episodes:
             before = watched_value(self.subscription, old) if old else None
             self._seen[entity_id] = _Sight(level, value, before)
+
+    def recall(self, entity_id: str, reading: Reading) -> None:
+        """Take how an entity was before it dropped out. It may be back, beyond the threshold."""
+        if level_of(self.subscription, entity_id, reading) not in (Level.NEAR, Level.CLEAR):
+            return
+        episode, before = self.episodes.get(entity_id), watched_value(self.subscription, reading)
+        if episode and episode.phase is not Phase.DISARMED:
+            return
+        if episode:
+            self._set_phase(entity_id, None)
+        self._arm(entity_id, _Sight(Level.CLEAR, before))
+        if entity_id in self._meeting:
+            self._seen[entity_id] = _Sight(Level.MET, self._meeting[entity_id], before)
 
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected. Its situation ends."""
@@ -151,7 +166,7 @@ class SituationDecider:
         """Return when the next situation will have held for `for_seconds`."""
         if self._allowed is None:
             return None
-        began = (item.began for key, item in self._waiting.items() if self._is_met(key))
+        began = (item.began for key, item in self._waiting.items() if self._is_ready(key))
         first = next(began, None)
         return None if first is None else first + self.subscription.for_seconds
 
@@ -184,14 +199,17 @@ class SituationDecider:
         for key, episode in self._waiting.items():
             if self._allowed is None or episode.began + self.subscription.for_seconds > now:
                 break
-            if self._is_met(key):
+            if self._is_ready(key):
                 due.append((key, episode))
         for key, episode in due:
             self._set_phase(key, Phase.TOLD if self._allowed else Phase.PASSED_OVER)
             if self._allowed:
                 yield Outcome(self._match(key, episode, now))
 
-    def _is_met(self, key: str) -> bool:
+    def _is_ready(self, key: str) -> bool:
+        """Tell whether an episode is judged at its time. Trouble waits until it is allowed."""
+        if key in self._in_trouble and not self._allowed:
+            return False
         return self._whole is Level.MET if key == WHOLE else key in self._meeting
 
     def _review(self, key: str, sight: _Sight, now: float, onset: Onset) -> Match | None:
@@ -203,6 +221,8 @@ class SituationDecider:
                 self._arm(key, sight)
             elif sight.level is Level.MET and (self.is_crossing or self._allowed):
                 self._begin(key, sight, now, onset)
+            elif self.is_crossing and key not in self.armed:
+                self.strangers.add(key)
             return None
         if self.is_crossing and episode.phase is Phase.DISARMED and key in self._in_trouble:
             self._begin(key, sight, now, onset)

@@ -15,6 +15,7 @@ from ...common.storage import StoredData
 from ...common.timer import DeadlineTimer
 from ...entities.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
+from ..change import Reading
 from ..conditions import is_in_hours, next_hours_change
 from ..criteria import is_met_by, watched_value
 from ..feed import Job
@@ -52,6 +53,7 @@ class TrackedSubscription:
         surroundings: Surroundings,
         clock: SteadyClock,
         run: Callable[[Job], None],
+        look_up: Callable[[str], None],
     ) -> None:
         self.decider = SituationDecider(subscription)
         self.key = memory_key(subscription)
@@ -62,6 +64,9 @@ class TrackedSubscription:
         self._surroundings = surroundings
         self._clock = clock
         self._run = run
+        self._look_up = look_up
+        # The entities whose last value the recorder has been asked for.
+        self._asked: set[str] = set()
         self._hold_timer = DeadlineTimer(surroundings.hass, self._on_hold_timer, clock)
         self._hours_timer = DeadlineTimer(surroundings.hass, self._on_hours_timer)
         # When the hours that last held end. What began in them ends then, seen or not.
@@ -123,11 +128,21 @@ class TrackedSubscription:
             for outcome in self.decider.decide(now.steady, allowed=allowed, onset=onset):
                 self._pass_on(outcome)
                 yield
+        while self.decider.strangers:
+            self._asked.add(entity_id := self.decider.strangers.pop())
+            self._look_up(entity_id)
         self._hold_timer.set(self.decider.next_due)
         if self.decider.revision != revision and self.decider.next_due is not None:
             log_step(_LOGGER, self.subscription, None, "no match: %s", Reason.HOLD_STARTED)
         self._request_save()
         yield
+
+    def recall(self, entity_id: str, reading: Reading, now: Moment) -> Job:
+        """Take from the recorder how an entity was before it dropped out."""
+        if entity_id in self._asked:
+            self._asked.discard(entity_id)
+            self.decider.recall(entity_id, reading)
+            yield from self.decide(now, Onset())
 
     def _is_allowed(self, now: Moment) -> bool | None:
         if not self._follow_hours(now.system):

@@ -18,9 +18,10 @@ from ...entities.membership import may_regroup
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import CrossingTrigger, SituationTrigger
 from ..cause import LiveCauses
-from ..change import is_gap
+from ..change import Reading, is_gap
 from ..checks.held import HeldCheck
 from ..feed import Arrival, Consumer, EventFeed, Job
+from ..last_values import LastValues, ReadLastValues
 from ..startup import StartUp
 from ..watcher import Surroundings
 from .decider import Onset
@@ -36,7 +37,7 @@ _EVENT_TYPES = (str(EVENT_STATE_CHANGED), str(EVENT_ENTITY_REGISTRY_UPDATED))
 class SituationWatcher:
     """Judges by present states, so that it needs no record of what happened while it was away."""
 
-    def __init__(self, surroundings: Surroundings) -> None:
+    def __init__(self, surroundings: Surroundings, read_last_values: ReadLastValues) -> None:
         hass = surroundings.hass
         self._surroundings = surroundings
         self._clock = SteadyClock()
@@ -44,11 +45,16 @@ class SituationWatcher:
         self._index = self._readings.index
         consumer = Consumer(self._index.concerns, surroundings.guard.owns, self._take)
         self._feed = EventFeed(hass, consumer)
+        self._last_values = LastValues(hass, read_last_values, self._on_last_value)
         self._trackers = Trackers(
             surroundings,
             self._readings,
             make=partial(
-                TrackedSubscription, surroundings=surroundings, clock=self._clock, run=self._run
+                TrackedSubscription,
+                surroundings=surroundings,
+                clock=self._clock,
+                run=self._run,
+                look_up=self._last_values.ask,
             ),
             entity_ids=self._feed.entity_ids,
         )
@@ -97,6 +103,7 @@ class SituationWatcher:
         self._is_stopped = True
         self._feed.listen_to(())
         self._start_up.stop()
+        self._last_values.stop()
         while self._cancels:
             self._cancels.pop()()
         for tracker in self._trackers.by_id.values():
@@ -176,6 +183,14 @@ class SituationWatcher:
         elif event.data["action"] == "remove":
             left = list(self._index.readers_of(entity_id))
             yield from self._show(entity_id, None, (), left=left, now=now, onset=Onset())
+
+    def _on_last_value(self, entity_id: str, reading: Reading, _matched: object) -> None:
+        self._run(self._recall(entity_id, reading, Moment.ago(self._clock)))
+
+    def _recall(self, entity_id: str, reading: Reading, now: Moment) -> Job:
+        for reader in list(self._index.readers_of(entity_id)):
+            if isinstance(reader, TrackedSubscription):
+                yield from reader.recall(entity_id, reading, now)
 
     def _on_regrouped(self, entity_id: str) -> None:
         if self._trackers.by_id or self._checks:

@@ -51,7 +51,11 @@ class ChangeReplay(Replay):
         """End the entity's alert, if it has one, at a value that no longer meets the condition."""
         moment, entity_id, reading = event
         value = watched_value(self._subscription, reading)
-        if Criteria.of(self._subscription, entity_id, reading).still_meets(value):
+        criteria, kept = (
+            Criteria.of(self._subscription, entity_id, reading),
+            self._kept.get(entity_id),
+        )
+        if criteria.goes_on(kept, value) if kept else criteria.still_meets(value):
             self._count.take_back_end(entity_id, moment)
         elif value not in GAP_STATES:
             self._kept.pop(entity_id, None)
@@ -60,7 +64,7 @@ class ChangeReplay(Replay):
     def _report_or_keep(self, outcome: Match | Reason, reading: Reading | None) -> None:
         if isinstance(outcome, Match) and self._is_blocked(outcome.time):
             criteria = Criteria.of(self._subscription, str(outcome.entity_id), reading)
-            if not self._subscription.from_state and criteria.is_harmful(str(outcome.new)):
+            if criteria.waits_for_gates(str(outcome.new)):
                 self._kept[criteria.entity_id] = outcome
         self._report(outcome)
 
