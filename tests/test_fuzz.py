@@ -150,9 +150,11 @@ def test_file_is_refused_or_reads_back_the_same_once_saved(random):
         except RefusedError:
             continue
         read += 1
-        assert len(document.records) + len(document.problems) >= len(document.entries), content
+        assert len(document.records) + len(document.bad_records) >= len(document.entries), content
         again = parse_document(json_bytes({"data": document.data}), document.records)
-        assert (again.records, again.problems) == (document.records, document.problems), content
+        assert (again.records, again.bad_records) == (document.records, document.bad_records), (
+            content
+        )
         # The last good copy is read with nothing to fall back on.
         last_good = parse_document(json_bytes(list(document.records.values())), {})
         assert last_good.records == document.records, content
@@ -253,7 +255,7 @@ async def test_subscription_arguments(recorder_mock, hass, mcp, random, tmp_path
     # Whatever was accepted has to load again.
     saved = (tmp_path / ".storage" / "ha_claude_mcp.subscriptions").read_bytes()
     document = parse_document(saved, {})
-    assert document.problems == []
+    assert document.bad_records == []
     assert document.data == json.loads(saved)["data"]
 
 

@@ -10,6 +10,7 @@ from custom_components.ha_claude_mcp.diagnostics import async_get_config_entry_d
 from homeassistant.config_entries import ConfigEntryDisabler
 from homeassistant.helpers import issue_registry as ir, llm
 from homeassistant.helpers.dispatcher import DATA_DISPATCHER
+from tests.repairs import details
 from tests.watch import DOOR
 
 
@@ -102,8 +103,7 @@ async def test_repairs_issue_names_the_cause_and_clears_itself(
 
     file.write_text(content)
     await watch.wait(3, step=0.25)
-    issue = ir.async_get(hass).async_get_issue(DOMAIN, key)
-    assert cause in issue.translation_placeholders["problems"]
+    assert cause in await details(hass, key)
     assert "cannot be read" in (await watch.mcp.manage("list"))["notes"][0]
 
     file.write_text(good)

@@ -5,6 +5,7 @@ import pytest
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant
 from scripts.harness.sample_home import sample_home
+from tests.live.push_service import push_service
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +18,12 @@ def newest(tmp_path_factory):
 def oldest(tmp_path_factory):
     with HomeAssistant(tmp_path_factory.mktemp("oldest"), OLDEST) as home:
         yield from with_integration(home)
+
+
+@pytest.fixture(scope="module")
+def push():
+    with push_service() as server:
+        yield server
 
 
 def with_integration(home):

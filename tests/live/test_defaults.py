@@ -8,7 +8,7 @@ import pytest
 from scripts.harness.client import DOMAIN
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
-from tests.live.push_service import push_service, register
+from tests.live.push_service import register
 from tests.live.users import add_user
 
 TOOL = "manage_event_subscription"
@@ -28,12 +28,6 @@ CONFIG = {
     # Core's own history checks no permissions.
     "recorder": {"auto_purge": False, "exclude": {"entities": [ANNA]}},
 }
-
-
-@pytest.fixture(scope="module")
-def push():
-    with push_service() as server:
-        yield server
 
 
 @pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])

@@ -8,7 +8,7 @@ import pytest
 
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
-from tests.live.push_service import HANG_UP, push_service, register
+from tests.live.push_service import HANG_UP, register
 
 TOOL = "manage_event_subscription"
 PHONE = "notify.mobile_app_pixel"
@@ -36,12 +36,6 @@ async def async_setup(hass, config):
     hass.services.async_register("later_core", "alter", alter)
     return True
 """
-
-
-@pytest.fixture(scope="module")
-def push():
-    with push_service() as server:
-        yield server
 
 
 @pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])

@@ -7,19 +7,13 @@ import pytest
 
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
-from tests.live.push_service import push_service, register
+from tests.live.push_service import register
 from tests.live.users import add_user
 
 TOOL = "manage_event_subscription"
 PHONES = ["notify.mobile_app_pixel", "notify.mobile_app_iphone"]
 LEAK = "binary_sensor.leak"
 PRESSED = "mobile_app_notification_action"
-
-
-@pytest.fixture(scope="module")
-def push():
-    with push_service() as server:
-        yield server
 
 
 @pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])

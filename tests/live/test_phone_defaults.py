@@ -7,20 +7,14 @@ import pytest
 
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant, wait_for
-from tests.live.push_service import push_service, register
+from tests.live.push_service import register
 from tests.live.test_phone_alerts import TOOL
 from tests.live.users import add_user
 
 
-@pytest.fixture
-def push():
-    with push_service() as server:
-        server.script, server.pushes = [], []
-        yield server
-
-
 @pytest.mark.parametrize("release", [NEWEST, OLDEST], ids=["newest", "oldest"])
 def test_text_reaches_only_who_asked_through_an_outage_and_a_daily_limit(release, tmp_path, push):
+    push.script, push.pushes = [], []
     with HomeAssistant(tmp_path, release, config={"mobile_app": {}, "config": {}}) as home:
         app = {"push_url": f"http://127.0.0.1:{push.server_port}/"}
         guest = add_user(home)

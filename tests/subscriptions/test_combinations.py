@@ -56,7 +56,8 @@ def stored(arguments):
 
 
 def problems_in_a_file(arguments):
-    return parse_document(json.dumps([stored(arguments)]).encode(), {}).problems
+    document = parse_document(json.dumps([stored(arguments)]).encode(), {})
+    return [record.problem for record in document.bad_records]
 
 
 @pytest.mark.parametrize(("arguments", "cause"), REFUSED)
