@@ -224,6 +224,12 @@ def test_no_other_user_can_fetch_anything_private(home, push):
         assert [(word, key) for key in given for word in words if word in given[key]] == []
 
     push.script = []
-    wait_for(lambda: len(home.api.notifications()) == 2, "the delivered notices to go", 90)
+    # Core posts a notice of its own about the refused requests.
+    staying = {"Old", "Lost", "Login attempt failed"}
+    wait_for(
+        lambda: {item["title"] for item in home.api.notifications()} == staying,
+        "the delivered notices to go",
+        90,
+    )
     events = manage(home, "events")["events"]
     assert [item["name"] for item in events].count("Failures") == 1
