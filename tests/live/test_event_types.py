@@ -49,13 +49,15 @@ def test_each_failure_is_told_once(house):
     told = subscribe(house.api, "Failed", event_type="automation_failed")
     for name in ("skips", "no_id", "caller", "gives_up"):
         house.api.call_service("automation.trigger", entity_id=f"automation.{name}")
-    wait_for(lambda: len(told()) >= 3, "three messages")
+    wait_for(lambda: len(told()) >= 6, "six messages")
     time.sleep(1)
     entries = sorted(told(), key=lambda entry: entry["entity_id"])
     failed = [entry["entity_id"] for entry in entries]
-    assert failed == ["automation.gives_up", "automation.no_id", "script.inner"]
-    assert "No water" in entries[0]["message"]
-    assert "light.missing" in entries[1]["message"]
+    # Echo fails on each message. Its failure on one about itself is a loop.
+    assert failed[:3] == ["automation.echo"] * 3
+    assert failed[3:] == ["automation.gives_up", "automation.no_id", "script.inner"]
+    assert "No water" in entries[3]["message"]
+    assert "light.missing" in entries[4]["message"]
 
 
 def test_silence_is_told_once_and_the_same_value_is_a_report(house):

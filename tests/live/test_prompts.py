@@ -85,7 +85,9 @@ def test_alerts_are_previewed_and_then_work_as_previewed(api):
     by_name = dict(zip(drafts, previews, strict=True))
     dangers = by_name["Leak, smoke or gas"]
     assert set(dangers["matching_entities"]["ids"]) == set(things.LABELS["Safety"])
-    assert dangers["messages"] == 0
+    # The leak is within the past week only in the morning.
+    told = {item["entity_id"] for item in dangers["examples"]}
+    assert told - {things.LEAK} == {things.KITCHEN_SMOKE}
     assert things.BACK_DOOR in {item["entity_id"] for item in by_name["Door left open"]["examples"]}
 
     follow(api, [(MANAGE, draft | {"action": "create"}) for draft in drafts.values()])

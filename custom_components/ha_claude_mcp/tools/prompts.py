@@ -164,7 +164,6 @@ def _suggest_alerts(_call: Call, _arguments: Arguments) -> list[str]:
         "Preview those of these that suit the home and that I lack. Add your own for what else it "
         "holds, such as a washing machine or a freezer, and preview those too:",
         *(f"- {_manage(**preview | alert)}" for alert in _ALERTS),
-        "The state open is for covers, such as a garage door: drop it if none is selected.",
         "Where a preview is noisy or its notes object, adjust it and preview again. Then list at "
         "most seven, most important first: what each watches, how many messages it would have "
         "sent in the past week, and whether it rings through silent mode. Ask which I want, and "
