@@ -138,6 +138,8 @@ class Checkpoint:
 
     async def _async_on_final_write(self, _event: Event) -> None:
         # A write while Home Assistant stops is put off until now, and would hold older data.
+        # It must go first: core logs an error if a write cancels it while this event is firing.
+        await asyncio.sleep(0)
         self._is_changed = True
         await self.async_flush()
 
