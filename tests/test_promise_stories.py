@@ -212,6 +212,33 @@ async def test_an_all_clear_does_not_overtake_its_alert_when_an_outage_ends(home
     assert stages(home) in ([], [ALL_CLEAR], [ALERT, ALL_CLEAR])
 
 
+async def test_an_alert_that_waits_through_a_rename_does_not_follow_its_all_clear(home):
+    await home.create(replace(OPEN, repeat=0))
+    home.set_phone("fails")
+    await go_through(home, WINDOW, "on", pause=60)
+    home.rename(WINDOW)
+    await home.wait(30)
+    await go_through(home, WINDOW, "off", pause=30)
+    home.set_phone("works")
+    await home.wait(150)
+    assert stages(home) == [ALL_CLEAR]
+
+
+async def test_an_alert_that_waits_through_a_rename_is_not_given_up(home, frozen):
+    await home.create(Wish(NAME, (WINDOW,)))
+    home.set_phone("fails")
+    await go_through(home, WINDOW, "on", pause=60)
+    assert len(home.sidebar) == 1
+    home.rename(WINDOW)
+    for _ in range(70):
+        frozen.tick(60)
+        await home.wait(0.25)
+    home.set_phone("works")
+    await home.wait(90)
+    assert stages(home) == [ALERT]
+    assert not home.sidebar
+
+
 async def test_what_a_cooldown_held_outlasts_a_snooze(home):
     await subscribe(home, None, event_type="bell_rang", cooldown_seconds=60)
     for _ in range(3):

@@ -237,7 +237,8 @@ class UnreliableHome:
     async def _abandon(self):
         """Keep what is on disk at this instant for the next run, and clear the rest away."""
         old, self._folder = self._folder, next(self._folders)
-        shutil.copytree(old, self._folder)
+        # A write that is under way in a thread may rename its scratch file during the copy.
+        shutil.copytree(old, self._folder, ignore=shutil.ignore_patterns("*.new", "tmp*"))
         hass, self.hass = self.hass, None
         await self.finish(hass.config_entries.async_unload(ENTRY_ID))
         if hass.state is not CoreState.stopped:

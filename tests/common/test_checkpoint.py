@@ -2,10 +2,9 @@
 
 import json
 
+from custom_components.ha_claude_mcp.common.checkpoint import PENDING_FILE, Checkpoint
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE
 from homeassistant.core import CoreState
-
-from custom_components.ha_claude_mcp.common.checkpoint import PENDING_FILE, Checkpoint
 
 
 async def test_write_during_a_stop_ends_with_the_newest_data_and_no_error(hass, tmp_path, caplog):

@@ -181,7 +181,8 @@ async def test_a_check_at_the_end_of_a_snooze_is_told(watch):
     await watch.wait(300)
     assert not watch.events
     await watch.wait(360, step=60)
-    assert len(watch.events) == 1
+    # The two timers tie, so the check of 12:05 may go first or be replaced.
+    assert ["12:10" in message for message in watch.messages] in ([True], [False, True])
 
 
 async def test_later_messages_name_what_is_so_by_then(watch):

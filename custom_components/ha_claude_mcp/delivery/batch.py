@@ -90,6 +90,17 @@ class MatchBatch:
             is_slowed=stored.get("is_slowed", False),
         )
 
+    def renamed(self, old_id: str, new_id: str) -> MatchBatch:
+        """Return this with an entity under its new id."""
+        items = [
+            replace(item, match=replace(item.match, entity_id=new_id))
+            if item.match.entity_id == old_id
+            else item
+            for item in self.items
+        ]
+        others = [new_id if item == old_id else item for item in self.others]
+        return replace(self, items=items, others=others)
+
     @property
     def is_digest(self) -> bool:
         """Tell whether this is about more than one entity."""

@@ -113,7 +113,6 @@ def message_key(notification: Notification) -> str:
     return _digest(
         notification.subscription.id,
         notification.created_at,
-        notification.batch.items[0].key,
         occurrence_key(notification),
         notification.text,
     )

@@ -198,6 +198,13 @@ class DeliveryQueue:
         if self._is_resumed:
             status.timer.set(status.limiter.next_due)
 
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Keep the messages under way with the alerts of a renamed entity."""
+        for notification in self._notifications:
+            if old_id in notification.batch.keys:
+                notification.batch = notification.batch.renamed(old_id, new_id)
+                self._checkpoint.save_soon()
+
     def send(self, subscription: Subscription, batch: MatchBatch, occurrence: Occurrence) -> None:
         """Send a reminder or an all-clear, for which the limiter has given room."""
         status = self._status_of(subscription)

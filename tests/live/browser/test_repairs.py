@@ -25,7 +25,7 @@ def test_an_issue_shows_its_details_and_a_missing_file_is_restored(
             wait_for(lambda: issue in home.api.issues(), "the issue")
             page.goto(f"{home.url}/config/repairs")
             title = language.text(f"issues.{issue}.title").partition("{")[0]
-            page.get_by_text(title).first.click(force=True)
+            page.get_by_role("button", name=title).click()
             label = language.text(f"issues.{issue}.fix_flow.step.init.menu_options.{option}")
             choice = visit.dialog.locator("step-flow-menu").get_by_text(label, exact=True)
             expect(choice).to_be_visible()

@@ -249,6 +249,7 @@ class Alerts:
                 if life.book.alerts.pop(entity_id, None):
                     life.changed()
         elif data["action"] == "update" and "old_entity_id" in data:
+            self._queue.rename(data["old_entity_id"], entity_id)
             for life in self._lives.values():
                 if alert := life.book.alerts.pop(data["old_entity_id"], None):
                     alert.match = replace(alert.match, entity_id=entity_id)
