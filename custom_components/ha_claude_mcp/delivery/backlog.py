@@ -49,13 +49,16 @@ def _keys(message: Notification) -> set[tuple[str, str]]:
     is_check = bool(message.subscription.at)
     if not message.occurrence and (is_check or not message.batch.has_trouble):
         return set()
+    return _about(message)
+
+
+def _about(message: Notification) -> set[tuple[str, str]]:
     return {(message.subscription.id, key) for key in message.batch.keys}
 
 
 def _is_overtaken(message: Notification, told_later: set[tuple[str, str]]) -> bool:
     """Tell whether later messages have the last word on all its entities."""
-    about = {(message.subscription.id, key) for key in message.batch.keys}
-    return about <= told_later and not message.batch.first_match.notice
+    return _about(message) <= told_later and not message.batch.first_match.notice
 
 
 def _has_gone_stale(message: Notification, present: Present) -> bool:

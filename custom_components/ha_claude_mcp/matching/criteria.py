@@ -59,8 +59,7 @@ class Criteria(NamedTuple):
 
     def goes_on(self, match: Match, value: str) -> bool:
         """Like `still_meets`, but trouble that matched as just any change ends with the trouble."""
-        is_any_change = not (self.subscription.names_a_value or self.subscription.from_state)
-        if is_any_change and match.is_trouble:
+        if self.subscription.takes_any_change and match.is_trouble:
             return self.is_harmful(value)
         return self.still_meets(value)
 

@@ -181,7 +181,7 @@ def _keys_of(subscription: Subscription) -> set[_RouteKey]:
     # Exclusions are checked at a change, so that matchers can share a route. But one that takes
     # any change would then be asked about every reading of a busy sensor that it excludes.
     exclusions: tuple[str, ...] = ()
-    if not (subscription.to_state or subscription.from_state or subscription.threshold):
+    if subscription.takes_any_change:
         exclusions = tuple(item for item in subscription.entity_filter if item.startswith("!"))
     attribute = subscription.attribute or None
     return {_RouteKey(pattern, attribute, exclusions) for pattern in patterns or ["*"]}

@@ -79,18 +79,18 @@ class StateMatcher:
         is_met = is_met_by(subscription, entity_id, change.new)
         if not (is_met and has_event_data(subscription, data)):
             return Reason.FIRST_VALUE
-        match = self._match(change)
         if not subscription.for_seconds:
-            return match if self.finds_trouble(change) else Reason.FIRST_VALUE
+            return self._match(change) if self.finds_trouble(change) else Reason.FIRST_VALUE
         if subscription.needs_origin or self.holds.get(entity_id):
             return Reason.FIRST_VALUE
-        self.holds.put(entity_id, Hold(match, began=change.tick))
+        self.holds.put(entity_id, Hold(self._match(change), began=change.tick))
         return Reason.HOLD_STARTED
 
     def finds_trouble(self, found: Change) -> bool:
         """Tell whether a value is to be told with no change. That of a press is long over."""
         is_press = found.entity_id.startswith(PRESSED_DOMAINS) and not is_gap(found.new)
-        return self._match(found).is_trouble and not (self.subscription.from_state or is_press)
+        is_trouble = self._criteria(found).is_trouble(watched_value(self.subscription, found.new))
+        return is_trouble and not (self.subscription.from_state or is_press)
 
     def review_hold(self, entity_id: str, reading: Reading | None) -> None:
         """End, pause or resume a hold, by its entity's present reading."""

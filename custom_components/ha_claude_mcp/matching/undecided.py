@@ -57,12 +57,9 @@ class UndecidedMatches:
         may_wait = match.began_unseen or self._is_starting()
         if may_wait and self._is_undecided(matcher):
             return True
-        return self._waits_for_gates(matcher, match) and self._is_blocked(matcher)
-
-    def _waits_for_gates(self, matcher: StateMatcher, match: Match) -> bool:
         entity_id = str(match.entity_id)
         criteria = Criteria.of(matcher.subscription, entity_id, self._hass.states.get(entity_id))
-        return criteria.waits_for_gates(str(match.new))
+        return criteria.waits_for_gates(str(match.new)) and self._is_blocked(matcher)
 
     def _is_blocked(self, matcher: StateMatcher) -> bool:
         holds = partial(self._conditions.holds, state_of=self._hass.states.get)
@@ -180,7 +177,7 @@ class UndecidedMatches:
             value = watched_value(matcher.subscription, state)
             criteria = Criteria.of(matcher.subscription, entity_id, state)
             lasts = is_gap(state) or criteria.goes_on(match, value)
-            waits_for_gates = self._waits_for_gates(matcher, match)
+            waits_for_gates = criteria.waits_for_gates(str(match.new))
             if lasts and (is_undecided or (is_blocked and waits_for_gates)):
                 continue
             del matches[entity_id]

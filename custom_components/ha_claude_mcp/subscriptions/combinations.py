@@ -138,7 +138,7 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
     included = [item for item in subscription.filter_items if not item.excludes]
     if included and all(map(_takes_only_presses, included)):
         yield say(t"{needs}, and a press does not. Leave it out.")
-    if not (subscription.names_a_value or subscription.from_state):
+    if subscription.takes_any_change:
         yield say(t"{needs}, and just any change does not. Add toState, above or below.")
 
 

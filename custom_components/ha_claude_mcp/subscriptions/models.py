@@ -383,6 +383,11 @@ class Subscription:
         return bool(self.to_state or self.threshold)
 
     @property
+    def takes_any_change(self) -> bool:
+        """Tell whether there is no `to_state`, `from_state` or threshold."""
+        return not (self.names_a_value or self.from_state)
+
+    @property
     def needs_values(self) -> bool:
         """Tell whether a watched entity that is offline goes unnoticed. A check lists those."""
         is_blind = self.watches_states and not (self.at or self.entities.is_open)

@@ -65,6 +65,11 @@ class EventSubscriptionStore:
         return [item.problem for item in self._document.bad_records]
 
     @property
+    def has_problems(self) -> bool:
+        """Tell whether the file, or any record in it, cannot be read."""
+        return bool(self.file_problem or self._document.bad_records)
+
+    @property
     def unreadable_records(self) -> list[str]:
         """Return the position and name of each of those."""
         return [item.label for item in self._document.bad_records]

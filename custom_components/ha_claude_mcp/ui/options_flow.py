@@ -43,7 +43,7 @@ class ClaudeMcpOptionsFlow(OptionsFlow):
     async def async_step_init(self, user_input: None = None) -> ConfigFlowResult:
         """Show the menu and, while there is no subscription, what to ask Claude."""
         store = self._runtime.store if self._runtime else None
-        is_new = store and not (store.subscriptions or store.file_problem or store.record_problems)
+        is_new = store and not (store.subscriptions or store.has_problems)
         return self.async_show_menu(
             step_id="welcome" if is_new else "init", menu_options=["connect", "options", "messages"]
         )

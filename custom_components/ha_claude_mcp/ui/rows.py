@@ -137,9 +137,8 @@ class Rows:
     async def _async_tell(self, key: str, notice: str, name: str, error: RefusedError) -> None:
         hass = self._hass
         texts = await async_get_translations(hass, hass.config.language, "exceptions", [DOMAIN])
-        store = self._runtime.store
         # Every user reads the sidebar, and a fault in the file may be quoted.
-        is_private = store.file_problem or store.record_problems
+        is_private = self._runtime.store.has_problems
         cause = say("The stored file cannot be read in full: see Repairs.") if is_private else error
         message = texts[f"component.{DOMAIN}.exceptions.{notice}.message"].format(
             name=escape_markdown(name), cause=escape_markdown(in_language(hass, cause))

@@ -27,8 +27,8 @@ def lasts(subscription: Subscription, match: Match) -> bool:
     if match.notice:
         return False
     if isinstance(subscription.trigger, ChangeTrigger):
-        is_a_state = subscription.names_a_value or subscription.from_state or match.is_trouble
-        return bool(is_a_state) and not str(match.entity_id).startswith(PRESSED_DOMAINS)
+        is_a_state = match.is_trouble or not subscription.takes_any_change
+        return is_a_state and not str(match.entity_id).startswith(PRESSED_DOMAINS)
     return not isinstance(subscription.trigger, EventTrigger | CheckTrigger | BriefingTrigger)
 
 

@@ -51,10 +51,8 @@ class ChangeReplay(Replay):
         """End the entity's alert, if it has one, at a value that no longer meets the condition."""
         moment, entity_id, reading = event
         value = watched_value(self._subscription, reading)
-        criteria, kept = (
-            Criteria.of(self._subscription, entity_id, reading),
-            self._kept.get(entity_id),
-        )
+        criteria = Criteria.of(self._subscription, entity_id, reading)
+        kept = self._kept.get(entity_id)
         if criteria.goes_on(kept, value) if kept else criteria.still_meets(value):
             self._count.take_back_end(entity_id, moment)
         elif value not in GAP_STATES:
