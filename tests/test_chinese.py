@@ -10,7 +10,7 @@ from custom_components.ha_claude_mcp.common.errors import RefusedError
 from custom_components.ha_claude_mcp.common.language import in_language
 from custom_components.ha_claude_mcp.const import DOMAIN
 from custom_components.ha_claude_mcp.delivery.notification import failure_cause
-from custom_components.ha_claude_mcp.entities.access import Access
+from custom_components.ha_claude_mcp.home.access import Access
 from custom_components.ha_claude_mcp.maintenance.issues import details_of
 from custom_components.ha_claude_mcp.review.preview import async_preview
 from custom_components.ha_claude_mcp.review.report import async_review

@@ -20,10 +20,10 @@ MAY_IMPORT = {
     "review": {"delivery", "history"},
     "delivery": {"matching", "options"},
     "matching": {"subscriptions"},
-    "subscriptions": {"entities"},
+    "subscriptions": {"home"},
     "chart": {"history"},
-    "history": {"entities"},
-    "entities": {"common"},
+    "history": {"home"},
+    "home": {"common"},
     "options": {"common"},
     "common": {"const"},
     "const": set(),
@@ -72,7 +72,7 @@ def test_no_package_imports_one_above_it():
 def test_history_knows_nothing_of_subscriptions_or_charts():
     assert {module[0] for module in imported_by("history")} == {
         "history",
-        "entities",
+        "home",
         "common",
         "const",
     }

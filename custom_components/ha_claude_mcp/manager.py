@@ -19,8 +19,8 @@ from .delivery.queue import DeliveryQueue
 from .delivery.status import Health
 from .delivery.targets import BUILT_IN, targets_of, usable_targets
 from .delivery.throttle import MESSAGES_PER_MINUTE
-from .entities.access import Access
-from .entities.catalog import Catalog
+from .home.access import Access
+from .home.catalog import Catalog
 from .matching.match import Match
 from .options import Options
 from .review.cameras import stored_camera

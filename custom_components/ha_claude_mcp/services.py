@@ -16,7 +16,7 @@ from homeassistant.util.json import json_loads_object
 from .common.language import in_language
 from .common.replies import Reply
 from .const import DOMAIN
-from .entities.access import AdminAccess
+from .home.access import AdminAccess
 from .tools.history.from_action import arguments_of
 from .tools.history.tool import GET_HISTORY
 from .tools.tool import Call

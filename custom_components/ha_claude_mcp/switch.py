@@ -34,7 +34,7 @@ from .common.errors import RefusedError
 from .common.language import in_language
 from .const import DOMAIN, TITLE
 from .delivery.queue import health_signal
-from .entities.access import Access
+from .home.access import Access
 from .manager import ExpiredError
 from .runtime import ClaudeMcpConfigEntry
 from .subscriptions.models import Subscription

@@ -5,8 +5,6 @@ from itertools import islice
 import pytest
 
 from custom_components.ha_claude_mcp.common.errors import RefusedError
-from custom_components.ha_claude_mcp.entities.access import Access
-from custom_components.ha_claude_mcp.entities.conditions import Condition, Threshold
 from custom_components.ha_claude_mcp.history.api import Query, Window, async_query, async_stream
 from custom_components.ha_claude_mcp.history.models import (
     STEPS,
@@ -18,6 +16,8 @@ from custom_components.ha_claude_mcp.history.models import (
 )
 from custom_components.ha_claude_mcp.history.problems import Reason
 from custom_components.ha_claude_mcp.history.recorder import states
+from custom_components.ha_claude_mcp.home.access import Access
+from custom_components.ha_claude_mcp.home.conditions import Condition, Threshold
 from homeassistant.util import dt as dt_util
 
 from .past import ENERGY, HOUR, POWER, at

@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.access import Access
 from custom_components.ha_claude_mcp.history.causes import CauseFinder, async_prepare
 from custom_components.ha_claude_mcp.history.recorder.executor import async_commit, async_read
 from custom_components.ha_claude_mcp.history.recorder.run_events import read_run_events
+from custom_components.ha_claude_mcp.home.access import Access
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.components.logbook.processor import EventProcessor
 from homeassistant.core import Context

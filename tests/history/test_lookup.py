@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
-from custom_components.ha_claude_mcp.entities.access import Access
-from custom_components.ha_claude_mcp.entities.catalog import Catalog
+from custom_components.ha_claude_mcp.home.access import Access
+from custom_components.ha_claude_mcp.home.catalog import Catalog
 from homeassistant.const import EntityCategory
 
 from .past import NOW, entity_of, notes_of, pages_of

@@ -4,10 +4,10 @@ import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
 from custom_components.ha_claude_mcp.const import DOMAIN
-from custom_components.ha_claude_mcp.entities.access import Access
-from custom_components.ha_claude_mcp.entities.catalog import Catalog
-from custom_components.ha_claude_mcp.entities.resolve import Fault, resolve_items
-from custom_components.ha_claude_mcp.entities.selector import Selector
+from custom_components.ha_claude_mcp.home.access import Access
+from custom_components.ha_claude_mcp.home.catalog import Catalog
+from custom_components.ha_claude_mcp.home.resolve import Fault, resolve_items
+from custom_components.ha_claude_mcp.home.selector import Selector
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.const import EntityCategory
 

@@ -3,8 +3,8 @@
 import pytest
 import voluptuous as vol
 
-from custom_components.ha_claude_mcp.entities.conditions import Condition
-from custom_components.ha_claude_mcp.entities.membership import Membership
+from custom_components.ha_claude_mcp.home.conditions import Condition
+from custom_components.ha_claude_mcp.home.membership import Membership
 from custom_components.ha_claude_mcp.matching.only_if import LiveConditions
 from custom_components.ha_claude_mcp.subscriptions.validators import stored_condition
 from homeassistant.helpers import area_registry as ar, entity_registry as er

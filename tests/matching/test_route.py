@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.selector import Selector
+from custom_components.ha_claude_mcp.home.selector import Selector
 from custom_components.ha_claude_mcp.matching.change import Change, before_gap_after, is_gap
 from custom_components.ha_claude_mcp.matching.match import Match
 from custom_components.ha_claude_mcp.matching.route import Route

@@ -10,11 +10,11 @@ from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ..common.errors import RefusedError
-from ..entities.access import Access
-from ..entities.catalog import Catalog, Listing
-from ..entities.classes import HEALTH_CLASSES
-from ..entities.selector import Selector
 from ..history.api import Window, on_tick
+from ..home.access import Access
+from ..home.catalog import Catalog, Listing
+from ..home.selector import Selector
+from ..home.things import HEALTH_CLASSES
 from ..matching.briefing import Blind, Briefing, Fact, Part, Section
 from ..subscriptions.models import Subscription
 from .energy import async_energy

@@ -5,9 +5,9 @@ from dataclasses import replace
 from homeassistant.const import UnitOfEnergy
 from homeassistant.util.unit_conversion import EnergyConverter
 
-from ..entities.access import Access
-from ..entities.catalog import Listing
 from ..history.api import EntityHistory, MeterSummary, Query, Reason, Window, async_query
+from ..home.access import Access
+from ..home.catalog import Listing
 from ..matching.briefing import Use
 
 _HOUSE_METERS = ["energy:home", "energy:solar", "energy:gas", "energy:water"]

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ..entities.access import Access
-from ..entities.catalog import Listing
 from ..history.api import (
     EntityHistory,
     HistoryReader,
@@ -17,6 +15,8 @@ from ..history.api import (
     events_kept_from,
     unrecorded_among,
 )
+from ..home.access import Access
+from ..home.catalog import Listing
 from ..matching.briefing import Fact
 from .guards import Weight, telling_states
 

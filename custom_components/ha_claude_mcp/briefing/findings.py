@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from ..entities.access import Access
 from ..history.api import Finding, FindingKind, Limit, Portion, Query, Window, async_unusual
+from ..home.access import Access
 from ..matching.briefing import Fact
 
 _LASTING = (FindingKind.OFFLINE, FindingKind.SILENT, FindingKind.LOW_BATTERY)

@@ -2,10 +2,10 @@
 
 from enum import IntEnum, auto
 
-from homeassistant.const import STATE_ON, STATE_OPEN, STATE_UNAVAILABLE
+from homeassistant.const import STATE_ON, STATE_UNAVAILABLE
 
-from ..entities.catalog import Listing
-from ..entities.states import DANGER_CLASSES, FAULT_CLASSES
+from ..home.catalog import Listing
+from ..home.things import thing_of
 from ..matching.briefing import Fact
 
 
@@ -20,27 +20,25 @@ class Weight(IntEnum):
     PASSING = auto()
 
 
-_OPENINGS = ("door", "garage", "garage_door", "gate", "opening", "window")
-# By domain and device class. None stands for any class.
-_STATES: dict[tuple[str, str | None], dict[str, Weight]] = {
-    **{("binary_sensor", name): {STATE_ON: Weight.DANGER} for name in DANGER_CLASSES},
-    **{("binary_sensor", name): {STATE_ON: Weight.OPEN} for name in _OPENINGS},
-    **{("cover", name): {STATE_OPEN: Weight.OPEN} for name in _OPENINGS},
-    **{("binary_sensor", name): {STATE_ON: Weight.FAULT} for name in FAULT_CLASSES},
-    ("binary_sensor", "lock"): {STATE_ON: Weight.UNLOCKED},
-    ("alarm_control_panel", None): {"triggered": Weight.DANGER},
-    ("siren", None): {STATE_ON: Weight.DANGER},
-    ("lock", None): {"jammed": Weight.FAULT, "unlocked": Weight.UNLOCKED, "open": Weight.UNLOCKED},
-    ("vacuum", None): {"error": Weight.FAULT},
-    ("lawn_mower", None): {"error": Weight.FAULT},
-    ("person", None): {"home": Weight.PASSING},
+# What a briefing tells of besides alarms and openings, by domain.
+_OTHER_STATES: dict[str, dict[str, Weight]] = {
+    "lawn_mower": {"error": Weight.FAULT},
+    "lock": {"unlocked": Weight.UNLOCKED, "open": Weight.UNLOCKED},
+    "person": {"home": Weight.PASSING},
+    "siren": {STATE_ON: Weight.DANGER},
+    "vacuum": {"error": Weight.FAULT},
 }
 
 
 def telling_states(listing: Listing) -> dict[str, Weight]:
     """Return the states of an entity that a briefing tells of."""
-    domain = listing.domain
-    return _STATES.get((domain, listing.device_class)) or _STATES.get((domain, None), {})
+    thing = thing_of(listing.id, listing.device_class)
+    if thing.is_opening:
+        return {thing.active[0]: Weight.OPEN}
+    if (listing.domain, listing.device_class) == ("binary_sensor", "lock"):
+        return {STATE_ON: Weight.UNLOCKED}
+    weight = Weight.DANGER if thing.is_danger else Weight.FAULT
+    return ({thing.alarm: weight} if thing.alarm else {}) | _OTHER_STATES.get(listing.domain, {})
 
 
 def present_facts(listings: list[Listing]) -> list[tuple[Weight, Fact]]:

@@ -11,7 +11,7 @@ from homeassistant.util import dt as dt_util
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
 from ..const import DOMAIN
-from ..entities.access import AdminAccess
+from ..home.access import AdminAccess
 from ..matching.briefing import Briefing
 from ..matching.checks.scheduler import Due, Scheduler
 from ..matching.checks.watcher import schedule_of

@@ -7,7 +7,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.singleton import singleton
 
 from ..const import DOMAIN
-from ..entities.access import Access, AdminAccess
+from ..home.access import Access, AdminAccess
 
 
 @singleton(f"{DOMAIN}.users")

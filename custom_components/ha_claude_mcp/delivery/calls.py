@@ -13,7 +13,7 @@ from homeassistant.core import Context, HomeAssistant, ServiceResponse
 
 from ..common.language import say
 from ..const import DOMAIN
-from ..entities.redact import scrub_error
+from ..home.redact import scrub_error
 from .text.naming import one_line
 
 _LOGGED_ERRORS: ContextVar[list[str]] = ContextVar("logged_errors")

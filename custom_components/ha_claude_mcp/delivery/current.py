@@ -5,8 +5,8 @@ import time
 
 from homeassistant.core import HomeAssistant
 
-from ..entities.access import is_exposed
-from ..entities.conditions import GAP_STATES, state_key
+from ..home.access import is_exposed
+from ..home.conditions import GAP_STATES, state_key
 from ..matching.change import is_gap
 from ..matching.criteria import Criteria, watched_value
 from ..matching.event import redact_match

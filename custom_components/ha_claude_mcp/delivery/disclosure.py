@@ -9,7 +9,7 @@ from typing import TypedDict
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import HomeAssistant
 
-from ..entities.access import Access
+from ..home.access import Access
 from ..matching.match import Match
 from ..subscriptions.triggers import ENTITY_SILENT
 from .notification import Notification

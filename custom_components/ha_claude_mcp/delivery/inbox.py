@@ -15,7 +15,7 @@ from ..common.language import pack_values, unpack_values
 from ..common.replies import bad_cursor, decode_cursor, encode_cursor
 from ..common.storage import FileFormat, GuardedFile, StoredData
 from ..const import DOMAIN
-from ..entities.access import Access
+from ..home.access import Access
 from .disclosure import HiddenNames
 from .text.naming import entity_name
 

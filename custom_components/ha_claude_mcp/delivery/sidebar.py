@@ -18,7 +18,7 @@ from homeassistant.helpers.singleton import singleton
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import DOMAIN
-from ..entities.access import ASSIST
+from ..home.access import ASSIST
 from .audience import all_may_read, async_load_users
 from .disclosure import Version, versions_of
 from .notification import Notification

@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers import entity_registry as er
 
 from ..common.language import say
-from ..entities.access import Access
+from ..home.access import Access
 from ..matching.loop_guard import LoopGuard
 from ..options import Options
 from ..subscriptions.models import Subscription

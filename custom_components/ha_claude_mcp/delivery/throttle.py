@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from ..common.replies import count_fitting
 from ..common.storage import StoredData
-from ..entities.conditions import state_key
+from ..home.conditions import state_key
 from ..matching.criteria import Criteria
 from ..matching.match import Match
 from ..subscriptions.models import Subscription

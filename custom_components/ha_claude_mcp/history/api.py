@@ -11,7 +11,7 @@ from functools import partial
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
-from ..entities.access import Access
+from ..home.access import Access
 from .causes import async_prepare
 from .lookup import MAX_ENTITIES, Snapshot
 from .models import EntityHistory, MeterSummary, Query, QueryResult, StatesSummary, Target

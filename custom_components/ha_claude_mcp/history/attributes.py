@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..entities.redact import is_secret, scrub
+from ..home.redact import is_secret, scrub
 
 
 def without_secrets(value: Any) -> Any:

@@ -9,8 +9,8 @@ from itertools import batched
 from homeassistant.const import STATE_ON
 from homeassistant.core import State
 
-from ..entities.access import Access
-from ..entities.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets, short_name
+from ..home.access import Access
+from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets, short_name
 from .recorder.contexts import (
     MOST_ROWS,
     ChangeKey,

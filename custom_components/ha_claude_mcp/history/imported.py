@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from ..entities.conditions import GAP_STATES
+from ..home.conditions import GAP_STATES
 from .recorder.entity import RecordedEntity
 from .recorder.statistics import HOUR, StatisticsReader
 from .records import StatisticsSpan

@@ -7,9 +7,9 @@ from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError
 from ..common.language import say
-from ..entities.access import Access
-from ..entities.catalog import Catalog, Listing
-from ..entities.resolve import resolve_items
+from ..home.access import Access
+from ..home.catalog import Catalog, Listing
+from ..home.resolve import resolve_items
 from .energy.meters import energy_items, nested_devices
 from .energy.settings import EnergySettings, async_read_settings
 from .models import Selection, Target

@@ -7,11 +7,11 @@ from typing import Any
 
 from homeassistant.core import State, valid_entity_id
 
-from ..entities.conditions import Condition, Threshold
-from ..entities.items import Facet
-from ..entities.listing import Listing
-from ..entities.redact import holds_a_secret
-from ..entities.resolution import Hint
+from ..home.conditions import Condition, Threshold
+from ..home.items import Facet
+from ..home.listing import Listing
+from ..home.redact import holds_a_secret
+from ..home.resolution import Hint
 from .energy.basis import MeterBasis
 from .only_if_result import OnlyIfResult
 from .problems import Problem

@@ -6,7 +6,7 @@ import math
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.util import dt as dt_util
 
-from ..entities.conditions import GAP_STATES
+from ..home.conditions import GAP_STATES
 from .readings import read_batches
 from .recorder.entity import RecordedEntity
 from .records import Row

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ..common.errors import RefusedError, quote
 from ..common.language import say
-from ..entities.condition_checks import comparison_obstacle, likely_mistakes, require_one
-from ..entities.conditions import Condition, Operand
-from ..entities.evaluator import Evaluator
+from ..home.condition_checks import comparison_obstacle, likely_mistakes, require_one
+from ..home.conditions import Condition, Operand
+from ..home.evaluator import Evaluator
 from .aggregate.mask import Mask
 from .lookup import MAX_ENTITIES, Lookup
 from .models import Query, Selection, Target

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..entities.conditions import Condition
+from ..home.conditions import Condition
 from .records import Stretch
 
 

@@ -5,9 +5,9 @@ import heapq
 from itertools import chain, groupby
 from operator import itemgetter
 
-from ..entities.conditions import Condition, Operand
-from ..entities.evaluator import Evaluator
-from ..entities.values import NO_VALUE, Value, ValueReader
+from ..home.conditions import Condition, Operand
+from ..home.evaluator import Evaluator
+from ..home.values import NO_VALUE, Value, ValueReader
 from .imported import has_values
 from .models import Kind
 from .recorder.entity import RecordedEntity

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ..common.errors import quote
-from ..entities.resolution import UNKNOWN_MESSAGE, Fault, Miss
+from ..home.resolution import UNKNOWN_MESSAGE, Fault, Miss
 
 
 class Reason(Enum):

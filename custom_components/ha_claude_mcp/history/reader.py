@@ -8,7 +8,7 @@ from functools import cached_property
 
 from homeassistant.util import dt as dt_util
 
-from ..entities.redact import is_secret
+from ..home.redact import is_secret
 from .aggregate.episodes import EpisodeRule
 from .aggregate.layout import Layout, PeriodLayout, StepLayout
 from .aggregate.mask import Mask

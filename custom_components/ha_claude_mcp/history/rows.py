@@ -6,7 +6,7 @@ from typing import Any
 
 from homeassistant.const import STATE_UNAVAILABLE
 
-from ..entities.conditions import GAP_STATES
+from ..home.conditions import GAP_STATES
 from .attributes import without_secrets
 from .models import Counted, Query, StateRow
 from .recorder.entity import RecordedEntity

@@ -10,12 +10,12 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.util import dt as dt_util
 
 from ..common.validators import to_number
-from ..entities.conditions import GAP_STATES, attribute_as_state
-from ..entities.states import MOMENT_DOMAINS
+from ..home.conditions import GAP_STATES, attribute_as_state
+from ..home.things import MOMENT_DOMAINS
+from ..home.units import conversion, same_unit, unit_in
 from .attributes import without_secrets
 from .digits import as_recorded
 from .models import Counted, Kind
-from .recorder.units import conversion, same_unit, unit_in
 from .records import Attributes, Batch, Row
 
 # The state of these is only a mode; what people ask about is in the attributes.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from ..entities.conditions import Threshold
+from ..home.conditions import Threshold
 from .aggregate.series import SeriesBuilder
 from .imported import has_values, imported_spans
 from .meter_steps import MeterSteps

@@ -8,13 +8,12 @@ from itertools import batched
 from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import HomeAssistant
 
-from ..entities.access import is_exposed
-from ..entities.conditions import GAP_STATES
-from ..entities.items import Item
-from ..entities.membership import class_of
-from ..entities.selector import Selector
-from ..entities.states import DANGER_CLASSES
-from ..entities.traits import Traits, traits_of
+from ..home.access import is_exposed
+from ..home.conditions import GAP_STATES
+from ..home.items import Item
+from ..home.selector import Selector
+from ..home.things import DANGER_CLASSES, class_of
+from ..home.traits import Traits, traits_of
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
 from ..subscriptions.models import Subscription

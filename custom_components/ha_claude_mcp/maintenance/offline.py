@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant, State
 
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
-from ..entities.states import alarm_state
+from ..home.things import thing_of
 from ..matching.change import is_gap
 from ..matching.criteria import Criteria
 from ..matching.match import Match, Notice
@@ -55,7 +55,7 @@ class OfflineEntities:
         if subscription.priority == "critical":
             return True
         criteria = Criteria.of(subscription, entity_id, self._hass.states.get(entity_id))
-        return criteria.is_harmful(alarm_state(entity_id, criteria.device_class) or STATE_ON)
+        return criteria.is_harmful(thing_of(entity_id, criteria.device_class).alarm or STATE_ON)
 
     def is_missed(self, subscription: Subscription, entity_id: str) -> bool:
         """Tell whether an absence is a fault. Many sensors are unknown while there is no news."""

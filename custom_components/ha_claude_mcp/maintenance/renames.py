@@ -17,7 +17,7 @@ from ..common.errors import RefusedError
 from ..common.storage import StoredData
 from ..const import CONF_AI_TASK_ENTITY, CONF_NOTIFY, DOMAIN
 from ..delivery.phone import MOBILE_APP, service_of
-from ..entities.traits import traits_of
+from ..home.traits import traits_of
 from ..manager import SubscriptionManager
 from ..options import Options
 from .rewrite import changes_for_rename, changes_for_takeover

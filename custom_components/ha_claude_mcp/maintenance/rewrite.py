@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from ..entities.conditions import Condition, Operand
-from ..entities.items import Item, Term
-from ..entities.selector import Selector
-from ..entities.traits import Traits
+from ..home.conditions import Condition, Operand
+from ..home.items import Item, Term
+from ..home.selector import Selector
+from ..home.traits import Traits
 from ..manager import Changes
 from ..subscriptions.models import Subscription
 

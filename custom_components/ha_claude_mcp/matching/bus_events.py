@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from homeassistant.core import HomeAssistant
 
-from ..entities.membership import Membership
-from ..entities.traits import OWN
+from ..home.membership import Membership
+from ..home.traits import OWN
 from ..subscriptions.models import Subscription
 from .cause import LiveCauses
 from .event import entities_of, match_event

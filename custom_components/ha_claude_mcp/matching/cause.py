@@ -8,8 +8,8 @@ from typing import Any
 from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
 from homeassistant.core import Event, HomeAssistant, State
 
-from ..entities.access import is_exposed
-from ..entities.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets
+from ..home.access import is_exposed
+from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets
 from .loop_guard import LoopGuard
 from .match import Match
 

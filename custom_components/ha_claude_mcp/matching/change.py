@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.core import Event
 
-from ..entities.conditions import GAP_STATES, attribute_as_state
+from ..home.conditions import GAP_STATES, attribute_as_state
 
 NO_ATTRIBUTE = "none"
 # The generation of a reading that is known only from the recorder.

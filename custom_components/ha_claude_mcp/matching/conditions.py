@@ -5,7 +5,7 @@ from datetime import tzinfo
 import re
 from typing import Any
 
-from ..entities.conditions import Condition, same_state
+from ..home.conditions import Condition, same_state
 from ..subscriptions.hours import is_awake, next_turn
 from ..subscriptions.models import Subscription
 from .reasons import Reason

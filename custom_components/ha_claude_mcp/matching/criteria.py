@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from homeassistant.const import ATTR_DEVICE_CLASS
 
-from ..entities.conditions import GAP_STATES, state_key
-from ..entities.states import alarm_state, pattern_met, says_low, word_meant
+from ..home.conditions import GAP_STATES, state_key
+from ..home.states import pattern_met, says_low, word_meant
+from ..home.things import thing_of
 from ..subscriptions.models import Subscription
 from .change import Reading, value_of
 from .match import Match
@@ -88,7 +89,7 @@ class Criteria(NamedTuple):
             return asks_for_low and subscription.attribute in ("battery", "battery_level")
         if self.device_class == "battery":
             return asks_for_low or says_low(self.device_class, value)
-        return value == alarm_state(self.entity_id, self.device_class)
+        return value == thing_of(self.entity_id, self.device_class).alarm
 
 
 def watched_value(subscription: Subscription, reading: Reading | None) -> str:

@@ -13,8 +13,8 @@ from homeassistant.helpers.target import TargetSelection, async_extract_referenc
 
 from ..common.errors import clip, encodable
 from ..const import DOMAIN
-from ..entities.redact import HIDDEN, contains_a_secret, holds_a_secret, is_secret, scrub
-from ..entities.traits import Traits
+from ..home.redact import HIDDEN, contains_a_secret, holds_a_secret, is_secret, scrub
+from ..home.traits import Traits
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import AUTOMATION_FAILED
 from .conditions import has_event_data

@@ -11,7 +11,7 @@ from homeassistant.util.hass_dict import HassKey
 from homeassistant.util.limited_size_dict import LimitedSizeDict
 
 from ..const import DOMAIN
-from ..entities.redact import scrub_error
+from ..home.redact import scrub_error
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import AUTOMATION_FAILED
 from .event import match_event

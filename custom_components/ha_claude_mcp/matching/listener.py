@@ -11,8 +11,8 @@ from homeassistant.helpers.entity_registry import EVENT_ENTITY_REGISTRY_UPDATED
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import EVENT_NOTIFICATION
-from ..entities.access import ASSIST, is_exposed
-from ..entities.membership import Membership, may_regroup
+from ..home.access import ASSIST, is_exposed
+from ..home.membership import Membership, may_regroup
 from ..subscriptions.models import Subscription
 from ..subscriptions.store import EventSubscriptionStore
 from ..subscriptions.triggers import ChangeTrigger, EventTrigger

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from ..common.storage import StoredData
-from ..entities.cause import Cause
+from ..home.cause import Cause
 from .briefing import Briefing
 
 # What led to an event: each of our messages on the way, as its subscription and what it told.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..entities.traits import Traits
+from ..home.traits import Traits
 from ..subscriptions.models import Subscription
 from .feed import Job
 from .hold_timers import HoldTimers

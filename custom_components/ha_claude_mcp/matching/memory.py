@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from homeassistant.core import State
 
 from ..common.storage import StoredData
-from ..entities.conditions import GAP_STATES, attribute_as_state
-from ..entities.redact import contains_a_secret, holds_a_secret
+from ..home.conditions import GAP_STATES, attribute_as_state
+from ..home.redact import contains_a_secret, holds_a_secret
 from .change import Reading, SavedReading, Sighting, is_gap
 
 _MAX_REMOVED = 500

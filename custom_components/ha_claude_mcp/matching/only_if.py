@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from homeassistant.core import HomeAssistant, State
 
-from ..entities.conditions import Condition, Operand
-from ..entities.evaluator import Evaluator
-from ..entities.membership import Membership
-from ..entities.redact import holds_a_secret
-from ..entities.values import ValueReader
+from ..home.conditions import Condition, Operand
+from ..home.evaluator import Evaluator
+from ..home.membership import Membership
+from ..home.redact import holds_a_secret
+from ..home.values import ValueReader
 
 type StateOf = Callable[[str], State | None]
 

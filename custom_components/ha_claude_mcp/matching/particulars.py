@@ -7,7 +7,7 @@ from homeassistant.const import STATE_OFF, STATE_ON
 from homeassistant.core import HomeAssistant, State
 
 from ..common.errors import clip, encodable
-from ..entities.redact import HIDDEN, holds_a_secret, scrub
+from ..home.redact import HIDDEN, holds_a_secret, scrub
 from .match import Match
 
 # The attributes that matter, by domain and state. A calendar that is off shows its next entry.

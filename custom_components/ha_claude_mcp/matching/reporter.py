@@ -8,8 +8,8 @@ import logging
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
-from ..entities.conditions import Condition
-from ..entities.values import ValueReader
+from ..home.conditions import Condition
+from ..home.values import ValueReader
 from ..subscriptions.models import Subscription
 from ..subscriptions.store import EventSubscriptionStore
 from .active import ActiveSubscriptions

@@ -19,7 +19,7 @@ from homeassistant.helpers.event import async_call_later
 from ..common.checkpoint import Checkpoint
 from ..common.storage import MigratingStore, StoredData
 from ..const import DOMAIN
-from ..entities.membership import Membership, class_in
+from ..home.membership import Membership, class_in
 from ..subscriptions.models import Subscription
 from .memory import EntityMemory, LastSeen
 from .routing import Router

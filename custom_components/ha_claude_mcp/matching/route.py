@@ -7,9 +7,9 @@ from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import State
 
 from ..common.validators import to_number
-from ..entities.conditions import GAP_STATES, state_key
-from ..entities.selector import Selector
-from ..entities.states import LOW_STATES, flags_in, states_behind
+from ..home.conditions import GAP_STATES, state_key
+from ..home.selector import Selector
+from ..home.states import LOW_STATES, flags_in, states_behind
 from ..subscriptions.triggers import PRESSED_DOMAINS
 from .change import Change, value_of
 from .state import StateMatcher

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from ..entities.items import Item
-from ..entities.selector import Selector
-from ..entities.traits import Traits, trait
+from ..home.items import Item
+from ..home.selector import Selector
+from ..home.traits import Traits, trait
 from ..subscriptions.models import Subscription
 from .route import Route
 from .state import StateMatcher

@@ -9,7 +9,7 @@ from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, Home
 from homeassistant.helpers.entity_registry import EVENT_ENTITY_REGISTRY_UPDATED
 
 from ..common.storage import StoredData
-from ..entities.conditions import GAP_STATES
+from ..home.conditions import GAP_STATES
 from .silence_reports import LastReport
 
 

@@ -6,7 +6,7 @@ import zlib
 
 from homeassistant.core import State
 
-from ..entities.conditions import GAP_STATES
+from ..home.conditions import GAP_STATES
 
 
 @dataclass(slots=True, kw_only=True)

@@ -7,7 +7,7 @@ from homeassistant.const import STATE_UNKNOWN
 from homeassistant.util import dt as dt_util
 
 from ..common.validators import to_number
-from ..entities.conditions import GAP_STATES, state_key
+from ..home.conditions import GAP_STATES, state_key
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import PRESSED_DOMAINS
 from .change import NO_ATTRIBUTE, Change, Reading, Sighting, is_gap

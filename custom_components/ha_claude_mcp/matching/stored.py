@@ -10,7 +10,7 @@ from homeassistant.const import EVENT_STATE_CHANGED, STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 
 from ..common.storage import FileFormat, StoredData
-from ..entities.cause import Cause
+from ..home.cause import Cause
 from ..subscriptions.models import FIELDS, Subscription
 from .change import SavedReading, Sighting
 from .event import without_secrets

@@ -9,9 +9,9 @@ import time
 from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import EventStateChangedData, State
 
-from ..entities.conditions import GAP_STATES
-from ..entities.redact import holds_a_secret
-from ..entities.traits import Traits
+from ..home.conditions import GAP_STATES
+from ..home.redact import holds_a_secret
+from ..home.traits import Traits
 from ..subscriptions.triggers import PRESSED_DOMAINS
 from .cause import LiveCauses
 from .change import UNSEEN, Change, Reading, Sighting, before_gap_after, is_gap, value_of

@@ -16,7 +16,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
-from ..entities.conditions import GAP_STATES, Condition, Operand
+from ..home.conditions import GAP_STATES, Condition, Operand
 from .change import is_gap
 from .conditions import next_hours_change, why_blocked
 from .criteria import Criteria, watched_value

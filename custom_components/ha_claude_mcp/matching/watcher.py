@@ -7,7 +7,7 @@ from typing import Protocol
 from homeassistant.core import HomeAssistant
 
 from ..common.checkpoint import Checkpoint
-from ..entities.membership import Membership
+from ..home.membership import Membership
 from ..subscriptions.models import Subscription
 from .loop_guard import LoopGuard
 from .match import Match

@@ -2,7 +2,7 @@
 
 from ..common.errors import RefusedError, quote
 from ..common.language import say
-from ..entities.catalog import Catalog
+from ..home.catalog import Catalog
 from .filters import short_names, with_name
 
 _DOMAINS = ("camera.", "image.")

@@ -10,14 +10,14 @@ from ..common.errors import clip, quote
 from ..common.language import joined, say
 from ..common.validators import to_number
 from ..delivery.throttle import MESSAGES_PER_MINUTE
-from ..entities.catalog import Catalog
-from ..entities.condition_checks import never_a_time
-from ..entities.conditions import GAP_STATES, state_key
-from ..entities.items import Item
-from ..entities.membership import class_of
-from ..entities.redact import is_secret
-from ..entities.selector import Selector
-from ..entities.states import all_words, pattern_met
+from ..home.catalog import Catalog
+from ..home.condition_checks import never_a_time
+from ..home.conditions import GAP_STATES, state_key
+from ..home.items import Item
+from ..home.redact import is_secret
+from ..home.selector import Selector
+from ..home.states import all_words, pattern_met
+from ..home.things import class_of
 from ..matching.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (

@@ -6,8 +6,8 @@ from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError, clip, quote
 from ..common.language import joined, say
-from ..entities.catalog import Catalog
-from ..entities.resolve import Miss, resolve_items
+from ..home.catalog import Catalog
+from ..home.resolve import Miss, resolve_items
 from ..subscriptions.models import MAX_PATTERNS
 from ..subscriptions.validators import is_id_or_pattern
 

@@ -4,9 +4,9 @@ from homeassistant.core import HomeAssistant
 
 from ..common.errors import clip
 from ..common.language import say
-from ..entities.group_names import group_name
-from ..entities.items import GROUP_FACETS
-from ..entities.traits import trait
+from ..home.group_names import group_name
+from ..home.items import GROUP_FACETS
+from ..home.traits import trait
 from ..subscriptions.models import Subscription
 
 

@@ -4,9 +4,8 @@ from homeassistant.core import State
 
 from ..common.errors import nearest, quote
 from ..common.language import say
-from ..entities.catalog import Catalog
-from ..entities.fixed_states import fixed_states
-from ..entities.states import TRACKED_DOMAINS
+from ..home.catalog import Catalog
+from ..home.things import TRACKED_DOMAINS, fixed_states
 
 _HVAC_ACTIONS = ("heating", "cooling", "drying", "fan", "idle", "preheating", "defrosting")
 # What people say for a binary sensor. Each word works only for some classes.

@@ -6,13 +6,13 @@ from homeassistant.core import State
 
 from ..common.errors import clip, quote
 from ..common.language import joined, say
-from ..entities.catalog import Catalog
-from ..entities.condition_checks import comparison_obstacle, likely_mistakes
-from ..entities.conditions import Condition, Operand
-from ..entities.evaluator import Evaluator
-from ..entities.redact import holds_a_secret
-from ..entities.resolve import resolve_items
-from ..entities.values import ValueReader
+from ..home.catalog import Catalog
+from ..home.condition_checks import comparison_obstacle, likely_mistakes
+from ..home.conditions import Condition, Operand
+from ..home.evaluator import Evaluator
+from ..home.redact import holds_a_secret
+from ..home.resolve import resolve_items
+from ..home.values import ValueReader
 from .filters import with_name
 
 _NAMED_ENTITIES = 4

@@ -9,8 +9,8 @@ from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
 from ..common.language import say
-from ..entities.catalog import Catalog
-from ..entities.conditions import GAP_STATES
+from ..home.catalog import Catalog
+from ..home.conditions import GAP_STATES
 from ..matching.conditions import is_in_hours, why_blocked
 from ..matching.criteria import Criteria, is_met_by, watched_value
 from ..subscriptions.models import Subscription

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from ..common.errors import RefusedError, quote
 from ..common.language import say
-from ..entities.catalog import Catalog
-from ..entities.conditions import Condition, Operand
-from ..entities.values import ValueReader
 from ..history.api import (
     MAX_ENTITIES,
     RecordedEntity,
@@ -15,6 +12,9 @@ from ..history.api import (
     is_attribute_recorded,
     recorded_values,
 )
+from ..home.catalog import Catalog
+from ..home.conditions import Condition, Operand
+from ..home.values import ValueReader
 from ..subscriptions.models import Subscription
 from .only_if import states_of
 from .replays.past import OperandValue

@@ -10,9 +10,9 @@ from homeassistant.util import dt as dt_util
 from ..common.errors import RefusedError, clip
 from ..common.language import say
 from ..delivery.budget import Allowance
-from ..entities.access import Access
-from ..entities.conditions import GAP_STATES
 from ..history.api import MAX_ENTITIES, Budget, Target, Window, async_commit, async_read, on_tick
+from ..home.access import Access
+from ..home.conditions import GAP_STATES
 from ..matching.event import redact_match
 from ..matching.match import Match
 from ..subscriptions.models import Subscription

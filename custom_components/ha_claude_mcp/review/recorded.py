@@ -9,8 +9,8 @@ import math
 from homeassistant.const import ATTR_DEVICE_CLASS
 
 from ..common.language import say
-from ..entities.membership import class_of
 from ..history.api import SLICE_ROWS, Budget, RecordedEntity, Row, Target, read_run_events
+from ..home.things import class_of
 from ..subscriptions.models import Subscription
 from .past_conditions import PastCondition
 from .replays.past import FiredEvent, NewReading, PastEvent

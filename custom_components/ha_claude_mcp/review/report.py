@@ -11,8 +11,8 @@ from ..common.language import joined, say
 from ..common.replies import count_fitting
 from ..delivery.audience import all_may_read
 from ..delivery.targets import BUILT_IN, named_targets, targets_of, usable_targets
-from ..entities.access import Access
-from ..entities.catalog import Catalog
+from ..home.access import Access
+from ..home.catalog import Catalog
 from ..options import Options
 from ..subscriptions.models import UNSAVED_ID, Subscription
 from .checks import check_subscription

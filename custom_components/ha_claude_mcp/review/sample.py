@@ -7,10 +7,10 @@ from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import State
 
 from ..delivery.text.phrases import phrase
-from ..entities.access import Access
-from ..entities.conditions import Threshold
-from ..entities.fixed_states import fixed_states
-from ..entities.membership import Membership
+from ..home.access import Access
+from ..home.conditions import Threshold
+from ..home.membership import Membership
+from ..home.things import fixed_states
 from ..matching.change import value_of
 from ..matching.criteria import Criteria, watched_value
 from ..matching.event import redact_match

@@ -9,8 +9,8 @@ from homeassistant.core import HomeAssistant, State
 
 from ..common.errors import RefusedError
 from ..common.language import say
-from ..entities.conditions import GAP_STATES
 from ..history.api import Budget, RecordedEntity, Target, async_read, on_tick
+from ..home.conditions import GAP_STATES
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import SilenceTrigger
 

@@ -6,7 +6,7 @@ from homeassistant.const import STATE_OFF, STATE_ON, UnitOfPower
 from homeassistant.core import State
 
 from ..common.language import joined, say
-from ..entities.states import DANGER_CLASSES, TRACKED_DOMAINS, alarm_state
+from ..home.things import DANGER_CLASSES, TRACKED_DOMAINS, thing_of
 from ..matching.criteria import Criteria
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import ChangeTrigger, CheckTrigger, CrossingTrigger
@@ -63,7 +63,7 @@ def _waits_for_gates(subscription: Subscription, state: State) -> bool:
     criteria = Criteria.of(subscription, state.entity_id, state)
     if subscription.threshold and subscription.priority == "critical":
         return not subscription.from_state
-    values = (alarm_state(state.entity_id, criteria.device_class), STATE_ON)
+    values = (thing_of(state.entity_id, criteria.device_class).alarm, STATE_ON)
     return any(criteria.waits_for_gates(value) for value in values if value)
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ..common.errors import RefusedError, quote
 from ..common.language import say
-from ..entities.access import Access
-from ..entities.catalog import Catalog
-from ..entities.condition_checks import comparison_obstacle, require_one
-from ..entities.conditions import MAX_CONDITION_LENGTH, Condition, Operand
-from ..entities.redact import holds_a_secret
-from ..entities.resolve import resolve_items
+from ..home.access import Access
+from ..home.catalog import Catalog
+from ..home.condition_checks import comparison_obstacle, require_one
+from ..home.conditions import MAX_CONDITION_LENGTH, Condition, Operand
+from ..home.redact import holds_a_secret
+from ..home.resolve import resolve_items
 from .filters import short_names
 from .only_if import states_of
 

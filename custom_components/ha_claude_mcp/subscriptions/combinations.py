@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from ..common.errors import RefusedError
 from ..common.language import say
-from ..entities.items import Facet, Item, Term
+from ..home.items import Facet, Item, Term
 from .models import FIELDS, Subscription
 from .triggers import (
     ENTITY_SILENT,

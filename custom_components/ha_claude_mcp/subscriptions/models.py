@@ -24,7 +24,7 @@ from ..common.validators import (
     WholeNumber,
     to_number,
 )
-from ..entities.conditions import (
+from ..home.conditions import (
     GAP_STATES,
     MAX_CONDITIONS,
     Condition,
@@ -32,8 +32,8 @@ from ..entities.conditions import (
     Threshold,
     state_key,
 )
-from ..entities.items import Item
-from ..entities.selector import Selector
+from ..home.items import Item
+from ..home.selector import Selector
 from . import validators
 from .hours import Hours
 from .own_keys import LATER_FIELDS, own_keys_of

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..entities.states import MOMENT_DOMAINS
+from ..home.things import MOMENT_DOMAINS
 from .schedule import Schedule
 
 AUTOMATION_FAILED = "automation_failed"

@@ -17,10 +17,9 @@ from homeassistant.util import dt as dt_util
 from ..common.errors import quote
 from ..common.language import say
 from ..common.times import local_iso, parse_absolute
-from ..entities.classes import KNOWN_VALUES
-from ..entities.conditions import Condition
-from ..entities.items import Facet, Item
-from ..entities.redact import is_secret
+from ..home.conditions import Condition
+from ..home.items import KNOWN_VALUES, Facet, Item
+from ..home.redact import is_secret
 from .hours import Hours
 from .triggers import AUTOMATION_FAILED, ENTITY_SILENT
 

@@ -13,8 +13,8 @@ from ..common.errors import RefusedError
 from ..common.times import local_iso
 from ..common.validators import Text
 from ..delivery.inbox import cursor_at
-from ..entities.access import Access
 from ..history.window import read_window
+from ..home.access import Access
 from .arguments import Arguments, optional, read_arguments
 from .history.tool import GET_HISTORY
 from .manage.tool import MANAGE_EVENT_SUBSCRIPTION

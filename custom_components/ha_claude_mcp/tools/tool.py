@@ -13,7 +13,7 @@ from homeassistant.core import HomeAssistant
 from ..common.errors import RefusedError
 from ..common.replies import Reply, failure
 from ..const import DOMAIN, TITLE
-from ..entities.access import Access
+from ..home.access import Access
 from ..runtime import Runtime
 from .arguments import Arguments, input_schema, read_arguments
 

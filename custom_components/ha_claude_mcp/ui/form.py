@@ -15,7 +15,7 @@ from ..common.errors import RefusedError
 from ..common.language import in_language, say
 from ..delivery.text.markup import escape_markdown
 from ..delivery.text.naming import one_line
-from ..entities.access import AdminAccess
+from ..home.access import AdminAccess
 from ..manager import Changes, UnknownSubscriptionError
 from ..runtime import Runtime
 from ..subscriptions.models import Subscription

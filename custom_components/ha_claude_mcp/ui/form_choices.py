@@ -10,11 +10,11 @@ from ..delivery.phone import find_phone
 from ..delivery.targets import BUILT_IN, usable_targets
 from ..delivery.text.describe_phrases import describing
 from ..delivery.text.naming import entity_name, value_words
-from ..entities.catalog import Catalog
-from ..entities.items import Facet
-from ..entities.resolve import resolve_items
-from ..entities.selector import Selector
-from ..entities.traits import trait
+from ..home.catalog import Catalog
+from ..home.items import Facet
+from ..home.resolve import resolve_items
+from ..home.selector import Selector
+from ..home.traits import trait
 from ..review.known_states import possible_states
 from ..subscriptions.models import MAX_PATTERNS
 from ..tools.tool import Call

@@ -10,7 +10,7 @@ from custom_components.ha_claude_mcp.delivery.occurrence import Occurrence, Stag
 from custom_components.ha_claude_mcp.delivery.text.outages import is_about_outage
 from custom_components.ha_claude_mcp.delivery.text.plain import PlainMessage
 from custom_components.ha_claude_mcp.delivery.text.prompt import build_prompt
-from custom_components.ha_claude_mcp.entities.cause import Cause
+from custom_components.ha_claude_mcp.home.cause import Cause
 from custom_components.ha_claude_mcp.matching.event import redact_match
 from custom_components.ha_claude_mcp.matching.match import Match
 from custom_components.ha_claude_mcp.subscriptions.models import Subscription

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.access import Access
 from custom_components.ha_claude_mcp.history.api import Query, Window, async_query
 from custom_components.ha_claude_mcp.history.comparison import comparer
 from custom_components.ha_claude_mcp.history.models import Resolution
+from custom_components.ha_claude_mcp.home.access import Access
 from homeassistant.setup import async_setup_component
 from homeassistant.util import dt as dt_util
 

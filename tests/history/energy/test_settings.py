@@ -1,7 +1,7 @@
 """The snapshot of the Energy dashboard's settings."""
 
-from custom_components.ha_claude_mcp.entities.access import Access
 from custom_components.ha_claude_mcp.history.energy.settings import Flow, Role, async_read_settings
+from custom_components.ha_claude_mcp.home.access import Access
 
 from .dashboard import grid, set_up
 

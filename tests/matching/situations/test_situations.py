@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.cause import UNNAMED
+from custom_components.ha_claude_mcp.home.cause import UNNAMED
 from homeassistant.core import Context
 from homeassistant.helpers import area_registry as ar, entity_registry as er
 

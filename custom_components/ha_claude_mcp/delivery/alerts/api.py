@@ -9,7 +9,7 @@ from homeassistant.helpers.start import async_at_started
 
 from ...common.checkpoint import Checkpoint
 from ...common.storage import StoredData
-from ...entities.membership import Membership
+from ...home.membership import Membership
 from ...matching.event import without_secrets
 from ...matching.match import Match
 from ...matching.situations.stored import memory_key

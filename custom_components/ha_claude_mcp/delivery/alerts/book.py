@@ -6,8 +6,8 @@ from hashlib import sha256
 import math
 
 from ...common.storage import StoredData
-from ...entities.selector import Selector
-from ...entities.traits import Traits
+from ...home.selector import Selector
+from ...home.traits import Traits
 from ...matching.match import Match
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import SituationTrigger

@@ -7,7 +7,7 @@ import time
 from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, HomeAssistant, callback
 from homeassistant.helpers.event import async_track_state_change_event
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ...matching.criteria import Criteria, watched_value
 from ...matching.event import without_secrets
 from ...matching.match import Match

@@ -9,7 +9,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from ...common.checkpoint import Checkpoint
 from ...common.timer import DeadlineTimer
-from ...entities.access import is_exposed
+from ...home.access import is_exposed
 from ...matching.change import is_gap
 from ...matching.match import Match, Notice
 from ...matching.reasons import log_step

@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant
 
 from ...common.errors import clip, encodable
 from ...const import TITLE
-from ...entities.access import is_exposed
+from ...home.access import is_exposed
 from ...matching.loop_guard import LoopGuard
 from ...options import Options
 from ..calls import CallFailedError, async_call, require_available

@@ -5,7 +5,7 @@ import time
 
 from homeassistant.util import dt as dt_util
 
-from ...entities.conditions import Threshold
+from ...home.conditions import Threshold
 from .phrases import phrase
 from .spacing import joined
 

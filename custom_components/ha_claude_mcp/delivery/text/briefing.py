@@ -7,7 +7,7 @@ from homeassistant.const import UnitOfTime
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
-from ...entities.redact import scrub
+from ...home.redact import scrub
 from ...matching.briefing import Briefing, Fact, Section, Use
 from .amounts import elapsed_words
 from .briefing_phrases import BRIEFING_PHRASES

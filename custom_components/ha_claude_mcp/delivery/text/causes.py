@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ...entities.cause import Cause
+from ...home.cause import Cause
 from .phrases import phrase
 from .terms import trigger_words
 

@@ -5,8 +5,8 @@ import re
 from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import HomeAssistant
 
-from ...entities.conditions import Condition, Operand
-from ...entities.items import Facet
+from ...home.conditions import Condition, Operand
+from ...home.items import Facet
 from ...options import Options
 from ...subscriptions.models import DEFAULT_COOLDOWN_SECONDS, Subscription
 from ...subscriptions.schedule import WEEKDAYS

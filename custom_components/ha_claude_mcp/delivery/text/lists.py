@@ -6,7 +6,7 @@ from functools import partial
 from homeassistant.core import HomeAssistant
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ...matching.match import Match
 from ...matching.particulars import particulars_of
 from ...subscriptions.models import Subscription

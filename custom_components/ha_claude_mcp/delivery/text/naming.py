@@ -8,9 +8,9 @@ from homeassistant.helpers import area_registry as ar, device_registry as dr
 
 from ...common.errors import clip, encodable
 from ...common.validators import to_number
-from ...entities.catalog import area_of
-from ...entities.conditions import GAP_STATES
-from ...entities.redact import scrub
+from ...home.catalog import area_of
+from ...home.conditions import GAP_STATES
+from ...home.redact import scrub
 from ...matching.match import Match
 from .labels import EntityKind
 from .markup import strip_controls

@@ -7,8 +7,8 @@ from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from ...entities.conditions import GAP_STATES
-from ...entities.redact import scrub
+from ...home.conditions import GAP_STATES
+from ...home.redact import scrub
 from ...matching.match import Match, Notice
 from ...subscriptions.models import Subscription
 from ..notification import Notification

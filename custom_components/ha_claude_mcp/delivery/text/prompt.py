@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.json import json_dumps
 from homeassistant.util import dt as dt_util
 
-from ...entities.redact import scrub
+from ...home.redact import scrub
 from ...matching.briefing import Briefing
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT

@@ -8,10 +8,10 @@ from typing import Literal
 from homeassistant.core import HomeAssistant
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES
-from ...entities.group_names import group_name
-from ...entities.items import Facet, Item, Term
-from ...entities.redact import holds_a_secret, is_secret, scrub
+from ...home.conditions import GAP_STATES
+from ...home.group_names import group_name
+from ...home.items import Facet, Item, Term
+from ...home.redact import holds_a_secret, is_secret, scrub
 from .describe_phrases import describing
 from .labels import EntityKind, core_text
 from .naming import attribute_words, entity_name, kind_value_words, one_line, unit_words

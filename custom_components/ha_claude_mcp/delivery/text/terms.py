@@ -5,7 +5,7 @@ import re
 
 from homeassistant.core import HomeAssistant
 
-from ...entities.redact import HIDDEN
+from ...home.redact import HIDDEN
 from .spacing import filled
 
 type _ByLanguage = Mapping[str, Mapping[str, str]]

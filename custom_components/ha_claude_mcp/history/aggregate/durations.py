@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import override
 
-from ...entities.conditions import Threshold
+from ...home.conditions import Threshold
 from ..models import OTHER_STATES, StatesSummary, StatesValues, StateTotals, ThresholdSummary
 from ..records import StatisticsSpan
 from .base import Aggregator, SignalAggregator

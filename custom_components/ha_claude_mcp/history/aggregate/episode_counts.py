@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ...entities.conditions import Threshold
+from ...home.conditions import Threshold
 from ..models import StateTotals
 from .episodes import MARGIN, Episode, EpisodeAggregator, EpisodeRule
 from .periods import Grid

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import math
 from typing import Any, override
 
-from ...entities.conditions import Threshold
+from ...home.conditions import Threshold
 from ..records import StatisticsSpan
 from .episodes import Episode, EpisodeAggregator, EpisodeRule
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...entities.conditions import Threshold
+from ...home.conditions import Threshold
 from ..models import Bucket, Counted, Kind, MeterValues, Series, StatesSummary, StatesValues
 from ..records import Batch, Row
 from ..signal import Readings, Signal

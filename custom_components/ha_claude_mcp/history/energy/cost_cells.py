@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from itertools import chain
 
+from ...home.units import conversion
 from ..aggregate.layout import PeriodLayout
 from ..aggregate.mask import Mask
 from ..aggregate.periods import bucket_of
@@ -14,7 +15,6 @@ from ..models import Kind, MeasurementValues, Query, Target
 from ..recorder.entity import RecordedEntity
 from ..recorder.executor import Budget
 from ..recorder.statistics import HOUR, StatisticsReader
-from ..recorder.units import conversion
 from ..signal import Signal
 from ..stitch import Stitcher
 from ..window import Window

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import chain, groupby
 import math
 
-from ...entities.catalog import Catalog
+from ...home.catalog import Catalog
+from ...home.units import unit_in
 from ..aggregate.layout import Layout, PeriodLayout
 from ..aggregate.mask import Mask
 from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS, bucket_of, suitable_periods
@@ -15,7 +16,6 @@ from ..problems import Problem, Reason
 from ..recorder.executor import Budget
 from ..recorder.retention import earliest_kept
 from ..recorder.statistics import HOUR, StatisticsReader, read_metadata
-from ..recorder.units import unit_in
 from ..records import StatisticsSpan
 from ..signal import Signal
 from .balance import counted_roles, dashboard_period

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ...entities.energy_items import DEVICES, EnergyItems
-from ...entities.resolution import Fault
+from ...home.energy_items import DEVICES, EnergyItems
+from ...home.resolution import Fault
 from .settings import EnergySettings, Flow, Role
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from homeassistant.components.energy.const import DOMAIN as ENERGY_DOMAIN
 from homeassistant.components.energy.data import async_get_manager
 
-from ...entities.access import Access
+from ...home.access import Access
 
 
 class Role(Enum):

@@ -8,8 +8,8 @@ from typing import Any
 
 from ...common.errors import RefusedError, quote
 from ...common.language import say
+from ...home.units import conversion
 from ..models import OTHER_STATES, EntityHistory, Query
-from ..recorder.units import conversion
 from .order import Order
 from .scale import Unit
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 import unicodedata
 
-from ..recorder.units import conversion, unit_classes
+from ...home.units import conversion
+from ..recorder.units import unit_classes
 
 # Core converts these too, but ppm is no share in %, and a mean does not survive an inversion.
 _UNCONVERTED_CLASSES = ("unitless", "energy_distance")

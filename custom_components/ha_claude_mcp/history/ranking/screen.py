@@ -4,7 +4,8 @@ from collections.abc import Iterator
 import math
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
+from ...home.units import conversion, same_unit, unit_in
 from ..models import Kind, Query, Target
 from ..reader import HistoryReader
 from ..recorder.executor import Budget
@@ -12,7 +13,6 @@ from ..recorder.many_states import unrecorded_among
 from ..recorder.runs import RESTART_SECONDS, Runs
 from ..recorder.screening import Sketch, inner_hours, read_edge, read_gap_seconds, read_sketches
 from ..recorder.statistics import HOUR
-from ..recorder.units import conversion, same_unit, unit_in
 from ..signal import kind_of_state
 from ..window import Window
 from .bounds import (

@@ -12,7 +12,8 @@ from homeassistant.core import State, valid_entity_id
 from homeassistant.helpers.recorder import get_instance
 from homeassistant.util import dt as dt_util
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
+from ...home.units import same_unit, unit_in
 from ..models import Counted, Kind, Target
 from ..records import Attributes, Batch, Row, Stretch
 from ..signal import KEY_ATTRIBUTES, Signal, counted_for, kind_of_attribute, kind_of_state
@@ -23,7 +24,6 @@ from .runs import Runs
 from .since import StateFinder
 from .states import StatesReader
 from .statistics import StatisticsReader, kind_of_statistics, read_metadata
-from .units import same_unit, unit_in
 from .unrecorded import after_last_row, joined, runs_without_rows, until_first_row
 
 

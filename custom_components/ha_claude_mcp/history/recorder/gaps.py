@@ -5,7 +5,7 @@ from bisect import bisect_right
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN, UnitOfTemperature
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..models import Kind
 from ..records import Gaps, Since
 from ..signal import Signal

@@ -10,7 +10,7 @@ from homeassistant.components.recorder import history, is_entity_recorded
 from homeassistant.components.recorder.db_schema import States
 from homeassistant.helpers.recorder import get_instance, session_scope
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..records import Attributes, Row
 from ..window import TICK, Window, to_datetime
 from .executor import Budget

@@ -11,7 +11,7 @@ from homeassistant.components.recorder.db_schema import States, StatesMeta
 from homeassistant.core import State
 from homeassistant.helpers.recorder import get_instance, session_scope
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..records import Since
 from ..window import tick_after
 from .executor import Budget

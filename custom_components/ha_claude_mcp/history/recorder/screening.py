@@ -15,7 +15,7 @@ from homeassistant.components.recorder.db_schema import States, Statistics
 from homeassistant.helpers.recorder import get_instance, session_scope
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..window import Window
 from .executor import Budget
 from .statistics import HOUR

@@ -9,7 +9,7 @@ from homeassistant.components.recorder import is_entity_recorded
 from homeassistant.components.recorder.db_schema import States
 from homeassistant.helpers.recorder import get_instance, session_scope
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..records import Row, Since
 from .executor import Budget
 from .runs import RESTART_SECONDS, Runs

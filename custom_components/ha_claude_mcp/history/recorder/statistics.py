@@ -8,11 +8,12 @@ from typing import Literal
 from homeassistant.components.recorder import statistics
 from homeassistant.components.recorder.models import StatisticMeanType, StatisticMetaData
 
+from ...home.units import same_unit
 from ..models import Kind
 from ..records import StatisticsSpan
 from ..window import to_datetime
 from .executor import Budget
-from .units import same_unit, unit_classes
+from .units import unit_classes
 
 HOUR = 3600
 FIVE_MINUTES = 300

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...common.errors import RefusedError
 from ...common.replies import Reply, count_fitting
-from ...entities.access import Access
+from ...home.access import Access
 from ..api import async_episodes
 from ..digits import as_recorded, significant
 from ..models import Query, Target

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...entities.resolution import Fault
+from ...home.resolution import Fault
 from ..digits import significant
 from ..models import (
     OTHER_STATES,

@@ -2,8 +2,8 @@
 
 from homeassistant.core import State
 
-from ...entities.conditions import GAP_STATES
-from ...entities.redact import scrub
+from ...home.conditions import GAP_STATES
+from ...home.redact import scrub
 from .texts import shortened
 
 # Under their own names, so that each works as `attribute`.

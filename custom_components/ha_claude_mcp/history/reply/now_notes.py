@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...common.replies import count_fitting
-from ...entities.conditions import GAP_STATES
-from ...entities.redact import is_secret
+from ...home.conditions import GAP_STATES
+from ...home.redact import is_secret
 from ..models import Query
 from ..views.now_filter import Doubt, Filtered, Reading
 from .texts import shortened

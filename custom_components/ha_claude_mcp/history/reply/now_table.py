@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...common.replies import Reply
-from ...entities.access import Access
+from ...home.access import Access
 from ..models import Query
 from ..recorder.executor import RECORDER_BEHIND
 from ..recorder.present import unconfirmed_since

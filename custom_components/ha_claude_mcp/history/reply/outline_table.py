@@ -1,7 +1,7 @@
 """Words the outline of a selection, within a fixed size."""
 
 from ...common.replies import Reply, count_fitting
-from ...entities.items import Facet
+from ...home.items import Facet
 from ..views.outline import Outline
 from .texts import shortened
 

@@ -9,8 +9,8 @@ from typing import Any
 from ...common.errors import RefusedError, quote
 from ...common.language import joined, say
 from ...common.validators import to_number
-from ...entities.access import Access
-from ...entities.conditions import GAP_STATES
+from ...home.access import Access
+from ...home.conditions import GAP_STATES
 from ..models import Query
 from ..ranking.order import Order
 from ..ranking.rows import Cell, ranked_key

@@ -6,7 +6,7 @@ from datetime import datetime
 from homeassistant.const import STATE_OFF, STATE_UNAVAILABLE
 
 from ...common.errors import quote
-from ...entities.redact import scrub
+from ...home.redact import scrub
 from ..models import Query, Target
 from ..recorder.executor import RECORDER_BEHIND
 from ..views.timeline import Related, Timeline

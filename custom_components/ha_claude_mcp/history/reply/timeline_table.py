@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ...entities.access import Access
-from ...entities.conditions import attribute_as_state
-from ...entities.redact import scrub
+from ...home.access import Access
+from ...home.conditions import attribute_as_state
+from ...home.redact import scrub
 from ..api import async_timeline
 from ..models import Query
 from ..views.portion import Portion, Rows

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ...entities.access import Access
-from ...entities.conditions import GAP_STATES
+from ...home.access import Access
+from ...home.conditions import GAP_STATES
 from ..api import async_unusual
 from ..digits import significant
 from ..models import Query

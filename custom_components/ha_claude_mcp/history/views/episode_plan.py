@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES, Threshold, state_key
-from ...entities.membership import class_of
-from ...entities.states import is_among
+from ...home.conditions import GAP_STATES, Threshold, state_key
+from ...home.states import is_among
+from ...home.things import class_of
+from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
-from ..recorder.units import conversion, unit_in
 
 # An appliance draws less than this on standby, and pauses for less than this in a run.
 RUNNING_WATTS = 5

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import override
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
+from ...home.units import conversion
 from ..aggregate.episode_values import EpisodeValues, ValuesAggregator
 from ..aggregate.episodes import Episode
 from ..aggregate.layout import PeriodLayout, StretchLayout
@@ -13,7 +14,6 @@ from ..models import Kind, Target
 from ..problems import Problem, Reason
 from ..reader import HistoryReader
 from ..recorder.entity import RecordedEntity
-from ..recorder.units import conversion
 from ..records import Batch, Stretch
 from ..signal import Readings, Signal
 from ..stitch import Stitcher

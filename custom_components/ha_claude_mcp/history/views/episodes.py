@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...common.errors import RefusedError
 from ...common.language import say
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..aggregate.episodes import MARGIN
 from ..causes import CauseFinder, Prepared
 from ..models import Selection, Target

@@ -9,10 +9,10 @@ from homeassistant.core import HomeAssistant, State
 
 from ...common.errors import RefusedError
 from ...common.language import say
-from ...entities.access import Access
-from ...entities.conditions import GAP_STATES, attribute_as_state
-from ...entities.listing import Listing
-from ...entities.redact import holds_a_secret
+from ...home.access import Access
+from ...home.conditions import GAP_STATES, attribute_as_state
+from ...home.listing import Listing
+from ...home.redact import holds_a_secret
 from ..attributes import without_secrets
 from ..lookup import Lookup, Snapshot
 from ..models import Query, Selection, Target

@@ -8,11 +8,12 @@ from homeassistant.const import PERCENTAGE, STATE_UNKNOWN
 from homeassistant.core import State
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES, Threshold
-from ...entities.listing import Listing
-from ...entities.states import MOMENT_DOMAINS, says_low
+from ...home.conditions import GAP_STATES, Threshold
+from ...home.listing import Listing
+from ...home.states import says_low
+from ...home.things import MOMENT_DOMAINS
+from ...home.units import conversion, unit_in
 from ..models import Query
-from ..recorder.units import conversion, unit_in
 from .now_states import WantedStates
 
 # Unknown until first used, which is no fault.

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from homeassistant.core import State
 
-from ...entities.conditions import GAP_STATES, state_key
-from ...entities.fixed_states import fixed_states
-from ...entities.membership import class_of
-from ...entities.states import all_words, word_meant
+from ...home.conditions import GAP_STATES, state_key
+from ...home.states import all_words, word_meant
+from ...home.things import class_of, fixed_states
 
 # Trouble, or on the way between two states: worth a word whatever was asked for.
 _UNSETTLED = {

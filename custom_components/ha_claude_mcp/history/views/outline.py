@@ -8,8 +8,8 @@ from itertools import chain
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import area_registry as ar, floor_registry as fr, label_registry as lr
 
-from ...entities.items import Facet
-from ...entities.listing import Listing
+from ...home.items import Facet
+from ...home.listing import Listing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,11 +10,11 @@ from typing import Any
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import State, valid_entity_id
 
-from ...entities.access import Access
-from ...entities.cause import Cause
-from ...entities.conditions import state_key
-from ...entities.membership import class_of
-from ...entities.states import is_among
+from ...home.access import Access
+from ...home.cause import Cause
+from ...home.conditions import state_key
+from ...home.states import is_among
+from ...home.things import class_of
 from ..causes import CauseFinder, Prepared
 from ..models import Selection, Target
 from ..only_if_result import OnlyIfResult

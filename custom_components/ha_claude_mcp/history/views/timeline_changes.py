@@ -6,7 +6,7 @@ import math
 
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ..models import Counted
 from ..moments import stamp_in
 from ..recorder.executor import Budget

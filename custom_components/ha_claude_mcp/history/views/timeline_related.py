@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from homeassistant.components import automation, script
 from homeassistant.core import HomeAssistant, State
 
-from ...entities.access import Access
-from ...entities.items import Facet
-from ...entities.traits import traits_of
+from ...home.access import Access
+from ...home.items import Facet
+from ...home.traits import traits_of
 
 # Nothing acts on these; an automation that uses one only listens to it.
 _PASSIVE_DOMAINS = (

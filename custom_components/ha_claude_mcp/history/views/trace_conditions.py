@@ -6,9 +6,9 @@ from typing import Any
 
 from homeassistant.core import State, valid_entity_id
 
-from ...entities.access import Access
-from ...entities.conditions import attribute_as_state
-from ...entities.redact import holds_a_secret, is_secret, scrub
+from ...home.access import Access
+from ...home.conditions import attribute_as_state
+from ...home.redact import holds_a_secret, is_secret, scrub
 
 # By path, such as `condition/0/entity_id/0`, in the order in which they began.
 type Steps = Mapping[str, Sequence[Mapping[str, Any]]]

@@ -15,8 +15,8 @@ from homeassistant.core import Context
 from homeassistant.helpers import entity_registry as er
 from homeassistant.util import dt as dt_util
 
-from ...entities.access import Access
-from ...entities.redact import scrub_error
+from ...home.access import Access
+from ...home.redact import scrub_error
 from ..window import Window
 from .trace_conditions import FailedCondition, Steps, failed_condition
 

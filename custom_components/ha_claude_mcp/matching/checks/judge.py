@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from homeassistant.const import STATE_UNAVAILABLE
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
 from ..change import Reading
 from ..criteria import is_met_by, watched_value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from ...entities.cause import Cause
+from ...home.cause import Cause
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import CrossingTrigger
 from ..change import Reading

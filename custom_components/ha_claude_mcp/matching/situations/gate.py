@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from ...entities.conditions import GAP_STATES, Condition
-from ...entities.evaluator import Evaluator
-from ...entities.values import NO_VALUE, Value
+from ...home.conditions import GAP_STATES, Condition
+from ...home.evaluator import Evaluator
+from ...home.values import NO_VALUE, Value
 
 _RIGHT = ""
 

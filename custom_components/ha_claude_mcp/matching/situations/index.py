@@ -8,9 +8,9 @@ from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import EventStateChangedData, State, callback
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES, Condition, Operand
-from ...entities.membership import class_of
-from ...entities.traits import Traits
+from ...home.conditions import GAP_STATES, Condition, Operand
+from ...home.things import class_of
+from ...home.traits import Traits
 from ...subscriptions.models import Subscription
 from ..change import Change, value_of
 from ..feed import Job

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from homeassistant.const import STATE_OFF
 
 from ...common.validators import to_number
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
 from ..change import Reading
 from ..criteria import Criteria, is_met_by, watched_value

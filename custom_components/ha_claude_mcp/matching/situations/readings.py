@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from homeassistant.core import State
 
 from ...common.storage import StoredData
-from ...entities.membership import class_in
-from ...entities.redact import holds_a_secret
-from ...entities.traits import Traits
-from ...entities.values import ValueReader
+from ...home.membership import class_in
+from ...home.redact import holds_a_secret
+from ...home.traits import Traits
+from ...home.values import ValueReader
 from ..change import is_gap
 from ..checks.held import HeldCheck
 from ..feed import Job

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...common.storage import StoredData
-from ...entities.cause import Cause
-from ...entities.redact import scrub
+from ...home.cause import Cause
+from ...home.redact import scrub
 from ...subscriptions.models import Subscription
 from ..stored import fingerprint
 from .decider import Episode, Phase, SituationDecider

@@ -13,7 +13,7 @@ from homeassistant.util import dt as dt_util
 from ...common.clock import SteadyClock
 from ...common.storage import StoredData
 from ...common.timer import DeadlineTimer
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ...subscriptions.models import Subscription
 from ..change import Reading
 from ..conditions import is_in_hours, next_hours_change

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from ...common.storage import StoredData
-from ...entities.conditions import Condition
+from ...home.conditions import Condition
 from ...subscriptions.models import Subscription
 from ..feed import Job
 from ..watcher import Surroundings

@@ -13,8 +13,8 @@ from homeassistant.helpers.start import async_at_started
 
 from ...common.clock import SteadyClock
 from ...common.storage import StoredData
-from ...entities.access import ASSIST
-from ...entities.membership import may_regroup
+from ...home.access import ASSIST
+from ...home.membership import may_regroup
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import CrossingTrigger, SituationTrigger
 from ..cause import LiveCauses

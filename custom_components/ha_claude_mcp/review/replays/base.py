@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 
-from ...entities.conditions import Condition
-from ...entities.traits import Traits
+from ...home.conditions import Condition
+from ...home.traits import Traits
 from ...matching.conditions import is_in_hours, next_hours_change, why_blocked
 from ...matching.match import Match
 from ...matching.reasons import Reason

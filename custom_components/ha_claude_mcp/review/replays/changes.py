@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...entities.conditions import GAP_STATES
+from ...home.conditions import GAP_STATES
 from ...matching.change import Change, Reading, Sighting, before_gap_after
 from ...matching.conditions import next_hours_change, why_blocked
 from ...matching.criteria import Criteria, watched_value

@@ -8,8 +8,8 @@ from homeassistant.core import split_entity_id
 
 from ...common.errors import clip
 from ...common.language import say
-from ...entities.access import Access
 from ...history.api import RUN_EVENT_TYPES, Ending, Trace, Window, async_read_traces
+from ...home.access import Access
 from ...matching.conditions import has_event_data
 from ...subscriptions.models import Subscription
 from .past import FiredEvent

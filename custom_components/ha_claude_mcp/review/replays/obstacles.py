@@ -2,8 +2,8 @@
 
 from ...common.errors import quote
 from ...common.language import say
-from ...entities.access import Access
 from ...history.api import RUN_EVENT_TYPES, is_attribute_recorded, is_event_type_excluded
+from ...home.access import Access
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import AUTOMATION_FAILED, SilenceTrigger
 from ..past_conditions import unrecorded_attribute

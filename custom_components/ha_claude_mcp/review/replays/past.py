@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...entities.conditions import Condition
-from ...entities.values import Value
+from ...home.conditions import Condition
+from ...home.values import Value
 from ...matching.change import Reading
 
 

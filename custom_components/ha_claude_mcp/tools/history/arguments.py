@@ -3,9 +3,9 @@
 import voluptuous as vol
 
 from ...common.validators import Boolean, Choice, Items, Number, Text, WholeNumber
-from ...entities.conditions import CONDITIONS
 from ...history.aggregate.periods import PERIODS
 from ...history.lookup import MAX_ENTITIES
+from ...home.conditions import CONDITIONS
 from ..arguments import optional, required
 from .views import VIEW_NAMES
 

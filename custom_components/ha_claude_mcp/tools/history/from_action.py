@@ -15,7 +15,7 @@ from homeassistant.const import ENTITY_MATCH_ALL, ENTITY_MATCH_NONE, STATE_OFF, 
 from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
-from ...entities.items import GROUP_FACETS
+from ...home.items import GROUP_FACETS
 from ..arguments import Arguments
 
 # Not 2:00:00, which is how a template writes a span.

@@ -10,12 +10,12 @@ from ...chart.compose import RESOLUTION
 from ...common.errors import RefusedError, quote
 from ...common.language import say
 from ...common.replies import bad_cursor, decode_cursor, encode_cursor
-from ...entities.conditions import Condition, Threshold
-from ...entities.redact import is_secret
 from ...history.models import Query
 from ...history.reply.position import Place, Position, checksum
 from ...history.views.portion import Key
 from ...history.window import Window, on_tick, read_window
+from ...home.conditions import Condition, Threshold
+from ...home.redact import is_secret
 from ..arguments import Arguments, read_arguments
 from .arguments import CARRIED_BY_CURSOR
 from .views import SUMMARY, drop_unused

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 
 from ...common.errors import RefusedError
 from ...common.language import joined, say
-from ...entities.access import Access
 from ...history.models import Query
 from ...history.reply.episodes_table import async_episodes_table
 from ...history.reply.now_table import async_now_table
@@ -12,6 +11,7 @@ from ...history.reply.timeline_table import async_timeline_table
 from ...history.reply.unusual_table import async_unusual_table
 from ...history.reply.view_table import ViewTable
 from ...history.views.portion import Portion
+from ...home.access import Access
 from ..arguments import Arguments
 
 SUMMARY = "summary"

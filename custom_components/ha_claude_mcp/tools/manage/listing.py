@@ -12,7 +12,7 @@ from ...common.replies import (
     size_of,
 )
 from ...common.times import local_iso
-from ...entities.catalog import Catalog
+from ...home.catalog import Catalog
 from ...review.checks import warnings_about
 from ...review.groups import missing_group_notes
 from ...subscriptions.models import Subscription

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...common.errors import clip
 from ...common.replies import Reply, count_fitting, size_of
-from ...entities.catalog import Catalog
+from ...home.catalog import Catalog
 from ...review.filters import short_names
 from ...review.groups import group_names
 from ...review.report import Review, async_review

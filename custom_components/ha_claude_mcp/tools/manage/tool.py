@@ -12,7 +12,7 @@ from ...common.language import say
 from ...common.replies import Reply
 from ...common.times import local_iso, parse_time
 from ...common.validators import Choice, Items, Text, WholeNumber
-from ...entities.conditions import CONDITIONS
+from ...home.conditions import CONDITIONS
 from ...subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS
 from ..arguments import Arguments, optional, required
 from ..tool import Call, Outcome, Tool

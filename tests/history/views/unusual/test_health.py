@@ -4,8 +4,8 @@ from datetime import UTC
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.access import Access
 from custom_components.ha_claude_mcp.history.api import Limit, Portion, Query, Window, async_unusual
+from custom_components.ha_claude_mcp.home.access import Access
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.const import EntityCategory
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
 
-from ....entities.conditions import GAP_STATES
-from ....entities.states import DANGER_CLASSES, alarm_state
+from ....home.conditions import GAP_STATES
+from ....home.things import thing_of
 from ...recorder.present import read_since, unconfirmed_since
 from .models import Finding, FindingKind, Measure
 from .subjects import Subject, Survey
@@ -15,7 +15,7 @@ _MOST_ROWS = 2000
 
 def find_alarms(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
     """Yield one finding for each. What lasts comes first, and then a danger before a fault."""
-    alarms = [(item, alarm_state(item.id, item.listing.device_class)) for item in subjects]
+    alarms = [(item, thing_of(item.id, item.listing.device_class).alarm) for item in subjects]
     lasting = [item.state for item, alarm in alarms if item.state.state == alarm]
     known = read_since(survey.budget, lasting)
     for subject, alarm in alarms:
@@ -47,8 +47,7 @@ def _last_spell(survey: Survey, subject: Subject, alarm: str) -> tuple[float, fl
 def _finding(
     subject: Subject, alarm: str, since: float, until: float | None, *, may_be_earlier: bool
 ) -> Finding:
-    listing = subject.listing
-    is_danger = listing.device_class in DANGER_CLASSES or listing.domain == "alarm_control_panel"
+    is_danger = thing_of(subject.id, subject.listing.device_class).is_danger
     return subject.finding(
         FindingKind.ALARM,
         Measure.ALARM,

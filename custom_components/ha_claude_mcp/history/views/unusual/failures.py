@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ....entities.access import Access
+from ....home.access import Access
 from ...recorder.run_events import RUN_EVENT_TYPES
 from ...window import Window
 from ..traces import Ending, Trace, async_read_traces

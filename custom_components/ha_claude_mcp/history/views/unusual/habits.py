@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
-from ....entities.conditions import GAP_STATES
+from ....home.conditions import GAP_STATES
 from ...recorder.many_states import read_recordings
 from .models import Finding, FindingKind, Measure
 from .silence import MOTION_CLASSES

@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from homeassistant.const import PERCENTAGE, STATE_UNAVAILABLE
 
 from ....common.validators import to_number
-from ....entities.conditions import GAP_STATES
-from ....entities.states import says_low
+from ....home.conditions import GAP_STATES
+from ....home.states import says_low
 from ...recorder.present import read_since, unconfirmed_since
 from ...recorder.recent import Change
 from .models import Finding, FindingKind, Limit, Measure

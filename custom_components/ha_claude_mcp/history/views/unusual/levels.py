@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from homeassistant.const import STATE_UNAVAILABLE, UnitOfTemperature
 
+from ....home.units import conversion
 from ...recorder.hourly import Hours, Statistic, find_statistics, read_hours
-from ...recorder.units import conversion
 from .level_rules import (
     LEAST_HOURS,
     LEAST_KNOWN_DAYS,

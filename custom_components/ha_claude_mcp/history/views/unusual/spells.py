@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ....entities.conditions import GAP_STATES
+from ....home.conditions import GAP_STATES
 from ...recorder.recent import Change
 from .subjects import DAY, Subject, Survey
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from homeassistant.core import State
 
-from ....entities.items import Facet
-from ....entities.listing import Group, Listing
+from ....home.items import Facet
+from ....home.listing import Group, Listing
+from ....home.units import unit_in
 from ...recorder.executor import Budget
 from ...recorder.recent import RecentStates
-from ...recorder.units import unit_in
 from ...records import Stretch
 from ...window import Window
 from .models import Finding, FindingKind, Limit, Measure

@@ -6,8 +6,8 @@ from homeassistant.core import State
 from homeassistant.helpers import entity_registry as er
 
 from ....common.validators import to_number
-from ....entities.access import Access
-from ....entities.listing import Listing
+from ....home.access import Access
+from ....home.listing import Listing
 from ...models import Target
 from ...problems import Problem, Reason
 from ...reader import HistoryReader

@@ -5,6 +5,8 @@ from enum import StrEnum
 import re
 import unicodedata
 
+from .things import KNOWN_CLASSES, KNOWN_DOMAINS
+
 _AND = re.compile(r"\s*&\s*")
 
 
@@ -20,6 +22,7 @@ class Facet(StrEnum):
 
 
 GROUP_FACETS = (Facet.AREA, Facet.FLOOR, Facet.LABEL, Facet.DEVICE)
+KNOWN_VALUES = {Facet.CLASS: KNOWN_CLASSES, Facet.DOMAIN: KNOWN_DOMAINS}
 
 
 def split_facet(text: str) -> tuple[Facet | None, str]:

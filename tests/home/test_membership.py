@@ -1,7 +1,7 @@
 """Traits and selections stay true as the home changes."""
 
-from custom_components.ha_claude_mcp.entities.membership import Membership
-from custom_components.ha_claude_mcp.entities.selector import Selector
+from custom_components.ha_claude_mcp.home.membership import Membership
+from custom_components.ha_claude_mcp.home.selector import Selector
 from homeassistant.helpers import area_registry as ar, entity_registry as er, floor_registry as fr
 
 

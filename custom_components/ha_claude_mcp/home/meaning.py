@@ -9,9 +9,8 @@ import re
 from homeassistant.core import valid_entity_id
 
 from .catalog import Catalog
-from .classes import KNOWN_VALUES
 from .energy_items import ENERGY_ITEMS, EnergyItems, energy_text
-from .items import Facet, Item, Term
+from .items import KNOWN_VALUES, Facet, Item, Term
 from .resolution import Fault, Miss
 from .selector import Conjunction
 from .terms import TypedItem, Value

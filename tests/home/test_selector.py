@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.selector import Selector
-from custom_components.ha_claude_mcp.entities.traits import NO_TRAITS
+from custom_components.ha_claude_mcp.home.selector import Selector
+from custom_components.ha_claude_mcp.home.traits import NO_TRAITS
 
 ENTITIES = ["light.hall", "light.porch", "switch.porch"]
 

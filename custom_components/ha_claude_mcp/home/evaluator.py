@@ -66,11 +66,8 @@ class Evaluator:
         if (convert := converter(self._bound, value)) is None:
             self.unit_clash = str(value.unit), str(self._bound.unit)
             return False
-        try:
-            return bool(_COMPARISONS[self.condition.operator](number, convert(bound)))
-        except ZeroDivisionError:
-            # Some units are each other's inverse, such as km/kWh and kWh/100km.
-            return False
+        bound = convert(bound)
+        return bound is not None and bool(_COMPARISONS[self.condition.operator](number, bound))
 
 
 def _include(members: set[str], entity_id: str, *, is_member: bool) -> None:

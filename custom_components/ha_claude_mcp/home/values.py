@@ -1,11 +1,8 @@
 """The value that a condition tests, and how two of them come into one unit."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
-import unicodedata
 
-from homeassistant.components.sensor.const import UNIT_CONVERTERS
 from homeassistant.const import (
     ATTR_DEVICE_CLASS,
     ATTR_UNIT_OF_MEASUREMENT,
@@ -16,9 +13,7 @@ from homeassistant.core import State
 
 from .conditions import attribute_as_state
 from .redact import scrub
-
-# By name, so that `temperature` is tried before `temperature_delta`, which has the same units.
-_CONVERTERS = {str(name): UNIT_CONVERTERS[name] for name in sorted(UNIT_CONVERTERS, key=str)}
+from .units import conversion, same_unit
 
 
 class Value(NamedTuple):
@@ -62,27 +57,17 @@ class ValueReader(NamedTuple):
         return "%" if name.endswith(("humidity", "position", "percentage")) else None
 
 
-def converter(source: Value, target: Value) -> Callable[[float], float] | None:
+def converter(source: Value, target: Value) -> Callable[[float], float | None] | None:
     """Return what puts one value's number in the other's unit. With no unit, it stays as it is."""
-    if not (source.unit and target.unit):
+    if not (source.unit and target.unit) or same_unit(source.unit, target.unit):
         return float
-    return _converter(source.unit, target.unit, target.device_class or source.device_class)
+    convert = conversion(source.unit, target.unit, target.device_class or source.device_class)
+    return (lambda number: _rounded(convert(number))) if convert else None
 
 
-@lru_cache(maxsize=64)
-def _converter(
-    source: str, target: str, device_class: str | None
-) -> Callable[[float], float] | None:
-    # The micro sign has two spellings.
-    if unicodedata.normalize("NFKC", source) == unicodedata.normalize("NFKC", target):
-        return float
-    names = [name for name, item in _CONVERTERS.items() if {source, target} <= item.VALID_UNITS]
-    if not names:
-        return None
-    name = device_class if device_class in names else names[0]
-    convert = _CONVERTERS[name].converter_factory(source, target)
-    # Rounded, so that 68 °F equals 20 °C.
-    return lambda number: float(f"{convert(number):.12g}")
+def _rounded(number: float | None) -> float | None:
+    """So that 68 °F equals 20 °C."""
+    return None if number is None else float(f"{number:.12g}")
 
 
 def _as_text(value: object) -> str:

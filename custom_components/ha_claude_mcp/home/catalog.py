@@ -13,9 +13,8 @@ from homeassistant.helpers import area_registry as ar, entity_registry as er
 
 from ..const import DOMAIN
 from .access import Access
-from .classes import KNOWN_VALUES
 from .energy_items import ENERGY_ITEMS, energy_text
-from .items import Facet
+from .items import KNOWN_VALUES, Facet
 from .listing import Group, Lister, Listing
 from .traits import NO_TRAITS, OWN, Traits
 from .words import Phrase, fold_name, searched_text, singular, text_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from homeassistant.const import ATTR_DEVICE_CLASS, EVENT_STATE_CHANGED
+from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import (
     CALLBACK_TYPE,
     Event,
@@ -23,6 +23,7 @@ from homeassistant.helpers import (
 from .conditions import GAP_STATES
 from .items import Facet
 from .selector import Selector
+from .things import class_of
 from .traits import Traits, trait, traits_of
 
 _MAX_ENTITIES = 50_000
@@ -160,11 +161,6 @@ class Membership:
     def _on_state(self, event: Event[EventStateChangedData]) -> None:
         self._stale_ids.add(event.data["entity_id"])
         self._on_stale()
-
-
-def class_of(state: State | None) -> object:
-    """Return the device class that a state shows."""
-    return state.attributes.get(ATTR_DEVICE_CLASS) if state else None
 
 
 @callback

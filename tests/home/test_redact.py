@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.entities.redact import is_secret, scrub, scrub_error
+from custom_components.ha_claude_mcp.home.redact import is_secret, scrub, scrub_error
 from tests.history.conftest import past, recorder_config, zone
 from tests.history.past import NOW, summary_of
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection
 
 from .catalog import Catalog
-from .classes import HEALTH_CLASSES
 from .energy_items import EnergyItems
 from .hints import hint_for
 from .items import Facet
 from .meaning import ItemReader, Meaning
 from .resolution import Fault, Hint, Miss, Resolution
 from .terms import TypedItem, read_item, read_items
+from .things import HEALTH_CLASSES
 
 __all__ = ["Fault", "Hint", "Miss", "Resolution", "resolve_items"]
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from .catalog import Catalog
-from .classes import CLASSES_BY_DOMAIN
 from .items import Facet
 from .listing import Listing
 from .meaning import ItemReader, is_pattern
 from .resolution import Hint
 from .terms import TypedItem, Value
+from .things import CLASSES_BY_DOMAIN
 from .words import OTHER_WORDS, Phrase, split_words, text_of
 
 _MOST_IDS = 3

@@ -1,0 +1,39 @@
+"""The one unit converter."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+import unicodedata
+
+from homeassistant.components.sensor.const import UNIT_CONVERTERS
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
+from homeassistant.util.unit_conversion import BaseUnitConverter
+
+_BY_DEVICE_CLASS = {str(name): converter for name, converter in UNIT_CONVERTERS.items()}
+# By name, so that `temperature` is tried before `temperature_delta`, which has the same units.
+_CONVERTERS = sorted(BaseUnitConverter.__subclasses__(), key=lambda item: item.UNIT_CLASS)
+
+
+def unit_in(attributes: object) -> str | None:
+    """Return the unit that a state's attributes name."""
+    unit = attributes.get(ATTR_UNIT_OF_MEASUREMENT) if isinstance(attributes, Mapping) else None
+    return unit if isinstance(unit, str) and unit else None
+
+
+def same_unit(one: str | None, other: str | None) -> bool:
+    """Compare units. Older rows spell the micro sign with another character."""
+    return unicodedata.normalize("NFKC", one or "") == unicodedata.normalize("NFKC", other or "")
+
+
+@lru_cache(maxsize=64)
+def conversion(
+    source: str | None, target: str | None, device_class: str | None = None
+) -> Callable[[float], float | None] | None:
+    """Return what converts between two units, if anything does.
+
+    It gives None for a zero in units that are each other's inverse, as km/kWh and kWh/100km are.
+    """
+    # Classes can share units: a difference of 1 °C is 1.8 °F, not 33.8.
+    for converter in (_BY_DEVICE_CLASS.get(device_class or ""), *_CONVERTERS):
+        if converter and {source, target} <= converter.VALID_UNITS:
+            return converter.converter_factory_allow_none(source, target)
+    return None
