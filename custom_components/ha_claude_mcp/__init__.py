@@ -8,6 +8,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import async_get_loaded_integration
 
+from .alerts.loop_guard import LoopGuard
 from .briefing.watcher import BriefingWatcher
 from .common.checkpoint import PENDING_FILE, Checkpoint
 from .common.storage import MigratingStore
@@ -30,7 +31,6 @@ from .maintenance.writer_issue import async_clear_web_access, async_report_web_a
 from .manager import SubscriptionManager
 from .matching.feed import EventFeed
 from .matching.listener import EventListener
-from .matching.loop_guard import LoopGuard
 from .matching.stored import WATCHING_FILE
 from .options import Options
 from .runtime import ClaudeMcpConfigEntry, Runtime

@@ -10,6 +10,8 @@ from typing import Any
 from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant
 
+from .alerts.limits import MESSAGES_PER_MINUTE
+from .alerts.match import Match
 from .briefing.compose import async_compose
 from .common.errors import RefusedError, quote
 from .common.language import say
@@ -18,10 +20,8 @@ from .delivery.notification import Notification
 from .delivery.queue import DeliveryQueue
 from .delivery.status import Health
 from .delivery.targets import BUILT_IN, targets_of, usable_targets
-from .delivery.throttle import MESSAGES_PER_MINUTE
 from .home.access import Access
 from .home.catalog import Catalog
-from .matching.match import Match
 from .options import Options
 from .review.cameras import stored_camera
 from .review.checks import watched_entities

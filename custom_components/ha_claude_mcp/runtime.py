@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from homeassistant.config_entries import ConfigEntry
 
+from .alerts.loop_guard import LoopGuard
 from .delivery.alerts.api import Alerts
 from .delivery.inbox import Inbox
 from .delivery.queue import DeliveryQueue
 from .manager import SubscriptionManager
-from .matching.loop_guard import LoopGuard
 from .options import Options
 from .subscriptions.store import EventSubscriptionStore
 

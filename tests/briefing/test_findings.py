@@ -6,12 +6,13 @@ from string import Formatter
 
 import pytest
 
+from custom_components.ha_claude_mcp.alerts.briefing import Blind, Briefing, Fact, Section, Use
+from custom_components.ha_claude_mcp.alerts.match import Match
 from custom_components.ha_claude_mcp.briefing.findings import fact_of
+from custom_components.ha_claude_mcp.common.codec import decode, encode
 from custom_components.ha_claude_mcp.delivery.text.briefing import BriefingText
 from custom_components.ha_claude_mcp.delivery.text.briefing_phrases import BRIEFING_PHRASES
 from custom_components.ha_claude_mcp.history.api import Finding, FindingKind, Measure, Window
-from custom_components.ha_claude_mcp.matching.briefing import Blind, Briefing, Fact, Section, Use
-from custom_components.ha_claude_mcp.matching.match import Match
 from homeassistant.util import dt as dt_util
 from tests.history.past import DAY, HOUR, at
 
@@ -99,4 +100,4 @@ async def test_the_longest_fits_a_push_with_its_doubts_and_is_stored_whole(hass)
     assert len(text.encode()) < 3000
     assert "另有 12 項" in text
     assert text.endswith("另有 1 份較早的簡報暫緩傳送，未包含在內。")
-    assert Match.from_stored(json.loads(json.dumps(match.as_stored()))) == match
+    assert decode(Match, json.loads(json.dumps(encode(match)))) == match

@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from custom_components.ha_claude_mcp.delivery.budget import Allowance, PushBudget
-from custom_components.ha_claude_mcp.delivery.throttle import RateLimiter
-from custom_components.ha_claude_mcp.matching.match import Match
+from custom_components.ha_claude_mcp.alerts.budget import Allowance, PushBudget
+from custom_components.ha_claude_mcp.alerts.limits import RateLimiter
+from custom_components.ha_claude_mcp.alerts.match import Match
 
 DAY = 86400
 START = 1e9

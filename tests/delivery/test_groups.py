@@ -13,10 +13,10 @@ from pytest_homeassistant_custom_component.common import (
     mock_platform,
 )
 
+from custom_components.ha_claude_mcp.alerts.loop_guard import LoopGuard
 from custom_components.ha_claude_mcp.delivery.calls import CallFailedError
 from custom_components.ha_claude_mcp.delivery.payload import PushDetails
 from custom_components.ha_claude_mcp.delivery.targets import BUILT_IN, Targets
-from custom_components.ha_claude_mcp.matching.loop_guard import LoopGuard
 from homeassistant.components.notify import BaseNotificationService
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import discovery

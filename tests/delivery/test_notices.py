@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.matching.match import Match, Notice
+from custom_components.ha_claude_mcp.alerts.match import Match, Notice
 from tests.defaults.phones import App
 from tests.watch import DOOR, WITH_MODEL
 

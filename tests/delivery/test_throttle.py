@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.delivery.throttle import RateLimiter
-from custom_components.ha_claude_mcp.matching.match import Match
+from custom_components.ha_claude_mcp.alerts.limits import RateLimiter
+from custom_components.ha_claude_mcp.alerts.match import Match
 from homeassistant.core import CoreState
 from tests.watch import DOOR, WITH_MODEL, notes_of
 

@@ -5,9 +5,10 @@ from random import Random
 
 import pytest
 
+from custom_components.ha_claude_mcp.alerts.match import Match
 from custom_components.ha_claude_mcp.home.selector import Selector
-from custom_components.ha_claude_mcp.matching.change import Change, before_gap_after, is_gap
-from custom_components.ha_claude_mcp.matching.match import Match
+from custom_components.ha_claude_mcp.home.values import is_gap
+from custom_components.ha_claude_mcp.matching.change import Change, before_gap_after
 from custom_components.ha_claude_mcp.matching.route import Route
 from custom_components.ha_claude_mcp.matching.state import StateMatcher
 from custom_components.ha_claude_mcp.subscriptions.models import Subscription

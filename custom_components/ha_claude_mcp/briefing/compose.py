@@ -9,13 +9,13 @@ import time
 from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
+from ..alerts.briefing import Blind, Briefing, Fact, Part, Section
 from ..common.errors import RefusedError
 from ..history.api import Window, on_tick
 from ..home.access import Access
 from ..home.catalog import Catalog, Listing
 from ..home.selector import Selector
 from ..home.things import HEALTH_CLASSES
-from ..matching.briefing import Blind, Briefing, Fact, Part, Section
 from ..subscriptions.models import Subscription
 from .energy import async_energy
 from .events import async_events

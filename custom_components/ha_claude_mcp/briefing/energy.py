@@ -5,10 +5,10 @@ from dataclasses import replace
 from homeassistant.const import UnitOfEnergy
 from homeassistant.util.unit_conversion import EnergyConverter
 
+from ..alerts.briefing import Use
 from ..history.api import EntityHistory, MeterSummary, Query, Reason, Window, async_query
 from ..home.access import Access
 from ..home.catalog import Listing
-from ..matching.briefing import Use
 
 _HOUSE_METERS = ["energy:home", "energy:solar", "energy:gas", "energy:water"]
 _NO_FIGURE = (Reason.NO_DATA, Reason.NO_STATISTICS, Reason.MIXED_SOURCES)

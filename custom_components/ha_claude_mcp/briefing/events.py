@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ..alerts.briefing import Fact
 from ..history.api import (
     EntityHistory,
     HistoryReader,
@@ -17,7 +18,6 @@ from ..history.api import (
 )
 from ..home.access import Access
 from ..home.catalog import Listing
-from ..matching.briefing import Fact
 from .guards import Weight, telling_states
 
 # A restart is shorter, and is no reason to doubt a briefing.

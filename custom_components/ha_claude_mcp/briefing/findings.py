@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
+from ..alerts.briefing import Fact
 from ..history.api import Finding, FindingKind, Limit, Portion, Query, Window, async_unusual
 from ..home.access import Access
-from ..matching.briefing import Fact
 
 _LASTING = (FindingKind.OFFLINE, FindingKind.SILENT, FindingKind.LOW_BATTERY)
 # So that "and 12 more" is true, also when a whole network is down.

@@ -4,9 +4,9 @@ from enum import IntEnum, auto
 
 from homeassistant.const import STATE_ON, STATE_UNAVAILABLE
 
+from ..alerts.briefing import Fact
 from ..home.catalog import Listing
 from ..home.things import thing_of
-from ..matching.briefing import Fact
 
 
 class Weight(IntEnum):

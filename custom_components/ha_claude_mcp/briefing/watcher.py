@@ -8,18 +8,18 @@ import time
 from homeassistant.core import callback
 from homeassistant.util import dt as dt_util
 
+from ..alerts.briefing import Briefing
+from ..alerts.match import Match
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
 from ..const import DOMAIN
 from ..home.access import AdminAccess
-from ..matching.briefing import Briefing
 from ..matching.checks.scheduler import Due, Scheduler
 from ..matching.checks.watcher import schedule_of
 from ..matching.conditions import is_in_hours
-from ..matching.match import Match
-from ..matching.reasons import Reason, log_step
 from ..matching.watcher import Surroundings
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason, log_step
 from ..subscriptions.triggers import BriefingTrigger
 from .compose import FIRST_SECONDS, async_compose
 

@@ -63,8 +63,7 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
     if isinstance(kind, TypeAliasType):
         return _decoder(kind.__value__)
     if get_origin(kind) is Union:
-        [present] = (item for item in get_args(kind) if item is not NoneType)
-        return lambda data: None if data is None else _decoder(present)(data)
+        return _union_decoder(get_args(kind))
     if get_origin(kind):
         return _collection_decoder(get_origin(kind), get_args(kind))
     if hasattr(kind, "from_stored"):
@@ -72,6 +71,13 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
     if is_dataclass(kind):
         return _record_decoder(kind)
     return lambda data: _plain(kind, data)
+
+
+def _union_decoder(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
+    """Besides plain types, a union may have one other, which comes first."""
+    plain = tuple(item for item in choices if item in _PLAIN)
+    fallback = float if float in choices else choices[0]
+    return lambda data: data if isinstance(data, plain) else _decoder(fallback)(data)
 
 
 def _collection_decoder(origin: Any, parts: tuple[Any, ...]) -> Callable[[Any], Any]:

@@ -10,11 +10,11 @@ from homeassistant.core import CALLBACK_TYPE, Event, HassJob, HomeAssistant, cal
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.event import async_call_later
 
+from ..alerts.loop_guard import LoopGuard
+from ..alerts.message import Stage
 from ..const import DOMAIN, EVENT_NOTIFICATION, TITLE
-from ..matching.loop_guard import LoopGuard
 from ..subscriptions.store import EventSubscriptionStore
 from ..subscriptions.triggers import BriefingTrigger
-from .occurrence import Stage
 from .text.markup import clean_title
 
 EVENT_ACTIVITY = f"{DOMAIN}_activity"

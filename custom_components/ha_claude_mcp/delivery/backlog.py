@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..matching.match import Notice
+from ..alerts.match import Notice
+from ..alerts.message import Stage
 from .alerts.book import goes_stale
 from .current import Present
 from .notification import Notification
-from .occurrence import Stage
 
 GIVE_UP_SECONDS = 3600
 # For trouble that is over, and for an all-clear, without which a phone shows its alert for good.

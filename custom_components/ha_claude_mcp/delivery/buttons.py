@@ -9,12 +9,12 @@ from typing import Protocol, TypedDict
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 
+from ..alerts.message import Stage
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import DOMAIN
 from .groups import Payload
 from .notification import Notification
-from .occurrence import Stage
 from .payload import message_key
 from .text.phrases import phrase
 

@@ -5,17 +5,17 @@ import time
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.match import Match, Notice
+from ..alerts.message import CountedMatch, MatchBatch
+from ..alerts.redaction import redact_match
 from ..home.access import is_exposed
 from ..home.conditions import GAP_STATES, state_key
-from ..matching.change import is_gap
-from ..matching.criteria import Criteria, watched_value
-from ..matching.event import redact_match
-from ..matching.match import Match, Notice
+from ..home.values import is_gap
+from ..subscriptions.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import PRESSED_DOMAINS, ChangeTrigger
 from .alerts.book import MAX_ALERTS, Alert, AlertBook
 from .alerts.ends import lasts
-from .batch import CountedMatch, MatchBatch
 from .notification import Notification
 
 
@@ -87,7 +87,9 @@ class Present:
         if isinstance(subscription.trigger, ChangeTrigger):
             state = self._hass.states.get(key)
             value = watched_value(subscription, state)
-            is_met = Criteria.of(subscription, key, state).goes_on(match, value)
+            is_met = Criteria.of(subscription, key, state).goes_on(
+                value, was_trouble=match.is_trouble
+            )
             return not is_met and value not in GAP_STATES
         book = self.books.get(subscription.id)
         if book is None:

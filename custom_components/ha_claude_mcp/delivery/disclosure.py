@@ -9,8 +9,8 @@ from typing import TypedDict
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import HomeAssistant
 
+from ..alerts.match import Match
 from ..home.access import Access
-from ..matching.match import Match
 from ..subscriptions.triggers import ENTITY_SILENT
 from .notification import Notification
 from .text.naming import entity_name

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 import time
 
+from ..alerts.message import MatchBatch, Occurrence, Stage
+from ..common.codec import decode, encode
 from ..common.language import Translatable, pack_values, unpack_values
 from ..common.storage import StoredData
 from ..subscriptions.models import Subscription
 from ..subscriptions.schema import KNOWN_KEYS
-from .batch import MatchBatch
-from .occurrence import Occurrence, Stage
 
 SENT = "sent"
 SENDING = "sending"
@@ -129,7 +129,7 @@ class Notification:
         """Return the stored form."""
         return {
             "record": _needed_to_send(self.subscription),
-            "bundle": self.batch.as_stored(),
+            "bundle": encode(self.batch),
             "delivery": dict(self.delivery),
             "translatable": pack_values(self.delivery),
             "waiting": list(self.waiting),
@@ -137,7 +137,7 @@ class Notification:
             "seconds_tried": self.seconds_tried,
             "groups": dict(self.groups),
             "earlier": list(self.earlier),
-            "occurrence": self.occurrence.as_stored() if self.occurrence else None,
+            "occurrence": encode(self.occurrence) if self.occurrence else None,
             "is_test": self.is_test,
             "text": self.text,
             "written_by": self.written_by,
@@ -148,7 +148,7 @@ class Notification:
     @classmethod
     def from_stored(cls, stored: StoredData) -> Notification:
         """Read the stored form."""
-        batch = MatchBatch.from_stored(stored["bundle"])
+        batch = decode(MatchBatch, stored["bundle"])
         delivery = stored["delivery"] | unpack_values(stored.get("translatable", {}))
         occurrence = stored.get("occurrence")
         sending = [target for target in delivery if delivery[target] == SENDING]
@@ -161,7 +161,7 @@ class Notification:
             tried_since=time.monotonic() - stored.get("seconds_tried", 0),
             groups=stored.get("groups", {}),
             earlier=stored["earlier"],
-            occurrence=Occurrence.from_stored(occurrence) if occurrence else None,
+            occurrence=decode(Occurrence, occurrence) if occurrence else None,
             is_test=stored["is_test"],
             text=stored["text"],
             written_by=stored["written_by"],

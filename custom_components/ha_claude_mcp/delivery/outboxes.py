@@ -9,6 +9,7 @@ import time
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.message import Stage
 from ..common.language import say
 from ..const import DOMAIN
 from ..options import Options
@@ -17,7 +18,6 @@ from .buttons import Buttons
 from .calls import CallFailedError
 from .current import Present
 from .notification import FAILED, HANDED_OVER, SENDING, SENT, Notification
-from .occurrence import Stage
 from .outbox import Outbox
 from .payload import PushDetails, occurrence_key
 from .progress import Progress, log_sending

@@ -8,10 +8,10 @@ import hashlib
 from homeassistant.core import split_entity_id
 from homeassistant.helpers.json import json_bytes
 
+from ..alerts.message import Stage
 from ..subscriptions.models import PRIORITIES
 from .groups import Payload, with_defaults
 from .notification import Notification
-from .occurrence import Stage
 from .text.phrases import phrase
 
 # A push holds 4 kB in all, and the push service adds keys of its own.

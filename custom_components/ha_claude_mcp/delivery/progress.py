@@ -4,7 +4,7 @@ from collections.abc import Callable
 import logging
 
 from ..common.checkpoint import Checkpoint
-from ..matching.reasons import log_step
+from ..subscriptions.reasons import log_step
 from .inbox import Inbox
 from .notification import Notification
 

@@ -11,32 +11,31 @@ from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
+from ..alerts.budget import Allowance, PushBudget
+from ..alerts.limits import MESSAGES_PER_MINUTE, RateLimiter
+from ..alerts.loop_guard import LoopGuard
+from ..alerts.match import Match
+from ..alerts.message import CountedMatch, MatchBatch, Occurrence, Stage
 from ..common.checkpoint import Checkpoint
 from ..common.clock import SteadyClock
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
 from ..const import DOMAIN
-from ..matching.loop_guard import LoopGuard
-from ..matching.match import Match
-from ..matching.reasons import log_step
 from ..matching.situations.stored import memory_key
 from ..options import Options
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import log_step
 from ..subscriptions.store import EventSubscriptionStore
-from .batch import CountedMatch, MatchBatch
-from .budget import Allowance, PushBudget
 from .buttons import Buttons
 from .current import Present
 from .inbox import Inbox
 from .notification import FAILED, Notification
-from .occurrence import Occurrence, Stage
 from .outboxes import Outboxes
 from .progress import Progress
 from .sender import NotificationSender
 from .sidebar import Sidebar
 from .status import SubscriptionStatus
 from .targets import BUILT_IN, Targets, named_targets, targets_of
-from .throttle import MESSAGES_PER_MINUTE, RateLimiter
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ import time
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
+from ..alerts.loop_guard import LoopGuard
 from ..common.language import say
 from ..common.times import local_iso
 from ..const import DOMAIN, EVENT_NOTIFICATION
-from ..matching.loop_guard import LoopGuard
 from ..options import Options
 from .audience import async_load_users
 from .calls import CallFailedError

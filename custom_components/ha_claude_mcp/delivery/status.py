@@ -4,14 +4,14 @@ from collections import deque
 from dataclasses import dataclass
 import time
 
+from ..alerts.budget import Allowance
+from ..alerts.limits import RateLimiter
+from ..alerts.match import Match
 from ..common.language import pack_values, unpack_values
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
-from ..matching.match import Match
 from ..subscriptions.models import Subscription
-from .budget import Allowance
 from .text.prompt import RECENT_HOURS
-from .throttle import RateLimiter
 
 _REMEMBERED_MATCHES = 50
 

@@ -8,9 +8,9 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import entity_registry as er
 
+from ..alerts.loop_guard import LoopGuard
 from ..common.language import say
 from ..home.access import Access
-from ..matching.loop_guard import LoopGuard
 from ..options import Options
 from ..subscriptions.models import Subscription
 from . import groups

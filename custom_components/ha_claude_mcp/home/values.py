@@ -1,7 +1,7 @@
-"""The value that a condition tests, and how two of them come into one unit."""
+"""Reads an entity's state or attribute, live or recorded."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from homeassistant.const import (
     ATTR_DEVICE_CLASS,
@@ -11,9 +11,47 @@ from homeassistant.const import (
 )
 from homeassistant.core import State
 
-from .conditions import attribute_as_state
+from .conditions import GAP_STATES, attribute_as_state
 from .redact import scrub
 from .units import conversion, same_unit
+
+NO_ATTRIBUTE = "none"
+
+
+class Reading(Protocol):
+    """A live state, a recorded one, or one that the last run saved."""
+
+    @property
+    def state(self) -> str:
+        """Return the state."""
+
+    @property
+    def attributes(self) -> Mapping[str, Any]:
+        """Return the attributes."""
+
+
+class SavedReading(NamedTuple):
+    """A reading that is not in the state machine."""
+
+    state: str
+    attributes: Mapping[str, Any]
+
+
+def value_of(reading: Reading | None, attribute: str | None) -> str:
+    """Return the state, or the attribute that stands in for it. No entity reads as empty."""
+    if reading is None:
+        return ""
+    if not attribute or reading.state in ("", STATE_UNAVAILABLE):
+        return reading.state
+    if (value := reading.attributes.get(attribute)) is not None:
+        return attribute_as_state(value) or NO_ATTRIBUTE
+    # A lamp that is off has no brightness, and that is no drop-out.
+    return STATE_UNKNOWN if reading.state == STATE_UNKNOWN else NO_ATTRIBUTE
+
+
+def is_gap(reading: Reading | None) -> bool:
+    """Tell whether an entity is unavailable, unknown or removed."""
+    return reading is None or reading.state in GAP_STATES
 
 
 class Value(NamedTuple):

@@ -6,12 +6,12 @@ import time
 from homeassistant.const import STATE_ON, STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.core import HomeAssistant, State
 
+from ..alerts.match import Match, Notice
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..home.things import thing_of
-from ..matching.change import is_gap
-from ..matching.criteria import Criteria
-from ..matching.match import Match, Notice
+from ..home.values import is_gap
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 
 _OFFLINE_SECONDS = 3600

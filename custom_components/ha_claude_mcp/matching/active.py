@@ -12,8 +12,8 @@ from ..common.checkpoint import Checkpoint
 from ..common.errors import RefusedError
 from ..common.timer import DeadlineTimer
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason, log_step
 from ..subscriptions.store import EventSubscriptionStore
-from .reasons import Reason, log_step
 
 _LOGGER = logging.getLogger(__name__)
 

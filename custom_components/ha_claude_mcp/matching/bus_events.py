@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.match import Match
 from ..home.membership import Membership
 from ..home.traits import OWN
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason
 from .cause import LiveCauses
 from .event import entities_of, match_event
 from .feed import Arrival
-from .match import Match
-from .reasons import Reason
 from .reporter import log_no_match
 from .watcher import Report
 

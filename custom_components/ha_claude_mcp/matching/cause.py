@@ -8,10 +8,10 @@ from typing import Any
 from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
 from homeassistant.core import Event, HomeAssistant, State
 
+from ..alerts.loop_guard import LoopGuard
+from ..alerts.match import Match
 from ..home.access import is_exposed
 from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets
-from .loop_guard import LoopGuard
-from .match import Match
 
 
 class LiveCauses:

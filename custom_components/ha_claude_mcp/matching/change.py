@@ -1,36 +1,16 @@
 """A state change as a matcher sees it, and the values that entities had before a drop-out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.core import Event
 
-from ..home.conditions import GAP_STATES, attribute_as_state
+from ..home.conditions import GAP_STATES
+from ..home.values import Reading, SavedReading, is_gap, value_of
 
-NO_ATTRIBUTE = "none"
 # The generation of a reading that is known only from the recorder.
 UNSEEN = -1
-
-
-class Reading(Protocol):
-    """A live state, a recorded one, or one that the last run saved."""
-
-    @property
-    def state(self) -> str:
-        """Return the state."""
-
-    @property
-    def attributes(self) -> Mapping[str, Any]:
-        """Return the attributes."""
-
-
-class SavedReading(NamedTuple):
-    """A reading that is not in the state machine."""
-
-    state: str
-    attributes: Mapping[str, Any]
 
 
 class Sighting(NamedTuple):
@@ -59,23 +39,6 @@ class Change:
     is_unseen: bool = False
     # Set when the change was seen as it happened.
     event: Event[Any] | None = None
-
-
-def value_of(reading: Reading | None, attribute: str | None) -> str:
-    """Return the state, or the attribute that stands in for it. No entity reads as empty."""
-    if reading is None:
-        return ""
-    if not attribute or reading.state in ("", STATE_UNAVAILABLE):
-        return reading.state
-    if (value := reading.attributes.get(attribute)) is not None:
-        return attribute_as_state(value) or NO_ATTRIBUTE
-    # A lamp that is off has no brightness, and that is no drop-out.
-    return STATE_UNKNOWN if reading.state == STATE_UNKNOWN else NO_ATTRIBUTE
-
-
-def is_gap(reading: Reading | None) -> bool:
-    """Tell whether an entity is unavailable, unknown or removed."""
-    return reading is None or reading.state in GAP_STATES
 
 
 def before_gap_after(change: Change, attributes: Iterable[str], generation: int) -> Sighting | None:

@@ -8,7 +8,7 @@ from typing import Any
 from ..home.conditions import Condition, same_state
 from ..subscriptions.hours import is_awake, next_turn
 from ..subscriptions.models import Subscription
-from .reasons import Reason
+from ..subscriptions.reasons import Reason
 
 _WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")
 

@@ -1,29 +1,25 @@
 """Matches events other than state changes, and picks the details that a message may show."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from datetime import date
+from collections.abc import Iterator, Mapping
 from itertools import islice
-import re
 from typing import Any
 
 from homeassistant.const import ENTITY_MATCH_ALL, EVENT_CALL_SERVICE
 from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.helpers.target import TargetSelection, async_extract_referenced_entity_ids
 
-from ..common.errors import clip, encodable
+from ..alerts.match import Match
+from ..alerts.redaction import detail_text
+from ..common.errors import clip
 from ..const import DOMAIN
-from ..home.redact import HIDDEN, contains_a_secret, holds_a_secret, is_secret, scrub
+from ..home.redact import HIDDEN, is_secret, scrub
 from ..home.traits import Traits
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason
 from ..subscriptions.triggers import AUTOMATION_FAILED
 from .conditions import has_event_data
-from .match import Match
-from .particulars import particulars_of, redact_lists
-from .reasons import Reason
 
 _TARGET_KEYS = ("device_id", "area_id", "floor_id", "label_id")
-_ENTITY_ID = re.compile(r"\w+\.\w+")
 _MAX_TARGETS = 500
 _MAX_DETAILS = 12
 _EVENT_DETAIL_KEYS = (
@@ -87,40 +83,6 @@ def match_event(
     )
 
 
-def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bool]) -> Match:
-    """Return a match with no secret value, and no detail that names a hidden entity."""
-    match = redact_lists(hass, match, may_read)
-    if match.new is None:
-        details = {
-            key: text
-            for key, text in match.details.items()
-            if all(map(may_read, filter(hass.states.get, _ENTITY_ID.findall(text))))
-        }
-        return replace(match, details=details)
-    state = hass.states.get(str(match.entity_id))
-    if (
-        state
-        and state.domain == "event"
-        and (press := _as_text(state.attributes.get("event_type")))
-    ):
-        match = replace(match, details={"event_type": clip(scrub(press), 200)})
-    if particulars := particulars_of(state, match.new):
-        match = replace(match, details=match.details | particulars)
-    return without_secrets(hass, match)
-
-
-def without_secrets(hass: HomeAssistant, match: Match) -> Match:
-    """Return a change of state with no password, code or token in its values."""
-    state = hass.states.get(str(match.entity_id))
-    if state and holds_a_secret(state):
-        return replace(match, old=HIDDEN, new=HIDDEN)
-    if contains_a_secret(match.old or "") or contains_a_secret(match.new or ""):
-        return replace(
-            match, old=match.old and scrub(match.old), new=match.new and scrub(match.new)
-        )
-    return match
-
-
 def _ids(value: Any) -> list[str]:
     given = value if isinstance(value, list | tuple | set) else [value]
     texts = (item for item in islice(given, _MAX_TARGETS) if isinstance(item, str))
@@ -140,7 +102,7 @@ def _details(subscription: Subscription, data: Mapping[str, Any]) -> Iterator[tu
     secrets = [secret for source, _ in sources for secret in _secret_values(source)]
     for source, keys in sources:
         for key in dict.fromkeys(keys):
-            text = _as_text(source.get(key))
+            text = detail_text(source.get(key))
             if not text or key == "entity_id" or is_secret(key):
                 continue
             for secret in secrets:
@@ -149,19 +111,5 @@ def _details(subscription: Subscription, data: Mapping[str, Any]) -> Iterator[tu
 
 
 def _secret_values(data: Mapping[str, Any]) -> list[str]:
-    texts = [_as_text(value) for key, value in islice(data.items(), 100) if is_secret(str(key))]
+    texts = [detail_text(value) for key, value in islice(data.items(), 100) if is_secret(str(key))]
     return [text for text in texts if len(text) > 2]
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, list | tuple | set | frozenset):
-        return ", ".join(filter(None, map(_scalar_text, islice(value, 10))))
-    return _scalar_text(value)
-
-
-def _scalar_text(value: Any) -> str:
-    if isinstance(value, date):
-        return value.isoformat()
-    if not isinstance(value, str | int | float):
-        return ""
-    return encodable(str(value)[:1000])

@@ -10,14 +10,14 @@ from homeassistant.core import split_entity_id
 from homeassistant.util.hass_dict import HassKey
 from homeassistant.util.limited_size_dict import LimitedSizeDict
 
+from ..alerts.match import Chain, Match
 from ..const import DOMAIN
 from ..home.redact import scrub_error
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason, log_step
 from ..subscriptions.triggers import AUTOMATION_FAILED
 from .event import match_event
 from .failures_source import FailedRun, can_observe_runs, send_failed_runs
-from .match import Chain, Match
-from .reasons import Reason, log_step
 from .watcher import Surroundings
 
 _LOGGER = logging.getLogger(__name__)

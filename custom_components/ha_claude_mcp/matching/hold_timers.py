@@ -10,9 +10,9 @@ import time
 from homeassistant.core import CALLBACK_TYPE, HassJob, HomeAssistant, callback
 from homeassistant.helpers.event import async_call_later
 
+from ..alerts.match import Match
+from ..subscriptions.reasons import log_step
 from .feed import Job
-from .match import Match
-from .reasons import log_step
 from .state import StateMatcher
 
 _LOGGER = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 import heapq
 
-from .match import Match
+from ..alerts.match import Match
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant
 
 from ..common.errors import RefusedError
 from ..const import DOMAIN
-from .change import Reading
+from ..home.values import Reading
 from .state import StateMatcher
 
 _LOGGER = logging.getLogger(__name__)

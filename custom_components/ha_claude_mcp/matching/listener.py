@@ -8,30 +8,31 @@ from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, State, callback
 from homeassistant.helpers.entity_registry import EVENT_ENTITY_REGISTRY_UPDATED
 
+from ..alerts.loop_guard import LoopGuard
+from ..alerts.match import Match
 from ..common.checkpoint import Checkpoint
+from ..common.codec import decode
 from ..common.storage import StoredData
 from ..const import EVENT_NOTIFICATION
 from ..home.access import ASSIST, is_exposed
 from ..home.membership import Membership, may_regroup
+from ..home.values import Reading
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason
 from ..subscriptions.store import EventSubscriptionStore
 from ..subscriptions.triggers import ChangeTrigger, EventTrigger
 from .active import ActiveSubscriptions
 from .bus_events import BusEvents
 from .cause import LiveCauses
-from .change import Reading
 from .checks.watcher import CheckWatcher
 from .failures import FailureWatcher
 from .feed import Arrival, Consumer, EventFeed, Job
 from .hold_timers import HoldTimers
 from .last_values import LastValues, ReadLastValues
 from .lingering import Lingering
-from .loop_guard import LoopGuard
-from .match import Match
 from .matchers import ChangesForRename, Matchers
 from .memory import EntityMemory
 from .only_if import LiveConditions, StateOf
-from .reasons import Reason
 from .reporter import Reporter, log_no_match
 from .restore import SavedMemory
 from .routing import Router
@@ -232,7 +233,7 @@ class EventListener:
         for subscription_id, matches in self._saved.last_part.get("undecided", {}).items():
             if matcher := self._matchers.by_id.get(subscription_id):
                 for stored in matches:
-                    self._undecided.add(matcher, Match.from_stored(stored))
+                    self._undecided.add(matcher, decode(Match, stored))
 
     def _as_stored(self) -> StoredData:
         return {"finished": dict(self._active.finished), "undecided": self._undecided.as_stored()}

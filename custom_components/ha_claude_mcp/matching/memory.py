@@ -8,7 +8,8 @@ from homeassistant.core import State
 from ..common.storage import StoredData
 from ..home.conditions import GAP_STATES, attribute_as_state
 from ..home.redact import contains_a_secret, holds_a_secret
-from .change import Reading, SavedReading, Sighting, is_gap
+from ..home.values import Reading, SavedReading, is_gap
+from .change import Sighting
 
 _MAX_REMOVED = 500
 

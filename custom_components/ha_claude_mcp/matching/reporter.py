@@ -8,17 +8,17 @@ import logging
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
+from ..alerts.loop_guard import LoopGuard
+from ..alerts.match import Match
+from ..alerts.redaction import redact_match
 from ..home.conditions import Condition
 from ..home.values import ValueReader
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason, log_step
 from ..subscriptions.store import EventSubscriptionStore
 from .active import ActiveSubscriptions
 from .conditions import why_blocked
-from .event import redact_match
-from .loop_guard import LoopGuard
-from .match import Match
 from .only_if import LiveConditions, StateOf
-from .reasons import Reason, log_step
 from .watcher import Report
 
 _LOGGER = logging.getLogger(__name__)

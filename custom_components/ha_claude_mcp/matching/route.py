@@ -10,8 +10,9 @@ from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, state_key
 from ..home.selector import Selector
 from ..home.states import LOW_STATES, flags_in, states_behind
+from ..home.values import value_of
 from ..subscriptions.triggers import PRESSED_DOMAINS
-from .change import Change, value_of
+from .change import Change
 from .state import StateMatcher
 
 

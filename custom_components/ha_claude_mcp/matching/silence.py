@@ -9,14 +9,14 @@ import time
 
 from homeassistant.util import dt as dt_util
 
+from ..alerts.match import Match
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
 from ..const import DOMAIN
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason, log_step
 from ..subscriptions.triggers import ENTITY_SILENT, SilenceTrigger
 from .conditions import has_event_data, why_blocked
-from .match import Match
-from .reasons import Reason, log_step
 from .silence_memory import SilenceMemory
 from .situations.stored import memory_key
 from .startup import StartUp

@@ -6,16 +6,17 @@ from datetime import UTC
 from homeassistant.const import STATE_UNKNOWN
 from homeassistant.util import dt as dt_util
 
+from ..alerts.match import Match
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, state_key
+from ..home.values import NO_ATTRIBUTE, Reading, is_gap
+from ..subscriptions.criteria import Criteria, is_met_by, watched_value
 from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason
 from ..subscriptions.triggers import PRESSED_DOMAINS
-from .change import NO_ATTRIBUTE, Change, Reading, Sighting, is_gap
+from .change import Change, Sighting
 from .conditions import has_event_data
-from .criteria import Criteria, is_met_by, watched_value
 from .holds import Hold, Holds
-from .match import Match
-from .reasons import Reason
 
 # How long an entity may take to come up.
 START_UP_SECONDS = 120

@@ -9,13 +9,14 @@ from typing import Any
 from homeassistant.const import EVENT_STATE_CHANGED, STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 
+from ..alerts.match import Match
+from ..alerts.redaction import without_secrets
 from ..common.storage import FileFormat, StoredData
 from ..home.cause import Cause
+from ..home.values import SavedReading
 from ..subscriptions.models import FIELDS, Subscription
-from .change import SavedReading, Sighting
-from .event import without_secrets
+from .change import Sighting
 from .holds import Hold, Holds
-from .match import Match
 from .memory import LastSeen
 
 

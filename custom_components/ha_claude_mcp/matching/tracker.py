@@ -9,18 +9,19 @@ import time
 from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import EventStateChangedData, State
 
+from ..alerts.match import Match
 from ..home.conditions import GAP_STATES
 from ..home.redact import holds_a_secret
 from ..home.traits import Traits
+from ..home.values import Reading, is_gap, value_of
+from ..subscriptions.reasons import Reason, log_step
 from ..subscriptions.triggers import PRESSED_DOMAINS
 from .cause import LiveCauses
-from .change import UNSEEN, Change, Reading, Sighting, before_gap_after, is_gap, value_of
+from .change import UNSEEN, Change, Sighting, before_gap_after
 from .feed import Arrival, Job
 from .hold_timers import HoldTimers
 from .last_values import LastValues
-from .match import Match
 from .memory import EntityMemory
-from .reasons import Reason, log_step
 from .restore import SavedMemory
 from .routing import Router
 from .startup import StartUp

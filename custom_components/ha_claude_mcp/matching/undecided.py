@@ -14,14 +14,15 @@ from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, HomeAssistant, callback
 from homeassistant.util import dt as dt_util
 
+from ..alerts.match import Match
+from ..alerts.redaction import without_secrets
+from ..common.codec import encode
 from ..common.storage import StoredData
 from ..common.timer import DeadlineTimer
 from ..home.conditions import GAP_STATES, Condition, Operand
-from .change import is_gap
+from ..home.values import is_gap
+from ..subscriptions.criteria import Criteria, watched_value
 from .conditions import next_hours_change, why_blocked
-from .criteria import Criteria, watched_value
-from .event import without_secrets
-from .match import Match
 from .only_if import LiveConditions, StateOf
 from .state import StateMatcher
 
@@ -101,7 +102,7 @@ class UndecidedMatches:
         """Return the matches by subscription id."""
         return {
             matcher.subscription.id: [
-                without_secrets(self._hass, match).as_stored() for match in matches.values()
+                encode(without_secrets(self._hass, match)) for match in matches.values()
             ]
             for matcher, matches in self._matches.items()
         }
@@ -176,7 +177,7 @@ class UndecidedMatches:
             state = self._hass.states.get(entity_id)
             value = watched_value(matcher.subscription, state)
             criteria = Criteria.of(matcher.subscription, entity_id, state)
-            lasts = is_gap(state) or criteria.goes_on(match, value)
+            lasts = is_gap(state) or criteria.goes_on(value, was_trouble=match.is_trouble)
             waits_for_gates = criteria.waits_for_gates(str(match.new))
             if lasts and (is_undecided or (is_blocked and waits_for_gates)):
                 continue

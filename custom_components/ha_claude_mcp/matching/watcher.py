@@ -6,11 +6,11 @@ from typing import Protocol
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.loop_guard import LoopGuard
+from ..alerts.match import Match
 from ..common.checkpoint import Checkpoint
 from ..home.membership import Membership
 from ..subscriptions.models import Subscription
-from .loop_guard import LoopGuard
-from .match import Match
 from .only_if import LiveConditions
 from .startup import StartUp
 

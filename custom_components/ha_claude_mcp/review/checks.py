@@ -6,10 +6,10 @@ from itertools import islice
 from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON, STATE_UNAVAILABLE
 from homeassistant.core import State, valid_entity_id
 
+from ..alerts.limits import MESSAGES_PER_MINUTE
 from ..common.errors import clip, quote
 from ..common.language import joined, say
 from ..common.validators import to_number
-from ..delivery.throttle import MESSAGES_PER_MINUTE
 from ..home.catalog import Catalog
 from ..home.condition_checks import never_a_time
 from ..home.conditions import GAP_STATES, state_key
@@ -18,7 +18,7 @@ from ..home.redact import is_secret
 from ..home.selector import Selector
 from ..home.states import all_words, pattern_met
 from ..home.things import class_of
-from ..matching.criteria import Criteria, watched_value
+from ..subscriptions.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
     AUTOMATION_FAILED,

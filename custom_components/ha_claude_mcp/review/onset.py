@@ -12,7 +12,7 @@ from ..common.language import say
 from ..home.catalog import Catalog
 from ..home.conditions import GAP_STATES
 from ..matching.conditions import is_in_hours, why_blocked
-from ..matching.criteria import Criteria, is_met_by, watched_value
+from ..subscriptions.criteria import Criteria, is_met_by, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
 from ..subscriptions.triggers import (

@@ -7,14 +7,14 @@ import time
 
 from homeassistant.util import dt as dt_util
 
+from ..alerts.budget import Allowance
+from ..alerts.match import Match
+from ..alerts.redaction import redact_match
 from ..common.errors import RefusedError, clip
 from ..common.language import say
-from ..delivery.budget import Allowance
 from ..history.api import MAX_ENTITIES, Budget, Target, Window, async_commit, async_read, on_tick
 from ..home.access import Access
 from ..home.conditions import GAP_STATES
-from ..matching.event import redact_match
-from ..matching.match import Match
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
     AUTOMATION_FAILED,

@@ -6,16 +6,16 @@ import time
 from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import State
 
+from ..alerts.match import Match
+from ..alerts.redaction import redact_match
 from ..delivery.text.phrases import phrase
 from ..home.access import Access
 from ..home.conditions import Threshold
 from ..home.membership import Membership
 from ..home.things import fixed_states
-from ..matching.change import value_of
-from ..matching.criteria import Criteria, watched_value
-from ..matching.event import redact_match
-from ..matching.match import Match
+from ..home.values import value_of
 from ..matching.only_if import LiveConditions
+from ..subscriptions.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
     AUTOMATION_FAILED,

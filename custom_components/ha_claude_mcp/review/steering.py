@@ -7,7 +7,7 @@ from homeassistant.core import State
 
 from ..common.language import joined, say
 from ..home.things import DANGER_CLASSES, TRACKED_DOMAINS, thing_of
-from ..matching.criteria import Criteria
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import ChangeTrigger, CheckTrigger, CrossingTrigger
 from .onset import RUNNING_WATTS, lasting, may_be_idle_appliance, some, unit_of

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.match import Match
 from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
 from ..common.language import in_language, say
@@ -14,7 +15,6 @@ from ..delivery.text.describe import describe
 from ..delivery.text.markup import escape_markdown
 from ..delivery.text.naming import Names, entity_name, one_line
 from ..manager import Changes
-from ..matching.match import Match
 from ..review.preview import async_preview
 from ..review.report import Review
 from ..subscriptions.models import UNSAVED_ID, Subscription

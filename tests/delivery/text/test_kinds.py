@@ -4,15 +4,19 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.delivery.batch import CountedMatch, MatchBatch
+from custom_components.ha_claude_mcp.alerts.match import Match
+from custom_components.ha_claude_mcp.alerts.message import (
+    CountedMatch,
+    MatchBatch,
+    Occurrence,
+    Stage,
+)
+from custom_components.ha_claude_mcp.alerts.redaction import redact_match
 from custom_components.ha_claude_mcp.delivery.notification import Notification
-from custom_components.ha_claude_mcp.delivery.occurrence import Occurrence, Stage
 from custom_components.ha_claude_mcp.delivery.text.outages import is_about_outage
 from custom_components.ha_claude_mcp.delivery.text.plain import PlainMessage
 from custom_components.ha_claude_mcp.delivery.text.prompt import build_prompt
 from custom_components.ha_claude_mcp.home.cause import Cause
-from custom_components.ha_claude_mcp.matching.event import redact_match
-from custom_components.ha_claude_mcp.matching.match import Match
 from custom_components.ha_claude_mcp.subscriptions.models import Subscription
 
 A, B, C = "sensor.a", "sensor.b", "sensor.c"

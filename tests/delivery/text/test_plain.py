@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.matching.match import Match
+from custom_components.ha_claude_mcp.alerts.match import Match
 from homeassistant.helpers import translation
 from homeassistant.setup import async_setup_component
 from tests.watch import DOOR, WITH_MODEL

@@ -7,18 +7,17 @@ from homeassistant.core import CALLBACK_TYPE, CoreState, Event, HomeAssistant, c
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.start import async_at_started
 
+from ...alerts.match import Match
+from ...alerts.message import MatchBatch, Occurrence
+from ...alerts.redaction import without_secrets
 from ...common.checkpoint import Checkpoint
 from ...common.storage import StoredData
 from ...home.membership import Membership
-from ...matching.event import without_secrets
-from ...matching.match import Match
 from ...matching.situations.stored import memory_key
 from ...matching.state import START_UP_SECONDS
 from ...subscriptions.models import Subscription
 from ...subscriptions.store import EventSubscriptionStore
 from ...subscriptions.triggers import ChangeTrigger
-from ..batch import MatchBatch
-from ..occurrence import Occurrence
 from ..queue import DeliveryQueue
 from .book import AlertBook
 from .ends import lasts

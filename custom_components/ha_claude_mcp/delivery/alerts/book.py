@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 import math
 
+from ...alerts.limits import RateLimiter
+from ...alerts.match import Match
+from ...alerts.message import MAX_REMINDERS, MatchBatch
+from ...common.codec import decode, encode
 from ...common.storage import StoredData
 from ...home.selector import Selector
 from ...home.traits import Traits
-from ...matching.match import Match
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import SituationTrigger
-from ..batch import MatchBatch
-from ..occurrence import MAX_REMINDERS
-from ..throttle import RateLimiter
 
 # Beyond these, a match is still told, but is not followed to its end.
 MAX_ALERTS = 2000
@@ -65,7 +65,7 @@ class Alert:
     def as_stored(self) -> StoredData:
         """Return the stored form."""
         return {
-            "match": self.match.as_stored(),
+            "match": encode(self.match),
             "tag": self.tag,
             "began": self.began,
             "is_muted": self.is_muted,
@@ -75,14 +75,14 @@ class Alert:
             "is_acknowledged": self.is_acknowledged,
             "reminders": self.reminders,
             "snoozed_until": self.snoozed_until,
-            "end": self.end.as_stored() if self.end else None,
+            "end": encode(self.end) if self.end else None,
         } | ({"ended_at": self.ended_at} if math.isfinite(self.ended_at) else {})
 
     @classmethod
     def from_stored(cls, stored: StoredData) -> Alert:
         """Read the stored form."""
         return cls(
-            match=Match.from_stored(stored["match"]),
+            match=decode(Match, stored["match"]),
             tag=stored["tag"],
             began=stored["began"],
             is_muted=stored["is_muted"],
@@ -92,7 +92,7 @@ class Alert:
             is_acknowledged=stored["is_acknowledged"],
             reminders=stored["reminders"],
             snoozed_until=stored["snoozed_until"],
-            end=Match.from_stored(stored["end"]) if stored["end"] else None,
+            end=decode(Match, stored["end"]) if stored["end"] else None,
             ended_at=stored.get("ended_at", -math.inf),
         )
 
@@ -260,7 +260,7 @@ class AlertBook:
             "conditions": list(self.conditions),
             "alerts": [alert.as_stored() for alert in self.alerts.values()],
             "snoozed_until": self.snoozed_until,
-            "held": [match.as_stored() for match in self.held],
+            "held": [encode(match) for match in self.held],
             "reminded_at": self.reminded_at,
             "cleared_at": dict(self.cleared_at),
         }
@@ -274,7 +274,7 @@ class AlertBook:
             conditions=list(stored["conditions"]),
             alerts={alert.key: alert for alert in map(Alert.from_stored, stored["alerts"])},
             snoozed_until=stored["snoozed_until"],
-            held=[Match.from_stored(match) for match in held if match],
+            held=[decode(Match, match) for match in held if match],
             reminded_at=stored["reminded_at"],
             cleared_at=dict(stored["cleared_at"]),
         )

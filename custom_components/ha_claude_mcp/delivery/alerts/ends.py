@@ -7,10 +7,10 @@ import time
 from homeassistant.core import CALLBACK_TYPE, Event, EventStateChangedData, HomeAssistant, callback
 from homeassistant.helpers.event import async_track_state_change_event
 
+from ...alerts.match import Match
+from ...alerts.redaction import without_secrets
 from ...home.conditions import GAP_STATES
-from ...matching.criteria import Criteria, watched_value
-from ...matching.event import without_secrets
-from ...matching.match import Match
+from ...subscriptions.criteria import Criteria, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import (
     PRESSED_DOMAINS,
@@ -69,7 +69,9 @@ class ChangeEnds:
             return
         state = self._hass.states.get(alert.key)
         value = watched_value(subscription, state)
-        if Criteria.of(subscription, alert.key, state).goes_on(alert.match, value):
+        if Criteria.of(subscription, alert.key, state).goes_on(
+            value, was_trouble=alert.match.is_trouble
+        ):
             self._unseen.discard(alert)
             if alert.end:
                 alert.end = None

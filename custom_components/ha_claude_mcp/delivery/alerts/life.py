@@ -7,17 +7,15 @@ import logging
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
+from ...alerts.match import Match, Notice
+from ...alerts.message import CountedMatch, MatchBatch, Occurrence, Stage, gathered
 from ...common.checkpoint import Checkpoint
 from ...common.timer import DeadlineTimer
 from ...home.access import is_exposed
-from ...matching.change import is_gap
-from ...matching.match import Match, Notice
-from ...matching.reasons import log_step
+from ...home.values import is_gap
 from ...matching.state import START_UP_SECONDS
-from ..batch import CountedMatch, MatchBatch
-from ..occurrence import Occurrence, Stage
+from ...subscriptions.reasons import log_step
 from ..queue import DeliveryQueue, health_signal
-from ..throttle import gathered
 from .book import Alert, AlertBook, tag_of
 from .ends import ChangeEnds, lasts
 

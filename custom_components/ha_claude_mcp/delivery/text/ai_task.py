@@ -6,10 +6,10 @@ import time
 
 from homeassistant.core import HomeAssistant
 
+from ...alerts.loop_guard import LoopGuard
 from ...common.errors import clip, encodable
 from ...const import TITLE
 from ...home.access import is_exposed
-from ...matching.loop_guard import LoopGuard
 from ...options import Options
 from ..calls import CallFailedError, async_call, require_available
 from ..notification import Notification

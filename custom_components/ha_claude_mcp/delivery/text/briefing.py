@@ -7,8 +7,8 @@ from homeassistant.const import UnitOfTime
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
+from ...alerts.briefing import Briefing, Fact, Section, Use
 from ...home.redact import scrub
-from ...matching.briefing import Briefing, Fact, Section, Use
 from .amounts import elapsed_words
 from .briefing_phrases import BRIEFING_PHRASES
 from .lists import fitting

@@ -1,7 +1,7 @@
 """The facts of a reminder and of an all-clear."""
 
+from ...alerts.message import MAX_REMINDERS, Stage
 from ..notification import Notification
-from ..occurrence import MAX_REMINDERS, Stage
 
 
 def seconds_lasted(notification: Notification) -> float:

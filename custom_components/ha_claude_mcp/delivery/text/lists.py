@@ -5,10 +5,10 @@ from functools import partial
 
 from homeassistant.core import HomeAssistant
 
+from ...alerts.match import Match
+from ...alerts.redaction import particulars_of
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
-from ...matching.match import Match
-from ...matching.particulars import particulars_of
 from ...subscriptions.models import Subscription
 from .amounts import bounds_words, clock_time, duration_words
 from .labels import EntityKind

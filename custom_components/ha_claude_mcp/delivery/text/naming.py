@@ -6,12 +6,12 @@ from homeassistant.const import STATE_UNKNOWN
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import area_registry as ar, device_registry as dr
 
+from ...alerts.match import Match
 from ...common.errors import clip, encodable
 from ...common.validators import to_number
 from ...home.catalog import area_of
 from ...home.conditions import GAP_STATES
 from ...home.redact import scrub
-from ...matching.match import Match
 from .labels import EntityKind
 from .markup import strip_controls
 from .phrases import phrase

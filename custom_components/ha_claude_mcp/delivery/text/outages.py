@@ -7,12 +7,12 @@ from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
+from ...alerts.match import Match, Notice
+from ...alerts.message import Stage
 from ...home.conditions import GAP_STATES
 from ...home.redact import scrub
-from ...matching.match import Match, Notice
 from ...subscriptions.models import Subscription
 from ..notification import Notification
-from ..occurrence import Stage
 from .amounts import clock_time
 from .lists import fitting
 from .naming import entity_name, one_line

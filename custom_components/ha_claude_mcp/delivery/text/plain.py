@@ -9,14 +9,13 @@ from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
+from ...alerts.match import Match, Notice
+from ...alerts.message import CountedMatch, Stage
 from ...common.errors import clip
 from ...common.validators import to_number
-from ...matching.criteria import Criteria
-from ...matching.match import Match, Notice
+from ...subscriptions.criteria import Criteria
 from ...subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
-from ..batch import CountedMatch
 from ..notification import LATE_SECONDS, Notification
-from ..occurrence import Stage
 from .amounts import bounds_words, clock_time, duration_words, elapsed_words
 from .briefing import BriefingText
 from .causes import cause_sentence

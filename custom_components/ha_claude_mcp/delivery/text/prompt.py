@@ -9,13 +9,12 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.json import json_dumps
 from homeassistant.util import dt as dt_util
 
+from ...alerts.briefing import Briefing
+from ...alerts.message import CountedMatch, Stage
 from ...home.redact import scrub
-from ...matching.briefing import Briefing
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
-from ..batch import CountedMatch
 from ..notification import Notification
-from ..occurrence import Stage
 from .amounts import elapsed_words
 from .briefing import BriefingText
 from .life import is_last_reminder, seconds_lasted

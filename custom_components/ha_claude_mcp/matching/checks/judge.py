@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from homeassistant.const import STATE_UNAVAILABLE
 
+from ...alerts.match import Match
 from ...home.conditions import GAP_STATES
+from ...home.values import Reading
+from ...subscriptions.criteria import is_met_by, watched_value
 from ...subscriptions.models import Subscription
-from ..change import Reading
-from ..criteria import is_met_by, watched_value
-from ..match import Match
 
 
 class CheckJudge:

@@ -6,13 +6,13 @@ import time
 
 from homeassistant.util import dt as dt_util
 
+from ...alerts.match import Match, Notice
+from ...home.values import value_of
 from ...subscriptions.models import Subscription
+from ...subscriptions.reasons import Reason, log_step
 from ...subscriptions.schedule import Schedule
 from ...subscriptions.triggers import CheckTrigger
-from ..change import value_of
 from ..conditions import is_in_hours
-from ..match import Match, Notice
-from ..reasons import Reason, log_step
 from ..watcher import Surroundings
 from .held import Follow, HeldTimes
 from .scheduler import Due, Scheduler

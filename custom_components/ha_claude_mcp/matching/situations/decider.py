@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from ...alerts.match import Chain, Match
 from ...home.cause import Cause
+from ...home.values import Reading
+from ...subscriptions.criteria import Criteria, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import CrossingTrigger
-from ..change import Reading
-from ..criteria import Criteria, watched_value
-from ..match import Chain, Match
 from .levels import JointLevel, Level, level_of
 
 # The key of the one situation that is not about a single entity.

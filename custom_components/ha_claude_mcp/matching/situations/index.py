@@ -11,8 +11,9 @@ from ...common.validators import to_number
 from ...home.conditions import GAP_STATES, Condition, Operand
 from ...home.things import class_of
 from ...home.traits import Traits
+from ...home.values import value_of
 from ...subscriptions.models import Subscription
-from ..change import Change, value_of
+from ..change import Change
 from ..feed import Job
 from ..routing import Router
 from ..state import StateMatcher

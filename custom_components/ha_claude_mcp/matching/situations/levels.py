@@ -7,9 +7,9 @@ from homeassistant.const import STATE_OFF
 
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
+from ...home.values import Reading
+from ...subscriptions.criteria import Criteria, is_met_by, watched_value
 from ...subscriptions.models import Subscription
-from ..change import Reading
-from ..criteria import Criteria, is_met_by, watched_value
 
 
 class Level(Enum):

@@ -8,8 +8,7 @@ from ...common.storage import StoredData
 from ...home.membership import class_in
 from ...home.redact import holds_a_secret
 from ...home.traits import Traits
-from ...home.values import ValueReader
-from ..change import is_gap
+from ...home.values import ValueReader, is_gap
 from ..checks.held import HeldCheck
 from ..feed import Job
 from ..watcher import Surroundings

@@ -10,17 +10,17 @@ from typing import NamedTuple
 from homeassistant.core import CoreState
 from homeassistant.util import dt as dt_util
 
+from ...alerts.match import Match
 from ...common.clock import SteadyClock
 from ...common.storage import StoredData
 from ...common.timer import DeadlineTimer
 from ...home.conditions import GAP_STATES
+from ...home.values import Reading
+from ...subscriptions.criteria import is_met_by, watched_value
 from ...subscriptions.models import Subscription
-from ..change import Reading
+from ...subscriptions.reasons import Reason, log_step
 from ..conditions import is_in_hours, next_hours_change
-from ..criteria import is_met_by, watched_value
 from ..feed import Job
-from ..match import Match
-from ..reasons import Reason, log_step
 from ..watcher import Surroundings
 from .decider import Onset, Outcome, SituationDecider
 from .gate import Gate, all_hold

@@ -15,10 +15,10 @@ from ...common.clock import SteadyClock
 from ...common.storage import StoredData
 from ...home.access import ASSIST
 from ...home.membership import may_regroup
+from ...home.values import Reading, is_gap
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import CrossingTrigger, SituationTrigger
 from ..cause import LiveCauses
-from ..change import Reading, is_gap
 from ..checks.held import HeldCheck
 from ..feed import Arrival, Consumer, EventFeed, Job
 from ..last_values import LastValues, ReadLastValues

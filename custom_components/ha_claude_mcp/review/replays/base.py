@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 
+from ...alerts.match import Match
 from ...home.conditions import Condition
 from ...home.traits import Traits
 from ...matching.conditions import is_in_hours, next_hours_change, why_blocked
-from ...matching.match import Match
-from ...matching.reasons import Reason
 from ...matching.situations.gate import Gate
 from ...subscriptions.models import Subscription
+from ...subscriptions.reasons import Reason
 from .messages import MessageCount
 from .past import FiredEvent, NewReading, OperandValue, PastEvent
 

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from ...alerts.match import Match
 from ...home.conditions import GAP_STATES
-from ...matching.change import Change, Reading, Sighting, before_gap_after
+from ...home.values import Reading
+from ...matching.change import Change, Sighting, before_gap_after
 from ...matching.conditions import next_hours_change, why_blocked
-from ...matching.criteria import Criteria, watched_value
-from ...matching.match import Match
-from ...matching.reasons import Reason
 from ...matching.state import StateMatcher
+from ...subscriptions.criteria import Criteria, watched_value
+from ...subscriptions.reasons import Reason
 from .base import Replay, Setting
 from .past import NewReading
 
@@ -53,7 +54,11 @@ class ChangeReplay(Replay):
         value = watched_value(self._subscription, reading)
         criteria = Criteria.of(self._subscription, entity_id, reading)
         kept = self._kept.get(entity_id)
-        if criteria.goes_on(kept, value) if kept else criteria.still_meets(value):
+        if (
+            criteria.goes_on(value, was_trouble=kept.is_trouble)
+            if kept
+            else criteria.still_meets(value)
+        ):
             self._count.take_back_end(entity_id, moment)
         elif value not in GAP_STATES:
             self._kept.pop(entity_id, None)

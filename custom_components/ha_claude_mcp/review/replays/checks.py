@@ -1,6 +1,6 @@
 """Replays a check at set times."""
 
-from ...matching.change import Reading
+from ...home.values import Reading
 from ...matching.checks.judge import CheckJudge
 from ...matching.checks.watcher import schedule_of
 from ...matching.conditions import why_blocked

@@ -3,12 +3,12 @@
 from collections import deque
 import math
 
+from ...alerts.budget import Allowance
+from ...alerts.limits import RateLimiter
+from ...alerts.match import Match
+from ...alerts.message import CountedMatch, MatchBatch
 from ...delivery.alerts.book import Alert, AlertBook, goes_stale
 from ...delivery.alerts.ends import lasts
-from ...delivery.batch import CountedMatch, MatchBatch
-from ...delivery.budget import Allowance
-from ...delivery.throttle import RateLimiter
-from ...matching.match import Match
 from ...subscriptions.models import Subscription
 
 _EXAMPLES = 5

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ...home.conditions import Condition
-from ...home.values import Value
-from ...matching.change import Reading
+from ...home.values import Reading, Value
 
 
 class OperandValue(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 
-from ...matching.change import Reading
+from ...home.values import Reading
 from ...matching.conditions import is_in_hours, next_hours_change
 from ...matching.situations.decider import Onset, SituationDecider
 from ...matching.situations.gate import all_hold

@@ -7,12 +7,12 @@ from itertools import islice
 
 from homeassistant.util import dt as dt_util
 
+from ...alerts.match import Match
 from ...briefing.compose import async_compose
 from ...common.errors import RefusedError
 from ...common.replies import Reply
 from ...common.times import local_iso
 from ...delivery.text.briefing import BriefingText
-from ...matching.match import Match
 from ...review import preview as past_week
 from ...review.report import Review
 from ...subscriptions.models import Subscription

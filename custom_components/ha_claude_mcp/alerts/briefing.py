@@ -1,9 +1,7 @@
 """The facts of a briefing. They are part of its match, and are stored while its message waits."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
-
-from ..common.storage import StoredData
 
 
 class Part(StrEnum):
@@ -44,11 +42,6 @@ class Section:
         """Keep the first facts."""
         return cls(facts=facts[:most], more=len(facts[most:]))
 
-    @classmethod
-    def from_stored(cls, stored: StoredData) -> Section:
-        """Read the stored form."""
-        return cls(facts=[Fact(**fact) for fact in stored["facts"]], more=stored["more"])
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Use:
@@ -86,7 +79,7 @@ class Blind:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Briefing:
-    """All that was computed. The field names are the stored keys."""
+    """All that was computed."""
 
     start: float
     end: float
@@ -97,21 +90,3 @@ class Briefing:
     blind: Blind = field(default_factory=Blind)
     # Every id that it tells of. Whoever may not read one of them may not read the message.
     about: list[str] = field(default_factory=list)
-
-    def as_stored(self) -> StoredData:
-        """Return the stored form."""
-        return asdict(self)
-
-    @classmethod
-    def from_stored(cls, stored: StoredData) -> Briefing:
-        """Read the stored form."""
-        return cls(
-            start=stored["start"],
-            end=stored["end"],
-            attention=Section.from_stored(stored["attention"]),
-            unusual=Section.from_stored(stored["unusual"]),
-            events=Section.from_stored(stored["events"]),
-            energy=[Use(**use) for use in stored["energy"]],
-            blind=Blind(**stored["blind"]),
-            about=stored["about"],
-        )

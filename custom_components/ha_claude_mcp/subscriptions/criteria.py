@@ -7,9 +7,8 @@ from homeassistant.const import ATTR_DEVICE_CLASS
 from ..home.conditions import GAP_STATES, state_key
 from ..home.states import pattern_met, says_low, word_meant
 from ..home.things import thing_of
-from ..subscriptions.models import Subscription
-from .change import Reading, value_of
-from .match import Match
+from ..home.values import Reading, value_of
+from .models import Subscription
 
 
 class Criteria(NamedTuple):
@@ -58,9 +57,9 @@ class Criteria(NamedTuple):
             return self.wants(value)
         return value not in GAP_STATES and not self.is_origin(value)
 
-    def goes_on(self, match: Match, value: str) -> bool:
+    def goes_on(self, value: str, *, was_trouble: bool) -> bool:
         """Like `still_meets`, but trouble that matched as just any change ends with the trouble."""
-        if self.subscription.takes_any_change and match.is_trouble:
+        if self.subscription.takes_any_change and was_trouble:
             return self.is_harmful(value)
         return self.still_meets(value)
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 import logging
 
-from ..subscriptions.models import Subscription
+from .models import Subscription
 
 
 class Reason(StrEnum):

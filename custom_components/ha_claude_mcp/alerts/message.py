@@ -1,9 +1,15 @@
-"""The matches that one message is about."""
+"""What a watch says: the matches of one message, and its place in an alert's life."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
-from ..common.storage import StoredData
-from ..matching.match import Match
+from ..common.replies import count_fitting
+from .match import Match
+
+# For one occurrence.
+MAX_REMINDERS = 20
+DIGEST_LINES = 10
+_OTHERS_CHARACTERS = 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,26 +28,6 @@ class CountedMatch:
     def of(cls, match: Match) -> CountedMatch:
         """Count a single match."""
         return cls(match, count=1, since=match.time)
-
-    def as_stored(self) -> StoredData:
-        """Return the stored form."""
-        return {
-            "match": self.match.as_stored(),
-            "count": self.count,
-            "since": self.since,
-            "current": self.current,
-        } | ({"has_ended": True} if self.has_ended else {})
-
-    @classmethod
-    def from_stored(cls, stored: StoredData) -> CountedMatch:
-        """Read the stored form."""
-        return cls(
-            match=Match.from_stored(stored["match"]),
-            count=stored["count"],
-            since=stored["since"],
-            current=stored.get("current"),
-            has_ended=stored.get("has_ended", False),
-        )
 
     @property
     def key(self) -> str:
@@ -70,25 +56,6 @@ class MatchBatch:
     def of(cls, item: CountedMatch) -> MatchBatch:
         """Return the batch of one entity."""
         return cls([item], item.count)
-
-    def as_stored(self) -> StoredData:
-        """Return the stored form."""
-        return {
-            "items": [item.as_stored() for item in self.items],
-            "count": self.count,
-            "others": list(self.others),
-            "is_slowed": self.is_slowed,
-        }
-
-    @classmethod
-    def from_stored(cls, stored: StoredData) -> MatchBatch:
-        """Read the stored form."""
-        return cls(
-            items=[CountedMatch.from_stored(item) for item in stored["items"]],
-            count=stored["count"],
-            others=stored["others"],
-            is_slowed=stored.get("is_slowed", False),
-        )
 
     def renamed(self, old_id: str, new_id: str) -> MatchBatch:
         """Return this with an entity under its new id."""
@@ -125,3 +92,30 @@ class MatchBatch:
     def first_match(self) -> Match:
         """Return the match that the message starts with."""
         return self.items[0].match
+
+
+def gathered(items: list[CountedMatch], count: int) -> MatchBatch:
+    """Return one message's batch, in which the first items have a line each."""
+    others = [item.match.entity_id for item in items[DIGEST_LINES:] if item.match.entity_id]
+    del others[count_fitting(others, _OTHERS_CHARACTERS) :]
+    return MatchBatch(items[:DIGEST_LINES], count, others)
+
+
+class Stage(StrEnum):
+    """Which message of an alert's life this is."""
+
+    ALERT = "alert"
+    REMINDER = "reminder"
+    RESOLVED = "resolved"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Occurrence:
+    """One message's place in an alert's life."""
+
+    stage: Stage
+    # A later message with the same tag replaces this one on a phone.
+    tag: str
+    began: float
+    # How many reminders have gone, counting this one.
+    reminders: int = 0

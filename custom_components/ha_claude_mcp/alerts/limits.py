@@ -4,21 +4,19 @@ from collections import deque
 from dataclasses import replace
 from enum import StrEnum
 
-from ..common.replies import count_fitting
+from ..common.codec import decode, encode
 from ..common.storage import StoredData
 from ..home.conditions import state_key
-from ..matching.criteria import Criteria
-from ..matching.match import Match
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
-from .batch import CountedMatch, MatchBatch
 from .budget import Allowance
+from .match import Match
+from .message import CountedMatch, MatchBatch, gathered
 
 MESSAGES_PER_MINUTE = 10
-DIGEST_LINES = 10
 # Beyond these, matches are still counted, but not told apart. Trouble has as many places again.
 _MAX_DIGEST_ENTITIES = 500
 _MAX_COOLING_ENTITIES = 5000
-_OTHERS_CHARACTERS = 4000
 # How many messages of trouble, or of a critical subscription, may go past the other limits.
 _TROUBLE_PER_MINUTE = 5
 _CRITICAL_PER_MINUTE = 20
@@ -28,13 +26,6 @@ _SKIPS_PER_HOUR = 3
 _SKIPS_PER_DAY = 10
 _HOUR = 3600
 _DAY = 86400
-
-
-def gathered(items: list[CountedMatch], count: int) -> MatchBatch:
-    """Return one message's batch, in which the first items have a line each."""
-    others = [item.match.entity_id for item in items[DIGEST_LINES:] if item.match.entity_id]
-    del others[count_fitting(others, _OTHERS_CHARACTERS) :]
-    return MatchBatch(items[:DIGEST_LINES], count, others)
 
 
 class HeldBy(StrEnum):
@@ -202,8 +193,8 @@ class RateLimiter:
         return {
             "last_sent": cooling,
             "told": {key: list(self._told[key]) for key in cooling if key in self._told},
-            "follow_ups": [item.as_stored() for item in self._follow_ups.values()],
-            "digest": [item.as_stored() for item in self._digest.values()],
+            "follow_ups": [encode(item) for item in self._follow_ups.values()],
+            "digest": [encode(item) for item in self._digest.values()],
             "digest_count": self._digest_count,
             "recent": [sent for sent in self._recent if self._digest or now < sent + 60],
             "let_past": [sent for sent in self._let_past if now < sent + _DAY],
@@ -215,9 +206,9 @@ class RateLimiter:
         self._last_sent = dict(stored["last_sent"])
         self._told = dict(stored.get("told", {}))
         self._follow_ups = {
-            item.key: item for item in map(CountedMatch.from_stored, stored["follow_ups"])
+            item.key: item for item in decode(list[CountedMatch], stored["follow_ups"])
         }
-        self._digest = {item.key: item for item in map(CountedMatch.from_stored, stored["digest"])}
+        self._digest = {item.key: item for item in decode(list[CountedMatch], stored["digest"])}
         self._digest_count = stored["digest_count"]
         self._recent.extend(stored["recent"])
         self._let_past.extend(stored.get("let_past", ()))

@@ -1,0 +1,48 @@
+"""An event that matched a subscription."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from ..common.codec import NOT_STORED
+from ..home.cause import Cause
+from .briefing import Briefing
+
+# What led to an event: each of our messages on the way, as its subscription and what it told.
+type Chain = tuple[tuple[str, ...], ...]
+
+
+class Notice(StrEnum):
+    """A message on what a subscription could not see, and not on its condition."""
+
+    # A check was not made at `due_at`, and its condition does not hold now.
+    MISSED = auto()
+    # The entities in `listed` have had no value since `time`.
+    OFFLINE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The facts of one match. It is stored while its message waits."""
+
+    time: float
+    event_type: str
+    entity_id: str | None = None
+    old: str | None = None
+    new: str | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    # Set when an event names a device and no entity, as a remote's does.
+    device_id: str | None = None
+    # It began while Home Assistant was not looking, so `time` is only when it was found.
+    began_unseen: bool = False
+    cause: Cause | None = None
+    # By entity id, the values that met the condition: in a check, or a situation of all entities.
+    listed: dict[str, str] = field(default_factory=dict)
+    # The same for the entities that made `only_if` true, such as the windows that are open.
+    alongside: dict[str, str] = field(default_factory=dict)
+    briefing: Briefing | None = None
+    is_trouble: bool = False
+    notice: Notice | None = None
+    # For a check or a briefing that is made late: when it was due.
+    due_at: float | None = None
+    # Only for the loop guard.
+    chain: Chain = field(default=(), metadata=NOT_STORED)
