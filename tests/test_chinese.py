@@ -7,7 +7,7 @@ import re
 import pytest
 
 from custom_components.ha_claude_mcp.common.errors import RefusedError
-from custom_components.ha_claude_mcp.common.language import in_language
+from custom_components.ha_claude_mcp.common.text import in_language
 from custom_components.ha_claude_mcp.const import DOMAIN
 from custom_components.ha_claude_mcp.delivery.notification import failure_cause
 from custom_components.ha_claude_mcp.home.access import Access

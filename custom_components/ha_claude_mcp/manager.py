@@ -14,7 +14,7 @@ from .alerts.limits import MESSAGES_PER_MINUTE
 from .alerts.match import Match
 from .briefing.compose import async_compose
 from .common.errors import RefusedError, quote
-from .common.language import say
+from .common.text import Text
 from .delivery.alerts.api import ActiveAlert, Alerts
 from .delivery.notification import Notification
 from .delivery.queue import DeliveryQueue
@@ -45,9 +45,7 @@ class UnknownSubscriptionError(RefusedError):
     """An id is not, or no longer, in the store."""
 
     def __init__(self, subscription_id: str) -> None:
-        super().__init__(
-            say(t"No subscription has the id {quote(subscription_id)}. action=list shows them all.")
-        )
+        super().__init__(Text("manage.unknown_id", subscription_id=quote(subscription_id)))
 
 
 class ExpiredError(RefusedError):
@@ -55,10 +53,7 @@ class ExpiredError(RefusedError):
 
     def __init__(self, subscription: Subscription) -> None:
         super().__init__(
-            say(
-                t"{subscription.label} expired at {subscription.expires_at}. "
-                t"First use update to set a later expires_at, or to clear it."
-            )
+            Text("manage.expired", label=subscription.label, expires_at=subscription.expires_at)
         )
 
 
@@ -196,9 +191,7 @@ class SubscriptionManager:
         sample = await self._async_sample(access, subscription)
         sent = await self._queue.async_test(subscription, sample)
         if sent is None:
-            raise RefusedError(
-                say(t"The limit is {MESSAGES_PER_MINUTE} tests a minute. Try again shortly.")
-            )
+            raise RefusedError(Text("manage.too_many_tests", limit=MESSAGES_PER_MINUTE))
         return sent
 
     def status(self, subscription: Subscription) -> Status:
@@ -224,10 +217,7 @@ class SubscriptionManager:
             if target not in usable:
                 close = get_close_matches(target, usable, 10, 0)
                 raise RefusedError(
-                    say(
-                        t"notify: there is no notify entity or service {quote(target)}. "
-                        t"These exist: {', '.join(close)}."
-                    ),
+                    Text("manage.unknown_target", target=quote(target), targets=", ".join(close)),
                     suggestions=close,
                 )
 

@@ -7,7 +7,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers import issue_registry as ir
 
 from .common.errors import RefusedError
-from .common.language import in_language
+from .common.text import in_language
 from .const import DOMAIN
 from .delivery.text.markup import escape_markdown
 from .maintenance.file_issues import MISSING_FILE

@@ -13,8 +13,8 @@ from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.json import json_loads_object
 
-from .common.language import in_language
 from .common.replies import Reply
+from .common.text import in_language
 from .const import DOMAIN
 from .home.access import AdminAccess
 from .tools.history.from_action import arguments_of

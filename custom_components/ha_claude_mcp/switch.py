@@ -31,7 +31,7 @@ from homeassistant.helpers.event import async_call_later, async_track_time_inter
 from homeassistant.util.event_type import EventType
 
 from .common.errors import RefusedError
-from .common.language import in_language
+from .common.text import in_language
 from .const import DOMAIN, TITLE
 from .delivery.queue import health_signal
 from .home.access import Access

@@ -10,7 +10,7 @@ from custom_components.ha_claude_mcp.common.validators import (
     Items,
     JsonObject,
     Number,
-    Text,
+    String,
     WholeNumber,
     validate,
 )
@@ -19,7 +19,7 @@ VALIDATORS = {
     "boolean": Boolean(),
     "number": Number(),
     "whole": WholeNumber(0, 50),
-    "text": Text(5),
+    "text": String(5),
     "choice": Choice("hour", "day"),
     "list": Items(3),
     "states": Items(3, split_inside_items=False),

@@ -4,7 +4,7 @@ import pytest
 import voluptuous as vol
 
 from custom_components.ha_claude_mcp.common.errors import RefusedError
-from custom_components.ha_claude_mcp.common.validators import Boolean, Text
+from custom_components.ha_claude_mcp.common.validators import Boolean, String
 from custom_components.ha_claude_mcp.tools.arguments import (
     input_schema,
     optional,
@@ -15,7 +15,7 @@ from custom_components.ha_claude_mcp.tools.table import TOOLS
 
 ARGUMENTS = vol.Schema(
     {
-        required("entity_id", "Which entity."): Text(20),
+        required("entity_id", "Which entity."): String(20),
         optional("minimal_response", "Less."): Boolean(),
     }
 )

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 import json
 from typing import Any
 
-from .language import Translatable
+from .text import Clipped, Typed
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str, skipkeys=True)
 
@@ -22,10 +22,7 @@ def clip(text: str, length: int) -> str:
     """Shorten text, visibly."""
     if len(text) <= length:
         return text
-    short = text[: length - 1] + "…"
-    if isinstance(text, Translatable):
-        return Translatable.of(short, text.pattern, (clip(value, length) for value in text.values))
-    return short
+    return Clipped(text, length) if isinstance(text, Typed) else text[: length - 1] + "…"
 
 
 def encodable(text: str) -> str:

@@ -9,7 +9,7 @@ from homeassistant.helpers.json import json_bytes, json_dumps
 
 from .errors import RefusedError
 from .jsontext import parse_json
-from .language import say
+from .text import Text
 
 MAX_REPLY_CHARACTERS = 20_000
 
@@ -55,9 +55,4 @@ def decode_cursor(cursor: str, *types: type) -> list[Any]:
 
 def bad_cursor() -> RefusedError:
     """Return the error for a cursor that is not ours."""
-    return RefusedError(
-        say(
-            "cursor: this is not a next_cursor from the same kind of request. "
-            "Copy it exactly, or leave it out to start again."
-        )
-    )
+    return RefusedError(Text("cursor.invalid"))

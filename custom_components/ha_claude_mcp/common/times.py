@@ -5,7 +5,7 @@ import re
 
 from .calendar_words import STEPS, add_months, period_start, weekday_dates
 from .errors import RefusedError, quote
-from .language import say
+from .text import Text
 
 _UNIT_SECONDS = {
     name: seconds
@@ -56,26 +56,16 @@ _CLOCK = re.compile(
 def parse_time(text: str, now: float, zone: tzinfo, *, ahead: bool = False) -> float:
     """Read a moment. A span such as `2h` or a weekday lies back from now, or `ahead` of it."""
     if re.search(r"\d\s*M\b", text):
-        raise RefusedError(say(t"{quote(text)} could be minutes or months. Use min or mo."))
+        raise RefusedError(Text("time.minutes_or_months", value=quote(text)))
     try:
         moment = _parse_relative(_tidy(text), now, zone, ahead)
         if moment is None:
             moment = parse_absolute(text, zone).timestamp()
     except ValueError, OverflowError:
-        words = (
-            say("tomorrow, friday 18:00, next")
-            if ahead
-            else say("today, yesterday, monday, this or last")
-        )
-        raise RefusedError(
-            say(
-                t"{quote(text)} is not a time. Use ISO 8601 (2026-02-16T08:30), a date, a month "
-                t"(2026-11), {words} week, month or year, or a span such as 20m, 24h, 7d, 2w, 3mo "
-                t"or 1y."
-            )
-        ) from None
+        words = Text("time.examples_ahead") if ahead else Text("time.examples_back")
+        raise RefusedError(Text("time.not_understood", value=quote(text), words=words)) from None
     if not -86400 <= moment < 2**33:
-        raise RefusedError(say(t"{quote(text)} is outside the years 1970 to 2241."))
+        raise RefusedError(Text("time.out_of_range", value=quote(text)))
     return moment
 
 

@@ -10,7 +10,7 @@ import voluptuous as vol
 
 from .errors import RefusedError, nearest, quote
 from .jsontext import check_json, parse_json
-from .language import say
+from .text import Argument, Text
 
 _TRUE_WORDS = ("true", "yes", "on", "1")
 _FALSE_WORDS = ("false", "no", "off", "0")
@@ -32,7 +32,11 @@ def validate(schema: vol.Schema, given: Mapping[str, Any]) -> dict[str, Any]:
         return dict(schema(present))
     except vol.MultipleInvalid as err:
         is_missing = isinstance(err.errors[0], vol.RequiredFieldInvalid)
-        raise RefusedError(err.msg if is_missing else say(t"{err.path[0]}: {err.msg}")) from None
+        raise RefusedError(
+            err.msg
+            if is_missing
+            else Text("join.labelled", label=Argument(err.path[0]), text=err.msg)
+        ) from None
 
 
 def json_schema_of(validator: FieldValidator) -> dict[str, Any]:
@@ -51,7 +55,7 @@ class Validator(ABC):
         """Return the value in its own type, or raise vol.Invalid."""
 
 
-class Text(Validator):
+class String(Validator):
     """Text of at most `limit` characters."""
 
     def __init__(self, limit: int) -> None:
@@ -62,12 +66,10 @@ class Text(Validator):
     def __call__(self, value: Any) -> str:
         value = _only_item(value)
         if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise vol.Invalid(say(t"{quote(value)} is not text."))
+            raise vol.Invalid(Text("value.not_text", value=quote(value)))
         text = str(value).strip()
         if len(text) > self._limit:
-            raise vol.Invalid(
-                say(t"the limit is {self._limit:,} characters; this has {len(text):,}.")
-            )
+            raise vol.Invalid(Text("value.too_long", limit=self._limit, length=len(text)))
         try:
             check_json(text)
         except RefusedError as err:
@@ -84,12 +86,17 @@ class Choice(Validator):
 
     @override
     def __call__(self, value: Any) -> str:
-        word = Text(100)(value).lower()
+        word = String(100)(value).lower()
         if word not in self._options:
             meant = nearest(word, self._options, 0.65)
-            hint = say(t" Did you mean {meant}?") if meant else ""
+            hint = Text("suggest.one", meant=meant) if meant else ""
             raise vol.Invalid(
-                say(t"{quote(value)} is not one of {', '.join(self._options)}.{hint}")
+                Text(
+                    "value.not_an_option",
+                    value=quote(value),
+                    options=", ".join(self._options),
+                    hint=hint,
+                )
             )
         return word
 
@@ -105,7 +112,7 @@ class Boolean(Validator):
         item = _only_item(value)
         word = str(item).strip().lower() if isinstance(item, str | int) else ""
         if word not in (*_TRUE_WORDS, *_FALSE_WORDS):
-            raise vol.Invalid(say(t"{quote(value)} is not true or false."))
+            raise vol.Invalid(Text("value.not_boolean", value=quote(value)))
         return word in _TRUE_WORDS
 
 
@@ -119,7 +126,7 @@ class Number(Validator):
     def __call__(self, value: Any) -> float:
         number = to_number(_only_item(value))
         if number is None:
-            raise vol.Invalid(say(t"{quote(value)} is not a number such as 21.5."))
+            raise vol.Invalid(Text("value.not_number", value=quote(value)))
         return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
@@ -136,7 +143,7 @@ class WholeNumber(Validator):
         number = to_number(_only_item(value))
         if number is None or not number.is_integer() or not self._low <= number <= self._high:
             raise vol.Invalid(
-                say(t"{quote(value)} is not a whole number from {self._low:,} to {self._high:,}.")
+                Text("value.not_whole_number", value=quote(value), low=self._low, high=self._high)
             )
         return int(number)
 
@@ -165,10 +172,10 @@ class Items(Validator):
     def __call__(self, value: Any) -> list[str]:
         inner = _only_item(value)
         if isinstance(inner, str) and _LIST_AS_TEXT.match(inner):
-            value = parse_embedded(inner, say('a list such as ["a", "b"]'))
+            value = parse_embedded(inner, Text("value.a_list"))
         words = self._words(value)
         if nested := next(filter(_LIST_AS_TEXT.match, words), None):
-            raise vol.Invalid(say(t"{quote(nested)} is a list inside a list."))
+            raise vol.Invalid(Text("value.nested_list", value=quote(nested)))
         items = map(self._each, words)
         return list(dict.fromkeys(items) if self._unique else items)
 
@@ -179,11 +186,11 @@ class Items(Validator):
         parts: list[Any] = []
         for item in given[:most_parts]:
             parts += item.split(",", most_parts) if splits and isinstance(item, str) else [item]
-        words = list(filter(None, map(Text(255), parts[:most_parts])))
+        words = list(filter(None, map(String(255), parts[:most_parts])))
         if max(len(words), len(given)) > self._limit or len(parts) > most_parts:
-            raise vol.Invalid(say(t"the limit is {self._limit} items."))
+            raise vol.Invalid(Text("value.too_many_items", limit=self._limit))
         if given and not words:
-            raise vol.Invalid(say(t"{quote(value)} holds no item."))
+            raise vol.Invalid(Text("value.no_items", value=quote(value)))
         return words
 
 
@@ -195,31 +202,31 @@ class JsonObject(Validator):
 
     @override
     def __call__(self, value: Any) -> dict[str, Any]:
-        expected = say('an object such as {"domain": "lock"}')
+        expected = Text("value.an_object")
         value = _only_item(value)
         if isinstance(value, str):
             value = parse_embedded(value, expected)
         if not isinstance(value, dict):
-            raise vol.Invalid(say(t"{quote(value)} is not {expected}."))
+            raise vol.Invalid(Text("value.not_of_type", value=quote(value), expected=expected))
         if len(value) > 2000 or len(str(value)) > 2000:
-            raise vol.Invalid(say("the limit is 2,000 characters."))
+            raise vol.Invalid(Text("value.object_too_long"))
         try:
             check_json(value, 8)
         except RefusedError:
-            raise vol.Invalid(say("it must be plain JSON, nested at most 8 levels.")) from None
+            raise vol.Invalid(Text("value.object_too_deep")) from None
         return value
 
 
 def parse_embedded(value: str, expected: str) -> Any:
     """Parse JSON that came inside a string, perhaps with Python's quotes."""
     if len(value) > _MAX_JSON_CHARACTERS:
-        raise vol.Invalid(
-            say(t"the limit for JSON in a string is {_MAX_JSON_CHARACTERS:,} characters.")
-        )
+        raise vol.Invalid(Text("value.embedded_too_long", limit=_MAX_JSON_CHARACTERS))
     try:
         return parse_json(value.strip() if '"' in value else value.strip().replace("'", '"'))
     except RefusedError as err:
-        raise vol.Invalid(say(t"{quote(value)} is not {expected} ({err}).")) from None
+        raise vol.Invalid(
+            Text("value.not_of_type_because", value=quote(value), expected=expected, cause=err)
+        ) from None
 
 
 def to_number(value: Any) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import Context, HomeAssistant, ServiceResponse
 
-from ..common.language import say
+from ..common.text import Text
 from ..const import DOMAIN
 from ..home.redact import scrub_error
 from .text.naming import one_line
@@ -30,9 +30,9 @@ class RateLimitedError(CallFailedError):
 def require_available(hass: HomeAssistant, entity_id: str) -> None:
     """Refuse an entity that Home Assistant would skip without an error."""
     if (state := hass.states.get(entity_id)) is None:
-        raise CallFailedError(say("it does not exist"))
+        raise CallFailedError(Text("delivery.missing"))
     if state.state == STATE_UNAVAILABLE:
-        raise CallFailedError(say("it is unavailable"))
+        raise CallFailedError(Text("delivery.unavailable"))
 
 
 async def async_call(
@@ -78,7 +78,7 @@ async def async_attempt[T](
     finally:
         task.cancel()
     if not task.done() or task.cancelled():
-        raise CallFailedError(say(t"it did not answer within {seconds} s"))
+        raise CallFailedError(Text("delivery.timed_out", seconds=seconds))
     if isinstance(result := task.result(), CallFailedError):
         raise result
     return result

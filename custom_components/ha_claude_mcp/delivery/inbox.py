@@ -11,9 +11,9 @@ from typing import Any
 from homeassistant.core import HomeAssistant, callback
 
 from ..common.checkpoint import Checkpoint
-from ..common.language import pack_values, unpack_values
 from ..common.replies import bad_cursor, decode_cursor, encode_cursor
 from ..common.storage import FileFormat, GuardedFile, StoredData
+from ..common.text import pack_values, unpack_values
 from ..const import DOMAIN
 from ..home.access import Access
 from .disclosure import HiddenNames

@@ -8,8 +8,8 @@ import time
 
 from ..alerts.message import MatchBatch, Occurrence, Stage
 from ..common.codec import decode, encode
-from ..common.language import Translatable, pack_values, unpack_values
 from ..common.storage import StoredData
+from ..common.text import Joined, pack_values, unpack_values
 from ..subscriptions.models import Subscription
 from ..subscriptions.schema import KNOWN_KEYS
 
@@ -172,7 +172,7 @@ class Notification:
 
 def failure_cause(outcome: str) -> str:
     """Return what follows FAILED in an outcome, still translatable."""
-    return outcome.values[-1] if isinstance(outcome, Translatable) else outcome.removeprefix(FAILED)
+    return outcome.parts[-1] if isinstance(outcome, Joined) else outcome.removeprefix(FAILED)
 
 
 def _success(outcome: str) -> int:

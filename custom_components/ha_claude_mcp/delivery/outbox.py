@@ -5,13 +5,13 @@ from contextlib import suppress
 import logging
 from typing import Protocol
 
-from ..common.language import say
+from ..common.text import Text
 from .calls import CallFailedError, RateLimitedError
 from .notification import Notification
 
 _LOGGER = logging.getLogger(__name__)
 
-_UNEXPECTED = say("an unexpected error, which is in the log")
+_UNEXPECTED = Text("delivery.unexpected")
 # Every half minute for an hour, and every minute for five more. The last is repeated.
 RETRY_SECONDS = (2, 5, 10, 20, *[30] * 120, *[60] * 300, 300)
 # Where a target that is at its limit stays. It is not asked, so waiting longer spares nothing.

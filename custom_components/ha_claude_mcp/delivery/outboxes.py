@@ -10,7 +10,7 @@ import time
 from homeassistant.core import HomeAssistant
 
 from ..alerts.message import Stage
-from ..common.language import say
+from ..common.text import Text
 from ..const import DOMAIN
 from ..options import Options
 from .backlog import is_too_old, outdated
@@ -75,7 +75,7 @@ class Outboxes:
                 self._take_out(outbox, notification)
             outcome = notification.delivery[target]
             if outcome == SENDING:
-                outcome = FAILED + say("it was disabled in Home Assistant")
+                outcome = FAILED + Text("delivery.disabled")
             self._finish(notification, target, outcome)
 
     def fall_back(self, notification: Notification) -> None:
@@ -234,9 +234,9 @@ class Outboxes:
     def _mark_failed(self, outbox: Outbox, notification: Notification) -> None:
         target = outbox.target
         if notification.delivery[target] == SENDING:
-            cause = outbox.last_error or say("it has not answered yet")
+            cause = outbox.last_error or Text("delivery.no_answer_yet")
             notification.delivery[target] = FAILED + cause
-            error = say(t"{target} could not be reached: {cause}")
+            error = Text("delivery.unreachable", target=target, cause=cause)
             self._progress.record_error(notification, target, error)
         # Someone is waiting for a test's outcome.
         if notification.is_test:

@@ -21,8 +21,8 @@ from homeassistant.helpers.aiohttp_client import async_get_clientsession
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.util import slugify
 
-from ..common.language import say
 from ..common.storage import StoredData
+from ..common.text import Text
 from .calls import RateLimitedError
 from .providers import provider_of
 
@@ -141,7 +141,7 @@ async def async_push(
         confirmed = await _async_push_locally(channel, payload) if channel else None
         if confirmed is None:
             if "push_url" not in phone.data["app_data"]:
-                raise HomeAssistantError(say("the phone is not connected for local push"))
+                raise HomeAssistantError(Text("delivery.no_local_push"))
             if not _is_uncounted(phone, payload):
                 spent.require_room(phone)
             await push_remotely(data=payload)

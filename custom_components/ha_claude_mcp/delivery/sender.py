@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..alerts.loop_guard import LoopGuard
-from ..common.language import say
+from ..common.text import Text
 from ..common.times import local_iso
 from ..const import DOMAIN, EVENT_NOTIFICATION
 from ..options import Options
@@ -138,7 +138,7 @@ class NotificationSender:
         try:
             text = None if task.cancelled() else task.result()
         except CallFailedError as err:
-            error = say(t"{model} wrote no message, so a plain one went: {err}")
+            error = Text("delivery.writer_failed", model=model, cause=err)
             self._progress.record_error(notification, model, error)
             return None
         if text:

@@ -7,8 +7,8 @@ import time
 from ..alerts.budget import Allowance
 from ..alerts.limits import RateLimiter
 from ..alerts.match import Match
-from ..common.language import pack_values, unpack_values
 from ..common.storage import StoredData
+from ..common.text import pack_values, unpack_values
 from ..common.timer import DeadlineTimer
 from ..subscriptions.models import Subscription
 from .text.prompt import RECENT_HOURS

@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers import entity_registry as er
 
 from ..alerts.loop_guard import LoopGuard
-from ..common.language import say
+from ..common.text import Text
 from ..home.access import Access
 from ..options import Options
 from ..subscriptions.models import Subscription
@@ -154,7 +154,7 @@ class Targets:
         provider = provider_of(self._hass, service)
         platform = provider.platform
         if platform == MOBILE_APP and not provider.services:
-            raise CallFailedError(say("no phone is registered"))
+            raise CallFailedError(Text("delivery.no_phone"))
         payload = _payload(platform, title, text)
         if platform == "telegram":
             payload["data"] = dict(_TELEGRAM_PLAIN)

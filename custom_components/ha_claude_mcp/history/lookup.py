@@ -6,7 +6,7 @@ from functools import cached_property
 from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import Text
 from ..home.access import Access
 from ..home.catalog import Catalog, Listing
 from ..home.resolve import resolve_items
@@ -95,11 +95,7 @@ class Lookup:
         )
         if len(found.ids) > MAX_ENTITIES and not is_any_size:
             raise RefusedError(
-                say(
-                    t"The limit is {MAX_ENTITIES} entities in a query, and this one selects "
-                    t"{len(found.ids):,}. Narrow it, as in class:temperature & "
-                    t"area:Kitchen, or rank it with sort and limit."
-                )
+                Text("history.too_many_entities", limit=MAX_ENTITIES, count=len(found.ids))
             )
         targets = [self._target(key, is_named=key in found.named_ids) for key in found.ids]
         problems = {miss.text: Problem.of_miss(miss) for miss in found.misses}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..common.errors import RefusedError, quote
-from ..common.language import say
+from ..common.text import Text
 from ..home.condition_checks import comparison_obstacle, likely_mistakes, require_one
 from ..home.conditions import Condition, Operand
 from ..home.evaluator import Evaluator
@@ -41,12 +41,7 @@ def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, On
     sides = {condition: _sides_of(condition, lookup) for condition in query.only_if}
     count = sum(len(side.targets) for both in sides.values() for side in both)
     if count > MAX_ENTITIES:
-        raise RefusedError(
-            say(
-                t"only_if: the limit is {MAX_ENTITIES} entities in all, and this has {count:,}. "
-                t"Narrow it, as in class:window & floor:Upstairs."
-            )
-        )
+        raise RefusedError(Text("history.only_if_too_many", limit=MAX_ENTITIES, count=count))
     rows = min(_SLICE_ROWS, _ROWS_IN_MEMORY // count)
     readers = [
         _ConditionReader(item, both, budget=budget, window=window, lookup=lookup, slice_rows=rows)
@@ -96,7 +91,7 @@ class _ConditionReader:
         self.ever_held = False
         states = [[item.state for item in side.targets if item.state] for side in sides]
         if obstacle := comparison_obstacle(condition, states, self._temperature_unit):
-            raise RefusedError(say(t"only_if: {obstacle}"))
+            raise RefusedError(Text("condition.prefixed", note=obstacle))
         self.warnings = list(likely_mistakes(condition, states, self._temperature_unit))
 
     @property
@@ -145,10 +140,7 @@ class _ConditionReader:
         for side, pasts in self._sides:
             if all(past.known_from == self._end for past in pasts):
                 raise RefusedError(
-                    say(
-                        t"only_if: {quote(side.operand.subject)} has no recorded state "
-                        t"in this window."
-                    )
+                    Text("history.only_if_no_state", subject=quote(side.operand.subject))
                 )
         if units := evaluator.unit_clash:
             self.warnings.append(
@@ -180,7 +172,7 @@ def _side_of(operand: Operand, lookup: Lookup) -> _Side:
         attribute = operand.attribute
         if attribute and target.state and not is_attribute_recorded(target.state, attribute):
             raise RefusedError(
-                say(t"only_if: the attribute {quote(attribute)} of {target.id} is not recorded.")
+                Text("history.only_if_unrecorded", attribute=quote(attribute), entity=target.id)
             )
     return _Side(operand, targets, selection)
 

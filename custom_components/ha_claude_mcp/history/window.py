@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import Text
 from ..common.times import local_iso, parse_time
 
 TICK = 1e-6
@@ -57,24 +57,22 @@ def read_window(
         try:
             return parse_time(text, now, zone)
         except RefusedError as err:
-            raise RefusedError(say(t"{name}: {err}")) from None
+            raise RefusedError(Text("join.labelled", label=name, text=err)) from None
 
     end = read("end_time", end_text) if end_text else now
     start = read("start_time", start_text) if start_text else end - DEFAULT_SECONDS
     if start > now:
         raise RefusedError(
-            say(
-                t"The window starts in the future, at {local_iso(start, zone)}. It is now "
-                t"{local_iso(now, zone)} ({zone}). Send local times with no Z and no offset."
+            Text(
+                "history.starts_in_future",
+                start=local_iso(start, zone),
+                now=local_iso(now, zone),
+                zone=zone,
             )
         )
     if start >= end:
         raise RefusedError(
-            say(
-                t"start_time ({local_iso(start, zone)}) must be before end_time "
-                t"({local_iso(end, zone)}). A date means its 00:00, so for one whole "
-                t"day end on the next date."
-            )
+            Text("history.start_after_end", start=local_iso(start, zone), end=local_iso(end, zone))
         )
     # A window that runs to now includes this very moment.
     last = tick_after(now) if end >= now else on_tick(end)

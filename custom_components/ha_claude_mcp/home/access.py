@@ -9,7 +9,7 @@ from homeassistant.components.homeassistant.exposed_entities import async_should
 from homeassistant.core import HomeAssistant, valid_entity_id
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import Text
 
 ASSIST = "conversation"
 
@@ -56,12 +56,7 @@ class Access:
     def require_admin(self) -> None:
         """Refuse anyone but an administrator."""
         if not self.is_admin:
-            raise RefusedError(
-                say(
-                    "Subscriptions and their events are for Home Assistant administrators. "
-                    "Sign in with an administrator's account."
-                )
-            )
+            raise RefusedError(Text("access.admins_only"))
 
 
 @dataclass(frozen=True, slots=True)

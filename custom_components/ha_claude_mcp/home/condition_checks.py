@@ -7,7 +7,7 @@ import re
 from homeassistant.core import State
 
 from ..common.errors import RefusedError, nearest, quote
-from ..common.language import say
+from ..common.text import Text
 from ..common.validators import to_number
 from .conditions import GAP_STATES, Condition, Operand
 from .redact import is_secret
@@ -25,9 +25,11 @@ def require_one(condition: Condition, names: Mapping[str, str]) -> None:
     if len(names) != 1:
         first = dict(islice(names.items(), 5))
         raise RefusedError(
-            say(
-                t"only_if: {quote(str(condition))} needs a number or one entity after "
-                t"{condition.operator}, and that stands for {len(names):,}."
+            Text(
+                "condition.needs_one_entity",
+                condition=quote(str(condition)),
+                operator=condition.operator,
+                count=len(names),
             ),
             suggestions=list(first),
             names=first,
@@ -42,9 +44,11 @@ def comparison_obstacle(
     if not pairs or any(converter(right, left) for left, right in pairs):
         return None
     left, right = pairs[0]
-    return say(
-        t"{quote(str(condition))} can never hold: {quote(left.unit)} cannot be compared with "
-        t"{quote(right.unit)}."
+    return Text(
+        "condition.units_clash",
+        condition=quote(str(condition)),
+        left=quote(left.unit),
+        right=quote(right.unit),
     )
 
 
@@ -67,8 +71,13 @@ def _missing_attribute(operand: Operand, states: list[State]) -> Iterator[str]:
     if name and present and not any(name in state.attributes for state in present):
         known = {str(key) for state in present[:20] for key in state.attributes}
         meant = nearest(name, (key for key in known if not is_secret(key)), 0.6)
-        hint = say(t" Did you mean {quote(meant)}?") if meant else ""
-        yield say(t"{quote(operand.subject)} has no attribute {quote(name)} now.{hint}")
+        hint = Text("suggest.one", meant=quote(meant)) if meant else ""
+        yield Text(
+            "condition.no_attribute",
+            subject=quote(operand.subject),
+            attribute=quote(name),
+            hint=hint,
+        )
 
 
 def _units(condition: Condition, sides: Sides, temperature_unit: str | None) -> Iterator[str]:
@@ -76,11 +85,11 @@ def _units(condition: Condition, sides: Sides, temperature_unit: str | None) -> 
     if not condition.other:
         values = _values(condition.left, sides[0], temperature_unit)
         if len(units := sorted({value.unit for value in values if value.unit})) > 1:
-            yield say(t"{text} takes each entity in its own unit, and they differ: {quote(units)}.")
+            yield Text("condition.units_differ", condition=text, units=quote(units))
         return
     pairs = _pairs(condition, sides, temperature_unit)
     if clashing := [left.unit for left, right in pairs if not converter(right, left)]:
-        yield say(t"{text} leaves out what is in {quote(clashing[0])}, which cannot be compared.")
+        yield Text("condition.unit_left_out", condition=text, unit=quote(clashing[0]))
     if temperature_unit is None and any(operand.attribute for operand in condition.operands):
         # A thermostat's temperature would seem to have no unit.
         return
@@ -88,7 +97,7 @@ def _units(condition: Condition, sides: Sides, temperature_unit: str | None) -> 
         are_numbers = to_number(left.text) is not None and to_number(right.text) is not None
         if are_numbers and bool(left.unit) != bool(right.unit):
             unit = quote(left.unit or right.unit)
-            yield say(t"In {text} one side has no unit, and is taken to be in {unit}.")
+            yield Text("condition.unit_assumed", condition=text, unit=unit)
             return
 
 
@@ -98,10 +107,7 @@ def never_a_time(words: Iterable[str], values: Iterable[str]) -> str | None:
     others = [word for word in words if word not in GAP_STATES and not _TIME.match(word)]
     if not (known and others and all(map(_TIME.match, known))):
         return None
-    return say(
-        t"{quote(others[0])} will never match: it is compared as text with a date or time such "
-        t"as {quote(known[0])}."
-    )
+    return Text("condition.compared_with_time", value=quote(others[0]), example=quote(known[0]))
 
 
 def _pairs(

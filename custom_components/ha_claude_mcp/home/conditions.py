@@ -9,7 +9,7 @@ import voluptuous as vol
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 
 from ..common.errors import clip, quote
-from ..common.language import say
+from ..common.text import Text
 from ..common.validators import Items, to_number
 from .items import Item, Term
 from .redact import is_secret
@@ -86,9 +86,7 @@ class Operand:
         if (match := _WITH_ATTRIBUTE.fullmatch(text)) and _can_have_attribute(match[1]):
             text, attribute = match[1], match[2]
             if is_secret(attribute):
-                raise vol.Invalid(
-                    say(t"the attribute {quote(attribute)} may hold a code or a token.")
-                )
+                raise vol.Invalid(Text("condition.secret_attribute", attribute=quote(attribute)))
         items = filter(None, map(str.strip, text.split(",")))
         return cls(tuple(i.lower() if _ID_OR_PATTERN.fullmatch(i) else i for i in items), attribute)
 
@@ -131,21 +129,14 @@ class Condition:
         match = _CONDITION.fullmatch(text)
         left = Operand.parse(match[1].strip()) if match else None
         if not (match and left and left.items):
-            raise vol.Invalid(
-                say(
-                    t"{quote(text)} is not a condition such as binary_sensor.window=on. "
-                    t"The operators are =, !=, <, <=, > and >=."
-                )
-            )
+            raise vol.Invalid(Text("condition.not_understood", value=quote(text)))
         if all(item.startswith("!") for item in left.items):
-            raise vol.Invalid(say(t"{quote(text)} only leaves entities out. For 'is not', use !=."))
+            raise vol.Invalid(Text("condition.only_excludes", value=quote(text)))
         operator, right = match[2].replace("==", "="), match[3]
         if operator in ("=", "!=") or to_number(right) is not None:
             return cls(left, operator, right)
         if not right[0].isalpha():
-            raise vol.Invalid(
-                say(t"{quote(text)} needs a number after {operator}, with no unit, or an entity.")
-            )
+            raise vol.Invalid(Text("condition.needs_number", value=quote(text), operator=operator))
         return cls(left, operator, Operand.parse(right))
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ..common.errors import clip, quote
-from ..common.language import say
+from ..common.text import Text, listed
 from .items import Facet
 
 _NAMES_IN_A_NOTE = 4
@@ -31,40 +31,17 @@ class Fault(Enum):
     ENERGY_ELSEWHERE = auto()
 
 
-UNKNOWN_MESSAGE = say("Unknown: no entity or statistic that you can read has this id or name.")
+UNKNOWN_MESSAGE = Text("selector.unknown_name")
 _MESSAGES = {
     Fault.UNKNOWN_ID: UNKNOWN_MESSAGE,
     Fault.UNKNOWN_WORDS: UNKNOWN_MESSAGE,
-    Fault.UNKNOWN_PATTERN: say("Unknown: nothing matches this pattern."),
-    Fault.EMPTY: say("Unknown: no entity that you can read matches all of this."),
-    Fault.IDLE_ALTERNATIVE: say(
-        "Unknown: no entity that you can read matches with this alternative."
-    ),
-    Fault.NO_ENERGY_DASHBOARD: (
-        say(
-            "The Energy dashboard is not set up (Settings > Dashboards > Energy). "
-            "class:energy|gas|water selects the home's meters without it."
-        )
-    ),
-    Fault.NO_ENERGY_SOURCE: (
-        say(
-            "The Energy dashboard has no such source, or you may not read every statistic behind "
-            "it. class:energy|gas|water selects the meters that you can read."
-        )
-    ),
-    Fault.ENERGY_ELSEWHERE: (
-        say(
-            "Not usable here: the Energy dashboard's meters work only as entity_id of get_history "
-            "with view=summary, and energy:devices only in get_history. Name a sensor instead; "
-            "class:energy|power with view=now lists them."
-        )
-    ),
-    Fault.MALFORMED: (
-        say(
-            "Not understood: & and | need a value on both sides, ! goes only at the start of an "
-            "item (class:door, !area:Garage), and an item may mix only a few kinds with |."
-        )
-    ),
+    Fault.UNKNOWN_PATTERN: Text("selector.unknown_pattern"),
+    Fault.EMPTY: Text("selector.unknown_combination"),
+    Fault.IDLE_ALTERNATIVE: Text("selector.unknown_alternative"),
+    Fault.NO_ENERGY_DASHBOARD: Text("selector.no_energy_dashboard"),
+    Fault.NO_ENERGY_SOURCE: Text("selector.no_energy_source"),
+    Fault.ENERGY_ELSEWHERE: Text("selector.energy_elsewhere"),
+    Fault.MALFORMED: Text("selector.malformed"),
 }
 
 
@@ -87,12 +64,12 @@ class Miss:
     def message(self) -> str:
         """Return the cause in words."""
         if self.fault is Fault.AMBIGUOUS:
-            cause = say(t"Ambiguous: {len(self.suggestions)} entities have this name. Use an id.")
+            cause = Text("selector.ambiguous", count=len(self.suggestions))
         elif self.fault is Fault.UNKNOWN_VALUE:
-            cause = say(t"Unknown: no {self.facet} of this name holds an entity that you can read.")
+            cause = Text("selector.unknown_value", facet=self.facet)
         else:
             cause = _MESSAGES[self.fault]
-        return say(t"{cause} So it leaves nothing out.") if self.excludes else cause
+        return Text("selector.excludes_nothing", cause=cause) if self.excludes else cause
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,18 +85,13 @@ class Hint:
     @property
     def message(self) -> str:
         """Return the note."""
-        names = [quote(clip(name, 40)) for name in list(self.names.values())[:_NAMES_IN_A_NOTE]]
-        more = (
-            say(t" and {len(self.names) - len(names):,} more")
-            if len(self.names) > len(names)
-            else ""
+        names = listed(
+            (quote(clip(name, 40)) for name in self.names.values()), limit=_NAMES_IN_A_NOTE
         )
-        advice = say(t"To cover them, replace it with: {self.selector}")
+        advice = Text("selector.replace_with", selector=self.selector)
         if len(self.selector) > _LONGEST_SELECTOR:
-            advice = say("Ask for its alternatives one at a time to see how to cover them.")
-        return say(
-            t"May be incomplete: {quote(self.item)} misses {', '.join(names)}{more}. {advice}"
-        )
+            advice = Text("selector.ask_one_at_a_time")
+        return Text("selector.incomplete", item=quote(self.item), names=names, advice=advice)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

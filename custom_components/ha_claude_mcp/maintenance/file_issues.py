@@ -5,7 +5,7 @@ from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 
 from ..common.checkpoint import Checkpoint
 from ..common.errors import clip
-from ..common.language import in_language, joined
+from ..common.text import in_language, joined
 from ..subscriptions.store import EventSubscriptionStore
 from .issues import async_clear_issue, async_raise_issue
 

@@ -8,7 +8,7 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.util.hass_dict import HassKey
 
 from ..common.errors import clip
-from ..common.language import in_language
+from ..common.text import in_language
 from ..const import DOMAIN
 from ..delivery.text.markup import escape_markdown
 

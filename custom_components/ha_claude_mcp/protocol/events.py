@@ -10,7 +10,7 @@ import time
 import voluptuous as vol
 
 from ..common.errors import RefusedError, quote
-from ..common.validators import Text, WholeNumber, validate
+from ..common.validators import String, WholeNumber, validate
 from ..const import EVENT_NOTIFICATION
 from ..delivery.inbox import Entry, cursor_at, position_of
 from ..tools.arguments import input_schema, optional, read_arguments
@@ -28,9 +28,9 @@ _POLL_SECONDS = 10
 _MAX_BATCH = 100
 
 _ARGUMENTS = vol.Schema(
-    {optional("subscription_id", "Only this subscription's messages."): Text(64)}
+    {optional("subscription_id", "Only this subscription's messages."): String(64)}
 )
-_CURSOR = vol.Schema({vol.Optional("cursor"): Text(300)})
+_CURSOR = vol.Schema({vol.Optional("cursor"): String(300)})
 _TEXT, _OPTIONAL_TEXT = {"type": "string"}, {"type": ["string", "null"]}
 _LISTING = {
     "name": EVENT_NOTIFICATION,

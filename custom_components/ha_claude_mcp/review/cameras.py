@@ -1,7 +1,7 @@
 """Turns `camera` as it was typed into an id. Runs off the event loop."""
 
 from ..common.errors import RefusedError, quote
-from ..common.language import say
+from ..common.text import Text, listed
 from ..home.catalog import Catalog
 from .filters import short_names, with_name
 
@@ -22,13 +22,11 @@ def stored_camera(catalog: Catalog, typed: str) -> str:
         return found[0]
     close = [item for item in catalog.suggest(typed) if item in cameras]
     offered = (found or list(dict.fromkeys(close + cameras)))[:_MOST_SUGGESTIONS]
-    cause = say("fits more than one") if found else say("is no camera or image that you can see")
-    choices = ", ".join(with_name(item, catalog) for item in offered)
-    advice = (
-        say(t"Choose from {choices}.") if offered else say("There is none, so leave camera out.")
-    )
+    cause = Text("picture.ambiguous") if found else Text("picture.unknown")
+    choices = listed(with_name(item, catalog) for item in offered)
+    advice = Text("picture.choose_from", choices=choices) if offered else Text("picture.none")
     raise RefusedError(
-        say(t"camera: {quote(typed)} {cause}. {advice}"),
+        Text("picture.refused", value=quote(typed), cause=cause, advice=advice),
         suggestions=offered,
         names=short_names(offered, catalog),
     )

@@ -8,7 +8,7 @@ from homeassistant.core import State, valid_entity_id
 
 from ..alerts.limits import MESSAGES_PER_MINUTE
 from ..common.errors import clip, quote
-from ..common.language import joined, say
+from ..common.text import Argument, EntityId, EventType, Text, joined
 from ..common.validators import to_number
 from ..home.catalog import Catalog
 from ..home.condition_checks import never_a_time
@@ -59,12 +59,7 @@ def check_subscription(
         *_dead_ends(subscription, catalog, states),
     ]
     if subscription.event_type not in STANDARD_EVENT_TYPES and not notes:
-        notes.append(
-            say(
-                t"{quote(subscription.event_type)} is taken as a custom event; it is not checked "
-                t"that it occurs. entity_filter needs an entity_id or a device_id in its data."
-            )
-        )
+        notes.append(Text("review.custom_event", event_type=quote(subscription.event_type)))
     notes += _offline(subscription, states)
     notes += onset_notes(subscription, states, catalog)
     notes += steering_notes(subscription, states)
@@ -79,14 +74,14 @@ def warnings_about(subscription: Subscription, catalog: Catalog) -> list[str]:
     entity_ids, states = _watched(subscription, catalog)
     named = (item for item in subscription.entity_filter if item in subscription.entities.named_ids)
     missing = [item for item in named if item not in catalog.listings]
-    idle = []
+    idle: list[str] = []
     if subscription.entity_filter and not entity_ids:
-        idle.append(say("The filter matches nothing."))
+        idle.append(Text("review.filter_empty"))
     elif missing:
-        idle.append(say(t"Not watched, because missing or hidden: {clip(some(missing), 200)}."))
+        idle.append(Text("review.missing", entities=clip(some(missing), 200)))
     idle += _offline(subscription, states)
     if subscription.camera and subscription.camera not in catalog.listings:
-        idle.append(say(t"No picture, because {subscription.camera} is missing or hidden."))
+        idle.append(Text("review.camera_missing", entity=EntityId(subscription.camera)))
     return idle + [clip(note, 300) for note in islice(_dead_ends(subscription, catalog, states), 2)]
 
 
@@ -105,7 +100,7 @@ def _dead_ends(subscription: Subscription, catalog: Catalog, states: list[State]
 def _offline(subscription: Subscription, states: list[State]) -> Iterator[str]:
     away = [state.entity_id for state in states if state.state == STATE_UNAVAILABLE]
     if away and subscription.needs_values:
-        yield say(t"Unavailable, so nothing can be told of it until it is back: {some(away)}.")
+        yield Text("review.offline", entities=some(away))
 
 
 def _filter(subscription: Subscription, catalog: Catalog, entity_ids: list[str]) -> Iterator[str]:
@@ -113,23 +108,27 @@ def _filter(subscription: Subscription, catalog: Catalog, entity_ids: list[str])
     idle = [item for item in patterns if not _matches_any(item, subscription, catalog)]
     for pattern in idle[:_SUGGESTED_PATTERNS]:
         close = _suggestions(pattern, catalog) if Item.parse(pattern).is_plain else ""
-        yield say(t"The filter {quote(pattern)} matches nothing now.{close}")
+        yield Text("review.pattern_idle", pattern=quote(pattern), hint=close)
     if rest := idle[_SUGGESTED_PATTERNS:]:
-        yield say(t"{len(rest)} more patterns match nothing: {', '.join(rest)}.")
+        yield Text("review.more_patterns_idle", count=len(rest), patterns=", ".join(rest))
     excluded = (item[1:] for item in subscription.entity_filter if item.startswith("!"))
     if unknown := [
         item for item in excluded if valid_entity_id(item) and item not in catalog.listings
     ]:
         close = _suggestions(unknown[0], catalog)
-        yield say(t"There is no {some(unknown)} to leave out now.{close}")
+        yield Text("review.nothing_to_exclude", entities=some(unknown), hint=close)
     if not entity_ids and not idle and subscription.entity_filter:
         prefixes = _DOMAINS_BY_EVENT.get(subscription.event_type)
         why = (
-            say(t"{subscription.event_type} is only about {joined(say('* and '), prefixes)}*")
+            Text(
+                "review.only_about",
+                event_type=subscription.event_type,
+                prefixes=joined(Text("review.prefix_separator"), prefixes),
+            )
             if prefixes
-            else say("all of it is excluded")
+            else Text("review.all_excluded")
         )
-        yield say(t"The filter matches nothing: {why}.")
+        yield Text("review.filter_empty_because", reason=why)
 
 
 def _matches_any(item: str, subscription: Subscription, catalog: Catalog) -> bool:
@@ -141,7 +140,7 @@ def _matches_any(item: str, subscription: Subscription, catalog: Catalog) -> boo
 
 def _suggestions(item: str, catalog: Catalog) -> str:
     found = [with_name(entity_id, catalog) for entity_id in catalog.suggest(item)[:3]]
-    return say(t" Did you mean {joined(say(' or '), found)}?") if found else ""
+    return Text("suggest.one", meant=joined(Text("join.or"), found)) if found else ""
 
 
 def _only_if(subscription: Subscription, catalog: Catalog) -> Iterator[str]:
@@ -158,7 +157,7 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
             names = {str(key) for state in states[:20] for key in state.attributes}
             known = ", ".join(sorted(name for name in names if not is_secret(name)))
             wanted = quote(subscription.attribute)
-            yield say(t"Nothing watched has the attribute {wanted} now. Known: {known}.")
+            yield Text("review.no_attribute", wanted=wanted, known=known)
     else:
         yield from _never_has("to_state", subscription.to_state, states, catalog)
         yield from _never_has("from_state", subscription.from_state, states, catalog)
@@ -169,8 +168,8 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
         numeric = [
             key for key, value in states[0].attributes.items() if type(value) in (int, float)
         ]
-        hint = say(t" Set attribute to one of {', '.join(numeric)}.") if numeric else ""
-        yield say(t"above and below need a number, and no watched value is one now.{hint}")
+        hint = Text("review.set_attribute", attributes=", ".join(numeric)) if numeric else ""
+        yield Text("review.needs_number", hint=hint)
     are_events = all(state.domain == "event" for state in states)
     if not are_events and (note := never_a_time(subscription.to_state, values)):
         yield note
@@ -180,9 +179,7 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
         if isinstance(word, str) and "*" not in word
     ]
     if words and values and all(to_number(value) is not None for value in values):
-        yield say(
-            t"to_state {quote(words[0])} is no number, as the values are. Use above or below."
-        )
+        yield Text("review.state_not_number", value=quote(words[0]))
 
 
 def _takes_low(criteria: Criteria) -> bool:
@@ -201,28 +198,27 @@ def _never_has(
         said |= all_words(state.entity_id, class_of(state), of_one)
     keys = set(map(state_key, said | GAP_STATES))
     who = (
-        say(t"{states[0].entity_id} never has")
+        Text("review.entity_never_has", entity=EntityId(states[0].entity_id))
         if len(states) == 1
-        else say("no watched entity ever has")
+        else Text("review.none_ever_has")
     )
     for word in wanted:
         if state_key(word) not in keys and not any(
             pattern_met([word.casefold()], one) for one in possible
         ):
-            yield (
-                say(
-                    t"{argument}: {who} the state "
-                    t"{quote(word)}.{hint_for(word, possible, states[0])} Possible: "
-                    t"{', '.join(sorted(possible)[:20])}."
-                )
+            yield Text(
+                "review.impossible_state",
+                argument=Argument(argument),
+                who=who,
+                state=quote(word),
+                hint=hint_for(word, possible, states[0]),
+                possible=", ".join(sorted(possible)[:20]),
             )
 
 
 def _noise(subscription: Subscription, states: list[State]) -> Iterator[str]:
     if isinstance(subscription.trigger, SilenceTrigger) and subscription.entities.is_open:
-        yield say(
-            "This looks noisy: most entities report only when they change. Add entity_filter."
-        )
+        yield Text("review.noisy_silence")
     if not isinstance(subscription.trigger, ChangeTrigger | EventTrigger):
         return
     if (
@@ -236,23 +232,18 @@ def _noise(subscription: Subscription, states: list[State]) -> Iterator[str]:
     if subscription.entities.is_open and (
         subscription.watches_states or subscription.event_type == EVENT_CALL_SERVICE
     ):
-        why = say(t"it matches every {subscription.event_type} in the home. Add entity_filter")
+        why = Text("review.noisy_every_event", event_type=EventType(subscription.event_type))
     elif subscription.watches_states and len(states) > _MANY_ENTITIES:
-        why = say(t"it matches every change of {len(states)} entities. Add to_state")
+        why = Text("review.noisy_every_change", count=len(states))
     elif (
         subscription.watches_states
         and not subscription.for_seconds
         and _has_readings(subscription, states)
     ):
-        why = say("it matches every new reading. Add above or below")
+        why = Text("review.noisy_every_reading")
     else:
         return
-    yield (
-        say(
-            t"This looks noisy: {why}. At most {MESSAGES_PER_MINUTE} messages go out a minute; "
-            t"the rest become a digest."
-        )
-    )
+    yield Text("review.noisy", reason=why, limit=MESSAGES_PER_MINUTE)
 
 
 def _has_readings(subscription: Subscription, states: list[State]) -> bool:

@@ -6,7 +6,7 @@ from homeassistant.const import MAJOR_VERSION, MINOR_VERSION
 from homeassistant.core import HomeAssistant
 
 from ..common.errors import nearest, quote
-from ..common.language import say
+from ..common.text import EventType, Text
 from ..const import EVENT_NOTIFICATION
 from ..delivery.activity import EVENT_ACTIVITY
 from ..matching.failures import FAILURE_KEYS
@@ -39,49 +39,33 @@ def event_type_mistakes(subscription: Subscription) -> Iterator[str]:
     """Yield why the event type, or what is asked of its data, will never match."""
     event_type = subscription.event_type
     if event_type in (EVENT_NOTIFICATION, EVENT_ACTIVITY):
-        yield say("This will never fire: our own notifications never match, as that would loop.")
+        yield Text("review.own_notifications")
     elif keys := _DATA_KEYS.get(event_type):
         if unknown := [key for key in subscription.event_data if key not in keys]:
-            yield (
-                say(
-                    t"This will never fire: {event_type} has no {quote(unknown[0])} in its data, "
-                    t"only {', '.join(keys)}. To pick entities, use entity_filter."
-                )
+            yield Text(
+                "review.unknown_data_key",
+                event_type=EventType(event_type),
+                key=quote(unknown[0]),
+                keys=", ".join(keys),
             )
         elif (event_type, subscription.event_data.get("domain")) == _SIDEBAR_CALL:
-            yield say(
-                "This will not fire for Home Assistant's own notifications, such as a failed "
-                "login: it makes those with no action call. Only an automation's or a script's "
-                "match."
-            )
+            yield Text("review.core_notifications")
     elif event_type in _WITHOUT_DATA:
         if subscription.event_data or not subscription.entities.is_open:
-            yield (
-                say(
-                    t"This will never fire: {event_type} has no data. "
-                    t"Clear entity_filter and event_data."
-                )
-            )
+            yield Text("review.event_has_no_data", event_type=event_type)
     elif event_type not in STANDARD_EVENT_TYPES:
         meant = nearest(event_type, (*_DATA_KEYS, ENTITY_SILENT), 0.7) or nearest(
             event_type, STANDARD_EVENT_TYPES, 0.9
         )
         if meant:
-            yield say(t"{quote(event_type)} is not a standard event type. Did you mean {meant}?")
+            yield Text("review.unknown_event", event_type=quote(event_type), meant=EventType(meant))
 
 
 def event_type_needs(hass: HomeAssistant, event_type: str) -> list[str]:
     """Return a note if this home is not set up to fire a type of event."""
     if event_type == AUTOMATION_FAILED and not can_observe_runs():
-        return [
-            say("This will not fire: failures cannot be seen on this release of Home Assistant.")
-        ]
+        return [Text("review.failures_unseen")]
     is_off = not getattr(hass.data.get("system_log"), "fire_event", False)
     if event_type == "system_log_event" and is_off:
-        return [
-            say(
-                "This will not fire until configuration.yaml has `fire_event: true` under "
-                "`system_log:`, and Home Assistant has been restarted."
-            )
-        ]
+        return [Text("review.needs_system_log")]
     return []

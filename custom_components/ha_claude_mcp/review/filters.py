@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError, clip, quote
-from ..common.language import joined, say
+from ..common.text import EntityId, Text, joined
 from ..home.catalog import Catalog
 from ..home.resolve import Miss, resolve_items
 from ..subscriptions.models import MAX_PATTERNS
@@ -29,12 +29,7 @@ def stored_filter(catalog: Catalog, items: Sequence[str], stored: Collection[str
         raise _refusal(misses[:_MOST_MISSES], catalog)
     result = dict.fromkeys([*resolution.stored, *(item for item in items if item not in typed)])
     if len(result) > MAX_PATTERNS:
-        raise RefusedError(
-            say(
-                t"entity_filter: names and words stand for {len(result):,} entities here, and the "
-                t"limit is {MAX_PATTERNS}. Use class:, area:, label: or a * pattern."
-            )
-        )
+        raise RefusedError(Text("filter.too_many_ids", count=len(result), limit=MAX_PATTERNS))
     return sorted(result, key=lambda item: item.startswith("!"))
 
 
@@ -47,14 +42,9 @@ def selection_notes(catalog: Catalog, items: Sequence[str]) -> Iterator[str]:
     resolution = resolve_items(catalog, [item for item in items if item not in absent])
     yield from (hint.message for hint in resolution.hints[:_MOST_HINTS])
     if unsaid := resolution.hints[_MOST_HINTS:]:
-        yield say(t"{len(unsaid)} more items of the filter may be incomplete.")
+        yield Text("filter.more_incomplete", count=len(unsaid))
     if len(by_words := resolution.named_ids - {item.lower() for item in items}) > 1:
-        yield (
-            say(
-                t"Names and words became {len(by_words)} ids. "
-                t"class:, area: and label: would also cover entities that are added later."
-            )
-        )
+        yield Text("filter.became_ids", count=len(by_words))
 
 
 def _refusal(misses: list[Miss], catalog: Catalog) -> RefusedError:
@@ -62,12 +52,12 @@ def _refusal(misses: list[Miss], catalog: Catalog) -> RefusedError:
     suggestions: list[str] = []
     for miss in misses:
         close = miss.suggestions[:_MOST_SUGGESTIONS]
-        offered = joined(say(" or "), (with_name(item, catalog) for item in close))
-        question = say(t" Did you mean {offered}?") if close else ""
-        causes.append(say(t"{quote(miss.text)}: {miss.message}") + question)
+        offered = joined(Text("join.or"), (with_name(item, catalog) for item in close))
+        question = Text("suggest.one", meant=offered) if close else ""
+        causes.append(Text("join.labelled", label=quote(miss.text), text=miss.message) + question)
         suggestions += (item for item in close if item not in suggestions)
     return RefusedError(
-        say(t"entity_filter: {joined(' ', causes)}"),
+        Text("filter.refused", causes=joined(" ", causes)),
         suggestions=suggestions,
         names=short_names(suggestions, catalog),
     )
@@ -76,7 +66,11 @@ def _refusal(misses: list[Miss], catalog: Catalog) -> RefusedError:
 def with_name(item: str, catalog: Catalog) -> str:
     """Return a suggestion, followed by its name if it is an entity."""
     listing = catalog.listings.get(item)
-    return f"{item} ({quote(listing.name)})" if listing else item
+    return (
+        Text("filter.entity_with_name", entity=EntityId(item), name=quote(listing.name))
+        if listing
+        else item
+    )
 
 
 def short_names(ids: Sequence[str], catalog: Catalog) -> dict[str, str]:

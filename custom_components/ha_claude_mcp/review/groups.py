@@ -3,7 +3,7 @@
 from homeassistant.core import HomeAssistant
 
 from ..common.errors import clip
-from ..common.language import say
+from ..common.text import Text
 from ..home.group_names import group_name
 from ..home.items import GROUP_FACETS
 from ..home.traits import trait
@@ -29,4 +29,4 @@ def missing_groups(hass: HomeAssistant, subscription: Subscription) -> list[str]
 def missing_group_notes(hass: HomeAssistant, subscription: Subscription) -> list[str]:
     """Return a note if any does not exist."""
     missing = clip(", ".join(missing_groups(hass, subscription)), 200)
-    return [say(t"In the filter, but deleted or never there: {missing}.")] if missing else []
+    return [Text("filter.deleted", missing=missing)] if missing else []

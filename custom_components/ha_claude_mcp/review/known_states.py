@@ -3,7 +3,7 @@
 from homeassistant.core import State
 
 from ..common.errors import nearest, quote
-from ..common.language import say
+from ..common.text import Text
 from ..home.catalog import Catalog
 from ..home.things import TRACKED_DOMAINS, fixed_states
 
@@ -37,7 +37,7 @@ def possible_states(state: State, catalog: Catalog) -> set[str] | None:
 def hint_for(word: str, possible: set[str], state: State) -> str:
     """Return a sentence on what a wrong state most likely stands for, if anything."""
     if state.domain == "climate" and word.lower() in _HVAC_ACTIONS:
-        return say(" Its state is the mode; what it is doing now is attribute=hvac_action.")
+        return Text("review.state_is_mode")
     meant = _SHOWN_AS.get(word.lower())
     meant = meant if meant in possible else nearest(word, possible, 0.6)
-    return say(t" Did you mean {quote(meant)}?") if meant else ""
+    return Text("suggest.one", meant=quote(meant)) if meant else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from homeassistant.core import State
 
 from ..common.errors import clip, quote
-from ..common.language import joined, say
+from ..common.text import EntityId, Text, joined, listed
 from ..home.catalog import Catalog
 from ..home.condition_checks import comparison_obstacle, likely_mistakes
 from ..home.conditions import Condition, Operand
@@ -47,37 +47,36 @@ def condition_mistakes(condition: Condition, catalog: Catalog) -> Iterator[str]:
         if states:
             continue
         if operand.entity_id:
-            missing = say(t"can never hold: there is no {operand.entity_id}")
+            missing = Text("condition.no_entity", entity=EntityId(operand.entity_id))
         else:
-            missing = say(t"cannot hold now: {quote(operand.subject)} matches nothing")
-        yield say(t"only_if {missing}.{_suggestions(operand.items[0], catalog)}")
+            missing = Text("condition.matches_nothing", subject=quote(operand.subject))
+        yield Text(
+            "condition.cannot_hold", reason=missing, hint=_suggestions(operand.items[0], catalog)
+        )
     if obstacle := comparison_obstacle(condition, sides, temperature_unit=None):
-        yield say(t"only_if: {obstacle}")
+        yield Text("condition.prefixed", note=obstacle)
     else:
         mistakes = likely_mistakes(condition, sides, temperature_unit=None)
-        yield from (say(t"only_if: {note}") for note in mistakes)
+        yield from (Text("condition.prefixed", note=note) for note in mistakes)
     if isinstance(condition.right, str) and condition.right.lower() in catalog.listings:
-        yield (
-            say(
-                t"only_if: after {condition.operator}, {condition.right} is taken as text. "
-                t"Only <, <=, > and >= compare two entities."
-            )
-        )
+        yield Text("condition.entity_as_text", operator=condition.operator, right=condition.right)
 
 
 def operand_notes(operand: Operand, catalog: Catalog) -> Iterator[str]:
     """Say what a selector stands for now, and what it may have been meant to cover too."""
     if operand.entity_id or not (states := states_of(operand, catalog)):
         return
-    names = ", ".join(quote(clip(state.name, 40)) for state in states[:_NAMED_ENTITIES])
-    more = say(t" and {len(states) - _NAMED_ENTITIES:,} more") if states[_NAMED_ENTITIES:] else ""
-    yield say(t"only_if: {quote(operand.subject)} now stands for {names}{more}.")
+    names = listed((quote(clip(state.name, 40)) for state in states), limit=_NAMED_ENTITIES)
+    yield Text("condition.stands_for", subject=quote(operand.subject), names=names)
     found = resolve_items(catalog, list(operand.items))
-    yield from (say(t"only_if: {hint.message}") for hint in found.hints)
-    yield from (say(t"only_if: {quote(miss.text)}. {miss.message}") for miss in found.misses)
+    yield from (Text("condition.prefixed", note=hint.message) for hint in found.hints)
+    yield from (
+        Text("condition.miss", value=quote(miss.text), message=miss.message)
+        for miss in found.misses
+    )
 
 
 def _suggestions(item: str, catalog: Catalog) -> str:
     close = catalog.suggest(item)[:3] if ":" not in item else []
-    found = joined(say(" or "), (with_name(entity_id, catalog) for entity_id in close))
-    return say(t" Did you mean {found}?") if found else ""
+    found = joined(Text("join.or"), (with_name(entity_id, catalog) for entity_id in close))
+    return Text("suggest.one", meant=found) if found else ""

@@ -8,7 +8,7 @@ import time
 from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
-from ..common.language import say
+from ..common.text import EntityId, Text, listed
 from ..home.catalog import Catalog
 from ..home.conditions import GAP_STATES
 from ..matching.conditions import is_in_hours, why_blocked
@@ -27,14 +27,20 @@ RUNNING_WATTS = 100
 _IDLE_UNDER = {"W": RUNNING_WATTS, "kW": RUNNING_WATTS / 1000, "A": 1}
 _DAYS_AHEAD = 15
 _DAY_NAMES = (
-    *(say("Monday"), say("Tuesday"), say("Wednesday"), say("Thursday"), say("Friday")),
-    *(say("Saturday"), say("Sunday")),
+    *(
+        Text("weekday.monday"),
+        Text("weekday.tuesday"),
+        Text("weekday.wednesday"),
+        Text("weekday.thursday"),
+        Text("weekday.friday"),
+    ),
+    *(Text("weekday.saturday"), Text("weekday.sunday")),
 )
 
 
 def some(entity_ids: list[str]) -> str:
     """Name the first, and count the rest."""
-    return entity_ids[0] + (say(t" and {len(entity_ids) - 1} more") if entity_ids[1:] else "")
+    return listed(map(EntityId, entity_ids), limit=1)
 
 
 def lasting(states: list[State]) -> list[State]:
@@ -69,10 +75,10 @@ def onset_notes(subscription: Subscription, states: list[State], catalog: Catalo
     elif subscription.watches_states and (holding := _holding(subscription, states)):
         trouble = [state.entity_id for state in states if _is_told_now(subscription, state)]
         if trouble:
-            yield say(t"The condition already holds for {some(trouble)}; that is told once.")
+            yield Text("onset.told_once", entities=some(trouble))
         if others := [entity_id for entity_id in holding if entity_id not in trouble]:
             effect = _effect_on_change(subscription, states)
-            yield say(t"The condition already holds for {some(others)}; {effect}.")
+            yield Text("onset.already_holds", entities=some(others), effect=effect)
 
 
 def _is_told_now(subscription: Subscription, state: State) -> bool:
@@ -108,35 +114,28 @@ def _next_time(subscription: Subscription) -> tuple[float, str]:
 def _next_briefing(subscription: Subscription, count: int) -> Iterator[str]:
     due, when = _next_time(subscription)
     if subscription.has_expired(due):
-        yield say(t"This will never fire: it expires before its next briefing, on {when}.")
+        yield Text("onset.briefing_expires", when=when)
         return
     if subscription.entities.is_open:
         scope, energy = (
-            say("the whole house"),
-            say("the Energy dashboard's use and cost, if its meters can be read"),
+            Text("onset.whole_house"),
+            Text("onset.dashboard_energy"),
         )
     else:
         scope, energy = (
-            say(t"the selected entities ({count:,} now)"),
-            say("the use of energy meters among them"),
+            Text("onset.selected_entities", count=count),
+            Text("onset.selected_energy"),
         )
-    yield (
-        say(
-            t"With no condition, this is a briefing, sent also on a quiet day. The next is on "
-            t"{when}. It covers {scope} since the last one (the first: 24 hours): what needs "
-            t"attention, what was unusual, notable events, and {energy}. action=preview shows "
-            t"today's."
-        )
-    )
+    yield Text("onset.next_briefing", when=when, scope=scope, energy=energy)
     if subscription.record.get("cooldownSeconds"):
-        yield say("A briefing does not use cooldown_seconds.")
+        yield Text("onset.briefing_ignores_cooldown")
 
 
 def _next_check(subscription: Subscription) -> str:
     due, when = _next_time(subscription)
     if subscription.has_expired(due):
-        return say(t"This will never fire: it expires before its next check, on {when}.")
-    return say(t"The next check is on {when}. It sends nothing unless the condition holds then.")
+        return Text("onset.check_expires", when=when)
+    return Text("onset.next_check", when=when)
 
 
 def _situation(subscription: Subscription, states: list[State], *, of_all: bool) -> Iterator[str]:
@@ -148,20 +147,20 @@ def _situation(subscription: Subscription, states: list[State], *, of_all: bool)
         return
     seconds = subscription.for_seconds
     effect = (
-        say(t"it fires if that lasts {seconds} s from now") if seconds else say("it fires at once")
+        Text("onset.fires_if_it_lasts", seconds=seconds) if seconds else Text("onset.fires_at_once")
     )
-    subject = say(t" for {some(holding)}") if holding else ""
-    yield say(t"The situation already holds{subject}; when it is new or newly enabled, {effect}.")
+    subject = Text("onset.for_entities", entities=some(holding)) if holding else ""
+    yield Text("onset.situation_holds", subject=subject, effect=effect)
 
 
 def _effect_on_change(subscription: Subscription, states: list[State]) -> str:
     if subscription.reset_at is not None:
-        return say(t"it fires only after the value has passed {subscription.reset_at:g}")
+        return Text("onset.fires_after_reset", reset_at=subscription.reset_at)
     if subscription.for_seconds and not subscription.needs_origin:
-        return say("for_seconds counts from now")
-    effect = say("it fires only when that ends and begins again")
+        return Text("onset.counts_from_now")
+    effect = Text("onset.fires_next_time")
     if subscription.from_state or subscription.event_data:
         return effect
     if may_be_idle_appliance(subscription, states):
         return effect
-    return say(t"{effect}. To be told now too, set mode=while")
+    return Text("onset.use_while", effect=effect)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..common.errors import RefusedError, quote
-from ..common.language import say
+from ..common.text import EntityId, Text
 from ..history.api import (
     MAX_ENTITIES,
     RecordedEntity,
@@ -55,12 +55,7 @@ def past_conditions(subscription: Subscription, catalog: Catalog) -> list[PastCo
         for condition in subscription.conditions
     ]
     if (count := sum(len(condition.targets) for condition in conditions)) > MAX_ENTITIES:
-        raise RefusedError(
-            say(
-                t"A preview replays at most {MAX_ENTITIES} entities in only_if, and this has "
-                t"{count:,}. Narrow only_if."
-            )
-        )
+        raise RefusedError(Text("preview.too_many_in_only_if", limit=MAX_ENTITIES, count=count))
     return conditions
 
 
@@ -71,7 +66,11 @@ def unrecorded_attribute(subscription: Subscription, catalog: Catalog) -> str | 
             continue
         for state in states_of(operand, catalog):
             if not is_attribute_recorded(state, attribute):
-                return say(t"the attribute {quote(attribute)} of {state.entity_id} is not recorded")
+                return Text(
+                    "preview.attribute_unrecorded",
+                    attribute=quote(attribute),
+                    entity=EntityId(state.entity_id),
+                )
     return None
 
 

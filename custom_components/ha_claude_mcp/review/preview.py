@@ -11,7 +11,7 @@ from ..alerts.budget import Allowance
 from ..alerts.match import Match
 from ..alerts.redaction import redact_match
 from ..common.errors import RefusedError, clip
-from ..common.language import say
+from ..common.text import EntityId, IsoTime, Text, listed
 from ..history.api import MAX_ENTITIES, Budget, Target, Window, async_commit, async_read, on_tick
 from ..home.access import Access
 from ..home.conditions import GAP_STATES
@@ -67,7 +67,7 @@ async def async_preview(
     """Count the matches and messages of the last week. Its notes include the review's."""
     hass = access.hass
     if obstacle := obstacle_to(access, subscription, review):
-        note = say(t"The recorder cannot tell how often this would have fired: {obstacle}.")
+        note = Text("preview.cannot_tell", obstacle=obstacle)
         return Preview(notes=[note, *review.notes])
     watched = _watched(subscription, review)
     conditions = past_conditions(subscription, review.catalog)
@@ -111,12 +111,9 @@ async def async_preview(
     if (known_from := coverage.known_from + lead) > window.start + _SLACK_SECONDS:
         preview.covered_from = min(known_from, end)
         began = window.iso(preview.covered_from)
-        doubts.insert(0, say(t"The recorder cannot tell what happened before {began}."))
+        doubts.insert(0, Text("preview.data_begins", time=IsoTime(began)))
     if not count.matches and (not had_a_chance or known_from >= end):
-        note = say(
-            "The recorder cannot tell how often this would have fired: what it holds of the "
-            "week is too short for its times, days or for_seconds."
-        )
+        note = Text("preview.week_too_short")
         notes[:0] = [note, *doubts]
         return preview
     notes[:0] = [*doubts, *_count_notes(subscription, count)]
@@ -137,10 +134,7 @@ def _watched(subscription: Subscription, review: Review) -> list[Target]:
             return []
     if len(review.entity_ids) > MAX_ENTITIES:
         raise RefusedError(
-            say(
-                t"A preview replays at most {MAX_ENTITIES} entities, and this watches "
-                t"{len(review.entity_ids):,}. Narrow entity_filter."
-            )
+            Text("preview.too_many_entities", limit=MAX_ENTITIES, count=len(review.entity_ids))
         )
     return [Target(item, review.catalog.listings[item].state) for item in review.entity_ids]
 
@@ -149,53 +143,27 @@ def _coverage_notes(
     subscription: Subscription, coverage: Coverage, window: Window
 ) -> Iterator[str]:
     if coverage.empty:
-        yield say(t"The recorder cannot tell: it holds nothing on {clip(coverage.empty[0], 300)}.")
+        yield Text("preview.holds_nothing", what=clip(coverage.empty[0], 300))
     if coverage.unrecorded:
-        names = clip(", ".join(coverage.unrecorded), 500)
-        yield say(t"The recorder cannot tell about {names}: it is set not to record that.")
+        names = clip(listed(map(EntityId, coverage.unrecorded)), 500)
+        yield Text("preview.excluded", names=names)
     if coverage.outages:
         minutes = math.ceil(sum(end - start for start, end in coverage.outages) / 60)
-        yield (
-            say(
-                t"The recorder cannot tell what happened while it was off: {minutes:,} min in all. "
-                t"Live, what is still true after a restart is told."
-            )
-        )
+        yield Text("preview.recorder_was_off", minutes=minutes)
     if subscription.mode == "all" and not coverage.empty:
         begins = max(window.start, coverage.watched_from) + _SLACK_SECONDS
         if late := [item for item, first in coverage.first_data.items() if first > begins]:
-            yield (
-                say(
-                    t"The recorder lacks some of the week for {clip(', '.join(late), 300)}. "
-                    t"For that time, the other entities were judged alone."
-                )
-            )
+            yield Text("preview.partly_recorded", entities=clip(listed(map(EntityId, late)), 300))
 
 
 def _count_notes(subscription: Subscription, count: MessageCount) -> Iterator[str]:
     if count.already_true:
-        yield (
-            say(
-                t"{count.already_true} of the matches already held where the data begins, so when "
-                t"they began is not known. A new subscription also tells what holds when it is "
-                t"created."
-            )
-        )
+        yield Text("preview.already_true", already_true=count.already_true)
     if count.matches and not GAP_STATES.isdisjoint(subscription.to_state_keys):
-        yield (
-            say(
-                "The recorder cannot tell a restart's drop-outs from real ones, so these counts "
-                "may be too high. Live, they are left out."
-            )
-        )
+        yield Text("preview.restart_dropouts")
     if subscription.repeat_seconds:
-        yield (
-            say(
-                t"Reminders among the messages: {count.reminders}, assuming that nobody "
-                t"acknowledges or snoozes."
-            )
-        )
+        yield Text("preview.reminders", reminders=count.reminders)
     if subscription.notify_resolved:
-        yield say(t"All-clears among the messages: {count.all_clears}.")
+        yield Text("preview.all_clears", all_clears=count.all_clears)
     if subscription.once and count.matches > 1:
-        yield say("With once, only the first of these matches sends a message.")
+        yield Text("preview.once")

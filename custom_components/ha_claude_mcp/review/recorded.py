@@ -8,7 +8,7 @@ import math
 
 from homeassistant.const import ATTR_DEVICE_CLASS
 
-from ..common.language import say
+from ..common.text import Text
 from ..history.api import SLICE_ROWS, Budget, RecordedEntity, Row, Target, read_run_events
 from ..home.things import class_of
 from ..subscriptions.models import Subscription
@@ -62,11 +62,11 @@ class RecordedPast:
     def coverage(self) -> Coverage:
         """Return how far the recorder's data goes."""
         # Each of these is needed, and any one of its entities will do.
-        groups = {say("the watched entities"): self._watched} if self._watched else {}
+        groups = {Text("preview.watched_entities"): self._watched} if self._watched else {}
         for item in self._conditions:
             for operand, side in zip(item.condition.operands, item.sides, strict=True):
                 if side:
-                    groups[say(t"{operand.subject} in only_if")] = [
+                    groups[Text("preview.in_only_if", subject=operand.subject)] = [
                         self._tested[one.id] for one in side
                     ]
         begins = {name: min(map(_first_data, group)) for name, group in groups.items()}

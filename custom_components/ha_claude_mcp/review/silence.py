@@ -8,7 +8,7 @@ import time
 from homeassistant.core import HomeAssistant, State
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import EntityId, Text, listed
 from ..history.api import Budget, RecordedEntity, Target, async_read, on_tick
 from ..home.conditions import GAP_STATES
 from ..subscriptions.models import Subscription
@@ -18,7 +18,7 @@ _DAYS = 7
 _MAX_READ = 10
 _MAX_CHANGES = 5000
 _MAX_NAMED = 3
-_INSTEAD = say('use state_changed with to_state=["unavailable"]')
+_INSTEAD = Text("silence.use_unavailable")
 
 
 async def async_silence_notes(
@@ -29,33 +29,26 @@ async def async_silence_notes(
         return []
     states = [state for state in map(hass.states.get, entity_ids) if state]
     since = time.time() - trigger.seconds
-    notes = []
+    notes: list[str] = []
     if overdue := [state for state in states if state.last_reported_timestamp <= since]:
-        notes.append(
-            say(
-                t"Already silent for for_seconds, so told at once: {_names(overdue)}. "
-                t"If that is normal, raise for_seconds, or {_INSTEAD}."
-            )
-        )
+        notes.append(Text("silence.overdue", entities=_names(overdue), instead=_INSTEAD))
     doubtful = [state for state in states if _may_write_only_changes(state)]
     pauses = await _async_longest_pauses(hass, doubtful[:_MAX_READ])
     if slow := [state for state in doubtful if pauses.get(state.entity_id, 0) >= trigger.seconds]:
         longest = math.ceil(max(pauses.values()))
         notes.append(
-            say(
-                t"This may raise false alarms: {_names(slow)} kept one value for up to {longest} "
-                t"seconds in the last {_DAYS} days, and some integrations do not write an "
-                t"unchanged value. Set for_seconds to {2 * longest} or more, or {_INSTEAD}."
+            Text(
+                "silence.false_alarms",
+                entities=_names(slow),
+                longest=longest,
+                days=_DAYS,
+                advised=2 * longest,
+                instead=_INSTEAD,
             )
         )
     judged = {*pauses, *(state.entity_id for state in overdue)}
     if unread := [state for state in doubtful if state.entity_id not in judged]:
-        notes.append(
-            say(
-                t"Not seen to repeat a value: {_names(unread)}. Some integrations write only "
-                t"changes, and a steady value then counts as silence. If so, {_INSTEAD}."
-            )
-        )
+        notes.append(Text("silence.never_repeated", entities=_names(unread), instead=_INSTEAD))
     return notes
 
 
@@ -88,6 +81,4 @@ def _longest_pauses(budget: Budget, states: list[State]) -> dict[str, float]:
 
 
 def _names(states: list[State]) -> str:
-    names = ", ".join(state.entity_id for state in states[:_MAX_NAMED])
-    others = len(states) - _MAX_NAMED
-    return say(t"{names} and {others} more") if others > 0 else names
+    return listed((EntityId(state.entity_id) for state in states), limit=_MAX_NAMED)

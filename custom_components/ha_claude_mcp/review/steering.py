@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from homeassistant.const import STATE_OFF, STATE_ON, UnitOfPower
 from homeassistant.core import State
 
-from ..common.language import joined, say
+from ..common.text import Argument, Text, joined
 from ..home.things import DANGER_CLASSES, TRACKED_DOMAINS, thing_of
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
@@ -43,14 +43,8 @@ def _nobody_anywhere(subscription: Subscription, states: list[State]) -> Iterato
     if subscription.mode == "all" or subscription.to_state_keys not in ({STATE_OFF}, {"clear"}):
         return
     if len(states) > 1 and all(_class_of(state) in _PRESENCE for state in states):
-        clear = say(" (and clear from_state)") if subscription.from_state else ""
-        yield (
-            say(
-                t"Each of the {len(states)} sensors counts alone, so this fires while someone "
-                t"moves "
-                t'in another room. For "no motion anywhere", set mode=all{clear}.'
-            )
-        )
+        clear = Text("advice.clear_from_state") if subscription.from_state else ""
+        yield Text("advice.use_all", count=len(states), clear=clear)
 
 
 def _is_about_a_moment(state: State) -> bool:
@@ -72,17 +66,13 @@ def _order(subscription: Subscription, states: list[State]) -> Iterator[str]:
         return
     if subscription.needs_origin or subscription.event_data or not subscription.names_a_value:
         return
-    gates = [name for name in ("only_if", "between", "days") if getattr(subscription, name)]
+    gates = [
+        Argument(name) for name in ("only_if", "between", "days") if getattr(subscription, name)
+    ]
     passing = (state for state in lasting(states) if not _waits_for_gates(subscription, state))
     if gates and not all(map(_is_about_a_moment, passing)):
-        clear = say(" (and clear from_state)") if subscription.from_state else ""
-        yield (
-            say(
-                t"Order matters: nothing is sent if the condition holds first and "
-                t"{joined(say(' or '), gates)} only later. To be told in either order, set "
-                t"mode=while{clear}."
-            )
-        )
+        clear = Text("advice.clear_from_state") if subscription.from_state else ""
+        yield Text("advice.order_matters", gates=joined(Text("join.or"), gates), clear=clear)
 
 
 def _reset(subscription: Subscription, states: list[State]) -> Iterator[str]:
@@ -97,26 +87,15 @@ def _reset(subscription: Subscription, states: list[State]) -> Iterator[str]:
     sensors = [state for state in states if state.domain == "sensor"]
     if may_be_idle_appliance(subscription, sensors):
         is_in_watts = any(unit_of(state) == UnitOfPower.WATT for state in sensors)
-        example = say(t", such as reset_at={RUNNING_WATTS}") if is_in_watts else ""
-        pause = "" if subscription.for_seconds else say(" for_seconds=180 sits out its pauses.")
-        yield (
-            say(
-                t'If this means "the appliance is done", it can also fire with no run, when it is '
-                t"idle. "
-                t"Set reset_at to a reading that only a run reaches{example}.{pause}"
-            )
-        )
+        example = Text("advice.reset_example", watts=RUNNING_WATTS) if is_in_watts else ""
+        pause = "" if subscription.for_seconds else Text("advice.sit_out_pauses")
+        yield Text("advice.idle_appliance", example=example, pause=pause)
         return
     kinds = [kind for kind in map(_class_of, sensors) if kind in _MARGINS]
     if kinds and not (subscription.for_seconds or subscription.once):
         margin = _MARGINS[kinds[0]] or abs(limit) / 4 or 1
         reset_at = limit + margin if above is None else limit - margin
-        yield (
-            say(
-                t"A value that hovers around {limit:g} fires at each crossing. "
-                t"With reset_at={reset_at:g}, it must pass that before it fires again."
-            )
-        )
+        yield Text("advice.hovers", limit=limit, reset_at=reset_at)
 
 
 def _danger(subscription: Subscription, states: list[State]) -> Iterator[str]:
@@ -124,12 +103,7 @@ def _danger(subscription: Subscription, states: list[State]) -> Iterator[str]:
         return
     alarms = [state.entity_id for state in states if _is_alarm(subscription, state)]
     if alarms:
-        yield (
-            say(
-                t"{some(alarms)} warns of smoke, gas, carbon monoxide or water. "
-                t"Set priority=critical, so that it rings through a phone's silent mode."
-            )
-        )
+        yield Text("advice.use_critical", entities=some(alarms))
 
 
 def _is_alarm(subscription: Subscription, state: State) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..common.errors import RefusedError, quote
-from ..common.language import say
+from ..common.text import EntityId, Text
 from ..home.access import Access
 from ..home.catalog import Catalog
 from ..home.condition_checks import comparison_obstacle, require_one
@@ -50,18 +50,11 @@ def _stored(condition: Condition, catalog: Catalog, temperature_unit: str) -> st
     sides = [states_of(operand, catalog) for operand in stored.operands]
     for operand, states in zip(stored.operands, sides, strict=True):
         if operand.entity_id and any(map(holds_a_secret, states)):
-            raise RefusedError(
-                say(t"only_if: the state of {operand.entity_id} is a password or a code.")
-            )
+            raise RefusedError(Text("condition.secret_state", entity=EntityId(operand.entity_id)))
     if obstacle := comparison_obstacle(stored, sides, temperature_unit):
-        raise RefusedError(say(t"only_if: {obstacle}"))
+        raise RefusedError(Text("condition.prefixed", note=obstacle))
     if len(text := str(stored)) > MAX_CONDITION_LENGTH:
-        raise RefusedError(
-            say(
-                t"only_if: {quote(str(condition))} stands for too many entities to keep as ids. "
-                t"Select them with class:, area: or label:."
-            )
-        )
+        raise RefusedError(Text("condition.too_many_ids", condition=quote(str(condition))))
     return text
 
 
@@ -71,7 +64,7 @@ def _stored_operand(operand: Operand, catalog: Catalog) -> Operand:
         if not miss.is_stored:
             suggestions = miss.suggestions[:_SUGGESTIONS]
             raise RefusedError(
-                say(t"only_if: {quote(miss.text)}. {miss.message}"),
+                Text("condition.miss", value=quote(miss.text), message=miss.message),
                 suggestions=suggestions,
                 names=short_names(suggestions, catalog),
             )

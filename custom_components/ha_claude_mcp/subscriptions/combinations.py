@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import Argument, Text
 from ..home.items import Facet, Item, Term
 from .models import FIELDS, Subscription
 from .triggers import (
@@ -16,9 +16,7 @@ from .triggers import (
     SituationTrigger,
 )
 
-SILENCE_NEEDS_SECONDS = say(
-    "entity_silent needs forSeconds: how long an entity may go with no report."
-)
+SILENCE_NEEDS_SECONDS = Text("combination.silence_needs_seconds")
 
 
 def check_combination(subscription: Subscription) -> None:
@@ -32,16 +30,16 @@ def _event_faults(subscription: Subscription) -> Iterator[str]:
     if subscription.watches_states:
         return
     is_silence = subscription.event_type == ENTITY_SILENT
-    hint = "" if is_silence else say(" For other events use eventData.")
+    hint = "" if is_silence else Text("combination.use_event_data")
     for field in FIELDS.values():
         is_set = subscription.record.get(field.key) not in (None, [])
         if field.is_for_states_only and is_set and not (is_silence and field.key == "forSeconds"):
-            yield say(t"{field.key} applies only to state_changed.{hint}")
+            yield Text("combination.only_for_states", argument=Argument(field.key), hint=hint)
     # With 0, it is an ordinary event of that name.
     if is_silence and "forSeconds" not in subscription.record:
         yield SILENCE_NEEDS_SECONDS
     if is_silence and subscription.for_seconds and subscription.event_data:
-        yield say("entity_silent has no eventData. To pick entities, use entityFilter.")
+        yield Text("combination.silence_has_no_data")
 
 
 def _reset_faults(subscription: Subscription) -> Iterator[str]:
@@ -49,15 +47,13 @@ def _reset_faults(subscription: Subscription) -> Iterator[str]:
     if reset_at is None:
         return
     if (above is None) == (below is None):
-        yield say("resetAt needs either above or below, and not both.")
+        yield Text("combination.reset_needs_one_bound")
     if above is not None and reset_at > above:
-        yield say(
-            t"resetAt is what the value must fall back to, so it cannot be over above ({above})."
-        )
+        yield Text("combination.reset_over_above", above=above)
     if below is not None and reset_at < below:
-        yield say(t"resetAt is what the value must rise to, so it cannot be under below ({below}).")
+        yield Text("combination.reset_under_below", below=below)
     if subscription.at:
-        yield say("resetAt cannot go with at, which looks only at those times. Leave one out.")
+        yield Text("combination.reset_with_at")
 
 
 def _holding_faults(subscription: Subscription) -> Iterator[str]:
@@ -75,25 +71,20 @@ def _holding_faults(subscription: Subscription) -> Iterator[str]:
         ("eventData", subscription.event_data),
     ):
         if value:
-            yield (
-                say(
-                    t"{key} is about one change, so it cannot go with {setting}, which is about "
-                    t"how things are. Leave one out."
-                )
+            yield Text(
+                "combination.about_one_change", argument=Argument(key), setting=Argument(setting)
             )
     if subscription.names_a_value:
         return
     if subscription.mode == "all":
-        yield say("mode=all needs toState, above or below: what must be true of every entity.")
+        yield Text("combination.all_needs_value")
     if isinstance(subscription.trigger, BriefingTrigger):
         yield from _briefing_faults(subscription)
         return
     if subscription.at and subscription.for_seconds:
-        yield say("With at, forSeconds times toState, above or below, and not onlyIf. Give one.")
+        yield Text("combination.at_times_value")
     if not (subscription.only_if or subscription.between or subscription.days):
-        yield say(
-            "mode=while needs something to hold: toState, above, below, onlyIf, between or days."
-        )
+        yield Text("combination.while_needs_condition")
 
 
 def _briefing_faults(subscription: Subscription) -> Iterator[str]:
@@ -103,12 +94,7 @@ def _briefing_faults(subscription: Subscription) -> Iterator[str]:
         ("mode", subscription.mode == "while"),
     ):
         if is_set:
-            yield (
-                say(
-                    t"at with no condition is a briefing, which has no {key}. Leave it out, or "
-                    t"for a check add toState, above or below."
-                )
-            )
+            yield Text("combination.briefing_has_no", argument=Argument(key))
 
 
 def _check_faults(subscription: Subscription) -> Iterator[str]:
@@ -116,7 +102,7 @@ def _check_faults(subscription: Subscription) -> Iterator[str]:
         return
     moments = (datetime.fromisoformat(f"2000-01-01T{clock}Z") for clock in subscription.at)
     if not any(hours.includes(moment.timestamp(), UTC) for moment in moments):
-        yield say(t"no time of at is in between ({hours}), so no check would be made.")
+        yield Text("combination.at_outside_hours", hours=hours)
 
 
 def _reminder_faults(subscription: Subscription) -> Iterator[str]:
@@ -124,22 +110,22 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         return
     key = "repeatSeconds" if subscription.repeat_seconds else "notifyResolved"
     trigger = subscription.trigger
-    needs = say(t"{key} needs something that lasts")
+    needs = Text("combination.needs_lasting", argument=Argument(key))
     if isinstance(trigger, EventTrigger):
-        yield say(t"{needs}, and an event does not. Leave it out, or watch a state.")
+        yield Text("combination.event_does_not_last", needs=needs)
     if isinstance(trigger, BriefingTrigger):
-        yield say(t"{needs}, and a briefing does not. Leave it out.")
+        yield Text("combination.briefing_does_not_last", needs=needs)
     if isinstance(trigger, CheckTrigger):
-        yield say(t"{needs}, and a check does not. Leave it out, or use mode=while in place of at.")
+        yield Text("combination.check_does_not_last", needs=needs)
     if not subscription.watches_states:
         return
     if isinstance(trigger, SituationTrigger) and not subscription.names_a_value:
         return
     included = [item for item in subscription.filter_items if not item.excludes]
     if included and all(map(_takes_only_presses, included)):
-        yield say(t"{needs}, and a press does not. Leave it out.")
+        yield Text("combination.press_does_not_last", needs=needs)
     if subscription.takes_any_change:
-        yield say(t"{needs}, and just any change does not. Add toState, above or below.")
+        yield Text("combination.change_does_not_last", needs=needs)
 
 
 def _takes_only_presses(item: Item) -> bool:

@@ -14,7 +14,7 @@ from homeassistant.helpers.storage import STORAGE_DIR, Store
 from homeassistant.util.file import WriteError
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import Term, Text
 from .document import SUBSCRIPTIONS_FORMAT, Document
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
@@ -69,22 +69,20 @@ class StoredFile:
         """Return the file's bytes, or None when there is no file."""
         try:
             if not S_ISREG(self.path.stat().st_mode):  # Opening a pipe would wait for ever.
-                raise RefusedError(say("it is not a regular file"))
+                raise RefusedError(Text("file.not_regular"))
             with self.path.open("rb") as file:
                 content = file.read(MAX_FILE_BYTES + 1)
         except FileNotFoundError as err:
             # A share that is not mounted yet must not read as "all were deleted".
             if self._is_behind_broken_link():
-                raise CannotOpenError(
-                    say(t"it is a link to {self.path.resolve()}, which is missing")
-                ) from err
+                raise CannotOpenError(Text("file.broken_link", path=self.path.resolve())) from err
             return None
         except OSError as err:
             raise CannotOpenError(
-                say(err.strerror) if err.strerror else say("it cannot be opened")
+                Term("python", err.strerror) if err.strerror else Text("file.cannot_open")
             ) from err
         if len(content) > MAX_FILE_BYTES:
-            raise RefusedError(say("it is larger than the limit of 16 MiB"))
+            raise RefusedError(Text("file.too_large"))
         return content
 
     async def async_write(self, document: Document, expected: Signature | None = None) -> Signature:
@@ -92,7 +90,7 @@ class StoredFile:
         # If the file is a link, people edit what it points to.
         target = await self._hass.async_add_executor_job(self.path.resolve)
         if self._hass.state is CoreState.stopping:
-            raise RefusedError(say("Nothing was changed: Home Assistant is stopping."))
+            raise RefusedError(Text("file.stopping"))
         store = _StagingStore(self._hass, self.path.name, target)
         try:
             await store.async_save(document.data)
@@ -100,12 +98,7 @@ class StoredFile:
                 self._commit, document, Path(store.path), target, expected
             )
         except (OSError, ValueError, WriteError) as err:
-            raise RefusedError(
-                say(
-                    t"Nothing was changed: .storage/{self.path.name} could not be written. "
-                    t"Check that the disk has free space and is not read-only."
-                )
-            ) from err
+            raise RefusedError(Text("file.not_written", name=self.path.name)) from err
 
     def _is_behind_broken_link(self) -> bool:
         return any(
@@ -125,7 +118,7 @@ class StoredFile:
             with staged.open("rb") as file:
                 before = os.fstat(file.fileno())
                 if before.st_size > MAX_FILE_BYTES:
-                    raise RefusedError(say("Nothing was changed: the file is limited to 16 MiB."))
+                    raise RefusedError(Text("file.would_be_too_large"))
                 if expected is not None and self.signature() != expected:
                     raise EditedMeanwhileError
                 staged.replace(target)

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..common.errors import RefusedError, quote
 from ..common.jsontext import MAX_NESTING, check_json, parse_json
-from ..common.language import say
 from ..common.storage import FileFormat, Version
+from ..common.text import Text
 from ..common.validators import to_number
 from .migration import keep_meaning_of_1_1, keep_meaning_of_1_2
 from .models import Record
@@ -75,18 +75,14 @@ def parse_document(content: bytes, previous: Mapping[str, Record]) -> Document:
             document.other_envelope_keys = _without(top, *_ENVELOPE_KEYS)
             top = top["data"]
         elif isinstance(top.get("data"), dict) and "subscriptions" in top["data"]:
-            raise RefusedError(
-                say('it holds two "subscriptions" lists; keep the one inside "data"')
-            )
+            raise RefusedError(Text("file.two_lists"))
     if isinstance(top, dict):
         document.other_keys = _without(top, "subscriptions")
         top = top.get("subscriptions")
     if not isinstance(top, list):
-        raise RefusedError(say('it holds no "subscriptions" list'))
+        raise RefusedError(Text("file.no_list"))
     if len(top) > MAX_SUBSCRIPTIONS:
-        raise RefusedError(
-            say(t"it holds {len(top):,} subscriptions; the limit is {MAX_SUBSCRIPTIONS:,}")
-        )
+        raise RefusedError(Text("file.too_many_records", count=len(top), limit=MAX_SUBSCRIPTIONS))
     data = document.other_keys | {"subscriptions": top}
     # A bare list has to stay within the limit once it is saved in its envelope.
     check_json(data, MAX_NESTING - 1)
@@ -109,12 +105,10 @@ def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 def _check_size(content: bytes) -> None:
     if not content.strip():
-        raise RefusedError(say("line 1: the file is empty"))
+        raise RefusedError(Text("file.empty"))
     # Parsed, 16 MiB of tiny values would take hundreds of MiB. A full set stays far below this.
     if content.count(b"{") + content.count(b"[") > 250_000 or content.count(b",") > 2_000_000:
-        raise RefusedError(
-            say(t"it holds more values than fit the limit of {MAX_SUBSCRIPTIONS:,} subscriptions")
-        )
+        raise RefusedError(Text("file.too_many_values", limit=MAX_SUBSCRIPTIONS))
 
 
 def _version_of(envelope: dict[str, Any]) -> Version | None:
@@ -126,10 +120,7 @@ def _version_of(envelope: dict[str, Any]) -> Version | None:
     if major is None or minor is None or not SUBSCRIPTIONS_FORMAT.can_read(major, minor):
         current = ".".join(map(str, SUBSCRIPTIONS_FORMAT.version))
         raise RefusedError(
-            say(
-                t"its format version is {'.'.join(map(quote, typed))}, and this release reads "
-                t"{current}. If a newer release wrote it, update the integration"
-            )
+            Text("file.newer_version", version=".".join(map(quote, typed)), current=current)
         )
     return int(major), int(minor)
 
@@ -142,8 +133,10 @@ def _read_entry(number: int, raw: Any, previous: Mapping[str, Record]) -> Record
         record = read_record(raw)
     except RefusedError as err:
         name = f" ({quote(name)})" if (name := _typed(raw, "name")) else ""
-        label = say(t"record {number}{name}")
-        return BadRecord(raw, label, say(t"record {number}{name}: {err}"), None)
+        label = Text("file.record", number=number, name=name)
+        return BadRecord(
+            raw, label, Text("file.record_problem", number=number, name=name, cause=err), None
+        )
     # The same object, so that nothing is built again for one that was only typed another way.
     return known if record == known else record
 

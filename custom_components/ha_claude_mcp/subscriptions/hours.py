@@ -7,7 +7,7 @@ import re
 import voluptuous as vol
 
 from ..common.errors import quote
-from ..common.language import say
+from ..common.text import Text
 from .schedule import WEEKDAYS
 
 _CLOCK = r"(\d\d?)(?::([0-5]\d)(?::00)?)?"
@@ -29,9 +29,7 @@ class Hours:
             start, end = (int(match[at]) * 60 + int(match[at + 1] or 0) for at in (1, 3))
             if start < _DAY_MINUTES and end <= _DAY_MINUTES and start != end:
                 return cls(start, end)
-        raise vol.Invalid(
-            say(t"{quote(text)} is not two different local times such as 22:00-06:00.")
-        )
+        raise vol.Invalid(Text("field.not_hours", value=quote(text)))
 
     def includes(self, moment: float, zone: tzinfo) -> bool:
         """Tell whether a moment falls in these hours."""

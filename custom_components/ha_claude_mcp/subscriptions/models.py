@@ -20,7 +20,7 @@ from ..common.validators import (
     Items,
     JsonObject,
     Number,
-    Text,
+    String,
     WholeNumber,
     to_number,
 )
@@ -61,7 +61,7 @@ PRIORITIES = ("low", "normal", "high", "critical")
 UNSAVED_ID = "unsaved"
 _SECONDS = WholeNumber(0, 31 * 86400)
 _STATES = Items(50, split_inside_items=False)
-_MOMENT = vol.All(Text(64), validators.iso_moment)
+_MOMENT = vol.All(String(64), validators.iso_moment)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,16 +95,16 @@ class Subscription:
 
     record: Record = field(repr=False)
 
-    id: str = field(default="", metadata=_setting("id", Text(64)))
+    id: str = field(default="", metadata=_setting("id", String(64)))
     name: str = field(
         metadata=_setting(
-            "name", Text(200), "The subscription's name, and the notification's title."
+            "name", String(200), "The subscription's name, and the notification's title."
         )
     )
     event_type: str = field(
         metadata=_condition(
             "eventType",
-            vol.All(Text(MAX_LENGTH_EVENT_EVENT_TYPE), validators.watchable_event_type),
+            vol.All(String(MAX_LENGTH_EVENT_EVENT_TYPE), validators.watchable_event_type),
             "Such as state_changed.",
         )
     )
@@ -121,7 +121,7 @@ class Subscription:
         default="",
         metadata=_setting(
             "description",
-            Text(4000),
+            String(4000),
             "Tells the model that writes each notification what to say, and how.",
         ),
     )
@@ -149,7 +149,7 @@ class Subscription:
         default=None,
         metadata=_state_condition(
             "attribute",
-            vol.All(Text(100), validators.watchable_attribute),
+            vol.All(String(100), validators.watchable_attribute),
             "Watch this attribute in place of the state.",
         ),
     )
@@ -200,7 +200,7 @@ class Subscription:
         default=None,
         metadata=_condition(
             "between",
-            vol.All(Text(40), validators.hours_range),
+            vol.All(String(40), validators.hours_range),
             "Local hours, such as 22:00-06:00.",
         ),
     )
@@ -232,7 +232,7 @@ class Subscription:
         default=None,
         metadata=_setting(
             "camera",
-            vol.All(Text(255), validators.camera_id),
+            vol.All(String(255), validators.camera_id),
             "A camera whose picture goes with the message.",
         ),
     )
@@ -267,7 +267,7 @@ class Subscription:
     enabled: bool = field(default=True, metadata=_setting("enabled", Boolean()))
     # The id of the user who asked for it.
     created_by: str | None = field(
-        default=None, metadata=_setting("createdBy", vol.All(Text(64), validators.user_id))
+        default=None, metadata=_setting("createdBy", vol.All(String(64), validators.user_id))
     )
     created_at: str = field(default="", metadata=_setting("createdAt", _MOMENT))
     updated_at: str = field(default="", metadata=_setting("updatedAt", _MOMENT))

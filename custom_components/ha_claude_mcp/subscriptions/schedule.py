@@ -7,7 +7,7 @@ import re
 import voluptuous as vol
 
 from ..common.errors import quote
-from ..common.language import say
+from ..common.text import Text
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_GROUPS = {"weekday": WEEKDAYS[:5], "weekend": WEEKDAYS[5:], "daily": WEEKDAYS}
@@ -18,7 +18,7 @@ def time_of_day(text: str) -> str:
     """Validate one time of `at`, and return it as 07:00."""
     match = _TIME_OF_DAY.fullmatch(text.lower())
     if not match or int(match[1]) not in (range(1, 13) if match[3] else range(24)):
-        raise vol.Invalid(say(t"{quote(text)} is not a local time of day such as 07:00 or 22:30."))
+        raise vol.Invalid(Text("field.not_time_of_day", value=quote(text)))
     hour = int(match[1])
     if match[3]:
         hour = hour % 12 + (12 if match[3] == "pm" else 0)
@@ -45,7 +45,7 @@ def _day_index(word: str) -> int:
     for index, day in enumerate(WEEKDAYS):
         if len(stem) >= 2 and day.startswith(stem):
             return index
-    raise vol.Invalid(say(t"{quote(word)} is not a weekday such as sunday, mon-fri or weekends."))
+    raise vol.Invalid(Text("field.not_weekday", value=quote(word)))
 
 
 @dataclass(frozen=True, slots=True)

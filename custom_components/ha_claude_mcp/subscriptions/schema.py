@@ -11,8 +11,8 @@ from homeassistant.util import dt as dt_util
 
 from ..common.errors import RefusedError, nearest, quote
 from ..common.jsontext import MAX_NESTING, check_json
-from ..common.language import say
 from ..common.replies import size_of
+from ..common.text import Argument, Text
 from ..common.validators import validate
 from .combinations import check_combination
 from .models import FIELDS, SETTABLE_FIELDS, Record, Subscription
@@ -50,7 +50,7 @@ def now_iso() -> str:
 def read_record(given: Any) -> Record:
     """Return a record in its stored form, with unknown keys kept. Ids and dates are not added."""
     if not isinstance(given, Mapping):
-        raise RefusedError(say(t"{quote(given)} is not an object."))
+        raise RefusedError(Text("record.not_object", value=quote(given)))
     known, unknown = _split_and_validate(given)
     _check_unknown(unknown, known)
     if known.get("mode") == "change":
@@ -60,12 +60,7 @@ def read_record(given: Any) -> Record:
     # Leaving out what the store changes by itself, so that it can always do so.
     settable = [known.get(field.key) for field in SETTABLE_FIELDS.values()]
     if size_of(settable) > MAX_RECORD_CHARACTERS:
-        raise RefusedError(
-            say(
-                t"the limit is {MAX_RECORD_CHARACTERS:,} characters for one subscription. "
-                t"Use * patterns, or split it in two."
-            )
-        )
+        raise RefusedError(Text("record.too_long", limit=MAX_RECORD_CHARACTERS))
     in_order = {field.key: known[field.key] for field in FIELDS.values() if field.key in known}
     return in_order | unknown
 
@@ -87,19 +82,19 @@ def _split_and_validate(given: Mapping[str, Any]) -> tuple[Record, Record]:
         else:
             unknown[spelling] = value
         if len(unknown) - (OWN_KEYS in unknown) > _MAX_UNKNOWN_KEYS:
-            raise RefusedError(say(t"the limit is {_MAX_UNKNOWN_KEYS} unknown keys."))
+            raise RefusedError(Text("record.too_many_unknown_keys", limit=_MAX_UNKNOWN_KEYS))
     known = validate(_SCHEMA, known)
     for repeat in respelled:
         for key, value in validate(_SCHEMA, repeat).items():
             if known.setdefault(key, value) != value:
-                raise RefusedError(say(t"{key} is given twice, with different values."))
+                raise RefusedError(Text("record.key_twice", argument=Argument(key)))
     return known, unknown
 
 
 def _check_whole(known: Record) -> None:
     for key in ("name", "eventType"):
         if not known.get(key):
-            raise RefusedError(say(t"{key} is missing."))
+            raise RefusedError(Text("record.key_missing", argument=Argument(key)))
     check_combination(Subscription.from_record(known))
 
 
@@ -144,7 +139,7 @@ def _check_unknown(unknown: Record, known: Record) -> None:
         meant = None if spelling in own else slip_for(spelling, value)
         # Every saved record has `enabled`, so its presence settles nothing.
         if meant and (meant == "enabled" or known.get(meant) in (None, [], {})):
-            raise RefusedError(say(t"{quote(spelling)} is not a known key. Did you mean {meant}?"))
+            raise RefusedError(Text("record.unknown_key", spelling=quote(spelling), meant=meant))
 
 
 def _squeeze(spelling: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 
 from ..common.errors import RefusedError
-from ..common.language import say
+from ..common.text import Text
 from ..const import DOMAIN
 from .disk import CannotOpenError, EditedMeanwhileError, Signature, StoredFile
 from .document import MAX_SUBSCRIPTIONS, SUBSCRIPTIONS_FORMAT, BadRecord, Document, parse_document
@@ -29,7 +29,7 @@ _ATTEMPTS = 10
 # For the lock, and again for the save. Together they stay under a client's 60 s.
 _WAIT_SECONDS = 25
 
-_MISSING = say("it is missing. Settings > System > Repairs can restore it, or clear it for good")
+_MISSING = Text("store.missing")
 
 type _Entries = list[Record | BadRecord]
 
@@ -117,9 +117,7 @@ class EventSubscriptionStore:
 
         def add(entries: _Entries) -> Record:
             if len(entries) >= MAX_SUBSCRIPTIONS:
-                raise RefusedError(
-                    say(t"The limit is {MAX_SUBSCRIPTIONS:,} subscriptions. Delete one first.")
-                )
+                raise RefusedError(Text("store.full", limit=MAX_SUBSCRIPTIONS))
             entries.append(record)
             return record
 
@@ -134,9 +132,7 @@ class EventSubscriptionStore:
                 return None
             if isinstance(current := entries[index], BadRecord):
                 raise RefusedError(
-                    say(
-                        t"Nothing was changed. Mend .storage/{STORAGE_KEY} first: {current.problem}"
-                    )
+                    Text("store.mend_first", file=STORAGE_KEY, problem=current.problem)
                 )
             fixed = {"id": current["id"], "createdAt": current["createdAt"], "updatedAt": now_iso()}
             changed = {stored_key(key): value for key, value in updates.items()}
@@ -249,18 +245,13 @@ class EventSubscriptionStore:
             async with asyncio.timeout(_WAIT_SECONDS):
                 await self._lock.acquire()
         except TimeoutError:
-            raise RefusedError(say("Nothing was changed: the disk is not answering.")) from None
+            raise RefusedError(Text("store.disk_stuck")) from None
         # A caller that goes away must not leave memory and disk apart.
         work = self._async_apply(edit, strict, settled)
         task = self._hass.async_create_task(work, f"{DOMAIN} save")
         await asyncio.wait([task], timeout=_WAIT_SECONDS)
         if not task.done():
-            raise RefusedError(
-                say(
-                    "The disk is not answering. The change may still be saved: check with list "
-                    "later."
-                )
-            )
+            raise RefusedError(Text("store.may_be_saved"))
         if isinstance(result := task.result(), RefusedError):
             raise result
         return result
@@ -273,11 +264,7 @@ class EventSubscriptionStore:
                 await self._async_refresh(settled)
                 if self.file_problem and strict:
                     raise RefusedError(
-                        say(
-                            t"Nothing was changed, because .storage/{STORAGE_KEY} cannot be read: "
-                            t"{self.file_problem}. Mend the file; until then the last good "
-                            t"subscriptions stay active."
-                        )
+                        Text("store.unreadable", file=STORAGE_KEY, file_problem=self.file_problem)
                     )
                 document = replace(self._document, entries=list(self._document.entries))
                 if (result := edit(document.entries)) is None:
@@ -286,7 +273,7 @@ class EventSubscriptionStore:
                     self._signature = await self._file.async_write(document, self._signature)
                     await self._async_adopt(document)
                     return result
-            raise RefusedError(say("Nothing was changed: something else keeps editing the file."))
+            raise RefusedError(Text("store.contended"))
         except RefusedError as err:
             return err
         finally:

@@ -15,7 +15,7 @@ from homeassistant.const import (
 from homeassistant.util import dt as dt_util
 
 from ..common.errors import quote
-from ..common.language import say
+from ..common.text import Text
 from ..common.times import local_iso, parse_absolute
 from ..home.conditions import Condition
 from ..home.items import KNOWN_VALUES, Facet, Item
@@ -38,9 +38,7 @@ _FACET_VALUE = re.compile(r"[\w.-]+")
 def watchable_event_type(name: str) -> str:
     """Validate the type of event to watch."""
     if name in (MATCH_ALL, EVENT_STATE_REPORTED) or not name.isprintable():
-        raise vol.Invalid(
-            say(t"{quote(name)} cannot be watched. Name one event type, such as state_changed.")
-        )
+        raise vol.Invalid(Text("field.unwatchable_event", name=quote(name)))
     return name.lower() if name.lower() in COMMON_EVENT_TYPES else name
 
 
@@ -59,14 +57,9 @@ def stored_item(text: str) -> str:
     item = Item.parse(text.lower())
     for term in item.terms:
         if term.facet and not all(map(_FACET_VALUE.fullmatch, term.values)):
-            raise vol.Invalid(say(t"{quote(text)} needs an id after {term.facet}:, not a name."))
+            raise vol.Invalid(Text("field.needs_id", value=quote(text), facet=term.facet))
         if not all(map(_VALUE.fullmatch, term.values)):
-            raise vol.Invalid(
-                say(
-                    t"{quote(text)} is not an entity id or a pattern such as light.* or "
-                    t"!light.hall, or a selector such as class:door & area:hall."
-                )
-            )
+            raise vol.Invalid(Text("field.not_selector", value=quote(text)))
     return str(item)
 
 
@@ -75,13 +68,13 @@ def stored_condition(text: str) -> str:
     condition = Condition.parse(text)
     if condition.other and not condition.other.entity_id:
         raise vol.Invalid(
-            say(t"{quote(text)} needs a number or an entity id after {condition.operator}.")
+            Text("field.needs_number", value=quote(text), operator=condition.operator)
         )
     terms = (term for item in condition.left.parsed_items for term in item.terms)
     if any(
         {".", "*"}.isdisjoint(value) for term in terms if not term.facet for value in term.values
     ):
-        raise vol.Invalid(say(t"{quote(text)} is not a condition such as binary_sensor.window=on."))
+        raise vol.Invalid(Text("field.not_condition", value=quote(text)))
     left = replace(condition.left, items=tuple(map(stored_item, condition.left.items)))
     return str(replace(condition, left=left))
 
@@ -89,9 +82,7 @@ def stored_condition(text: str) -> str:
 def watchable_attribute(name: str) -> str:
     """Refuse an attribute that may hold a secret."""
     if is_secret(name):
-        raise vol.Invalid(
-            say(t"{quote(name)} may hold a code or a token, so it cannot be watched.")
-        )
+        raise vol.Invalid(Text("field.secret_attribute", name=quote(name)))
     return name
 
 
@@ -99,21 +90,21 @@ def notify_target(name: str) -> str:
     """Validate a notify entity or service, adding `notify.` if it is left out."""
     name = name.lower() if "." in name else f"notify.{name.lower()}"
     if not re.fullmatch(r"notify\.[a-z0-9_]+", name):
-        raise vol.Invalid(say(t"{quote(name)} is not a notify entity or service."))
+        raise vol.Invalid(Text("field.not_target", name=quote(name)))
     return name
 
 
 def camera_id(name: str) -> str:
     """Validate a camera or image entity's id."""
     if not re.fullmatch(r"(?:camera|image)\.[a-z0-9_]+", name.lower()):
-        raise vol.Invalid(say(t"{quote(name)} is not the id of a camera or an image."))
+        raise vol.Invalid(Text("field.not_camera", name=quote(name)))
     return name.lower()
 
 
 def user_id(text: str) -> str:
     """Validate the id of a Home Assistant user."""
     if not re.fullmatch(r"[0-9a-f]{32}", text):
-        raise vol.Invalid(say(t"{quote(text)} is not the id of a user."))
+        raise vol.Invalid(Text("field.not_user", value=quote(text)))
     return text
 
 
@@ -128,9 +119,7 @@ def iso_moment(value: str) -> str:
         moment = parse_absolute(value, zone)
         moment.astimezone(UTC).astimezone(zone)  # Fails at the ends of the calendar.
     except ValueError, OverflowError, OSError:
-        raise vol.Invalid(
-            say(t"{quote(value)} is not a time with one meaning. Write it like 2026-02-16T08:30.")
-        ) from None
+        raise vol.Invalid(Text("field.ambiguous_time", value=quote(value))) from None
     return moment.isoformat()
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import voluptuous as vol
 
 from ..common.errors import RefusedError, nearest, quote
-from ..common.language import say
+from ..common.text import Text
 from ..common.validators import json_schema_of, parse_embedded, validate
 
 type Arguments = dict[str, Any]
@@ -64,7 +64,7 @@ def read_arguments(schema: vol.Schema, given: Any) -> Arguments:
     for name in given:
         if name not in schema.schema:
             hint = _hint(name, known=list(map(str, schema.schema)))
-            raise RefusedError(say(t"There is no argument {quote(name)}.{hint}"))
+            raise RefusedError(Text("arguments.unknown", name=quote(name), hint=hint))
     arguments = validate(schema, given)
     for key in schema.schema:
         if isinstance(key, vol.Required) and not arguments[key.schema]:  # An empty list.
@@ -78,5 +78,7 @@ def _hint(wrong: str, known: list[str]) -> str:
     longer = (name for name in known if name.startswith(f"{word}_"))
     meant = next(synonyms, None) or next(longer, None) or nearest(word, known, 0.8)
     return (
-        say(t" Did you mean {meant}?") if meant else say(t" The arguments are {', '.join(known)}.")
+        Text("suggest.one", meant=meant)
+        if meant
+        else Text("arguments.known", known=", ".join(known))
     )

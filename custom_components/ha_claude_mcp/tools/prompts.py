@@ -11,7 +11,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.errors import RefusedError
 from ..common.times import local_iso
-from ..common.validators import Text
+from ..common.validators import String
 from ..delivery.inbox import cursor_at
 from ..history.window import read_window
 from ..home.access import Access
@@ -187,7 +187,7 @@ PROMPTS = {
             title="What did I miss?",
             description="What happened at home, and what still needs you.",
             steps=_what_did_i_miss,
-            arguments=vol.Schema({optional("since", _SINCE): Text(200)}),
+            arguments=vol.Schema({optional("since", _SINCE): String(200)}),
         ),
         Prompt(
             name="suggest_alerts",

@@ -5,7 +5,7 @@ from homeassistant.const import Platform
 from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from ..common.language import in_language, say
+from ..common.text import Text, in_language
 from ..const import DOMAIN, TITLE
 from ..runtime import ClaudeMcpConfigEntry
 from ..subscriptions.suspended import Suspended
@@ -65,10 +65,6 @@ def _tell_of_those_silenced_by_the_update(hass: HomeAssistant, entry: ClaudeMcpC
     switches = er.async_entries_for_config_entry(er.async_get(hass), entry.entry_id)
     suspended = entry.runtime_data.store.suspended
     if any(item.config_subentry_id is None and item.unique_id in suspended for item in switches):
-        text = say(
-            "Since this update, a subscription whose switch or service is disabled sends nothing, "
-            "and you have at least one. To get its messages again, enable it under "
-            "Settings > Devices & services > Claude MCP."
-        )
+        text = Text("page.disabled_notice")
         message = in_language(hass, text)
         persistent_notification.async_create(hass, message, TITLE, f"{DOMAIN}_silenced")

@@ -12,7 +12,7 @@ from homeassistant.data_entry_flow import AbortFlow
 from homeassistant.helpers.http import current_request
 
 from ..common.errors import RefusedError
-from ..common.language import in_language, say
+from ..common.text import Text, in_language
 from ..delivery.text.markup import escape_markdown
 from ..delivery.text.naming import one_line
 from ..home.access import AdminAccess
@@ -22,10 +22,10 @@ from ..subscriptions.models import Subscription
 from ..tools.manage.alerts import ended_notes
 from ..tools.tool import Call
 from .form_choices import async_choices
+from .form_reader import FormReader
 from .form_review import async_review_placeholders
 from .form_schema import follows_entities, form_schema, submitted
 from .form_values import BLANK, Values, changes_between, is_empty, values_of
-from .form_wording import FormWording
 
 
 class SubscriptionFlow(ConfigSubentryFlow):
@@ -134,12 +134,12 @@ class SubscriptionFlow(ConfigSubentryFlow):
         call, _ = await self._async_look_up()
         kept_targets = [*self._shown.get("notify", ()), *self._typed.get("notify", ())]
         choices = await async_choices(call, self._typed, kept_targets)
-        wording = await FormWording.async_load(self.hass)
+        reader = await FormReader.async_load(self.hass)
         placeholders = {
             # The frontend shows an error as plain text, and none on a field inside a section.
-            "cause": wording.note(refusal) if refusal else "",
+            "cause": reader.render(refusal) if refusal else "",
             # Nor does it scroll up to one. Only the title is always in sight.
-            "flag": in_language(self.hass, say("⚠ See the top. ")) if error else "",
+            "flag": in_language(self.hass, Text("form.see_the_top")) if error else "",
         }
         return self.async_show_form(
             step_id="edit",

@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant
 from ..alerts.match import Match
 from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
-from ..common.language import in_language, say
+from ..common.text import Text, in_language
 from ..delivery.text.amounts import clock_time
 from ..delivery.text.briefing import BriefingText
 from ..delivery.text.describe import describe
@@ -21,25 +21,20 @@ from ..subscriptions.models import UNSAVED_ID, Subscription
 from ..subscriptions.triggers import BriefingTrigger
 from ..tools.manage.replies import async_review_for
 from ..tools.tool import Call
-from .form_wording import FormWording
+from .form_reader import FormReader
 
 _NAMED_ENTITIES = 5
-_NOT_REPLAYED = say("Not known; the notes say why.")
-_SERVICE_DISABLED = say(
-    "It sends nothing while the Claude MCP service is disabled. Enable that from its menu."
-)
-_SWITCH_DISABLED = say("It sends nothing while its switch is disabled. Enable that under Entities.")
-_CHANGED_MEANWHILE = say(
-    "Not saved yet: this subscription was changed elsewhere just now. "
-    "This shows both changes together."
-)
+_NOT_REPLAYED = Text("form.not_replayed")
+_SERVICE_DISABLED = Text("form.service_disabled")
+_SWITCH_DISABLED = Text("form.switch_disabled")
+_CHANGED_MEANWHILE = Text("form.changed_meanwhile")
 
 
 async def async_review_placeholders(
     call: Call, draft: Subscription, changes: Changes, *, was_changed_meanwhile: bool
 ) -> dict[str, str]:
     """Return the review step's placeholders, as Markdown."""
-    wording = await FormWording.async_load(call.hass)
+    reader = await FormReader.async_load(call.hass)
     # One that is only tried out gets no note on a namesake, but this one is about to be saved.
     subject = replace(draft, id="") if draft.id == UNSAVED_ID else draft
     typed = {"entity_filter": changes["entity_filter"]} if changes.get("entity_filter") else {}
@@ -56,7 +51,7 @@ async def async_review_placeholders(
         "name": escape_markdown(one_line(draft.name, 200)),
         "sentence": escape_markdown(describe(call.hass, draft, call.runtime.options)),
         "replay": replay,
-        "notes": _bullets([*own_notes, *map(wording.note, notes)]),
+        "notes": _bullets([*own_notes, *map(reader.render, notes)]),
     }
 
 
@@ -64,13 +59,13 @@ async def _async_replay(call: Call, draft: Subscription, review: Review) -> tupl
     if isinstance(draft.trigger, BriefingTrigger):
         briefing = BriefingText(call.hass, await async_compose(call.access, draft))
         lines = (f"> {line}" for line in escape_markdown(str(briefing)).splitlines())
-        heading = in_language(call.hass, say("The plain briefing of the last 24 hours:"))
+        heading = in_language(call.hass, Text("form.briefing_heading"))
         return "\n".join([heading, *lines]), review.notes
     phones = call.runtime.queue.phones_of(draft)
     preview = await async_preview(call.access, draft, review, pushes_to_phone=bool(phones))
     if preview.matches is None:
         return in_language(call.hass, _NOT_REPLAYED), preview.notes
-    counts = say(t"In the last 7 days. Matches: {preview.matches}. Messages: {preview.messages}.")
+    counts = Text("form.counts", matches=preview.matches, messages=preview.messages)
     examples = (_example(call.hass, draft, match) for match in preview.examples)
     return f"{in_language(call.hass, counts)}\n\n{_bullets(examples)}".rstrip(), preview.notes
 
@@ -92,13 +87,11 @@ def _own_notes(call: Call, draft: Subscription) -> list[str]:
     present = (item for item in draft.entity_filter if call.hass.states.get(item))
     if hidden := [item for item in present if not call.access.may_read(item)]:
         names = _some(call.hass, hidden)
-        notes.append(
-            say(t"Not watched, because the options allow only what is exposed to Assist: {names}.")
-        )
+        notes.append(Text("form.not_exposed", names=names))
     if not draft.enabled:
-        notes.append(say("It is turned off. Its switch turns it on."))
+        notes.append(Text("form.turned_off"))
     if until := call.runtime.alerts.snoozed_until(draft.id):
-        notes.append(say(t"It is snoozed until {clock_time(until)}."))
+        notes.append(Text("form.snoozed", time=clock_time(until)))
     return [in_language(call.hass, note) for note in notes]
 
 

@@ -6,7 +6,7 @@ import re
 from homeassistant.core import HomeAssistant
 
 from ..common.errors import clip, encodable
-from ..common.language import in_language, say
+from ..common.text import Text, in_language
 from ..delivery.inbox import Entry
 from ..delivery.notification import FAILED, HANDED_OVER, SENDING, SENT, failure_cause
 from ..delivery.targets import BUILT_IN
@@ -18,9 +18,9 @@ _MAX_TEXT = 4000
 _MAX_CAUSE = 300
 _MAX_TARGETS = 20
 _OUTCOMES = {
-    SENT: say("sent"),
-    HANDED_OVER: say("handed over, with no confirmation"),
-    SENDING: say("waiting"),
+    SENT: Text("inbox.sent"),
+    HANDED_OVER: Text("inbox.handed_over"),
+    SENDING: Text("inbox.waiting"),
 }
 # The frontend makes a link of a bare address, and a table of a line that starts with ":-".
 _IMPLICIT_MARKUP = re.compile(r":(?=//|-)|(?<=www)\.|@", re.IGNORECASE)
@@ -29,15 +29,15 @@ _IMPLICIT_MARKUP = re.compile(r":(?=//|-)|(?<=www)\.|@", re.IGNORECASE)
 def messages_page(hass: HomeAssistant, entries: list[Entry]) -> str:
     """Return some of the inbox's entries, newest first."""
     shown = [_message(hass, entry) for entry in reversed(entries)]
-    return "\n\n---\n\n".join(shown) or in_language(hass, say("Nothing has been sent yet."))
+    return "\n\n---\n\n".join(shown) or in_language(hass, Text("inbox.empty"))
 
 
 def _message(hass: HomeAssistant, entry: Entry) -> str:
     time = f"{datetime.fromisoformat(entry['time']):%Y-%m-%d %H:%M}"
     if writer := entry.get("written_by"):
-        byline = say(t"{time} · written by {_as_text(entity_name(hass, writer))}")
+        byline = Text("inbox.written_by", time=time, writer=_as_text(entity_name(hass, writer)))
     else:
-        byline = say(t"{time} · plain message")
+        byline = Text("inbox.plain", time=time)
     heading = f"**{_as_text(one_line(entry['name']))}**\n{in_language(hass, byline)}"
     text = _as_text(clip(encodable(entry["message"]), _MAX_TEXT))
     return f"{heading}\n\n{text}\n\n{_deliveries(hass, entry)}"
@@ -49,20 +49,20 @@ def _deliveries(hass: HomeAssistant, entry: Entry) -> str:
     targets = sorted(outcomes, key=lambda target: not outcomes[target].startswith(FAILED))
     lines = [_delivery(hass, entry, target) for target in targets[:_MAX_TARGETS]]
     if len(targets) > _MAX_TARGETS:
-        lines.append(say(t"and {len(targets) - _MAX_TARGETS} more"))
+        lines.append(Text("inbox.more", count=len(targets) - _MAX_TARGETS))
     return "\n".join(f"- {in_language(hass, line)}" for line in lines)
 
 
 def _delivery(hass: HomeAssistant, entry: Entry, target: str) -> str:
-    built_in = say("Home Assistant's notifications")
+    built_in = Text("inbox.sidebar")
     name = built_in if target == BUILT_IN else _as_text(entity_name(hass, target))
     outcome: str = entry["delivery"][target]
     if outcome in _OUTCOMES:
-        return say(t"{name}: {_OUTCOMES[outcome]}")
+        return Text("join.labelled", label=name, text=_OUTCOMES[outcome])
     cause = _as_text(one_line(in_language(hass, failure_cause(outcome)), _MAX_CAUSE))
     if target in entry.get("retrying", ()):
-        return say(t"{name}: waiting to try again ({cause})")
-    return say(t"{name}: **failed** ({cause})")
+        return Text("inbox.retrying", name=name, cause=cause)
+    return Text("inbox.failed", name=name, cause=cause)
 
 
 def _as_text(text: str) -> str:

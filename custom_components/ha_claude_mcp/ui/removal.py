@@ -6,7 +6,7 @@ from homeassistant.components import persistent_notification
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.storage import STORAGE_DIR
 
-from ..common.language import in_language, joined, say
+from ..common.text import Text, in_language, joined
 from ..const import DOMAIN
 from ..delivery.text.markup import escape_markdown
 from ..delivery.text.naming import one_line
@@ -17,22 +17,16 @@ _NOTICE = f"{DOMAIN}_removed"
 
 async def async_show_removal_notice(hass: HomeAssistant, unticked: list[str]) -> None:
     """Post a notification: core's dialog takes no text of ours, and Repairs needs our files."""
-    path, parts = f"{STORAGE_DIR}/{STORAGE_KEY}", []
+    path = f"{STORAGE_DIR}/{STORAGE_KEY}"
+    parts: list[str] = []
     if await hass.async_add_executor_job(Path(hass.config.path(path)).exists):
-        parts.append(
-            say(
-                "Your subscriptions are kept, and send nothing. "
-                "Add Claude MCP again to get them back."
-            )
-        )
-        parts.append(
-            say(t"To delete them, delete `{path}` and `{path}.last_good` in your config folder.")
-        )
+        parts.append(Text("removal.kept"))
+        parts.append(Text("removal.how_to_delete", path=path))
     if unticked:
         agents = "\n".join(f"- {escape_markdown(one_line(title))}" for title in unticked)
-        parts += [say("Claude MCP has been unticked in these, which would fail with it:"), agents]
+        parts += [Text("removal.unticked"), agents]
     if parts:
-        title = in_language(hass, say("Claude MCP has been removed"))
+        title = in_language(hass, Text("removal.title"))
         message = in_language(hass, joined("\n\n", parts))
         persistent_notification.async_create(hass, message, title, _NOTICE)
 

@@ -12,7 +12,7 @@ from homeassistant.helpers.debounce import Debouncer
 from homeassistant.helpers.translation import async_get_translations
 
 from ..common.errors import RefusedError
-from ..common.language import in_language, say
+from ..common.text import Text, in_language
 from ..const import DOMAIN, SUBENTRY_TYPE, TITLE
 from ..delivery.text.markup import escape_markdown
 from ..manager import UnknownSubscriptionError
@@ -139,7 +139,7 @@ class Rows:
         texts = await async_get_translations(hass, hass.config.language, "exceptions", [DOMAIN])
         # Every user reads the sidebar, and a fault in the file may be quoted.
         is_private = self._runtime.store.has_problems
-        cause = say("The stored file cannot be read in full: see Repairs.") if is_private else error
+        cause = Text("page.file_unreadable") if is_private else error
         message = texts[f"component.{DOMAIN}.exceptions.{notice}.message"].format(
             name=escape_markdown(name), cause=escape_markdown(in_language(hass, cause))
         )

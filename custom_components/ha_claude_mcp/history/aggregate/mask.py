@@ -8,7 +8,7 @@ from itertools import chain
 import math
 
 from ...common.errors import RefusedError
-from ...common.language import say
+from ...common.text import Text
 
 MAX_EDGES = 2_000_000
 
@@ -29,9 +29,7 @@ class Mask:
             elif len(self._edges) < MAX_EDGES:
                 self._edges.append(moment)
             else:
-                raise RefusedError(
-                    say("only_if changes too often in this window. Ask about less time.")
-                )
+                raise RefusedError(Text("history.only_if_too_busy"))
 
     def at(self, moment: float) -> tuple[bool, float]:
         """Return whether all hold at a moment, and when that next changes."""

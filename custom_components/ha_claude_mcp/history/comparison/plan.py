@@ -7,7 +7,7 @@ import re
 
 from ...common.calendar_words import add_months
 from ...common.errors import RefusedError, quote
-from ...common.language import say
+from ...common.text import Text
 from ...common.times import parse_span
 from ..models import Basis, Query
 from ..window import Window
@@ -26,7 +26,7 @@ _PERIODS = {
 }
 _SPANS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 _NAMED_PERIOD = re.compile(r"(?:(?:this|last|previous)[ _])?(day|week|month|year)")
-_FORMS = say("Use previous, typical, or a span back such as 1d, 1w, 1mo or 1y.")
+_FORMS = Text("compare.forms")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,7 +51,7 @@ def plan_for(query: Query) -> Plan:
     else:
         shift = _span(query.compare, word)
     if not _is_in_range(shift, query.window):
-        raise RefusedError(say(t"compare: {quote(query.compare)} reaches back before 1970."))
+        raise RefusedError(Text("compare.before_1970", compare=quote(query.compare)))
     return Plan(basis=Basis(description=f"{shift} earlier", other=other), shifts=[shift], spare=[])
 
 
@@ -59,14 +59,12 @@ def _span(text: str, word: str) -> Shift:
     if period := _NAMED_PERIOD.fullmatch("day" if word == "yesterday" else word):
         return _PERIODS[period[1]]
     if re.search(r"\d\s*M\b", text):
-        raise RefusedError(
-            say(t"compare: {quote(text)} could be minutes or months. Use min or mo.")
-        )
+        raise RefusedError(Text("compare.minutes_or_months", value=quote(text)))
     amount, seconds, months = parse_span(word) or (0.0, 0, 0)
     if months and amount and (amount * months).is_integer():
         return Shift(int(amount * months), "month")
     if (length := round(amount * seconds)) < 1:
-        raise RefusedError(say(t"compare: {quote(text)} is not understood. {_FORMS}"))
+        raise RefusedError(Text("compare.not_understood", value=quote(text), forms=_FORMS))
     is_days = seconds >= DAY and length % DAY == 0
     return Shift(length // DAY, "day") if is_days else Shift(length, "second")
 

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from ...common.errors import RefusedError, quote
-from ...common.language import say
+from ...common.text import Text
 from ...home.units import conversion
 from ..models import OTHER_STATES, EntityHistory, Query
 from .order import Order
@@ -84,9 +84,9 @@ class SortKey:
         name = name.replace(" ", "_")
         name = _SYNONYMS.get(name, name)
         if part != SUMMARY and not query.compare:
-            raise RefusedError(say(t"sort: {quote(order.name)} needs compare, such as previous."))
+            raise RefusedError(Text("sort.needs_compare", name=quote(order.name)))
         if name.startswith("threshold.") and not query.threshold:
-            raise RefusedError(say(t"sort: {quote(order.name)} needs above or below."))
+            raise RefusedError(Text("sort.needs_threshold", name=quote(order.name)))
         return cls(part, name)
 
     def spelled(self, path: str) -> str:

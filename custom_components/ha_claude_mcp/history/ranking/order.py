@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import re
 
 from ...common.errors import RefusedError
-from ...common.language import say
+from ...common.text import Text
 
 _DIRECTION = re.compile(r"[\s:,]+(asc|desc)(?:ending)?$")
 
@@ -26,7 +26,7 @@ class Order:
             name = name[: direction.start()]
             is_descending |= direction[1] == "desc"
         if not name or "," in name:
-            raise RefusedError(say("sort: give one key or column, such as -change or min."))
+            raise RefusedError(Text("sort.needs_one_key"))
         return cls(name, is_descending)
 
     @property

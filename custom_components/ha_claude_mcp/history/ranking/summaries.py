@@ -8,7 +8,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from ...common.errors import RefusedError, clip, quote
-from ...common.language import say
+from ...common.text import Text
 from ..digits import significant
 from ..models import EntityHistory, Lack, Query, Target
 from ..problems import Problem
@@ -158,12 +158,7 @@ class Ranker:
             self._problems.append(history)
             return None
         if self._key.part != SUMMARY and history.compared and history.compared.lack is Lack.NO_TIME:
-            raise RefusedError(
-                say(
-                    "sort: there is no time to compare them all. "
-                    "Ask about fewer entities or a shorter window."
-                )
-            )
+            raise RefusedError(Text("sort.out_of_time"))
         if keep:
             self._histories[target.id] = history
         body = self._describe(replace(history, rows=None), reader.query)
@@ -206,12 +201,13 @@ class Ranker:
         for target in islice(samples.values(), _MOST_SAMPLES):
             self._read(target)
         if not self._keys_seen:
-            raise RefusedError(say(t"sort: no selected entity has {quote(self._order.name)}."))
+            raise RefusedError(Text("sort.no_such_key", name=quote(self._order.name)))
         keys = [self._key.spelled(key) for key, _ in self._keys_seen.most_common(_MOST_KEYS)]
         raise RefusedError(
-            say(
-                t"sort: no selected entity has {quote(self._order.name)} in this window. "
-                t"Their keys are: {', '.join(clip(key, 80) for key in keys)}."
+            Text(
+                "sort.no_such_key_in_window",
+                key=quote(self._order.name),
+                keys=", ".join(clip(key, 80) for key in keys),
             )
         )
 

@@ -17,7 +17,7 @@ from homeassistant.helpers.recorder import DATA_INSTANCE
 from homeassistant.util.hass_dict import HassKey
 
 from ...common.errors import RefusedError
-from ...common.language import say
+from ...common.text import Text
 from ...const import DOMAIN
 from .lanes import Lane, Lanes
 
@@ -31,10 +31,7 @@ QUICK_SECONDS = 0.5
 # While others wait for the quick lane, a job must be this small to keep it.
 CROWDED_ROWS = 3000
 CROWDED_SECONDS = 0.25
-RECORDER_BEHIND = say(
-    "The recorder is busy (starting up, in a backup or behind), so the latest changes "
-    "may be missing."
-)
+RECORDER_BEHIND = Text("recorder.busy")
 
 
 class _NotQuickError(Exception):
@@ -78,24 +75,12 @@ _LANES: HassKey[Lanes] = HassKey(f"{DOMAIN}.lanes")
 def ready_recorder(hass: HomeAssistant) -> Recorder:
     """Return the recorder, or say why it cannot be read."""
     if (recorder := hass.data.get(DATA_INSTANCE)) is None:
-        raise RefusedError(
-            say(
-                "The recorder is not running, so there is no history. "
-                "Add recorder: or default_config: to configuration.yaml."
-            )
-        )
+        raise RefusedError(Text("recorder.not_running"))
     if recorder.migration_in_progress:
-        raise RefusedError(
-            say("The recorder is upgrading its database. Try again when it is done.")
-        )
+        raise RefusedError(Text("recorder.upgrading"))
     ready = recorder.async_db_ready
     if not (ready.done() and ready.result() and recorder.is_alive()):
-        raise RefusedError(
-            say(
-                "The recorder's database is not ready. Try again shortly, or see Home Assistant's "
-                "log."
-            )
-        )
+        raise RefusedError(Text("recorder.not_ready"))
     return recorder
 
 
@@ -115,7 +100,7 @@ async def async_read[T](hass: HomeAssistant, job: Callable[[Budget], T]) -> T:
     """Run a job on a database worker. It may be started twice, so it must only read."""
     lanes = hass.data.get(_LANES) or hass.data.setdefault(_LANES, Lanes())
     if lanes.jobs >= MAX_WAITING:
-        raise RefusedError(say(t"{MAX_WAITING} questions are already waiting. Try again shortly."))
+        raise RefusedError(Text("recorder.too_many_waiting", limit=MAX_WAITING))
     deadline = time.monotonic() + ANSWER_SECONDS
     lanes.jobs += 1
     try:
@@ -128,20 +113,10 @@ async def async_read[T](hass: HomeAssistant, job: Callable[[Budget], T]) -> T:
             await lanes.long.async_acquire(partial(_refuse_if_too_late, deadline=deadline))
             return await _async_run(lanes.long, job, Budget(hass, deadline))
     except TimeoutError, OutOfTimeError:
-        raise RefusedError(
-            say(
-                t"This could not be answered within {ANSWER_SECONDS:g} seconds. Ask about fewer "
-                t"entities or a shorter window, or try again when Home Assistant is less busy."
-            )
-        ) from None
+        raise RefusedError(Text("recorder.timed_out", seconds=ANSWER_SECONDS)) from None
     except SQLAlchemyError as err:
         _LOGGER.warning("The recorder's database could not be read: %s", err)
-        raise RefusedError(
-            say(
-                t"The recorder's database could not be read ({type(err).__name__}). "
-                t"Try again, or see Home Assistant's log."
-            )
-        ) from err
+        raise RefusedError(Text("recorder.unreadable", error=type(err).__name__)) from err
     finally:
         lanes.jobs -= 1
 
@@ -149,13 +124,7 @@ async def async_read[T](hass: HomeAssistant, job: Callable[[Budget], T]) -> T:
 def _refuse_if_too_late(expected_end: float, *, deadline: float) -> None:
     # With a margin, as the estimate is rough and a late refusal wastes the whole wait.
     if expected_end > deadline - ANSWER_SECONDS / 5:
-        raise RefusedError(
-            say(
-                t"Other large questions are being answered, and this one would not be done within "
-                t"{ANSWER_SECONDS:g} seconds. Ask them one after another, or about fewer entities "
-                t"or a shorter window."
-            )
-        )
+        raise RefusedError(Text("recorder.crowded", seconds=ANSWER_SECONDS))
 
 
 async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) -> T:

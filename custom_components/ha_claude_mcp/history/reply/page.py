@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...common.errors import RefusedError
-from ...common.language import say
 from ...common.replies import Reply, size_of
+from ...common.text import Text
 from ..aggregate.periods import CALENDAR_SECONDS
 from ..models import EntityHistory, Target
 from ..problems import Problem
@@ -85,7 +85,7 @@ def _items_from(lineup: Lineup, position: Position) -> list[Target | Problem]:
     checksums = list(lineup.marks().values())
     items = items[checksums.index(position.entity) :] if position.entity in checksums else []
     if not items or (position.summarised and isinstance(items[0], Problem)):
-        raise RefusedError(say("cursor: the entities have changed since. Ask again without it."))
+        raise RefusedError(Text("cursor.entities_changed"))
     return items
 
 

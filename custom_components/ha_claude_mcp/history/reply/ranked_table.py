@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...common.errors import RefusedError, quote
-from ...common.language import joined, say
+from ...common.text import Text, joined
 from ...common.validators import to_number
 from ...home.access import Access
 from ...home.conditions import GAP_STATES
@@ -71,9 +71,11 @@ async def async_ranked_table(
     table = await view(access, query, Portion(most=most, is_whole=True))
     if not (column := next((item for item in names if item in table.columns), None)):
         raise RefusedError(
-            say(
-                t"sort: view={name} has no column {quote(order.name)}. "
-                t"Its columns are: {', '.join(table.columns)}."
+            Text(
+                "sort.no_such_column",
+                view=name,
+                column=quote(order.name),
+                columns=", ".join(table.columns),
             )
         )
     rows = await _async_all_rows(table, partial(view, access, query), column, early)
@@ -111,12 +113,9 @@ async def _async_all_rows(
         if table.rows.count > MOST_HELD_ROWS or passes == _MOST_PASSES:
             break
         table = await read(Portion(after=max(rows), most=MOST_HELD_ROWS, is_whole=True))
-    others = say(t", or sort by {joined(say(' or '), early)}") if early else ""
+    others = Text("sort.or_by", columns=joined(Text("join.or"), early)) if early else ""
     raise RefusedError(
-        say(
-            t"sort: {table.rows.count:,} rows are too many to rank by {column}. "
-            t"Ask about fewer entities or a shorter window{others}."
-        )
+        Text("sort.too_many_rows", count=table.rows.count, column=column, others=others)
     )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from ...common.errors import RefusedError
-from ...common.language import say
+from ...common.text import Text
 from ...home.conditions import GAP_STATES
 from ..aggregate.episodes import MARGIN
 from ..causes import CauseFinder, Prepared
@@ -48,7 +48,7 @@ def read_episodes(
     """Read one entity after another, keeping only a portion's rows. Blocks."""
     query = reader.query
     if query.states and query.threshold:
-        raise RefusedError(say("view=episodes takes either state, or above and below, not both."))
+        raise RefusedError(Text("history.episodes_state_or_threshold"))
     targets = [item for item in reader.selection.items if isinstance(item, Target)]
     plan = plan_episodes(targets, query, reader.rule)
     shortlist, has_more = Shortlist[EpisodeRow](portion), False

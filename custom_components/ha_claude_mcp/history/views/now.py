@@ -8,7 +8,7 @@ import time
 from homeassistant.core import HomeAssistant, State
 
 from ...common.errors import RefusedError
-from ...common.language import say
+from ...common.text import Text
 from ...home.access import Access
 from ...home.conditions import GAP_STATES, attribute_as_state
 from ...home.listing import Listing
@@ -54,9 +54,7 @@ async def async_present(access: Access, query: Query, portion: Portion) -> Prese
     try:
         present, traits = await hass.async_add_executor_job(_select, hass, lookup, query, portion)
     except OutOfTimeError:
-        raise RefusedError(
-            say("Home Assistant is stopping or too busy. Try again shortly.")
-        ) from None
+        raise RefusedError(Text("history.stopping")) from None
     if traits:
         present = replace(present, outline=async_outline(hass, traits))
     states = [reading.state for _, reading in present.rows.items]

@@ -7,7 +7,7 @@ from operator import attrgetter
 from homeassistant.core import split_entity_id
 
 from ...common.errors import clip
-from ...common.language import say
+from ...common.text import EntityId, Text, listed
 from ...history.api import RUN_EVENT_TYPES, Ending, Trace, Window, async_read_traces
 from ...home.access import Access
 from ...matching.conditions import has_event_data
@@ -35,15 +35,10 @@ async def async_kept_failures(
         if trace.ending is Ending.ERROR and has_event_data(subscription, event.data):
             by_error[trace.context_id, trace.error].append(event)
     events = [event for chain in by_error.values() for event in _innermost(chain)]
-    note = say(
-        "The recorder cannot tell how often runs failed. Only the last few traces of each "
-        "automation and script are kept, "
-    )
-    note += (
-        say("so these counts are a minimum.") if events else say("and none shows such a failure.")
-    )
+    note: str = Text("preview.few_traces")
+    note += Text("preview.traces_minimum") if events else Text("preview.traces_show_none")
     if dropped := [*traces.kept_from, *traces.untraced]:
-        note += say(t" Traces do not cover the week for {clip(', '.join(dropped), 300)}.")
+        note += Text("preview.traces_short", entities=clip(listed(map(EntityId, dropped)), 300))
     return KeptFailures(sorted(events, key=attrgetter("time")), note)
 
 

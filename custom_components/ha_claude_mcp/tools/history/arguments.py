@@ -2,7 +2,7 @@
 
 import voluptuous as vol
 
-from ...common.validators import Boolean, Choice, Items, Number, Text, WholeNumber
+from ...common.validators import Boolean, Choice, Items, Number, String, WholeNumber
 from ...history.aggregate.periods import PERIODS
 from ...history.lookup import MAX_ENTITIES
 from ...home.conditions import CONDITIONS
@@ -61,11 +61,11 @@ ARGUMENTS = vol.Schema(
             "Local time with no Z (2026-02-16T08:00); the beginning of a date, 2026-11, today, "
             "yesterday, monday, this week, last month; or a span back from now: 20m, 24h, 7d, "
             "3mo, 1y. Default: 24 h before the end.",
-        ): Text(64),
+        ): String(64),
         optional(
             "end_time",
             "Same forms; not included, so a whole day ends on the next date. Default: now.",
-        ): Text(64),
+        ): String(64),
         optional(
             "period",
             "auto (default): rows if they fit, else buckets. total (default with sort or "
@@ -75,7 +75,7 @@ ARGUMENTS = vol.Schema(
         optional(
             "state", "Comma-separated. now, timeline: only these. episodes: what an episode is."
         ): Items(50, json_type="string"),
-        optional("attribute", "Read this attribute in place of the state."): Text(100),
+        optional("attribute", "Read this attribute in place of the state."): String(100),
         optional(
             "above", "summary: adds the time above this. now: a filter. episodes: what one is."
         ): Number(),
@@ -93,12 +93,12 @@ ARGUMENTS = vol.Schema(
             "compare",
             "summary: adds compared, with the difference. previous (like for like), a span back "
             "(1w, 1y), or typical (the same hours on comparable days).",
-        ): Text(16),
+        ): String(16),
         optional(
             "sort",
             "Rank by a summary key or column: -change is highest first, min lowest first, "
             "-difference with compare.",
-        ): Text(100),
+        ): String(100),
         optional(
             "limit",
             "Keep the first so many entities or rows: in a timeline, the oldest, "
@@ -109,7 +109,7 @@ ARGUMENTS = vol.Schema(
         ): Boolean(),
         optional("significant_changes_only", "True drops attribute-only rows."): Boolean(),
         optional("chart", "True adds a PNG chart."): Boolean(),
-        optional("cursor", "The previous page's next_cursor."): Text(8000),
+        optional("cursor", "The previous page's next_cursor."): String(8000),
     }
 )
 CARRIED_BY_CURSOR = vol.Schema(

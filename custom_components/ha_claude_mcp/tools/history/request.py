@@ -8,8 +8,8 @@ from homeassistant.util import dt as dt_util
 
 from ...chart.compose import RESOLUTION
 from ...common.errors import RefusedError, quote
-from ...common.language import say
 from ...common.replies import bad_cursor, decode_cursor, encode_cursor
+from ...common.text import Text
 from ...history.models import Query
 from ...history.reply.position import Place, Position, checksum
 from ...history.views.portion import Key
@@ -72,10 +72,12 @@ class Request:
         """Return the query."""
         arguments = _with_defaults(self.arguments)
         if (attribute := arguments.get("attribute")) and is_secret(attribute):
-            raise RefusedError(say(t"attribute: {quote(attribute)} may hold a code or a token."))
+            raise RefusedError(Text("history.secret_attribute", attribute=quote(attribute)))
         for name in ("only_if", "state"):
             if len(json_bytes(arguments[name])) > MAX_ONLY_IF_BYTES:
-                raise RefusedError(say(t"{name}: the limit is {MAX_ONLY_IF_BYTES:,} bytes in all."))
+                raise RefusedError(
+                    Text("history.only_if_too_long", name=name, limit=MAX_ONLY_IF_BYTES)
+                )
         return Query(
             items=self.items,
             window=self.window,
@@ -152,10 +154,7 @@ def _resumed_request(cursor: str, items: list[str], given: Arguments) -> Request
     differing = [name for name in given if asked.get(name) != given[name]]
     if made_for != _fingerprint(items) or differing:
         raise RefusedError(
-            say(
-                t"cursor: it was made for another {next(iter(differing), 'entity_id')}. "
-                t"Repeat the first call's arguments, or leave the cursor out to start again."
-            )
+            Text("cursor.other_request", argument=next(iter(differing), "entity_id"))
         )
     return Request(
         items=items,

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from ...common.errors import RefusedError
-from ...common.language import joined, say
+from ...common.text import Text, joined
 from ...history.models import Query
 from ...history.reply.episodes_table import async_episodes_table
 from ...history.reply.now_table import async_now_table
@@ -49,6 +49,8 @@ def drop_unused(arguments: Arguments) -> list[str]:
         value = arguments.pop(name)
         asks_nothing = value == [] or (value == 0 and name in _STRETCHES)
         if not asks_nothing and name not in _ONLY_FORM:
-            others = joined(say(" or "), (key for key, takes in _TAKES.items() if name in takes))
-            raise RefusedError(say(t"view={view} takes no {name}. It goes with view={others}."))
+            others = joined(
+                Text("join.or"), (key for key, takes in _TAKES.items() if name in takes)
+            )
+            raise RefusedError(Text("history.view_takes_no", view=view, name=name, others=others))
     return [f"view={view} does not use {', '.join(unused)}."] if unused else []

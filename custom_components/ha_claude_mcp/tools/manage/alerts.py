@@ -5,8 +5,8 @@ import time
 from homeassistant.util import dt as dt_util
 
 from ...common.errors import RefusedError, clip
-from ...common.language import say
 from ...common.replies import Reply
+from ...common.text import Text
 from ...common.times import local_iso
 from ...delivery.alerts.api import ActiveAlert
 from ...subscriptions.models import Subscription
@@ -68,7 +68,7 @@ def ended_notes(call: Call, subscription: Subscription, before: list[ActiveAlert
     kept = {(alert.entity_id, alert.since) for alert in after}
     if not (count := sum((alert.entity_id, alert.since) not in kept for alert in before)):
         return []
-    return [say(t"This edit ended {count} active alert(s), which get no more reminders.")]
+    return [Text("manage.alerts_ended", count=count)]
 
 
 def alerts_of(call: Call, subscription: Subscription) -> Reply:

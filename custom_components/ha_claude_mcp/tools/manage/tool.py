@@ -8,10 +8,10 @@ import voluptuous as vol
 from homeassistant.util import dt as dt_util
 
 from ...common.errors import RefusedError, nearest, quote
-from ...common.language import say
 from ...common.replies import Reply
+from ...common.text import IsoTime, Text
 from ...common.times import local_iso, parse_time
-from ...common.validators import Choice, Items, Text, WholeNumber
+from ...common.validators import Choice, Items, String, WholeNumber
 from ...home.conditions import CONDITIONS
 from ...subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS
 from ..arguments import Arguments, optional, required
@@ -76,7 +76,9 @@ def _expiry(value: str) -> str:
     except RefusedError as err:
         raise vol.Invalid(str(err)) from None
     if moment <= now:
-        raise vol.Invalid(say(t"{quote(value)} has passed. It is now {local_iso(now, zone)}."))
+        raise vol.Invalid(
+            Text("field.time_has_passed", value=quote(value), now=IsoTime(local_iso(now, zone)))
+        )
     return local_iso(moment, zone)
 
 
@@ -90,15 +92,15 @@ def _clearable(word: str) -> str:
 
 # A call may give a span from now, or names and words. A time and ids are stored.
 _VALIDATORS = {name: field.validator for name, field in SETTABLE_FIELDS.items()} | {
-    "expires_at": vol.All(Text(64), _expiry),
+    "expires_at": vol.All(String(64), _expiry),
     "entity_filter": Items(MAX_PATTERNS),
     "only_if": CONDITIONS,
-    "camera": Text(255),
+    "camera": String(255),
 }
 ARGUMENTS = vol.Schema(
     {
         required("action", f"One of {', '.join(_ACTIONS)}."): Choice(*_ACTIONS),
-        optional("id", "Which subscription. With id, update's name renames it."): Text(64),
+        optional("id", "Which subscription. With id, update's name renames it."): String(64),
         **{
             optional(name, field.description): _VALIDATORS[name]
             for name, field in SETTABLE_FIELDS.items()
@@ -106,7 +108,7 @@ ARGUMENTS = vol.Schema(
         optional("clear", "With update: the arguments to unset."): Items(
             len(SETTABLE_FIELDS), _clearable
         ),
-        optional("cursor", "With list or events: the previous next_cursor."): Text(300),
+        optional("cursor", "With list or events: the previous next_cursor."): String(300),
         optional(
             "wait_seconds", f"With events: how long to wait for one, at most {MAX_WAIT_SECONDS}."
         ): WholeNumber(0, 86400),

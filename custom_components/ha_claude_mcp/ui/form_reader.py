@@ -1,0 +1,78 @@
+"""Words the tool's notes and refusals for someone who sees the form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import override
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.translation import async_get_translations
+
+from ..common.text import Reader
+from ..const import DOMAIN, SUBENTRY_TYPE
+from ..delivery.text.amounts import duration_words
+from ..delivery.text.naming import entity_name
+from ..subscriptions.models import SETTABLE_FIELDS
+
+_FORM = f"component.{DOMAIN}.config_subentries.{SUBENTRY_TYPE}.step.edit."
+_FORM_FIELDS = {"entity_filter": "entities", "between": "between_start"}
+# By the argument's name, and by its key in the stored file.
+_FIELDS = {
+    spelling: _FORM_FIELDS.get(name, name)
+    for name, field in SETTABLE_FIELDS.items()
+    for spelling in (name, field.key)
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormReader(Reader):
+    """Reads the form's labels in place of arguments, and names in place of ids."""
+
+    hass: HomeAssistant
+    translations: Mapping[str, str]
+
+    @classmethod
+    async def async_load(cls, hass: HomeAssistant) -> FormReader:
+        """Read the form's labels in the home's language."""
+        language = hass.config.language
+        translations: dict[str, str] = {}
+        for category in ("config_subentries", "selector"):
+            translations |= await async_get_translations(hass, language, category, [DOMAIN])
+        return cls(language, "form", hass=hass, translations=translations)
+
+    @override
+    def argument(self, name: str, value: str | None) -> str:
+        if (field := _FIELDS.get(name)) is None:
+            return super().argument(name, value)
+        if value is None:
+            return self.say("form.label", label=self._label(field))
+        return self.say("form.setting", label=self._label(field), value=self._option(field, value))
+
+    @override
+    def event_type(self, name: str) -> str:
+        label = self._option("event_type", name)
+        return name if label == name else self.say("form.label", label=label)
+
+    @override
+    def entity(self, entity_id: str) -> str:
+        if self.hass.states.get(entity_id) is None:
+            return entity_id
+        return self.say("form.label", label=entity_name(self.hass, entity_id))
+
+    @override
+    def time(self, iso: str) -> str:
+        return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M}"
+
+    def _label(self, field: str) -> str:
+        return next(
+            label
+            for key, label in self.translations.items()
+            if key.startswith(_FORM) and key.endswith(f".data.{field}")
+        )
+
+    def _option(self, field: str, value: str) -> str:
+        if field.endswith("_seconds") and value.isdecimal():
+            return duration_words(self.language, int(value)) or value
+        label = self.translations.get(f"component.{DOMAIN}.selector.{field}.options.{value}", value)
+        # After a colon, an option explains itself.
+        return label.replace("\N{FULLWIDTH COLON}", ":").partition(":")[0]
