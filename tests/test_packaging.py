@@ -124,5 +124,6 @@ def test_the_zip_is_the_integration_and_its_licence_and_is_reproducible(tmp_path
     with ZipFile(tmp_path / "one.zip") as archive:
         names = set(archive.namelist())
     assert names >= {"LICENSE", "manifest.json", "brand/icon.png", "translations/zh-Hant.json"}
+    assert {"catalogues/en.json", "catalogues/zh-Hant.json"} <= names
     assert names >= {path.relative_to(SOURCE).as_posix() for path in SOURCE.rglob("*.py")}
     assert not [name for name in names if name.endswith(".pyc")]

@@ -7,8 +7,8 @@ from string import Formatter
 
 import pytest
 
+from custom_components.ha_claude_mcp.common.text import CATALOGUES
 from custom_components.ha_claude_mcp.const import DOMAIN, SUBENTRY_TYPE
-from custom_components.ha_claude_mcp.delivery.text.phrases import PHRASES
 from homeassistant.data_entry_flow import FlowResultType, section
 from homeassistant.helpers import config_validation as cv
 
@@ -38,18 +38,17 @@ UI = {
 
 
 def test_the_ui_and_the_messages_have_the_same_languages():
-    assert UI.keys() == PHRASES.keys() >= {"en", "zh-Hant"}
+    assert UI.keys() == CATALOGUES.keys() >= {"en", "zh-Hant"}
 
 
-@pytest.mark.parametrize("texts", [UI, PHRASES], ids=["ui", "messages"])
 @pytest.mark.parametrize("language", sorted(UI.keys() - {"en"}))
-def test_keys_and_placeholders_match_english(texts, language):
+def test_keys_and_placeholders_match_english(language):
     def outline(language):
-        return {key: placeholders(text) for key, text in texts[language].items()}
+        return {key: placeholders(text) for key, text in UI[language].items()}
 
     assert outline(language) == outline("en")
-    worded = {key: text for key, text in texts["en"].items() if has_words(text)}
-    assert [key for key, text in worded.items() if text == texts[language][key]] == []
+    worded = {key: text for key, text in UI["en"].items() if has_words(text)}
+    assert [key for key, text in worded.items() if text == UI[language][key]] == []
 
 
 @pytest.mark.parametrize("language", sorted(UI))

@@ -17,7 +17,6 @@ from .delivery.activity import Activity
 from .delivery.alerts.api import Alerts
 from .delivery.inbox import INBOX_FILE, Inbox
 from .delivery.queue import DeliveryQueue
-from .delivery.text.labels import async_follow_language
 from .history.api import async_last_values
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
@@ -38,6 +37,7 @@ from .services import async_register_services
 from .subscriptions.store import EventSubscriptionStore
 from .ui.disabled import async_follow_disabled
 from .ui.removal import async_dismiss_removal_notice, async_show_removal_notice
+from .wording.names import async_follow_language
 
 PLATFORMS = [Platform.SWITCH]
 CONFIG_SCHEMA = cv.config_entry_only_config_schema(DOMAIN)

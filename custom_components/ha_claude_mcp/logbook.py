@@ -12,9 +12,9 @@ from homeassistant.components.logbook.models import LazyEventPartialState
 from homeassistant.const import ATTR_ENTITY_ID, ATTR_NAME
 from homeassistant.core import HomeAssistant, callback
 
+from .common.text import Reader
 from .const import DOMAIN
 from .delivery.activity import EVENT_ACTIVITY
-from .delivery.text.phrases import PHRASES, phrase
 
 type Describer = Callable[[LazyEventPartialState], dict[str, Any]]
 
@@ -27,13 +27,13 @@ def async_describe_events(
 
     @callback
     def describe(event: LazyEventPartialState) -> dict[str, Any]:
-        data = event.data
-        key = f"activity_{data.get('kind')}"
+        data, reader = event.data, Reader.of(hass)
+        key = f"activity.{data.get('kind')}"
         # A later version may have recorded other kinds.
-        key = key if key in PHRASES["en"] else "activity_alert"
+        key = key if key in reader.catalogue else "activity.alert"
         entry = {
             LOGBOOK_ENTRY_NAME: data.get(ATTR_NAME),
-            LOGBOOK_ENTRY_MESSAGE: phrase(hass.config.language, key, count=data.get("count")),
+            LOGBOOK_ENTRY_MESSAGE: reader.say(key, count=data.get("count")),
         }
         if switch := data.get(ATTR_ENTITY_ID):
             entry[LOGBOOK_ENTRY_ENTITY_ID] = switch

@@ -9,11 +9,11 @@ from homeassistant.helpers import issue_registry as ir
 from .common.errors import RefusedError
 from .common.text import in_language
 from .const import DOMAIN
-from .delivery.text.markup import escape_markdown
 from .maintenance.file_issues import MISSING_FILE
 from .maintenance.issues import details_of
 from .runtime import ClaudeMcpConfigEntry
 from .subscriptions.store import STORAGE_KEY
+from .wording.markup import escape_markdown
 
 
 async def async_create_fix_flow(hass: HomeAssistant, issue_id: str, data: object) -> RepairsFlow:

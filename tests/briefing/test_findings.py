@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 import json
-from string import Formatter
 
 import pytest
 
@@ -10,9 +9,8 @@ from custom_components.ha_claude_mcp.alerts.briefing import Blind, Briefing, Fac
 from custom_components.ha_claude_mcp.alerts.match import Match
 from custom_components.ha_claude_mcp.briefing.findings import fact_of
 from custom_components.ha_claude_mcp.common.codec import decode, encode
-from custom_components.ha_claude_mcp.delivery.text.briefing import BriefingText
-from custom_components.ha_claude_mcp.delivery.text.briefing_phrases import BRIEFING_PHRASES
 from custom_components.ha_claude_mcp.history.api import Finding, FindingKind, Measure, Window
+from custom_components.ha_claude_mcp.wording.briefing import BriefingText
 from homeassistant.util import dt as dt_util
 from tests.history.past import DAY, HOUR, at
 
@@ -68,14 +66,6 @@ async def test_the_sentences(hass):
         fact = fact_of(Finding(kind=FindingKind(kind), measure=measure, **given), window)
         briefing = Briefing(start=END - DAY, end=END, unusual=Section(facts=[fact]))
         assert BriefingText(hass, briefing).parts == {"unusual": sentence}
-
-
-def test_both_languages_say_the_same():
-    def slots(phrases):
-        parse = Formatter().parse
-        return {key: {slot for _, slot, *_ in parse(text) if slot} for key, text in phrases.items()}
-
-    assert slots(BRIEFING_PHRASES["en"]) == slots(BRIEFING_PHRASES["zh-Hant"])
 
 
 async def test_the_longest_fits_a_push_with_its_doubts_and_is_stored_whole(hass):

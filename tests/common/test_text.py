@@ -69,7 +69,8 @@ def test_every_catalogue_has_the_same_keys_and_placeholders(language):
     assert catalogue.keys() == ENTRIES.keys()
     for key, entry in catalogue.items():
         assert placeholders(entry) == placeholders(ENTRIES[key]), key
-        assert entry != ENTRIES[key] or not re.search(r"[a-z]+ [a-z]+", entry), key
+        has_words = re.search("[a-z]", re.sub(r"\{.*?\}", "", entry))
+        assert entry != ENTRIES[key] or not has_words, key
 
 
 def test_every_key_in_the_source_exists_and_gets_its_values():
@@ -79,9 +80,16 @@ def test_every_key_in_the_source_exists_and_gets_its_values():
         given = {keyword.arg for keyword in call.keywords}
         choice = call.args[0]
         for key in (choice.body, choice.orelse) if isinstance(choice, ast.IfExp) else (choice,):
-            if isinstance(key, ast.Constant) and "." in key.value:
+            if isinstance(key, ast.Constant):
                 needed = {name for name in placeholders(ENTRIES[key.value]) if name.isidentifier()}
                 assert None in given or needed <= given, key.value
+
+
+def test_what_looks_like_a_key_is_one():
+    groups = {key.partition(".")[0] for key in ENTRIES} - {"term"}
+    keys = {text for text in literals() if re.fullmatch(r"\w+\.\w*[a-z]", text)}
+
+    assert {key for key in keys if key.partition(".")[0] in groups} - ENTRIES.keys() == set()
 
 
 def test_every_key_is_used():
@@ -122,8 +130,8 @@ def test_the_entries_for_pythons_messages_are_its_own_words():
 
 
 def test_no_sentence_of_a_refusal_or_a_warning_bypasses_the_catalogues():
-    # Descriptions for tools/list, lists of words, and the data of a sample event.
-    exempt = {"models.py", "known_states.py", "sample.py"}
+    # Descriptions for tools/list, reasons for the log, lists of words, and a sample event.
+    exempt = {"models.py", "reasons.py", "known_states.py", "sample.py"}
     paths = [*(SOURCE / "subscriptions").rglob("*.py"), *(SOURCE / "review").rglob("*.py")]
     plain = []
     for path in (path for path in paths if path.name not in exempt):

@@ -4,7 +4,7 @@ import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
 from custom_components.ha_claude_mcp.const import DOMAIN
-from custom_components.ha_claude_mcp.delivery.text.web_access import has_web_access
+from custom_components.ha_claude_mcp.delivery.writer import has_web_access
 from homeassistant.config_entries import ConfigSubentryData
 from homeassistant.helpers import entity_registry as er, issue_registry as ir
 from tests.repairs import details

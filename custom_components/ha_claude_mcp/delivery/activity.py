@@ -15,7 +15,7 @@ from ..alerts.message import Stage
 from ..const import DOMAIN, EVENT_NOTIFICATION, TITLE
 from ..subscriptions.store import EventSubscriptionStore
 from ..subscriptions.triggers import BriefingTrigger
-from .text.markup import clean_title
+from ..wording.markup import clean_title
 
 EVENT_ACTIVITY = f"{DOMAIN}_activity"
 WINDOW_SECONDS = 60

@@ -12,11 +12,11 @@ from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from ..alerts.message import Stage
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
+from ..common.text import Reader
 from ..const import DOMAIN
 from .groups import Payload
 from .notification import Notification
 from .payload import message_key
-from .text.phrases import phrase
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ class Buttons:
         return tuple(
             {
                 "action": _ACTION.format(button=button, token=token),
-                "title": phrase(self._hass.config.language, f"{button}_button"),
+                "title": Reader.of(self._hass).say(f"phone.{button}_button"),
             }
             for button in _BUTTONS
         )

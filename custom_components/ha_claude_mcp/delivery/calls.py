@@ -14,7 +14,7 @@ from homeassistant.core import Context, HomeAssistant, ServiceResponse
 from ..common.text import Text
 from ..const import DOMAIN
 from ..home.redact import scrub_error
-from .text.naming import one_line
+from ..wording.markup import one_line
 
 _LOGGED_ERRORS: ContextVar[list[str]] = ContextVar("logged_errors")
 

@@ -10,12 +10,12 @@ from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import HomeAssistant
 
 from ..alerts.match import Match
+from ..common.text import Reader
 from ..home.access import Access
 from ..subscriptions.triggers import ENTITY_SILENT
+from ..wording.message import plain_message
+from ..wording.names import entity_name
 from .notification import Notification
-from .text.naming import entity_name
-from .text.phrases import phrase
-from .text.plain import PlainMessage
 
 _OF_STATES = (EVENT_STATE_CHANGED, ENTITY_SILENT)
 # Activity shows these to every user.
@@ -50,8 +50,8 @@ def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> l
         return [whole]
     bare = _bare(notification)
     if notification.is_test:
-        bare.text = phrase(hass.config.language, "test")
-    bare.text = (bare.text or "") + str(PlainMessage(hass, bare))
+        bare.text = Reader.of(hass).say("message.test")
+    bare.text = (bare.text or "") + plain_message(hass, bare)
     return [whole, Version(text=bare.text, about=named_entities(hass, bare), is_for_admins=False)]
 
 

@@ -16,8 +16,8 @@ from ..common.storage import FileFormat, GuardedFile, StoredData
 from ..common.text import pack_values, unpack_values
 from ..const import DOMAIN
 from ..home.access import Access
+from ..wording.names import entity_name
 from .disclosure import HiddenNames
-from .text.naming import entity_name
 
 # Version 1.2 adds `translatable` to an entry whose delivery failed.
 # Version 1.3 adds `about`, the entities that an entry names. Readers do not get it.

@@ -12,13 +12,13 @@ from ..common.storage import StoredData
 from ..common.text import Joined, pack_values, unpack_values
 from ..subscriptions.models import Subscription
 from ..subscriptions.schema import KNOWN_KEYS
+from ..wording.message import LATE_SECONDS
 
 SENT = "sent"
 SENDING = "sending"
 FAILED = "failed: "
 # The target took the message, but would not tell of a failure.
 HANDED_OVER = "handed over"
-LATE_SECONDS = 60
 
 
 @dataclass(slots=True, eq=False)

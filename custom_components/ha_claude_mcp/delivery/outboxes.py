@@ -13,6 +13,8 @@ from ..alerts.message import Stage
 from ..common.text import Text
 from ..const import DOMAIN
 from ..options import Options
+from ..wording.message import plain_message, with_age
+from ..wording.outages import is_about_outage, names_a_gap, outage_summary, still_offline
 from .backlog import is_too_old, outdated
 from .buttons import Buttons
 from .calls import CallFailedError
@@ -23,8 +25,6 @@ from .payload import PushDetails, occurrence_key
 from .progress import Progress, log_sending
 from .sidebar import Sidebar
 from .targets import BUILT_IN, Targets, named_targets, targets_of
-from .text.outages import is_about_outage, names_a_gap, outage_summary, still_offline
-from .text.plain import PlainMessage, with_age
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -269,17 +269,17 @@ class Outboxes:
             rest = self._present.still_clear(notification)
             if rest and rest is not notification.batch:
                 notification = replace(notification, batch=rest)
-                notification.text = str(PlainMessage(self._hass, notification))
+                notification.text = plain_message(self._hass, notification)
         if notification.is_test or not (is_late or notification.retrying):
             return notification
         batch = self._present.updated(notification.subscription, notification.batch)
         copy = replace(notification, batch=batch)
         if notification.stage is Stage.REMINDER:
             if is_late:
-                copy.text = str(PlainMessage(self._hass, replace(copy, created_at=now)))
+                copy.text = plain_message(self._hass, replace(copy, created_at=now))
             return copy
         if notification.stage is Stage.ALERT and any(item.has_ended for item in batch.items):
-            copy.text = str(PlainMessage(self._hass, copy))
+            copy.text = plain_message(self._hass, copy)
         if is_late:
             copy.text = with_age(self._hass, str(copy.text), batch.first_match.time)
         return copy

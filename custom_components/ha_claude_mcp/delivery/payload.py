@@ -9,10 +9,10 @@ from homeassistant.core import split_entity_id
 from homeassistant.helpers.json import json_bytes
 
 from ..alerts.message import Stage
+from ..common.text import Reader
 from ..subscriptions.models import PRIORITIES
 from .groups import Payload, with_defaults
 from .notification import Notification
-from .text.phrases import phrase
 
 # A push holds 4 kB in all, and the push service adds keys of its own.
 MAX_PAYLOAD_BYTES = 3700
@@ -93,9 +93,9 @@ class PushDetails:
         # A channel keeps its first importance, so each priority needs its own.
         match self.priority:
             case "low":
-                return {"channel": phrase(language, "quiet_channel"), "importance": "low"}
+                return {"channel": Reader(language).say("phone.quiet_channel"), "importance": "low"}
             case "high":
-                channel = phrase(language, "urgent_channel")
+                channel = Reader(language).say("phone.urgent_channel")
                 return {"channel": channel, "importance": "high", "priority": "high"}
             case "critical":
                 return {"channel": "alarm_stream", "importance": "high", "priority": "high"}

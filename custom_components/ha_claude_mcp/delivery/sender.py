@@ -9,10 +9,12 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..alerts.loop_guard import LoopGuard
-from ..common.text import Text
+from ..common.text import Reader, Text
 from ..common.times import local_iso
 from ..const import DOMAIN, EVENT_NOTIFICATION
 from ..options import Options
+from ..wording.briefing import BriefingText
+from ..wording.message import plain_message
 from .audience import async_load_users
 from .calls import CallFailedError
 from .disclosure import named_entities
@@ -20,10 +22,7 @@ from .inbox import Entry, Inbox
 from .notification import Notification
 from .outboxes import Outboxes, is_gathered
 from .progress import Progress
-from .text.ai_task import AiTaskClient
-from .text.briefing import BriefingText
-from .text.phrases import phrase
-from .text.plain import PlainMessage
+from .writer import AiTaskClient
 
 # How long a slow target may delay the inbox entry, and then the fallback.
 _SLOW_TARGET_SECONDS = 2
@@ -107,11 +106,11 @@ class NotificationSender:
             # What could not be seen is never left to the model.
             doubts = BriefingText(self._hass, briefing, skipped=notification.batch.count - 1).doubts
             text = f"{text}\n{doubts}".strip()
-        text = text or str(PlainMessage(self._hass, notification))
+        text = text or plain_message(self._hass, notification)
         if notification.is_test:
-            text = phrase(language, "test") + text
+            text = Reader(language).say("message.test") + text
         if notification.batch.is_slowed:
-            text += "\n" + phrase(language, "slowed")
+            text += "\n" + Reader(language).say("message.slowed")
         notification.text = text
         self._progress.record_change(notification)
 

@@ -17,15 +17,15 @@ from homeassistant.helpers.singleton import singleton
 
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
+from ..common.text import Reader
 from ..const import DOMAIN
 from ..home.access import ASSIST
+from ..wording.markup import clean_title, escape_markdown
+from ..wording.message import with_age
 from .audience import all_may_read, async_load_users
 from .disclosure import Version, versions_of
 from .notification import Notification
 from .payload import message_key, occurrence_key
-from .text.markup import clean_title, escape_markdown
-from .text.phrases import phrase
-from .text.plain import with_age
 
 # They stay until someone dismisses them, so each subscription reuses a few.
 _SHOWN_PER_SUBSCRIPTION = 20
@@ -142,16 +142,16 @@ class Sidebar:
         return len(unread["versions"])
 
     def _post(self, notification_id: str, unread: _Unread, *, is_new: bool = False) -> None:
-        hass, language = self._hass, self._hass.config.language
+        hass, say = self._hass, Reader.of(self._hass).say
         shown = unread["shown"] = self._readable(unread)
         versions = unread["versions"]
-        text = versions[shown]["text"] if shown < len(versions) else phrase(language, "withheld")
+        text = versions[shown]["text"] if shown < len(versions) else say("sidebar.withheld")
         if not is_new:  # Core dates it from now.
             text = with_age(hass, text, unread["time"])
         if unread.get("is_fallback"):
-            text += "\n\n" + phrase(language, "undelivered")
+            text += "\n\n" + say("sidebar.undelivered")
         if shown:
-            text += "\n\n" + phrase(language, "read_it_whole")
+            text += "\n\n" + say("sidebar.read_it_whole")
         # Its title is never read as markup.
         persistent_notification.async_create(
             hass, escape_markdown(text), clean_title(unread["title"]), notification_id

@@ -11,7 +11,7 @@ from ..common.storage import StoredData
 from ..common.text import pack_values, unpack_values
 from ..common.timer import DeadlineTimer
 from ..subscriptions.models import Subscription
-from .text.prompt import RECENT_HOURS
+from ..wording.prompt import RECENT_HOURS
 
 _REMEMBERED_MATCHES = 50
 

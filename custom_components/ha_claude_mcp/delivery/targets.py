@@ -13,6 +13,7 @@ from ..common.text import Text
 from ..home.access import Access
 from ..options import Options
 from ..subscriptions.models import Subscription
+from ..wording.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
 from . import groups
 from .audience import is_deactivated
 from .calls import (
@@ -35,7 +36,6 @@ from .phone import (
     service_of,
 )
 from .providers import provider_of
-from .text.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
 
 BUILT_IN = groups.BUILT_IN
 SEND_SECONDS = 10

@@ -10,7 +10,7 @@ from homeassistant.util.hass_dict import HassKey
 from ..common.errors import clip
 from ..common.text import in_language
 from ..const import DOMAIN
-from ..delivery.text.markup import escape_markdown
+from ..wording.markup import escape_markdown
 
 _DETAILS: HassKey[dict[str, str]] = HassKey(f"{DOMAIN}.issue_details")
 _SHOWN_ITEMS = 10

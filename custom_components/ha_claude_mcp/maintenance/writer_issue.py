@@ -6,7 +6,7 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.event import async_track_entity_registry_updated_event
 
-from ..delivery.text.web_access import has_web_access
+from ..delivery.writer import has_web_access
 from ..options import Options
 from .issues import async_clear_issue, async_raise_issue
 

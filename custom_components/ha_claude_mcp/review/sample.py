@@ -8,7 +8,7 @@ from homeassistant.core import State
 
 from ..alerts.match import Match
 from ..alerts.redaction import redact_match
-from ..delivery.text.phrases import phrase
+from ..common.text import Reader
 from ..home.access import Access
 from ..home.conditions import Threshold
 from ..home.membership import Membership
@@ -41,7 +41,10 @@ def _sample(language: str, subscription: Subscription, states: list[State]) -> M
     event_type, trigger, now = subscription.event_type, subscription.trigger, time.time()
     if event_type == AUTOMATION_FAILED:
         runs = [state.entity_id for state in states if state.domain in ("automation", "script")]
-        details = {"name": phrase(language, "example"), "error": phrase(language, "example_error")}
+        details = {
+            "name": Reader(language).say("sample.name"),
+            "error": Reader(language).say("sample.error"),
+        }
         return Match(now, event_type, next(iter(runs), None), details=details)
     if isinstance(trigger, CheckTrigger | SituationTrigger):
         if not subscription.to_state and not subscription.threshold:

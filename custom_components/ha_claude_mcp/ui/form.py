@@ -13,14 +13,13 @@ from homeassistant.helpers.http import current_request
 
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language
-from ..delivery.text.markup import escape_markdown
-from ..delivery.text.naming import one_line
 from ..home.access import AdminAccess
 from ..manager import Changes, UnknownSubscriptionError
 from ..runtime import Runtime
 from ..subscriptions.models import Subscription
 from ..tools.manage.alerts import ended_notes
 from ..tools.tool import Call
+from ..wording.markup import escape_markdown, one_line
 from .form_choices import async_choices
 from .form_reader import FormReader
 from .form_review import async_review_placeholders

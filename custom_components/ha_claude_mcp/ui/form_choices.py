@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from homeassistant.const import STATE_OFF, STATE_ON, STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 
+from ..common.text import Reader
 from ..delivery.phone import find_phone
 from ..delivery.targets import BUILT_IN, usable_targets
-from ..delivery.text.describe_phrases import describing
-from ..delivery.text.naming import entity_name, value_words
 from ..home.catalog import Catalog
 from ..home.items import Facet
 from ..home.resolve import resolve_items
@@ -18,6 +17,7 @@ from ..home.traits import trait
 from ..review.known_states import possible_states
 from ..subscriptions.models import MAX_PATTERNS
 from ..tools.tool import Call
+from ..wording.names import EntityKind, entity_name
 from .form_values import Values, filter_items
 
 _ENTITIES_ASKED_FOR_STATES = 50
@@ -42,7 +42,7 @@ async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> 
     words: defaultdict[str, set[str]] = defaultdict(set)
     for entity_id, of_one in possible.items():
         for state in of_one:
-            words[state].add(value_words(hass, entity_id, state, None))
+            words[state].add(EntityKind.of(hass, entity_id).value_words(state))
     states = {state: state for state in (STATE_ON, STATE_OFF)} if not words else {}
     for state in sorted(words):
         states[state] = " / ".join(sorted(words[state])[:_WORDS_FOR_A_STATE])
@@ -57,7 +57,7 @@ async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> 
 
 def _target_label(hass: HomeAssistant, target: str) -> str:
     if target == BUILT_IN:
-        return describing(hass.config.language, "sidebar")
+        return Reader.of(hass).say("describe.sidebar")
     phone = find_phone(hass, target)
     # A phone has both a service and an entity, so its name alone would not tell them apart.
     name = phone.title if phone else entity_name(hass, target)

@@ -10,9 +10,9 @@ from homeassistant.helpers.translation import async_get_translations
 
 from ..common.text import Reader
 from ..const import DOMAIN, SUBENTRY_TYPE
-from ..delivery.text.amounts import duration_words
-from ..delivery.text.naming import entity_name
 from ..subscriptions.models import SETTABLE_FIELDS
+from ..wording.amounts import exact_duration
+from ..wording.names import entity_name
 
 _FORM = f"component.{DOMAIN}.config_subentries.{SUBENTRY_TYPE}.step.edit."
 _FORM_FIELDS = {"entity_filter": "entities", "between": "between_start"}
@@ -72,7 +72,7 @@ class FormReader(Reader):
 
     def _option(self, field: str, value: str) -> str:
         if field.endswith("_seconds") and value.isdecimal():
-            return duration_words(self.language, int(value)) or value
+            return self.render(exact_duration(int(value))) or value
         label = self.translations.get(f"component.{DOMAIN}.selector.{field}.options.{value}", value)
         # After a colon, an option explains itself.
         return label.replace("\N{FULLWIDTH COLON}", ":").partition(":")[0]

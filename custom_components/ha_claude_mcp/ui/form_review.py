@@ -9,18 +9,21 @@ from ..alerts.match import Match
 from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language
-from ..delivery.text.amounts import clock_time
-from ..delivery.text.briefing import BriefingText
-from ..delivery.text.describe import describe
-from ..delivery.text.markup import escape_markdown
-from ..delivery.text.naming import Names, entity_name, one_line
+from ..delivery.phone import find_phone
+from ..delivery.targets import BUILT_IN, targets_of
 from ..manager import Changes
+from ..options import Options
 from ..review.preview import async_preview
 from ..review.report import Review
 from ..subscriptions.models import UNSAVED_ID, Subscription
 from ..subscriptions.triggers import BriefingTrigger
 from ..tools.manage.replies import async_review_for
 from ..tools.tool import Call
+from ..wording.amounts import clock_time
+from ..wording.briefing import BriefingText
+from ..wording.description import describe
+from ..wording.markup import escape_markdown, one_line
+from ..wording.names import Names, entity_name
 from .form_reader import FormReader
 
 _NAMED_ENTITIES = 5
@@ -49,10 +52,23 @@ async def async_review_placeholders(
         own_notes.insert(0, in_language(call.hass, _CHANGED_MEANWHILE))
     return {
         "name": escape_markdown(one_line(draft.name, 200)),
-        "sentence": escape_markdown(describe(call.hass, draft, call.runtime.options)),
+        "sentence": escape_markdown(sentence_for(call.hass, draft, call.runtime.options)),
         "replay": replay,
         "notes": _bullets([*own_notes, *map(reader.render, notes)]),
     }
+
+
+def sentence_for(hass: HomeAssistant, subscription: Subscription, options: Options) -> str:
+    """Return the sentence that says what a subscription watches and where it sends."""
+    targets = [_target_name(hass, target) for target in targets_of(hass, subscription, options)]
+    return describe(hass, subscription, targets, exposed_only=options.exposed_only)
+
+
+def _target_name(hass: HomeAssistant, target: str) -> str | None:
+    if target == BUILT_IN:
+        return None
+    phone = find_phone(hass, target)
+    return phone.title if phone and not hass.states.get(target) else entity_name(hass, target)
 
 
 async def _async_replay(call: Call, draft: Subscription, review: Review) -> tuple[str, list[str]]:

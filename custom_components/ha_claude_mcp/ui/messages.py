@@ -10,8 +10,8 @@ from ..common.text import Text, in_language
 from ..delivery.inbox import Entry
 from ..delivery.notification import FAILED, HANDED_OVER, SENDING, SENT, failure_cause
 from ..delivery.targets import BUILT_IN
-from ..delivery.text.markup import escape_markdown
-from ..delivery.text.naming import entity_name, one_line
+from ..wording.markup import escape_markdown, one_line
+from ..wording.names import entity_name
 
 MESSAGES_PER_PAGE = 10
 _MAX_TEXT = 4000

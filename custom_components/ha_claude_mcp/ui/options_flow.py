@@ -16,7 +16,7 @@ from ..const import (
     CONF_NOTIFY,
 )
 from ..delivery.targets import notify_services
-from ..delivery.text.web_access import has_web_access
+from ..delivery.writer import has_web_access
 from ..options import Options
 from ..runtime import Runtime
 from .guide import connector_needs, guide_placeholders, needs_token

@@ -8,9 +8,8 @@ from homeassistant.helpers.storage import STORAGE_DIR
 
 from ..common.text import Text, in_language, joined
 from ..const import DOMAIN
-from ..delivery.text.markup import escape_markdown
-from ..delivery.text.naming import one_line
 from ..subscriptions.store import STORAGE_KEY
+from ..wording.markup import escape_markdown, one_line
 
 _NOTICE = f"{DOMAIN}_removed"
 

@@ -14,9 +14,9 @@ from homeassistant.helpers.translation import async_get_translations
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language
 from ..const import DOMAIN, SUBENTRY_TYPE, TITLE
-from ..delivery.text.markup import escape_markdown
 from ..manager import UnknownSubscriptionError
 from ..runtime import ClaudeMcpConfigEntry
+from ..wording.markup import escape_markdown
 from .pace import Pace
 
 _LOGGER = logging.getLogger(__name__)

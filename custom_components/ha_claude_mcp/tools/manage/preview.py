@@ -12,11 +12,11 @@ from ...briefing.compose import async_compose
 from ...common.errors import RefusedError
 from ...common.replies import Reply
 from ...common.times import local_iso
-from ...delivery.text.briefing import BriefingText
 from ...review import preview as past_week
 from ...review.report import Review
 from ...subscriptions.models import Subscription
 from ...subscriptions.triggers import BriefingTrigger
+from ...wording.briefing import BriefingText
 from ..arguments import Arguments
 from ..tool import Call
 from .lookup import async_draft

@@ -2,8 +2,8 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.delivery.text import terms
-from custom_components.ha_claude_mcp.delivery.text.phrases import phrase
+from custom_components.ha_claude_mcp.common.text import Reader
+from custom_components.ha_claude_mcp.wording.match import trigger_text
 from homeassistant.helpers import entity_registry as er, translation
 from homeassistant.setup import async_setup_component
 from tests.watch import DOOR
@@ -190,8 +190,8 @@ async def test_automation_s_run_and_its_effect(watch, hass):
     ],
 )
 async def test_triggers(description, words):
-    assert terms.trigger_words("zh-Hant", description) == words
-    assert terms.trigger_words("en", description) == description
+    assert Reader("zh-Hant").render(trigger_text(description)) == words
+    assert trigger_text(description) == description
 
 
 @pytest.mark.parametrize(
@@ -204,4 +204,4 @@ async def test_triggers(description, words):
     ],
 )
 async def test_a_name_stays_as_it_is_and_has_a_space_only_if_latin(name, expected):
-    assert phrase("zh-Hant", "rang", who=name, time="12:00") == expected
+    assert Reader("zh-Hant").say("message.rang", who=name, time="12:00") == expected

@@ -1,21 +1,20 @@
 """Words a selector and the values of its entities, without finding out which it selects."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 import re
 from typing import Literal
 
 from homeassistant.core import HomeAssistant
 
-from ...common.validators import to_number
-from ...home.conditions import GAP_STATES
-from ...home.group_names import group_name
-from ...home.items import Facet, Item, Term
-from ...home.redact import holds_a_secret, is_secret, scrub
-from .describe_phrases import describing
-from .labels import EntityKind, core_text
-from .naming import attribute_words, entity_name, kind_value_words, one_line, unit_words
-from .spacing import joined
+from ..common.text import Reader, joined, listed
+from ..common.validators import to_number
+from ..home.conditions import GAP_STATES
+from ..home.group_names import group_name
+from ..home.items import Facet, Item, Term
+from ..home.redact import holds_a_secret, is_secret, scrub
+from .markup import one_line
+from .names import EntityKind, core_text, entity_name
 
 type Quantifier = Literal["any", "every", "no"]
 
@@ -29,30 +28,28 @@ _THINGS = ("door", "garage_door", "window", "lock", "plug")
 _OWN_NOUNS = ("battery", "person")
 _LIKE_A_CODE = re.compile(r"\d{4,}")
 _MAX_TERMS = 4
+_QUANTIFIERS = {"any": "selection.any", "every": "selection.every", "no": "selection.no"}
 
 
-class Wording:
-    """The home's language, and how many entries of a list are named before the rest is counted."""
+class Phrasing:
+    """Words the names and lists of one description. A list names `shown` entries at most."""
 
     def __init__(self, hass: HomeAssistant, shown: int) -> None:
         self.hass = hass
         self.shown = shown
-        self.say = partial(describing, hass.config.language)
+        self.reader = Reader.of(hass)
+        self.say = self.reader.say
 
-    def listed[T](self, entries: Sequence[T], word: Callable[[T], str], last: str = "or") -> str:
+    def listed[T](
+        self, entries: Sequence[T], word: Callable[[T], str], style: str = "list_or"
+    ) -> str:
         """Return the first entries and a count of the others."""
-        words = [word(entry) for entry in entries[: self.shown]]
-        if rest := len(entries) - len(words):
-            words.append(self.say("more", count=rest))
-        return self.join(f"last_{last}", [self.join("comma", words[:-1]), words[-1]])
-
-    def join(self, separator: str, texts: Iterable[str]) -> str:
-        """Put one of the phrases between the texts that are not empty."""
-        return joined(self.hass.config.language, self.say(separator), filter(None, texts))
+        words = listed(map(word, entries), limit=self.shown, total=len(entries), style=style)
+        return self.reader.render(words)
 
     def name(self, text: str) -> str:
         """Return something's name, short and with no secret."""
-        return self.say("quoted", name=short(text))
+        return self.say("selection.quoted", name=short(text))
 
     def entity(self, entity_id: str) -> str:
         """Return an entity's name."""
@@ -67,10 +64,10 @@ class Wording:
 class Selection:
     """The entities of a filter or of one side of a condition, and perhaps their attribute."""
 
-    def __init__(self, wording: Wording, items: Sequence[Item], attribute: str | None) -> None:
-        self._wording = wording
-        self._hass = wording.hass
-        self._say = wording.say
+    def __init__(self, phrasing: Phrasing, items: Sequence[Item], attribute: str | None) -> None:
+        self._phrasing = phrasing
+        self._hass = phrasing.hass
+        self._say = phrasing.say
         self._attribute = attribute
         self.included = [item for item in items if not item.excludes]
         self._excluded = [item for item in items if item.excludes]
@@ -82,32 +79,36 @@ class Selection:
 
     def who(self, quantifier: Quantifier = "any", *, if_open: str | None = None) -> str:
         """Return the entities. `if_open` stands for all of the home's."""
-        wording = self._wording
+        phrasing = self._phrasing
         if self.included:
             word = partial(self._item, quantifier)
-            who = wording.listed(self.included, word, "or" if quantifier == "any" else "and")
+            who = phrasing.listed(
+                self.included, word, "list_or" if quantifier == "any" else "list_and"
+            )
         else:
-            who = if_open or self._say(quantifier, kind=self._say("entity"), places="")
+            who = if_open or self._say(
+                _QUANTIFIERS[quantifier], kind=self._say("selection.entity"), places=""
+            )
         if self._excluded:
-            others = wording.listed(self._excluded, partial(self._item, "any"), "or")
-            who = self._say("except", who=who, others=others)
+            others = phrasing.listed(self._excluded, partial(self._item, "any"))
+            who = self._say("selection.except", who=who, others=others)
         if not (attribute := self._attribute):
             return who
-        names = {attribute_words(self._hass, kind, attribute) for kind in self.kinds} - {attribute}
+        names = {kind.attribute_name(attribute) for kind in self.kinds} - {attribute}
         name = short(names.pop() if len(names) == 1 else attribute)
-        return self._say("attribute", who=who, attribute=self._within_a_sentence(name))
+        return self._say("selection.attribute", who=who, attribute=self._within_a_sentence(name))
 
     def values(self, values: Sequence[str]) -> str:
         """Return some states, or values of the attribute."""
         if self.may_hold_a_secret and not GAP_STATES.issuperset(values):
-            return self._say("hidden_value")
-        return self._wording.listed(values, self._value)
+            return self._say("selection.hidden_value")
+        return self._phrasing.listed(values, self._value)
 
     def amount(self, number: object) -> str:
         """Return a bound, with the unit if all entities are known to have the same."""
         if self.may_hold_a_secret:
-            return self._say("hidden_value")
-        units = {unit_words(self._hass, kind) for kind in self.kinds}
+            return self._say("selection.hidden_value")
+        units = {kind.unit_words() for kind in self.kinds}
         unit = units.pop() if len(units) == 1 and not self._attribute else ""
         digits = str(number).removesuffix(".0") if isinstance(number, float) else number
         return short(f"{digits} {unit}")
@@ -115,7 +116,9 @@ class Selection:
     @cached_property
     def kinds(self) -> set[EntityKind]:
         """Return the kinds of entity that the items can select, as far as they say."""
-        return {kind for item in self.included for kind in self._kinds_of(item)} or {EntityKind("")}
+        return {kind for item in self.included for kind in self._kinds_of(item)} or {
+            EntityKind(self._hass, "")
+        }
 
     @cached_property
     def may_hold_a_secret(self) -> bool:
@@ -141,9 +144,11 @@ class Selection:
             for value in term.values
         ]
         for name in classes:
-            yield from (EntityKind(domain, name) for domain in domains or self._domains_of(name))
+            yield from (
+                EntityKind(self._hass, domain, name) for domain in domains or self._domains_of(name)
+            )
         if not classes:
-            yield from map(EntityKind, domains or [""])
+            yield from (EntityKind(self._hass, domain) for domain in domains or [""])
 
     def _domains_of(self, device_class: str) -> list[str]:
         return [item for item in _DOMAINS_WITH_CLASSES if self._kind_name(item, device_class)]
@@ -153,30 +158,30 @@ class Selection:
 
     def _value(self, value: str) -> str:
         if _LIKE_A_CODE.fullmatch(value) and not all(kind.unit for kind in self.kinds):
-            return self._say("hidden_value")
+            return self._say("selection.hidden_value")
         if to_number(value) is not None:
             return self.amount(value)
         # A class such as moisture also has sensors, which give a number and are never Wet.
         classes = {kind.device_class for kind in self.kinds if kind.domain == "binary_sensor"}
-        kinds = self.kinds - {EntityKind("sensor", name) for name in classes if name}
-        labels = {kind_value_words(self._hass, kind, value, self._attribute) for kind in kinds}
+        kinds = self.kinds - {EntityKind(self._hass, "sensor", name) for name in classes if name}
+        labels = {kind.value_words(value, self._attribute) for kind in kinds}
         # One state is Open for a door and Detected for a motion sensor.
         words = "/".join(sorted(labels - {value})) or value
-        return self._say("value", value=short(words if len(words) <= _NAME_CHARACTERS else value))
+        return self._say(
+            "selection.value", value=short(words if len(words) <= _NAME_CHARACTERS else value)
+        )
 
     def _item(self, quantifier: str, item: Item) -> str:
         if _is_an_id(item):
-            return self._wording.entity(item.terms[0].values[0])
+            return self._phrasing.entity(item.terms[0].values[0])
         terms = [self._as_domain(term) for term in item.terms[:_MAX_TERMS]]
         kinds = [term for term in terms if term.facet is Facet.CLASS][:1]
         kinds = kinds or [term for term in terms if term.facet is Facet.DOMAIN][:1]
         places = [self._place(term) for term in terms if term not in kinds]
         if rest := len(item.terms) - len(terms):
-            places.append(self._say("place_more", count=rest))
-        kind = self._kind(kinds[0]) if kinds else self._say("entity")
-        return self._say(
-            quantifier, kind=kind, places=joined(self._hass.config.language, "", places)
-        )
+            places.append(self._say("selection.place_more", count=rest))
+        kind = self._kind(kinds[0]) if kinds else self._say("selection.entity")
+        return self._say(_QUANTIFIERS[quantifier], kind=kind, places=joined("", places))
 
     def _as_domain(self, term: Term) -> Term:
         """Read `light.*` as `domain:light`."""
@@ -185,11 +190,11 @@ class Selection:
         return Term(Facet.DOMAIN, domains) if is_domains else term
 
     def _kind(self, term: Term) -> str:
-        return self._wording.listed(term.values, partial(self._noun, term.facet))
+        return self._phrasing.listed(term.values, partial(self._noun, term.facet))
 
     def _noun(self, facet: Facet | None, value: str) -> str:
         if value in _OWN_NOUNS:
-            return self._say(f"noun_{value}")
+            return self._say(f"selection.noun_{value}")
         if facet is Facet.DOMAIN:
             name = self._kind_name(value)
         else:
@@ -197,15 +202,17 @@ class Selection:
             name = self._kind_name(domains[0], value) if domains else None
             is_sensed = name and domains[0] in _SENSORS and {*domains} <= {*_SENSORS, "event"}
             if is_sensed and value not in _THINGS:
-                name = self._say("sensor_of_class", name=name)
+                name = self._say("selection.sensor_of_class", name=name)
         return self._within_a_sentence(short(name or value))
 
     def _place(self, term: Term) -> str:
-        wording = self._wording
+        phrasing = self._phrasing
         if term.facet in (Facet.CLASS, Facet.DOMAIN):
-            return self._say("place_kind", names=self._kind(term))
-        word = partial(wording.registered, term.facet) if term.facet else wording.name
-        return self._say(f"place_{term.facet or 'id'}", names=wording.listed(term.values, word))
+            return self._say("selection.place_kind", names=self._kind(term))
+        word = partial(phrasing.registered, term.facet) if term.facet else phrasing.name
+        return self._say(
+            f"selection.place_{term.facet or 'id'}", names=phrasing.listed(term.values, word)
+        )
 
     def _within_a_sentence(self, label: str) -> str:
         """Take the capital off one of core's English labels."""

@@ -9,17 +9,15 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.json import json_dumps
 from homeassistant.util import dt as dt_util
 
-from ...alerts.briefing import Briefing
-from ...alerts.message import CountedMatch, Stage
-from ...home.redact import scrub
-from ...subscriptions.models import Subscription
-from ...subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
-from ..notification import Notification
-from .amounts import elapsed_words
+from ..alerts.briefing import Briefing
+from ..alerts.message import CountedMatch, Stage
+from ..home.redact import scrub
+from ..subscriptions.models import Subscription
+from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
 from .briefing import BriefingText
-from .life import is_last_reminder, seconds_lasted
-from .lists import EntityLists
-from .naming import Names
+from .entity_lists import EntityLists
+from .message import Message, is_last_reminder, time_lasted
+from .names import Names
 
 RECENT_HOURS = 12
 _CONDITION_KEYS = (
@@ -71,14 +69,14 @@ Unless the wishes say otherwise, write at most five short lines in the language 
 {language}. Reply with the briefing alone, as plain text with no Markdown and no links."""
 
 
-def build_prompt(hass: HomeAssistant, notification: Notification) -> str:
+def build_prompt(hass: HomeAssistant, message: Message) -> str:
     """Return the instructions for the AI Task entity."""
-    subscription = notification.subscription
-    item = notification.batch.items[0]
+    subscription = message.subscription
+    item = message.batch.items[0]
     if item.match.briefing:
         return _briefing_prompt(hass, subscription, item.match.briefing)
     lists = _list_facts(EntityLists(hass, subscription, item.match))
-    stage = _stage(notification)
+    stage = _stage(message)
     more = "Name each entity in true_of, no_value_from and at_that_time. " if lists else ""
     if stage:
         more += "Begin with what this_message says, even if the wishes are about the alert. "
@@ -88,7 +86,7 @@ def build_prompt(hass: HomeAssistant, notification: Notification) -> str:
         "now": _local(time.time()),
         "this_message": stage,
         "event": _item_facts(hass, item, subscription.attribute) | lists,
-        "recent_history": None if stage else _recent_history(notification),
+        "recent_history": None if stage else _recent_history(message),
     }
     data = _as_data(facts)
     wishes = scrub(subscription.description) or "None: say what happened."
@@ -145,13 +143,13 @@ def _list_facts(lists: EntityLists) -> dict[str, Any]:
     )
 
 
-def _stage(notification: Notification) -> str | None:
-    if notification.stage is Stage.ALERT:
-        return _PAST if notification.batch.has_ended else None
-    lasted = elapsed_words("en", seconds_lasted(notification))
-    if notification.stage is Stage.RESOLVED:
+def _stage(message: Message) -> str | None:
+    if message.stage is Stage.ALERT:
+        return _PAST if message.batch.has_ended else None
+    lasted = time_lasted(message)
+    if message.stage is Stage.RESOLVED:
         return f"An all-clear: it is over, after {lasted}. The event is how it ended."
-    which = "The last reminder" if is_last_reminder(notification) else "A reminder"
+    which = "The last reminder" if is_last_reminder(message) else "A reminder"
     return f"{which}: it is not over, and has lasted {lasted}."
 
 
@@ -159,13 +157,13 @@ def _state_words(state: str | None, words: str | None) -> str | None:
     return words if not state or not words or state in words.lower() else f"{state} ({words})"
 
 
-def _recent_history(notification: Notification) -> str | None:
-    if not notification.earlier:
+def _recent_history(message: Message) -> str | None:
+    if not message.earlier:
         return None
-    count = len(notification.earlier) + 1
+    count = len(message.earlier) + 1
     return (
         f"This has now happened {count} times in the last {RECENT_HOURS} hours. "
-        f"The time before was {_local(notification.earlier[-1])}."
+        f"The time before was {_local(message.earlier[-1])}."
     )
 
 

@@ -7,21 +7,24 @@ from homeassistant.const import UnitOfTime
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
-from ...alerts.briefing import Briefing, Fact, Section, Use
-from ...home.redact import scrub
-from .amounts import elapsed_words
-from .briefing_phrases import BRIEFING_PHRASES
-from .lists import fitting
-from .naming import one_line, placed_name, value_words
-from .phrases import phrase
-from .spacing import filled
-from .terms import UNITS, term
+from ..alerts.briefing import Briefing, Fact, Section, Use
+from ..common.text import Reader, Term, Text, joined, listed
+from ..home.redact import scrub
+from .amounts import rounded_duration
+from .markup import one_line
+from .names import EntityKind, placed_name
 
 # Four such lines and the doubts fit a push.
 _LINE_BYTES = 550
 _NAME_CHARACTERS = 60
 _WEEK_DAYS = 7
 _WHOLE_FROM = 100
+_HEADINGS = {
+    "attention": "briefing.attention",
+    "unusual": "briefing.unusual",
+    "events": "briefing.events",
+    "energy": "briefing.energy",
+}
 
 
 class BriefingText:
@@ -31,21 +34,23 @@ class BriefingText:
         self._hass = hass
         self._briefing = briefing
         self._skipped = skipped
-        self._language = hass.config.language
-        self._phrases = BRIEFING_PHRASES.get(self._language, BRIEFING_PHRASES["en"])
+        self._reader = Reader.of(hass)
+        self._say = self._reader.say
 
     def __str__(self) -> str:
         briefing, parts, doubts = self._briefing, self.parts, self.doubts
-        lines = [self._say(key, facts=facts) for key, facts in parts.items()]
+        lines = [self._say(_HEADINGS[part], facts=facts) for part, facts in parts.items()]
         since = self._when(briefing.start)
         if briefing.blind.unanswered or briefing.blind.selects_nothing:
             # A lock screen shows only the beginning, which must not read as good news.
             lines.insert(1 if "attention" in parts else 0, doubts)
             return "\n".join(lines)
         if parts.keys() - {"energy"}:
-            lines.append(self._say("span", time=since))
+            lines.append(self._say("briefing.span", time=since))
         else:
-            lines.insert(0, self._say("nothing_seen" if doubts else "quiet", time=since))
+            lines.insert(
+                0, self._say("briefing.nothing_seen" if doubts else "briefing.quiet", time=since)
+            )
         return "\n".join(filter(None, [*lines, doubts]))
 
     @property
@@ -63,50 +68,47 @@ class BriefingText:
     @property
     def doubts(self) -> str:
         """Return the sentences on what could not be seen."""
-        return ("" if self._language == "zh-Hant" else " ").join(self._doubts())
+        return self._reader.render(joined(" ", self._doubts()))
 
     def _doubts(self) -> Iterator[str]:
-        blind, comma = self._briefing.blind, phrase(self._language, "comma")
+        blind = self._briefing.blind
         if blind.selects_nothing:
-            yield self._say("selects_nothing")
+            yield self._say("briefing.selects_nothing")
         if blind.unanswered:
-            parts = comma.join(self._say(f"part_{part}") for part in blind.unanswered)
-            yield self._say("unanswered", parts=parts)
+            parts = listed(Text(f"briefing.part_{part}") for part in blind.unanswered)
+            yield self._say("briefing.unanswered", parts=parts)
         if blind.recorded_from is not None:
-            yield self._say("recorded_from", time=self._when(blind.recorded_from))
+            yield self._say("briefing.recorded_from", time=self._when(blind.recorded_from))
         if blind.off_seconds:
-            yield self._say("off", duration=elapsed_words(self._language, blind.off_seconds))
+            yield self._say("briefing.off", duration=rounded_duration(blind.off_seconds))
         if blind.is_recorder_behind:
-            yield self._say("behind")
+            yield self._say("briefing.behind")
         if blind.unrecorded:
-            who = comma.join(map(self._name, blind.unrecorded))
-            if blind.more_unrecorded:
-                who = phrase(self._language, "and_others", who=who, count=blind.more_unrecorded)
-            yield self._say("unrecorded", who=who)
+            total = len(blind.unrecorded) + blind.more_unrecorded
+            who = listed(map(self._name, blind.unrecorded), total=total)
+            yield self._say("briefing.unrecorded", who=who)
         if blind.lacks_past:
-            yield self._say("lacks_past")
+            yield self._say("briefing.lacks_past")
         if self._skipped:
-            yield self._say("skipped", count=self._skipped)
-
-    def _say(self, key: str, /, **values: object) -> str:
-        return filled(self._language, self._phrases[key], values)
+            yield self._say("briefing.skipped", count=self._skipped)
 
     def _section(self, section: Section) -> str:
         return self._join(list(map(self._fact, section.facts)), section.more)
 
     def _join(self, entries: list[str], more: int) -> str:
-        shown = list(fitting(entries, _LINE_BYTES))
-        if rest := more + len(entries) - len(shown):
-            shown.append(self._say("more", count=rest))
-        return self._say("separator").join(shown)
+        total = len(entries) + more
+        return self._reader.render(
+            listed(entries, room=_LINE_BYTES, total=total, style="list_facts")
+        )
 
     def _fact(self, fact: Fact) -> str:
         variants = {
-            f"{fact.kind}_often": fact.count > 1,
-            f"{fact.kind}_since": fact.time is not None,
-            f"{fact.kind}_at": fact.value is not None,
+            f"fact.{fact.kind}_often": fact.count > 1,
+            f"fact.{fact.kind}_since": fact.time is not None,
+            f"fact.{fact.kind}_at": fact.value is not None,
         }
-        key = next((key for key in variants if variants[key] and key in self._phrases), fact.kind)
+        fitting = (key for key, fits in variants.items() if fits and key in self._reader.catalogue)
+        key = next(fitting, f"fact.{fact.kind}")
         words = self._say(
             key,
             who=one_line(scrub(fact.name), _NAME_CHARACTERS)
@@ -119,7 +121,7 @@ class BriefingText:
             time=self._when(fact.time or self._briefing.end),
         )
         if usual := self._value(fact, fact.usual):
-            key = "at_most" if fact.kind == "unusually_long" else "usually"
+            key = "briefing.at_most" if fact.kind == "unusually_long" else "briefing.usually"
             words += self._say(key, usual=usual)
         return words
 
@@ -127,27 +129,32 @@ class BriefingText:
         if value is None:
             return ""
         if isinstance(value, str):
-            words = value_words(self._hass, fact.entity_id, value, None)
+            words = EntityKind.of(self._hass, fact.entity_id).value_words(value)
             # Core's labels have a capital. A state shown as it is, such as a zone, may be a name.
             is_label = words != one_line(value) and words == words.capitalize()
-            return words.lower() if is_label and self._language.startswith("en") else words
+            is_english = self._hass.config.language.startswith("en")
+            return words.lower() if is_label and is_english else words
         if fact.unit == UnitOfTime.SECONDS:
-            return elapsed_words(self._language, value)
-        return _amount(value, term(self._hass, UNITS, fact.unit or ""))
+            return rounded_duration(value)
+        return _amount(value, self._reader.render(Term("term.unit", fact.unit or "")))
 
     def _use(self, use: Use) -> str:
-        who = self._phrases.get(use.meter_id) or self._name(use.meter_id)
+        who = self._reader.catalogue.get(f"briefing.meter.{use.meter_id}") or self._name(
+            use.meter_id
+        )
         if use.amount is None:
-            return self._say("no_use", who=who)
-        words = self._say("use", who=who, amount=_amount(use.amount, use.unit))
+            return self._say("briefing.no_use", who=who)
+        words = self._say("briefing.use", who=who, amount=_amount(use.amount, use.unit))
         if use.usual is not None:
-            words += self._say("usually", usual=_amount(use.usual, None))
+            words += self._say("briefing.usually", usual=_amount(use.usual, None))
         if use.cost is not None:
             cost = one_line(f"{use.cost:,.2f} {use.currency or ''}")
-            words += self._say("estimated_cost" if use.is_cost_estimated else "cost", cost=cost)
+            words += self._say(
+                "briefing.estimated_cost" if use.is_cost_estimated else "briefing.cost", cost=cost
+            )
             if use.usual_cost is not None:
-                words += self._say("usually", usual=f"{use.usual_cost:,.2f}")
-        return words + (self._say("partial") if use.is_partial else "")
+                words += self._say("briefing.usually", usual=f"{use.usual_cost:,.2f}")
+        return words + (self._say("briefing.partial") if use.is_partial else "")
 
     def _name(self, entity_id: str) -> str:
         return one_line(placed_name(self._hass, entity_id), _NAME_CHARACTERS)
@@ -158,11 +165,11 @@ class BriefingText:
         local, end = (datetime.fromtimestamp(item, zone) for item in (moment, self._briefing.end))
         days, clock = (end.date() - local.date()).days, f"{local:%H:%M}"
         if days <= 1:
-            return self._say("yesterday" if days == 1 else "today", clock=clock)
+            return self._say("briefing.yesterday" if days == 1 else "briefing.today", clock=clock)
         if days < _WEEK_DAYS:
-            day = self._say("weekdays").split()[local.weekday()]
-            return self._say("on_weekday", day=day, clock=clock)
-        return self._say("dated", date=f"{local:%Y-%m-%d}", clock=clock)
+            day = self._say("briefing.weekdays").split()[local.weekday()]
+            return self._say("briefing.on_weekday", day=day, clock=clock)
+        return self._say("briefing.dated", date=f"{local:%Y-%m-%d}", clock=clock)
 
 
 def _amount(number: float, unit: str | None) -> str:

@@ -1,76 +1,76 @@
 """Words the messages of many entities that drop out or come back together as one, by device."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from ...alerts.match import Match, Notice
-from ...alerts.message import Stage
-from ...home.conditions import GAP_STATES
-from ...home.redact import scrub
-from ...subscriptions.models import Subscription
-from ..notification import Notification
+from ..alerts.match import Match, Notice
+from ..alerts.message import Stage
+from ..common.text import Reader, listed
+from ..home.conditions import GAP_STATES
+from ..home.redact import scrub
+from ..subscriptions.models import Subscription
 from .amounts import clock_time
-from .lists import fitting
-from .naming import entity_name, one_line
-from .phrases import phrase
+from .markup import one_line
+from .message import Message
+from .names import entity_name
 
 # A push holds 4 kB in all, and there may be four lines.
 _LINE_BYTES = 1000
 _STILL_OFFLINE_BYTES = 500
 
 
-def is_about_outage(notification: Notification) -> bool:
+def is_about_outage(message: Message) -> bool:
     """Tell whether a message says only that entities have dropped out or come back."""
-    subscription = notification.subscription
-    batch = notification.batch
+    subscription = message.subscription
+    batch = message.batch
     match = batch.first_match
     if match.notice is Notice.OFFLINE:
         return True
     # A summary would lose a list's entities, and a reminder's buttons.
-    if match.listed or match.notice or notification.stage is Stage.REMINDER:
+    if match.listed or match.notice or message.stage is Stage.REMINDER:
         return False
     if not subscription.watches_states:
         return False
-    if notification.stage is Stage.RESOLVED:
+    if message.stage is Stage.RESOLVED:
         is_back = all(item.match.new not in (None, *GAP_STATES) for item in batch.items)
         were_away = not batch.others and all(item.match.old in GAP_STATES for item in batch.items)
-        return is_back and (were_away or asks_for_gaps(subscription))
-    if notification.occurrence and not names_a_gap(subscription):
+        return is_back and (were_away or _asks_for_gaps(subscription))
+    if message.occurrence and not names_a_gap(subscription):
         return False
     if sum(item.count for item in batch.items) < batch.count:
         # The states of the rest are not kept, so the conditions must leave no doubt.
-        return asks_for_gaps(subscription) or _asks_for_returns(subscription)
+        return _asks_for_gaps(subscription) or _asks_for_returns(subscription)
     return _asks_for_returns(subscription) or all(
         item.match.new in GAP_STATES for item in batch.items
     )
 
 
-def outage_summary(hass: HomeAssistant, notifications: list[Notification]) -> tuple[str, str]:
+def outage_summary(hass: HomeAssistant, messages: Sequence[Message]) -> tuple[str, str]:
     """Return one title and one text for messages that are about an outage."""
-    by_phrase: dict[str, dict[str, Match]] = {}
-    for entity_id, match in _matches(notifications):
-        key = "dropped_out" if match.new in GAP_STATES else "came_back"
-        key = "notices_offline" if match.notice else key
+    by_key: dict[str, dict[str, Match]] = {}
+    for entity_id, match in _matches(messages):
+        key = "outage.dropped_out" if match.new in GAP_STATES else "outage.came_back"
+        key = "outage.cannot_warn" if match.notice else key
         # Moved to the end, so that the last line is the latest news.
-        by_phrase[key] = by_phrase.pop(key, {})
-        by_phrase[key][entity_id] = match
-    say = partial(phrase, hass.config.language)
+        by_key[key] = by_key.pop(key, {})
+        by_key[key][entity_id] = match
+    reader = Reader.of(hass)
+    say = reader.say
     lines = []
-    for key, matches in by_phrase.items():
-        who = _listed(hass, matches, _LINE_BYTES)
+    for key, matches in by_key.items():
+        who = listed(_device_names(hass, matches), room=_LINE_BYTES)
         first = min(match.time for match in matches.values())
         lines.append(say(key, who=who, time=clock_time(first)))
-    batches = [notification.batch for notification in notifications]
+    batches = [message.batch for message in messages]
     if any(item.match.began_unseen for batch in batches for item in batch.items):
-        lines.append(say("some_unseen"))
+        lines.append(say("outage.some_unseen"))
     if any(batch.is_slowed for batch in batches):
-        lines.append(say("slowed"))
-    titles = dict.fromkeys(notification.subscription.name for notification in notifications)
-    return one_line(say("comma").join(titles), 200), "\n".join(lines)
+        lines.append(say("message.slowed"))
+    titles = dict.fromkeys(message.subscription.name for message in messages)
+    return one_line(reader.render(listed(titles)), 200), "\n".join(lines)
 
 
 def still_offline(hass: HomeAssistant, entity_ids: list[str]) -> str:
@@ -78,11 +78,11 @@ def still_offline(hass: HomeAssistant, entity_ids: list[str]) -> str:
     states = filter(None, map(hass.states.get, dict.fromkeys(entity_ids)))
     if not (dead := [state.entity_id for state in states if state.state in GAP_STATES]):
         return ""
-    who = _listed(hass, dead, _STILL_OFFLINE_BYTES)
-    return phrase(hass.config.language, "still_offline", who=who) + "\n"
+    who = listed(_device_names(hass, dead), room=_STILL_OFFLINE_BYTES)
+    return Reader.of(hass).say("outage.still_offline", who=who) + "\n"
 
 
-def asks_for_gaps(subscription: Subscription) -> bool:
+def _asks_for_gaps(subscription: Subscription) -> bool:
     """Tell whether it is about nothing but dropping out."""
     return bool(subscription.to_state) and subscription.to_state_keys <= {*GAP_STATES}
 
@@ -92,23 +92,15 @@ def names_a_gap(subscription: Subscription) -> bool:
     return not GAP_STATES.isdisjoint(subscription.to_state_keys)
 
 
-def _listed(hass: HomeAssistant, entity_ids: Iterable[str], room: int) -> str:
-    say = partial(phrase, hass.config.language)
-    names = _device_names(hass, entity_ids)
-    shown = list(fitting(names, room))
-    who, rest = say("comma").join(shown), len(names) - len(shown)
-    return say("and_others", who=who, count=rest) if rest else who
-
-
 def _asks_for_returns(subscription: Subscription) -> bool:
     """Tell whether it is about coming back at all. Coming back wet is an alert of its own."""
     is_from_gap = subscription.from_state_keys == {STATE_UNAVAILABLE}
     return is_from_gap and not subscription.to_state and not subscription.threshold
 
 
-def _matches(notifications: list[Notification]) -> Iterator[tuple[str, Match]]:
-    for notification in notifications:
-        batch = notification.batch
+def _matches(messages: Sequence[Message]) -> Iterator[tuple[str, Match]]:
+    for message in messages:
+        batch = message.batch
         for item in batch.items:
             for entity_id in item.match.listed or [str(item.match.entity_id)]:
                 yield entity_id, item.match

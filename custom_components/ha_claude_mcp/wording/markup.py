@@ -3,6 +3,8 @@
 import html
 import re
 
+from ..common.errors import clip, encodable
+
 # Only what can open markup: the rest would make the raw text hard to read.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", re.MULTILINE)
 
@@ -25,6 +27,11 @@ def strip_controls(text: str) -> str:
 def clean_title(text: str) -> str:
     """Remove control and direction-override characters, and line breaks."""
     return strip_controls(text).replace("\n", " ")
+
+
+def one_line(text: str, length: int = 120) -> str:
+    """Shorten text and put it on one line, so that it cannot fake a line of the message."""
+    return clip(" ".join(strip_controls(encodable(text)).split()), length)
 
 
 def escape_markdown(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.delivery.text.markup import strip_controls
+from custom_components.ha_claude_mcp.wording.markup import strip_controls
 from tests.watch import DOOR, WITH_MODEL
 
 

@@ -5,10 +5,9 @@ import re
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
-from custom_components.ha_claude_mcp.delivery.text.describe import describe
-from custom_components.ha_claude_mcp.delivery.text.describe_phrases import DESCRIBE_PHRASES
 from custom_components.ha_claude_mcp.options import Options
 from custom_components.ha_claude_mcp.subscriptions.models import FIELDS, Subscription
+from custom_components.ha_claude_mcp.ui.form_review import sentence_for
 from homeassistant.helpers import (
     area_registry as ar,
     device_registry as dr,
@@ -17,7 +16,6 @@ from homeassistant.helpers import (
     label_registry as lr,
     translation,
 )
-from tests.test_translations import placeholders
 
 DOOR = "binary_sensor.0x00158d_contact"
 CO2 = "sensor.0x54ef44_co2"
@@ -51,7 +49,7 @@ async def sentence(hass):
         hass.config.language = language
         fields = {"name": "Name", "event_type": "state_changed"} | fields
         record = {FIELDS[name].key: value for name, value in fields.items()}
-        return describe(hass, Subscription.from_record(record), Options.of({"notify": default}))
+        return sentence_for(hass, Subscription.from_record(record), Options.of({"notify": default}))
 
     return sentence
 
@@ -284,7 +282,7 @@ async def test_details(sentence, fields, words):
 async def test_says_that_only_exposed_entities_are_watched(hass):
     subscription = Subscription.from_record({"name": "All", "eventType": "state_changed"})
 
-    text = describe(hass, subscription, Options.of({"exposed_only": True}))
+    text = sentence_for(hass, subscription, Options.of({"exposed_only": True}))
 
     assert text.endswith("when any entity changes (exposed entities only).")
 
@@ -339,12 +337,3 @@ async def test_the_longest_is_bounded_and_keeps_every_part(sentence, language):
 
     assert len(text) < 2000
     assert re.search("22:00.*2027-01-01", text)
-
-
-def test_the_languages_have_the_same_phrases():
-    english, chinese = (
-        {key: placeholders(text) for key, text in DESCRIBE_PHRASES[language].items()}
-        for language in ("en", "zh-Hant")
-    )
-
-    assert chinese == english

@@ -13,11 +13,11 @@ from custom_components.ha_claude_mcp.alerts.message import (
 )
 from custom_components.ha_claude_mcp.alerts.redaction import redact_match
 from custom_components.ha_claude_mcp.delivery.notification import Notification
-from custom_components.ha_claude_mcp.delivery.text.outages import is_about_outage
-from custom_components.ha_claude_mcp.delivery.text.plain import PlainMessage
-from custom_components.ha_claude_mcp.delivery.text.prompt import build_prompt
 from custom_components.ha_claude_mcp.home.cause import Cause
 from custom_components.ha_claude_mcp.subscriptions.models import Subscription
+from custom_components.ha_claude_mcp.wording.message import plain_message
+from custom_components.ha_claude_mcp.wording.outages import is_about_outage
+from custom_components.ha_claude_mcp.wording.prompt import build_prompt
 
 A, B, C = "sensor.a", "sensor.b", "sensor.c"
 OPEN = {"toState": ["open"]}
@@ -147,10 +147,10 @@ async def sensors(watch):
 async def test_wording(hass, arguments, english, chinese):
     notification = message(*arguments)
 
-    assert str(PlainMessage(hass, notification)) == english
+    assert plain_message(hass, notification) == english
     assert not is_about_outage(notification)
     hass.config.language = "zh-Hant"
-    assert str(PlainMessage(hass, notification)) == chinese
+    assert plain_message(hass, notification) == chinese
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ async def test_several_alerts_in_one_message(hass, stage, text):
     other = CountedMatch.of(Match(time.time(), "state_changed", B, new="9"))
     notification.batch = MatchBatch([*notification.batch.items, other], count=2)
 
-    assert str(PlainMessage(hass, notification)) == text
+    assert plain_message(hass, notification) == text
 
 
 async def test_long_lists_fit_a_push_and_count_the_rest(hass):
@@ -180,7 +180,7 @@ async def test_long_lists_fit_a_push_and_count_the_rest(hass):
     listed = dict.fromkeys(entity_ids[:100], "5") | dict.fromkeys(entity_ids[100:200], "unknown")
     facts = {"listed": listed, "alongside": dict.fromkeys(entity_ids[200:], "5")}
 
-    text = str(PlainMessage(hass, message(CHECK | {"below": 20}, facts)))
+    text = plain_message(hass, message(CHECK | {"below": 20}, facts))
 
     assert len(text.encode()) < 2600
     parts = text.split("及另外 ")

@@ -5,16 +5,17 @@ import re
 import time
 
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers import entity_registry as er
 
-from ...alerts.loop_guard import LoopGuard
-from ...common.errors import clip, encodable
-from ...const import TITLE
-from ...home.access import is_exposed
-from ...options import Options
-from ..calls import CallFailedError, async_call, require_available
-from ..notification import Notification
-from .markup import strip_controls
-from .prompt import build_prompt
+from ..alerts.loop_guard import LoopGuard
+from ..common.errors import clip, encodable
+from ..const import TITLE
+from ..home.access import is_exposed
+from ..options import Options
+from ..wording.markup import strip_controls
+from ..wording.prompt import build_prompt
+from .calls import CallFailedError, async_call, require_available
+from .notification import Notification
 
 MODEL_SECONDS = 10
 MAX_MESSAGE_CHARACTERS = 1000
@@ -22,6 +23,10 @@ MAX_MESSAGE_CHARACTERS = 1000
 _MAX_LISTED = 8
 # The companion app runs a message such as clear_notification or TTS as a command.
 _APP_COMMAND = re.compile(r"[a-z]+(?:_[a-z]+)+|TTS")
+# Anthropic, OpenAI and OpenRouter share the first. The last is Google's.
+_WEB_SETTINGS = ("web_search", "web_fetch", "enable_google_search_tool")
+# Home Assistant Cloud adds web search to every request.
+_ALWAYS_SEARCHES = "cloud"
 
 
 class AiTaskClient:
@@ -82,3 +87,18 @@ class AiTaskClient:
         if _APP_COMMAND.fullmatch(text):
             raise CallFailedError("its answer was not a sentence")
         return clip(encodable(text), MAX_MESSAGE_CHARACTERS)
+
+
+def has_web_access(hass: HomeAssistant, entity_id: str | None) -> bool:
+    """Tell whether an AI Task entity's own settings give its model a web tool."""
+    entity = er.async_get(hass).async_get(entity_id or "")
+    if entity is None:
+        return False
+    if entity.platform == _ALWAYS_SEARCHES:
+        return True
+    entry = hass.config_entries.async_get_entry(entity.config_entry_id or "")
+    if entry is None:
+        return False
+    subentry = entry.subentries.get(entity.config_subentry_id or "")
+    settings = subentry.data if subentry else entry.options
+    return any(settings.get(name) not in (None, False, "off") for name in _WEB_SETTINGS)

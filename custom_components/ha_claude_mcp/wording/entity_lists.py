@@ -1,19 +1,19 @@
 """Words the entities of a check or a situation, and those that made `only_if` true."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import partial
 
 from homeassistant.core import HomeAssistant
 
-from ...alerts.match import Match
-from ...alerts.redaction import particulars_of
-from ...common.validators import to_number
-from ...home.conditions import GAP_STATES
-from ...subscriptions.models import Subscription
-from .amounts import bounds_words, clock_time, duration_words
-from .labels import EntityKind
-from .naming import attribute_words, one_line, placed_name, unit_words, value_words
-from .phrases import past_phrase, phrase
+from ..alerts.match import Match
+from ..alerts.redaction import particulars_of
+from ..common.text import Reader, listed
+from ..common.validators import to_number
+from ..home.conditions import GAP_STATES
+from ..subscriptions.models import Subscription
+from .amounts import bounds, clock_time, exact_duration
+from .markup import one_line
+from .names import EntityKind, placed_name
 
 # A push holds 4 kB in all.
 _LISTED_BYTES = 1400
@@ -29,14 +29,13 @@ class EntityLists:
         hass: HomeAssistant,
         subscription: Subscription,
         match: Match,
-        *,
-        is_past: bool = False,
+        reader: Reader | None = None,
     ) -> None:
         self._hass = hass
         self._subscription = subscription
         self._match = match
-        self._language = hass.config.language
-        self._say = partial(past_phrase if is_past else phrase, self._language)
+        self._reader = reader or Reader.of(hass)
+        self._say = self._reader.say
         self._has_own_condition = bool(subscription.to_state or subscription.threshold)
         self._no_value = [
             entity_id
@@ -57,14 +56,12 @@ class EntityLists:
     @property
     def no_value(self) -> str:
         """Return the entities that could not be judged."""
-        names = (placed_name(self._hass, entity_id) for entity_id in self._no_value)
-        return self._join(names, len(self._no_value), _ASIDE_BYTES)
+        return self._names(self._no_value, _ASIDE_BYTES)
 
     @property
     def names(self) -> str:
         """Return all that are listed, with no values."""
-        names = (placed_name(self._hass, entity_id) for entity_id in self._match.listed)
-        return self._join(names, len(self._match.listed), _LISTED_BYTES)
+        return self._names(self._match.listed, _LISTED_BYTES)
 
     @property
     def alongside(self) -> str:
@@ -81,28 +78,33 @@ class EntityLists:
     def headline(self) -> str:
         """Return what is true, and of which entities, with the asides."""
         subscription = self._subscription
-        duration = duration_words(self._language, subscription.for_seconds)
+        duration = exact_duration(subscription.for_seconds)
         time = clock_time(self._match.time)
-        when = self._say("when_held" if duration else "when", time=time, duration=duration)
+        when = self._say(
+            "situation.when_held" if duration else "situation.when", time=time, duration=duration
+        )
         if not self._has_own_condition or not self._met:
             if self._no_value and not self._met:
-                return self._say("cannot_tell", name=subscription.name, time=time) + self.asides()
-            who = self._say("comma").join(filter(None, (self.met, self.alongside)))
-            key = "holds_of" if who else "holds"
+                return (
+                    self._say("situation.cannot_tell", name=subscription.name, time=time)
+                    + self.asides()
+                )
+            who = listed(filter(None, (self.met, self.alongside)))
+            key = "situation.holds_of" if who else "situation.holds"
             sentence = self._say(key, name=subscription.name, when=when, who=who)
-            return sentence + (self._say("no_value", who=self.no_value) if self._no_value else "")
+            return sentence + (
+                self._say("situation.no_value", who=self.no_value) if self._no_value else ""
+            )
         what, who = self._condition()
         if subscription.mode == "all" and len(self._met) > 1:
-            key = "list_both" if len(self._met) == _A_PAIR else "list_all"
+            key = "situation.both" if len(self._met) == _A_PAIR else "situation.all"
         else:
-            key = "list"
-            if self._language != "zh-Hant":  # There it does not begin the sentence.
-                what = what[:1].upper() + what[1:]
+            key = "situation.some"
         return self._say(key, count=len(self._met), what=what, when=when, who=who) + self.asides()
 
     def asides(self) -> str:
         """Return the sentences that follow what happened."""
-        parts = {"no_value": self.no_value, "alongside": self.alongside}
+        parts = {"situation.no_value": self.no_value, "situation.alongside": self.alongside}
         return "".join(self._say(key, who=who) for key, who in parts.items() if who)
 
     @property
@@ -112,28 +114,28 @@ class EntityLists:
     def _condition(self) -> tuple[str, str]:
         """Return the condition and its entities. A value that all share is said once."""
         if threshold := self._subscription.threshold:
-            bounds = bounds_words(self._language, threshold, self._shared_unit())
-            return self._of_attribute(bounds), self.met
+            unit = self._shared_unit()
+            words = bounds(threshold, lambda number: f"{number} {unit}".rstrip())
+            return self._of_attribute(words), self.met
         met = self._met.items()
         values = dict.fromkeys(self._value(item, value, self._attribute) for item, value in met)
         if len(values) > 1:
             return self._subscription.name, self.met
-        names = (placed_name(self._hass, entity_id) for entity_id in self._met)
         what = self._of_attribute(next(iter(values)))
-        return what, self._join(names, len(self._met), _LISTED_BYTES)
+        return what, self._names(self._met, _LISTED_BYTES)
 
     def _of_attribute(self, what: str) -> str:
         if not self._attribute:
             return what
         kind = EntityKind.of(self._hass, next(iter(self._met)))
-        name = attribute_words(self._hass, kind, self._attribute)
-        return self._say("of_attribute", attribute=name, what=what)
+        name = kind.attribute_name(self._attribute)
+        return self._say("situation.of_attribute", attribute=name, what=what)
 
     def _shared_unit(self) -> str:
         """Return the unit of the numbers that are listed, if they have just one."""
         numbers = (item for item, value in self._met.items() if to_number(value) is not None)
         present = filter(self._hass.states.get, numbers)
-        units = {unit_words(self._hass, EntityKind.of(self._hass, item)) for item in present}
+        units = {EntityKind.of(self._hass, item).unit_words() for item in present}
         return units.pop() if len(units) == 1 and not self._attribute else ""
 
     def _urgency(self, entity_id: str) -> float:
@@ -145,7 +147,7 @@ class EntityLists:
 
     def _entry(self, entity_id: str, value: str, attribute: str | None) -> str:
         who = placed_name(self._hass, entity_id)
-        return self._say("entry", who=who, value=self._value(entity_id, value, attribute))
+        return self._say("situation.entry", who=who, value=self._value(entity_id, value, attribute))
 
     def _value(self, entity_id: str, value: str, attribute: str | None) -> str:
         state = self._hass.states.get(entity_id)
@@ -157,20 +159,10 @@ class EntityLists:
             operands = self._subscription.operands
             named = (item.attribute for item in operands if item.attribute in state.attributes)
             attribute = next(named, None)
-        return value_words(self._hass, entity_id, value, attribute)
+        return EntityKind.of(self._hass, entity_id).value_words(value, attribute)
+
+    def _names(self, entity_ids: Collection[str], room: int) -> str:
+        return self._join(map(partial(placed_name, self._hass), entity_ids), len(entity_ids), room)
 
     def _join(self, entries: Iterable[str], count: int, room: int) -> str:
-        shown = list(fitting(entries, room))
-        who = self._say("comma").join(shown)
-        if len(shown) == count:
-            return who
-        return self._say("and_others", who=who, count=count - len(shown))
-
-
-def fitting(entries: Iterable[str], room: int) -> Iterator[str]:
-    """Yield the entries that fit in some bytes, and at least one."""
-    for index, entry in enumerate(entries):
-        room -= len(entry.encode()) + len(", ")
-        if room < 0 and index:
-            return
-        yield entry
+        return self._reader.render(listed(entries, room=room, total=count))

@@ -1,0 +1,192 @@
+"""Says what happened in one match, and who or what caused it."""
+
+from functools import partial
+import re
+
+from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
+from homeassistant.core import HomeAssistant
+from homeassistant.util import dt as dt_util
+
+from ..alerts.match import Match
+from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
+from ..common.validators import to_number
+from ..home.cause import Cause
+from ..subscriptions.models import Subscription
+from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
+from .amounts import bounds, clock_time, exact_duration
+from .entity_lists import EntityLists
+from .names import EntityKind, Names, core_text, entity_name, with_area
+
+_ENTITY_ID = re.compile(r"\b\w+\.\w+\b")
+_PARTICULARS = {
+    "version": "message.version",
+    "installed": "message.installed",
+    "appointment": "message.appointment",
+}
+# Core describes an automation's trigger only in English. Our English entries repeat its words.
+_TRIGGERS = {
+    key: re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(entry)))
+    # One that begins with a value fits the most, and so comes last.
+    for key, entry in sorted(CLAUDE.catalogue.items(), key=lambda item: item[1].startswith("{"))
+    if key.startswith("trigger.")
+}
+
+
+class MatchText:
+    """The sentences about one match, in the home's language."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        subscription: Subscription,
+        match: Match,
+        *,
+        is_past: bool = False,
+    ) -> None:
+        self._hass = hass
+        self._subscription = subscription
+        self._match = match
+        self._kind = EntityKind.of(hass, match.entity_id or "")
+        self._reader = Reader.of(hass, "past" if is_past else None)
+        self.names = Names.of(hass, match, subscription.attribute)
+        self.lists = EntityLists(hass, subscription, match, self._reader)
+
+    @property
+    def who(self) -> str | None:
+        """Return the entity or device, with its area and the attribute that is watched."""
+        who = self.names.entity and with_area(self._hass, self.names.entity, self.names.area)
+        if attribute := self._subscription.attribute:
+            name = self._kind.attribute_name(attribute)
+            return self._reader.say("message.attribute", who=who, attribute=name)
+        return who
+
+    def with_cause(self) -> str:
+        """Put the cause next to what it caused, so that nobody is blamed for another part."""
+        match, say = self._match, self._reader.say
+        if match.cause is None:
+            return self.what_happened()
+        has_changed = match.old is not None and match.old != match.new
+        has_parts = self._subscription.mode != "change" and bool(match.alongside or match.listed)
+        if has_parts and not has_changed:
+            return self.what_happened() + say("cause.last_change_by", who=_doers(match.cause))
+        return self.what_happened(say("cause.by", who=_doers(match.cause)))
+
+    def what_happened(self, cause: str = "") -> str:
+        """Return the main sentence, then the cause, and then how other entities stood."""
+        match = self._match
+        if match.event_type == ENTITY_SILENT and self._subscription.for_seconds:
+            sentence = self._silence()
+        elif match.event_type != EVENT_STATE_CHANGED:
+            sentence = self._event()
+        elif match.entity_id is None:
+            return self.lists.headline() + cause
+        else:
+            sentence = self._state_change() + self._particulars()
+        return sentence + cause + self.lists.asides()
+
+    def _sentence(self, key: str, /, **values: object) -> str:
+        """Fill in an entry, which may name the match's entity, values and time."""
+        known = {
+            "who": self.who,
+            "old": self.names.old,
+            "new": self.names.new,
+            "time": clock_time(self._match.time),
+            "duration": exact_duration(self._subscription.for_seconds),
+        }
+        return self._reader.say(key, **known | values)
+
+    def _state_change(self) -> str:
+        subscription, match, names = self._subscription, self._match, self.names
+        # A battery that only says low has no number to compare.
+        if (threshold := subscription.threshold) and to_number(match.new or "") is not None:
+            key = "message.stayed_beyond" if subscription.for_seconds else "message.crossed"
+            return self._sentence(key, bounds=bounds(threshold))
+        if subscription.for_seconds:
+            return self._sentence("message.held")
+        if str(match.entity_id).startswith(PRESSED_DOMAINS) and not subscription.attribute:
+            if match.details == {"event_type": "ring"}:
+                return self._sentence("message.rang")
+            return self._sentence("message.pressed") + self._details(match.details)
+        has_changed = names.old and names.old != names.new
+        return self._sentence("message.changed" if has_changed else "message.became")
+
+    def _particulars(self) -> str:
+        details, say = self._match.details, self._reader.say
+        return "".join(
+            say(key, value=details[name]) for name, key in _PARTICULARS.items() if name in details
+        )
+
+    def _silence(self) -> str:
+        sentence = self._sentence("message.silent")
+        if last := dt_util.parse_datetime(self._match.details.get("last_report", "")):
+            sentence += self._reader.say("message.last_report", time=clock_time(last.timestamp()))
+        return sentence
+
+    def _event(self) -> str:
+        match, who = self._match, self.who
+        details = dict(match.details)
+        if others := details.pop("other_entities", None):
+            who = Text("list.and_more", items=who, count=others)
+        word = partial(self._sentence, who=who or details.get("name", ""))
+        if match.event_type == "automation_triggered":
+            source = details.get("source", "")
+            source = _ENTITY_ID.sub(lambda found: entity_name(self._hass, found[0]), source)
+            key = "message.automation_by" if source else "message.automation"
+            return word(key, source=trigger_text(source))
+        if match.event_type == AUTOMATION_FAILED:
+            is_script = str(match.entity_id).startswith("script.")
+            error = word("message.error", error=details["error"]) if "error" in details else ""
+            return word("message.script_failed" if is_script else "message.failed") + error
+        if match.event_type == "script_started":
+            return word("message.script")
+        if match.event_type == EVENT_CALL_SERVICE:
+            service = self._action(details.pop("domain", ""), details.pop("service", ""))
+            sentence = word("message.service_on" if who else "message.service", service=service)
+        else:
+            event = Term("term.event", match.event_type)
+            sentence = word("message.event_on" if who else "message.event", event=event)
+        return sentence + self._details(details)
+
+    def _action(self, domain: str, service: str) -> str:
+        """Return an action's id, and its name unless that would only repeat it."""
+        name = core_text(self._hass, domain, "services", f"{service}.name")
+        if name is None or self._hass.config.language.startswith("en"):
+            return f"{domain}.{service}"
+        return Text("message.named_service", name=name, service=f"{domain}.{service}")
+
+    def _details(self, details: dict[str, str]) -> str:
+        entries = listed(self._detail(key, value) for key, value in details.items())
+        return self._reader.say("message.details", details=entries) if entries else ""
+
+    def _detail(self, key: str, value: str) -> str:
+        # A thermostat's mode is its state.
+        label = self._kind.value_label(value, None if key == "hvac_mode" else key)
+        words = label or Term("term.press" if key == "event_type" else "term.value", value)
+        return Text("message.detail", key=Term("term.detail", key), value=words)
+
+
+def trigger_text(description: str) -> str:
+    """Return core's description of a trigger as a text, or as it is if we do not know it."""
+    for key, pattern in _TRIGGERS.items():
+        if found := pattern.fullmatch(description):
+            return Text(key, **found.groupdict())
+    return description
+
+
+def _doers(cause: Cause) -> str:
+    """Return the automation, script and scene, and the trigger or person behind them."""
+    names = {"automation": cause.automation, "script": cause.script, "scene": cause.scene}
+    doers = joined(
+        Text("cause.with"),
+        (
+            Text(f"cause.named_{kind}", name=name) if name else Text(f"cause.unnamed_{kind}")
+            for kind, name in names.items()
+            if name is not None
+        ),
+    )
+    if cause.person is not None:
+        person = cause.person or Text("cause.unnamed_person")
+        return Text("cause.started_by", who=doers, person=person) if doers else person
+    if cause.trigger:
+        return Text("cause.set_off_by", who=doers, trigger=trigger_text(cause.trigger))
+    return doers

@@ -1,0 +1,198 @@
+"""Writes a message without a model."""
+
+from dataclasses import replace
+from functools import partial
+import time
+from typing import Protocol
+
+from homeassistant.core import HomeAssistant
+
+from ..alerts.match import Match, Notice
+from ..alerts.message import MAX_REMINDERS, CountedMatch, MatchBatch, Occurrence, Stage
+from ..common.errors import clip
+from ..common.text import Reader, listed
+from ..subscriptions.criteria import Criteria
+from ..subscriptions.models import Subscription
+from ..subscriptions.triggers import ENTITY_SILENT
+from .amounts import clock_time, rounded_duration
+from .briefing import BriefingText
+from .entity_lists import EntityLists
+from .markup import one_line
+from .match import MatchText
+from .names import entity_name
+
+# A message that is sent this long after it was made says when it is from.
+LATE_SECONDS = 60
+_LINE_CHARACTERS = 600
+_DIGEST_LINE_CHARACTERS = 220
+# A push to a phone holds 4 kB in all.
+_MESSAGE_BYTES = 3000
+_DIGEST_HEADINGS = {
+    Stage.ALERT: "message.digest",
+    Stage.REMINDER: "message.digest_reminder",
+    Stage.RESOLVED: "message.digest_resolved",
+}
+
+
+class Message(Protocol):
+    """What this package reads of a message."""
+
+    subscription: Subscription
+    batch: MatchBatch
+    occurrence: Occurrence | None
+    created_at: float
+    # When the same thing matched in the hours before.
+    earlier: list[float]
+
+    @property
+    def stage(self) -> Stage:
+        """Return which message of an alert's life this is."""
+
+
+def plain_message(hass: HomeAssistant, message: Message) -> str:
+    """Return the facts of a message, as sentences in the home's language."""
+    say, match = Reader.of(hass).say, message.batch.first_match
+    if match.notice is Notice.OFFLINE:
+        who = EntityLists(hass, message.subscription, match).names
+        name, since = message.subscription.name, clock_time(match.time)
+        return say("message.notice_offline", who=who, name=name, time=since)
+    if match.notice is Notice.MISSED:
+        return say("message.notice_missed", time=clock_time(match.due_at or match.time))
+    body = _Body(hass, message).text()
+    if match.due_at is None:
+        return body
+    return f"{say('message.made_late', time=clock_time(match.due_at))}\n{body}"
+
+
+def with_age(hass: HomeAssistant, text: str, moment: float) -> str:
+    """Add to a message when it happened, unless that was just now."""
+    if time.time() - moment < LATE_SECONDS:
+        return text
+    line = Reader.of(hass).say("message.late", time=clock_time(moment, with_date=True))
+    return text if line in text else f"{text}\n{line}"
+
+
+def time_lasted(message: Message) -> str:
+    """Return for how long an alert's cause has lasted, or did last."""
+    if (occurrence := message.occurrence) is None:
+        return ""
+    is_over = occurrence.stage is Stage.RESOLVED
+    until = message.batch.first_match.time if is_over else message.created_at
+    return rounded_duration(until - occurrence.began)
+
+
+def is_last_reminder(message: Message) -> bool:
+    """Tell whether no reminder follows this one."""
+    occurrence = message.occurrence
+    if occurrence is None or occurrence.stage is not Stage.REMINDER:
+        return False
+    return occurrence.reminders >= MAX_REMINDERS
+
+
+class _Body:
+    """An alert, a reminder or an all-clear, about one match or a digest of many."""
+
+    def __init__(self, hass: HomeAssistant, message: Message) -> None:
+        self._hass = hass
+        self._message = message
+        self._subscription = message.subscription
+        self._say = Reader.of(hass).say
+        self._lasted = time_lasted(message)
+
+    def text(self) -> str:
+        """Return the sentences, cut to fit a push."""
+        batch = self._message.batch
+        match = batch.first_match
+        if match.briefing:
+            briefing = BriefingText(self._hass, match.briefing, skipped=batch.count - 1)
+            return _within_a_push(str(briefing))
+        last = self._say("message.last_reminder") if is_last_reminder(self._message) else ""
+        if batch.is_digest:
+            return _within_a_push(self._digest(batch)) + (f"\n{last.strip()}" if last else "")
+        word = {
+            Stage.ALERT: self._alert,
+            Stage.REMINDER: self._reminder,
+            Stage.RESOLVED: self._all_clear,
+        }[self._message.stage]
+        length = _MESSAGE_BYTES if match.listed or match.alongside else _LINE_CHARACTERS
+        return _within_a_push(one_line(word(batch.items[0]), length)) + last
+
+    def _digest(self, batch: MatchBatch) -> str:
+        stage = self._message.stage
+        word = self._alert if stage is Stage.ALERT else self._present_value
+        lines = [self._say(_DIGEST_HEADINGS[stage], count=batch.count, duration=self._lasted)]
+        lines += (one_line(word(item), _DIGEST_LINE_CHARACTERS) for item in batch.items)
+        if rest := batch.count - sum(item.count for item in batch.items):
+            lines.append(self._say("message.digest_rest", count=rest))
+            if names := listed(map(partial(entity_name, self._hass), batch.others)):
+                lines[-1] += self._say("message.details", details=names)
+        return "\n".join(lines)
+
+    def _alert(self, item: CountedMatch) -> str:
+        is_past = item.has_ended or bool(item.current)
+        sentence = MatchText(
+            self._hass, self._subscription, item.match, is_past=is_past
+        ).with_cause()
+        if item.match.began_unseen:
+            sentence += self._say("message.unseen")
+        if item.count > 1:
+            sentence += self._say("message.repeated", count=item.count, time=clock_time(item.since))
+        if item.current:
+            return sentence + self._value_now(item)
+        return sentence + (self._say("message.over") if item.has_ended else "")
+
+    def _reminder(self, item: CountedMatch) -> str:
+        match, text = item.match, self._text(item.match)
+        has_one_state = self._subscription.to_state and match.entity_id and match.new
+        if not has_one_state or item.current:
+            opening = self._say("message.reminder", duration=self._lasted)
+            return opening + text.what_happened() + self._value_now(item)
+        sentence = self._say(
+            "message.reminder_still", who=text.who, new=text.names.new, duration=self._lasted
+        )
+        return sentence + text.lists.asides()
+
+    def _all_clear(self, item: CountedMatch) -> str:
+        match, text = item.match, self._text(item.match)
+        if match.entity_id is None:
+            key = "message.clear"
+        elif match.event_type == ENTITY_SILENT:
+            key = "message.clear_silent"
+        elif not match.new or self._is_still_met(match.entity_id, match.new):
+            key = "message.clear_for"
+        else:
+            key = "message.clear_value"
+        sentence = self._say(
+            key,
+            name=self._subscription.name,
+            who=text.who,
+            new=text.names.new,
+            time=clock_time(match.time),
+            duration=self._lasted,
+        )
+        return sentence + (self._say("message.unseen_end") if match.began_unseen else "")
+
+    def _is_still_met(self, entity_id: str, value: str) -> bool:
+        """Tell whether `only_if` or the hours ended it, so that the value is no good news."""
+        criteria = Criteria.of(self._subscription, entity_id, self._hass.states.get(entity_id))
+        return not self._subscription.from_state and criteria.wants(value)
+
+    def _present_value(self, item: CountedMatch) -> str:
+        """Return a line of a digest of reminders or all-clears."""
+        text = self._text(replace(item.match, new=item.current or item.match.new))
+        if not text.names.new:
+            return str(text.who)
+        return self._say("situation.entry", who=text.who, value=text.names.new)
+
+    def _value_now(self, item: CountedMatch) -> str:
+        if not item.current:
+            return ""
+        text = self._text(replace(item.match, new=item.current))
+        return self._say("message.current", value=text.names.new)
+
+    def _text(self, match: Match) -> MatchText:
+        return MatchText(self._hass, self._subscription, match)
+
+
+def _within_a_push(text: str) -> str:
+    return clip(text, len(text.encode()[:_MESSAGE_BYTES].decode(errors="ignore")))
