@@ -201,6 +201,12 @@ async def test_a_text_survives_storage(chinese):
     assert in_language(chinese, text) == "! 缺少 {a}。"
 
 
+def test_a_stored_list_of_one_gains_no_quotes():
+    [text] = unpack_values(pack_values({"key": joined(", ", ["a"])})).values()
+
+    assert Reader("zh-Hant").render(text) == "a"
+
+
 def test_a_damaged_stored_text_is_a_value_error():
     with pytest.raises(ValueError, match="lacks a value"):
         unpack_values({"key": ["{0} is missing."]})

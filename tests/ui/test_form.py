@@ -250,7 +250,7 @@ async def test_a_double_click_saves_once(person, hass):
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ({"name": " "}, "name is missing"),
+        ({"name": " "}, "“Name” is missing"),
         ({"name": "x" * 201}, "“Name”: the limit is 200"),
         ({"repeat_seconds": FIVE_MINUTES}, "“Remind every” needs something that lasts"),
         ({"expires_at": "2020-01-01 10:00"}, '“Turn off at”: "2020-01-01 10:00" has passed'),

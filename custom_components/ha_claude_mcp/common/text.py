@@ -341,7 +341,12 @@ def _numbered(entry: str) -> str | None:
 
 @cache
 def _keys_by_pattern() -> dict[str | None, str]:
-    return {_numbered(entry): key for key, entry in CLAUDE.catalogue.items()}
+    # An entry with no words of its own would be taken for a `Joined`.
+    return {
+        _numbered(entry): key
+        for key, entry in CLAUDE.catalogue.items()
+        if any(literal for literal, *_ in _parsed(entry))
+    }
 
 
 def _spaced_as_chinese(pieces: Iterable[str]) -> str:

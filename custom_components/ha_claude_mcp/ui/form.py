@@ -20,10 +20,9 @@ from ..subscriptions.models import Subscription
 from ..tools.manage.alerts import ended_notes
 from ..tools.tool import Call
 from ..wording.markup import escape_markdown, one_line
-from .form_choices import async_choices
 from .form_reader import FormReader
 from .form_review import async_review_placeholders
-from .form_schema import follows_entities, form_schema, submitted
+from .form_schema import async_choices, follows_entities, form_schema, submitted
 from .form_values import BLANK, Values, changes_between, is_empty, values_of
 
 

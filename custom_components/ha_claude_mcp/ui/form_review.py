@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant
 from ..alerts.match import Match
 from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
-from ..common.text import Text, in_language
+from ..common.text import Text, in_language, listed
 from ..delivery.phone import find_phone
 from ..delivery.targets import BUILT_IN, targets_of
 from ..manager import Changes
@@ -112,8 +112,8 @@ def _own_notes(call: Call, draft: Subscription) -> list[str]:
 
 
 def _some(hass: HomeAssistant, entity_ids: list[str]) -> str:
-    names = [entity_name(hass, entity_id) for entity_id in entity_ids[:_NAMED_ENTITIES]]
-    return ", ".join([*names, "…"] if len(entity_ids) > _NAMED_ENTITIES else names)
+    names = (entity_name(hass, entity_id) for entity_id in entity_ids)
+    return in_language(hass, listed(names, limit=_NAMED_ENTITIES, total=len(entity_ids)))
 
 
 def _bullets(texts: Iterable[str]) -> str:

@@ -1,20 +1,33 @@
-"""The form's fields, and the sections that they stand in."""
+"""The form's fields, the sections that they stand in, and what their lists offer in this home."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, override
 
 import voluptuous as vol
 
-from homeassistant.core import valid_entity_id
+from homeassistant.const import STATE_OFF, STATE_ON, STATE_UNAVAILABLE
+from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
-from ..subscriptions.models import PRIORITIES
+from ..common.text import Reader
+from ..delivery.phone import find_phone
+from ..delivery.targets import BUILT_IN, usable_targets
+from ..home.catalog import Catalog
+from ..home.items import Facet
+from ..home.resolve import resolve_items
+from ..home.selector import Selector
+from ..home.traits import trait
+from ..review.known_states import possible_states
+from ..subscriptions.models import MAX_PATTERNS, PRIORITIES
 from ..subscriptions.schedule import WEEKDAYS
 from ..subscriptions.triggers import MODES
 from ..subscriptions.validators import COMMON_EVENT_TYPES
-from .form_choices import Choices
-from .form_values import BLANK, Values, is_empty, values_of
+from ..tools.tool import Call
+from ..wording.names import EntityKind, entity_name
+from .form_values import BLANK, Values, filter_items, is_empty, values_of
 
 LEADING = (
     *("name", "entities", "to_state", "above", "below", "for_seconds", "notify", "description"),
@@ -33,6 +46,9 @@ _NUMBER = selector.NumberSelector({"mode": selector.NumberSelectorMode.BOX, "ste
 _DURATION = selector.DurationSelector()
 _DROPDOWN = selector.SelectSelectorMode.DROPDOWN
 
+_ENTITIES_ASKED_FOR_STATES = 50
+_WORDS_FOR_A_STATE = 3
+
 
 class _StatesOfPickedEntities(selector.StateSelector):
     """Follows the entity picker as it changes, and words states as the UI does: Open, not on."""
@@ -40,6 +56,15 @@ class _StatesOfPickedEntities(selector.StateSelector):
     @override
     def serialize(self) -> dict[str, Any]:
         return {**super().serialize(), "context": {"filter_entity": "entities"}}
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """Each list's labels, by value."""
+
+    targets: dict[str, str]
+    selectors: dict[str, str]
+    states: dict[str, str]
 
 
 def follows_entities(values: Values) -> bool:
@@ -143,3 +168,57 @@ def _worded(
             "mode": _DROPDOWN,
         }
     )
+
+
+async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> Choices:
+    """Return the lists for a form that holds these values."""
+    hass = call.hass
+    catalog = await Catalog.async_snapshot(call.access)
+    selectors = await hass.async_add_executor_job(_offered_selectors, catalog)
+    possible = await hass.async_add_executor_job(_possible_states, catalog, values)
+    words: defaultdict[str, set[str]] = defaultdict(set)
+    for entity_id, of_one in possible.items():
+        for state in of_one:
+            words[state].add(EntityKind.of(hass, entity_id).value_words(state))
+    states = {state: state for state in (STATE_ON, STATE_OFF)} if not words else {}
+    for state in sorted(words):
+        states[state] = " / ".join(sorted(words[state])[:_WORDS_FOR_A_STATE])
+    # A target that is away for now must not block other changes.
+    targets = {*usable_targets(call.access, call.runtime.options), *kept_targets}
+    return Choices(
+        targets={target: _target_label(hass, target) for target in sorted(targets)},
+        selectors=selectors,
+        states=states,
+    )
+
+
+def _target_label(hass: HomeAssistant, target: str) -> str:
+    if target == BUILT_IN:
+        return Reader.of(hass).say("describe.sidebar")
+    phone = find_phone(hass, target)
+    # A phone has both a service and an entity, so its name alone would not tell them apart.
+    name = phone.title if phone else entity_name(hass, target)
+    return target if name == target else f"{name} ({target})"
+
+
+def _offered_selectors(catalog: Catalog) -> dict[str, str]:
+    groups = {*catalog.places, *(group for item in catalog.selectable for group in item.groups)}
+    classes = {item.device_class for item in catalog.selectable if item.device_class}
+    labels = {trait(Facet.CLASS, name): trait(Facet.CLASS, name) for name in classes}
+    for group in groups:
+        if group.facet is not Facet.DEVICE:
+            labels[trait(group.facet, group.id)] = trait(group.facet, group.name)
+    return dict(sorted(labels.items()))
+
+
+def _possible_states(catalog: Catalog, values: Values) -> dict[str, set[str]]:
+    """Return the states that the first few watched entities can have, where that is known."""
+    items = resolve_items(catalog, filter_items(values)[:MAX_PATTERNS]).stored
+    if not items or values.get("attribute"):
+        return {}
+    watched = Selector(items).select(catalog.listings, catalog.traits)
+    return {
+        entity_id: {*(possible_states(state, catalog) or ()), STATE_UNAVAILABLE}
+        for entity_id in watched[:_ENTITIES_ASKED_FOR_STATES]
+        if (state := catalog.listings[entity_id].state)
+    }

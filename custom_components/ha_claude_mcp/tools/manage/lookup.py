@@ -1,6 +1,7 @@
 """Goes from a call's arguments to the subscription that they mean, and the changes to it."""
 
 from ...common.errors import RefusedError, nearest, quote
+from ...common.text import listed
 from ...manager import Changes, SubscriptionManager
 from ...subscriptions.models import SETTABLE_FIELDS, Subscription
 from ..arguments import Arguments
@@ -23,9 +24,8 @@ def find(manager: SubscriptionManager, arguments: Arguments) -> tuple[Subscripti
     subscription, *others = found
     if not others:
         return subscription, []
-    named = ", ".join(other.label for other in others[:_NAMED_OTHERS])
-    more = f" and {len(others) - _NAMED_OTHERS} more" if len(others) > _NAMED_OTHERS else ""
-    return subscription, [f"This is {subscription.label}. The name also matches {named}{more}."]
+    named = listed((other.label for other in others), limit=_NAMED_OTHERS)
+    return subscription, [f"This is {subscription.label}. The name also matches {named}."]
 
 
 def fields_in(arguments: Arguments) -> Changes:
