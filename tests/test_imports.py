@@ -94,7 +94,7 @@ def test_protocol_imports_nothing_from_the_subscription_tool():
 def test_aggregation_neither_reads_nor_formats():
     used = {module[:2] for module in imported_by("history", "aggregate")}
 
-    assert not used & {("history", "recorder"), ("history", "reply"), ("common", "replies")}
+    assert not used & {("history", "recorder"), ("history", "views"), ("common", "replies")}
 
 
 def test_only_one_package_reads_the_recorder():

@@ -7,7 +7,7 @@ from pytest_homeassistant_custom_component.common import CLIENT_ID, MockConfigEn
 
 from custom_components.ha_claude_mcp.const import DOMAIN, ENDPOINT_PATH, EVENT_NOTIFICATION
 from custom_components.ha_claude_mcp.delivery.inbox import cursor_at
-from custom_components.ha_claude_mcp.tools.history.views import VIEW_NAMES
+from custom_components.ha_claude_mcp.history.views import runner
 from custom_components.ha_claude_mcp.tools.prompts import PROMPTS
 from homeassistant.auth.models import Group
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
@@ -184,7 +184,7 @@ SELECTORS = [
 @pytest.mark.parametrize("caller", ["read-only user", "entity policy", "exposed_only"])
 async def test_every_view_with_every_selector(visitor, caller):
     reads_hidden = CALLERS[caller] == READS_ALL
-    assert VIEWS.keys() == set(VIEW_NAMES)
+    assert VIEWS.keys() == runner.VIEWS.keys()
     for view, arguments in VIEWS.items():
         for selector in SELECTORS:
             text = await visitor.endpoint("get_history", entity_id=selector, view=view, **arguments)

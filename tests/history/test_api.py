@@ -9,8 +9,8 @@ from custom_components.ha_claude_mcp.history.api import Query, Window, async_que
 from custom_components.ha_claude_mcp.history.models import (
     STEPS,
     Kind,
+    Origin,
     Resolution,
-    Source,
     StateRow,
     StateTotals,
 )
@@ -48,7 +48,7 @@ async def test_each_kind_has_its_own_summary_and_nothing_is_rounded(access):
 
     heater, meter, door = result.entities
     assert (heater.unit, heater.series.kind) == ("W", Kind.MEASUREMENT)
-    assert (heater.coverage.start, heater.coverage.source) == (START, Source.STATES)
+    assert (heater.coverage.start, heater.coverage.origin) == (START, Origin.STATES)
     assert heater.series.summary.mean == pytest.approx(100 / 3, rel=1e-12)
     assert heater.series.summary.min_at == START + HOUR
     assert heater.series.summary.energy_kwh == pytest.approx(0.1)
@@ -76,7 +76,7 @@ async def test_conditions_limit_the_time_that_counts(access):
 
     result = await async_query(access, asked)
 
-    assert (result.only_if.seconds, result.only_if.unmet) == (0.25, [])
+    assert (result.only_if.seconds, list(result.only_if.caveats)) == (0.25, [])
     assert result.entities[0].series.summary.mean == 100
 
 

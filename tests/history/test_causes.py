@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.causes import CauseFinder, async_prepare
+from custom_components.ha_claude_mcp.history.causes import CauseFinder, async_known_names
+from custom_components.ha_claude_mcp.history.recorder.events import read_run_events
 from custom_components.ha_claude_mcp.history.recorder.executor import async_commit, async_read
-from custom_components.ha_claude_mcp.history.recorder.run_events import read_run_events
 from custom_components.ha_claude_mcp.home.access import Access
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.components.logbook.processor import EventProcessor
@@ -25,7 +25,7 @@ async def admin(past, hass, hass_admin_user):
 
 
 async def ask(access, question):
-    prepared = await async_prepare(access)
+    prepared = await async_known_names(access)
     await access.hass.async_block_till_done()
     await async_commit(access.hass)
 

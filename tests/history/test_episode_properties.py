@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from custom_components.ha_claude_mcp.history import stitch
 from custom_components.ha_claude_mcp.history.aggregate import bucketer
-from custom_components.ha_claude_mcp.tools.history import tool
+from custom_components.ha_claude_mcp.history.sources import recorded
+from custom_components.ha_claude_mcp.history.views import runner
 
 from .oracle import STEP, MergingOracle, buckets_of, close, episodes_of, minutes
 from .past import DAY, HOUR, POWER, at, between, iso, pages_of
@@ -57,7 +57,7 @@ def random_question(random, history, outage):
 async def test_episodes_agree_with_the_oracle(past, mcp, monkeypatch, seed):
     random = Random(f"episodes {seed}")
     history, outage = await random_past(past, random)
-    monkeypatch.setattr(tool, "MOST_ROWS", 25)
+    monkeypatch.setattr(runner, "MOST_ROWS", 25)
     compared = 0
 
     for _ in range(30):
@@ -120,7 +120,7 @@ async def test_five_minute_statistics_change_no_episode(past, mcp, monkeypatch):
     question = between(first + HOUR, first + 4 * HOUR) | {"above": 20, "merge_gap_seconds": 1200}
     from_states = await mcp.history("sensor.level", view="episodes", **question)
 
-    monkeypatch.setattr(stitch, "MANY_ROWS", 1)
+    monkeypatch.setattr(recorded, "MANY_ROWS", 1)
     shrink_slices(random, monkeypatch)
 
     assert from_states["rows"]

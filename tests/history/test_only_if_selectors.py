@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.history import only_if
+from custom_components.ha_claude_mcp.history.sources import only_if
 
 from .past import CELSIUS, HOUR, NOW, at, between, notes_of
 

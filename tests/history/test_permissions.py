@@ -3,7 +3,7 @@
 import pytest
 
 from custom_components.ha_claude_mcp.common.replies import decode_cursor, encode_cursor
-from custom_components.ha_claude_mcp.history.reply.position import checksum
+from custom_components.ha_claude_mcp.history.rank.lineup import checksum
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 
 from ..mcp import Mcp

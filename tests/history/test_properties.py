@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from custom_components.ha_claude_mcp.history import only_if, stitch
 from custom_components.ha_claude_mcp.history.aggregate import bucketer
 from custom_components.ha_claude_mcp.history.recorder import states, statistics
+from custom_components.ha_claude_mcp.history.sources import only_if, recorded
 
 from .oracle import GAPS, STEP, Oracle, buckets_of, minutes
 from .past import CELSIUS, DAY, ENERGY, HOUR, at, between, details_of, iso, notes_of, pages_of
@@ -226,7 +226,7 @@ async def test_the_recorders_own_statistics_join_states_with_no_gap_or_double_co
         assert buckets_of(pages, "sensor.x") == oracle.buckets(window, period)
         return pages[0]
 
-    monkeypatch.setattr(stitch, "MANY_ROWS", 1)
+    monkeypatch.setattr(recorded, "MANY_ROWS", 1)
     for period in ("5minute", "hour", "day") * 2:
         shrink_slices(random, monkeypatch)
         start, end = first + STEP * random.randrange(90), last - STEP * random.randrange(90)
@@ -235,7 +235,7 @@ async def test_the_recorders_own_statistics_join_states_with_no_gap_or_double_co
         if kind == "measurement":
             await check(start, end, period, "mixed", beyond=lambda x: x > 30, above=30)
 
-    monkeypatch.setattr(stitch, "MANY_ROWS", 100_000)
+    monkeypatch.setattr(recorded, "MANY_ROWS", 100_000)
     await past.purge(first + 3 * HOUR + STEP * random.randrange(1, 40))
     by_the_hour = ["min_at", "max_at", "first"] if kind == "measurement" else []
     for period in ("hour", "day", "hour_of_day"):

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from custom_components.ha_claude_mcp.history import stitch
 from custom_components.ha_claude_mcp.history.aggregate import bucketer
+from custom_components.ha_claude_mcp.history.sources import recorded
 from homeassistant.components.recorder import statistics
 
 from .past import (
@@ -186,7 +186,7 @@ async def test_change_equals_cores_statistics_for_whole_hours(
     imported = [{"sum": random.randint(0, 900), "state": random.randint(0, 9)} for _ in range(2)]
     await past.hourly(METER, first + HOUR * random.randrange(4), imported, "kWh", "energy")
     await check()
-    monkeypatch.setattr(stitch, "MANY_ROWS", 1)
+    monkeypatch.setattr(recorded, "MANY_ROWS", 1)
     monkeypatch.setattr("custom_components.ha_claude_mcp.history.recorder.states.SLICE_ROWS", 5)
     await check()
     await past.purge(first + random.randrange(HOUR, 3 * HOUR))
@@ -220,7 +220,7 @@ async def test_five_minute_statistics_do_not_stand_in_for_an_outage(
     exact = await summary_of(mcp, METER, **between("08:00", "11:00"))
     assert exact["no_data_seconds"] == pytest.approx(76 * 60, abs=30)
 
-    monkeypatch.setattr(stitch, "MANY_ROWS", 1)
+    monkeypatch.setattr(recorded, "MANY_ROWS", 1)
     monkeypatch.setattr("custom_components.ha_claude_mcp.history.recorder.states.SLICE_ROWS", 5)
     reply = await mcp.history(METER, **between("08:00", "11:00"))
     assert "five-minute statistics stand in" in notes_of(reply)

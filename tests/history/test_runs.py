@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.recorder import run_events
+from custom_components.ha_claude_mcp.history.recorder import events
 from custom_components.ha_claude_mcp.history.recorder.executor import async_read
 from homeassistant.setup import async_setup_component
 
@@ -111,11 +111,11 @@ async def test_purged_runs_are_named(ran, past, mcp):
 @pytest.mark.parametrize("others", [0, 30])
 async def test_the_reader_gives_each_run_once_with_its_context(ran, hass, monkeypatch, others):
     # Slices then end between runs of the same moment.
-    monkeypatch.setattr(run_events, "SLICE_ROWS", 3)
+    monkeypatch.setattr(events, "SLICE_ROWS", 3)
     ids = [HALL, CHIME, "light.a", *(f"script.s{index}" for index in range(others))]
 
     runs = await async_read(
-        hass, lambda budget: list(run_events.read_run_events(budget, ids, start=0, end=at("16:00")))
+        hass, lambda budget: list(events.read_run_events(budget, ids, start=0, end=at("16:00")))
     )
 
     expected = [(at(moment), entity_id) for moment in RUNS for entity_id in (HALL, CHIME)]

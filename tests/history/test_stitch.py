@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.history import stitch
+from custom_components.ha_claude_mcp.history.sources import recorded
 
 from .past import (
     CELSIUS,
@@ -83,7 +83,7 @@ async def test_a_suspect_reset_is_flagged_in_statistics_too(past, mcp):
 
 
 async def test_an_outage_shows_when_statistics_stand_in(past, mcp, monkeypatch):
-    monkeypatch.setattr(stitch, "MANY_ROWS", 500)
+    monkeypatch.setattr(recorded, "MANY_ROWS", 500)
     rows = [(at("08:00") + 1 + 9 * index, 100 + index % 5) for index in range(1200)]
     outage = (at("09:00:01"), "unavailable")
     await past.write("sensor.power", [*rows[:400], outage, *rows[600:]], **POWER)

@@ -7,9 +7,9 @@ from datetime import datetime
 import unicodedata
 
 from ..history.aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
+from ..history.caveats import shown_name
+from ..history.figures import state_groups
 from ..history.models import STEPS, Bucket, EntityHistory, Kind, Query, Resolution, Series
-from ..history.reply.figures import state_groups
-from ..history.reply.texts import shown_name
 from ..history.window import Window
 from .axes import bar_axis, habit_axis, time_axis
 from .canvas import PALETTE

@@ -1,6 +1,6 @@
 """Turns a curve's buckets into traces."""
 
-from ..history.digits import as_recorded
+from ..history.figures import as_recorded, shown_change, shown_mean, state_groups
 from ..history.models import (
     OTHER_STATES,
     Bucket,
@@ -11,7 +11,6 @@ from ..history.models import (
     MeterValues,
     Series,
 )
-from ..history.reply.figures import shown_change, shown_mean, state_groups
 from .axes import number
 from .model import RESTING_STATES, Label, Sample, StateWords, Trace
 

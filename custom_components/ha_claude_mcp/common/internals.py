@@ -5,7 +5,7 @@ If a new release has renamed or reshaped it, that feature alone stops, and Repai
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum, auto
 import logging
 
@@ -45,8 +45,15 @@ def internals(feature: Feature) -> Iterator[None]:
     """Raise FeatureError if what the block uses has changed. Works on any thread."""
     try:
         yield
-    except (AttributeError, ImportError, KeyError, TypeError) as err:
+    except (AttributeError, ImportError, KeyError, NameError, TypeError) as err:
         if feature not in BROKEN:
             BROKEN[feature] = f"{type(err).__name__}: {err}"
             _LOGGER.exception("Home Assistant has changed what the feature %s needs", feature)
         raise FeatureError(feature) from err
+
+
+@contextmanager
+def core_imports(feature: Feature) -> Iterator[None]:
+    """Let a module load even if these imports fail. Using them in `internals` then fails."""
+    with suppress(FeatureError), internals(feature):
+        yield

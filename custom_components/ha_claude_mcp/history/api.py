@@ -4,35 +4,29 @@
 A replay of raw states and events runs its own job with `async_read` and `RecordedEntity`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 from homeassistant.core import HomeAssistant
-from homeassistant.util import dt as dt_util
 
 from ..home.access import Access
-from .causes import async_prepare
-from .lookup import MAX_ENTITIES, Snapshot
+from .automations import Ending, Trace, async_read_traces
+from .lookup import MAX_ENTITIES
 from .models import EntityHistory, MeterSummary, Query, QueryResult, StatesSummary, Target
-from .only_if_values import recorded_values
 from .problems import Problem, Reason
-from .reader import HistoryReader
-from .recorder.entity import RecordedEntity
-from .recorder.exclusions import is_attribute_recorded, is_event_type_excluded
+from .reader import HistoryReader, async_stream
+from .recorder.database import is_attribute_recorded, is_event_type_excluded, unrecorded_among
+from .recorder.events import RUN_EVENT_TYPES, events_kept_from, read_run_events
 from .recorder.executor import Budget, async_commit, async_read
-from .recorder.many_states import unrecorded_among
-from .recorder.run_events import RUN_EVENT_TYPES, events_kept_from, read_run_events
 from .recorder.runs import Runs
-from .recorder.since import read_last_values
-from .recorder.states import SLICE_ROWS
+from .recorder.states import SLICE_ROWS, read_last_values
 from .records import Row
-from .views.episodes import Episodes, read_episodes
-from .views.portion import Portion
-from .views.timeline import Timeline, TimelineReader
-from .views.traces import Ending, Trace, async_read_traces
-from .views.unusual.models import Finding, FindingKind, Limit, Measure, Unusual
-from .views.unusual.view import async_complete, read_recorded
+from .sources.entity import RecordedEntity
+from .sources.only_if import recorded_values
+from .views.base import Portion
+from .views.unusual.survey import Finding, FindingKind, Limit, Measure
+from .views.unusual.view import UnusualView
 from .window import Window, on_tick
 
 __all__ = [
@@ -58,18 +52,15 @@ __all__ = [
     "Runs",
     "StatesSummary",
     "Target",
-    "Timeline",
     "Trace",
-    "Unusual",
+    "UnusualView",
     "Window",
     "async_commit",
-    "async_episodes",
     "async_last_values",
     "async_query",
     "async_read",
     "async_read_traces",
     "async_stream",
-    "async_timeline",
     "async_unusual",
     "events_kept_from",
     "is_attribute_recorded",
@@ -88,43 +79,9 @@ async def async_query(access: Access, query: Query) -> QueryResult:
     return await async_stream(access, query, _collect)
 
 
-async def async_episodes(access: Access, query: Query, portion: Portion) -> Episodes:
-    """Return a portion of the query's episodes, newest first."""
-    asked_at = dt_util.utcnow().timestamp()
-    causes = await async_prepare(access)
-    job = partial(read_episodes, portion=portion, causes=causes, asked_at=asked_at)
-    return await async_stream(access, replace(query, with_meters=False), job)
-
-
-async def async_stream[T](access: Access, query: Query, consume: Callable[[HistoryReader], T]) -> T:
-    """Run `consume` on a database worker. It may be started twice, so it must only read."""
-    is_behind = bool(await async_commit(access.hass))
-    operands = (operand for condition in query.only_if for operand in condition.operands)
-    items = query.items + [item for operand in operands for item in operand.items]
-    snapshot = await Snapshot.async_take(access, items, is_whole=query.is_any_size)
-
-    def job(budget: Budget) -> T:
-        return consume(HistoryReader(budget, query, snapshot, is_recorder_behind=is_behind))
-
-    return await async_read(access.hass, job)
-
-
-async def async_timeline(access: Access, query: Query, portion: Portion) -> Timeline:
-    """Return a portion of all that happened to the query's entities, oldest first."""
-    prepared = await async_prepare(access)
-
-    def read(reader: HistoryReader) -> Timeline:
-        return TimelineReader(reader, access=access, prepared=prepared, portion=portion).read()
-
-    return await async_stream(access, replace(query, with_meters=False), read)
-
-
-async def async_unusual(access: Access, query: Query, portion: Portion) -> Unusual:
+async def async_unusual(access: Access, query: Query, portion: Portion) -> UnusualView:
     """Return a portion of what stands out in the query's window, most important first."""
-    job = partial(read_recorded, asked_at=dt_util.utcnow().timestamp())
-    query = replace(query, is_any_size=True, with_meters=False, with_health=True)
-    recorded = await async_stream(access, query, job)
-    return await async_complete(access, recorded, portion)
+    return await UnusualView.async_read(access, query, portion)
 
 
 async def async_last_values(hass: HomeAssistant, before: Mapping[str, float]) -> dict[str, Row]:

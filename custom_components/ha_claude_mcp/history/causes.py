@@ -9,12 +9,14 @@ from itertools import batched
 from homeassistant.const import STATE_ON
 from homeassistant.core import State
 
+from ..common.internals import FeatureError
 from ..home.access import Access
 from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets, short_name
-from .recorder.contexts import (
+from .recorder.events import (
     MOST_ROWS,
     ChangeKey,
-    Step,
+    ContextRow,
+    RunEvent,
     read_contexts,
     read_runs_in,
     read_steps_in,
@@ -22,7 +24,6 @@ from .recorder.contexts import (
     unrecorded_run_domains,
 )
 from .recorder.executor import Budget
-from .recorder.run_events import RunEvent
 
 _ENTITIES_PER_TURN = 250
 # An entity keeps the context of a call for this long.
@@ -42,7 +43,7 @@ _TOO_MANY_RUNS = (
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Prepared:
+class KnownNames:
     """What a worker needs to know of the home and of the caller."""
 
     names: CauseNames
@@ -52,7 +53,7 @@ class Prepared:
     unrecorded_domains: set[str]
 
 
-async def async_prepare(access: Access) -> Prepared:
+async def async_known_names(access: Access) -> KnownNames:
     """Take a snapshot of the names that a caller may see."""
     hass = access.hass
     sees_everything = access.reads_everything
@@ -64,7 +65,7 @@ async def async_prepare(access: Access) -> Prepared:
         await asyncio.sleep(0)
     accounts = await hass.auth.async_get_users() if access.is_admin and sees_everything else []
     persons = (state for state in hass.states.async_all("person") if state.entity_id in visible)
-    return Prepared(
+    return KnownNames(
         names=CauseNames(visible_state=visible.get, sees_everything=sees_everything),
         users={user.id: short_name(user.name or UNNAMED) for user in accounts}
         | names_by_user(persons),
@@ -78,23 +79,28 @@ class _Activity:
     """What ran in one context, oldest first. A script shares the context of its caller."""
 
     runs: list[RunEvent] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ContextRow] = field(default_factory=list)
 
 
 class CauseFinder:
     """Answers for a page of rows with a few queries. Blocks, so it belongs on a database worker."""
 
-    def __init__(self, budget: Budget, prepared: Prepared) -> None:
+    def __init__(self, budget: Budget, known: KnownNames) -> None:
         self._budget = budget
-        self._prepared = prepared
-        self._names = prepared.names
+        self._known = known
+        self._names = known.names
         # What the reply must say about the causes that were asked for so far.
         self.notes: list[str] = []
 
     def of_changes(self, changes: Sequence[ChangeKey]) -> list[Cause | None]:
         """Return the cause of each (entity id, time of its row), or None if it is not known."""
-        if not changes:
-            return []
+        try:
+            return self._of_changes(changes) if changes else []
+        except FeatureError as err:
+            self._note(f"by is not known. {err}")
+            return [None] * len(changes)
+
+    def _of_changes(self, changes: Sequence[ChangeKey]) -> list[Cause | None]:
         contexts = read_contexts(self._budget, changes)
         activities = self._activities({context.id for context in contexts.values()})
         causes = [
@@ -130,7 +136,7 @@ class CauseFinder:
     def _activities(self, context_ids: Collection[str]) -> dict[str | None, _Activity]:
         activities: dict[str | None, _Activity] = defaultdict(_Activity)
         runs = read_runs_in(self._budget, context_ids)
-        steps = list(read_steps_in(self._budget, context_ids))
+        steps = read_steps_in(self._budget, context_ids)
         for run in runs:
             activities[run.context_id].runs.append(run)
         if MOST_ROWS in (len(runs), len(steps)):
@@ -160,16 +166,16 @@ class CauseFinder:
         if not (script or user_id or scene is not None):
             return None
         return Cause(
-            person=self._prepared.users.get(user_id, UNNAMED) if user_id else None,
+            person=self._known.users.get(user_id, UNNAMED) if user_id else None,
             script=self._name(script) if script else None,
             scene=scene,
         )
 
-    def _scene(self, steps: list[Step], entity_id: str, time: float) -> str | None:
+    def _scene(self, steps: list[ContextRow], entity_id: str, time: float) -> str | None:
         for step in reversed(steps):
             if time - step.time > _CONTEXT_SECONDS:
                 break
-            if scene_sets(self._prepared.scenes.get(step.entity_id), entity_id):
+            if scene_sets(self._known.scenes.get(step.entity_id), entity_id):
                 return self._names.entity(step.entity_id)
         return None
 
@@ -177,7 +183,7 @@ class CauseFinder:
         return self._names.entity(run.entity_id, run.name)
 
     def _note_unrecorded(self, causes: list[Cause | None]) -> None:
-        unrecorded = self._prepared.unrecorded_domains
+        unrecorded = self._known.unrecorded_domains
         lacks_origin = any(
             not cause or cause.person is cause.automation is None for cause in causes
         )
@@ -202,7 +208,7 @@ def _calling_context(run: RunEvent) -> str | None:
     return None if run.source else run.parent_id
 
 
-def _running_script(runs: list[RunEvent], steps: list[Step]) -> RunEvent | None:
+def _running_script(runs: list[RunEvent], steps: list[ContextRow]) -> RunEvent | None:
     """Return the script that started last, of those that have not ended."""
     states = {step.entity_id: step.state for step in steps}
     scripts = (run for run in reversed(runs) if not _is_automation(run))

@@ -6,12 +6,12 @@ from functools import cached_property
 from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError
+from ..common.internals import Feature, FeatureError
 from ..common.text import Text
 from ..home.access import Access
 from ..home.catalog import Catalog, Listing
 from ..home.resolve import resolve_items
-from .energy.meters import energy_items, nested_devices
-from .energy.settings import EnergySettings, async_read_settings
+from .energy.settings import EnergySettings, async_read_settings, energy_items, nested_devices
 from .models import Selection, Target
 from .problems import Problem, Reason
 from .recorder.executor import Budget
@@ -35,6 +35,9 @@ class Snapshot:
     ) -> Snapshot:
         """List the whole home only if asked, or if some item is not a living entity's id."""
         ids = {item.lower() for item in items}
+        energy = await async_read_settings(access)
+        if energy.is_broken and not energy.flows and any("energy:" in item for item in ids):
+            raise FeatureError(Feature.ENERGY)
         parts = ids | {part.strip() for item in ids for part in item.split("|")}
         readable = {item for item in parts if _is_id(item) and access.may_read(item)}
         states = [state for item in ids & readable if (state := access.hass.states.get(item))]
@@ -46,7 +49,7 @@ class Snapshot:
             catalog,
             readable,
             with_statistics=access.reads_everything and not are_living,
-            energy=await async_read_settings(access),
+            energy=energy,
         )
 
 

@@ -12,8 +12,7 @@ from ..home.items import Facet
 from ..home.listing import Listing
 from ..home.redact import holds_a_secret
 from ..home.resolution import Hint
-from .energy.basis import MeterBasis
-from .only_if_result import OnlyIfResult
+from .caveats import Caveats
 from .problems import Problem
 from .records import Gaps, Stretch
 from .window import Window
@@ -243,6 +242,7 @@ class RunCoverage:
     """What the recorder held of an automation's or a script's runs."""
 
     known_from: float
+    are_all_purged: bool
     # The type of the runs' events, if the recorder's settings leave it out at present.
     excluded_event: str | None
     # The entity's latest run, if it lies in the window and no event tells of it.
@@ -285,10 +285,7 @@ class Series:
     buckets_cut_at: float | None
     unavailable_seconds: float
     no_data_seconds: float
-    # Some states are not usable numbers, and count as unavailable.
-    has_unusable_numbers: bool
-    # An edge fell inside a row of statistics, which was shared out evenly.
-    has_split_statistics: bool
+
     occurrences: Occurrences | None = None
     # Only where changes are counted.
     ends: ValueEnds | None = None
@@ -306,7 +303,7 @@ class Series:
         return self.summary is not None
 
 
-class Source(StrEnum):
+class Origin(StrEnum):
     """Where an entity's numbers came from."""
 
     STATES = "states"
@@ -320,13 +317,9 @@ class Coverage:
 
     # Where data begins.
     start: float
-    source: Source
+    origin: Origin = Origin.STATES
     # Up to here only hourly statistics remain.
-    hourly_until: float | None
-    # There were so many states that five-minute statistics took the place of most.
-    used_five_minute_statistics: bool
-    # The statistics are in a unit that cannot be converted.
-    has_unusable_statistics: bool
+    hourly_until: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -351,19 +344,40 @@ class Cost:
     is_estimated: bool
     # By period, then by the start of the bucket. A bucket with no known cost is missing.
     buckets: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
-    # The use that the amount leaves out, in the meter's unit, or kWh for an estimate.
-    unpriced: float = 0
-    # From the first to the last hour of that use.
-    unpriced_during: Stretch | None = None
-    # The pay for export that has been taken off the amount.
-    compensation: float | None = None
-    # Some hours of an estimate had no import, and took the price of a similar hour.
-    has_borrowed_prices: bool = False
+    # Some of the use has no known price, and the amount leaves it out.
+    is_partial: bool = False
 
-    @property
-    def is_partial(self) -> bool:
-        """Tell whether some of the use has no known price."""
-        return self.unpriced_during is not None
+
+@dataclass(slots=True, kw_only=True)
+class SourceCoverage:
+    """What the window holds of one of a meter's statistics."""
+
+    id: str
+    # None if it holds nothing.
+    start: float | None = None
+    end: float | None = None
+    # When it first dropped and came straight back.
+    suspect_reset_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MeterBasis:
+    """The statistics that an `energy:` meter was summed from."""
+
+    sources: list[SourceCoverage]
+    # In words, where some of them lack a part of the window.
+    lacks: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OnlyIfResult:
+    """How much of the window the `only_if` conditions let count."""
+
+    seconds: float
+    known_from: float
+    # When each entity that the conditions test was not recorded.
+    unrecorded: Mapping[str, list[Stretch]]
+    caveats: Caveats
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -373,12 +387,8 @@ class EntityHistory:
     id: str
     name: str
     unit: str | None
-    is_removed: bool
-    # The recorder's settings leave the entity out at present.
-    is_excluded: bool
-    # The unit has changed, and values are converted to the present one.
-    is_converted: bool
     coverage: Coverage
+    caveats: Caveats
     gaps: Gaps = field(default_factory=Gaps)
     runs: RunCoverage | None = None
     # None if only rows were read.
@@ -391,8 +401,7 @@ class EntityHistory:
     # Only for an `energy:` meter.
     basis: MeterBasis | None = None
     cost: Cost | None = None
-    # It has no cost, and the caller's rights may be why.
-    may_hide_cost: bool = False
+
     # Read from the recorder while they are iterated: once, and on the database worker.
     rows: Iterable[StateRow] | None = None
 
@@ -445,6 +454,8 @@ class Comparison:
     # Both sides are known about equally well. If not, their difference would mislead.
     is_alike: bool = False
     lack: Lack | None = None
+    # What was compared, and where the two sides are not like for like.
+    notes: list[str] = field(default_factory=list)
     # To draw: each earlier window, latest first, and the entity's curves in it.
     curves: list[tuple[Window, list[Series]]] = field(default_factory=list)
 

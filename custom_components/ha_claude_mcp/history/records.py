@@ -1,6 +1,6 @@
 """Data as the recorder's readers hand it on: rows of states and rows of statistics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -30,6 +30,26 @@ class Stretch(NamedTuple):
         return Stretch(max(self.start, start), min(self.end, end))
 
 
+def merged(stretches: Iterable[Stretch]) -> list[Stretch]:
+    """Return stretches in order, with those that touch made one."""
+    result: list[Stretch] = []
+    for stretch in sorted(stretches):
+        if result and stretch.start <= result[-1].end:
+            result[-1] = Stretch(result[-1].start, max(result[-1].end, stretch.end))
+        else:
+            result.append(stretch)
+    return result
+
+
+def seconds_within(stretches: Iterable[Stretch], start: float, end: float) -> float:
+    """Return how much of [start, end) the stretches cover. They must not overlap."""
+    seconds = 0.0
+    for first, last in stretches:
+        if first < end and start < last:
+            seconds += min(last, end) - max(first, start)
+    return seconds
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Since:
     """A state, and when it began."""
@@ -44,17 +64,10 @@ class Since:
 class Gaps:
     """What is missing from an entity's window, and whether its last value is current."""
 
-    # Home Assistant was off.
-    outages: Sequence[Stretch] = ()
-    # Home Assistant ran, but did not record the entity.
-    omissions: Sequence[Stretch] = ()
-    # Both together, in order and without overlap.
+    # Home Assistant was off, or did not record the entity. In order and without overlap.
     unrecorded: Sequence[Stretch] = ()
-    # The entity was there, but without the attribute.
-    no_value_seconds: float = 0
     # At the window's end.
     unavailable: Since | None = None
-    stuck: Since | None = None
 
 
 @dataclass(frozen=True, slots=True)

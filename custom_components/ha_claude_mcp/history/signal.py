@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.util import dt as dt_util
 
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, attribute_as_state
+from ..home.redact import is_secret, scrub
 from ..home.things import MOMENT_DOMAINS
 from ..home.units import conversion, same_unit, unit_in
-from .attributes import without_secrets
-from .digits import as_recorded
+from .figures import as_recorded
 from .models import Counted, Kind
 from .records import Attributes, Batch, Row
 
@@ -104,9 +104,9 @@ def _are_numbers(samples: list[str]) -> Iterator[bool]:
     return (to_number(text) is not None for text in samples if text not in GAP_STATES)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Signal:
-    """The state of an entity, or one of its attributes."""
+    """The state of an entity, or one of its attributes. It remembers the rows that it has read."""
 
     kind: Kind
     attribute: str | None = None
@@ -192,6 +192,13 @@ class Signal:
             parsed = list(map(float, texts))
         except ValueError:
             parsed = [math.nan if number is None else number for number in map(to_number, texts)]
+        # Nearly always all are usable, which a sum and two extremes show sooner than a loop.
+        if (
+            parsed
+            and math.isfinite(sum(parsed))
+            and lowest <= min(parsed) <= max(parsed) <= _LARGEST
+        ):
+            return cast(list[float | None], parsed)
         numbers = [number if lowest <= number <= _LARGEST else None for number in parsed]
         if gaps := numbers.count(None):
             self.unusable_numbers += gaps - sum(text in GAP_STATES for text in texts)
@@ -217,3 +224,14 @@ def _last_reset(attributes: Attributes) -> datetime | None:
         return dt_util.parse_datetime(str(attributes.get("last_reset")))
     except ValueError:
         return None
+
+
+def without_secrets(value: Any) -> Any:
+    """Return an attribute's value with no codes or tokens, at any depth."""
+    if isinstance(value, str):
+        return scrub(value)
+    if isinstance(value, dict):
+        return {key: without_secrets(item) for key, item in value.items() if not is_secret(key)}
+    if isinstance(value, list):
+        return list(map(without_secrets, value))
+    return value

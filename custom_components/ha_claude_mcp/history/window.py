@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+import math
 
 from ..common.errors import RefusedError
 from ..common.text import Text
 from ..common.times import local_iso, parse_time
 
 TICK = 1e-6
-DEFAULT_SECONDS = 24 * 3600
+FIVE_MINUTES = 300
+HOUR = 3600
+DAY = 24 * HOUR
+DEFAULT_SECONDS = DAY
 
 
 def to_datetime(moment: float) -> datetime:
@@ -29,6 +33,11 @@ def tick_at_or_before(moment: float) -> float:
 def tick_after(moment: float) -> float:
     """Return the first whole microsecond after a moment."""
     return on_tick(tick_at_or_before(moment) + TICK)
+
+
+def whole_second(moment: float) -> int:
+    """Cut a moment to the second that a reply shows."""
+    return math.floor(on_tick(moment))
 
 
 @dataclass(frozen=True, slots=True)

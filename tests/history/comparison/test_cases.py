@@ -5,7 +5,7 @@ import re
 import pytest
 
 from custom_components.ha_claude_mcp.history.api import Query, Window, async_query
-from custom_components.ha_claude_mcp.history.comparison import comparer
+from custom_components.ha_claude_mcp.history.compare import comparer
 from custom_components.ha_claude_mcp.history.models import Resolution
 from custom_components.ha_claude_mcp.home.access import Access
 from homeassistant.setup import async_setup_component

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from custom_components.ha_claude_mcp.common.errors import RefusedError
-from custom_components.ha_claude_mcp.history.comparison.plan import plan_for
+from custom_components.ha_claude_mcp.history.compare.plan import plan_for
 from custom_components.ha_claude_mcp.history.models import Query
 from custom_components.ha_claude_mcp.history.window import read_window
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.energy.cost_prices import Tariff, grid_prices
+from custom_components.ha_claude_mcp.history.energy.prices import Tariff, grid_prices
 
 
 def hours(values):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.energy import cost_sources
+from custom_components.ha_claude_mcp.history.energy import amounts
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.setup import async_setup_component
 
@@ -291,13 +291,13 @@ def reads(monkeypatch):
     found = []
 
     def watch(name):
-        read = getattr(cost_sources, name)
+        read = getattr(amounts, name)
 
         def watched(budget, statistic_id, *more, **named):
             found.append(statistic_id)
             return read(budget, statistic_id, *more, **named)
 
-        monkeypatch.setattr(cost_sources, name, watched)
+        monkeypatch.setattr(amounts, name, watched)
 
     watch("read_amounts")
     watch("read_hourly_prices")

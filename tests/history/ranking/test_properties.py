@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.ranking import contenders, summaries
+from custom_components.ha_claude_mcp.history.rank import ranker, screen as screen_module
 from custom_components.ha_claude_mcp.history.reader import HistoryReader
 from custom_components.ha_claude_mcp.history.recorder import screening
 
@@ -72,16 +72,16 @@ async def test_rankings_agree_with_the_oracle(past, mcp, monkeypatch, reads, gro
         written = [(t, value if value in GAPS else round(own(value), 6)) for t, value in rows]
         await past.write(entity_id, written, **attributes)
     await past.compile(first, "09:00")
-    bounds, screen = [], summaries.screen
+    bounds, screen = [], ranker.screen
 
     def keep_bounds(*arguments, **options):
         found = list(screen(*arguments, **options))
         bounds.extend((target.id, unit.symbol, limits) for target, unit, limits in found)
         return found
 
-    monkeypatch.setattr(summaries, "screen", keep_bounds)
-    monkeypatch.setattr(contenders, "screen", keep_bounds)
-    monkeypatch.setattr(contenders, "_NARROWED_AT_ONCE", 3)
+    monkeypatch.setattr(ranker, "screen", keep_bounds)
+    monkeypatch.setattr(screen_module, "screen", keep_bounds)
+    monkeypatch.setattr(screen_module, "_NARROWED_AT_ONCE", 3)
     unread = 0
     for _ in range(14):
         monkeypatch.setattr(screening, "MOST_EDGE_ROWS", random.choice([8, 30, 20_000]))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.comparison import comparer
+from custom_components.ha_claude_mcp.history.compare import comparer
 
 from ..past import CELSIUS, ENERGY, NOW, POWER, at, between, details_of, iso, notes_of, pages_of
 

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.ranking.order import Order
-from custom_components.ha_claude_mcp.history.ranking.rows import ranked_key
-from custom_components.ha_claude_mcp.history.reply import ranked_table
+from custom_components.ha_claude_mcp.history.rank.order import Order
+from custom_components.ha_claude_mcp.history.views import runner
+from custom_components.ha_claude_mcp.history.views.runner import ranked_key
 
 from ..past import CELSIUS, NOW, POWER, at, iso, notes_of, pages_of
 
@@ -78,7 +78,7 @@ async def test_a_timeline_newest_first(past, mcp, monkeypatch):
     assert "oldest" not in notes_of(pages[-1])
     reply = await mcp.history("light.lamp", sort="-state", limit=2, **question)
     assert column("time", reply) == [iso(rows[1][0]), iso(rows[3][0])]
-    monkeypatch.setattr(ranked_table, "MOST_HELD_ROWS", 100)
+    monkeypatch.setattr(runner, "MOST_HELD_ROWS", 100)
     refusal = await mcp.history("light.lamp", sort="-state", **question)
     assert "450 rows are too many" in refusal["error"]
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from sqlalchemy import event
 
-from custom_components.ha_claude_mcp.history.recorder import read_ahead, states
+from custom_components.ha_claude_mcp.history.recorder import states, together
 
 from ..past import CELSIUS, DAY, ENERGY, HOUR, at, between, entity_of, pages_of
 from ..test_properties import random_rows
@@ -32,7 +32,7 @@ def statements_of(recorder):
 @pytest.mark.parametrize("first_slice_rows", [2, 600])
 async def test_together_or_alone_the_answers_are_the_same(past, mcp, monkeypatch, first_slice_rows):
     monkeypatch.setattr(states, "FIRST_SLICE_ROWS", first_slice_rows)
-    monkeypatch.setattr(read_ahead, "ENTITIES_PER_QUERY", 4)
+    monkeypatch.setattr(together, "ENTITIES_AHEAD", 4)
     random, first = Random("together"), at(FIRST)
     for kind, attributes in KINDS.items():
         # Throughout, only before the window, and from its middle on.
@@ -66,8 +66,8 @@ async def test_many_entities_take_few_queries(past, mcp, recorder_mock):
 
     assert {entry["summary"]["max"] for entry in reply["entities"].values()} == {16}
     assert len(reply["entities"]) == 33
-    # The first alone, with its extremes, and then two groups.
-    assert len(statements) == 4 + 2 * 2
+    # The first alone, with its extremes, and then one group.
+    assert len(statements) == 4 + 2
 
 
 async def test_an_entity_with_no_rows_does_not_disturb_its_group(past, mcp):

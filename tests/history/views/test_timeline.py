@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.history.recorder import many_states
+from custom_components.ha_claude_mcp.history.recorder import together
 from homeassistant.core import Context
 
 from ..past import CELSIUS, NOW, at, between, iso, notes_of, pages_of, utc
@@ -42,7 +42,7 @@ async def morning(past):
 
 @pytest.mark.parametrize("slice_rows", [1, 2, 2000])
 async def test_changes_come_in_one_order(morning, mcp, monkeypatch, slice_rows):
-    monkeypatch.setattr(many_states, "SLICE_ROWS", slice_rows)
+    monkeypatch.setattr(together, "ROWS_PER_QUERY", slice_rows)
 
     reply = await timeline(mcp)
 

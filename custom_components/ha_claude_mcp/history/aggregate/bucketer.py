@@ -1,19 +1,89 @@
-"""Walks a signal through time once, cutting it at the edges of buckets and of `only_if`."""
+"""Walks a signal through time once, and hands each stretch to the aggregators that add it up."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 import math
 from typing import Any
 
+from ..models import BucketValues, Summary
 from ..records import StatisticsSpan, Stretch
 from ..window import TICK
-from .base import Aggregator
 from .mask import Mask
 from .periods import Grid
 
 # More cells than one reply can show. The rest share one, which only the summary reads.
 MAX_CELLS = 800
 OVERFLOW = math.inf
+
+
+class Aggregator[Value, Cell](ABC):
+    """Adds a signal up in cells, which merge into buckets and into the summary."""
+
+    cell: Cell
+
+    def __init__(self) -> None:
+        self.cells: dict[float, Cell] = {}
+
+    def select(self, key: float) -> None:
+        """Make a cell the current one."""
+        if key not in self.cells:
+            self.cells[key] = self.new_cell()
+        self.cell = self.cells[key]
+
+    def cells_at(self, keys: Iterable[float]) -> list[Cell]:
+        """Return the cells that exist at these keys."""
+        return [self.cells[key] for key in keys if key in self.cells]
+
+    def remember(self, value: Value) -> None:  # noqa: B027
+        """Take a value from before the window, or from time that `only_if` leaves out."""
+
+    def interrupt(self) -> None:  # noqa: B027
+        """Note that `only_if` leaves out the time that follows."""
+
+    def forget(self) -> None:  # noqa: B027
+        """Note that there is no value, so the next one is new even if it equals the last."""
+
+    def carry(self, value: Value, at: float) -> None:  # noqa: B027
+        """Take a value that was already in force when the cell began."""
+
+    def start_cycle(self) -> None:  # noqa: B027
+        """Note that the next value is a meter's first after `last_reset` has moved."""
+
+    def add_run(self, held: Value, since: float, times: list[float], values: list[Value]) -> None:
+        """Take the values that follow one in force, all in the current cell and with no gap."""
+        for moment, value in zip(times, values, strict=True):
+            self.hold(held, since, moment - since)
+            self.enter(value, moment)
+            held, since = value, moment
+
+    @abstractmethod
+    def new_cell(self) -> Cell:
+        """Return an empty cell."""
+
+    @abstractmethod
+    def enter(self, value: Value, at: float) -> None:
+        """Take a new value."""
+
+    @abstractmethod
+    def hold(self, value: Value, at: float, seconds: float) -> None:
+        """Count time for which a value stayed in force."""
+
+    @abstractmethod
+    def add_span(self, span: StatisticsSpan, at: float, seconds: float) -> None:
+        """Take all or part of a row of statistics."""
+
+
+class SignalAggregator[Value, Cell](Aggregator[Value, Cell]):
+    """Gives the summary and the buckets of one kind of signal."""
+
+    @abstractmethod
+    def summary(self) -> Summary | None:
+        """Return the summary of all cells, or None if they hold no value."""
+
+    @abstractmethod
+    def values(self, keys: Iterable[float]) -> BucketValues | None:
+        """Return the values of some cells together, or None if they hold none."""
 
 
 class Bucketer:
@@ -80,7 +150,7 @@ class Bucketer:
         """Take changes of value."""
         if self._is_restart:
             self._remember_restored(times, values, self._is_restart)
-        gaps = [index for index, value in enumerate(values) if value is None]
+        gaps = [at for at, value in enumerate(values) if value is None] if None in values else []
         index = 0
         for gap in [*gaps, len(values)]:
             while index < gap:

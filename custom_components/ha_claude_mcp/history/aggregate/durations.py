@@ -9,7 +9,7 @@ from typing import override
 from ...home.conditions import Threshold
 from ..models import OTHER_STATES, StatesSummary, StatesValues, StateTotals, ThresholdSummary
 from ..records import StatisticsSpan
-from .base import Aggregator, SignalAggregator
+from .bucketer import Aggregator, SignalAggregator
 
 MAX_TRACKED_STATES = 200
 _BEYOND = "beyond"

@@ -1,19 +1,24 @@
 """Stretches of one state, joined across short pauses and sifted by their length."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 import math
 from typing import Any, override
 
 from ...home.conditions import Threshold
+from ..models import StateTotals
 from ..records import StatisticsSpan
-from .base import Aggregator
+from .bucketer import Aggregator
+from .periods import Grid
 
 BEYOND = "beyond"
 # For the rounding of sums of seconds.
 MARGIN = 1e-5
 # A signal with more labels than this has texts or times, which do not come back.
 _MOST_WAITING = 1000
+
+_MOST_STATES_SEEN = 8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -170,3 +175,121 @@ class EpisodeAggregator(Aggregator[Any, None]):
         if len(self._waiting) >= _MOST_WAITING:
             self._take(self._waiting.pop(next(iter(self._waiting))))
         self.current = self._waiting[self._label] = episode
+
+
+class EpisodeCounts:
+    """Counts each episode in the cell in which it began."""
+
+    def __init__(
+        self,
+        threshold: Threshold | None,
+        rule: EpisodeRule,
+        *,
+        grid: Grid,
+        counted_as: Callable[[str], str] = str,
+    ) -> None:
+        self._rule = rule
+        self._grid = grid
+        self._counted_as = counted_as
+        self._totals: defaultdict[str, StateTotals] = defaultdict(StateTotals)
+        self._cells: defaultdict[float, Counter[str]] = defaultdict(Counter)
+        self.aggregator = EpisodeAggregator(threshold or str, rule, self._take)
+
+    def _take(self, episode: Episode) -> None:
+        if not self._rule.keeps(episode):
+            return
+        label = self._counted_as(episode.label)
+        totals = self._totals[label]
+        if episode.seconds > totals.longest_seconds + MARGIN or totals.longest_at is None:
+            totals.longest_seconds, totals.longest_at = episode.seconds, episode.start
+        if episode.is_entered:
+            totals.count += 1
+            totals.last_at = max(episode.start, totals.last_at or episode.start)
+            key, _ = self._grid(episode.start)
+            self._cells[key][label] += 1
+
+    def recounted(self, label: str, plain: StateTotals) -> StateTotals:
+        """Return the totals of the episodes, with the plain time in the state."""
+        return replace(self._totals[label], seconds=plain.seconds)
+
+    def counts(self, keys: Iterable[float]) -> Counter[str]:
+        """Return how many episodes began in some cells together."""
+        return sum((self._cells[key] for key in keys if key in self._cells), Counter())
+
+
+@dataclass(slots=True, kw_only=True)
+class EpisodeValues:
+    """Of the values that make the episode. Only the area includes its pauses."""
+
+    first: Any
+    last: Any
+    low: Any
+    high: Any
+    # Value times seconds, for numbers.
+    area: float = 0
+    area_before: float = 0
+
+    def peak(self, threshold: Threshold) -> float:
+        """Return the value that lay furthest beyond a threshold. In a range, the highest."""
+        if threshold.below is None or threshold.is_range:
+            return float(self.high)
+        if threshold.above is None or threshold.below - self.low > self.high - threshold.above:
+            return float(self.low)
+        return float(self.high)
+
+
+class ValuesAggregator(EpisodeAggregator):
+    """Hands out episodes of one label with their values, and notes what else the signal had."""
+
+    def __init__(
+        self,
+        test: Threshold | Callable[[str], str | None],
+        rule: EpisodeRule,
+        take: Callable[[Episode, EpisodeValues], None],
+    ) -> None:
+        super().__init__(test, rule, lambda episode: take(episode, self._take_values()))
+        self._values: EpisodeValues | None = None
+        self._area = 0.0
+        self.low, self.high = math.inf, -math.inf
+        self.states_seen: dict[str, None] = {}
+
+    def _take_values(self) -> EpisodeValues:
+        values, self._values = self._values, None
+        assert values
+        return values
+
+    @override
+    def enter(self, value: Any, at: float) -> None:
+        super().enter(value, at)
+        if self.current:
+            self._observe(value)
+
+    @override
+    def hold(self, value: Any, at: float, seconds: float) -> None:
+        super().hold(value, at, seconds)
+        values = self._observe(value) if self.current else None
+        if not self._threshold:
+            if len(self.states_seen) < _MOST_STATES_SEEN:
+                self.states_seen[value] = None
+            return
+        self.low, self.high = min(self.low, value), max(self.high, value)
+        self._area += value * seconds
+        if values:
+            values.area = self._area - values.area_before
+
+    @override
+    def add_span(self, span: StatisticsSpan, at: float, seconds: float) -> None:
+        super().add_span(span, at, seconds)
+        self.low, self.high = min(self.low, span.low), max(self.high, span.high)
+
+    def _observe(self, value: Any) -> EpisodeValues:
+        if (values := self._values) is None:
+            values = self._values = EpisodeValues(
+                first=value, last=value, low=value, high=value, area_before=self._area
+            )
+        values.last, values.low, values.high = (
+            value,
+            min(values.low, value),
+            max(values.high, value),
+        )
+        return values

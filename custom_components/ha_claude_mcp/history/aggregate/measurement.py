@@ -9,7 +9,7 @@ from typing import override
 
 from ..models import MeasurementSummary, MeasurementValues
 from ..records import StatisticsSpan
-from .base import SignalAggregator
+from .bucketer import SignalAggregator
 
 
 @dataclass(slots=True)

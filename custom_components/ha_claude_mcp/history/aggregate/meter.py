@@ -7,14 +7,14 @@ from typing import override
 
 from ..models import MeterSummary, MeterValues, SuspectReset, UndeclaredResets
 from ..records import StatisticsSpan
-from .base import SignalAggregator
+from ..window import HOUR
+from .bucketer import SignalAggregator
 from .steps import RESET_SHARE, Steps
 
 # A total that falls below this share of its reading looks as if it was reset.
 _FALL_SHARE = 0.5
 # So many of the latest suspect resets are kept, for a correction to clear.
 _OPEN_SUSPECTS = 100
-_HOUR = 3600
 
 
 @dataclass(slots=True)
@@ -109,7 +109,7 @@ class MeterAggregator(SignalAggregator[float, _Cell]):
         cell.known = True
         self._correction += amount
         for reset, back_at in self._open_suspects:
-            if back_at // _HOUR == at // _HOUR and -amount >= _FALL_SHARE * reset.reading:
+            if back_at // HOUR == at // HOUR and -amount >= _FALL_SHARE * reset.reading:
                 self._open_suspects.remove((reset, back_at))
                 self._first_suspects = [item for item in self._first_suspects if item is not reset]
                 self._suspects -= 1

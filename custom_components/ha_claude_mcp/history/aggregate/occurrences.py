@@ -16,7 +16,7 @@ from ..models import (
     ValueEnds,
 )
 from ..records import StatisticsSpan
-from .base import Aggregator
+from .bucketer import Aggregator
 from .durations import MAX_TRACKED_STATES
 from .mask import Mask
 from .periods import Grid

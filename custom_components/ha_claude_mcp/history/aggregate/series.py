@@ -8,16 +8,14 @@ from ...home.conditions import Threshold
 from ..models import Bucket, Counted, Kind, MeterValues, Series, StatesSummary, StatesValues
 from ..records import Batch, Row
 from ..signal import Readings, Signal
-from .base import Aggregator, SignalAggregator
-from .bucketer import OVERFLOW, Bucketer
+from .bucketer import OVERFLOW, Aggregator, Bucketer, SignalAggregator
 from .durations import StatesAggregator, ThresholdAggregator
-from .episode_counts import EpisodeCounts
-from .episodes import BEYOND, EpisodeRule
-from .layout import CellGroup, Layout
+from .episodes import BEYOND, EpisodeCounts, EpisodeRule
 from .mask import Mask
 from .measurement import DirectionAggregator, MeasurementAggregator, PriceAggregator
 from .meter import MeterAggregator
 from .occurrences import ChangeAggregator, OccurrenceCounter
+from .periods import CellGroup, Layout
 
 
 class SeriesBuilder:
@@ -115,8 +113,6 @@ class SeriesBuilder:
             buckets_cut_at=self.bucketer.overflow_from,
             unavailable_seconds=self.bucketer.unavailable_seconds,
             no_data_seconds=self.bucketer.no_data_seconds,
-            has_unusable_numbers=self.signal.unusable_numbers > 0,
-            has_split_statistics=self.bucketer.has_split_span,
             occurrences=self._counter.summary() if self._counter else None,
             ends=self._changes.ends if self._changes else None,
             is_price=self.signal.is_price,

@@ -1,25 +1,25 @@
 """What a meter cost by the Energy dashboard, and an estimate for any other use of electricity."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 import math
 
+from ...common.internals import Feature, FeatureError
 from ..aggregate.bucketer import MAX_CELLS
-from ..aggregate.layout import Layout
 from ..aggregate.mask import Mask
-from ..aggregate.periods import grid_for
+from ..aggregate.periods import Layout, grid_for
 from ..aggregate.series import SeriesBuilder
+from ..caveats import Caveat, Caveats, shortened
+from ..figures import cost_key, shown_cost, significant
 from ..models import Cost, EntityHistory, Series
 from ..recorder.executor import Budget
-from ..recorder.statistics import FIVE_MINUTES, HOUR
 from ..records import Stretch
 from ..signal import Signal
-from ..window import Window
-from .cost_cells import Amounts, Cells, hour_of, used_by_cell
-from .cost_prices import Prices
-from .cost_sources import CostSources
-from .settings import EnergySettings, Flow, Role
+from ..window import FIVE_MINUTES, HOUR, Window
+from .amounts import Amounts, Cells, CostSources, hour_of, used_by_cell
+from .prices import Prices
+from .settings import HOME, EnergySettings, Flow, Role
 
 # Calories, joules and BTU are food and heat, which do not come from the grid.
 _ENERGY_UNITS = ("mWh", "Wh", "kWh", "MWh", "GWh", "TWh")
@@ -32,6 +32,16 @@ _ROLES_OF_METERS = {
     "energy:gas": (Role.GAS,),
     "energy:water": (Role.WATER,),
 }
+
+ESTIMATE_MEANING = (
+    "each hour's energy at that hour's grid price, as if all of it were bought from the grid. "
+    "It is no figure of the Energy dashboard."
+)
+BORROWED_PRICES = "Hours with no import and no price of their own took the price of a similar hour."
+_MAYBE_HIDDEN = (
+    "No cost is given: the Energy dashboard has no price, or you may not read its cost sensor. "
+    "If only exposed entities are shared, the user has to expose that sensor to Assist."
+)
 
 
 def _cells(window: Window, periods: Iterable[str], *, start: float, mask: Mask | None) -> Cells:
@@ -55,8 +65,7 @@ class Use:
     ) -> Use:
         """Return one whose cells can be merged into a layout's buckets."""
         cells = _cells(window, layout.groups(()), start=start, mask=mask)
-        # Reading a signal changes it.
-        return cls(cells.builder(replace(signal)), cells)
+        return cls(cells.builder(signal), cells)
 
 
 class Costs:
@@ -84,7 +93,7 @@ class Costs:
             and self._roles.get(item_id) in (None, Role.HOME)
         )
 
-    def estimate(self, use: Use, series: Series, window: Window) -> Cost | None:
+    def estimate(self, use: Use, series: Series, window: Window, caveats: Caveats) -> Cost | None:
         """Return each hour's use at that hour's price. `window` is the whole query's."""
         if series.summary is None:
             return None
@@ -100,18 +109,31 @@ class Costs:
             elif amount:
                 unpriced[key] = amount
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
-        return replace(cost, is_estimated=True, has_borrowed_prices=has_borrowed)
+        cost = replace(cost, is_estimated=True)
+        if cost.amount is not None:
+            caveats.add(Caveat.COST, f"estimated_cost is {ESTIMATE_MEANING}")
+        if has_borrowed:
+            caveats.add(Caveat.COST, BORROWED_PRICES)
+        _note_unpriced(cost, unpriced, cells, "kWh", caveats)
+        return cost
 
     def of_dashboard(
         self, history: EntityHistory, window: Window, mask: Mask | None
     ) -> Cost | None:
         """Return the dashboard's figure for one of its meters, or for an `energy:` meter."""
+        if self._settings.is_broken and history.unit in (*_ENERGY_UNITS, *_POWER_UNITS):
+            history.caveats.add(
+                Caveat.COST, f"A cost may be missing. {FeatureError(Feature.ENERGY)}"
+            )
+        if self._may_be_hidden(history):
+            history.caveats.add(Caveat.COST, _MAYBE_HIDDEN)
+            return None
         flows, series, sources = self._flows_of(history.id), history.series, self._sources
         if not flows or not series or series.attribute or not series.kind.is_meter:
             return None
-        if history.basis and history.basis.counted_until:
+        if history.basis and (counted_until := history.coverage.hourly_until):
             # The cost sensor's states run ahead of the statistics that such a meter is made of.
-            window = replace(window, end=history.basis.counted_until)
+            window = replace(window, end=counted_until)
         cells = _cells(window, series.buckets, start=history.coverage.start, mask=mask)
         # Where the home's hours are not those of the statistics, states tell them apart.
         by_hours = not (mask or cells.fine_until or _has_odd_hours(window))
@@ -130,9 +152,17 @@ class Costs:
             for key in sources.unbooked(flow, cells, use, cost):
                 unpriced[key] += amounts.get(key, 0)
         found = _cost(money, unpriced, series, cells, currency=sources.currency(costs))
-        return replace(found, compensation=compensation)
+        if history.basis and mask:
+            text = "With only_if, cost is counted apart and may differ from change times the price."
+            history.caveats.add(Caveat.SHARED_OUT, text)
+        if found.amount is not None:
+            history.caveats.add(
+                Caveat.COST, *_dashboard_notes(history.id, found.amount, compensation)
+            )
+        _note_unpriced(found, unpriced, cells, shortened(history.unit or "", 40), history.caveats)
+        return found
 
-    def may_be_hidden(self, history: EntityHistory) -> bool:
+    def _may_be_hidden(self, history: EntityHistory) -> bool:
         """Tell whether rights could be why a meter has no cost, without telling if one exists."""
         settings, series = self._settings, history.series
         if not settings.is_restricted or history.cost or not series or series.attribute:
@@ -169,10 +199,7 @@ def _cost(
     *,
     currency: str,
 ) -> Cost:
-    window, during = cells.window, None
-    if unpriced:
-        _, end = cells.cell_of(max(unpriced))
-        during = Stretch(min(unpriced), end).within(window.start, window.end)
+    window = cells.window
     buckets = {}
     for period, shown in series.buckets.items():
         grid = grid_for([period], window.zone)
@@ -185,6 +212,39 @@ def _cost(
         currency=currency,
         is_estimated=False,
         buckets=buckets,
-        unpriced=math.fsum(map(abs, unpriced.values())),
-        unpriced_during=during,
+        is_partial=bool(unpriced),
     )
+
+
+def _note_unpriced(
+    cost: Cost, unpriced: Mapping[float, float], cells: Cells, unit: str, caveats: Caveats
+) -> None:
+    """Say which use a cost leaves out."""
+    key, window = cost_key(cost), cells.window
+    if cost.amount is None:
+        caveats.add(Caveat.COST, f"{key} is null: no price or cost is recorded for this time.")
+    elif unpriced:
+        _, end = cells.cell_of(max(unpriced))
+        during = Stretch(min(unpriced), end).within(window.start, window.end)
+        amount = significant(math.fsum(map(abs, unpriced.values())), 4)
+        caveats.add(
+            Caveat.COST,
+            f"{key} covers only part of the window: it leaves out up to {amount} {unit} between "
+            f"{window.iso(during.start)} and {window.iso(during.end)}, for which no price or cost "
+            "is known.",
+        )
+
+
+def _dashboard_notes(meter_id: str, amount: float, compensation: float | None) -> Iterator[str]:
+    """Say what the dashboard's figure stands for. The pay for export has been taken off it."""
+    if meter_id != HOME:
+        if compensation is not None:
+            yield "cost is the pay for export: a negative figure is money received."
+        return
+    start = "cost is the grid's bill as on the Energy dashboard: import"
+    end = "Solar and battery energy count as free; gas and water are not included."
+    if compensation is None:
+        yield f"{start}, with no pay for export taken off. {end}"
+    else:
+        bought, sold = shown_cost(amount + compensation), shown_cost(compensation)
+        yield f"{start} ({bought}) less the pay for export ({sold}). {end}"

@@ -1,14 +1,22 @@
-"""A snapshot of the Energy dashboard's settings, the same for every supported release."""
+"""The Energy dashboard's settings, the same for every release, and the meters made from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
-from homeassistant.components.energy.const import DOMAIN as ENERGY_DOMAIN
-from homeassistant.components.energy.data import async_get_manager
+from homeassistant.core import HomeAssistant
 
+from ...common.internals import Feature, FeatureError, core_imports, internals
 from ...home.access import Access
+from ...home.energy_items import DEVICES, EnergyItems
+from ...home.resolution import Fault
+
+with core_imports(Feature.ENERGY):
+    from homeassistant.components.energy.data import async_get_manager
+
+_ENERGY_DOMAIN = "energy"
 
 
 class Role(Enum):
@@ -80,6 +88,8 @@ class EnergySettings:
     readable_ids: frozenset[str] = frozenset()
     # The caller may not read the whole home.
     is_restricted: bool = False
+    # Core has changed, so some or all of the settings could not be read.
+    is_broken: bool = False
 
     def flows_of(self, *roles: Role) -> list[Flow]:
         """Return the flows that have one of some roles."""
@@ -95,32 +105,43 @@ async def async_read_settings(access: Access) -> EnergySettings:
     hass = access.hass
     is_metric = hass.config.units.length_unit == "km"
     empty = EnergySettings(currency=hass.config.currency, is_metric=is_metric)
-    if ENERGY_DOMAIN not in hass.config.components:
+    if _ENERGY_DOMAIN not in hass.config.components:
         return empty
-    preferences = (await async_get_manager(hass)).data
-    if preferences is None:
-        return empty
-    cost_sensors = hass.data[ENERGY_DOMAIN]["cost_sensors"]
-    flows = tuple(
-        flow for source in preferences["energy_sources"] for flow in _flows(source, cost_sensors)
-    )
-    devices = tuple(
-        Device(
-            statistic_id=device["stat_consumption"],
-            name=device.get("name"),
-            parent_id=device.get("included_in_stat"),
-        )
-        for device in preferences["device_consumption"]
-    )
+    try:
+        with internals(Feature.ENERGY):
+            if (preferences := (await async_get_manager(hass)).data) is None:
+                return empty
+            cost_sensors = _cost_sensors(hass)
+            sources = preferences["energy_sources"]
+            flows = tuple(flow for item in sources for flow in _flows(item, cost_sensors or {}))
+            devices = tuple(map(_device, preferences["device_consumption"]))
+    except FeatureError:
+        return replace(empty, is_broken=True)
     ids = {key for flow in flows for key in (flow.statistic_id, flow.cost_id, flow.price_entity_id)}
     ids.update(device.statistic_id for device in devices)
-    readable = frozenset(key for key in ids if key and access.may_read(key))
     return replace(
         empty,
         flows=flows,
         devices=devices,
-        readable_ids=readable,
+        readable_ids=frozenset(key for key in ids if key and access.may_read(key)),
         is_restricted=not access.reads_everything,
+        is_broken=cost_sensors is None,
+    )
+
+
+def _cost_sensors(hass: HomeAssistant) -> dict[str, str] | None:
+    """Return the sensor that core made for each meter with a price, or None if that is unknown."""
+    with suppress(FeatureError), internals(Feature.ENERGY):
+        found = hass.data[_ENERGY_DOMAIN]["cost_sensors"]
+        return {meter_id: str.lower(sensor_id) for meter_id, sensor_id in found.items()}
+    return None
+
+
+def _device(device: Mapping[str, Any]) -> Device:
+    return Device(
+        statistic_id=device["stat_consumption"],
+        name=device.get("name"),
+        parent_id=device.get("included_in_stat"),
     )
 
 
@@ -141,3 +162,64 @@ def _flows(source: Mapping[str, Any], cost_sensors: Mapping[str, str]) -> Iterat
             price_entity_id=source.get(f"entity_energy_price{suffix}"),
             fixed_price=source.get(f"number_energy_price{suffix}"),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Meter:
+    """A sum of the dashboard's flows."""
+
+    name: str
+    added: tuple[Role, ...]
+    subtracted: tuple[Role, ...] = ()
+
+    def flows(self, settings: EnergySettings) -> list[Flow]:
+        """Return the flows that it is made of."""
+        return settings.flows_of(*self.added, *self.subtracted)
+
+
+HOME = "energy:home"
+GRID = "energy:grid"
+BATTERY = "energy:battery"
+METERS = {
+    HOME: Meter(
+        "Home consumption",
+        (Role.HOME, Role.GRID, Role.SOLAR, Role.BATTERY_OUT),
+        (Role.EXPORT, Role.BATTERY_IN),
+    ),
+    GRID: Meter("Grid import", (Role.GRID,)),
+    "energy:export": Meter("Grid export", (Role.EXPORT,)),
+    "energy:solar": Meter("Solar production", (Role.SOLAR,)),
+    BATTERY: Meter("Battery, discharged minus charged", (Role.BATTERY_OUT,), (Role.BATTERY_IN,)),
+    "energy:gas": Meter("Gas", (Role.GAS,)),
+    "energy:water": Meter("Water", (Role.WATER,)),
+}
+
+
+def energy_items(settings: EnergySettings, *, with_meters: bool) -> EnergyItems:
+    """Return what the items select for this caller."""
+    is_set_up = bool(settings.flows or settings.devices)
+    missing = Fault.NO_ENERGY_SOURCE if is_set_up else Fault.NO_ENERGY_DASHBOARD
+    devices = (device.statistic_id for device in settings.devices)
+    items: dict[str, list[str] | Fault] = {
+        DEVICES: list(filter(settings.may_read, devices)) or missing
+    }
+    for meter_id, meter in METERS.items() if with_meters else ():
+        flows = meter.flows(settings)
+        # A sum without one of its parts would be wrong, and one with it would give it away.
+        is_readable = flows and all(settings.may_read(flow.statistic_id) for flow in flows)
+        items[meter_id] = [meter_id] if is_readable else missing
+    return items
+
+
+def nested_devices(settings: EnergySettings, ids: Collection[str]) -> dict[str, str]:
+    """Return, for each of these that is part of another of them, the nearest such."""
+    parents = {device.statistic_id: device.parent_id for device in settings.devices}
+    nested = {}
+    for child, first_parent in parents.items():
+        parent, seen = first_parent, {child}
+        while parent and parent not in ids and parent not in seen:
+            seen.add(parent)
+            parent = parents.get(parent)
+        if parent and parent not in seen and child in ids:
+            nested[child] = parent
+    return nested

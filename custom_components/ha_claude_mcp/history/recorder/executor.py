@@ -1,25 +1,32 @@
 """Runs reads on the recorder's workers without crowding out the rest of the house."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 import logging
 import time
+from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from homeassistant.components.recorder.core import Recorder
-from homeassistant.components.recorder.tasks import SynchronizeTask
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers.recorder import DATA_INSTANCE
 from homeassistant.util.hass_dict import HassKey
 
 from ...common.errors import RefusedError
+from ...common.internals import Feature, core_imports, internals
 from ...common.text import Text
 from ...const import DOMAIN
-from .lanes import Lane, Lanes
+
+if TYPE_CHECKING:
+    from homeassistant.components.recorder.core import Recorder
+
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder.tasks import SynchronizeTask
+    from homeassistant.helpers.recorder import DATA_INSTANCE
+
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -32,6 +39,73 @@ QUICK_SECONDS = 0.5
 CROWDED_ROWS = 3000
 CROWDED_SECONDS = 0.25
 RECORDER_BEHIND = Text("recorder.busy")
+
+# What a large question is taken to need, until some have been timed.
+ASSUMED_SECONDS = 7.0
+_REMEMBERED_SECONDS = 300
+_RECHECK_SECONDS = 0.5
+
+
+class Lane:
+    """One worker, and the jobs that wait for it."""
+
+    def __init__(self, *, newest_first: bool) -> None:
+        self._newest_first = newest_first
+        self._taken_at: float | None = None
+        # When each of the latest jobs ended, and how long it took.
+        self._timings: deque[tuple[float, float]] = deque(maxlen=5)
+        self.waiting: list[asyncio.Future[None]] = []
+
+    @property
+    def is_taken(self) -> bool:
+        """Tell whether a job has the worker."""
+        return self._taken_at is not None
+
+    async def async_acquire(self, check: Callable[[float], None] | None = None) -> None:
+        """Wait for the worker. `check` is told when the job would be done, and may raise."""
+        if not self.is_taken:
+            self._taken_at = time.monotonic()
+            return
+        turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.waiting.append(turn)
+        try:
+            while not turn.done():
+                if check:
+                    check(self._expected_end(jobs_ahead=self.waiting.index(turn)))
+                await asyncio.wait([turn], timeout=_RECHECK_SECONDS)
+        except BaseException:
+            if turn.done():
+                self.release()
+            else:
+                self.waiting.remove(turn)
+            raise
+
+    def release(self, *, is_typical: bool = False) -> None:
+        """Pass the worker on. The time of a typical job goes into later estimates."""
+        now = time.monotonic()
+        if is_typical and self._taken_at is not None:
+            self._timings.append((now, now - self._taken_at))
+        self._taken_at = now if self.waiting else None
+        if self.waiting:
+            self.waiting.pop(-1 if self._newest_first else 0).set_result(None)
+
+    def _expected_end(self, *, jobs_ahead: int) -> float:
+        now = time.monotonic()
+        started = self._taken_at or now
+        recent = (seconds for ended, seconds in self._timings if now - ended < _REMEMBERED_SECONDS)
+        seconds_each = max(now - started, max(recent, default=ASSUMED_SECONDS))
+        # The job that runs, those ahead, and this one.
+        return started + (jobs_ahead + 2) * seconds_each
+
+
+@dataclass(slots=True)
+class Lanes:
+    """One worker for jobs of any size, and one on which the others show whether they are small."""
+
+    long: Lane = field(default_factory=lambda: Lane(newest_first=False))
+    # Newest first, so that a small question is not stuck behind a burst of large ones.
+    quick: Lane = field(default_factory=lambda: Lane(newest_first=True))
+    jobs: int = 0
 
 
 class _NotQuickError(Exception):
@@ -72,6 +146,7 @@ class Budget:
 _LANES: HassKey[Lanes] = HassKey(f"{DOMAIN}.lanes")
 
 
+@internals(Feature.HISTORY)
 def ready_recorder(hass: HomeAssistant) -> Recorder:
     """Return the recorder, or say why it cannot be read."""
     if (recorder := hass.data.get(DATA_INSTANCE)) is None:
@@ -87,7 +162,8 @@ def ready_recorder(hass: HomeAssistant) -> Recorder:
 async def async_commit(hass: HomeAssistant) -> list[str]:
     """Have the latest changes written. Returns a note if the recorder is too busy for that."""
     written: asyncio.Future[None] = hass.loop.create_future()
-    ready_recorder(hass).queue_task(SynchronizeTask(written))
+    with internals(Feature.HISTORY):
+        ready_recorder(hass).queue_task(SynchronizeTask(written))
     try:
         async with asyncio.timeout(COMMIT_SECONDS):
             await written
@@ -138,7 +214,8 @@ async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) 
 
     try:
         budget.started = time.monotonic()
-        running = ready_recorder(budget.hass).async_add_executor_job(job, budget)
+        with internals(Feature.HISTORY):
+            running = ready_recorder(budget.hass).async_add_executor_job(job, budget)
     except BaseException:
         lane.release()
         raise

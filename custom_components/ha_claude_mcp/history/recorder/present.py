@@ -1,24 +1,30 @@
-"""Finds since when many entities have been in their present states, in one query."""
+"""How many entities stand, from a few steps along an index each. `now` and `unusual` need it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from itertools import batched
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, Select, and_, bindparam, func, or_, select
 from sqlalchemy.orm import aliased
 
-from homeassistant.components.recorder.db_schema import States, StatesMeta
 from homeassistant.core import State
-from homeassistant.helpers.recorder import get_instance, session_scope
 
+from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
 from ..records import Since
 from ..window import tick_after
+from .database import IDS_PER_QUERY, fetch, fetch_named, unrecorded_among
 from .executor import Budget
 from .runs import Runs
-from .since import StateFinder
+from .states import GAPS, StatesReader, rows_in_window
 
-_GAPS = sorted(GAP_STATES)
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder.db_schema import States, StatesMeta
+
+
+# When a state began, the state, and when it was last reported, if that was later.
+type Change = tuple[float, str | None, float | None]
 
 
 def unconfirmed_since(state: State) -> Since:
@@ -31,15 +37,13 @@ def read_since(budget: Budget, states: Sequence[State]) -> dict[str, Since]:
 
     A time may be earlier unless the change itself was seen. Blocks, so it belongs on a worker.
     """
-    is_recorded = get_instance(budget.hass).entity_filter
-    wanted = {s.entity_id: s for s in states if is_recorded is None or is_recorded(s.entity_id)}
+    wanted = {state.entity_id: state for state in states}
+    for entity_id in unrecorded_among(budget, wanted):
+        del wanted[entity_id]
     if not wanted:
         return {}
     before = tick_after(max(state.last_updated_timestamp for state in wanted.values()))
-    with session_scope(hass=budget.hass, read_only=True) as session:
-        values = {"entity_ids": list(wanted), "before": before}
-        rows = session.connection().execute(_statement(), values).all()
-    budget.spend(len(rows))
+    rows = fetch_named(budget, _beginnings(), entity_ids=list(wanted), before=before)
     found = {row.entity_id: _since(budget, wanted[row.entity_id], row) for row in rows}
     return {key: found.get(key) or unconfirmed_since(state) for key, state in wanted.items()}
 
@@ -54,7 +58,9 @@ def _since(budget: Budget, state: State, row: Row[Any]) -> Since:
     runs = Runs.of(budget)
     if state.state in GAP_STATES and runs.restart_before(row.other_time):
         # The last value may be only an old one that the restart restored.
-        since = StateFinder(budget, state.entity_id).since(tick_after(state.last_updated_timestamp))
+        since = StatesReader(budget, state.entity_id).since(
+            tick_after(state.last_updated_timestamp)
+        )
         if since and since.time < row.began:
             is_open = since.may_be_earlier or runs.restart_before(since.time) is not None
             return Since(state=state.state, time=since.time, may_be_earlier=is_open)
@@ -64,7 +70,8 @@ def _since(budget: Budget, state: State, row: Row[Any]) -> Since:
 
 
 @cache
-def _statement() -> Select[Any]:
+@internals(Feature.HISTORY)
+def _beginnings() -> Select[Any]:
     """Select each entity's last row, its last other value, and the first row of its state since.
 
     Each is one step along an index, unless a restart or drop-out has to be searched past.
@@ -89,14 +96,14 @@ def _statement() -> Select[Any]:
     is_other = is_row(
         other,
         row.last_updated_ts <= func.coalesce(last.last_changed_ts, last.last_updated_ts),
-        row.state.not_in(_GAPS),
+        row.state.not_in(GAPS),
         row.state != last.state,
         newest=True,
     )
     is_first = is_row(
         first,
         row.last_updated_ts > func.coalesce(other.last_updated_ts, 0),
-        or_(row.state == last.state, last.state.in_(_GAPS)),
+        or_(row.state == last.state, last.state.in_(GAPS)),
         newest=False,
     )
     return (
@@ -113,4 +120,82 @@ def _statement() -> Select[Any]:
         .outerjoin(other, is_other)
         .outerjoin(first, is_first)
         .where(StatesMeta.entity_id.in_(bindparam("entity_ids", expanding=True)))
+    )
+
+
+class Ends(NamedTuple):
+    """When an entity's records begin, and its last row before some moment."""
+
+    first_time: float
+    state: str | None = None
+    changed: float | None = None
+    updated: float | None = None
+    reported: float | None = None
+
+
+class RecentStates:
+    """Reads states without their attributes. Blocks, so it belongs on a database worker."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._numbers: dict[str, int] = {}
+
+    def ends(self, entity_ids: Iterable[str], *, before: float | None) -> dict[str, Ends]:
+        """Return the entities that have rows. With no `before`, their last rows are not read."""
+        found = {}
+        statement = _first_rows() if before is None else _first_and_last_rows()
+        for some in batched(entity_ids, IDS_PER_QUERY, strict=False):
+            rows = fetch(self._budget, statement, ids=some, before=before)
+            for entity_id, number, *columns in rows:
+                if columns[0] is not None:
+                    self._numbers[entity_id] = number
+                    found[entity_id] = Ends(*columns)
+        return found
+
+    def changes(self, entity_id: str, start: float, end: float, *, most: int) -> Sequence[Change]:
+        """Return the latest changes in [start, end), oldest first. Call `ends` before this."""
+        number = self._numbers[entity_id]
+        rows = fetch(self._budget, _latest_changes(), id=number, start=start, end=end, most=most)
+        return rows[::-1]
+
+
+@cache
+@internals(Feature.HISTORY)
+def _first_rows() -> Select[Any]:
+    first = (
+        select(func.min(States.last_updated_ts))
+        .where(States.metadata_id == StatesMeta.metadata_id)
+        .correlate(StatesMeta)
+        .scalar_subquery()
+    )
+    is_wanted = StatesMeta.entity_id.in_(bindparam("ids", expanding=True))
+    return select(StatesMeta.entity_id, StatesMeta.metadata_id, first).where(is_wanted)
+
+
+@cache
+@internals(Feature.HISTORY)
+def _first_and_last_rows() -> Select[Any]:
+    time = States.last_updated_ts
+    last = (
+        select(column)
+        .where(States.metadata_id == StatesMeta.metadata_id, time < bindparam("before"))
+        .order_by(time.desc())
+        .limit(1)
+        .correlate(StatesMeta)
+        .scalar_subquery()
+        for column in (States.state, States.last_changed_ts, time, States.last_reported_ts)
+    )
+    return _first_rows().add_columns(*last)
+
+
+@cache
+@internals(Feature.HISTORY)
+def _latest_changes() -> Select[Any]:
+    time = States.last_updated_ts
+    return (
+        rows_in_window(attributes=False)
+        .add_columns(States.last_reported_ts)
+        .where(States.metadata_id == bindparam("id"))
+        .order_by(time.desc())
+        .limit(bindparam("most"))
     )

@@ -8,20 +8,24 @@ import math
 from sqlalchemy import func, lambda_stmt, select
 from sqlalchemy.orm import Session
 
-from homeassistant.components.recorder.db_schema import (
-    Events,
-    RecorderRuns,
-    States,
-    StatisticsShortTerm,
-)
-from homeassistant.components.recorder.models import process_timestamp
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers.recorder import get_instance, session_scope
 from homeassistant.util.hass_dict import HassKey
 
+from ...common.internals import Feature, core_imports, internals
 from ...const import DOMAIN
 from ..records import Stretch
 from .executor import Budget
+
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder.db_schema import (
+        Events,
+        RecorderRuns,
+        States,
+        StatisticsShortTerm,
+    )
+    from homeassistant.components.recorder.models import process_timestamp
+    from homeassistant.helpers.recorder import get_instance, session_scope
+
 
 # An ordinary restart takes less, and the values from before it are taken to hold.
 RESTART_SECONDS = 600
@@ -32,6 +36,7 @@ _RUNS: HassKey[Runs] = HassKey(f"{DOMAIN}.runs")
 class Runs:
     """The recorder's runs, shared by all questions. Blocks, so it belongs on a worker."""
 
+    @internals(Feature.HISTORY)
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
         self._version = _version(hass)
@@ -87,6 +92,7 @@ class Runs:
         parts = (stop.within(start, end) for stop in stops if stop.seconds > RESTART_SECONDS)
         return [part for part in parts if part.seconds > 0]
 
+    @internals(Feature.HISTORY)
     def _stop(self, run: Stretch) -> float:
         if run.start not in self._stops:
             with session_scope(hass=self._hass, read_only=True) as session:
@@ -96,6 +102,7 @@ class Runs:
         return self._stops[run.start]
 
 
+@internals(Feature.HISTORY)
 def _version(hass: HomeAssistant) -> tuple[object, ...]:
     """Return what changes whenever the runs do: at a start, a new database or a purge."""
     recorder = get_instance(hass)

@@ -1,21 +1,36 @@
-"""Reads one entity's recorded states in slices of bounded size."""
+"""Reads one entity's recorded states: in slices of bounded size, or one row at a time.
+
+The history API cannot limit most reads or search backwards, and costs far more for each row.
+"""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cache, cached_property
+from itertools import chain, repeat
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Select
+from sqlalchemy import Select, bindparam, or_, select
 
-from homeassistant.helpers.recorder import get_instance
-
-from ..records import Batch, Row
+from ...common.internals import Feature, core_imports, internals
+from ...home.conditions import GAP_STATES
+from ..records import Attributes, Batch, Row, Since
 from ..window import TICK, on_tick, tick_after, tick_at_or_before
+from .database import fetch, oldest_state_time, read_metadata_ids, unrecorded_among
 from .executor import Budget
-from .state_queries import CHANGES, LAST_ROW, UPDATES, decode_attributes, fetch, read_metadata_ids
+from .runs import RESTART_SECONDS, Runs
+
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder.db_schema import (
+        SHARED_ATTR_OR_LEGACY_ATTRIBUTES,
+        StateAttributes,
+        States,
+    )
+    from homeassistant.components.recorder.models.state_attributes import (
+        decode_attributes_from_source,
+    )
+
 
 FIRST_SLICE_ROWS = 600
 # Larger slices age into the collector's oldest generation, whose collection stops every thread.
@@ -23,53 +38,67 @@ SLICE_ROWS = 2000
 # A row's attributes can take 16 kB as text, and seven times that once read.
 UPDATE_SLICE_ROWS = 150
 _SAMPLE_ROWS = 60
+# Not every database takes an infinite number.
+FAR_FUTURE = 1e12
+GAPS = sorted(GAP_STATES)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+class TimedState(NamedTuple):
+    """A recorded state, and when its row was written."""
+
+    time: float
+    state: str
+
+
+@dataclass(slots=True, kw_only=True)
 class Head:
     """The first rows of an entity's window, which were read together with other entities'."""
 
+    # The recorder's number for the entity.
+    number: int
     start: float
     end: float
-    opening: Row | None
-    changes: Batch
-    # No more changes than this were asked for.
-    limit: int
+    rows: Batch
+    # Where the rows begin that were not read.
+    rest_from: float
+    # If so, these are all rows. If not, they are the changes of state.
+    has_attributes: bool
+    opening: Row | None = None
     # The recorder's ids of the opening row's attributes, and of each change's.
-    opening_attributes_id: int | None
-    attributes_ids: Sequence[int | None]
+    opening_attributes_id: int | None = None
+    attributes_ids: Sequence[int | None] = ()
 
 
 class StatesReader:
     """Reads one entity for one query. Blocks, so it belongs on a database worker."""
 
-    def __init__(self, budget: Budget, entity_id: str, slice_rows: int | None = None) -> None:
+    def __init__(
+        self, budget: Budget, entity_id: str, *, slice_rows: int = 0, head: Head | None = None
+    ) -> None:
         self._budget = budget
-        self._entity_id = entity_id
+        self.entity_id = entity_id
         self._slice_rows = slice_rows or SLICE_ROWS
-        self._head: Head | None = None
+        self._head = head
         # The summary and the rows begin with the same two reads.
         self._before: dict[float, Row | None] = {}
+        self._first_slice: tuple[float, float, Batch, float] | None = None
         # By the end of a stretch whose changes have all been read.
         self._last_states: dict[float, str] = {}
-        self._first_slice: tuple[float, float, Batch, float] | None = None
+        if head:
+            self._metadata_id = head.number
+            self._before[head.start] = head.opening
+            if not head.has_attributes:
+                self._first_slice = (head.start, head.end, head.rows, head.rest_from)
 
     @property
     def oldest(self) -> float:
         """Return a moment before which the recorder holds nothing."""
-        return get_instance(self._budget.hass).states_manager.oldest_ts or 0
-
-    def begin_with(self, head: Head) -> None:
-        """Take rows that have been read already."""
-        self._head = head
-        self._before[head.start] = head.opening
-        if first := _whole_moments(head.changes, limit=head.limit, end=head.end):
-            self._first_slice = (head.start, head.end, *first)
+        return oldest_state_time(self._budget.hass) or 0
 
     def before(self, moment: float) -> Row | None:
         """Return the row in force just before a moment."""
         if moment not in self._before:
-            rows = self._fetch(LAST_ROW, end=on_tick(moment))
+            rows = self._fetch(_last_row(), end=on_tick(moment))
             batch = to_batch(rows, with_attributes=True)
             self._before[moment] = Row(batch.states[0], batch.attributes[0]) if rows else None
         return self._before[moment]
@@ -81,10 +110,10 @@ class StatesReader:
     def change_at(self, moment: float) -> Row | None:
         """Return the row of the change at a moment. Most need no query of their own."""
         if (head := self._head) and head.opening and head.opening_attributes_id is not None:
-            index = bisect_right(head.changes.times, moment) - 1
-            is_held = index >= 0 and head.changes.times[index] == moment
+            index = bisect_right(head.rows.times, moment) - 1
+            is_held = index >= 0 and head.rows.times[index] == moment
             if is_held and head.attributes_ids[index] == head.opening_attributes_id:
-                return Row(head.changes.states[index], head.opening.attributes)
+                return Row(head.rows.states[index], head.opening.attributes)
         return self.at(moment)
 
     def assume(self, moment: float, row: Row) -> None:
@@ -98,7 +127,7 @@ class StatesReader:
             return start
         high = tick_at_or_before(first.times[0]) if first.times else end
         # The oldest row that was kept may have changed only attributes.
-        if earlier := self._fetch(UPDATES, start=start, end=high, limit=1):
+        if earlier := self._fetch(_first_rows(True), start=start, end=high, limit=1):
             return tick_after(earlier[0][0])
         return high if first.times else None
 
@@ -106,14 +135,14 @@ class StatesReader:
         """Return the first few changes of [start, end), and where the rest begin."""
         if not self._first_slice or self._first_slice[:2] != (start, end):
             rows = min(FIRST_SLICE_ROWS, self._slice_rows)
-            self._first_slice = (start, end, *self._slice(CHANGES, start, end, rows))
+            self._first_slice = (start, end, *self._slice(start, end, rows))
         return self._first_slice[2:]
 
     def changes(self, start: float, end: float) -> Iterator[Batch]:
         """Yield the rows of [start, end) in which the state changed, without attributes."""
         first, start = self.first_changes(start, end)
         last_state = None
-        for batch in chain([first], self._slices(CHANGES, start, end, self._slice_rows)):
+        for batch in chain([first], self._slices(start, end, self._slice_rows)):
             if batch.times:
                 last_state = batch.states[-1]
                 yield batch
@@ -129,7 +158,20 @@ class StatesReader:
 
     def updates(self, start: float, end: float) -> Iterator[Batch]:
         """Yield every row of [start, end), with attributes."""
-        return self._slices(UPDATES, start, end, UPDATE_SLICE_ROWS)
+        if (head := self._head) and head.has_attributes and (head.start, head.end) == (start, end):
+            yield head.rows
+            start = head.rest_from
+        yield from self._slices(start, end, UPDATE_SLICE_ROWS, attributes=True)
+
+    def batches(self, start: float, end: float, *, attributes: bool) -> Iterator[Batch]:
+        """Yield every row with its attributes, or else only the changes of state."""
+        return self.updates(start, end) if attributes else self.changes(start, end)
+
+    def rows(self, start: float, end: float, *, attributes: bool) -> Iterator[tuple[float, Row]]:
+        """Yield the same rows one by one, each with its time."""
+        for batch in self.batches(start, end, attributes=attributes):
+            rows = map(Row, batch.states, batch.attributes or repeat({}), strict=False)
+            yield from zip(batch.times, rows, strict=True)
 
     def estimate_changes(self, start: float, end: float) -> float:
         """Estimate the number of changes in [start, end) from its first and two more samples."""
@@ -137,33 +179,99 @@ class StatesReader:
         rates = [len(batch.times) / max(reached - start, TICK)]
         for share in (0.4, 0.8):
             low = on_tick(start + (end - start) * share)
-            batch, reached = self._slice(CHANGES, low, end, _SAMPLE_ROWS)
+            batch, reached = self._slice(low, end, _SAMPLE_ROWS)
             rates.append(len(batch.times) / max(reached - low, TICK))
         return median(rates) * (end - start)
 
-    def _slices(self, query: Select[Any], start: float, end: float, limit: int) -> Iterator[Batch]:
+    def first(self, start: float, end: float) -> TimedState | None:
+        """Return the first row of [start, end)."""
+        return self._find(start=start, end=min(end, FAR_FUTURE), newest=False)
+
+    def last(self, before: float = FAR_FUTURE) -> TimedState | None:
+        """Return the last row before a moment."""
+        return self._find(end=before, newest=True)
+
+    def last_valid_row(self, before: float) -> Row | None:
+        """Return the last row before a moment in which the entity had a value."""
+        found = self._last_valid(before)
+        return self.at(found.time) if found else None
+
+    def has_value_within(self, start: float, end: float) -> bool:
+        """Tell whether the entity reported a value in [start, end)."""
+        return self._find(start=start, end=end, not_in=GAPS, newest=True) is not None
+
+    def since(self, moment: float) -> Since | None:
+        """Return the state just before a moment, and when it began.
+
+        A valid state lasts through restarts and drop-outs, and a gap through restarts.
+        """
+        if (last := self.last(moment)) is None:
+            return None
+        tests: dict[str, object] = {}
+        if last.state in GAP_STATES:
+            other = self._last_report(moment)
+        else:
+            other = self._find(end=moment, not_in=[*GAPS, last.state], newest=True)
+            tests["state"] = last.state
+        if other:
+            tests["after"] = other.time
+        first = self._find(end=moment, newest=False, **tests) or last
+        return Since(state=last.state, time=first.time, may_be_earlier=other is None)
+
+    def _last_report(self, before: float) -> TimedState | None:
+        """Return the last valid row, other than an old value that a restart briefly restored."""
+        report = self._last_valid(before)
+        while report and (restart := Runs.of(self._budget).restart_before(report.time)):
+            earlier = self._last_valid(restart)
+            if not earlier or earlier.state != report.state:
+                break
+            was_in_gap = self.last(restart) != earlier
+            then = self.last(min(before, restart + RESTART_SECONDS))
+            if not was_in_gap or then == report:
+                break
+            report = earlier
+        return report
+
+    def _last_valid(self, before: float) -> TimedState | None:
+        return self._find(end=before, not_in=GAPS, newest=True)
+
+    def _find(self, *, newest: bool, **tests: object) -> TimedState | None:
+        rows = self._fetch(_one_row(*tests, newest=newest), **tests)
+        return TimedState(rows[0][0], rows[0][1] or "") if rows else None
+
+    def _slices(
+        self, start: float, end: float, limit: int, *, attributes: bool = False
+    ) -> Iterator[Batch]:
         while start < end:
-            batch, start = self._slice(query, start, end, limit)
+            batch, start = self._slice(start, end, limit, attributes=attributes)
             if batch.times:
                 yield batch
 
     def _slice(
-        self, query: Select[Any], start: float, end: float, limit: int
+        self, start: float, end: float, limit: int, *, attributes: bool = False
     ) -> tuple[Batch, float]:
         """Read at most about so many rows, and return where the rest begin."""
-        rows = self._fetch(query, start=start, end=on_tick(end), limit=limit)
-        batch = to_batch(rows, with_attributes=query is UPDATES)
-        whole = _whole_moments(batch, limit=limit, end=end)
-        return whole or self._slice(query, start, end, limit * 2)
+        rows = self._fetch(_first_rows(attributes), start=start, end=on_tick(end), limit=limit)
+        batch = to_batch(rows, with_attributes=attributes)
+        if len(rows) < limit:
+            return batch, end
+        return whole_moments(batch) or self._slice(start, end, limit * 2, attributes=attributes)
 
     @cached_property
     def _metadata_id(self) -> int | None:
-        return read_metadata_ids(self._budget, [self._entity_id]).get(self._entity_id)
+        return read_metadata_ids(self._budget, [self.entity_id]).get(self.entity_id)
 
-    def _fetch(self, query: Select[Any], **values: float) -> Sequence[Any]:
+    def _fetch(self, query: Select[Any], **values: object) -> Sequence[Any]:
         if self._metadata_id is None:
             return []
         return fetch(self._budget, query, id=self._metadata_id, **values)
+
+
+def read_last_values(budget: Budget, before: Mapping[str, float]) -> dict[str, Row]:
+    """Return the last valid row that each entity had before its time, if it is still recorded."""
+    recorded = before.keys() - unrecorded_among(budget, before)
+    rows = {key: StatesReader(budget, key).last_valid_row(before[key]) for key in sorted(recorded)}
+    return {entity_id: row for entity_id, row in rows.items() if row}
 
 
 def to_batch(rows: Sequence[Any], *, with_attributes: bool = False) -> Batch:
@@ -172,10 +280,71 @@ def to_batch(rows: Sequence[Any], *, with_attributes: bool = False) -> Batch:
     return Batch([row[0] for row in rows], [row[1] or "" for row in rows], attributes)
 
 
-def _whole_moments(batch: Batch, *, limit: int, end: float) -> tuple[Batch, float] | None:
-    """Return a slice and where the rest begin, or None if one moment has too many rows for it."""
-    if len(batch.times) < limit:
-        return batch, end
-    # The limit may have cut between rows of one timestamp: leave those for the next slice.
+def whole_moments(batch: Batch) -> tuple[Batch, float] | None:
+    """Cut a full slice before its last moment, of which the limit may have left rows out.
+
+    Returns the slice and where the rest begin, or None if all its rows are of that one moment.
+    """
     last = bisect_left(batch.times, batch.times[-1])
     return (batch.part(0, last), batch.times[-1]) if last else None
+
+
+@internals(Feature.HISTORY)
+def decode_attributes(texts: Iterable[str | None]) -> list[Attributes]:
+    """Return the attributes of some rows, reading each distinct text once."""
+    known: dict[str, dict[str, Any]] = {}
+    return [decode_attributes_from_source(text, known) for text in texts]
+
+
+@internals(Feature.HISTORY)
+def rows_in_window(attributes: bool) -> Select[Any]:
+    """Select the time and state of each change, or of each row with its attributes as text."""
+    time = States.last_updated_ts
+    query = select(time, States.state).where(time >= bindparam("start"), time < bindparam("end"))
+    if attributes:
+        return with_attributes(query)
+    return query.where(or_(States.last_changed_ts.is_(None), States.last_changed_ts == time))
+
+
+@internals(Feature.HISTORY)
+def with_attributes(query: Select[Any]) -> Select[Any]:
+    """Add the attributes as text to a statement's columns."""
+    return query.add_columns(SHARED_ATTR_OR_LEGACY_ATTRIBUTES).outerjoin(
+        StateAttributes, States.attributes_id == StateAttributes.attributes_id
+    )
+
+
+@cache
+@internals(Feature.HISTORY)
+def _first_rows(attributes: bool) -> Select[Any]:
+    query = rows_in_window(attributes).where(States.metadata_id == bindparam("id"))
+    return query.order_by(States.last_updated_ts, States.state_id).limit(bindparam("limit"))
+
+
+@cache
+@internals(Feature.HISTORY)
+def _last_row() -> Select[Any]:
+    time = States.last_updated_ts
+    query = select(time, States.state).where(
+        States.metadata_id == bindparam("id"), time < bindparam("end")
+    )
+    return with_attributes(query).order_by(time.desc(), States.state_id.desc()).limit(1)
+
+
+@cache
+@internals(Feature.HISTORY)
+def _one_row(*tests: str, newest: bool) -> Select[Any]:
+    time = States.last_updated_ts
+    known = {
+        "start": time >= bindparam("start"),
+        "after": time > bindparam("after"),
+        "end": time < bindparam("end"),
+        "state": States.state == bindparam("state"),
+        "not_in": States.state.not_in(bindparam("not_in", expanding=True)),
+    }
+    return (
+        select(time, States.state)
+        .where(States.metadata_id == bindparam("id"), *(known[name] for name in tests))
+        .order_by(time.desc() if newest else time)
+        .limit(1)
+    )

@@ -1,34 +1,58 @@
 """Reads long-term and five-minute statistics, in the unit that is shown."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 import math
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from homeassistant.components.recorder import statistics
-from homeassistant.components.recorder.models import StatisticMeanType, StatisticMetaData
+from sqlalchemy import Select, bindparam, select
 
+from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
 from ..models import Kind
 from ..records import StatisticsSpan
-from ..window import to_datetime
+from ..window import HOUR, to_datetime
+from .database import fetch
 from .executor import Budget
-from .units import unit_classes
 
-HOUR = 3600
-FIVE_MINUTES = 300
+if TYPE_CHECKING:
+    from homeassistant.components.recorder.models import StatisticMetaData
+
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder import statistics
+    from homeassistant.components.recorder.db_schema import Statistics
+    from homeassistant.components.recorder.models import StatisticMeanType
+
 SLICE_ROWS = 9000
 
-type MetadataById = dict[str, StatisticMetaData]
+type Metadata = StatisticMetaData
+type MetadataById = dict[str, Metadata]
 type _Column = Literal["change", "last_reset", "max", "mean", "min", "state", "sum"]
 
+# A mean, or what a meter counted, for each hour. None where that is not known.
+type Hours = list[float | None]
 
+
+@lru_cache(maxsize=64)
+@internals(Feature.HISTORY)
+def unit_classes(*units: str | None) -> tuple[str, ...]:
+    """Return the classes of unit that hold all of these."""
+    return tuple(
+        converter.UNIT_CLASS
+        for converter in statistics.UNIT_CLASS_TO_UNIT_CONVERTER.values()
+        if converter.VALID_UNITS.issuperset(units)
+    )
+
+
+@internals(Feature.HISTORY)
 def is_external_id(item: str) -> bool:
     """Tell whether an id has the form of a statistic with no entity: `source:name`."""
     return statistics.valid_statistic_id(item)
 
 
-def kind_of_statistics(metadata: StatisticMetaData) -> Kind:
+@internals(Feature.HISTORY)
+def kind_of_statistics(metadata: Metadata) -> Kind:
     """Return the kind of signal that statistics describe."""
     if metadata["has_sum"]:
         return Kind.TOTAL_INCREASING
@@ -36,6 +60,7 @@ def kind_of_statistics(metadata: StatisticMetaData) -> Kind:
     return Kind.DIRECTION if is_circular else Kind.MEASUREMENT
 
 
+@internals(Feature.HISTORY)
 def read_metadata(budget: Budget, ids: set[str] | None) -> MetadataById:
     """Return what is known of these statistics, or of all."""
     found = statistics.get_metadata(budget.hass, statistic_ids=ids)
@@ -46,7 +71,8 @@ def read_metadata(budget: Budget, ids: set[str] | None) -> MetadataById:
 class StatisticsReader:
     """Reads one statistic. Blocks, so it belongs on a database worker."""
 
-    def __init__(self, budget: Budget, metadata: StatisticMetaData, unit: str | None) -> None:
+    @internals(Feature.HISTORY)
+    def __init__(self, budget: Budget, metadata: Metadata, unit: str | None) -> None:
         self._budget = budget
         self._id = metadata["statistic_id"]
         stored = metadata["unit_of_measurement"]
@@ -70,6 +96,7 @@ class StatisticsReader:
                 yield spans
             start = stop
 
+    @internals(Feature.HISTORY)
     def _query(self, start: float, end: float, length: int, meter: bool) -> list[StatisticsSpan]:
         columns: set[_Column] = {"change", "state", "sum"} if meter else {"mean", "min", "max"}
         rows = statistics.statistics_during_period(
@@ -122,4 +149,55 @@ def _measurement_span(row: statistics.StatisticsRow, mean: float) -> StatisticsS
         mean=mean,
         low=round(mean if low is None else low, 10),
         high=round(mean if high is None else high, 10),
+    )
+
+
+class Statistic(NamedTuple):
+    """How an entity's statistics are stored."""
+
+    number: int
+    unit: str | None
+    is_meter: bool
+
+
+@internals(Feature.HISTORY)
+def find_statistics(budget: Budget, entity_ids: Collection[str]) -> dict[str, Statistic]:
+    """Return the entities that have statistics."""
+    if not entity_ids:
+        return {}
+    found = statistics.get_metadata(budget.hass, statistic_ids=set(entity_ids))
+    budget.spend(len(found))
+    return {
+        entity_id: Statistic(number, metadata["unit_of_measurement"], metadata["has_sum"])
+        for entity_id, (number, metadata) in found.items()
+    }
+
+
+def read_hours(budget: Budget, wanted: Sequence[Statistic], first: int, count: int) -> list[Hours]:
+    """Return the hours of each statistic, from the hour with the number `first` since 1970."""
+    found: dict[int, Hours] = {item.number: [None] * (count + 1) for item in wanted}
+    # A meter's first hour needs the sum before it.
+    start, end = (first - 1) * HOUR, (first + count) * HOUR
+    for is_meter in {item.is_meter for item in wanted}:
+        numbers = [item.number for item in wanted if item.is_meter == is_meter]
+        rows = fetch(budget, _hourly_values(is_meter), numbers=numbers, start=start, end=end)
+        for number, time, value in rows:
+            found[number][int(time - start) // HOUR] = value
+    return [
+        _steps(found[item.number]) if item.is_meter else found[item.number][1:] for item in wanted
+    ]
+
+
+def _steps(sums: Hours) -> Hours:
+    return [None if a is None or b is None else b - a for a, b in pairwise(sums)]
+
+
+@cache
+@internals(Feature.HISTORY)
+def _hourly_values(is_meter: bool) -> Select[Any]:
+    value = Statistics.sum if is_meter else Statistics.mean
+    return select(Statistics.metadata_id, Statistics.start_ts, value).where(
+        Statistics.metadata_id.in_(bindparam("numbers", expanding=True)),
+        Statistics.start_ts >= bindparam("start"),
+        Statistics.start_ts < bindparam("end"),
     )

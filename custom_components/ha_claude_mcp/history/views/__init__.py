@@ -1,1 +1,1 @@
-"""The views that answer with one table. Each gives typed rows, which `reply/` words."""
+"""The views of `get_history`, and the runner that makes a page of a table."""

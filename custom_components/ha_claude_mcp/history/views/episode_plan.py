@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.states import is_among
-from ...home.things import class_of
+from ...home.things import class_of, thing_of
 from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
@@ -13,20 +13,6 @@ from ..models import Query, Target
 # An appliance draws less than this on standby, and pauses for less than this in a run.
 RUNNING_WATTS = 5
 RUNNING_PAUSE_SECONDS = 300
-
-_ON_DOMAINS = (
-    *("binary_sensor", "calendar", "fan", "humidifier", "input_boolean", "light", "remote"),
-    *("schedule", "script", "siren", "switch"),
-)
-_NATURAL_STATES = dict.fromkeys(_ON_DOMAINS, ("on",)) | {
-    "cover": ("open", "opening", "closing"),
-    "lawn_mower": ("mowing",),
-    "lock": ("unlocked", "open", "opening"),
-    "media_player": ("playing", "buffering"),
-    "timer": ("active",),
-    "vacuum": ("cleaning",),
-    "valve": ("open", "opening", "closing"),
-}
 _ELECTRIC_UNITS = ("V", "mV", "A", "mA", "Hz", "VA", "var", "dBm", "lqi")
 
 
@@ -136,7 +122,7 @@ def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
         return subject if _may_apply(subject, query.attribute) else None
     if query.attribute:
         return None
-    if states := _NATURAL_STATES.get(target.id.partition(".")[0]):
+    if states := thing_of(target.id).active:
         return Subject(target=target, rule=rule, states=states)
     if is_power(target) and (from_watts := conversion("W", unit_of(target))):
         return Subject(

@@ -1,37 +1,46 @@
-"""Reads one entity's episodes, and what a power or a meter counted during some."""
+"""Reads one entity's episodes, and what they used and cost."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import batched
 from typing import override
 
 from ...home.conditions import GAP_STATES
 from ...home.units import conversion
-from ..aggregate.episode_values import EpisodeValues, ValuesAggregator
-from ..aggregate.episodes import Episode
-from ..aggregate.layout import PeriodLayout, StretchLayout
+from ..aggregate.bucketer import MAX_CELLS
+from ..aggregate.episodes import Episode, EpisodeValues, ValuesAggregator
+from ..aggregate.mask import Mask
+from ..aggregate.periods import PeriodLayout, StretchLayout
 from ..aggregate.series import SeriesBuilder
+from ..energy.amounts import Cells
+from ..energy.prices import Prices
 from ..models import Kind, Target
 from ..problems import Problem, Reason
 from ..reader import HistoryReader
-from ..recorder.entity import RecordedEntity
 from ..records import Batch, Stretch
 from ..signal import Readings, Signal
-from ..stitch import Stitcher
+from ..sources.base import Source, add_up
+from ..sources.entity import RecordedEntity
+from ..sources.recorded import read_entity
 from ..window import tick_after, tick_at_or_before
-from .episode_plan import Subject
-from .portion import Portion, Shortlist
+from .base import Portion, Shortlist
+from .episode_plan import Subject, unit_of
 
 # Episodes this close together may well be one to a person.
 SHORT_PAUSE_SECONDS = 600
 
 
 @dataclass(slots=True, kw_only=True)
-class Reading:
+class Overview:
     """What was found of one entity, beside its episodes."""
 
     subject: Subject
     name: str
     unit: str | None
+    # The question names more than one state, so it matters which an episode had.
+    has_several_states: bool
     # None if no state of the window is kept.
     states_from: float | None
     is_excluded: bool
@@ -51,7 +60,7 @@ class Reading:
 class EpisodeRow:
     """An episode, with all that its row shows."""
 
-    reading: Reading
+    overview: Overview
     episode: Episode
     values: EpisodeValues
     # A start of Home Assistant was loading its entities when it began.
@@ -59,8 +68,15 @@ class EpisodeRow:
     is_lasting: bool = False
     energy_kwh: float | None = None
     cost: float | None = None
+    # None if no prices apply to it.
+    currency: str | None = None
     has_borrowed_price: bool = False
     by: str | None = None
+
+    @property
+    def entity_id(self) -> str:
+        """Return the id of the entity that had the episode."""
+        return self.overview.subject.target.id
 
 
 class _SignalWithGaps(Signal):
@@ -78,21 +94,19 @@ class EpisodeReader:
         self._reader = reader
         self._subject = subject
         self._portion = portion
-        self._window = window = reader.query.window
-        self._entity = RecordedEntity(
-            reader.budget, subject.target, start=window.start, end=window.end
-        )
+        self._window = reader.query.window
+        self._entity = reader.entity(subject.target)
         self._previous_end: float | None = None
         self.shortlist = Shortlist[EpisodeRow](portion)
 
-    def read(self) -> Reading | Problem | None:
+    def read(self) -> Overview | Problem | None:
         """Fill the shortlist. Returns None if a threshold meets values that are no numbers."""
         entity, subject, attribute = self._entity, self._subject, self._reader.query.attribute
         if subject.target.is_secret and not attribute:
             return Problem(id=entity.id, reason=Reason.WITHHELD)
         if entity.states_from is None:
             has_statistics = entity.metadata and not entity.is_excluded
-            return self._new_reading(unit=None) if has_statistics else self._reader.no_data(entity)
+            return self._nothing_yet(unit=None) if has_statistics else self._reader.no_data(entity)
         signal = entity.attribute_signal(attribute) if attribute else entity.state_signal()
         if signal is None:
             return self._reader.no_attribute(entity)
@@ -102,20 +116,26 @@ class EpisodeReader:
         signal_type = _SignalWithGaps if wants_gaps else Signal
         return self._read_signal(signal_type(Kind.DISCRETE, attribute=attribute))
 
-    def _new_reading(self, *, unit: str | None) -> Reading:
+    def _nothing_yet(self, *, unit: str | None) -> Overview:
         entity = self._entity
-        return Reading(
+        return Overview(
             subject=self._subject,
             name=entity.name,
             unit=unit,
+            has_several_states=len(self._reader.query.states) > 1,
             states_from=entity.states_from,
             is_excluded=entity.is_excluded,
             unrecorded=entity.unrecorded,
         )
 
-    def _read_signal(self, signal: Signal) -> Reading:
-        entity, subject = self._entity, self._subject
-        reading = self._new_reading(unit=signal.unit)
+    def _read_signal(self, signal: Signal) -> Overview:
+        query = replace(self._reader.query, threshold=self._subject.threshold)
+        # An hour's mean cannot tell when something began or ended.
+        return read_entity(self._entity, signal, query, self._find_episodes, with_hourly=False)
+
+    def _find_episodes(self, source: Source) -> Overview:
+        entity, subject, signal = self._entity, self._subject, source.signal
+        overview = self._nothing_yet(unit=signal.unit)
         self.shortlist, self._previous_end = Shortlist(self._portion), None
 
         @lru_cache(maxsize=256)
@@ -125,7 +145,7 @@ class EpisodeReader:
         found = ValuesAggregator(
             subject.threshold or label,
             subject.rule,
-            lambda episode, values: self._take(reading, episode, values),
+            lambda episode, values: self._take(overview, episode, values),
         )
         builder = SeriesBuilder(
             signal,
@@ -134,66 +154,104 @@ class EpisodeReader:
             mask=self._reader.mask,
             observers=[found],
         )
-        builder.bucketer.expect(entity.unrecorded, entity.is_restart)
-        query = replace(self._reader.query, threshold=subject.threshold)
-        # An hour's mean cannot tell when something began or ended.
-        stitcher = Stitcher(entity, signal, query, with_hourly=False)
-        stitcher.feed([builder], whole_window=True)
-        if stitcher.met_other_unit():
-            return self._read_signal(replace(entity.state_signal(), converts=True))
+        add_up(source, [builder])
         found.finish()
-        reading.unavailable_seconds = builder.bucketer.unavailable_seconds
-        reading.states_seen = list(found.states_seen)
-        reading.value_range = (found.low, found.high) if found.low <= found.high else None
-        return reading
+        overview.unavailable_seconds = builder.bucketer.unavailable_seconds
+        overview.states_seen = list(found.states_seen)
+        overview.value_range = (found.low, found.high) if found.low <= found.high else None
+        return overview
 
-    def _take(self, reading: Reading, episode: Episode, values: EpisodeValues) -> None:
+    def _take(self, overview: Overview, episode: Episode, values: EpisodeValues) -> None:
         subject, entity = self._subject, self._entity
         previous_end, self._previous_end = self._previous_end, episode.end
         if not subject.rule.keeps(episode):
-            reading.dropped += 1
-            reading.has_dropped_at_edge |= not episode.is_entered or episode.end > entity.end - 1
+            overview.dropped += 1
+            overview.has_dropped_at_edge |= not episode.is_entered or episode.end > entity.end - 1
             return
         if previous_end and (pause := episode.start - previous_end) <= SHORT_PAUSE_SECONDS:
-            reading.short_pauses += 1
-            reading.longest_short_pause = max(reading.longest_short_pause, pause)
-        reading.count += 1
-        row = EpisodeRow(reading=reading, episode=episode, values=values)
+            overview.short_pauses += 1
+            overview.longest_short_pause = max(overview.longest_short_pause, pause)
+        overview.count += 1
+        row = EpisodeRow(overview=overview, episode=episode, values=values)
         row.is_at_restart = values.first in GAP_STATES and entity.is_restart(episode.start)
         is_own_power = subject.threshold and subject.energy_from is subject.target
-        if is_own_power and (to_kilowatts := conversion(reading.unit, "kW")):
+        if is_own_power and (to_kilowatts := conversion(overview.unit, "kW")):
             row.energy_kwh = to_kilowatts(values.area / 3600)
         # Episodes that last no time can share a start.
-        tie = f" {reading.count}" if previous_end == episode.start else ""
+        tie = f" {overview.count}" if previous_end == episode.start else ""
         self.shortlist.add((-episode.start, entity.id + tie), row)
 
 
-def read_energy(reader: HistoryReader, source: Target, times: list[Stretch]) -> list[float | None]:
-    """Return the kWh of a power or a meter in each of some stretches, oldest first."""
-    start, end = tick_at_or_before(times[0].start), tick_after(times[-1].end)
-    entity = RecordedEntity(reader.budget, source, start=start, end=end)
-    if entity.states_from is None:
+def add_energy(page: list[EpisodeRow], reader: HistoryReader) -> None:
+    """Give the rows their energy and cost. Each power or meter is read once for them all."""
+    by_entity: defaultdict[str, list[EpisodeRow]] = defaultdict(list)
+    for row in sorted(page, key=lambda row: (row.episode.start, row.episode.end)):
+        by_entity[row.entity_id].append(row)
+    for rows in by_entity.values():
+        if (source := rows[0].overview.subject.energy_from) is None:
+            continue
+        unknown = [row for row in rows if row.energy_kwh is None]
+        times = [Stretch(row.episode.start, row.episode.end) for row in unknown]
+        for row, kwh in zip(unknown, _read_energy(reader, source, times), strict=True):
+            row.energy_kwh = kwh
+        known = [row for row in rows if row.energy_kwh is not None]
+        window = reader.query.window
+        if known and (prices := reader.costs.prices_for(source.id, unit_of(source), window)):
+            _price(known, reader, source, prices)
+
+
+def _price(rows: list[EpisodeRow], reader: HistoryReader, source: Target, prices: Prices) -> None:
+    cells = Cells(reader.query.window)
+    # The parts of the episodes in which the price changes, each with its row and its price.
+    parts: list[tuple[EpisodeRow, Stretch, float]] = []
+    for row in rows:
+        row.currency = prices.currency
+        start, end = row.episode.start, row.episode.end
+        hours = [hour for hour, _ in cells.pieces(start, end)] or [cells.cell_of(start)[0]]
+        rates = [prices.by_hour[hour] for hour in hours if hour in prices.by_hour]
+        if len(rates) < len(hours):
+            continue
+        row.has_borrowed_price = not prices.borrowed.isdisjoint(hours)
+        if len(set(rates)) == 1:
+            row.cost = rates[0] * (row.energy_kwh or 0)
+            continue
+        row.cost = 0
+        for hour, rate in zip(hours, rates, strict=True):
+            parts.append((row, Stretch(*cells.cell_of(hour)).within(start, end), rate))
+    amounts = _read_energy(reader, source, [stretch for _, stretch, _ in parts])
+    for (row, _, rate), kwh in zip(parts, amounts, strict=True):
+        row.cost = (row.cost or 0) + rate * (kwh or 0)
+
+
+def _read_energy(
+    reader: HistoryReader, source: Target, times: list[Stretch]
+) -> Iterator[float | None]:
+    """Yield the kWh of a power or a meter in each of some stretches, oldest first."""
+    for some_times in batched(times, MAX_CELLS - 1, strict=False):
+        start, end = tick_at_or_before(some_times[0].start), tick_after(some_times[-1].end)
+        entity = RecordedEntity(reader.budget, source, start=start, end=end)
+        yield from read_entity(
+            entity,
+            entity.state_signal(),
+            reader.query,
+            partial(_kwh_in, some_times, reader.mask),
+            with_hourly=False,
+            with_five_minutes=False,
+        )
+
+
+def _kwh_in(times: Sequence[Stretch], mask: Mask | None, source: Source) -> list[float | None]:
+    if source.start is None:
         return [None] * len(times)
-    signal = entity.state_signal()
+    signal = source.signal
     if signal.kind.is_meter:
         # A reading tells of the time before it, so the one at an episode's end belongs to it.
         times = [Stretch(*map(tick_after, stretch)) for stretch in times]
-    builder = _add_up(reader, entity, signal, StretchLayout(times))
+    builder = SeriesBuilder(signal, StretchLayout(times), end=source.end, mask=mask)
+    add_up(source, [builder])
     to_kwh = conversion(signal.unit, "kWh") if signal.kind.is_meter else float
     amounts = [
-        builder.used(index) if entity.states_from <= stretch.start + 1 else None
+        builder.used(index) if source.start <= stretch.start + 1 else None
         for index, stretch in enumerate(times)
     ]
     return [to_kwh(amount) if to_kwh and amount is not None else None for amount in amounts]
-
-
-def _add_up(
-    reader: HistoryReader, entity: RecordedEntity, signal: Signal, layout: StretchLayout
-) -> SeriesBuilder:
-    builder = SeriesBuilder(signal, layout, end=entity.end, mask=reader.mask)
-    builder.bucketer.expect(entity.unrecorded, entity.is_restart)
-    stitcher = Stitcher(entity, signal, reader.query, with_hourly=False, with_five_minutes=False)
-    stitcher.feed([builder], whole_window=True)
-    if stitcher.met_other_unit():
-        return _add_up(reader, entity, replace(entity.state_signal(), converts=True), layout)
-    return builder

@@ -1,28 +1,42 @@
-"""The present state of each entity, and since when. Only `since` needs the recorder."""
+"""`view=now`: each entity's present state, and since when. Only `since` needs the recorder."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 import time
+from typing import Self, override
 
 from homeassistant.core import HomeAssistant, State
+from homeassistant.helpers import area_registry as ar, floor_registry as fr, label_registry as lr
 
 from ...common.errors import RefusedError
-from ...common.text import Text
+from ...common.replies import Reply, count_fitting
+from ...common.text import Text, listed
 from ...home.access import Access
 from ...home.conditions import GAP_STATES, attribute_as_state
+from ...home.items import Facet
 from ...home.listing import Listing
-from ...home.redact import holds_a_secret
-from ..attributes import without_secrets
+from ...home.redact import holds_a_secret, scrub
+from ..caveats import shortened
 from ..lookup import Lookup, Snapshot
-from ..models import Query, Selection, Target
+from ..models import Query, Target
 from ..problems import Problem, Reason
-from ..recorder.executor import ANSWER_SECONDS, Budget, OutOfTimeError, async_commit, async_read
-from ..recorder.present import read_since
+from ..rank.order import Unit
+from ..recorder.executor import (
+    ANSWER_SECONDS,
+    RECORDER_BEHIND,
+    Budget,
+    OutOfTimeError,
+    async_commit,
+    async_read,
+)
+from ..recorder.present import read_since, unconfirmed_since
 from ..records import Since
-from .now_filter import Doubt, Filtered, Reading, apply_filters
-from .outline import Outline, async_outline, count_traits
-from .portion import Portion, Rows, Shortlist
+from ..signal import without_secrets
+from .base import CellType, Column, Portion, Rows, Shortlist, TableView
+from .now_filter import Doubt, Reading, apply_filters, filter_notes
 
 # Roughly what a page has room for, and what a row takes besides its id, name and state.
 _PAGE_CHARACTERS = 17_000
@@ -30,77 +44,168 @@ _ROW_CHARACTERS = 75
 # The outline is the answer to a large question; these rows only show what ids and names look like.
 _ROWS_WITH_OUTLINE = 50
 
+# Under their own names, so that each works as `attribute`.
+_TELLING_ATTRIBUTES = {
+    "climate": (
+        *("hvac_action", "current_temperature", "temperature"),
+        *("target_temp_low", "target_temp_high", "preset_mode"),
+    ),
+    "cover": ("current_position",),
+    "event": ("event_type",),
+    "fan": ("percentage", "preset_mode"),
+    "humidifier": ("action", "current_humidity", "humidity"),
+    "media_player": ("media_title", "media_artist", "app_name"),
+    "valve": ("current_position",),
+    "water_heater": ("current_temperature", "temperature"),
+    "weather": ("temperature", "temperature_unit", "humidity"),
+}
+_SET_POINTS = {"climate": "temperature", "humidifier": "humidity", "water_heater": "temperature"}
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Present:
-    """One page of the view."""
-
-    selection: Selection
-    problems: list[Problem]
-    filtered: Filtered
-    rows: Rows[Reading]
-    outline: Outline | None = None
-    # By id, for the recorded entities among the rows. None if the recorder could not be read.
-    since: dict[str, Since] | None = None
-    is_recorder_behind: bool = False
-
-
-async def async_present(access: Access, query: Query, portion: Portion) -> Present:
-    """Return a page of the selected entities that pass the query's filters."""
-    hass = access.hass
-    # A statistic has no present state, so the recorder need not list them.
-    snapshot = replace(await Snapshot.async_take(access, query.items), with_statistics=False)
-    lookup = Lookup(Budget(hass, time.monotonic() + ANSWER_SECONDS), snapshot)
-    try:
-        present, traits = await hass.async_add_executor_job(_select, hass, lookup, query, portion)
-    except OutOfTimeError:
-        raise RefusedError(Text("history.stopping")) from None
-    if traits:
-        present = replace(present, outline=async_outline(hass, traits))
-    states = [reading.state for _, reading in present.rows.items]
-    if query.attribute or not states:
-        return replace(present, since={})
-    try:
-        is_behind = bool(await async_commit(hass))
-        since = await async_read(hass, partial(read_since, states=states))
-    except RefusedError:
-        return present
-    return replace(present, since=since, is_recorder_behind=is_behind)
+# Each part's key, and the characters that it may take.
+_OUTLINE_PARTS = {
+    Facet.FLOOR: ("floors", 500),
+    Facet.AREA: ("areas", 2200),
+    Facet.LABEL: ("labels", 1000),
+    Facet.CLASS: ("classes", 1400),
+    Facet.DOMAIN: ("domains", 900),
+}
+_AREAS_BY_FLOOR_ROOM = 1500
+_NAME_SIZE = 100
 
 
-def _select(
-    hass: HomeAssistant, lookup: Lookup, query: Query, portion: Portion
-) -> tuple[Present, Counter[str] | None]:
-    """Return a page without its times, and the traits to outline if one page is not enough."""
-    selection = lookup.resolve(query.items, is_any_size=True)
-    readings: list[Reading] = []
-    lacking: list[Reading] = []
-    problems: list[Problem] = []
-    for item in selection.items:
-        if not isinstance(item, Target):
-            continue
-        if not item.state or not item.listing:
-            problems.append(replace(lookup.unknown(item.id), reason=Reason.NO_STATE))
-        elif query.attribute:
-            reading = _attribute_reading(item.listing, item.state, query.attribute)
-            has_it = reading.value or query.attribute in item.state.attributes
-            (readings if has_it else lacking).append(reading)
-        elif holds_a_secret(item.state):
-            problems.append(Problem(id=item.id, reason=Reason.WITHHELD))
-        else:
-            readings.append(Reading(item.listing, item.state, item.state.state))
-    filtered = apply_filters(readings, query, temperature_unit=hass.config.units.temperature_unit)
-    if lacking:
-        filtered.doubts[Doubt.NO_ATTRIBUTE] = lacking
+class NowView(TableView[Reading]):
+    """Making one selects and filters the entities. That is slow, so it belongs on a thread."""
 
-    traits = None
-    is_first_page = portion.after is None and not portion.is_whole
-    if is_first_page and _count_fitting(filtered.kept) < len(filtered.kept):
-        traits = count_traits(reading.listing for reading in filtered.kept)
-        if not query.states and not query.threshold:
-            portion = replace(portion, most=min(portion.most, _ROWS_WITH_OUTLINE))
-    rows = _page(filtered.kept, portion)
-    return Present(selection=selection, problems=problems, filtered=filtered, rows=rows), traits
+    name = "now"
+    arguments = ("state", "attribute", "above", "below")
+    columns = (
+        Column("entity_id", lambda row: row.state.entity_id),
+        Column("name", lambda row: row.listing.name, size=200),
+        Column("area", lambda row: row.listing.area_name, size=200),
+        Column("class", lambda row: row.device_class, size=40),
+        Column("state", lambda row: row.value, CellType.READING, size=255, is_kept=True),
+        Column("unit", lambda row: row.unit, size=40),
+        Column("since", lambda row: row.since and row.since.time, CellType.TIME),
+        Column(
+            "may_be_earlier",
+            lambda row: (row.since and row.since.may_be_earlier) or None,
+            CellType.NUMBER,
+        ),
+        Column("detail", lambda row: row.detail),
+    )
+    is_live = True
+
+    @classmethod
+    @override
+    async def async_read(cls, access: Access, query: Query, portion: Portion) -> Self:
+        hass = access.hass
+        # A statistic has no present state, so the recorder need not list them.
+        snapshot = replace(await Snapshot.async_take(access, query.items), with_statistics=False)
+        lookup = Lookup(Budget(hass, time.monotonic() + ANSWER_SECONDS), snapshot)
+        unit = hass.config.units.temperature_unit
+        try:
+            view = await hass.async_add_executor_job(cls, lookup, query, portion, unit)
+        except OutOfTimeError:
+            raise RefusedError(Text("history.stopping")) from None
+        if view._traits:
+            view._outline = _outline(hass, view._traits)
+        if view.rows.items and not query.attribute:
+            await view._async_fill_in(hass)
+        return view
+
+    def __init__(
+        self, lookup: Lookup, query: Query, portion: Portion, temperature_unit: str
+    ) -> None:
+        super().__init__(query, lookup.resolve(query.items, is_any_size=True))
+        readings, lacking = self._readings(lookup)
+        self._filtered = filtered = apply_filters(
+            readings, query, temperature_unit=temperature_unit
+        )
+        if lacking:
+            filtered.doubts[Doubt.NO_ATTRIBUTE] = lacking
+        # How many entities have each trait, if one page is not enough for them all.
+        self._traits: Counter[str] = Counter()
+        self._outline: tuple[Reply, list[str]] | None = None
+        is_first_page = portion.after is None and not portion.is_whole
+        if is_first_page and _count_fitting(filtered.kept) < len(filtered.kept):
+            self._traits.update(chain.from_iterable(item.listing.traits for item in filtered.kept))
+            if not query.states and not query.threshold:
+                portion = replace(portion, most=min(portion.most, _ROWS_WITH_OUTLINE))
+        self.rows = _page(filtered.kept, portion)
+        # By id, for the recorded entities. None if the recorder could not be read.
+        self._recorded: dict[str, Since] | None = {}
+        self._is_recorder_behind = False
+
+    def _readings(self, lookup: Lookup) -> tuple[list[Reading], list[Reading]]:
+        """Return the entities' values, and apart from those the ones that lack the attribute."""
+        attribute = self.query.attribute
+        readings: list[Reading] = []
+        lacking: list[Reading] = []
+        for item in self.selection.items:
+            if not isinstance(item, Target):
+                continue
+            if not item.state or not item.listing:
+                self.problems.append(replace(lookup.unknown(item.id), reason=Reason.NO_STATE))
+            elif attribute:
+                reading = _attribute_reading(item.listing, item.state, attribute)
+                has_it = reading.value or attribute in item.state.attributes
+                (readings if has_it else lacking).append(reading)
+            elif holds_a_secret(item.state):
+                self.problems.append(Problem(id=item.id, reason=Reason.WITHHELD))
+            else:
+                readings.append(Reading(item.listing, item.state, item.state.state))
+        return readings, lacking
+
+    async def _async_fill_in(self, hass: HomeAssistant) -> None:
+        """Give the rows their details, and the time since which they have been so."""
+        page = self.rows.values
+        try:
+            is_behind = bool(await async_commit(hass))
+            job = partial(read_since, states=[row.state for row in page])
+            self._recorded, self._is_recorder_behind = await async_read(hass, job), is_behind
+        except RefusedError:
+            self._recorded = None
+        for row in page:
+            row.since = (self._recorded or {}).get(row.listing.id) or unconfirmed_since(row.state)
+            # Beside an outline, rows only show what ids and names look like.
+            row.detail = None if self._outline else _detail_of(row.state)
+
+    @override
+    def head(self, page: list[Reading]) -> Reply:
+        window = self.query.window
+        head: Reply = {"time": window.iso(window.end), "time_zone": str(window.zone)}
+        return head | {"outline": self._outline[0]} if self._outline else head
+
+    @override
+    def unit_of(self, row: Reading) -> Unit:
+        return Unit(row.unit, row.device_class)
+
+    @override
+    def notes(self, page: list[Reading]) -> Iterator[str]:
+        yield from filter_notes(self._filtered, self.query)
+        if self._outline:
+            yield from self._outline[1]
+        if self.query.attribute:
+            yield "state is the attribute's value. view=summary tells when it changed."
+            return
+        if any(row.detail for row in page):
+            yield "since is about state, not detail."
+        if (recorded := self._recorded) is None:
+            yield (
+                "The recorder could not be read, so since may be only the last restart or drop-out."
+            )
+            return
+        if excluded := [row.state for row in page if row.listing.id not in recorded]:
+            names = listed((shortened(str(state.name), 60) for state in excluded), limit=3)
+            yield f"Not recorded, so since may be only the last restart or drop-out: {names}."
+        known = (recorded[row.listing.id] for row in page if row.listing.id in recorded)
+        if any(since.may_be_earlier for since in known):
+            yield (
+                "may_be_earlier: the change itself was not seen (a restart, a drop-out or the "
+                'start of the records). Say "at least since".'
+            )
+        if self._is_recorder_behind:
+            yield RECORDER_BEHIND
 
 
 def _attribute_reading(listing: Listing, state: State, attribute: str) -> Reading:
@@ -134,3 +239,49 @@ def _count_fitting(readings: list[Reading]) -> int:
         if room < 0:
             return count
     return len(readings)
+
+
+def _detail_of(state: State) -> str | None:
+    """Return the few attributes that somebody who asks about an entity wants to hear."""
+    if state.state in GAP_STATES:
+        return None
+    parts = []
+    for name in _TELLING_ATTRIBUTES.get(state.domain, ()):
+        if (value := state.attributes.get(name)) not in (None, ""):
+            label = f"{name} (set to)" if _SET_POINTS.get(state.domain) == name else name
+            parts.append(f"{label}: {shortened(scrub(str(value)), 60)}")
+    return "; ".join(parts) or None
+
+
+def _outline(hass: HomeAssistant, traits: Counter[str]) -> tuple[Reply, list[str]]:
+    """Count entities by floor, area, label, class and domain. Returns that, and notes on it."""
+    areas = ar.async_get(hass).async_list_areas()
+    floors = {floor.floor_id: floor.name for floor in fr.async_get(hass).async_list_floors()}
+    names: dict[str, dict[str, str]] = {
+        Facet.FLOOR: floors,
+        Facet.AREA: {area.id: area.name for area in areas},
+        Facet.LABEL: {item.label_id: item.name for item in lr.async_get(hass).async_list_labels()},
+    }
+    counts: dict[str, Counter[str]] = {facet: Counter() for facet in _OUTLINE_PARTS}
+    for trait, count in sorted(traits.items()):
+        facet, _, value = trait.partition(":")
+        if facet in counts:
+            counts[facet][names.get(facet, {}).get(value, value)] += count
+    body: Reply = {}
+    notes = [
+        "Too many for one page, so outline counts them all. Narrow entity_id with floor:, area:, "
+        "label:, class: or domain: and a name from it."
+    ]
+    for facet, (key, room) in _OUTLINE_PARTS.items():
+        entries = [(shortened(name, _NAME_SIZE), n) for name, n in counts[facet].most_common()]
+        fitting = count_fitting(entries, room)
+        body[key] = dict(entries[:fitting])
+        if fitting < len(entries):
+            notes.append(f"outline leaves out the {len(entries) - fitting:,} smallest {key}.")
+    by_floor: dict[str, list[str]] = {}
+    for area in areas:
+        if area.floor_id in floors and area.name in counts[Facet.AREA]:
+            by_floor.setdefault(floors[area.floor_id], []).append(area.name)
+    if by_floor and count_fitting(list(by_floor.items()), _AREAS_BY_FLOOR_ROOM) == len(by_floor):
+        body["areas_by_floor"] = by_floor
+    return body, notes

@@ -1,23 +1,29 @@
-"""Applies `state`, `above` and `below` to present values, and keeps track of what they hide."""
+"""Applies `state`, `above` and `below` to present values, and says what they may be hiding."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import islice
 
 from homeassistant.const import PERCENTAGE, STATE_UNKNOWN
 from homeassistant.core import State
 
+from ...common.replies import count_fitting
+from ...common.text import listed
 from ...common.validators import to_number
-from ...home.conditions import GAP_STATES, Threshold
+from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.listing import Listing
-from ...home.states import says_low
-from ...home.things import MOMENT_DOMAINS
+from ...home.redact import is_secret
+from ...home.states import all_words, says_low, word_meant
+from ...home.things import class_of, fixed_states, thing_of
 from ...home.units import conversion, unit_in
+from ..caveats import shortened
 from ..models import Query
-from .now_states import WantedStates
+from ..records import Since
 
-# Unknown until first used, which is no fault.
-_MOMENTARY_DOMAINS = (*MOMENT_DOMAINS, "image")
+_NAMES_ROOM = 500
+_MOST_WORDS = 12
 
 
 @dataclass(slots=True)
@@ -29,6 +35,9 @@ class Reading:
     # None for an attribute that has no value at the moment.
     value: str | None
     is_attribute: bool = False
+    # These are filled in only for the rows of a page.
+    since: Since | None = None
+    detail: str | None = None
 
     @property
     def unit(self) -> str | None:
@@ -50,6 +59,26 @@ class Doubt(Enum):
     NO_NUMBER = auto()
     OTHER_UNIT = auto()
     NO_ATTRIBUTE = auto()
+
+
+# In order of importance: why they were left out, and how to see the rest.
+_DOUBTS = {
+    Doubt.NOTABLE_STATE: ("Not in rows, but in a state that may matter", "Add those to state."),
+    Doubt.NO_VALUE: (
+        "Not in rows, because their value is not known",
+        "state=unavailable,unknown lists them.",
+    ),
+    Doubt.NEVER_IN_STATE: (
+        "Not in rows, because they never have such a state",
+        "Ask without state.",
+    ),
+    Doubt.OTHER_UNIT: ("Not compared, because of their unit", "Ask without above and below."),
+    Doubt.NO_NUMBER: (
+        "Not compared, because their value is no number (attribute may name one)",
+        "Ask without above and below.",
+    ),
+    Doubt.NO_ATTRIBUTE: ("Not in rows, because they lack this attribute now", ""),
+}
 
 
 @dataclass(slots=True)
@@ -94,7 +123,7 @@ def _bound_units(readings: list[Reading], temperature_unit: str) -> dict[str, st
 
 class _Filter:
     def __init__(self, query: Query, units_by_class: dict[str, str]) -> None:
-        self._wanted = WantedStates(query.states) if query.states else None
+        self._wanted = _WantedStates(query.states) if query.states else None
         self._threshold = query.threshold
         self._reads_state = not query.attribute
         self._units_by_class = units_by_class
@@ -116,7 +145,9 @@ class _Filter:
         if wanted and wanted.has(value):
             return True
         if value in GAP_STATES:
-            is_unused = value == STATE_UNKNOWN and state.domain in _MOMENTARY_DOMAINS
+            # These are unknown until their first use, which is no fault.
+            is_momentary = thing_of(state.entity_id).is_momentary or state.domain == "image"
+            is_unused = value == STATE_UNKNOWN and is_momentary
             return False if is_unused else Doubt.NO_VALUE
         by_state = self._judge_state(wanted, reading, value) if wanted else None
         if by_state is True or not self._threshold:
@@ -124,7 +155,7 @@ class _Filter:
         by_bounds = self._judge_bounds(self._threshold, reading, value)
         return by_state if by_bounds is Doubt.NO_NUMBER and by_state is not None else by_bounds
 
-    def _judge_state(self, wanted: WantedStates, reading: Reading, value: str) -> bool | Doubt:
+    def _judge_state(self, wanted: _WantedStates, reading: Reading, value: str) -> bool | Doubt:
         if self._reads_state:
             if wanted.means(reading.state):
                 return True
@@ -152,3 +183,77 @@ class _Filter:
                 self._result.has_converted = True
             self._result.bound_units.add(unit)
         return threshold.holds(number)
+
+
+class _WantedStates:
+    """The words of `state`."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._keys = set(map(state_key, words))
+        self._wants_only_gaps = self._keys <= GAP_STATES
+
+    def has(self, value: str) -> bool:
+        """Tell whether a value is one of the words."""
+        return state_key(value) in self._keys
+
+    def means(self, state: State) -> bool:
+        """Tell whether a word is another way to say this state, as `open` is for `on`."""
+        return word_meant(self._keys, state.entity_id, class_of(state), state.state) is not None
+
+    def nearly_means(self, state: State) -> bool:
+        """Tell whether someone who asked for these words would want to hear of this state."""
+        is_undone = (state.domain, state.state) == ("lock", "unlocked") and "open" in self._keys
+        return is_undone or state.state in thing_of(state.entity_id).unsettled
+
+    def can_match(self, state: State) -> bool | None:
+        """Tell whether an entity can ever be in a wanted state; None if its states are open."""
+        if self._wants_only_gaps:
+            return True
+        if (possible := fixed_states(state)) is None:
+            return None
+        return any(map(self.has, all_words(state.entity_id, class_of(state), possible)))
+
+
+def filter_notes(filtered: Filtered, query: Query) -> Iterator[str]:
+    """Name the entities that a filter may be hiding, and say how it was read."""
+    for doubt, (reason, advice) in _DOUBTS.items():
+        if readings := filtered.doubts.get(doubt):
+            yield f"{reason}: {_listed(readings, advice)}"
+    if not filtered.kept and (lacking := filtered.doubts.get(Doubt.NO_ATTRIBUTE)):
+        names = Counter(str(key) for reading in lacking for key in reading.state.attributes)
+        yield f"Their attributes include: {_commonest(names, without_secrets=True)}."
+    if not filtered.kept and filtered.other_values:
+        yield f"None is in such a state. Present values: {_commonest(filtered.other_values)}."
+    elif not filtered.kept and filtered.rejected_count:
+        yield f"{filtered.rejected_count:,} checked, and none of those passes the filter."
+    if query.states and query.threshold:
+        yield "Rows are in one of the states, or beyond the bounds."
+    units = _commonest(Counter(sorted(filtered.bound_units)))
+    if len(filtered.bound_units) > 1:
+        yield f"Units differ: {query.threshold} was applied in each of {units}. Narrow by class:."
+    elif filtered.has_converted:
+        yield f"Units differ: values were compared in {units}, and rows show their own."
+
+
+def _listed(readings: list[Reading], advice: str) -> str:
+    readings = sorted(readings, key=lambda item: (not item.listing.is_primary, item.listing.id))
+    texts = list(map(_described, readings[:_MOST_WORDS]))
+    texts = texts[: max(1, count_fitting(texts, _NAMES_ROOM))]
+    if len(texts) == len(readings):
+        return f"{', '.join(texts)}."
+    rest = readings[len(texts) :]
+    kinds = _commonest(Counter(reading.state.domain for reading in rest))
+    return f"{listed(texts, total=len(readings))} ({kinds}). {advice}".rstrip()
+
+
+def _described(reading: Reading) -> str:
+    name = shortened(reading.listing.name, 60)
+    unit = None if reading.value in GAP_STATES else reading.unit
+    value = shortened(" ".join(filter(None, (reading.value, unit))), 40)
+    return f"{name} ({reading.listing.id}{': ' if value else ''}{value})"
+
+
+def _commonest(counts: Counter[str], *, without_secrets: bool = False) -> str:
+    words = (word for word, _ in counts.most_common() if not (without_secrets and is_secret(word)))
+    shown = [shortened(word, 30) for word in islice(words, _MOST_WORDS)]
+    return ", ".join(shown) + (", ..." if len(counts) > _MOST_WORDS else "")

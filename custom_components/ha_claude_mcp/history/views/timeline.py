@@ -1,168 +1,172 @@
-"""What happened to the selected entities, in one order."""
+"""`view=timeline`: what happened to the selected entities and who did it, oldest first."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Coroutine, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
-from typing import Any
+from operator import attrgetter
+from typing import Self, override
 
-from homeassistant.const import STATE_UNAVAILABLE
+from homeassistant.const import STATE_OFF, STATE_UNAVAILABLE
 from homeassistant.core import State, valid_entity_id
 
+from ...common.errors import quote
+from ...common.internals import FeatureError
+from ...common.text import listed
+from ...common.validators import to_number
 from ...home.access import Access
 from ...home.cause import Cause
-from ...home.conditions import state_key
+from ...home.conditions import attribute_as_state, state_key
+from ...home.redact import scrub
 from ...home.states import is_among
 from ...home.things import class_of
-from ..causes import CauseFinder, Prepared
-from ..models import Selection, Target
-from ..only_if_result import OnlyIfResult
+from ..automations import (
+    Ending,
+    FailedCondition,
+    Trace,
+    Traces,
+    async_find_related,
+    async_read_traces,
+    can_be_acted_on,
+)
+from ..causes import CauseFinder, KnownNames, async_known_names
+from ..caveats import when_in
+from ..models import Query, Target
 from ..problems import Problem, Reason
 from ..reader import HistoryReader
-from ..recorder.many_states import read_recordings, unrecorded_among
-from ..recorder.run_events import RUN_EVENT_TYPES, events_kept_from
+from ..recorder.database import unrecorded_among
+from ..recorder.events import RUN_EVENT_TYPES, events_kept_from
+from ..recorder.executor import RECORDER_BEHIND
 from ..recorder.runs import Runs
-from ..records import Stretch
-from .portion import Portion, Rows, Shortlist
-from .timeline_changes import ChangeFinder, needs_attributes
-from .timeline_entries import FAILED, Entry, Fold, Topic, is_important, is_reading, kind_selector
-from .timeline_folding import Folder
-from .timeline_related import async_find_related, can_be_acted_on
-from .timeline_runs import run_entries
-from .traces import Traces, async_read_traces
+from ..recorder.together import read_together
+from ..window import Window
+from .base import WINDOW_ARGUMENTS, CellType, Column, Portion, Shortlist, TableView, async_select
+from .folding import Fold, Folder, is_important, kind_selector
+from .happenings import (
+    FAILED,
+    ChangeFinder,
+    Happening,
+    Remark,
+    Topic,
+    needs_attributes,
+    run_happenings,
+)
 
 # Up to this many entities are looked into: what acts on them, and whether they are offline.
 FEW_ENTITIES = 10
 _LOOP_SECONDS = 10
+_READING_DOMAINS = ("air_quality", "geo_location", "image")
+_READING_CLASSES = ("date", "timestamp", "uptime")
+_NAMED_RELATED = 6
+_some = partial(listed, limit=3)
+_REMARKS = {
+    Remark.FIRST: "the state before is not recorded",
+    Remark.AFTER_RESTART: "as found after a restart; it may have changed earlier",
+    Remark.BACK_CHANGED: "back; it may have changed earlier",
+    Remark.BACK_UNCHANGED: "back, unchanged",
+}
+_FOLDED = {
+    Topic.CHANGES: "changes",
+    Topic.OUTAGES: "outages and returns",
+    Topic.RUNS: "runs",
+    Topic.SKIPS: "skipped runs",
+}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class TimelineRow:
-    """An entry or a fold, with its name and cause."""
+    """A happening or a fold. The rest is filled in only for the rows of a page."""
 
-    item: Entry | Fold
-    name: str | None
+    item: Happening | Fold
+    name: str | None = None
     cause: Cause | None = None
-    # What set a run off.
-    trigger: str | None = None
+    detail: str = ""
+
+    @property
+    def time(self) -> float:
+        """Return when it happened, or began."""
+        return self.item.time
+
+    @property
+    def subject(self) -> str:
+        """Return the entity's id, or the selector of what was folded."""
+        return self.item.subject if isinstance(self.item, Fold) else self.item.entity_id
+
+    @property
+    def state(self) -> str | None:
+        """Return what the entity became or did."""
+        return None if isinstance(self.item, Fold) else scrub(self.item.state)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Related:
-    """An automation or script that may act on a selected entity."""
+class TimelineView(TableView[TimelineRow]):
+    """Making one reads it. That blocks, so it belongs on a database worker."""
 
-    state: State
-    # In the window, skipped runs included.
-    times_triggered: int
+    name = "timeline"
+    arguments = (*WINDOW_ARGUMENTS, "state", "only_if")
+    columns = (
+        Column("time", attrgetter("time"), CellType.TIME, is_kept=True, early=attrgetter("time")),
+        Column("entity_id", attrgetter("subject"), is_kept=True, early=attrgetter("subject")),
+        Column("name", attrgetter("name"), size=200, is_kept=True),
+        Column("state", attrgetter("state"), CellType.READING, size=255, is_kept=True),
+        Column("by", lambda row: (row.cause and row.cause.text) or None),
+        Column("detail", lambda row: row.detail or None, size=300),
+    )
+    limit_note = "These are the oldest. For the latest, add sort=-time."
 
-
-@dataclass(slots=True, kw_only=True)
-class Timeline:
-    """One page of rows, and all that they leave out."""
-
-    rows: Rows[TimelineRow]
-    selection: Selection
-    problems: list[Problem]
-    only_if: OnlyIfResult | None
-    is_recorder_behind: bool
-    # Older states and events have been purged, or were never recorded.
-    kept_from: float | None
-    outages: list[Stretch]
-    readings_left_out: int
-    unrecorded: list[str]
-    # Automations and scripts whose runs the recorder leaves out.
-    unrecorded_runs: list[str]
-    offline: list[str]
-    # None if they were not looked for.
-    related: list[Related] | None
-    traces: Traces
-    # There may be failed or skipped runs that the caller may not see.
-    are_traces_withheld: bool
-    # The states that occurred, if none was among those asked for.
-    other_states: list[str]
-    cause_notes: list[str] = field(default_factory=list)
-
-
-class TimelineReader:
-    """Reads one timeline. Blocks, so it belongs on a database worker."""
+    @classmethod
+    @override
+    async def async_read(cls, access: Access, query: Query, portion: Portion) -> Self:
+        names = await async_known_names(access)
+        return await async_select(access, query, lambda reader: cls(reader, access, names, portion))
 
     def __init__(
-        self, reader: HistoryReader, *, access: Access, prepared: Prepared, portion: Portion
+        self, reader: HistoryReader, access: Access, names: KnownNames, portion: Portion
     ) -> None:
+        super().__init__(reader.query, reader.selection)
         self._reader = reader
         self._access = access
         self._budget = reader.budget
         self._window = reader.query.window
-        self._unrecorded_domains = prepared.unrecorded_domains
-        self._causes = CauseFinder(reader.budget, prepared)
-        self._shortlist: Shortlist[Entry | Fold] = Shortlist(portion)
+        self._only_if = reader.only_if
+        self._causes = CauseFinder(reader.budget, names)
+        self._shortlist = Shortlist[TimelineRow](portion)
         self._wanted_states = set(map(state_key, reader.query.states))
+        # The states that occurred, to name if none was among those asked for.
         self._other_states: set[str] = set()
         self._row_count = 0
-        self._problems: list[Problem] = []
         self._readings_left_out = 0
-        self._targets = {target.id: target for target in self._usable_targets()}
-        self._important = {
-            target.id for target in self._targets.values() if is_important(target.id, target.state)
-        }
+        self._targets = targets = {target.id: target for target in self._usable_targets()}
+        self._important = {key for key, item in targets.items() if is_important(key, item.state)}
+        # In the window, skipped runs included.
         self._times_triggered: Counter[str] = Counter()
 
-    def read(self) -> Timeline:
-        """Return the page."""
-        budget, window, targets = self._budget, self._window, self._targets
         is_few = len(targets) <= FEW_ENTITIES
-        acted_on = [item for item in targets if can_be_acted_on(item)] if is_few else []
-        runners = [item for item in targets if item.partition(".")[0] in RUN_EVENT_TYPES]
-        related: list[State] = []
-        traces = Traces()
-        if self._access.is_admin and (acted_on or runners):
-            related, traces = self._on_loop(self._async_look_into(acted_on, runners))
-        states = {state.entity_id: state for state in related}
-        runners = sorted({*runners, *states})
-        self._collect(self._entries(runners, traces))
+        self._acted_on = list(filter(can_be_acted_on, targets)) if is_few else []
+        self._runners = [item for item in targets if item.partition(".")[0] in RUN_EVENT_TYPES]
+        # The automations and scripts that may act on the entities. None if that is not known.
+        self._related, self._traces, self._trace_note = self._read_automations()
+        states = {state.entity_id: state for state in self._related or ()}
+        self._runners = sorted({*self._runners, *states})
+        self._collect(self._happenings())
+        self.rows = self._shortlist.rows()
         states |= {item.id: item.state for item in targets.values() if item.state}
-
-        rows = self._with_causes(self._shortlist.rows(), states)
-        offline = [item for item in targets if is_few and _is_offline(states.get(item))]
-        return Timeline(
-            rows=rows,
-            selection=self._reader.selection,
-            problems=self._problems,
-            only_if=self._reader.only_if,
-            is_recorder_behind=self._reader.is_recorder_behind,
-            kept_from=events_kept_from(budget),
-            outages=Runs.of(budget).outages(window.start, window.end),
-            readings_left_out=self._readings_left_out,
-            unrecorded=unrecorded_among(budget, targets),
-            unrecorded_runs=[
-                item for item in runners if item.partition(".")[0] in self._unrecorded_domains
-            ],
-            offline=offline,
-            related=[
-                Related(state=state, times_triggered=self._times_triggered[state.entity_id])
-                for state in related
-            ]
-            if acted_on and self._access.is_admin
-            else None,
-            traces=traces,
-            are_traces_withheld=not self._access.is_admin and bool(runners or acted_on),
-            other_states=[] if rows.count else sorted(self._other_states),
-            cause_notes=self._causes.notes,
-        )
+        self._fill_in(self.rows.values, states)
+        self._coverage_notes = list(self._read_coverage(names.unrecorded_domains))
 
     def _usable_targets(self) -> Iterator[Target]:
         for target in self._reader.selection.items:
             if isinstance(target, Problem):
                 continue
             if target.is_secret:
-                self._problems.append(Problem(id=target.id, reason=Reason.WITHHELD))
+                self.problems.append(Problem(id=target.id, reason=Reason.WITHHELD))
             elif not valid_entity_id(target.id) or (
-                is_reading(target.state) and not target.is_named
+                _is_reading(target.state) and not target.is_named
             ):
                 self._readings_left_out += 1
             elif target.state is None and (problem := self._problem_of_absent(target)):
-                self._problems.append(problem)
+                self.problems.append(problem)
             else:
                 yield target
 
@@ -171,36 +175,45 @@ class TimelineReader:
         result = self._reader.read_details(target, None)
         return result if isinstance(result, Problem) else None
 
-    def _on_loop[T](self, work: Coroutine[Any, Any, T]) -> T:
-        """Which traces are wanted is known only here, and they may be read only on the loop."""
-        future = asyncio.run_coroutine_threadsafe(work, self._access.hass.loop)
+    def _read_automations(self) -> tuple[list[State] | None, Traces, str | None]:
+        """Return the related automations and the traces, or a note on why they cannot be had."""
+        if not (self._acted_on or self._runners):
+            return None, Traces(), None
+        if not self._access.is_admin:
+            why = "Only administrators see skipped and failed runs; here a failed run shows as ran."
+            return None, Traces(), why
+        # Which traces are wanted is known only here, and they may be read only on the loop.
+        future = asyncio.run_coroutine_threadsafe(self._async_read_traces(), self._access.hass.loop)
         try:
-            return future.result(_LOOP_SECONDS)
+            return *future.result(_LOOP_SECONDS), None
+        except FeatureError as err:
+            return None, Traces(), f"Skipped runs are missing, and a failed run shows as ran. {err}"
         finally:
             future.cancel()
 
-    async def _async_look_into(
-        self, acted_on: list[str], runners: list[str]
-    ) -> tuple[list[State], Traces]:
-        related = await async_find_related(self._access, acted_on)
-        traced = dict.fromkeys([*runners, *(state.entity_id for state in related)])
+    async def _async_read_traces(self) -> tuple[list[State], Traces]:
+        related = await async_find_related(self._access, self._acted_on)
+        traced = dict.fromkeys([*self._runners, *(state.entity_id for state in related)])
         return related, await async_read_traces(self._access, traced, self._window)
 
-    def _entries(self, runners: list[str], traces: Traces) -> Iterator[Entry]:
+    def _happenings(self) -> Iterator[Happening]:
         budget, window, runs = self._budget, self._window, Runs.of(self._budget)
         # A script is on while it runs, which its runs already tell.
         ids = [item for item in self._targets if not item.startswith("script.")]
         for attributes in (False, True):
             some_ids = [item for item in ids if needs_attributes(item) is attributes]
-            for recording in read_recordings(budget, some_ids, window, attributes=attributes):
-                finder = ChangeFinder(budget, recording, window, runs)
-                yield from finder.entries(trusts_restored=recording.entity_id in self._important)
-        for entry in run_entries(budget, runners, traces.found, window):
-            self._times_triggered[entry.entity_id] += 1
-            if entry.entity_id in self._targets or entry.trace:
-                yield entry
+            readers = read_together(
+                budget, some_ids, window.start, window.end, attributes=attributes
+            )
+            for reader in readers:
+                finder = ChangeFinder(reader, window, runs)
+                yield from finder.happenings(trusts_restored=reader.entity_id in self._important)
+        for run in run_happenings(budget, self._runners, self._traces.found, window):
+            self._times_triggered[run.entity_id] += 1
+            if run.entity_id in self._targets or run.trace:
+                yield run
 
-    def _collect(self, entries: Iterator[Entry]) -> None:
+    def _collect(self, entries: Iterator[Happening]) -> None:
         targets = self._targets
         folder = Folder(
             {
@@ -221,7 +234,7 @@ class TimelineReader:
         for item in folder.finish(other_rows=self._row_count):
             self._add(item)
 
-    def _is_wanted(self, entry: Entry) -> bool:
+    def _is_wanted(self, entry: Happening) -> bool:
         if (mask := self._reader.mask) and not mask.at(entry.time)[0]:
             return False
         if not self._wanted_states:
@@ -233,41 +246,199 @@ class TimelineReader:
         is_named = is_among(self._wanted_states, entry.entity_id, device_class, entry.state)
         return entry.is_new_state and is_named
 
-    def _add(self, item: Entry | Fold) -> None:
+    def _add(self, item: Happening | Fold) -> None:
         self._row_count += 1
-        subject = item.subject if isinstance(item, Fold) else item.entity_id
-        self._shortlist.add((item.time, f"{subject} {item.topic} {_tiebreak(item)}"), item)
+        row = TimelineRow(item)
+        self._shortlist.add((item.time, f"{row.subject} {item.topic} {_tiebreak(item)}"), row)
 
-    def _with_causes(self, page: Rows[Entry | Fold], states: dict[str, State]) -> Rows[TimelineRow]:
-        entries = [item for _, item in page.items if isinstance(item, Entry)]
-        changes = [item for item in entries if item.topic is Topic.CHANGES]
-        runs = [(item, item.run) for item in entries if item.run]
-        found = self._causes.of_changes([(item.entity_id, item.time) for item in changes])
-        found += self._causes.of_runs([run for _, run in runs])
-        causes = dict(zip(map(id, [*changes, *(item for item, _ in runs)]), found, strict=True))
-        row_of = partial(self._row, states=states)
-        items = [(key, row_of(item, causes.get(id(item)))) for key, item in page.items]
-        return Rows(items=items, count=page.count, has_more=page.has_more)
+    def _fill_in(self, page: list[TimelineRow], states: dict[str, State]) -> None:
+        """Give the rows their names, causes and details."""
+        single = [(row, row.item) for row in page if isinstance(row.item, Happening)]
+        changes = [row for row, item in single if item.topic is Topic.CHANGES]
+        runs = [(row, item.run) for row, item in single if item.run]
+        causes = self._causes.of_changes([(row.subject, row.time) for row in changes])
+        causes += self._causes.of_runs([run for _, run in runs])
+        for row, cause in zip([*changes, *(row for row, _ in runs)], causes, strict=True):
+            row.cause = cause
+        for row in page:
+            state = states.get(row.subject)
+            row.name = str(state.name) if state else None
+            if isinstance(row.item, Fold):
+                row.detail = _fold_detail(row.item, self._window)
+                continue
+            origin = row.item.run or row.item.trace
+            trigger = self._causes.trigger_of(origin.entity_id, origin.source) if origin else None
+            row.detail = _detail(row.item, trigger)
+            if row.cause == Cause(trigger=trigger):
+                row.cause = None
 
-    def _row(
-        self, item: Entry | Fold, cause: Cause | None, *, states: dict[str, State]
-    ) -> TimelineRow:
-        state = states.get(item.subject if isinstance(item, Fold) else item.entity_id)
-        name = str(state.name) if state else None
-        origin = (item.run or item.trace) if isinstance(item, Entry) else None
-        trigger = self._causes.trigger_of(origin.entity_id, origin.source) if origin else None
-        if cause == Cause(trigger=trigger):
-            cause = None
-        return TimelineRow(item=item, name=name, cause=cause, trigger=trigger)
+    def _read_coverage(self, unrecorded_domains: set[str]) -> Iterator[str]:
+        """Say what the recorder does not hold."""
+        budget, window, targets = self._budget, self._window, self._targets
+        kept_from = events_kept_from(budget)
+        if kept_from is None or kept_from >= window.end:
+            since = f" Its records begin at {window.iso(kept_from)}." if kept_from else ""
+            yield (
+                "The recorder holds nothing from this window, so what happened is not known."
+                f"{since}"
+            )
+        elif kept_from > window.start:
+            begin = window.iso(kept_from)
+            yield f"The records begin at {begin}; what happened before is not known."
+        if outages := Runs.of(budget).outages(window.start, window.end):
+            yield f"Home Assistant was off {when_in(outages, window)}, and saw nothing then."
+        if excluded := unrecorded_among(budget, targets):
+            yield f"The recorder is set to leave out {_some(excluded)}: changes are missing."
+        if unseen := [key for key in self._runners if key.partition(".")[0] in unrecorded_domains]:
+            yield f"The recorder's settings may leave out runs of {_some(unseen)}."
+        few = targets.values() if len(targets) <= FEW_ENTITIES else ()
+        if offline := [item.id for item in few if _is_offline(item.state)]:
+            yield f"Unavailable now: {_some(offline)}."
+        if count := self._readings_left_out:
+            yield (
+                f"Readings of {count:,} sensor(s), and their outages, are left out. "
+                "Name a sensor to see them, or use view=summary."
+            )
+
+    @override
+    def notes(self, page: list[TimelineRow]) -> Iterator[str]:
+        if self._reader.is_recorder_behind:
+            yield RECORDER_BEHIND
+        yield from self._coverage_notes
+        yield from self._row_notes(page)
+        if self._only_if:
+            yield from self._only_if.caveats
+        yield from self._automation_notes()
+        yield from self._causes.notes
+
+    def _row_notes(self, page: list[TimelineRow]) -> Iterator[str]:
+        if not self.rows.count and self._other_states:
+            states = [scrub(state)[:40] for state in sorted(self._other_states)]
+            yield f"Nothing changed into that state. There were changes into {quote(states)}."
+        elif not self.rows.count and self._targets:
+            while_held = " while only_if held" if self._only_if else ""
+            yield f"No change is recorded in this window{while_held}."
+        if any(isinstance(row.item, Fold) for row in page):
+            yield (
+                "A folded row stands for many: ask with its entity_id alone, or a shorter window, "
+                "to see more. Locks, doors, windows, alarms, leaks, people and failures never fold."
+            )
+        single = (row for row in page if isinstance(row.item, Happening))
+        if any(row.item.topic is Topic.CHANGES and row.cause is None for row in single):
+            yield "With no by, the cause is not known; that need not mean by hand."
+
+    def _automation_notes(self) -> Iterator[str]:
+        if self._related:
+            # What explains that nothing happened comes first.
+            related = sorted(
+                self._related, key=lambda item: item.entity_id in self._times_triggered
+            )
+            named = listed(
+                map(self._about_related, related), limit=_NAMED_RELATED, style="list_of_clauses"
+            )
+            yield f"These may act on it; their failed and skipped runs are rows: {named}."
+        elif self._acted_on and self._related is not None:
+            yield "No automation or script names what you selected; a template still might."
+        if self._trace_note:
+            yield self._trace_note
+        if kept_from := self._traces.kept_from:
+            yield (
+                f"Only the last few traces are kept, so skipped and failed runs of "
+                f"{_some(kept_from)} may be missing, or show as ran, before "
+                f"{self._window.iso(max(kept_from.values()))}."
+            )
+        if untraced := self._traces.untraced:
+            named = _some(untraced)
+            yield f"Skipped and failed runs are not known for {named}: no id, so no traces."
+
+    def _about_related(self, state: State) -> str:
+        facts = []
+        if state.state == STATE_UNAVAILABLE:
+            facts.append("is unavailable now (see Repairs)")
+        elif state.domain == "automation" and state.state == STATE_OFF:
+            facts.append("is turned off now")
+        last = state.attributes.get("last_triggered")
+        if times := self._times_triggered[state.entity_id]:
+            facts.append(f"was triggered {times:,} time(s) in this window")
+        elif isinstance(last, datetime):
+            last_ran = self._window.iso(last.timestamp())
+            facts.append(f"has no run in this window (last ran {last_ran})")
+        else:
+            facts.append("has no run in this window, and has never run")
+        return f"{state.entity_id} ({quote(str(state.name))}) {' and '.join(facts)}"
+
+
+def _is_reading(state: State | None) -> bool:
+    """Tell whether an entity measures something, so that its changes are no happenings."""
+    if state is None or state.domain != "sensor":
+        return state is not None and state.domain in _READING_DOMAINS
+    attributes = state.attributes
+    if attributes.get("device_class") == "enum":
+        return False
+    return bool(
+        attributes.get("unit_of_measurement")
+        or attributes.get("state_class")
+        or attributes.get("device_class") in _READING_CLASSES
+        or to_number(state.state) is not None
+    )
 
 
 def _is_offline(state: State | None) -> bool:
     return state is not None and state.state == STATE_UNAVAILABLE
 
 
-def _tiebreak(item: Entry | Fold) -> str:
+def _tiebreak(item: Happening | Fold) -> str:
     """Tell apart the rows that one entity has at one moment."""
     if isinstance(item, Fold):
         return ""
     origin = item.trace or item.run
     return str(origin.context_id) if origin else item.state[:40]
+
+
+def _fold_detail(fold: Fold, window: Window) -> str:
+    text = f"folded: {fold.count:,} {_FOLDED[fold.topic]}"
+    if fold.entities:
+        return f"{text} of {fold.entities:,} entities until {window.iso(fold.until)}"
+    text += f" until {window.iso(fold.until)}"
+    has_state = fold.topic in (Topic.CHANGES, Topic.OUTAGES)
+    return f"{text}, then {scrub(fold.last_state)}" if has_state else text
+
+
+def _detail(entry: Happening, trigger: str | None) -> str:
+    parts = [
+        _set_point(name, before, after)
+        for name, (before, after) in (entry.set_points or {}).items()
+    ]
+    if entry.remark:
+        parts.append(_REMARKS[entry.remark])
+    if trigger:
+        parts.append(f"trigger: {trigger}")
+    if entry.trace:
+        parts.append(_ending(entry.trace))
+    return "; ".join(parts)
+
+
+def _set_point(name: str, before: object, after: object) -> str:
+    earlier = "" if before is None else f" from {attribute_as_state(before)}"
+    return scrub(f"{name} set{earlier} to {attribute_as_state(after)}")
+
+
+def _ending(trace: Trace) -> str:
+    if trace.ending is Ending.ERROR:
+        return f"error: {trace.error or 'see its trace in Home Assistant'}"
+    if trace.ending is Ending.ALREADY_RUNNING:
+        return "it was already running"
+    text = _condition(trace.condition or FailedCondition(kind=None))
+    return f"stopped part-way: {text}" if trace.ending is Ending.STOPPED else text
+
+
+def _condition(condition: FailedCondition) -> str:
+    name = f'"{condition.alias}"' if condition.alias else condition.kind and f"({condition.kind})"
+    verdict = "could not be judged" if condition.has_error else "not met"
+    text = " ".join(filter(None, ("condition", name, verdict)))
+    facts = []
+    if subject := ".".join(filter(None, (condition.entity_id, condition.attribute))):
+        facts.append(subject if condition.found is None else f"{subject} was {condition.found}")
+    if condition.wanted:
+        facts.append("needs " + " ".join(f"{key} {text}" for key, text in condition.wanted.items()))
+    return f"{text}: {', '.join(facts)}" if facts else text

@@ -5,9 +5,9 @@ import voluptuous as vol
 from ...common.validators import Boolean, Choice, Items, Number, String, WholeNumber
 from ...history.aggregate.periods import PERIODS
 from ...history.lookup import MAX_ENTITIES
+from ...history.views.runner import VIEWS
 from ...home.conditions import CONDITIONS
 from ..arguments import optional, required
-from .views import VIEW_NAMES
 
 DESCRIPTION = """\
 Answers any question about the home, past or present, in one call. No id is needed: entity_id \
@@ -55,7 +55,7 @@ ARGUMENTS = vol.Schema(
             "entity_id",
             "Comma-separated words, selectors (area:Kitchen), ids, * patterns or statistic ids.",
         ): _ENTITIES,
-        optional("view", "Default: summary."): Choice(*VIEW_NAMES),
+        optional("view", "Default: summary."): Choice(*VIEWS),
         optional(
             "start_time",
             "Local time with no Z (2026-02-16T08:00); the beginning of a date, 2026-11, today, "

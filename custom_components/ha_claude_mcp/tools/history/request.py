@@ -9,19 +9,25 @@ from homeassistant.util import dt as dt_util
 from ...chart.compose import RESOLUTION
 from ...common.errors import RefusedError, quote
 from ...common.replies import bad_cursor, decode_cursor, encode_cursor
-from ...common.text import Text
+from ...common.text import Text, joined
 from ...history.models import Query
-from ...history.reply.position import Place, Position, checksum
-from ...history.views.portion import Key
+from ...history.rank.lineup import checksum
+from ...history.views.base import STRETCH_ARGUMENTS
+from ...history.views.details import Place
+from ...history.views.runner import VIEWS, TablePosition
+from ...history.views.summary import Position, SummaryView
 from ...history.window import Window, on_tick, read_window
 from ...home.conditions import Condition, Threshold
 from ...home.redact import is_secret
 from ..arguments import Arguments, read_arguments
 from .arguments import CARRIED_BY_CURSOR
-from .views import SUMMARY, drop_unused
 
+_SUMMARY = SummaryView.name
+_FOR_ALL_VIEWS = ("view", "sort", "limit")
+# Left out with a note where they do not apply. Any other would change what was asked.
+_ONLY_FORM = ("period", "minimal_response", "significant_changes_only", "chart")
 _DEFAULTS: Arguments = {
-    "view": SUMMARY,
+    "view": _SUMMARY,
     "period": "auto",
     "minimal_response": True,
     "significant_changes_only": False,
@@ -33,14 +39,6 @@ _DEFAULTS: Arguments = {
 # A cursor carries only_if, and must leave room for an answer.
 MAX_ONLY_IF_BYTES = 2000
 _QUESTION_TYPES = (int, dict, float, float)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TablePosition:
-    """Where a page of a view's table begins."""
-
-    after: Key | None = None
-    shown: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,7 +56,7 @@ class Request:
     @property
     def view(self) -> str:
         """Return the name of the view."""
-        return str(self.arguments.get("view", SUMMARY))
+        return str(self.arguments.get("view", _SUMMARY))
 
     def cursor_at(self, position: Position | TablePosition) -> str:
         """Return the cursor of the page that begins at a position."""
@@ -94,8 +92,7 @@ class Request:
             compare=arguments.get("compare"),
             start_text=arguments.get("start_time"),
             sort=arguments.get("sort"),
-            is_any_size=self.view != SUMMARY
-            or bool(arguments.get("sort") and "limit" in arguments),
+            is_any_size=bool(arguments.get("sort") and "limit" in arguments),
         )
 
 
@@ -104,7 +101,7 @@ def read_request(arguments: Arguments) -> Request:
     items = arguments.pop("entity_id")
     if cursor := arguments.pop("cursor", None):
         return _resumed_request(cursor, items, arguments)
-    notes = drop_unused(arguments)
+    notes = _drop_unused(arguments)
     window, ends_in_future = read_window(
         # It stays in the cursor, as it tells compare which period was meant.
         start_text=arguments.get("start_time"),
@@ -119,14 +116,14 @@ def read_request(arguments: Arguments) -> Request:
         wants_chart=arguments.pop("chart", False),
         arguments=arguments,
         window=window,
-        position=Position() if arguments.get("view", SUMMARY) == SUMMARY else TablePosition(),
+        position=Position() if arguments.get("view", _SUMMARY) == _SUMMARY else TablePosition(),
         notes=notes,
     )
 
 
 def _with_defaults(arguments: Arguments) -> Arguments:
     """Fill in what was left out. A ranking or comparison has summaries alone, unless asked."""
-    is_summary = arguments.get("view", SUMMARY) == SUMMARY
+    is_summary = arguments.get("view", _SUMMARY) == _SUMMARY
     is_brief = is_summary and (arguments.get("sort") or arguments.get("compare"))
     return _DEFAULTS | ({"period": "total"} if is_brief else {}) | arguments
 
@@ -140,15 +137,15 @@ def _resumed_request(cursor: str, items: list[str], given: Arguments) -> Request
     """Unpack a cursor. It carries the first page's arguments, and its window stays fixed."""
     (made_for, first, start, end), position = _decode(cursor)
     first = read_arguments(CARRIED_BY_CURSOR, first)
-    view = first.get("view", SUMMARY)
+    view = first.get("view", _SUMMARY)
     is_in_range = -1e6 < start < end < dt_util.utcnow().timestamp() + 3600
-    if not is_in_range or isinstance(position, Position) != (view == SUMMARY):
+    if not is_in_range or isinstance(position, Position) != (view == _SUMMARY):
         raise bad_cursor()
     for name in ("start_time", "end_time"):
         given.pop(name, None)
     given.setdefault("view", view)
     if given["view"] == view:
-        drop_unused(given)
+        _drop_unused(given)
     wants_chart = given.pop("chart", False)
     asked = _with_defaults(first)
     differing = [name for name in given if asked.get(name) != given[name]]
@@ -183,3 +180,16 @@ def _decode_summary(cursor: str) -> tuple[list[Any], Position]:
     if not 0 <= moment < end or min(skip, summarised) < 0:
         raise bad_cursor()
     return question, Position(entity=entity, place=Place(moment, skip), summarised=summarised)
+
+
+def _drop_unused(arguments: Arguments) -> list[str]:
+    """Remove the arguments that the view does not take, and return notes on them, or refuse."""
+    view = arguments.get("view", _SUMMARY)
+    unused = sorted(arguments.keys() - {*VIEWS[view].arguments, *_FOR_ALL_VIEWS})
+    for name in unused:
+        value = arguments.pop(name)
+        asks_nothing = value == [] or (value == 0 and name in STRETCH_ARGUMENTS)
+        if not asks_nothing and name not in _ONLY_FORM:
+            others = joined(Text("join.or"), (key for key in VIEWS if name in VIEWS[key].arguments))
+            raise RefusedError(Text("history.view_takes_no", view=view, name=name, others=others))
+    return [f"view={view} does not use {', '.join(unused)}."] if unused else []

@@ -5,18 +5,14 @@ from functools import partial
 from ...chart.render import NOTES_ROOM, async_render
 from ...common.errors import quote
 from ...common.replies import MAX_REPLY_CHARACTERS, Reply
-from ...history.api import async_stream
-from ...history.models import Target
-from ...history.reply.page import build_page
-from ...history.reply.position import Position
-from ...history.reply.ranked_table import async_ranked_table
-from ...history.reply.view_table import MORE, fit_table
-from ...history.views.portion import MOST_ROWS, Portion
+from ...history.reader import async_stream
+from ...history.views.base import TableView
+from ...history.views.runner import VIEWS, TablePosition, async_table_page
+from ...history.views.summary import Position, build_page
 from ..arguments import Arguments
 from ..tool import Call, Outcome, Tool
 from .arguments import ARGUMENTS, DESCRIPTION
-from .request import Request, TablePosition, read_request
-from .views import TABLE_VIEWS
+from .request import Request, read_request
 
 # For what is added to a page: success, an error, and the position in the cursor.
 _ENVELOPE_ROOM = 450
@@ -54,26 +50,22 @@ async def _async_summaries(call: Call, request: Request, position: Position, roo
 
 
 async def _async_table(call: Call, request: Request, position: TablePosition, room: int) -> Reply:
-    limit = request.arguments.get("limit")
-    most = max(1, min(MOST_ROWS, limit - position.shown)) if limit else MOST_ROWS
-    portion = Portion(after=position.after, most=most)
-    query, view = request.query(), TABLE_VIEWS[request.view]
-    if query.sort:
-        view = partial(async_ranked_table, request.view, view)
-    table = await view(call.access, query, portion)
-    reply, last_key = fit_table(table, room=room, notes=request.notes)
-
-    shown = position.shown + len(reply["rows"])
-    if last_key and limit and shown >= limit:
-        reply["notes"].append(f"limit keeps the first {shown:,} of {reply['count']:,} rows.")
-        if request.view == "timeline" and not query.sort:
-            reply["notes"].append("These are the oldest. For the latest, add sort=-time.")
-    elif last_key:
-        reply["notes"].append(MORE)
-        reply["next_cursor"] = request.cursor_at(TablePosition(after=last_key, shown=shown))
-    selected = sum(isinstance(item, Target) for item in table.selection.items)
-    has_answer = reply["count"] or selected > len(table.problems)
-    return _as_failure(reply) if "problems" in reply and not has_answer else reply
+    view = VIEWS[request.view]
+    assert issubclass(view, TableView)
+    page = await async_table_page(
+        view,
+        call.access,
+        request.query(),
+        position=position,
+        limit=request.arguments.get("limit"),
+        room=room,
+        notes=request.notes,
+    )
+    if page.next:
+        page.reply["next_cursor"] = request.cursor_at(page.next)
+    return (
+        _as_failure(page.reply) if "problems" in page.reply and not page.has_answer else page.reply
+    )
 
 
 def _as_failure(reply: Reply) -> Reply:

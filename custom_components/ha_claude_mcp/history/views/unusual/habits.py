@@ -5,14 +5,25 @@ from datetime import datetime
 from itertools import islice
 
 from ....home.conditions import GAP_STATES
-from ...recorder.many_states import read_recordings
-from .models import Finding, FindingKind, Measure
+from ....home.things import thing_of
+from ...recorder.together import read_together
+from ...window import DAY, HOUR
 from .silence import MOTION_CLASSES
-from .spells import MOST_ROWS, Spell, ever_more_spells, spells_of
-from .subjects import DAY, HOUR, LEAST_DAYS, Subject, Survey
+from .survey import (
+    LEAST_DAYS,
+    MOST_CHANGES,
+    Finding,
+    FindingKind,
+    Measure,
+    Spell,
+    Subject,
+    Survey,
+    spells_by_depth,
+    spells_of,
+)
 
 _WAYS_IN = ("door", "garage_door", "garage", "gate", "opening")
-_CONTACTS = (*_WAYS_IN, "window")
+
 _RUNNING_DOMAINS = (
     *("switch", "light", "fan", "climate", "humidifier"),
     *("water_heater", "valve", "media_player"),
@@ -41,10 +52,11 @@ def find_broken_habits(survey: Survey, subjects: list[Subject]) -> Iterator[Find
         and item.state.state not in GAP_STATES
         and window.end - item.state.last_changed_timestamp >= _margin(item)
     }
-    for entity_id, opening, rows in read_recordings(survey.budget, quiet, window, attributes=False):
-        subject = watched[entity_id]
+    for reader in read_together(survey.budget, quiet, window.start, window.end):
+        subject, opening = watched[reader.entity_id], reader.before(window.start)
+        rows = islice(reader.rows(window.start, window.end, attributes=False), MOST_CHANGES)
         before = [(window.start, opening.state, None)] if opening else []
-        changes = [*before, *((time, state, None) for time, state, _ in islice(rows, MOST_ROWS))]
+        changes = [*before, *((time, row.state, None) for time, row in rows)]
         if any(
             spell.seconds >= _margin(subject)
             or spell.start == window.start
@@ -52,7 +64,7 @@ def find_broken_habits(survey: Survey, subjects: list[Subject]) -> Iterator[Find
             for spell in spells_of(survey, changes, _is_active)
             if _is_active(spell.state)
         ):
-            suspects.add(entity_id)
+            suspects.add(subject.id)
     for entity_id in sorted(suspects):
         yield from _judge(survey, watched[entity_id])
 
@@ -60,7 +72,8 @@ def find_broken_habits(survey: Survey, subjects: list[Subject]) -> Iterator[Find
 def _is_watched(subject: Subject) -> bool:
     listing = subject.listing
     if listing.domain in ("binary_sensor", "cover"):
-        return listing.device_class in (*_CONTACTS, *MOTION_CLASSES, "running")
+        is_opening = thing_of(subject.id, listing.device_class).is_opening
+        return is_opening or listing.device_class in (*MOTION_CLASSES, "running")
     return listing.is_primary and listing.domain in (*_RUNNING_DOMAINS, "lock")
 
 
@@ -90,7 +103,7 @@ def _is_at_night(survey: Survey, subject: Subject, spell: Spell) -> bool:
 
 def _judge(survey: Survey, subject: Subject) -> list[Finding]:
     findings: list[Finding] = []
-    for spells, is_all in ever_more_spells(survey, subject, _is_active):
+    for spells, is_all in spells_by_depth(survey, subject, _is_active):
         if not is_all and (not spells or spells[0].start > survey.window.start - DAY):
             continue
         active = [spell for spell in spells if _is_active(spell.state)]

@@ -1,19 +1,20 @@
-"""Finds what is offline, and the batteries that are low, at the window's end."""
+"""Finds the alarms, what is offline, and the batteries that are low, at the window's end."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 from homeassistant.const import PERCENTAGE, STATE_UNAVAILABLE
 
 from ....common.validators import to_number
 from ....home.conditions import GAP_STATES
 from ....home.states import says_low
-from ...recorder.present import read_since, unconfirmed_since
-from ...recorder.recent import Change
-from .models import Finding, FindingKind, Limit, Measure
-from .subjects import DAY, Subject, Survey
+from ....home.things import thing_of
+from ...recorder.present import Change, read_since, unconfirmed_since
+from ...window import DAY
+from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 # Less is a drop-out or a restart.
 OFFLINE_SECONDS = 900
@@ -23,6 +24,53 @@ _HABIT_TIMES = 3
 _CHARGE_PERCENT = 20
 _PAST_SECONDS = 14 * DAY
 _MOST_ROWS = 2000
+
+
+def find_alarms(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
+    """Yield one finding for each. What lasts comes first, and then a danger before a fault."""
+    alarms = [(item, thing_of(item.id, item.listing.device_class).alarm) for item in subjects]
+    lasting = [item.state for item, alarm in alarms if item.state.state == alarm]
+    known = read_since(survey.budget, lasting)
+    for subject, alarm in alarms:
+        if alarm is None:
+            continue
+        if subject.state.state == alarm:
+            since = known.get(subject.id) or unconfirmed_since(subject.state)
+            yield _alarm(subject, alarm, since.time, None, may_be_earlier=since.may_be_earlier)
+        elif spell := _last_spell(survey, subject, alarm):
+            yield _alarm(subject, alarm, *spell, may_be_earlier=False)
+
+
+def _last_spell(survey: Survey, subject: Subject, alarm: str) -> tuple[float, float | None] | None:
+    """Return when it last went off, and when that ended. One that fell silent has not ended."""
+    if subject.recorded_from is None:
+        return None
+    window = survey.window
+    rows = survey.recent.changes(subject.id, window.start, window.end, most=_MOST_ROWS)
+    valid = ((time, state) for time, state, _ in rows if state and state not in GAP_STATES)
+    turns = [(state, next(group)[0]) for state, group in groupby(valid, itemgetter(1))]
+    spells = [
+        (start, end)
+        for (state, start), (_, end) in pairwise([*turns, ("", None)])
+        if state == alarm and start is not None
+    ]
+    return spells[-1] if spells else None
+
+
+def _alarm(
+    subject: Subject, alarm: str, since: float, until: float | None, *, may_be_earlier: bool
+) -> Finding:
+    is_danger = thing_of(subject.id, subject.listing.device_class).is_danger
+    return subject.finding(
+        FindingKind.ALARM,
+        Measure.ALARM,
+        value=alarm,
+        state=subject.state.state,
+        since=since,
+        until=until,
+        may_be_earlier=may_be_earlier,
+        weight=2 * (until is None) + is_danger,
+    )
 
 
 def find_offline(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 from statistics import median
 from typing import NamedTuple
 
-from ...recorder.hourly import Hours
+from ...recorder.statistics import Hours
 
 LEAST_HOURS = 3
 LEAST_KNOWN_DAYS = 5

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from homeassistant.const import STATE_UNAVAILABLE, UnitOfTemperature
 
 from ....home.units import conversion
-from ...recorder.hourly import Hours, Statistic, find_statistics, read_hours
+from ...recorder.statistics import Hours, Statistic, find_statistics, read_hours
+from ...window import HOUR
 from .level_rules import (
     LEAST_HOURS,
     LEAST_KNOWN_DAYS,
@@ -22,8 +23,7 @@ from .level_rules import (
     known,
     may_stand_out,
 )
-from .models import Finding, FindingKind, Limit, Measure
-from .subjects import HOUR, Subject, Survey
+from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 EARLIER_DAYS = 21
 # Less would not hold every weekday.

@@ -6,10 +6,9 @@ from homeassistant.const import PERCENTAGE, STATE_OFF
 
 from ....common.validators import to_number
 from ...recorder.runs import Runs
-from ...recorder.since import StateFinder
-from .models import Finding, FindingKind, Measure
-from .spells import Spell, ever_more_spells
-from .subjects import DAY, HOUR, Subject, Survey
+from ...recorder.states import StatesReader
+from ...window import DAY, HOUR
+from .survey import Finding, FindingKind, Measure, Spell, Subject, Survey, spells_by_depth
 
 LEAST_SECONDS = 3 * HOUR
 MOTION_CLASSES = ("motion", "occupancy")
@@ -63,7 +62,7 @@ def _is_alone_still(subject: Subject, movers: list[Subject], end: float) -> bool
 
 def _judge(survey: Survey, subject: Subject) -> Finding | None:
     finding = None
-    for spells, is_all in ever_more_spells(survey, subject):
+    for spells, is_all in spells_by_depth(survey, subject):
         if not spells or spells[-1].state != subject.state.state:
             return None
         *past, last = spells
@@ -96,7 +95,7 @@ def _has_lost_reports(survey: Survey, subject: Subject) -> bool:
     """Tell whether a restart came before the next row, which is when a last report is recorded."""
     end = survey.window.end
     restart = next((start for start in Runs.of(survey.budget).starts if start > end), None)
-    return restart is not None and not StateFinder(survey.budget, subject.id).first(end, restart)
+    return restart is not None and not StatesReader(survey.budget, subject.id).first(end, restart)
 
 
 def _no_change(subject: Subject, past: list[Spell], last: Spell, is_all: bool) -> Finding | None:

@@ -1,91 +1,239 @@
-"""Runs every check on the selected entities, and puts the findings in order."""
+"""`view=unusual`: runs every check on the selected entities, and puts the findings in order."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, Self, override
 
 from homeassistant.core import State
 from homeassistant.helpers import entity_registry as er
+from homeassistant.util import dt as dt_util
 
+from ....common.internals import FeatureError
+from ....common.text import listed
 from ....common.validators import to_number
 from ....home.access import Access
+from ....home.conditions import GAP_STATES
 from ....home.listing import Listing
-from ...models import Target
+from ...automations import Ending, Trace, Traces, async_read_traces
+from ...caveats import shortened
+from ...figures import significant
+from ...models import Query
 from ...problems import Problem, Reason
+from ...rank.order import Unit
 from ...reader import HistoryReader
-from ...recorder.many_states import unrecorded_among
-from ...recorder.recent import Ends, RecentStates
+from ...recorder.database import oldest_state_time, unrecorded_among
+from ...recorder.events import RUN_EVENT_TYPES
+from ...recorder.executor import RECORDER_BEHIND
+from ...recorder.present import Ends, RecentStates
 from ...recorder.runs import Runs
-from ...window import to_datetime
-from ..portion import Key, Portion, Shortlist
-from .alarms import find_alarms
-from .failures import async_find_failures
+from ...records import seconds_within
+from ...window import DAY, Window, to_datetime
+from ..base import (
+    WINDOW_ARGUMENTS,
+    CellType,
+    Column,
+    Key,
+    Portion,
+    Shortlist,
+    TableView,
+    async_select,
+)
 from .habits import find_broken_habits
-from .health import find_low_batteries, find_offline
+from .health import find_alarms, find_low_batteries, find_offline
 from .levels import find_levels
-from .models import Finding, FindingKind, Limit, Measure, Unusual
 from .silence import find_silent
-from .subjects import DAY, Subject, Survey
+from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 # A window that ends so recently is judged by the present states.
 _PRESENT_SECONDS = 60
 _MOST_DAYS = 7
 _PAST_DAYS = 30
 _RANKS = {kind: rank for rank, kind in enumerate(FindingKind)}
+_MOST_NAMES = 5
+_DETAILS = {
+    Measure.STATE: "",
+    Measure.RUNS: "runs that ended in an error",
+    Measure.NO_REPORT: "no report, last value {state}; usual is the longest before",
+    Measure.NO_CHANGE: "stuck at {state}; usual is the longest unchanged before",
+    Measure.MEAN: "mean until {until}; usual is the median of those hours on {days} earlier days",
+    Measure.CHANGE: "used until {until}; usual is the median of those hours on {days} earlier days",
+    Measure.TIMES: "times {state} that night; never within an hour of then on {days} earlier days",
+    Measure.DURATION: "{state} until {until}; usual is the longest in {days} earlier days",
+}
+_LIMITS = {
+    Limit.TOO_LITTLE_PAST: "Too little past to judge (it takes 5 days, and 7 for high or low)",
+    Limit.NOT_RECORDED: "Not recorded, so not compared with their past",
+    Limit.NO_STATISTICS: "Not judged high or low, with under 3 hours of statistics in the window",
+    Limit.FOLLOWS_WEATHER: "Not judged high or low, as they seem to follow the weather",
+    Limit.OFTEN_OFFLINE: "Unavailable, but not in rows, because they often are for as long",
+    Limit.TRACES_WITHHELD: "Only an administrator can see failed runs, so not checked",
+    Limit.TRACES_MISSING: "Failed runs may be missing, as few or no traces are kept",
+    Limit.TRACES_UNREADABLE: "Failed runs not checked, as Home Assistant has changed its traces",
+}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Recorded:
-    """All that the recorder tells, before the traces are added."""
-
-    reader: HistoryReader
-    subjects: list[Subject]
-    findings: list[Finding]
-    problems: list[Problem]
-    survey: Survey
+class _Row(NamedTuple):
+    finding: Finding
+    window: Window
 
 
-def read_recorded(reader: HistoryReader, *, asked_at: float) -> Recorded:
-    """Run the checks that need the recorder. Blocks, so it belongs on a database worker."""
-    budget, window = reader.budget, reader.query.window
-    start = max(window.start, window.end - _MOST_DAYS * DAY - 7200)
-    outages = Runs.of(budget).outages(start - _PAST_DAYS * DAY, window.end)
-    recent = RecentStates(budget)
-    survey = Survey(
-        budget=budget, window=replace(window, start=start), recent=recent, outages=outages
+def _figure(value: float | str | None, row: _Row) -> float | str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return round(value) if row.finding.unit == "s" else significant(value, 4)
+
+
+class UnusualView(TableView[_Row]):
+    """Making one runs the checks that need the recorder, so it belongs on a database worker."""
+
+    name = "unusual"
+    arguments = WINDOW_ARGUMENTS
+    columns = (
+        Column("entity_id", lambda row: row.finding.entity_id),
+        Column("name", lambda row: row.finding.name, size=200),
+        Column("finding", lambda row: row.finding.kind.value),
+        Column("value", lambda row: _figure(row.finding.value, row), CellType.READING),
+        Column(
+            "usual", lambda row: _figure(row.finding.usual, row), CellType.READING, is_kept=True
+        ),
+        Column("since", lambda row: row.finding.since, CellType.TIME),
+        Column("unit", lambda row: row.finding.unit, size=40),
+        Column("detail", lambda row: "; ".join(filter(None, _details(*row))) or None),
     )
-    is_present = window.end > asked_at - _PRESENT_SECONDS
-    subjects, problems = _subjects(reader, survey, is_present=is_present)
-    findings = [
-        *find_alarms(survey, subjects),
-        *find_offline(survey, subjects),
-        *find_low_batteries(survey, subjects),
-        *find_broken_habits(survey, subjects),
-        *_silent_or_level([*find_silent(survey, subjects)], [*find_levels(survey, subjects)]),
+
+    @classmethod
+    @override
+    async def async_read(cls, access: Access, query: Query, portion: Portion) -> Self:
+        read = partial(cls, asked_at=dt_util.utcnow().timestamp())
+        view = await async_select(access, replace(query, with_health=True), read)
+        failures = await _async_find_failures(access, view._survey, view._subjects, query.window)
+        shortlist = Shortlist[_Row](portion)
+        for finding in _one_for_a_device(view._subjects, [*view._found, *failures]):
+            shortlist.add(_key(finding), _Row(finding, query.window))
+        view.rows = shortlist.rows()
+        return view
+
+    def __init__(self, reader: HistoryReader, *, asked_at: float) -> None:
+        super().__init__(reader.query, reader.selection)
+        self._is_recorder_behind = reader.is_recorder_behind
+        budget, window = reader.budget, reader.query.window
+        start = max(window.start, window.end - _MOST_DAYS * DAY - 7200)
+        self._survey = survey = Survey(
+            budget=budget,
+            window=replace(window, start=start),
+            recent=RecentStates(budget),
+            outages=Runs.of(budget).outages(start - _PAST_DAYS * DAY, window.end),
+        )
+        is_present = window.end > asked_at - _PRESENT_SECONDS
+        subjects, self.problems = _subjects(reader, survey, is_present=is_present)
+        self._subjects = subjects
+        self._found = [
+            *find_alarms(survey, subjects),
+            *find_offline(survey, subjects),
+            *find_low_batteries(survey, subjects),
+            *find_broken_habits(survey, subjects),
+            *_silent_or_level([*find_silent(survey, subjects)], [*find_levels(survey, subjects)]),
+        ]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Return the portion's findings, most important first."""
+        return [row.finding for row in self.rows.values]
+
+    @property
+    def checked(self) -> int:
+        """Return how many entities were checked at all."""
+        return len(self._subjects)
+
+    @property
+    def compared(self) -> int:
+        """Return how many entities were checked against their own past."""
+        return len(self._survey.compared)
+
+    @property
+    def limits(self) -> dict[Limit, dict[str, str]]:
+        """Return the names of the entities that were not judged in full, by their ids."""
+        return {limit: names for limit, names in self._survey.limits.items() if names}
+
+    @override
+    def unit_of(self, row: _Row) -> Unit:
+        return Unit(row.finding.unit)
+
+    @override
+    def notes(self, page: list[_Row]) -> Iterator[str]:
+        window, judged, limits = self.query.window, self._survey.window, self.limits
+        if self.checked:
+            yield (
+                f"{'' if self.rows.count else 'Nothing found. '}Checked {self.checked:,} for "
+                "alarms, failing, and being offline or low on battery at the window's end, and "
+                f"{self.compared:,} of them against their own past. high and low cover only "
+                "power, energy, water, gas, temperature, humidity and CO2, in whole hours."
+            )
+        for limit, reason in _LIMITS.items():
+            if names := limits.get(limit):
+                shown = (shortened(name, 60) for name in names.values())
+                yield f"{reason}: {listed(shown, limit=_MOST_NAMES, total=len(names))}."
+        if Limit.TOO_LITTLE_PAST in limits and window.end - window.start > 2 * DAY:
+            yield "Each day is judged by the days before it, so a shorter window has more past."
+        if judged.start > window.start:
+            yield f"Only the time from {window.iso(judged.start)} was compared with the past."
+        if (off := seconds_within(self._survey.outages, judged.start, judged.end)) > 1:
+            yield f"Home Assistant was off for {off:,.0f} s, which is not judged."
+        if self._is_recorder_behind:
+            yield RECORDER_BEHIND
+
+
+def _details(finding: Finding, window: Window) -> Iterator[str]:
+    until = window.iso(finding.until) if finding.until else "the window's end"
+    state = shortened(finding.state or "", 40)
+    if finding.measure is Measure.ALARM:
+        yield shortened(finding.device_class or "", 40)
+        has_no_value = finding.state in GAP_STATES
+        lasting = f"then {state}, so it may still last" if has_no_value else "still so"
+        yield f"ended {until}" if finding.until else lasting
+    else:
+        yield _DETAILS[finding.measure].format(state=state, until=until, days=finding.days)
+    if finding.error:
+        yield f"latest: {shortened(finding.error, 200)}"
+    if finding.others:
+        yield f"also {len(finding.others):,} more of this device's entities"
+    if finding.may_be_earlier:
+        yield "may have begun earlier"
+
+
+async def _async_find_failures(
+    access: Access, survey: Survey, subjects: list[Subject], window: Window
+) -> list[Finding]:
+    """Find the automations and scripts that ended in an error. Only their traces tell."""
+    runners = {item.id: item for item in subjects if item.listing.domain in RUN_EVENT_TYPES}
+    traces, limit = Traces(), Limit.TRACES_WITHHELD
+    unknown: Iterable[str] = runners
+    if access.is_admin:
+        try:
+            traces = await async_read_traces(access, runners, window)
+            limit, unknown = Limit.TRACES_MISSING, (*traces.kept_from, *traces.untraced)
+        except FeatureError:
+            limit = Limit.TRACES_UNREADABLE
+    for entity_id in unknown:
+        survey.limit(limit, runners[entity_id])
+    failed: dict[str, list[Trace]] = defaultdict(list)
+    for trace in sorted(traces.found, key=lambda trace: trace.time):
+        if trace.ending is Ending.ERROR:
+            failed[trace.entity_id].append(trace)
+    return [
+        runners[entity_id].finding(
+            FindingKind.FAILED,
+            Measure.RUNS,
+            value=len(runs),
+            since=runs[0].time,
+            may_be_earlier=entity_id in traces.kept_from,
+            error=runs[-1].error,
+            weight=len(runs),
+        )
+        for entity_id, runs in failed.items()
     ]
-    return Recorded(
-        reader=reader, subjects=subjects, findings=findings, problems=problems, survey=survey
-    )
-
-
-async def async_complete(access: Access, recorded: Recorded, portion: Portion) -> Unusual:
-    """Add the failed runs, and return a portion of all findings."""
-    reader, survey = recorded.reader, recorded.survey
-    window, start = reader.query.window, survey.window.start
-    failures, limits = await async_find_failures(access, recorded.subjects, window)
-    findings = _one_for_a_device(recorded.subjects, [*recorded.findings, *failures])
-    shortlist: Shortlist[Finding] = Shortlist(portion)
-    for finding in findings:
-        shortlist.add(_key(finding), finding)
-    return Unusual(
-        rows=shortlist.rows(),
-        selection=reader.selection,
-        problems=recorded.problems,
-        checked=len(recorded.subjects),
-        compared=len(survey.compared),
-        limits={limit: names for limit, names in (survey.limits | limits).items() if names},
-        compared_from=start if start > window.start else None,
-        outage_seconds=window.end - start - survey.running_seconds(start, window.end),
-        is_recorder_behind=reader.is_recorder_behind,
-    )
 
 
 def _subjects(
@@ -93,9 +241,7 @@ def _subjects(
 ) -> tuple[list[Subject], list[Problem]]:
     living: list[tuple[Listing, State]] = []
     problems: list[Problem] = []
-    for item in reader.selection.items:
-        if not isinstance(item, Target):
-            continue
+    for item in reader.targets:
         if item.state and item.listing and not item.is_secret:
             living.append((item.listing, item.state))
         elif item.is_named:
@@ -128,7 +274,7 @@ class _StillEntities:
     def __init__(self, survey: Survey) -> None:
         self._entries = er.async_get(survey.budget.hass).entities
         self._runs = Runs.of(survey.budget)
-        self._oldest = survey.recent.oldest
+        self._oldest = oldest_state_time(survey.budget.hass)
 
     def known_from(self, subject: Subject) -> float | None:
         """Return since when it was recorded, if that is well before its first row."""

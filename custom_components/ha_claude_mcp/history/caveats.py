@@ -1,0 +1,98 @@
+"""What a reader should know beside the numbers.
+
+The code that meets a caveat words it and adds it. Other code can ask for it by its kind.
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
+
+from ..common.errors import clip
+from ..common.replies import size_of
+from .records import Stretch
+from .window import Window
+
+
+class Caveat(IntEnum):
+    """The kinds of caveat, in the order in which a reply gives them."""
+
+    MANY_STATES = auto()
+    DIRECTION = auto()
+    SUSPECT_RESET = auto()
+    THRESHOLD = auto()
+    UNUSABLE_NUMBERS = auto()
+
+    # Of an `energy:` meter.
+    METER_MEANING = auto()
+    MISSING_STATISTICS = auto()
+    SOURCE_RESET = auto()
+    SHARED_OUT = auto()
+    OFF_THE_HOUR = auto()
+
+    COUNTS = auto()
+    PRICE = auto()
+    # A meter's change is not what its readings suggest.
+    READINGS_DIFFER = auto()
+    COST = auto()
+
+    UNUSABLE_STATISTICS = auto()
+    HOURLY = auto()
+    SPLIT_HOURS = auto()
+    FIVE_MINUTES = auto()
+    GAP = auto()
+    STUCK = auto()
+    LATE_START = auto()
+    NO_LONGER_RECORDED = auto()
+    NO_CHANGES = auto()
+    CONVERTED = auto()
+    # The question may not mean what it seems to.
+    QUESTION = auto()
+
+    # Of `only_if`.
+    CONDITION = auto()
+    HOURLY_CONDITION = auto()
+    UNMET_CONDITION = auto()
+    LATE_CONDITION = auto()
+
+
+class Caveats:
+    """The caveats of one result. Iterating gives each text once, in the order of the kinds."""
+
+    def __init__(self) -> None:
+        self._texts: dict[Caveat, dict[str, None]] = {}
+
+    def add(self, kind: Caveat, *texts: str) -> None:
+        """Take any number of texts of one kind."""
+        if texts:
+            self._texts.setdefault(kind, {}).update(dict.fromkeys(texts))
+
+    def of_kind(self, kind: Caveat) -> list[str]:
+        """Return the texts of one kind."""
+        return list(self._texts.get(kind, ()))
+
+    def __contains__(self, kind: Caveat) -> bool:
+        return kind in self._texts
+
+    def __iter__(self) -> Iterator[str]:
+        return (text for kind in sorted(self._texts) for text in self._texts[kind])
+
+
+def when_in(stretches: Sequence[Stretch], window: Window) -> str:
+    """Say when the longest of some stretches was, and how many there are."""
+    longest = max(stretches, key=lambda stretch: stretch.seconds)
+    start = window.iso(longest.start) if longest.start > window.start else "the window's start"
+    end = window.iso(longest.end) if longest.end < window.end else "the window's end"
+    times = f"{len(stretches)} times, the longest " if len(stretches) > 1 else ""
+    return f"{times}from {start} to {end}"
+
+
+def shortened(text: str, size: int) -> str:
+    """Clip text to a size as JSON, in which one character can take six."""
+    text = clip(text, size)
+    while (actual := size_of(text) - 2) > size:
+        text = clip(text, len(text) * size // actual)
+    return text
+
+
+def shown_name(name: str) -> str:
+    """Clip an entity's name."""
+    return shortened(name, 200)

@@ -1,0 +1,295 @@
+"""The source of an `energy:` meter: a sum of statistics, by the rules of the dashboard."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import chain, groupby
+import math
+from typing import override
+
+from homeassistant.const import UnitOfEnergy, UnitOfVolume
+from homeassistant.util import dt as dt_util
+
+from ...common.text import listed
+from ...home.catalog import Catalog
+from ...home.units import unit_in
+from ..aggregate.mask import Mask
+from ..aggregate.periods import PeriodLayout, bucket_of
+from ..aggregate.series import SeriesBuilder
+from ..caveats import Caveat, Caveats
+from ..figures import shown_change
+from ..models import Kind, MeterBasis, MeterSummary, Query, Series, SourceCoverage
+from ..problems import Problem, Reason
+from ..recorder.database import keep_days
+from ..recorder.executor import Budget
+from ..recorder.statistics import StatisticsReader, read_metadata
+from ..records import StatisticsSpan
+from ..signal import Signal
+from ..sources.base import Piece, Source, Span
+from ..window import DAY, FIVE_MINUTES, HOUR, TICK, Window
+from .flows import FlowReader, FlowStep, in_minutes, read_steps
+from .settings import BATTERY, HOME, METERS, EnergySettings, Role
+
+_MOST_DAYS_BY_HOUR = 2
+_MOST_DAYS_BY_DAY = 35
+_MOST_NAMED = 4
+# A source may be this far behind the others before it is worth a note.
+_LAG_SECONDS = 2 * FIVE_MINUTES
+
+
+class EnergyMeter(Source):
+    """One meter from a moment of the window on. With a `problem`, it cannot be read."""
+
+    def __init__(
+        self,
+        budget: Budget,
+        meter_id: str,
+        query: Query,
+        *,
+        start: float,
+        settings: EnergySettings,
+        catalog: Catalog,
+        mask: Mask | None,
+    ) -> None:
+        self._id = meter_id
+        self._meter = METERS[meter_id]
+        self._query = query
+        self._mask = mask
+        # Before this, the nightly purge has left only hourly statistics.
+        self._minutes_from = dt_util.utcnow().timestamp() - (keep_days(budget.hass) + 1) * DAY
+        flows = self._meter.flows(settings)
+        metadata = read_metadata(budget, {flow.statistic_id for flow in flows})
+        units = {
+            _shown_unit(catalog, key) or item["unit_of_measurement"]
+            for key, item in metadata.items()
+        }
+        unit = _meter_unit(flows[0].role, units, is_metric=settings.is_metric)
+        super().__init__(Signal(Kind.TOTAL, unit=unit), Caveats(), start=None, end=query.window.end)
+        self.is_hourly = True
+        # An hour had to be shared out evenly, for want of five-minute statistics.
+        self.has_shared_hour = False
+        self._counted_until = 0.0
+        # From here on there are only five-minute statistics, which the dashboard does not show yet.
+        self._ahead_from: float | None = None
+        # Home use came from a meter of the whole home, from a sum of several flows, or both.
+        self._has_home_meter = self._has_balance = False
+        # A flow was negative in one of the dashboard's buckets, and counts as zero there.
+        self._has_dropped_negatives = False
+        no_buckets = PeriodLayout([], query.window.zone)
+        self._charged = SeriesBuilder(self.signal, no_buckets, end=self.end, mask=mask)
+        self._flows: list[FlowReader] = []
+        self._sources: list[SourceCoverage] = []
+        can_add_up = True
+        for flow in flows:
+            if (key := flow.statistic_id) not in metadata:
+                self._sources.append(SourceCoverage(id=key))
+                continue
+            statistics = StatisticsReader(budget, metadata[key], unit)
+            can_add_up &= statistics.in_unit and statistics.has_sum
+            self._flows.append(FlowReader(flow.role, key, statistics))
+            self._sources.append(self._flows[-1].coverage)
+        self._counted = self._steps(start)
+        reason = self._begin(start, can_add_up=can_add_up)
+        source_ids = [source.id for source in self._sources]
+        self.problem = reason and Problem(id=meter_id, reason=reason, suggestions=source_ids)
+
+    def _begin(self, start: float, *, can_add_up: bool) -> Reason | None:
+        """Find where data begins, or return why there is none to give."""
+        query = self._query
+        if query.period == "raw" or query.attribute or query.threshold:
+            return Reason.ONLY_CHANGES
+        if not can_add_up:
+            return Reason.MIXED_SOURCES
+        if (first := next(self._counted, None)) is None:
+            return Reason.NO_STATISTICS
+        self.start = max(start, first[0].start)
+        self._counted = chain([first], self._counted)
+        return None
+
+    @override
+    def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Piece]:
+        for step, roles in self._counted:
+            self._counted_until = min(step.end, end)
+            part = max(step.start, start), self._counted_until
+            row = partial(StatisticsSpan, start=step.start, end=step.end)
+            yield Span(row(change=self._change(step, roles)), *part)
+            if self._id == BATTERY:
+                charge = -self._change(step, {Role.BATTERY_IN})
+                self._charged.bucketer.add_span(row(change=charge), *part)
+
+    def explain(self, series: Series) -> MeterBasis:
+        """Add the caveats of the series that was made of it, and return what that rests on."""
+        window, note = self._query.window, self.caveats.add
+        if self._has_home_meter and not self._has_balance:
+            self._sources = [flow.coverage for flow in self._flows if flow.role is Role.HOME]
+        note(Caveat.METER_MEANING, *self._meaning_notes(series))
+        note(Caveat.MISSING_STATISTICS, *self._reach_notes(series))
+        if lacks := list(self._lacks()):
+            text = f"May be incomplete, as on the Energy dashboard: {some_sources(lacks)}."
+            note(Caveat.MISSING_STATISTICS, text)
+        resets = [
+            f"{source.id} at {window.iso(source.suspect_reset_at)}"
+            for source in self._sources
+            if source.suspect_reset_at
+        ]
+        if resets:
+            note(
+                Caveat.SOURCE_RESET,
+                f"A source dropped and came straight back: {some_sources(resets)}. That counts as "
+                "a reset, as on the Energy dashboard, so change may be off by about its whole "
+                "reading.",
+            )
+        if self._query.only_if:
+            note(
+                Caveat.SHARED_OUT,
+                "only_if shares out five-minute statistics evenly, so short stretches are "
+                "estimates.",
+            )
+        if window.is_off_the_hour(window.start):
+            note(
+                Caveat.OFF_THE_HOUR,
+                "In this time zone the Energy dashboard's days begin a part of an hour after "
+                "midnight, so its figures differ a little.",
+            )
+        return MeterBasis(sources=self._sources, lacks=lacks)
+
+    def _meaning_notes(self, series: Series) -> Iterator[str]:
+        if self._has_home_meter and self._has_balance:
+            yield (
+                "This is the home meter, and the balance of the other sources where that has no "
+                "statistics, as on the Energy dashboard. Use may be missed or counted twice there."
+            )
+        elif self._has_balance and len(self._sources) > 1:
+            yield "Home use is grid import + solar + battery discharge - export - battery charge."
+        if self._has_dropped_negatives:
+            yield (
+                "A source ran backwards at times, and counts as 0 there, as on the Energy "
+                "dashboard."
+            )
+        net, charged = series.summary, self._charged.result().summary
+        if isinstance(net, MeterSummary) and isinstance(charged, MeterSummary):
+            yield (
+                f"change is discharged ({shown_change(net.change + charged.change)}) minus charged "
+                f"({shown_change(charged.change)}), so it is negative when more went in. "
+                "It is not the level of charge."
+            )
+
+    def _reach_notes(self, series: Series) -> Iterator[str]:
+        window, until = self._query.window, self._counted_until
+        if self._ahead_from:
+            yield (
+                f"Counted up to {window.iso(until)}. The Energy dashboard shows "
+                f"only full hours, up to {window.iso(self._ahead_from)}."
+            )
+        elif until < window.end - 1:
+            yield f"Counted up to {window.iso(until)}, where the statistics end."
+        if series.no_data_seconds - (window.end - until) > HOUR - 1:
+            yield "Some hours have no statistics. What was used then counts in the next that has."
+
+    def _lacks(self) -> Iterator[str]:
+        assert self.start is not None
+        iso = self._query.window.iso
+        for source in self._sources:
+            if source.start is None or source.end is None:
+                yield f"{source.id} has no statistics"
+                continue
+            if source.start > self.start + _LAG_SECONDS:
+                yield f"{source.id} has no statistics before {iso(source.start)}"
+            if source.end < self._counted_until - _LAG_SECONDS:
+                yield f"{source.id} has no statistics after {iso(source.end)}"
+
+    def _steps(self, start: float) -> Iterator[tuple[FlowStep, set[Role]]]:
+        """Yield the steps from a moment on, each with the flows that count in it."""
+        window = self._query.window
+        period = _dashboard_period(window)
+
+        def bucket_start(moment: float) -> float:
+            if period == "hour":
+                return moment - moment % HOUR
+            return bucket_of(period, moment, window.zone)[0]
+
+        # A later page must judge its first bucket as the page before did.
+        first = max(window.start, bucket_start(start))
+        steps = read_steps(self._flows, first - first % HOUR, window.end)
+        for _, group in groupby(steps, lambda step: bucket_start(step.start)):
+            bucket = list(group)
+            roles = self._home_roles(bucket) if self._id == HOME else set(Role)
+            for step in bucket:
+                parts = self._parts(step, start) if step.end > start else []
+                for part in parts:
+                    if start < part.end and part.start < window.end:
+                        yield part, roles
+
+    def _home_roles(self, bucket: list[FlowStep]) -> set[Role]:
+        """Return the flows that make up home use in one of the dashboard's buckets."""
+        totals: defaultdict[Role, float] = defaultdict(float)
+        for step in bucket:
+            for flow, change in step.changes.items():
+                totals[flow.role] += change
+        if Role.HOME in totals:
+            self._has_home_meter = True
+            totals = defaultdict(float, {Role.HOME: totals[Role.HOME]})
+        else:
+            self._has_balance = True
+        self._has_dropped_negatives |= min(totals.values()) < -1e-6
+        return {role for role, total in totals.items() if total >= 0}
+
+    def _parts(self, step: FlowStep, start: float) -> list[FlowStep]:
+        """Return an hour whole, or in steps of five minutes if something cuts it."""
+        if step.end - step.start < HOUR:
+            self._ahead_from = self._ahead_from or step.start
+            return [step]
+        window = self._query.window
+        cuts_every_hour = self._query.period == "5minute" or window.is_off_the_hour(step.start)
+        is_cut = (
+            cuts_every_hour
+            or step.start < start
+            or window.end < step.end
+            or (self._mask and self._mask.at(step.start)[1] < step.end)
+        )
+        if not is_cut:
+            return [step]
+        with_later_hours = cuts_every_hour or self._mask is not None
+        is_kept = step.start >= self._minutes_from
+        parts = in_minutes(step, with_later_hours=with_later_hours) if is_kept else []
+        self.has_shared_hour |= not parts
+        return parts or [step]
+
+    def _change(self, step: FlowStep, roles: set[Role]) -> float:
+        return math.fsum(
+            -change if flow.role in self._meter.subtracted else change
+            for flow, change in step.changes.items()
+            if flow.role in roles
+        )
+
+
+def some_sources(texts: Collection[str]) -> str:
+    """List what is said of the first few of a meter's statistics."""
+    return listed(texts, limit=_MOST_NAMED, style="list_of_clauses")
+
+
+def _dashboard_period(window: Window) -> str:
+    """Return the buckets in which the dashboard would show a window."""
+    first = datetime.fromtimestamp(window.start, window.zone)
+    last = datetime.fromtimestamp(window.end - 2 * TICK, window.zone)
+    days = (last - first).days
+    if first.day == 1 and (last + timedelta(days=1)).day == 1 and days > _MOST_DAYS_BY_DAY:
+        return "month"
+    return "day" if days > _MOST_DAYS_BY_HOUR else "hour"
+
+
+def _meter_unit(role: Role, source_units: set[str | None], *, is_metric: bool) -> str:
+    """Return kWh for energy. Volumes keep the unit that their sources share, if they do."""
+    if role not in (Role.GAS, Role.WATER) or not source_units.isdisjoint(UnitOfEnergy):
+        return UnitOfEnergy.KILO_WATT_HOUR.value
+    if len(source_units) == 1 and (unit := next(iter(source_units))):
+        return unit
+    if role is Role.GAS:
+        return (UnitOfVolume.CUBIC_METERS if is_metric else UnitOfVolume.CUBIC_FEET).value
+    return (UnitOfVolume.LITERS if is_metric else UnitOfVolume.GALLONS).value
+
+
+def _shown_unit(catalog: Catalog, statistic_id: str) -> str | None:
+    listing = catalog.listings.get(statistic_id)
+    return unit_in(listing.state.attributes) if listing and listing.state else None

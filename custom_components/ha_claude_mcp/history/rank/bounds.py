@@ -1,0 +1,105 @@
+"""The range in which a sensor's figure must lie, from its statistics and the window's edges."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+import math
+from typing import NamedTuple
+
+from ..recorder.screening import Sketch
+from ..window import HOUR
+
+# Figures are ranked as they are shown, to six digits.
+_ROUNDING = 2e-5
+
+
+class Bounds(NamedTuple):
+    """The least and the most that a figure can be."""
+
+    low: float
+    high: float
+
+    def plus(self, other: Bounds) -> Bounds:
+        """Return the bounds of the sum."""
+        return Bounds(self.low + other.low, self.high + other.high)
+
+    def widened(self) -> Bounds:
+        """Return the bounds with room for rounding."""
+        low, high = (abs(value) * _ROUNDING + 1e-8 for value in self)
+        return Bounds(self.low - low, self.high + high)
+
+
+UNBOUNDED = Bounds(-math.inf, math.inf)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Frame:
+    """The window's inner hours, for which statistics speak, and the time around them."""
+
+    start: float
+    end: float
+    edge_seconds: float
+    # At most so long, Home Assistant was off or starting.
+    off_seconds: float
+
+
+def edge_range(sketch: Sketch, frame: Frame, tail: Bounds | None) -> Bounds:
+    """Return the range of a measurement outside the inner hours. `tail` is that of its states."""
+    if frame.start - HOUR not in sketch.edges:
+        return UNBOUNDED
+    values = [value for hour in sketch.edges.values() for value in (hour.low, hour.high)]
+    numbers = [value for value in (*values, *(tail or ())) if value is not None]
+    return Bounds(min(numbers), max(numbers))
+
+
+def measurement_bounds(
+    name: str, sketch: Sketch, frame: Frame, *, edge: Bounds, gap_seconds: float
+) -> Bounds:
+    """Return the bounds of `min`, `max`, `mean`, or else of the value times hours."""
+    if sketch.low is None or sketch.high is None or sketch.sum_of_means is None:
+        return UNBOUNDED
+    low, high = min(sketch.low, edge.low), max(sketch.high, edge.high)
+    # Statistics carry a value through an outage, so then an extreme may be from before the window.
+    if name == "max":
+        return Bounds(low if frame.off_seconds else sketch.high, high)
+    if name == "min":
+        return Bounds(low, high if frame.off_seconds else sketch.low)
+
+    # Statistics fill the time with no value with values from the same hours. We leave it out.
+    seconds, area = frame.end - frame.start, sketch.sum_of_means * HOUR
+    gap, outside = min(seconds, gap_seconds + frame.off_seconds), frame.edge_seconds
+    if name != "mean":
+        return Bounds(
+            (area - gap * max(sketch.high, 0) + outside * min(edge.low, 0)) / HOUR,
+            (area - gap * min(sketch.low, 0) + outside * max(edge.high, 0)) / HOUR,
+        )
+    if (valid := seconds - gap) <= 0:
+        return Bounds(low, high)
+    least, most = (area - gap * sketch.high) / valid, (area - gap * sketch.low) / valid
+    share = outside / (valid + outside)
+    return Bounds(
+        max(low, least + share * min(edge.low - least, 0)),
+        min(high, most + share * max(edge.high - most, 0)),
+    )
+
+
+def step_bounds(readings: list[float]) -> Bounds:
+    """Return what a meter can have counted over any part of some readings."""
+    low = high = 0.0
+    for before, after in pairwise(readings):
+        low += min(after - before, 0)
+        # A fall may be a reset, after which the whole reading counts.
+        high += after - before if after >= before else max(after, 0)
+    return Bounds(low, high)
+
+
+def meter_bounds(sketch: Sketch, frame: Frame, steps: Bounds) -> Bounds:
+    """Return the bounds of `change`. `steps` are those of the states in the hours at the edges."""
+    times = (frame.start - 2 * HOUR, frame.start - HOUR, frame.end - HOUR, frame.end)
+    lead, head, last, tail = (hour and hour.total for hour in map(sketch.edges.get, times))
+    if not (isinstance(lead, float) and isinstance(head, float) and isinstance(last, float)):
+        return UNBOUNDED
+    bounds = Bounds(last - head, last - head).plus(steps)
+    # Statistics may have been corrected, or be all that is left of those hours.
+    for change in (head - lead, tail - last if isinstance(tail, float) else 0):
+        bounds = bounds.plus(Bounds(min(change, 0), max(change, 0)))
+    return bounds

@@ -1,0 +1,102 @@
+"""The way to the recorder's database and settings.
+
+None of the recorder's names is promised to last. Each module of this package imports them in a
+`core_imports` block, and uses them only in functions that are marked `@internals`.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Row, Select
+from sqlalchemy.exc import DBAPIError
+
+from homeassistant.const import MATCH_ALL
+from homeassistant.core import HomeAssistant, State
+
+from ...common.internals import Feature, core_imports, internals
+from .executor import Budget
+
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder import is_entity_recorded
+    from homeassistant.components.recorder.const import ALL_DOMAIN_EXCLUDE_ATTRS
+    from homeassistant.helpers.recorder import DATA_INSTANCE, get_instance, session_scope
+
+IDS_PER_QUERY = 500
+
+# Recorded even for an entity that leaves out all its attributes.
+_ALWAYS_RECORDED = ("device_class", "state_class", "unit_of_measurement", "friendly_name")
+
+
+@internals(Feature.HISTORY)
+def fetch(budget: Budget, statement: Select[Any], **values: object) -> Sequence[Any]:
+    """Return a statement's rows as the driver's own tuples. Blocks, so it belongs on a worker."""
+    with session_scope(hass=budget.hass, read_only=True) as session:
+        connection = session.connection()
+        with connection.execute(statement, values) as result:
+            try:
+                # SQLAlchemy's rows would nearly double the time.
+                rows = result.cursor.fetchall()
+            except connection.dialect.loaded_dbapi.Error as err:
+                raise DBAPIError(None, None, err) from err
+    budget.spend(len(rows))
+    return rows
+
+
+@internals(Feature.HISTORY)
+def fetch_named(budget: Budget, statement: Select[Any], **values: object) -> Sequence[Row[Any]]:
+    """Like `fetch`, with named columns, and with dates and bytes alike in every database."""
+    with session_scope(hass=budget.hass, read_only=True) as session:
+        rows = session.connection().execute(statement, values).all()
+    budget.spend(len(rows))
+    return rows
+
+
+@internals(Feature.HISTORY)
+def read_metadata_ids(budget: Budget, entity_ids: Iterable[str]) -> dict[str, int]:
+    """Return the numbers under which the recorder keeps those entities that it knows."""
+    with session_scope(hass=budget.hass, read_only=True) as session:
+        manager = get_instance(budget.hass).states_meta_manager
+        found = manager.get_many(entity_ids, session, from_recorder=False)
+    return {entity_id: number for entity_id, number in found.items() if number is not None}
+
+
+@internals(Feature.HISTORY)
+def oldest_state_time(hass: HomeAssistant) -> float | None:
+    """Return the time of the oldest row of any entity."""
+    return get_instance(hass).states_manager.oldest_ts
+
+
+@internals(Feature.HISTORY)
+def keep_days(hass: HomeAssistant) -> int:
+    """Return for how long the recorder keeps states and five-minute statistics."""
+    return get_instance(hass).keep_days
+
+
+@internals(Feature.HISTORY)
+def unrecorded_among(budget: Budget, entity_ids: Iterable[str]) -> list[str]:
+    """Return the entities that the recorder is set to leave out."""
+    return [item for item in entity_ids if not is_entity_recorded(budget.hass, item)]
+
+
+@internals(Feature.HISTORY)
+def is_any_excluded(hass: HomeAssistant, domain: str) -> bool:
+    """Tell whether the recorder is set to leave out some entity of a domain."""
+    recorder = hass.data.get(DATA_INSTANCE)
+    is_recorded = recorder.entity_filter if recorder else None
+    return bool(is_recorded and not all(map(is_recorded, hass.states.async_entity_ids(domain))))
+
+
+@internals(Feature.HISTORY)
+def is_attribute_recorded(state: State, attribute: str) -> bool:
+    """Tell whether the recorder keeps an attribute. It keeps no light's brightness."""
+    unrecorded = state.state_info["unrecorded_attributes"] if state.state_info else frozenset()
+    if MATCH_ALL in unrecorded:
+        return attribute in _ALWAYS_RECORDED
+    return attribute not in unrecorded and attribute not in ALL_DOMAIN_EXCLUDE_ATTRS
+
+
+@internals(Feature.HISTORY)
+def is_event_type_excluded(hass: HomeAssistant, event_type: str) -> bool:
+    """Tell whether the recorder is set to leave out a type of event."""
+    recorder = hass.data.get(DATA_INSTANCE)
+    return recorder is not None and event_type in recorder.exclude_event_types

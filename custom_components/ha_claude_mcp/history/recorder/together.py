@@ -1,0 +1,210 @@
+"""Reads the first rows of many entities in one query, which costs far less than one for each."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import batched
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import Select, bindparam, select
+from sqlalchemy.orm import aliased
+
+from ...common.internals import Feature, core_imports, internals
+from ..records import Row
+from ..window import on_tick
+from . import states
+from .database import IDS_PER_QUERY, fetch, read_metadata_ids
+from .executor import Budget
+from .states import (
+    Head,
+    StatesReader,
+    decode_attributes,
+    rows_in_window,
+    to_batch,
+    whole_moments,
+    with_attributes,
+)
+from .statistics import Metadata, MetadataById, read_metadata
+
+with core_imports(Feature.HISTORY):
+    from homeassistant.components.recorder.db_schema import States, StatesMeta
+
+ROWS_PER_QUERY = 6000
+_ROWS_WITH_ATTRIBUTES = 500
+ENTITIES_AHEAD = 32
+_METADATA_AHEAD = 64
+# A typical day is made of at most 14 earlier ones.
+_MOST_WINDOWS = 16
+
+
+def read_together(
+    budget: Budget,
+    entity_ids: Iterable[str],
+    start: float,
+    end: float,
+    *,
+    attributes: bool = False,
+) -> Iterator[StatesReader]:
+    """Yield a reader for each entity that has rows in [start, end), with its first rows read."""
+    for some_ids in batched(entity_ids, IDS_PER_QUERY, strict=False):
+        pending = {number: key for key, number in read_metadata_ids(budget, some_ids).items()}
+        while pending:
+            heads = _read_heads(budget, pending, start, end, attributes=attributes)
+            found = [head for head in heads if head.rows.times or head.rest_from < end]
+            _add_openings(budget, found, start, attributes=attributes)
+            for head in found:
+                yield StatesReader(budget, pending[head.number], head=head)
+            for head in heads:
+                del pending[head.number]
+
+
+@dataclass(slots=True)
+class _Progress:
+    """How far the entities have been asked for in one window, and the heads that wait."""
+
+    place: int | None = None
+    heads: dict[str, Head] = field(default_factory=dict)
+
+
+class ReadAhead:
+    """Reads the entities that will probably be asked for next. Blocks, so use a worker."""
+
+    def __init__(
+        self, budget: Budget, entity_ids: Sequence[str], all_metadata: MetadataById | None = None
+    ) -> None:
+        self._budget = budget
+        self._all_metadata = all_metadata
+        self._metadata: dict[str, Metadata | None] = {}
+        self._windows: dict[tuple[float, float], _Progress] = {}
+        # A caller that will stop after so many more can say so.
+        self.most = ENTITIES_AHEAD
+        self.expect(entity_ids)
+
+    def expect(self, entity_ids: Sequence[str]) -> None:
+        """Learn in which order entities will be asked for."""
+        self._entity_ids = entity_ids
+        self._places = {entity_id: index for index, entity_id in enumerate(entity_ids)}
+        self._windows.clear()
+
+    def head(self, entity_id: str, start: float, end: float) -> Head | None:
+        """Return an entity's first rows in [start, end), or None if it is better read alone."""
+        if (place := self._places.get(entity_id)) is None:
+            return None
+        if (start, end) not in self._windows and len(self._windows) >= _MOST_WINDOWS:
+            del self._windows[next(iter(self._windows))]
+        progress = self._windows.setdefault((start, end), _Progress())
+        # A caller that picks entities here and there would use none of those that follow.
+        is_in_turn, progress.place = progress.place == place - 1, place
+        if is_in_turn and entity_id not in progress.heads:
+            group = self._entity_ids[place : place + min(self.most, ENTITIES_AHEAD)]
+            progress.heads = self._filled(progress.heads, group, start, end)
+        return progress.heads.pop(entity_id, None)
+
+    def _filled(
+        self, held: dict[str, Head], group: Sequence[str], start: float, end: float
+    ) -> dict[str, Head]:
+        """Return the heads of a group: those that are held, and as many more as one query gives."""
+        kept = {key: held[key] for key in group if key in held}
+        missing = [key for key in group if key not in held]
+        if len(missing) < 2 or sum(len(head.rows.times) for head in kept.values()) > ROWS_PER_QUERY:
+            return kept
+        ids = {number: key for key, number in read_metadata_ids(self._budget, missing).items()}
+        heads = _read_heads(self._budget, ids, start, end, attributes=False)
+        _add_openings(self._budget, heads, start, attributes=True)
+        return kept | {ids[head.number]: head for head in heads}
+
+    def metadata(self, entity_id: str) -> Metadata | None:
+        """Return the description of an entity's statistics, if there are any."""
+        if self._all_metadata is not None:
+            return self._all_metadata.get(entity_id)
+        if entity_id not in self._metadata:
+            place = self._places.get(entity_id, 0)
+            ids = {entity_id, *self._entity_ids[place : place + _METADATA_AHEAD]}
+            self._metadata = dict.fromkeys(ids) | read_metadata(self._budget, ids)
+        return self._metadata[entity_id]
+
+
+def _read_heads(
+    budget: Budget, numbers: Collection[int], start: float, end: float, *, attributes: bool
+) -> list[Head]:
+    """Return the heads that one query gives. Unless there are no entities, that is at least one."""
+    limit = _ROWS_WITH_ATTRIBUTES if attributes else ROWS_PER_QUERY
+    wanted = sorted(numbers)
+    statement = _rows_of_many(attributes)
+    rows = fetch(budget, statement, ids=wanted, start=start, end=on_tick(end), limit=limit)
+    cut_number = rows[-1][-1] if len(rows) == limit else None
+    heads, first = [], 0
+    for number in wanted:
+        last = bisect_right(rows, number, first, key=itemgetter(-1))
+        own, first = rows[first:last], last
+        batch, rest_from = to_batch(own, with_attributes=attributes), end
+        if number == cut_number:
+            # An entity is judged by its first rows, so they must be as many as if it were alone.
+            if len(own) < min(limit, states.FIRST_SLICE_ROWS):
+                break
+            batch, rest_from = whole_moments(batch) or (batch.part(0, 0), start)
+        heads.append(
+            Head(
+                number=number,
+                start=start,
+                end=end,
+                rows=batch,
+                rest_from=rest_from,
+                has_attributes=attributes,
+                attributes_ids=[row[-2] for row in own],
+            )
+        )
+        if number == cut_number:
+            break
+    return heads
+
+
+def _add_openings(budget: Budget, heads: list[Head], start: float, *, attributes: bool) -> None:
+    """Give each head the row that was in force before it."""
+    if not (by_number := {head.number: head for head in heads}):
+        return
+    rows = fetch(budget, _last_rows_of_many(attributes), ids=list(by_number), end=on_tick(start))
+    for number, attributes_id, state, *text in rows:
+        head = by_number[number]
+        head.opening = Row(state or "", decode_attributes(text)[0] if text else {})
+        head.opening_attributes_id = attributes_id if text else None
+
+
+@cache
+@internals(Feature.HISTORY)
+def _rows_of_many(attributes: bool) -> Select[Any]:
+    # The order is that of the index, so the database sorts nothing and stops at the limit.
+    return (
+        rows_in_window(attributes)
+        .add_columns(States.attributes_id, States.metadata_id)
+        .where(States.metadata_id.in_(bindparam("ids", expanding=True)))
+        .order_by(States.metadata_id, States.last_updated_ts, States.state_id)
+        .limit(bindparam("limit"))
+    )
+
+
+@cache
+@internals(Feature.HISTORY)
+def _last_rows_of_many(attributes: bool) -> Select[Any]:
+    row = aliased(States)
+    last_id = (
+        select(row.state_id)
+        .where(row.metadata_id == StatesMeta.metadata_id, row.last_updated_ts < bindparam("end"))
+        .order_by(row.last_updated_ts.desc(), row.state_id.desc())
+        .limit(1)
+        .correlate(StatesMeta)
+        .scalar_subquery()
+    )
+
+    found = (
+        select(last_id.label("state_id"))
+        .select_from(StatesMeta)
+        .where(StatesMeta.metadata_id.in_(bindparam("ids", expanding=True)))
+        .subquery()
+    )
+    query = select(States.metadata_id, States.attributes_id, States.state).join_from(
+        found, States, States.state_id == found.c.state_id
+    )
+    return with_attributes(query) if attributes else query

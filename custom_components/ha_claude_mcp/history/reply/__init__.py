@@ -1,1 +1,0 @@
-"""Formatting, notes and paging, once the results exist."""

@@ -1,0 +1,1 @@
+"""Sources yield an entity's values over a window, in batches, and can be put together."""

@@ -1,0 +1,355 @@
+"""Finds out what the recorder holds for one entity, and what kind of thing it is."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+import math
+from typing import Any
+
+from homeassistant.const import STATE_UNKNOWN
+from homeassistant.core import State, valid_entity_id
+from homeassistant.util import dt as dt_util
+
+from ...home.conditions import GAP_STATES
+from ...home.units import same_unit, unit_in
+from ...home.values import ValueReader
+from ..caveats import Caveat, Caveats
+from ..models import Counted, Kind, Target
+from ..recorder.database import keep_days, unrecorded_among
+from ..recorder.executor import Budget
+from ..recorder.runs import RESTART_SECONDS, Runs
+from ..recorder.states import StatesReader
+from ..recorder.statistics import Metadata, StatisticsReader, kind_of_statistics, read_metadata
+from ..recorder.together import ReadAhead
+from ..records import Attributes, Batch, Row, Stretch, merged
+from ..signal import KEY_ATTRIBUTES, Signal, counted_for, kind_of_attribute, kind_of_state
+from ..window import on_tick
+
+
+class RecordedEntity:
+    """An entity or statistic over [start, end). Blocks, so it belongs on a database worker."""
+
+    def __init__(
+        self,
+        budget: Budget,
+        target: Target,
+        *,
+        start: float,
+        end: float,
+        slice_rows: int = 0,
+        ahead: ReadAhead | None = None,
+    ) -> None:
+        self.budget = budget
+        self._ahead = ahead
+        self.id = target.id
+        self.live = target.state
+        self.start = start
+        self.end = end
+        head = ahead.head(target.id, start, end) if ahead else None
+        self.reader = StatesReader(budget, target.id, slice_rows=slice_rows, head=head)
+        self.is_entity = valid_entity_id(target.id)
+        self.is_recorded = self.is_entity and not unrecorded_among(budget, [target.id])
+        self.states_from = self._find_states() if self.is_entity else None
+
+    def _find_states(self) -> float | None:
+        known_from = self.reader.known_from(self.start, self.end)
+        opening = self.reader.before(known_from) if known_from else None
+        if not self.is_recorded or (opening and not opening.state):
+            # A row from before the entity was excluded or removed says nothing of the time since.
+            has_changes = known_from and self.reader.first_changes(known_from, self.end)[0].times
+            return known_from if has_changes else None
+        if known_from is None and self.live and self.live.last_changed_timestamp < self.end:
+            # A state that has not changed for longer than rows are kept has no row left.
+            known_from = max(self.start, on_tick(self.live.last_changed_timestamp))
+            self.reader.assume(known_from, Row(self.live.state, _lasting_attributes(self.live)))
+        return known_from
+
+    @cached_property
+    def downtime(self) -> Downtime:
+        """Return when in the window nothing was recorded of it."""
+        return Downtime(self)
+
+    @property
+    def outages(self) -> list[Stretch]:
+        """Return when in the window Home Assistant was off for more than ten minutes."""
+        return self.downtime.outages
+
+    @property
+    def unrecorded(self) -> list[Stretch]:
+        """Return all the time in which no state holds, in order."""
+        return self.downtime.unrecorded
+
+    def is_restart(self, moment: float) -> bool:
+        """Tell whether Home Assistant was loading its entities again at a moment."""
+        return Runs.of(self.budget).restart_before(moment) is not None
+
+    @cached_property
+    def first_row(self) -> Row | None:
+        """Return the first row that the window knows."""
+        if (moment := self.states_from) is None:
+            return None
+        return self.reader.before(moment) or self.reader.at(moment)
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        """Return the attributes that describe the entity: the newest that are known."""
+        live = self.live
+        if live and (live.state not in GAP_STATES or unit_in(live.attributes)):
+            return live.attributes
+        # An entity that is gone or unavailable may have lost its attributes.
+        recorded = next((row.attributes for row in self._late_rows() if row and _is_valid(row)), {})
+        return {**recorded, **(live.attributes if live else {})}
+
+    def _late_rows(self) -> Iterator[Row | None]:
+        """Yield a few rows of the window that may describe the entity, newest first."""
+        if self.states_from is None:
+            return
+        yield self.reader.before(self.end)
+        changes = self.reader.first_changes(self.states_from, self.end)[0]
+        for moment, state in zip(changes.times[::-1], changes.states[::-1], strict=True):
+            if state not in GAP_STATES:
+                yield self.reader.at(moment)
+        yield self.first_row
+
+    @property
+    def is_removed(self) -> bool:
+        """Tell whether this is an entity that no longer exists."""
+        return self.is_entity and self.live is None
+
+    @property
+    def is_excluded(self) -> bool:
+        """Tell whether this is an entity that the recorder's settings leave out."""
+        return self.is_entity and not self.is_recorded
+
+    @property
+    def keep_days(self) -> int | None:
+        """Return for how long states are kept. A statistic has none."""
+        return keep_days(self.budget.hass) if self.is_entity else None
+
+    def has_states_before(self, moment: float) -> bool:
+        """Tell whether the recorder holds a state from before a moment, in the window or not."""
+        return self.is_entity and self.reader.before(moment) is not None
+
+    @cached_property
+    def metadata(self) -> Metadata | None:
+        """Return the description of the statistics, if there are any."""
+        if self._ahead:
+            return self._ahead.metadata(self.id)
+        return read_metadata(self.budget, {self.id}).get(self.id)
+
+    @property
+    def name(self) -> str:
+        """Return the name that people see."""
+        name = self.live.name if self.live else self.attributes.get("friendly_name")
+        return str(name or (self.metadata and self.metadata["name"]) or self.id)
+
+    def usable_statistics(self, signal: Signal, caveats: Caveats) -> StatisticsReader | None:
+        """Return the reader of the statistics that describe a signal, if any do."""
+        if signal.attribute or signal.kind is Kind.DISCRETE or not self.metadata:
+            return None
+        reader = StatisticsReader(self.budget, self.metadata, signal.unit)
+        if not (reader.has_sum if signal.kind.is_meter else reader.has_mean):
+            return None
+        if not reader.in_unit:
+            text = "Its statistics are in a unit that cannot be converted, so they were not used."
+            caveats.add(Caveat.UNUSABLE_STATISTICS, text)
+            return None
+        return reader
+
+    def state_signal(self) -> Signal:
+        """Return how to read the entity's state."""
+        rows = [row for row in (self.first_row, self.live) if row]
+        samples = [row.state for row in rows]
+        if self.states_from is not None:
+            samples += self.reader.first_changes(self.states_from, self.end)[0].states[:50]
+        has_values = self.states_from is not None and not GAP_STATES.issuperset(samples)
+        metadata = None if has_values else self.metadata
+        statistics_kind = kind_of_statistics(metadata) if metadata else None
+        kind = kind_of_state(self.id, self.attributes, samples, statistics_kind)
+        if (
+            statistics_kind
+            and kind is not Kind.DISCRETE
+            and kind.is_meter != statistics_kind.is_meter
+        ):
+            # With no values of its own, the entity is what was imported for it.
+            kind = statistics_kind
+        unit = unit_in(self.attributes) or (metadata["unit_of_measurement"] if metadata else None)
+        return Signal(
+            kind,
+            unit=unit,
+            converts=kind is not Kind.DISCRETE and has_other_unit(self.first_row, unit),
+            device_class=str(self.attributes.get("device_class")),
+            counted=counted_for(self.id, self.attributes) if kind is Kind.DISCRETE else None,
+            has_cycles=kind is Kind.TOTAL and any("last_reset" in row.attributes for row in rows),
+        )
+
+    def attribute_signal(self, name: str) -> Signal | None:
+        """Return how to read an attribute, or None if the window holds no value of it."""
+        signal = Signal(Kind.DISCRETE, attribute=name, unit=self._attribute_unit(name))
+        if counted_for(self.id, {}) is Counted.MOMENTS:
+            signal.counted = Counted.MOMENTS
+        if name == "event_type" and self.id.startswith("event."):
+            # Types are names even if they are digits, and having none yet is a count of 0.
+            return signal
+        samples = [signal.text(self.first_row)] if self.first_row else []
+        updates = self.updates()
+        while GAP_STATES.issuperset(samples):
+            if (batch := next(updates, None)) is None:
+                return None
+            samples = signal.texts(batch)
+        signal.kind = kind_of_attribute(name, samples)
+        return signal
+
+    def key_attribute_signals(self) -> list[Signal]:
+        """Return the attributes that say more about this entity than its state does."""
+        signals = []
+        for name in KEY_ATTRIBUTES.get(self.id.split(".")[0], ()):
+            if name in self.attributes or (self.first_row and name in self.first_row.attributes):
+                kind = Kind.DISCRETE if name.endswith(("action", "version")) else Kind.MEASUREMENT
+                signals.append(Signal(kind, attribute=name, unit=self._attribute_unit(name)))
+        return signals
+
+    def updates(self) -> Iterator[Batch]:
+        """Yield every row of the window, with attributes."""
+        if self.states_from is not None:
+            yield from self.reader.updates(self.states_from, self.end)
+
+    def rows(self) -> Iterator[tuple[float, Row]]:
+        """Yield the row in force when data begins, and then each later one, with its time."""
+        if self.states_from is None:
+            return
+        if opening := self.reader.before(self.states_from):
+            yield self.states_from, opening
+        yield from self.reader.rows(self.states_from, self.end, attributes=True)
+
+    def first_valid_row_after_end(self) -> Iterator[tuple[float, Row]]:
+        """Yield the first row with a value after the window, if there is one, with its time."""
+        reader = StatesReader(self.budget, self.id)
+        for batch in reader.changes(self.end, max(self.end, dt_util.utcnow().timestamp())):
+            for moment, state in zip(batch.times, batch.states, strict=True):
+                if state not in GAP_STATES and (row := reader.at(moment)):
+                    yield moment, row
+                    return
+
+    def state_changes(self) -> Iterator[tuple[float, str]]:
+        """Yield the state in force when data begins, then each change. Unrecorded time is ""."""
+        return self.with_gaps(self._recorded_changes(), "")
+
+    def with_gaps[T](
+        self, values: Iterator[tuple[float, T]], blank: T
+    ) -> Iterator[tuple[float, T]]:
+        """Yield values with their times, and `blank` for the time that was not recorded."""
+        edges = deque(edge for gap in self.unrecorded for edge in gap)
+        held = blank
+        for moment, state in chain(values, [(self.end, None)]):
+            # Edges come in pairs, so an odd number is left during a gap.
+            while edges and edges[0] <= moment:
+                edge = edges.popleft()
+                if edge < moment and edge >= (self.states_from or math.inf):
+                    yield edge, blank if len(edges) % 2 else held
+            if state is not None:
+                held = state
+                yield moment, blank if len(edges) % 2 else state
+
+    def _recorded_changes(self) -> Iterator[tuple[float, str]]:
+        if self.states_from is None:
+            return
+        if opening := self.reader.before(self.states_from):
+            yield self.states_from, opening.state
+        for batch in self.reader.changes(self.states_from, self.end):
+            yield from zip(batch.times, batch.states, strict=True)
+
+    def _attribute_unit(self, name: str) -> str | None:
+        reader = ValueReader(name, self.budget.hass.config.units.temperature_unit)
+        return reader.of_row(self.id, STATE_UNKNOWN, self.attributes).unit
+
+    def last_valid(self, signal: Signal, moment: float) -> Any:
+        """Return a signal's last value before a gap, so that its return is no event."""
+        seconds, value = 30.0, None
+        while value is None:
+            seconds *= 2
+            start = on_tick(max(moment - seconds, 0))
+            if (row := self.reader.before(start)) is None:
+                break
+            value = signal.value(row)
+        for batch in self.reader.batches(start, moment, attributes=signal.needs_attributes):
+            values = signal.read(batch).values
+            value = next((item for item in reversed(values) if item is not None), value)
+        return value
+
+    def has_values(self, start: float, end: float) -> bool:
+        """Tell whether any state of [start, end) may be more than a gap."""
+        if start >= end:
+            return False
+        changes, rest_from = self.reader.first_changes(start, end)
+        if rest_from < end or not GAP_STATES.issuperset(changes.states):
+            return True
+        opening = self.reader.before(start)
+        return opening is not None and _is_valid(opening)
+
+
+class Downtime:
+    """The time of an entity's window in which an older row only seems to hold."""
+
+    def __init__(self, entity: RecordedEntity) -> None:
+        self._entity = entity
+        self._runs = runs = Runs.of(entity.budget)
+        # Home Assistant was off for more than ten minutes.
+        self.outages = runs.outages(entity.start, entity.end) if entity.is_entity else []
+        # Home Assistant ran, but did not record the entity.
+        self.omissions = self._find_omissions()
+        gaps = merged([*self.outages, *self.omissions])
+        self.unrecorded = merged(map(self._until_first_row, gaps))
+
+    def _find_omissions(self) -> list[Stretch]:
+        entity = self._entity
+        if (start := entity.states_from) is None:
+            return []
+        is_recorded_now = entity.is_recorded and not entity.is_removed
+        runs = self._runs.between_starts(start, entity.end)
+        doubtful = [run for run in runs if run.end < math.inf or not is_recorded_now]
+        times = entity.reader.first_changes(start, entity.end)[0].times if doubtful else []
+        found = [run for run in doubtful if self._left_it_out(run, times)]
+        if entity.is_excluded and (last := entity.reader.last()):
+            starts = self._runs.starts
+            # Unless a later run tells, nothing is known of how long the last row held.
+            if not (starts and starts[0] <= last.time < starts[-1]):
+                found.append(Stretch(last.time, math.inf))
+        parts = (stretch.within(start, entity.end) for stretch in merged(found))
+        return [part for part in parts if part.seconds >= 1]
+
+    def _left_it_out(self, run: Stretch, known_times: Sequence[float]) -> bool:
+        """Tell whether a run has no row of it. Each start writes one for all that it records."""
+        if run.seconds <= RESTART_SECONDS or any(run.start <= at < run.end for at in known_times):
+            return False
+        return self._entity.reader.first(run.start, run.end) is None
+
+    def _until_first_row(self, gap: Stretch) -> Stretch:
+        """Lengthen a gap by the time that the entity took to load after the start that ended it."""
+        end = min(gap.end + RESTART_SECONDS, self._entity.end)
+        first = self._entity.reader.first(gap.end, end) if gap.end < end else None
+        return Stretch(gap.start, first.time) if first else gap
+
+
+def has_other_unit(row: Row | None, unit: str | None) -> bool:
+    """Tell whether a row names a unit that is not this one."""
+    named = unit_in(row.attributes) if row else None
+    return bool(named and unit) and not same_unit(named, unit)
+
+
+def _is_valid(row: Row) -> bool:
+    return row.state not in GAP_STATES
+
+
+def _lasting_attributes(state: State) -> Attributes:
+    """Return what the recorder would have kept, if it held since the state last changed."""
+    unrecorded = state.state_info["unrecorded_attributes"] if state.state_info else ()
+    if state.last_updated != state.last_changed or "*" in unrecorded:
+        wanted = ("friendly_name", "unit_of_measurement", "device_class", "state_class")
+        return {key: state.attributes[key] for key in wanted if key in state.attributes}
+    return {
+        key: value
+        for key, value in state.attributes.items()
+        if key not in unrecorded and isinstance(value, str | int | float | None)
+    }

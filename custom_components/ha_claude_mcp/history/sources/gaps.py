@@ -1,0 +1,114 @@
+"""Finds what an entity's figures would hide: time with no data, and a sensor that fell silent."""
+
+from bisect import bisect_right
+from functools import partial
+
+from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN, UnitOfTemperature
+
+from ...common.validators import to_number
+from ...home.conditions import GAP_STATES
+from ..caveats import Caveat, when_in
+from ..models import Kind
+from ..records import Gaps, Since, seconds_within
+from ..signal import Signal
+from ..window import Window
+from .base import Source
+from .entity import RecordedEntity
+
+STUCK_SECONDS = 24 * 3600
+# These drift all the time. A battery, a price or a closed door may rightly stand still for weeks.
+_RESTLESS_CLASSES = (
+    "absolute_humidity",
+    "atmospheric_pressure",
+    "carbon_dioxide",
+    "humidity",
+    "temperature",
+)
+
+
+def read_gaps(
+    entity: RecordedEntity, source: Source, window: Window, *, no_value_seconds: float
+) -> Gaps:
+    """Return the gaps of the window and how the entity stood at its end, and add their caveats."""
+    signal, downtime, state = source.signal, entity.downtime, _last_state(entity)
+    note = partial(source.caveats.add, Caveat.GAP)
+    effect = "That time is no_data_seconds, and in no other figure."
+    if signal.kind.is_meter and not signal.is_price:
+        effect = "What the meter counted meanwhile is in change, at its next reading."
+    if downtime.outages:
+        note(f"Home Assistant was off {when_in(downtime.outages, window)}. {effect}")
+    if downtime.omissions:
+        when = when_in(downtime.omissions, window)
+        note(f"Not recorded (excluded or not loaded) {when}. {effect}")
+    if seconds := round(no_value_seconds):
+        note(f"The attribute had no value for {seconds:,} s, as when a device is off; no outage.")
+    if away := _unavailable(entity, signal, state):
+        note(f"It has been {away.state} since {_start(away, window)}; no value is current.")
+    if state is not None and _should_drift(entity, signal, state) and (stuck := _stuck(entity)):
+        source.caveats.add(
+            Caveat.STUCK,
+            f"The value has not changed since {_start(stuck, window)}; the sensor may be stuck.",
+        )
+    if entity.is_removed:
+        text = "This entity no longer exists; this is what was recorded of it."
+        source.caveats.add(Caveat.NO_LONGER_RECORDED, text)
+    elif entity.is_excluded:
+        text = "The recorder now excludes this entity; later changes are missing."
+        source.caveats.add(Caveat.NO_LONGER_RECORDED, text)
+    return Gaps(unrecorded=downtime.unrecorded, unavailable=away)
+
+
+def _start(since: Since, window: Window) -> str:
+    return window.iso(since.time) + (" or earlier" if since.may_be_earlier else "")
+
+
+def _last_state(entity: RecordedEntity) -> str | None:
+    """Return the state at the window's end, if it is known."""
+    if entity.states_from is None or any(gap.end >= entity.end for gap in entity.unrecorded):
+        return None
+    if entity.live and entity.is_recorded and entity.live.last_changed_timestamp < entity.end:
+        return entity.live.state
+    changes, rest_from = entity.reader.first_changes(entity.states_from, entity.end)
+    if rest_from >= entity.end and changes.states:
+        return changes.states[-1]
+    if changes.states:
+        return entity.reader.state_before(entity.end)
+    return entity.first_row.state if entity.first_row else None
+
+
+def _since(entity: RecordedEntity) -> Since | None:
+    if since := entity.reader.since(entity.end):
+        return since
+    # A state that has not changed for longer than rows are kept has no row left.
+    if live := entity.live:
+        return Since(state=live.state, time=live.last_changed_timestamp, may_be_earlier=True)
+    return None
+
+
+def _unavailable(entity: RecordedEntity, signal: Signal, state: str | None) -> Since | None:
+    if state == STATE_UNAVAILABLE:
+        return _since(entity)
+    if state == STATE_UNKNOWN and not signal.attribute:
+        # One that never had a value, such as a button that nobody has pressed, lost none.
+        since = _since(entity)
+        return since if since and not since.may_be_earlier else None
+    return None
+
+
+def _should_drift(entity: RecordedEntity, signal: Signal, state: str) -> bool:
+    is_reading = signal.kind is Kind.MEASUREMENT and not signal.attribute
+    if not is_reading or not entity.id.startswith("sensor.") or state in GAP_STATES:
+        return False
+    if signal.device_class == "power":
+        return bool(to_number(state))
+    return signal.device_class in _RESTLESS_CLASSES or signal.unit in UnitOfTemperature
+
+
+def _stuck(entity: RecordedEntity) -> Since | None:
+    assert entity.states_from is not None
+    changes, _ = entity.reader.first_changes(entity.states_from, entity.end)
+    lately = set(changes.states[bisect_right(changes.times, entity.end - STUCK_SECONDS) :])
+    if len(lately - GAP_STATES) > 1 or not (since := _since(entity)):
+        return None
+    unseen = seconds_within(entity.unrecorded, since.time, entity.end)
+    return since if entity.end - since.time - unseen > STUCK_SECONDS else None

@@ -1,0 +1,289 @@
+"""The sources of an entity in the recorder, and the one recipe that puts them together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any, override
+
+from ...home.conditions import Threshold
+from ...home.units import conversion
+from ..caveats import Caveat, Caveats
+from ..models import Kind, Query
+from ..recorder.statistics import StatisticsReader
+from ..records import StatisticsSpan, Stretch
+from ..signal import Signal
+from ..window import FIVE_MINUTES, HOUR
+from .base import Changes, InForce, Joined, Opening, Piece, Source, Span, Wrapper
+from .entity import RecordedEntity, has_other_unit
+from .reconcile import Reconciled
+
+# With more changes than this in the window, five-minute statistics stand in for the states.
+MANY_ROWS = 100_000
+
+
+def read_entity[T](
+    entity: RecordedEntity,
+    signal: Signal,
+    query: Query,
+    consume: Callable[[Source], T],
+    *,
+    with_hourly: bool = True,
+    with_five_minutes: bool = True,
+) -> T:
+    """Give `consume` an entity's source. If the unit turns out to have changed, it gets another."""
+    states = StateSource(entity, replace(signal), Caveats(), threshold=query.threshold)
+    source: Source = states
+    if with_five_minutes and not query.only_if:
+        source = Thinned(source, entity, query.threshold)
+    if with_hourly:
+        source = Joined(HourlySource(entity, source.signal, source.caveats, query), source)
+    if signal.kind.is_meter:
+        source = Reconciled(source, entity, query)
+    if signal.converts:
+        text = "The unit has changed; values are converted to the present one."
+        source.caveats.add(Caveat.CONVERTED, text)
+    result = consume(source)
+    if not states.has_met_other_unit():
+        return result
+    return read_entity(
+        entity,
+        replace(signal, converts=True),
+        query,
+        consume,
+        with_hourly=with_hourly,
+        with_five_minutes=with_five_minutes,
+    )
+
+
+class StateSource(Source):
+    """The states that the recorder still holds."""
+
+    def __init__(
+        self,
+        entity: RecordedEntity,
+        signal: Signal,
+        caveats: Caveats,
+        *,
+        threshold: Threshold | None,
+    ) -> None:
+        super().__init__(signal, caveats, start=entity.states_from, end=entity.end)
+        self._entity = entity
+        self._has_threshold = threshold is not None
+        self._unit_may_differ = (
+            not signal.converts
+            and signal.attribute is None
+            and signal.kind is not Kind.DISCRETE
+            and bool(signal.unit and conversion(signal.unit, signal.unit))
+        )
+        # The lowest and the highest state, each with its time.
+        self._extremes: list[tuple[float, float]] = []
+
+    @property
+    @override
+    def unrecorded(self) -> Sequence[Stretch]:
+        return self._entity.unrecorded
+
+    @override
+    def is_restart(self, moment: float) -> bool:
+        return self._entity.is_restart(moment)
+
+    @override
+    def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Piece]:
+        if start >= end:
+            return
+        yield Opening(start, {signal: self._in_force(signal, start) for signal in signals})
+        attributes = any(signal.needs_attributes for signal in signals)
+        for batch in self._entity.reader.batches(start, end, attributes=attributes):
+            readings = {signal: signal.read(batch) for signal in signals}
+            if self._unit_may_differ:
+                self._keep_extremes(batch.times, readings[self.signal].values)
+            yield Changes(batch, readings)
+        if self.signal.unusable_numbers:
+            text = "Some states are not usable numbers; they count as unavailable."
+            self.caveats.add(Caveat.UNUSABLE_NUMBERS, text)
+
+    def has_met_other_unit(self) -> bool:
+        """Tell whether the unit was another for a while. That shows in the extremes."""
+        reader, unit = self._entity.reader, self.signal.unit
+        return any(has_other_unit(reader.change_at(moment), unit) for _, moment in self._extremes)
+
+    def _in_force(self, signal: Signal, moment: float) -> InForce:
+        row = self._entity.reader.before(moment)
+        value = last_valid = signal.value(row)
+        # A mean needs no earlier value.
+        is_mean = signal.kind in (Kind.MEASUREMENT, Kind.DIRECTION) and not self._has_threshold
+        if row and value is None and not is_mean:
+            last_valid = self._entity.last_valid(signal, moment)
+        return InForce(value, last_valid, is_absent=bool(row and signal.is_absent(row)))
+
+    def _keep_extremes(self, times: list[float], values: list[Any]) -> None:
+        numbers = [value for value in values if value is not None] if None in values else values
+        if numbers:
+            found = [(value, times[values.index(value)]) for value in (min(numbers), max(numbers))]
+            self._extremes = [min(self._extremes + found), max(self._extremes + found)]
+
+
+class HourlySource(Source):
+    """Hourly statistics, for the time in which an entity's states are purged or hold no value."""
+
+    def __init__(
+        self, entity: RecordedEntity, signal: Signal, caveats: Caveats, query: Query
+    ) -> None:
+        super().__init__(signal, caveats, start=None, end=entity.end)
+        self._entity = entity
+        self._query = query
+        self._rows: Iterator[StatisticsSpan] = chain(self._purged_hours(), self._imported_hours())
+        if first := next(self._rows, None):
+            self._rows = chain([first], self._rows)
+            self.start, self.is_hourly = max(first.start, entity.start), True
+
+    @override
+    def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Span]:
+        """Yield the hours. Afterwards, `end` is where they stop."""
+        for row in self._rows:
+            self.end = min(row.end, end)
+            yield Span(row, max(row.start, start), self.end)
+        self.caveats.add(Caveat.HOURLY, *self._notes())
+
+    def _notes(self) -> Iterator[str]:
+        ending = "." if self.signal.kind.is_meter else "; first and last are hourly means there."
+        yield (
+            f"Up to {self._query.window.iso(self.end)} only hourly statistics "
+            f"remain. They hide gaps and outages, and give times to the hour{ending}"
+        )
+        if self.signal.is_price:
+            yield "There, mean, min and max come from the last price of each hour."
+        if self._query.period == "raw":
+            yield "There are no rows for that time; period=hour shows it."
+
+    def _hours(self, start: float, end: float) -> Iterator[StatisticsSpan]:
+        if statistics := self._entity.usable_statistics(self.signal, self.caveats):
+            # The hour before gives a meter's first reading, and shows that the entity existed.
+            earlier = start - start % HOUR - HOUR
+            for rows in statistics.spans(earlier, end, HOUR, meter=self.signal.kind.is_meter):
+                yield from rows
+
+    def _purged_hours(self) -> Iterator[StatisticsSpan]:
+        """Yield the hours from the start of the window up to the one in which states begin."""
+        entity = self._entity
+        until = entity.end if entity.states_from is None else entity.states_from
+        if until == entity.start:
+            return
+        for index, span in enumerate(self._hours(entity.start, until)):
+            # In an entity's first hour, statistics would stretch its data back to the full hour.
+            is_first_hour_of_life = (
+                index == 0 and span.end > until and entity.has_states_before(span.end)
+            )
+            if span.end > entity.start and not is_first_hour_of_life:
+                yield self._with_exact_extremes(span) if span.end > until else span
+
+    def _imported_hours(self) -> Iterator[StatisticsSpan]:
+        """Yield the hours of an entity whose states hold no value, as an importer's often do."""
+        entity = self._entity
+        if (start := entity.states_from) is None or self.signal.kind is Kind.DISCRETE:
+            return
+        if entity.has_values(start, entity.end):
+            return
+        for span in self._hours(start, entity.end):
+            # Where states begin inside the window, that hour belongs to the purged part.
+            if span.end <= start or (span.start < start and start > entity.start):
+                continue
+            # An hour at an edge may have been compiled from values outside the window.
+            outside = ((span.start, start), (entity.end, span.end))
+            if not any(entity.has_values(*stretch) for stretch in outside):
+                yield span
+
+    def _with_exact_extremes(self, span: StatisticsSpan) -> StatisticsSpan:
+        """Time the extremes of the hour in which states begin, if they are among those states."""
+        start, end = self._entity.states_from, min(span.end, self._entity.end)
+        if start is None or self.signal.kind is not Kind.MEASUREMENT:
+            return span
+        for batch in self._entity.reader.batches(
+            start, end, attributes=self.signal.needs_attributes
+        ):
+            for moment, value in zip(batch.times, self.signal.read(batch).values, strict=True):
+                if value is not None and round(value, 10) == span.low:
+                    span.low_at = span.low_at or moment
+                if value is not None and round(value, 10) == span.high:
+                    span.high_at = span.high_at or moment
+        return span
+
+
+class Thinned(Wrapper):
+    """Very many states, with five-minute statistics in their place where that loses nothing."""
+
+    def __init__(self, states: Source, entity: RecordedEntity, threshold: Threshold | None) -> None:
+        super().__init__(states)
+        self._entity = entity
+        self._threshold = threshold
+
+    @override
+    def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Piece]:
+        for span in self._stand_ins(signals, start, end):
+            yield from self._inner.pieces(signals, start, span.start)
+            yield Span(span, span.start, span.end, is_stand_in=True)
+            start = span.end
+            self.caveats.add(
+                Caveat.FIVE_MINUTES,
+                "There are very many rows, so five-minute statistics stand in for most. They hide "
+                "gaps shorter than ten minutes; the edges and extremes are exact.",
+            )
+        yield from self._inner.pieces(signals, start, end)
+
+    def _stand_ins(
+        self, signals: Sequence[Signal], start: float, end: float
+    ) -> Iterator[StatisticsSpan]:
+        if not (statistics := self._statistics(signals, start, end)):
+            return
+        is_meter = self.signal.kind.is_meter
+        # The first and last moments always come from states, for exact first and last values.
+        for found in statistics.spans(start + 1, end - FIVE_MINUTES, FIVE_MINUTES, meter=is_meter):
+            if not (spans := _while_recorded(found, self._entity.unrecorded)):
+                continue
+            if is_meter:
+                yield from _without_resets(spans)
+            else:
+                yield from _without_extremes_or_crossings(spans, self._threshold)
+
+    def _statistics(
+        self, signals: Sequence[Signal], start: float, end: float
+    ) -> StatisticsReader | None:
+        """Return the statistics, if they can answer the question and the states are very many."""
+        kind, reader = self.signal.kind, self._entity.reader
+        needs_states = (
+            kind in (Kind.DISCRETE, Kind.DIRECTION)
+            or (self._threshold and kind.is_meter)
+            or any(signal.attribute for signal in signals)
+        )
+        if needs_states or start >= end or reader.first_changes(start, end)[1] >= end:
+            return None
+        statistics = self._entity.usable_statistics(self.signal, self.caveats)
+        return (
+            statistics if statistics and reader.estimate_changes(start, end) >= MANY_ROWS else None
+        )
+
+
+def _while_recorded(spans: list[StatisticsSpan], unrecorded: list[Stretch]) -> list[StatisticsSpan]:
+    """Leave out the rows that touch an outage: core carries the last value through it."""
+    for gap in unrecorded:
+        if gap.start < spans[-1].end and spans[0].start < gap.end:
+            spans = [span for span in spans if span.end <= gap.start or gap.end <= span.start]
+        if not spans:
+            break
+    return spans
+
+
+def _without_resets(spans: list[StatisticsSpan]) -> Iterator[StatisticsSpan]:
+    return (span for span in spans if span.reading_before is not None and not span.has_reset)
+
+
+def _without_extremes_or_crossings(
+    spans: list[StatisticsSpan], threshold: Threshold | None
+) -> Iterator[StatisticsSpan]:
+    lowest = min(spans, key=lambda span: span.low)
+    highest = max(spans, key=lambda span: span.high)
+    for span in spans:
+        if span is lowest or span is highest:
+            continue
+        if not threshold or threshold.holds_throughout(span.low, span.high) is False:
+            yield span

@@ -1,0 +1,283 @@
+"""An entity's rows or buckets, each with the place where a later page would pick up."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ...common.replies import Reply, size_of
+from ..aggregate.periods import HABIT_LABELS, bucket_of, grid_for
+from ..figures import (
+    StateGroup,
+    as_recorded,
+    cost_key,
+    shown_change,
+    shown_cost,
+    shown_mean,
+    significant,
+    state_groups,
+)
+from ..models import (
+    Bucket,
+    Cost,
+    Counted,
+    EntityHistory,
+    Kind,
+    MeasurementValues,
+    MeterValues,
+    Series,
+    StateRow,
+)
+from ..records import Stretch, seconds_within
+from ..window import TICK, Window, tick_at_or_before
+
+MAX_ATTRIBUTE_CHARACTERS = 4000
+_COUNT_COLUMNS = {Counted.MOMENTS: "count", Counted.RUNS: "runs", Counted.CHANGES: "changes"}
+
+# The endings of the columns that grow with a bucket's length.
+_TOTALS = ("change", "changes", "seconds", "count", "runs", "cost")
+# A bucket that lacks this share of its time is partial.
+_TELLING_SHARE = 0.05
+# Bounds the room that very many gaps take in a reply.
+_MOST_GAP_BUCKETS = 20
+
+
+class Place(NamedTuple):
+    """A place in one entity's rows or buckets: from a moment, less this many rows."""
+
+    moment: float
+    skip: int = 0
+
+
+# The place of an entity's first row or bucket.
+BEGINNING = Place(0.0)
+
+
+@dataclass(slots=True, kw_only=True)
+class Table:
+    """An entity's rows or buckets, as a reply shows them."""
+
+    rows: list[Any] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    # Where those that are not in the table begin.
+    rest: Place | None = None
+    # Only for buckets.
+    period: str | None = None
+    columns: list[str] = field(default_factory=list)
+    # The starts of the buckets that are cut short.
+    partial: list[str] = field(default_factory=list)
+    has_dropped_attributes: bool = False
+    # Only for rows: the characters that they take.
+    size: int = 0
+
+    def details(self, count: int | None = None) -> Reply:
+        """Return the keys that show so many rows, or all, in an entity's entry."""
+        rows = self.rows[:count]
+        if self.period is None:
+            return {"states": rows}
+        buckets = {"period": self.period, "columns": self.columns, "rows": rows}
+        shown = {row[0] for row in rows}
+        # With no rows, the caller is measuring how much room the rest takes.
+        if cut_short := [start for start in self.partial if start in shown or not shown]:
+            buckets["partial"] = cut_short
+        return {"buckets": buckets}
+
+
+def row_table(rows: Iterable[StateRow], window: Window, start: Place, room: int) -> Table:
+    """Take rows until they overfill the room. `rows` begins at the moment of `start`."""
+    table = Table()
+    is_continued = bool(start.moment)
+    skip = start.skip if is_continued else 0
+    place = Place(max(start.moment, window.start), skip - 1) if is_continued else BEGINNING
+    for row in islice(rows, skip, None):
+        shown: Reply = {"state": row.state, "last_changed": window.iso(row.time)}
+        if row.is_initial:
+            shown["initial"] = True
+        else:
+            # Rows can share a timestamp, so a place also counts those already given.
+            tick = tick_at_or_before(row.time)
+            place = Place(tick, place.skip + 1 if tick == place.moment else 0)
+        # A single row would read as a state that never changed.
+        if table.size > room and len(table.rows) > 1:
+            table.rest = place
+            break
+        if row.attributes is not None:
+            shown["attributes"] = _without_largest(row.attributes)
+            table.has_dropped_attributes |= len(shown["attributes"]) < len(row.attributes)
+        table.places.append(place if is_continued or table.rows else BEGINNING)
+        table.rows.append(shown)
+        table.size += size_of(shown) + 1
+    return table
+
+
+def _without_largest(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the largest attributes until the rest fit."""
+    if (excess := size_of(attributes) - MAX_ATTRIBUTE_CHARACTERS) <= 0:
+        return attributes
+    kept = dict(attributes)
+    sizes = {key: size_of({key: value}) - 1 for key, value in attributes.items()}
+    for key in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if excess > 0:
+            excess -= sizes[key]
+            del kept[key]
+    return kept
+
+
+def _bucket_table(series: Series, period: str, window: Window, cost: Cost | None = None) -> Table:
+    """Return a series' buckets of one period."""
+    groups = state_groups(series)
+    table = Table(period=period, columns=_columns(series, groups))
+    if cost:
+        table.columns.append(cost_key(cost))
+    labels = HABIT_LABELS.get(period)
+    for bucket in series.buckets[period]:
+        start = labels[int(bucket.start)] if labels else window.iso(bucket.start)
+        row = [start, *_figures(bucket, series.kind, groups)]
+        if bucket.threshold_seconds is not None:
+            row.append(round(bucket.threshold_seconds))
+        if series.occurrences:
+            row.append(bucket.count)
+        if series.is_price:
+            row += _figures(replace(bucket, values=bucket.price), Kind.MEASUREMENT, groups)
+        if bucket.threshold_count is not None:
+            row.append(bucket.threshold_count)
+        if cost:
+            row.append(shown_cost(cost.buckets.get(period, {}).get(bucket.start)))
+        table.rows.append(row)
+        table.places.append(Place(float(bucket.start)))
+    if series.buckets_cut_at:
+        table.rest = Place(float(series.buckets_cut_at))
+    return table
+
+
+def _columns(series: Series, groups: dict[str, StateGroup]) -> list[str]:
+    columns = ["start"]
+    if series.kind is Kind.DISCRETE:
+        columns += [f"{name}_{column}" for name in groups for column in ("seconds", "count")]
+    elif series.kind.is_meter:
+        columns.append("change")
+    else:
+        columns += ["mean", "min", "max"]
+    if series.threshold:
+        columns.append("threshold_seconds")
+    if series.occurrences:
+        columns.append(_COUNT_COLUMNS[series.occurrences.counted])
+    if series.is_price:
+        columns += ["mean", "min", "max"]
+    if series.threshold and series.counts_episodes:
+        columns.append("threshold_count")
+    return columns
+
+
+def _figures(bucket: Bucket, kind: Kind, groups: dict[str, StateGroup]) -> list[Any]:
+    match bucket.values:
+        case MeasurementValues(mean=mean, min=low, max=high):
+            return [shown_mean(mean, kind), as_recorded(low), as_recorded(high)]
+        case MeterValues(change=change):
+            return [shown_change(change)]
+    if kind is Kind.DISCRETE:
+        return [figure for group in groups.values() for figure in group.in_bucket(bucket.values)]
+    return [None] if kind.is_meter else [None, None, None]
+
+
+def bucket_table(history: EntityHistory, period: str, window: Window) -> Table:
+    """Return an entity's buckets, with what tells how much time each holds."""
+    assert history.series
+    table = _bucket_table(history.series, period, window, history.cost)
+    start = history.coverage.start
+    runs_from = max(start, history.runs.known_from) if history.runs else start
+    # A meter goes on counting while nothing is recorded.
+    gaps = () if history.series.kind.is_meter else history.gaps.unrecorded
+    if period in HABIT_LABELS:
+        days = _recorded_days(period, start, window, gaps)
+        run_days = _recorded_days(period, runs_from, window, gaps) if runs_from > start else days
+        return _with_days(table, days=days, run_days=run_days)
+    buckets = history.series.buckets[period]
+    shares = {bucket.start: _missing_share(bucket, gaps, window) for bucket in buckets}
+    if history.series.occurrences:
+        for bucket, row in zip(buckets, table.rows, strict=True):
+            if shares[bucket.start] == 1 and not bucket.count:
+                row[-1] = None
+    holed = [key for key, share in shares.items() if _TELLING_SHARE <= share < 1]
+    worst = sorted(holed, key=shares.__getitem__)[-_MOST_GAP_BUCKETS:]
+    table.partial = [
+        window.iso(bucket.start)
+        for bucket in buckets
+        if bucket.start < start - 1
+        or window.end + 1 < bucket.end
+        or bucket.start + 1 < runs_from < bucket.end
+        or bucket.start in worst
+    ]
+    return table
+
+
+def length_notes(entities: Iterable[Reply]) -> Iterator[str]:
+    """Say where the totals in these entities' buckets cannot be compared with each other."""
+    tables = [
+        buckets
+        for entity in entities
+        if (buckets := entity.get("buckets"))
+        and any(name.endswith(_TOTALS) for name in buckets["columns"])
+    ]
+    if any("partial" in table for table in tables):
+        yield "The buckets in partial are cut short: do not compare their totals with whole ones."
+    for table in tables:
+        if "days" in table["columns"]:
+            index = table["columns"].index("days")
+            if len({row[index] for row in table["rows"]}) > 1:
+                yield "Buckets hold unequal numbers of days: compare the per_day columns."
+                return
+
+
+def _missing_share(bucket: Bucket, gaps: Sequence[Stretch], window: Window) -> float:
+    """Return how much of a bucket's time in the window was not recorded."""
+    asked = Stretch(bucket.start, bucket.end).within(window.start, window.end)
+    missing = seconds_within(gaps, *asked)
+    return missing / asked.seconds if missing else 0
+
+
+def _recorded_days(
+    period: str, start: float, window: Window, gaps: Sequence[Stretch]
+) -> dict[float, float]:
+    """Count the hours or weekdays from a moment on, without the time that was not recorded."""
+    days = _days_by_slot(period, Stretch(start, window.end), window)
+    for gap in gaps:
+        for slot, lost in _days_by_slot(period, gap.within(start, window.end), window).items():
+            days[slot] = max(days.get(slot, 0) - lost, 0)
+    return days
+
+
+def _days_by_slot(period: str, stretch: Stretch, window: Window) -> dict[float, float]:
+    """Count how often each hour or weekday occurs. A part of one counts as that part."""
+    grid, unit = grid_for([period], window.zone), "hour" if period == "hour_of_day" else "day"
+    days: defaultdict[float, float] = defaultdict(float)
+    start = stretch.start
+    while start < stretch.end - 2 * TICK:
+        slot, end = grid(start)
+        whole_from, _ = bucket_of(unit, start, window.zone)
+        days[slot] += (min(end, stretch.end) - start) / (end - whole_from)
+        start = end
+    return days
+
+
+def _with_days(
+    table: Table, *, days: Mapping[float, float], run_days: Mapping[float, float]
+) -> Table:
+    totals = [index for index, name in enumerate(table.columns) if name.endswith(_TOTALS)]
+    rows = []
+    for slot, row in enumerate(table.rows):
+        count = days.get(slot, 0)
+        # Runs may be purged for a time in which the state is still known.
+        means = [
+            _per_day(row[index], run_days.get(slot, 0) if table.columns[index] == "runs" else count)
+            for index in totals
+        ]
+        rows.append([*row, round(count, 2), *means])
+    columns = [*table.columns, "days", *(f"{table.columns[index]}_per_day" for index in totals)]
+    return replace(table, rows=rows, columns=columns)
+
+
+def _per_day(total: float | None, days: float) -> float | None:
+    # A sliver of a day says nothing of a whole one.
+    return None if total is None or days < 1 - _TELLING_SHARE else significant(total / days, 4)
