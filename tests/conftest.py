@@ -19,6 +19,15 @@ __all__ = ["power"]
 asyncio.constants.DEBUG_STACK_DEPTH = 1
 
 
+@pytest.fixture(autouse=True)
+async def _timers_fire_on_a_frozen_clock():
+    """A frozen clock reads near 1.8e9, where a float loses the loop's resolution of 1 ns.
+
+    A timer that is due at that very moment would never fire, and the loop would spin.
+    """
+    asyncio.get_running_loop()._clock_resolution = 1e-6
+
+
 @pytest.fixture
 def hass_storage():
     """Replace the plugin's in-memory storage with real files."""

@@ -28,12 +28,10 @@ from .review.checks import watched_entities
 from .review.filters import items_to_resolve, stored_filter
 from .review.sample import sample_match
 from .review.stored_conditions import async_stored_conditions
-from .subscriptions.combinations import SILENCE_NEEDS_SECONDS
 from .subscriptions.models import FIELDS, UNSAVED_ID, Record, Subscription
-from .subscriptions.own_keys import with_updates
 from .subscriptions.schema import read_record
 from .subscriptions.store import EventSubscriptionStore
-from .subscriptions.triggers import ENTITY_SILENT, BriefingTrigger
+from .subscriptions.triggers import BriefingTrigger
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -184,7 +182,7 @@ class SubscriptionManager:
         changes = await self._async_with_ids(access, changes, base)
         changes = changes if base else {**_asked_by(access), **changes}
         record = base.record if base else {"id": UNSAVED_ID, "name": "Test"}
-        return Subscription.from_record(read_record(with_updates(record, _as_stored(changes))))
+        return Subscription.from_record(read_record(record | _as_stored(changes)))
 
     async def async_test(self, access: Access, subscription: Subscription) -> Notification:
         """Send a sample message through the real path, and wait for the outcome."""
@@ -233,9 +231,6 @@ class SubscriptionManager:
         self, access: Access, changes: Changes, base: Subscription | None
     ) -> Changes:
         """Return the changes with ids in place of the names and words of selectors."""
-        event_type = changes.get("event_type") or (base and base.event_type)
-        if event_type == ENTITY_SILENT and changes.get("for_seconds") == 0:
-            raise RefusedError(SILENCE_NEEDS_SECONDS)
         if conditions := changes.get("only_if"):
             kept = await async_stored_conditions(access, conditions, base.only_if if base else ())
             changes = {**changes, "only_if": kept}

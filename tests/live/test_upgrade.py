@@ -443,6 +443,10 @@ def test_alerts_snoozes_and_schedules_are_listed_and_stored_as_they_were(mid_cou
     assert {name for name in rows if "active" in rows[name]} == {*alerts.TOLD, "Snoozed", "Silent"}
     # It goes on reminding.
     del rows["Reminds"]["health"]["messages"]
+    # A key of one's own that looks like a field has moved.
+    for record in (rows["Own"], before["file"]["subscriptions"][-1]):
+        assert record.pop("ownKeys") == {"priority": record.pop("priority")}
+        record["custom"] = {"priority": 5}
     rows["Reminds"]["active"][0].pop("reminders", None)
 
     assert losses(rows, after["subscriptions"]) == []

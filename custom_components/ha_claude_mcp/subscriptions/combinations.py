@@ -16,8 +16,6 @@ from .triggers import (
     SituationTrigger,
 )
 
-SILENCE_NEEDS_SECONDS = Text("combination.silence_needs_seconds")
-
 
 def check_combination(subscription: Subscription) -> None:
     """Raise RefusedError with the first contradiction."""
@@ -35,10 +33,12 @@ def _event_faults(subscription: Subscription) -> Iterator[str]:
         is_set = subscription.record.get(field.key) not in (None, [])
         if field.is_for_states_only and is_set and not (is_silence and field.key == "forSeconds"):
             yield Text("combination.only_for_states", argument=Argument(field.key), hint=hint)
-    # With 0, it is an ordinary event of that name.
-    if is_silence and "forSeconds" not in subscription.record:
-        yield SILENCE_NEEDS_SECONDS
-    if is_silence and subscription.for_seconds and subscription.event_data:
+    if is_silence and not subscription.for_seconds:
+        needs = Text("combination.silence_needs_seconds")
+        # Older releases stored 0 for somebody's own event of that name.
+        is_zero = "forSeconds" in subscription.record
+        yield Text("combination.silence_is_not_yours", needs=needs) if is_zero else needs
+    if is_silence and subscription.event_data:
         yield Text("combination.silence_has_no_data")
 
 

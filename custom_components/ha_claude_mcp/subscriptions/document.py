@@ -11,13 +11,11 @@ from ..common.jsontext import MAX_NESTING, check_json, parse_json
 from ..common.storage import FileFormat, Version
 from ..common.text import Text
 from ..common.validators import to_number
-from .migration import keep_meaning_of_1_1, keep_meaning_of_1_2
+from .migration import from_no_version, to_1_2, to_1_3, to_1_4
 from .models import Record
-from .schema import now_iso, read_record, stored_key, with_unfit_keys_as_own
+from .schema import now_iso, read_record, stored_key
 
-SUBSCRIPTIONS_FORMAT = FileFormat(
-    "subscriptions", {(1, 2): keep_meaning_of_1_1, (1, 3): keep_meaning_of_1_2}
-)
+SUBSCRIPTIONS_FORMAT = FileFormat("subscriptions", {(1, 2): to_1_2, (1, 3): to_1_3, (1, 4): to_1_4})
 MAX_SUBSCRIPTIONS = 2000
 # People write these, from today's docs or from older ones.
 _UNNAMED_VERSION = (1, 3)
@@ -87,10 +85,11 @@ def parse_document(content: bytes, previous: Mapping[str, Record]) -> Document:
     # A bare list has to stay within the limit once it is saved in its envelope.
     check_json(data, MAX_NESTING - 1)
     if version is None:
-        version = _UNNAMED_VERSION
-        data["subscriptions"] = list(map(with_unfit_keys_as_own, top))
-    data = SUBSCRIPTIONS_FORMAT.migrate(*version, data)
-    document.needs_saving = version != SUBSCRIPTIONS_FORMAT.version
+        data = SUBSCRIPTIONS_FORMAT.migrate(*_UNNAMED_VERSION, from_no_version(data))
+        document.needs_saving = data["subscriptions"] != top
+    else:
+        data = SUBSCRIPTIONS_FORMAT.migrate(*version, data)
+        document.needs_saving = version != SUBSCRIPTIONS_FORMAT.version
     document.other_keys = _without(data, "subscriptions")
     document.entries = [
         _read_entry(number, raw, previous) for number, raw in enumerate(data["subscriptions"], 1)

@@ -36,7 +36,6 @@ from ..home.items import Item
 from ..home.selector import Selector
 from . import validators
 from .hours import Hours
-from .own_keys import LATER_FIELDS, own_keys_of
 from .schedule import Schedule, time_of_day, weekdays
 from .triggers import (
     ENTITY_SILENT,
@@ -276,17 +275,16 @@ class Subscription:
     def from_record(cls, record: Record) -> Subscription:
         """Read a record that has been validated."""
         values: dict[str, Any] = {}
-        own = own_keys_of(record) & LATER_FIELDS
         for name, declared in FIELDS.items():
             value = record.get(declared.key)
-            if value is not None and declared.key not in own:
+            if value is not None:
                 values[name] = tuple(value) if isinstance(value, list) else value
         return cls(record=record, **values)
 
     @cached_property
     def trigger(self) -> Trigger:
         """Return what sets this off."""
-        if self.event_type == ENTITY_SILENT and self.for_seconds:
+        if self.event_type == ENTITY_SILENT:
             return SilenceTrigger(self.for_seconds)
         if not self.watches_states:
             return EventTrigger(self.event_type)

@@ -16,14 +16,20 @@ from ..common.text import Argument, Text
 from ..common.validators import validate
 from .combinations import check_combination
 from .models import FIELDS, SETTABLE_FIELDS, Record, Subscription
-from .own_keys import LATER_FIELDS, OWN_KEYS, own_keys_of, with_own_keys
 
 # A whole record has to fit in a reply, with room for notes.
 MAX_RECORD_CHARACTERS = 14_000
 _MAX_UNKNOWN_KEYS = 100
+# Holds whatever a person wants to keep in a record. No format will give it a meaning.
+CUSTOM = "custom"
 
 _SCHEMA = vol.Schema({vol.Optional(field.key): field.validator for field in FIELDS.values()})
 KNOWN_KEYS = frozenset(field.key for field in FIELDS.values())
+# Added after the first format. People's own keys, such as `model`, are often close to these.
+LATER_FIELDS = frozenset(
+    {"mode", "resetAt", "at", "days", "repeatSeconds", "notifyResolved", "priority", "camera"}
+    | {"createdBy"}
+)
 # Every stored record has these keys.
 _DEFAULTS = {"entityFilter": None, "description": "", "enabled": True}
 _KEYS_BY_SPELLING = {field.key.lower(): field.key for field in FIELDS.values()}
@@ -70,18 +76,15 @@ def _split_and_validate(given: Mapping[str, Any]) -> tuple[Record, Record]:
     known: Record = {}
     unknown: Record = {}
     respelled: list[Record] = []
-    own = own_keys_of(given)
     for spelling, value in given.items():
         key = stored_key(spelling)
-        if spelling in own and key in LATER_FIELDS:
-            unknown[spelling] = value
-        elif key in known:
+        if key in known:
             respelled.append({key: value})
         elif key in KNOWN_KEYS:
             known[key] = value
         else:
             unknown[spelling] = value
-        if len(unknown) - (OWN_KEYS in unknown) > _MAX_UNKNOWN_KEYS:
+        if len(unknown) - (CUSTOM in unknown) > _MAX_UNKNOWN_KEYS:
             raise RefusedError(Text("record.too_many_unknown_keys", limit=_MAX_UNKNOWN_KEYS))
     known = validate(_SCHEMA, known)
     for repeat in respelled:
@@ -109,22 +112,11 @@ def slip_for(spelling: str, value: Any) -> str | None:
     """Return the field that an unknown key was most likely meant to be."""
     meant = _likely_meant(_squeeze(spelling))
     # `day: sunday` is a slip, and `model: Aqara` is not.
-    return None if meant in LATER_FIELDS and not _is_valid(meant, value) else meant
+    return None if meant in LATER_FIELDS and not is_valid(meant, value) else meant
 
 
-def with_unfit_keys_as_own(given: Any) -> Any:
-    """For input that names no format: a later key with a value that it cannot take is no field."""
-    if not isinstance(given, Mapping):
-        return given
-    unfit = [
-        spelling
-        for spelling, value in given.items()
-        if stored_key(spelling) in LATER_FIELDS and not _is_valid(stored_key(spelling), value)
-    ]
-    return with_own_keys(given, unfit)
-
-
-def _is_valid(key: str, value: Any) -> bool:
+def is_valid(key: str, value: Any) -> bool:
+    """Tell whether a field can take a value."""
     try:
         validate(_SCHEMA, {key: value})
     except RefusedError:
@@ -134,9 +126,8 @@ def _is_valid(key: str, value: Any) -> bool:
 
 def _check_unknown(unknown: Record, known: Record) -> None:
     check_json(unknown, MAX_NESTING - 3)  # The file's envelope takes three levels.
-    own = own_keys_of(unknown)
     for spelling, value in unknown.items():
-        meant = None if spelling in own else slip_for(spelling, value)
+        meant = slip_for(spelling, value)
         # Every saved record has `enabled`, so its presence settles nothing.
         if meant and (meant == "enabled" or known.get(meant) in (None, [], {})):
             raise RefusedError(Text("record.unknown_key", spelling=quote(spelling), meant=meant))

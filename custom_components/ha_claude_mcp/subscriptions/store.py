@@ -17,8 +17,7 @@ from ..const import DOMAIN
 from .disk import CannotOpenError, EditedMeanwhileError, Signature, StoredFile
 from .document import MAX_SUBSCRIPTIONS, SUBSCRIPTIONS_FORMAT, BadRecord, Document, parse_document
 from .models import Record, Subscription
-from .own_keys import with_updates
-from .schema import now_iso, read_record, stored_key, with_unfit_keys_as_own
+from .schema import now_iso, read_record, stored_key
 from .suspended import Suspended
 from .watcher import DEBOUNCE_SECONDS, async_watch
 
@@ -113,7 +112,7 @@ class EventSubscriptionStore:
         """Save a new subscription, and return it with its id and dates."""
         now = now_iso()
         fixed = {"id": secrets.token_hex(6), "createdAt": now, "updatedAt": now}
-        record = read_record(with_unfit_keys_as_own({**fields, **fixed}))
+        record = read_record({**fields, **fixed})
 
         def add(entries: _Entries) -> Record:
             if len(entries) >= MAX_SUBSCRIPTIONS:
@@ -136,8 +135,7 @@ class EventSubscriptionStore:
                 )
             fixed = {"id": current["id"], "createdAt": current["createdAt"], "updatedAt": now_iso()}
             changed = {stored_key(key): value for key, value in updates.items()}
-            merged = with_updates(current, changed | fixed)
-            entries[index] = record = read_record(with_unfit_keys_as_own(merged))
+            entries[index] = record = read_record(current | changed | fixed)
             return record
 
         return await self._async_change(merge)

@@ -74,7 +74,7 @@ class MatchText:
     def what_happened(self, cause: str = "") -> str:
         """Return the main sentence, then the cause, and then how other entities stood."""
         match = self._match
-        if match.event_type == ENTITY_SILENT and self._subscription.for_seconds:
+        if match.event_type == ENTITY_SILENT:
             sentence = self._silence()
         elif match.event_type != EVENT_STATE_CHANGED:
             sentence = self._event()

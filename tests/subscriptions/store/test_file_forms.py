@@ -6,8 +6,7 @@ import stat
 
 import pytest
 
-from custom_components.ha_claude_mcp.subscriptions.own_keys import LATER_FIELDS
-from custom_components.ha_claude_mcp.subscriptions.schema import KNOWN_KEYS
+from custom_components.ha_claude_mcp.subscriptions.schema import KNOWN_KEYS, LATER_FIELDS
 
 from .files import SAMPLE, envelope, names, record
 
@@ -62,7 +61,7 @@ async def test_version_1_sample_has_every_field_and_opens_whole(file, open_store
     assert store.get_all() == RECORDS
 
     await store.async_delete((await store.async_create(record("Passing")))["id"])
-    assert file.json == WHOLE | {"minor_version": 3}
+    assert file.json == WHOLE | {"minor_version": 4}
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -9,7 +9,6 @@ from ...review.filters import short_names
 from ...review.groups import group_names
 from ...review.report import Review, async_review
 from ...subscriptions.models import Record, Subscription
-from ...subscriptions.own_keys import own_keys_of
 from ...subscriptions.schema import KNOWN_KEYS, MAX_RECORD_CHARACTERS
 from ..arguments import Arguments
 from ..tool import Call
@@ -21,17 +20,12 @@ _NAMES_CHARACTERS = 1000
 def shown(subscription: Subscription, notes: list[str]) -> Record:
     """Return a subscription's record. Only keys added by hand can make it too long for a reply."""
     record = subscription.record
-    if inert := sorted(own_keys_of(record) & KNOWN_KEYS):
-        notes.append(
-            f"In {subscription.label}, these are the user's own keys and have no effect: "
-            f"{', '.join(inert)}. update makes one a setting."
-        )
     if size_of(record) <= MAX_RECORD_CHARACTERS + 500:
         return record
     notes.append(
         f"The unknown keys of {subscription.label} are too long to show; the file keeps them."
     )
-    return {key: record[key] for key in record if key in KNOWN_KEYS and key not in inert}
+    return {key: record[key] for key in record if key in KNOWN_KEYS}
 
 
 async def async_review_for(call: Call, subscription: Subscription, arguments: Arguments) -> Review:
