@@ -1,7 +1,8 @@
 """A real hass with real files, and the integration reached over real HTTP."""
 
-import asyncio.constants
+import asyncio
 from datetime import timedelta
+import logging
 
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
@@ -15,17 +16,19 @@ from .watch import NOW, Chat, Model, Phone, Watch
 
 __all__ = ["power"]
 
-# The loop's debug checks stay on, but noting ten frames for each callback took a third of the time.
-asyncio.constants.DEBUG_STACK_DEPTH = 1
+# The plugin logs every SQL statement.
+logging.getLogger("sqlalchemy.engine").setLevel(logging.WARNING)
 
 
 @pytest.fixture(autouse=True)
-async def _timers_fire_on_a_frozen_clock():
-    """A frozen clock reads near 1.8e9, where a float loses the loop's resolution of 1 ns.
-
-    A timer that is due at that very moment would never fire, and the loop would spin.
-    """
-    asyncio.get_running_loop()._clock_resolution = 1e-6
+async def _quick_loop():
+    loop = asyncio.get_running_loop()
+    # A frozen clock reads near 1.8e9, where a float loses the loop's resolution of 1 ns.
+    # A timer that is due at that very moment would never fire, and the loop would spin.
+    loop._clock_resolution = 1e-6
+    # The loop's debug checks read its own flag, and stay on. Futures and callbacks ask here
+    # whether to note the stack that made them, which takes over a third of a test's time.
+    loop.get_debug = lambda: False
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A config folder and the Home Assistant process that runs on it."""
 
 from collections.abc import Callable
+import compileall
 import json
 from pathlib import Path
 import re
@@ -10,6 +11,7 @@ import socket
 import subprocess
 import time
 from typing import Any, Self
+import weakref
 
 from .client import DOMAIN, Client
 from .environments import NEWEST, ROOT, guest_command
@@ -43,6 +45,17 @@ def free_port(preferred: int = 0) -> int:
         return free_port()
 
 
+def _reserve(port: int) -> socket.socket:
+    """Keep Linux from giving a port to another test while its home boots or restarts.
+
+    The socket does not listen, so the home can still bind the port.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", port))
+    return holder
+
+
 class HomeAssistant:
     """A real Home Assistant on 127.0.0.1. As a context manager it starts and stops."""
 
@@ -68,6 +81,7 @@ class HomeAssistant:
         self.env = env or {}
         self.password = secrets.token_urlsafe(9)
         self.port = free_port(port)
+        weakref.finalize(self, _reserve(self.port).close)
         self.url = f"http://127.0.0.1:{self.port}"
         self.storage = folder / ".storage"
         self.process: subprocess.Popen[bytes] | None = None
@@ -104,6 +118,8 @@ class HomeAssistant:
         installed = self.folder / "custom_components" / DOMAIN
         if installed.exists():
             shutil.rmtree(installed)
+        # Once for all homes: the copy keeps the files' times, so the bytecode stays valid.
+        compileall.compile_dir(integration, quiet=1)
         shutil.copytree(integration, installed)
 
     def start(self) -> None:

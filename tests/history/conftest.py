@@ -23,8 +23,5 @@ async def past(recorder_mock, hass, zone, caplog):
     # Logging every statement would take most of the time.
     for name in ("sqlalchemy.engine", "homeassistant.core", "homeassistant.components.recorder"):
         caplog.set_level(logging.WARNING, name)
-    # A frozen clock is too large a number for the loop's own margin. A timer that is due at the
-    # frozen moment would never fire, and the loop would spin and starve the recorder's thread.
-    hass.loop._clock_resolution = 1e-6
     await hass.config.async_set_time_zone(zone)
     return Past(hass)

@@ -1,4 +1,4 @@
-"""Real Home Assistant processes, shared by all tests."""
+"""Real Home Assistant processes, and how the tests are shared out among workers."""
 
 import pytest
 
@@ -6,6 +6,40 @@ from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant
 from scripts.harness.sample_home import sample_home
 from tests.live.push_service import push_service
+
+SHARED_HOMES = "shared_homes"
+# These start first, so that none is left to run alone at the end.
+LONGEST_FIRST = (
+    "test_upgrade",
+    SHARED_HOMES,
+    "test_phone",
+    "test_defaults",
+    "test_durability",
+    "test_promise",
+    "test_recipes",
+    "test_phone_alerts",
+    "test_delivery",
+    "test_rows",
+    "test_wellbeing",
+)
+
+
+def group_of(item):
+    """Tests that may share a process go to one worker, and keep their order."""
+    uses_shared_home = not {"newest", "oldest", "any_home"}.isdisjoint(item.fixturenames)
+    return SHARED_HOMES if uses_shared_home else item.path.stem
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    if not hasattr(config, "workerinput"):
+        return (yield)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    yield
+    places = {group: place for place, group in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(group_of(item), len(places)))
+    return None
 
 
 @pytest.fixture(scope="session")
