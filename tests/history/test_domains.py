@@ -1,4 +1,4 @@
-"""What the summary says for each domain and sensor class that core has. See docs/summaries.md.
+"""What the summary says for each domain and sensor class that core has.
 
 The window is 08:00 to noon. Things are done at 09:00 and at 11:00.
 """

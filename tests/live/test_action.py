@@ -1,4 +1,4 @@
-"""The script in docs/action.md, on a real process of each release."""
+"""The script in docs/programming.md, on a real process of each release."""
 
 import json
 import re
@@ -14,7 +14,8 @@ QUESTION = {"entity_id": "front door", "view": "episodes", "state": "on"}
 
 @pytest.fixture(params=[NEWEST, OLDEST], ids=["newest", "oldest"])
 def house(request, tmp_path):
-    example = re.search("```yaml\n(.*?)```", (ROOT / "docs/action.md").read_text(), re.DOTALL)[1]
+    page = (ROOT / "docs/programming.md").read_text()
+    example = re.search("```yaml\n(.*?)```", page, re.DOTALL)[1]
     home = HomeAssistant(tmp_path, request.param)
     # The harness writes one JSON object, to which no YAML can be appended.
     config = json.loads((tmp_path / "configuration.yaml").read_text())

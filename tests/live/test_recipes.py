@@ -1,4 +1,4 @@
-"""The recipes of docs/subscriptions.md: one `create` each, with no id known, and a near miss.
+"""The recipes of docs/alerts.md: one `create` each, with no id known, and a near miss.
 
 They share one home and run side by side, so each keeps to devices of its own. Waits are shortened,
 and a time of day is the next minute.

@@ -95,5 +95,5 @@ def test_it_runs_the_prompts_as_slash_commands(home, model, claude):
     assert {f"mcp__home__{name}" for name in names} <= set(start["slash_commands"])
     sent = json.dumps([request["messages"] for request in model.requests])
     assert "Tell me what I missed at home" in sent
-    # Only the first word arrives, as docs/prompts.md says.
+    # Only the first word arrives, as docs/asking.md says.
     assert "2026-02-16T00:00:00+01:00" in sent
