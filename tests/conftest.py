@@ -10,9 +10,9 @@ from pytest_homeassistant_custom_component.common import MockConfigEntry
 from custom_components.ha_claude_mcp.const import DOMAIN, TITLE
 from homeassistant.setup import async_setup_component
 
-from .matching.conftest import power
 from .mcp import Mcp
 from .watch import NOW, Chat, Model, Phone, Watch
+from .watching.conftest import power
 
 __all__ = ["power"]
 

@@ -187,7 +187,7 @@ class Player:
 async def test_no_alert_is_lost_or_invented(seed, tmp_path, frozen, monkeypatch, caplog):
     caplog.set_level(logging.ERROR)
     times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
-    story = Story(wishes(**times), slack=0.01, allows_repeat_at_stop=True)
+    story = Story(wishes(**times), slack=0.01)
     exposed_only = seed % 3 == 2
     home = UnreliableHome(
         tmp_path, story, frozen, monkeypatch, registered=NORMAL, exposed_only=exposed_only

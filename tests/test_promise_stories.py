@@ -1,4 +1,4 @@
-"""The promise about alerts, in short fixed stories: trouble, outages, and the known faults."""
+"""The promise about alerts, in short fixed stories: trouble, outages, edits and renames."""
 
 from dataclasses import replace
 import time
@@ -28,10 +28,6 @@ each_trouble = pytest.mark.parametrize(
     ],
     ids=["leak", "critical state", "critical bound"],
 )
-
-
-def known_fault(reason):
-    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
 
 
 @pytest.fixture
@@ -267,7 +263,6 @@ async def test_an_alert_carries_on_while_the_stored_file_is_missing(home):
     await assert_kept(home, alerts=2)
 
 
-@known_fault("The filter stays on the new id, which the crash has undone")
 async def test_a_crash_just_after_a_rename_loses_no_alert(home):
     await home.create(OPEN)
     await home.wait(5)
@@ -280,7 +275,6 @@ async def test_a_crash_just_after_a_rename_loses_no_alert(home):
     await assert_kept(home, alerts=1)
 
 
-@known_fault("A situation ends when a crash has undone its entity's rename")
 async def test_a_crash_soon_after_a_rename_invents_no_all_clear(home):
     await home.create(replace(OPEN, mode="while"))
     await go_through(home, WINDOW, "on")
@@ -291,7 +285,6 @@ async def test_a_crash_soon_after_a_rename_invents_no_all_clear(home):
     await assert_kept(home, alerts=1)
 
 
-@known_fault("mode=all does not count an entity while it is being renamed")
 async def test_a_rename_completes_no_situation(home):
     await home.create(Wish(NAME, METERS, above=800, mode="all"))
     await home.wait(5)
@@ -300,7 +293,6 @@ async def test_a_rename_completes_no_situation(home):
     await assert_kept(home, alerts=0)
 
 
-@known_fault("A situation that begins just as Home Assistant stops is sent, and sent again")
 async def test_a_situation_that_begins_at_a_stop_is_told_once(home):
     await home.create(Wish(NAME, (WINDOW,), mode="while"))
     for turns in range(6):
@@ -313,7 +305,6 @@ async def test_a_situation_that_begins_at_a_stop_is_told_once(home):
     await assert_kept(home, alerts=6)
 
 
-@known_fault("An entity that has not loaded yet counts as hidden, which ends its alert")
 @pytest.mark.parametrize("exposed_only", [True])
 async def test_an_alert_carries_on_when_its_exposed_entity_loads_late(home):
     await home.create(OPEN)
@@ -325,7 +316,6 @@ async def test_an_alert_carries_on_when_its_exposed_entity_loads_late(home):
     await assert_kept(home, alerts=1)
 
 
-@known_fault("An edit of a condition forgets the alert, so no all-clear comes")
 @pytest.mark.parametrize("changes", [{"above": 900}, {"above": 1300}], ids=["met", "not met"])
 async def test_an_alert_gets_its_all_clear_after_its_bound_is_edited(home, changes):
     await home.create(STUFFY)
@@ -335,7 +325,6 @@ async def test_an_alert_gets_its_all_clear_after_its_bound_is_edited(home, chang
     await assert_kept(home, alerts=1)
 
 
-@known_fault("An edit of a condition forgets the alert, and tells it anew")
 @pytest.mark.parametrize(
     ("mode", "changes"), [(None, {"hold": 10}), ("while", {"above": 900})], ids=["hold", "while"]
 )
@@ -346,7 +335,6 @@ async def test_an_alert_that_still_holds_after_an_edit_is_not_told_again(home, m
     await assert_kept(home, alerts=1)
 
 
-@known_fault("Widening to_state forgets the alert, so no all-clear comes")
 async def test_an_alert_gets_its_all_clear_after_its_states_are_widened(home):
     await home.create(OPEN)
     await go_through(home, WINDOW, "on")
@@ -355,7 +343,6 @@ async def test_an_alert_gets_its_all_clear_after_its_states_are_widened(home):
     await assert_kept(home, alerts=1)
 
 
-@known_fault("Turning it off forgets the alert, and its notice stays for good")
 async def test_the_sidebar_is_put_right_after_off_and_on(home):
     await home.create(OPEN, notify=[SIDEBAR])
     await go_through(home, WINDOW, "on")
@@ -402,7 +389,6 @@ async def test_an_all_clear_gives_no_value_for_an_entity_that_has_none(home):
     assert "None" not in home.story.messages[-1].text
 
 
-@known_fault("Situations are not given the changes that were kept during a reload")
 async def test_a_situation_that_comes_and_goes_during_a_reload_is_told(home):
     await go_through(home, AWAY, "on")
     await home.create(Wish(NAME, (WINDOW,), mode="while", only_if_away=True))
@@ -414,7 +400,6 @@ async def test_a_situation_that_comes_and_goes_during_a_reload_is_told(home):
     await assert_kept(home, alerts=1)
 
 
-@known_fault("With mode=while, an idle appliance counts as done")
 async def test_an_idle_washer_is_not_done(home):
     await go_through(home, "sensor.washer", "0")
     await subscribe(home, "sensor.washer", below=5, reset_at=100, mode="while")
@@ -422,7 +407,6 @@ async def test_an_idle_washer_is_not_done(home):
     assert stages(home) == []
 
 
-@known_fault("A first report after a long `unknown` counts as a crossing")
 async def test_the_first_report_of_an_idle_plug_is_no_alert(home):
     await go_through(home, "sensor.washer", "unknown")
     await subscribe(home, "sensor.washer", below=5)
@@ -431,7 +415,6 @@ async def test_the_first_report_of_an_idle_plug_is_no_alert(home):
     assert stages(home) == []
 
 
-@known_fault("A clock that is wrong for a moment makes a subscription expire for good")
 async def test_a_clock_that_is_briefly_ahead_spends_no_subscription(home, frozen, monkeypatch):
     await subscribe(home, WINDOW, to_state="on", expires_at="12h")
     jump, steady = 2 * 86400, time.monotonic
@@ -446,7 +429,6 @@ async def test_a_clock_that_is_briefly_ahead_spends_no_subscription(home, frozen
     assert stages(home) == [ALERT]
 
 
-@known_fault("A restored reminder is dated by its alert")
 async def test_a_reminder_that_is_restored_has_its_own_time(home):
     await home.create(replace(OPEN, repeat=600), notify=[SIDEBAR])
     await go_through(home, WINDOW, "on", pause=720)  # At 20:02, so it reminds at 20:12.

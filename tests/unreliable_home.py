@@ -26,6 +26,7 @@ from scripts.harness.promise.wishes import attributes_of
 
 DOMAIN = "ha_claude_mcp"
 ENTRY_ID = "promise"
+OWNER_ID = "5f0c" * 8
 PHONE = "notify.phone"
 # Core saves a rename this late.
 REGISTRY_SECONDS = 10
@@ -96,7 +97,7 @@ class UnreliableHome:
 
     async def manage(self, action, **arguments):
         """Call the tool as an assistant of the owner's does."""
-        context = llm.LLMContext("test", Context(user_id="owner"), "en", "conversation", None)
+        context = llm.LLMContext("test", Context(user_id=OWNER_ID), "en", "conversation", None)
         api = await llm.async_get_api(self.hass, DOMAIN, context)
         call = llm.ToolInput("manage_event_subscription", {"action": action, **arguments})
         reply = (await self.finish(api.async_call_tool(call))).data
@@ -154,7 +155,7 @@ class UnreliableHome:
         hass.data.pop(loader.DATA_CUSTOM_COMPONENTS)
         frame.async_setup(hass)
         self.set_phone(self._phone_mood)
-        MockUser(id="owner", is_owner=True).add_to_hass(hass)
+        MockUser(id=OWNER_ID, is_owner=True).add_to_hass(hass)
         for domain in ("homeassistant", "persistent_notification"):
             assert await self.finish(async_setup_component(hass, domain, {}))
         self._fill_registry()

@@ -9,12 +9,11 @@ from homeassistant.helpers.typing import ConfigType
 from homeassistant.loader import async_get_loaded_integration
 
 from .alerts.loop_guard import LoopGuard
-from .briefing.watcher import BriefingWatcher
-from .common.checkpoint import PENDING_FILE, Checkpoint
+from .briefing.worker import BriefingWorker
+from .common.checkpoint import Checkpoint
 from .common.storage import MigratingStore
 from .const import DOMAIN
 from .delivery.activity import Activity
-from .delivery.alerts.api import Alerts
 from .delivery.inbox import INBOX_FILE, Inbox
 from .delivery.queue import DeliveryQueue
 from .history.api import async_last_values
@@ -24,19 +23,18 @@ from .maintenance.fault_issues import FaultReporter
 from .maintenance.faults import FaultFinder
 from .maintenance.file_issues import async_report_file_problems
 from .maintenance.offline import OfflineEntities
-from .maintenance.renames import RenameFollower
-from .maintenance.rewrite import changes_for_rename
 from .maintenance.writer_issue import async_clear_web_access, async_report_web_access
 from .manager import SubscriptionManager
-from .matching.feed import EventFeed
-from .matching.listener import EventListener
-from .matching.stored import WATCHING_FILE
 from .options import Options
 from .runtime import ClaudeMcpConfigEntry, Runtime
 from .services import async_register_services
 from .subscriptions.store import EventSubscriptionStore
 from .ui.disabled import async_follow_disabled
 from .ui.removal import async_dismiss_removal_notice, async_show_removal_notice
+from .watching.backlog import Backlog
+from .watching.formats import checkpoint_format, watching_format
+from .watching.supervisor import Supervisor
+from .watching.watch import Watch
 from .wording.names import async_follow_language
 
 PLATFORMS = [Platform.SWITCH]
@@ -56,42 +54,41 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     async_offer_llm_api(hass, entry)
     async_dismiss_removal_notice(hass)
     options, guard = Options.of(entry.options), LoopGuard()
-    checkpoint = Checkpoint(hass)
-    store, inbox = EventSubscriptionStore(hass), Inbox(hass, checkpoint)
-    queue = DeliveryQueue(hass, options, store, guard, inbox, checkpoint)
-    alerts = Alerts(hass, store, queue, checkpoint, exposed_only=options.exposed_only)
-    listener = EventListener(
+    store = EventSubscriptionStore(hass)
+    await store.async_init()
+    checkpoint = Checkpoint(hass, checkpoint_format(store.subscriptions))
+    await checkpoint.async_load()
+    inbox, watches = Inbox(hass, checkpoint), dict[str, Watch]()
+    queue = DeliveryQueue(hass, options, store, guard, inbox, checkpoint, watches)
+    supervisor = Supervisor(
         hass,
-        store,
-        guard,
-        checkpoint,
-        on_match=alerts.receive,
-        on_end=alerts.end,
-        awaits_an_end=alerts.awaits_an_end,
-        is_alerting=alerts.is_alerting,
-        changes_for_rename=changes_for_rename,
+        entry,
+        store=store,
+        checkpoint=checkpoint,
+        guard=guard,
+        watches=watches,
+        delivery=queue,
         read_last_values=partial(async_last_values, hass),
-        briefing_watcher=BriefingWatcher,
         exposed_only=options.exposed_only,
     )
-    manager = SubscriptionManager(hass, options, store, queue, alerts)
-    version = str(async_get_loaded_integration(hass, DOMAIN).version)
+    queue.on_health = supervisor.note_health
+    briefings = BriefingWorker(hass, supervisor, exposed_only=options.exposed_only)
+    manager = SubscriptionManager(hass, options, store, queue, supervisor, checkpoint)
     entry.runtime_data = Runtime(
-        version=version,
+        version=str(async_get_loaded_integration(hass, DOMAIN).version),
         options=options,
         store=store,
         guard=guard,
         inbox=inbox,
         queue=queue,
-        alerts=alerts,
+        supervisor=supervisor,
         manager=manager,
     )
 
     async def async_close() -> None:
         store.stop_watching()
-        is_disabled = entry.disabled_by is not None
-        await listener.async_close(is_disabled=is_disabled)
-        alerts.stop(is_disabled=is_disabled)
+        briefings.stop()
+        await supervisor.async_close(is_disabled=entry.disabled_by is not None)
         await queue.async_close()
         await checkpoint.async_close()
         await inbox.async_close()
@@ -104,20 +101,17 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     entry.async_on_unload(async_close)
     entry.async_on_unload(hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, on_stop))
     async_follow_disabled(hass, entry)
-    await store.async_init()
-    await checkpoint.async_load()
     await inbox.async_load()
     entry.async_on_unload(await async_follow_language(hass))
     entry.async_on_unload(Activity(hass, store, guard).start())
+    await supervisor.async_load()
     await queue.async_start()
-    alerts.start()
-    entry.async_on_unload(queue.buttons.start(alerts))
-    await listener.async_start()
-    entry.async_on_unload(hass.async_add_shutdown_job(HassJob(listener.async_save)))
+    entry.async_on_unload(queue.buttons.start(supervisor))
+    supervisor.start()
+    entry.async_on_unload(hass.async_add_shutdown_job(HassJob(supervisor.async_save)))
     store.start_watching()
-    RenameFollower(hass, entry, manager, checkpoint).start()
     entry.async_on_unload(async_report_file_problems(hass, store, checkpoint))
-    offline = OfflineEntities(hass, checkpoint, on_notice=alerts.receive)
+    offline = OfflineEntities(hass, checkpoint, on_notice=supervisor.notify)
     fault_finder = FaultFinder(hass, manager, offline, exposed_only=options.exposed_only)
     entry.async_on_unload(FaultReporter(hass, fault_finder).start())
     async_report_web_access(hass, entry)
@@ -133,7 +127,7 @@ async def async_unload_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -
 async def async_remove_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> None:
     """Delete the messages. The subscriptions stay, for anyone who adds the integration again."""
     await async_show_removal_notice(hass, unticked=async_withdraw_llm_api(hass))
-    EventFeed.discard(hass)
+    Backlog.discard(hass)
     async_clear_web_access(hass)
-    for file_format in (INBOX_FILE, PENDING_FILE, WATCHING_FILE):
+    for file_format in (INBOX_FILE, checkpoint_format({}), watching_format({})):
         await MigratingStore(hass, file_format).async_remove()

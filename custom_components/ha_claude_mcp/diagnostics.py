@@ -4,6 +4,7 @@ from typing import Any
 
 from homeassistant.core import HomeAssistant
 
+from .alerts.health import Health
 from .runtime import ClaudeMcpConfigEntry, Runtime
 from .subscriptions.models import Subscription
 from .subscriptions.schema import KNOWN_KEYS
@@ -45,11 +46,11 @@ def _summary(runtime: Runtime, subscription: Subscription) -> dict[str, Any]:
         "enabled": subscription.enabled,
         "keys_set": _keys_set(subscription),
     }
-    if status := runtime.queue.statuses.get(subscription.id):
+    if (status := runtime.manager.status(subscription)).health != Health():
         summary |= {
             "matches": status.health.matches,
             "messages": status.health.messages,
-            "held_back": status.limiter.held_back,
+            "held_back": status.held_back,
             "has_error": status.health.last_error is not None,
         }
     return summary

@@ -1,24 +1,23 @@
 """Every operation on subscriptions: the one way in for the tool, the switch and the UI."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-import logging
 import time
 from typing import Any
 
 from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant
 
+from .alerts.health import Health
 from .alerts.limits import MESSAGES_PER_MINUTE
 from .alerts.match import Match
 from .briefing.compose import async_compose
+from .common.checkpoint import Checkpoint
 from .common.errors import RefusedError, quote
 from .common.text import Text
-from .delivery.alerts.api import ActiveAlert, Alerts
 from .delivery.notification import Notification
 from .delivery.queue import DeliveryQueue
-from .delivery.status import Health
 from .delivery.targets import BUILT_IN, targets_of, usable_targets
 from .home.access import Access
 from .home.catalog import Catalog
@@ -32,8 +31,7 @@ from .subscriptions.models import FIELDS, UNSAVED_ID, Record, Subscription
 from .subscriptions.schema import read_record
 from .subscriptions.store import EventSubscriptionStore
 from .subscriptions.triggers import BriefingTrigger
-
-_LOGGER = logging.getLogger(__name__)
+from .watching.supervisor import Supervisor
 
 # New values by a subscription's attribute names. None unsets a field.
 type Changes = Mapping[str, Any]
@@ -55,16 +53,28 @@ class ExpiredError(RefusedError):
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ActiveAlert:
+    """Something that matched and still lasts. Times are timestamps."""
+
+    # None for a situation of no one entity.
+    entity_id: str | None
+    since: float
+    is_acknowledged: bool
+    reminders: int
+    # Set by a message's Snooze button, which leaves the subscription's other alerts alone.
+    snoozed_until: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
     """How a subscription is doing."""
 
-    health: Health
-    held_back: int
-    is_slowed: bool
-    missing_targets: list[str]
-    active: list[ActiveAlert]
-    snoozed_until: float | None
+    health: Health = field(default_factory=Health)
+    held_back: int = 0
+    is_slowed: bool = False
+    active: list[ActiveAlert] = field(default_factory=list)
+    snoozed_until: float | None = None
 
 
 class SubscriptionManager:
@@ -76,13 +86,15 @@ class SubscriptionManager:
         options: Options,
         store: EventSubscriptionStore,
         queue: DeliveryQueue,
-        alerts: Alerts,
+        supervisor: Supervisor,
+        checkpoint: Checkpoint,
     ) -> None:
         self._hass = hass
         self._options = options
         self._store = store
         self._queue = queue
-        self._alerts = alerts
+        self._supervisor = supervisor
+        self._checkpoint = checkpoint
 
     @property
     def subscriptions(self) -> list[Subscription]:
@@ -140,40 +152,24 @@ class SubscriptionManager:
         saved = await self._async_save(subscription_id, {"enabled": enabled})
         if not enabled:
             # One that has fired once is disabled already, and may still be reminding.
-            self._alerts.forget(saved.id)
+            self._supervisor.act(saved, lambda watch, _now: watch.pause())
         return saved
 
     async def async_acknowledge(self, subscription_id: str) -> int:
         """End the reminders of what is active, and return how many alerts that is."""
-        count = self._alerts.acknowledge(self.get(subscription_id).id)
-        await self._alerts.async_save()
+        count = self._supervisor.acknowledge(self.get(subscription_id).id)
+        await self._checkpoint.async_flush()
         return count
 
     async def async_snooze(self, subscription_id: str, seconds: int) -> None:
         """Mute a subscription for a time. 0 ends that."""
-        self._alerts.snooze(self.get(subscription_id).id, seconds)
-        await self._alerts.async_save()
+        self._supervisor.snooze(self.get(subscription_id).id, seconds)
+        await self._checkpoint.async_flush()
 
     async def async_delete(self, subscription_id: str) -> None:
         """Delete a subscription."""
         if not await self._store.async_delete(subscription_id):
             raise UnknownSubscriptionError(subscription_id)
-
-    async def async_rewrite(self, changes_for: Callable[[Subscription], Changes]) -> None:
-        """In one save, make changes that keep each subscription's meaning, and so its dates."""
-
-        def rewrite(subscription: Subscription) -> Record | None:
-            if not (changes := changes_for(subscription)):
-                return None
-            try:
-                record = read_record(subscription.record | _as_stored(changes))
-            except RefusedError as err:
-                _LOGGER.warning("%s could not be kept up to date: %s", subscription.label, err)
-                return None
-            self._alerts.expect_rewrite(Subscription.from_record(record))
-            return record
-
-        await self._store.async_rewrite(rewrite)
 
     async def async_draft(
         self, access: Access, changes: Changes, base: Subscription | None = None
@@ -194,19 +190,35 @@ class SubscriptionManager:
 
     def status(self, subscription: Subscription) -> Status:
         """Return how a subscription is doing."""
-        status = self._queue.statuses.get(subscription.id)
+        if (watch := self._supervisor.watches.get(subscription.id)) is None:
+            return Status()
+        policy, now = watch.policy, self._supervisor.clock.now()
+
+        def if_ahead(moment: float | None) -> float | None:
+            return round(now.wall_at(moment)) if moment and moment > now.steady else None
+
+        alerts = [] if subscription.has_expired(now.wall) else policy.active
         return Status(
-            health=status.health if status else Health(),
-            held_back=status.limiter.held_back if status else 0,
-            is_slowed=self._queue.is_slowed(subscription),
-            missing_targets=[
-                target
-                for target in targets_of(self._hass, subscription, self._options)
-                if not self._target_exists(target)
+            health=watch.health,
+            held_back=policy.limiter.held_back,
+            is_slowed=policy.limiter.slowed_until(now.steady) is not None,
+            active=[
+                ActiveAlert(
+                    entity_id=alert.match.entity_id,
+                    since=alert.began,
+                    is_acknowledged=alert.is_acknowledged,
+                    reminders=alert.reminders,
+                    snoozed_until=if_ahead(alert.snoozed_until),
+                )
+                for alert in sorted(alerts, key=lambda alert: alert.began)
             ],
-            active=self._alerts.active(subscription),
-            snoozed_until=self._alerts.snoozed_until(subscription.id),
+            snoozed_until=if_ahead(policy.state.snoozed_until),
         )
+
+    def missing_targets(self, subscription: Subscription) -> list[str]:
+        """Return the targets of a subscription that do not exist."""
+        targets = targets_of(self._hass, subscription, self._options)
+        return [target for target in targets if not self._target_exists(target)]
 
     def require_targets(self, access: Access, targets: Iterable[str]) -> None:
         """Refuse a target that does not exist, or that the caller may not use."""
@@ -225,7 +237,7 @@ class SubscriptionManager:
             return Match(time.time(), subscription.event_type, briefing=briefing)
         catalog = await Catalog.async_snapshot(access)
         watched = await self._hass.async_add_executor_job(watched_entities, subscription, catalog)
-        return sample_match(access, subscription, watched)
+        return sample_match(access, subscription, catalog, watched)
 
     async def _async_with_ids(
         self, access: Access, changes: Changes, base: Subscription | None
@@ -256,6 +268,7 @@ class SubscriptionManager:
         record = await self._store.async_update(subscription_id, _as_stored(changes))
         if record is None:
             raise UnknownSubscriptionError(subscription_id)
+        await self._supervisor.async_catch_up()
         return Subscription.from_record(record)
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from homeassistant.config_entries import ConfigEntry
 
 from .alerts.loop_guard import LoopGuard
-from .delivery.alerts.api import Alerts
 from .delivery.inbox import Inbox
 from .delivery.queue import DeliveryQueue
 from .manager import SubscriptionManager
 from .options import Options
 from .subscriptions.store import EventSubscriptionStore
+from .watching.supervisor import Supervisor
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Runtime:
     guard: LoopGuard
     inbox: Inbox
     queue: DeliveryQueue
-    alerts: Alerts
+    supervisor: Supervisor
     manager: SubscriptionManager
 
 

@@ -33,7 +33,6 @@ from homeassistant.util.event_type import EventType
 from .common.errors import RefusedError
 from .common.text import in_language
 from .const import DOMAIN, TITLE
-from .delivery.queue import health_signal
 from .home.access import Access
 from .manager import ExpiredError
 from .runtime import ClaudeMcpConfigEntry
@@ -41,6 +40,7 @@ from .subscriptions.models import Subscription
 from .ui.pace import Pace
 from .ui.rows import Rows
 from .ui.switch_attributes import status_attributes
+from .watching.supervisor import health_signal
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from tests.history.past import DAY, Past, at
-from tests.matching.conftest import power
+from tests.watching.conftest import power
 
 __all__ = ["power"]
 

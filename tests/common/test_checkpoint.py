@@ -2,14 +2,17 @@
 
 import json
 
-from custom_components.ha_claude_mcp.common.checkpoint import PENDING_FILE, Checkpoint
+from custom_components.ha_claude_mcp.common.checkpoint import Checkpoint
+from custom_components.ha_claude_mcp.common.storage import FileFormat
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE
 from homeassistant.core import CoreState
+
+PENDING_FILE = FileFormat("pending")
 
 
 async def test_write_during_a_stop_ends_with_the_newest_data_and_no_error(hass, tmp_path, caplog):
     part = {"told": 1}
-    checkpoint = Checkpoint(hass)
+    checkpoint = Checkpoint(hass, PENDING_FILE)
     await checkpoint.async_load()
     checkpoint.add_part(part.copy)
     hass.set_state(CoreState.stopping)

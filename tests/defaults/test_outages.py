@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.matching.conftest import Power
 from tests.watch import DOOR, WITH_MODEL
+from tests.watching.conftest import Power
 
 from .phones import App
 

@@ -8,8 +8,8 @@ from pytest_homeassistant_custom_component.common import MockUser
 from homeassistant.components import persistent_notification
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.core import Context
-from tests.matching.conftest import Power
 from tests.watch import DOOR, WITH_MODEL
+from tests.watching.conftest import Power
 
 from .phones import App
 

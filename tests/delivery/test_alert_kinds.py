@@ -6,11 +6,13 @@ from homeassistant.components.homeassistant.exposed_entities import async_expose
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED
 from homeassistant.core import CoreState
 from homeassistant.helpers import entity_registry as er
-from tests.matching.conftest import Power
+from tests.defaults.phones import App
 from tests.watch import notes_of
+from tests.watching.conftest import Power
 
 ALERT, REMINDER, RESOLVED = "alert", "reminder", "resolved"
 LEVEL, OTHER, GATE = "sensor.level", "sensor.other", "input_boolean.armed"
+SIDEBAR = "notify.persistent_notification"
 KINDS = {
     "change": {"above": 10},
     "while": {"above": 10, "mode": "while"},
@@ -110,23 +112,54 @@ async def test_an_entity_that_is_edited_out_gets_no_all_clear(watch, story):
     assert story.stages == [ALERT]
 
 
-@pytest.mark.parametrize("story", ["while", "all", "silence"], indirect=True)
-async def test_what_meets_an_edited_condition_is_told_anew(watch, story):
+@pytest.mark.parametrize("story", KINDS, indirect=True)
+async def test_an_alert_that_meets_an_edited_condition_carries_on(watch, story):
     await story.subscribe()
     await story.begin()
-    await story.do("update", **{"for_seconds": 900} if story.kind == "silence" else {"above": 15})
+    changes = {"for_seconds": 900} if story.kind == "silence" else {"above": 15}
+    assert "no more reminders" not in notes_of(await story.do("update", **changes))
     await watch.wait(100)
     await story.end()
-    assert story.stages == [ALERT, ALERT, REMINDER, RESOLVED]
+    assert story.stages == [ALERT, REMINDER, RESOLVED]
 
 
-@pytest.mark.parametrize("story", ["change", "crossing"], indirect=True)
-async def test_an_edit_that_ends_an_alert_says_so(watch, story):
+@pytest.mark.parametrize("story", ["change", "while", "all", "crossing"], indirect=True)
+async def test_an_edit_that_ends_an_alert_says_so_and_clears_it(watch, story):
     await story.subscribe()
     await story.begin()
-    assert "no more reminders" in notes_of(await story.do("update", above=15))
+    changes = {"above": 25} | ({"reset_at": 22} if story.kind == "crossing" else {})
+    assert "no more reminders" in notes_of(await story.do("update", **changes))
     await watch.wait(100)
-    assert story.stages == [ALERT]
+    assert story.stages == [ALERT, RESOLVED]
+    assert "ended" in watch.messages[-1]
+
+
+@pytest.mark.parametrize(
+    ("action", "arguments"),
+    [
+        ("update", {"above": 25}),
+        ("update", {"entity_filter": [OTHER]}),
+        ("update", {"event_type": "entity_silent", "for_seconds": 900, "clear": ["above"]}),
+        ("disable", {}),
+        ("delete", {}),
+    ],
+)
+async def test_an_alert_that_is_closed_leaves_the_phone_and_the_sidebar(
+    watch, hass, hass_admin_user, action, arguments
+):
+    app, story = App(hass, hass_admin_user).load(), Story(watch, "change")
+    await story.subscribe(notify=[app.target, SIDEBAR], notify_resolved=False)
+    await story.begin()
+    await watch.wait(100)
+    assert len(watch.shown) == 1
+
+    await story.do(action, **arguments)
+    await watch.wait(100)
+
+    assert story.stages == [ALERT, REMINDER]
+    assert watch.shown == []
+    *_, reminder, command = app.pushes
+    assert command == {"message": "clear_notification", "data": {"tag": reminder["data"]["tag"]}}
 
 
 @pytest.mark.parametrize("once", [False, True])

@@ -6,8 +6,8 @@ from custom_components.ha_claude_mcp.delivery.queue import health_signal
 from homeassistant.core import callback
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
-from tests.matching.conftest import Power
 from tests.watch import DOOR, Phone, notes_of
+from tests.watching.conftest import Power
 
 LIFE = {"to_state": "on", "repeat_seconds": 60, "notify_resolved": True}
 ALERT, REMINDER, RESOLVED = "alert", "reminder", "resolved"
@@ -139,7 +139,7 @@ async def test_a_snooze_does_not_waste_a_once(watch):
 async def test_a_button_applies_to_its_own_message(watch, occurrences):
     subscription_id, doors = await many(watch, 3)
     await set_all(watch, doors, "on")
-    alerts = watch.entry.runtime_data.alerts
+    alerts = watch.entry.runtime_data.supervisor
     assert alerts.acknowledge(subscription_id, occurrences[0].tag) == 1
     alerts.snooze(subscription_id, 90, occurrences[1].tag)
     await watch.wait(60)
@@ -247,9 +247,9 @@ async def test_it_outlasts_a_restart_and_finds_an_end_it_missed(watch, power, st
 
 @pytest.mark.parametrize(
     ("action", "arguments"),
-    [("disable", {}), ("delete", {}), ("update", {"for_seconds": 9999}), ("list", {})],
+    [("disable", {}), ("delete", {}), ("list", {})],
 )
-async def test_a_change_of_meaning_or_expiry_ends_it_quietly(watch, action, arguments):
+async def test_disabling_deleting_or_expiry_ends_it_quietly(watch, action, arguments):
     subscription_id = await opened(watch, expires_at="1m" if action == "list" else None)
     await watch.mcp.manage(action, id=subscription_id, **arguments)
     await watch.wait(120, step=60)

@@ -6,8 +6,9 @@ from random import Random
 import pytest
 
 from custom_components.ha_claude_mcp.alerts.budget import Allowance, PushBudget
-from custom_components.ha_claude_mcp.alerts.limits import RateLimiter
+from custom_components.ha_claude_mcp.alerts.limits import Limits, RateLimiter
 from custom_components.ha_claude_mcp.alerts.match import Match
+from custom_components.ha_claude_mcp.subscriptions.models import Subscription
 
 DAY = 86400
 START = 1e9
@@ -18,7 +19,8 @@ def test_phone_stays_under_its_limit_and_the_quiet_subscription_never_waits(nois
     random, budget, pushes, counted = Random(noisy), PushBudget(), [], 0
 
     def limiter_of(name):
-        return RateLimiter(60, Allowance(budget, name, lambda: ["phone"]))
+        subscription = Subscription(record={}, name=name, event_type="state_changed")
+        return RateLimiter(subscription, Limits(), Allowance(budget, name, lambda: ["phone"]))
 
     limiters = [limiter_of(f"noisy {number}") for number in range(noisy)]
     quiet = limiter_of("quiet")
@@ -30,11 +32,11 @@ def test_phone_stays_under_its_limit_and_the_quiet_subscription_never_waits(nois
             if limiter.next_due is not None and limiter.next_due <= now:
                 batches += limiter.take_due(now)
         match = Match(now, "state_changed", f"sensor.s{random.randrange(12)}")
-        batches += filter(None, [random.choice(limiters).offer(match)])
+        batches += filter(None, [random.choice(limiters).offer(match, now)])
         counted += sum(batch.count for batch in batches)
         pushes += [now] * len(batches)
         if step % (6 * 3600) == 3600:
-            assert quiet.offer(Match(now, "state_changed", "binary_sensor.leak"))
+            assert quiet.offer(Match(now, "state_changed", "binary_sensor.leak"), now)
             pushes.append(now)
 
     busiest = max(bisect_left(pushes, start + DAY) - index for index, start in enumerate(pushes))

@@ -14,7 +14,7 @@ OFFLINE = {"notice": Notice.OFFLINE, "listed": {DOOR: "unavailable"}}
 async def report(watch, subscription_id, **facts):
     runtime = watch.entry.runtime_data
     match = Match(time.time(), "state_changed", **facts)
-    runtime.alerts.receive(runtime.manager.get(subscription_id), match)
+    runtime.supervisor.notify(runtime.manager.get(subscription_id), match)
     await watch.settle()
 
 

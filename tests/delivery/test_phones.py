@@ -16,8 +16,8 @@ from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import Context
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.json import json_bytes
-from tests.matching.conftest import Power
 from tests.watch import DOOR, WITH_MODEL
+from tests.watching.conftest import Power
 
 WINDOW = "binary_sensor.window"
 

@@ -6,8 +6,10 @@ import time
 
 import pytest
 
-from custom_components.ha_claude_mcp.alerts.limits import RateLimiter
+from custom_components.ha_claude_mcp.alerts.limits import Limits, RateLimiter
 from custom_components.ha_claude_mcp.alerts.match import Match
+from custom_components.ha_claude_mcp.common.codec import decode, encode
+from custom_components.ha_claude_mcp.subscriptions.models import Subscription
 from homeassistant.core import CoreState
 from tests.watch import DOOR, WITH_MODEL, notes_of
 
@@ -144,7 +146,8 @@ async def test_follow_up_digest_cooldown_and_health_survive_a_reload(watch):
 def test_limiter_accounts_for_every_match_and_keeps_both_limits(seed):
     rng = random.Random(seed)
     cooldown, entities = rng.choice([0, 5, 60, 600, 86400]), rng.choice([1, 3, 40, 7000])
-    limiter, now, sent = RateLimiter(cooldown), 1e9, []
+    subscription = Subscription(record={}, name="A", event_type="e", cooldown_seconds=cooldown)
+    limiter, now, sent = RateLimiter(subscription, Limits()), 1e9, []
 
     def flush(until):
         while (due := limiter.next_due) is not None and due <= until:
@@ -154,11 +157,10 @@ def test_limiter_accounts_for_every_match_and_keeps_both_limits(seed):
     for number in range(total):
         now += rng.choice([0, 0.01, 0.2, 3])
         flush(now)
-        if batch := limiter.offer(Match(now, "e", f"sensor.s{rng.randrange(entities)}")):
+        if batch := limiter.offer(Match(now, "e", f"sensor.s{rng.randrange(entities)}"), now):
             sent.append((now, batch))
         if number % 400 == 399:
-            stored, limiter = limiter.as_stored(now), RateLimiter(cooldown)
-            limiter.restore(stored)
+            limiter = RateLimiter(subscription, decode(Limits, encode(limiter.lasting(now))))
     flush(float("inf"))
 
     assert (sum(batch.count for _, batch in sent), limiter.held_back) == (total, 0)

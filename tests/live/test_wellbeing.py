@@ -183,8 +183,8 @@ def test_fifty_reloads_leave_nothing_behind(tmp_path):
         assert not unloaded["objects"].keys() & {
             "Runtime",
             "Checkpoint",
-            "StartUp",
-            "EventListener",
+            "Watch",
+            "Supervisor",
             "DeadlineTimer",
             "Inbox",
         }

@@ -3,7 +3,6 @@
 import pytest
 
 from custom_components.ha_claude_mcp.const import DOMAIN
-from homeassistant.components import persistent_notification
 from homeassistant.config_entries import ConfigEntryDisabler
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from tests.watch import DOOR, WITH_MODEL, notes_of
@@ -199,25 +198,3 @@ async def test_switches_come_back_when_a_disabled_service_is_removed_and_added(w
     await watch.wait(60, step=10)
 
     assert hass.states.get(SWITCH).state == "on"
-
-
-@pytest.mark.parametrize("what", ["switch", "service"])
-async def test_one_that_release_0_1_left_disabled_is_told_of_once(watch, hass, what):
-    async def notices_after_a_start():
-        await hass.config_entries.async_setup(watch.entry.entry_id)
-        await watch.settle()
-        notices = persistent_notification._async_get_or_create_notifications(hass)
-        messages = [notice["message"] for notice in notices.values()]
-        persistent_notification.async_dismiss_all(hass)
-        await hass.config_entries.async_unload(watch.entry.entry_id)
-        return messages
-
-    await watch.subscribe()
-    await set_disabled(watch, what, True)
-    await hass.config_entries.async_unload(watch.entry.entry_id)
-    er.async_get(hass).async_update_entity(SWITCH, config_subentry_id=None)
-
-    (notice,) = await notices_after_a_start()
-
-    assert "disabled sends nothing" in notice
-    assert await notices_after_a_start() == []

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from custom_components.ha_claude_mcp.alerts.match import Match
+from custom_components.ha_claude_mcp.alerts.message import CountedMatch, MatchBatch, Message
 from homeassistant.helpers import translation
 from homeassistant.setup import async_setup_component
 from tests.watch import DOOR, WITH_MODEL
@@ -101,7 +102,7 @@ async def test_match_that_began_unseen_says_so(watch, hass, model, language, wor
     subscription = runtime.manager.get(await watch.subscribe(to_state="on"))
     match = Match(time.time(), "state_changed", DOOR, old="off", new="on", began_unseen=True)
 
-    runtime.queue.receive(subscription, match)
+    runtime.queue.send(Message(subscription, MatchBatch.of(CountedMatch.of(match))))
     await watch.settle()
 
     assert '"began":"while Home Assistant was not looking' in model.prompts[0]

@@ -3,6 +3,11 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from ..common.clock import DAY
+
+# What the first briefing covers.
+FIRST_SECONDS = DAY
+
 
 class Part(StrEnum):
     """The parts of a briefing that need the recorder."""

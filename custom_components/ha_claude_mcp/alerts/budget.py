@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..common.storage import StoredData
+from ..common.clock import DAY
 
-_DAY = 86400
 # Until a phone has had the first number of unslowed pushes, a subscription may send the second.
 _SHARES = ((150, 50), (220, 15), (300, 5))
 # For all the slowed subscriptions of a phone together.
 _SLOWED_PER_DAY = 100
+
+
+type SavedPushes = dict[str, list[tuple[float, str, bool]]]
 
 
 class _Push(NamedTuple):
@@ -39,7 +41,7 @@ class _PhoneDay:
         self._unslowed += not push.is_slowed
 
     def forget_old(self, now: float) -> None:
-        while self.pushes and self.pushes[0].time + _DAY <= now:
+        while self.pushes and self.pushes[0].time + DAY <= now:
             push = self.pushes.popleft()
             self._unslowed -= not push.is_slowed
             self._counts[push.subscription_id] -= 1
@@ -52,14 +54,24 @@ class _PhoneDay:
         if self._counts[subscription_id] < share:
             return None
         slowed = sum(count >= share for count in self._counts.values())
-        return self._latest[subscription_id] + _DAY * min(1, slowed / _SLOWED_PER_DAY)
+        return self._latest[subscription_id] + DAY * min(1, slowed / _SLOWED_PER_DAY)
 
 
 class PushBudget:
     """The pushes that each phone has had, by subscription."""
 
-    def __init__(self) -> None:
+    def __init__(self, saved: SavedPushes | None = None) -> None:
         self._days: dict[str, _PhoneDay] = {}
+        for phone, pushes in (saved or {}).items():
+            day = self._days[phone] = _PhoneDay()
+            for push in pushes:
+                day.add(_Push(*push))
+
+    def pushes(self, now: float) -> SavedPushes:
+        """Return the pushes of the last 24 hours, to be stored."""
+        for day in self._days.values():
+            day.forget_old(now)
+        return {phone: list(day.pushes) for phone, day in self._days.items() if day.pushes}
 
     def slowed_until(self, phone: str, subscription_id: str, now: float) -> float | None:
         """Return when a subscription that has used its share may push. None if it has not."""
@@ -71,23 +83,6 @@ class PushBudget:
         day = self._days.setdefault(phone, _PhoneDay())
         is_slowed = day.slowed_until(subscription_id, now) is not None
         day.add(_Push(now, subscription_id, is_slowed))
-
-    def as_stored(self, now: float) -> StoredData:
-        """Return the stored form."""
-        for day in self._days.values():
-            day.forget_old(now)
-        return {
-            phone: [list(push) for push in day.pushes]
-            for phone, day in self._days.items()
-            if day.pushes
-        }
-
-    def restore(self, stored: StoredData) -> None:
-        """Restore what `as_stored` returned."""
-        for phone, pushes in stored.items():
-            day = self._days[phone] = _PhoneDay()
-            for moment, subscription_id, is_slowed in pushes:
-                day.add(_Push(float(moment), subscription_id, is_slowed))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,10 @@
 """Turns one subscription's matches into few messages, and drops none. Time is an argument."""
 
-from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
-from ..common.codec import decode, encode
-from ..common.storage import StoredData
+from ..common.clock import DAY, HOUR
 from ..home.conditions import state_key
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
@@ -24,8 +23,6 @@ _URGENT_PER_DAY = 100
 # How many of one entity's may skip the wait: in an hour or a longer cooldown, and in a day.
 _SKIPS_PER_HOUR = 3
 _SKIPS_PER_DAY = 10
-_HOUR = 3600
-_DAY = 86400
 
 
 class HeldBy(StrEnum):
@@ -37,81 +34,83 @@ class HeldBy(StrEnum):
     PUSH_BUDGET = "a phone's daily pushes"
 
 
+@dataclass(slots=True, kw_only=True)
+class Limits:
+    """What is stored of a limiter. The keys are entities or devices, and the times are steady."""
+
+    # Oldest first.
+    last_sent: dict[str, float] = field(default_factory=dict)
+    # Which of the named states each cooldown has told.
+    told: dict[str, list[str | float]] = field(default_factory=dict)
+    follow_ups: dict[str, CountedMatch] = field(default_factory=dict)
+    digest: dict[str, CountedMatch] = field(default_factory=dict)
+    digest_count: int = 0
+    # When the latest messages went.
+    recent: list[float] = field(default_factory=list)
+    # When urgent messages went past the limits, and when each entity's skipped a wait.
+    let_past: list[float] = field(default_factory=list)
+    skips: dict[str, list[float]] = field(default_factory=dict)
+
+
 class RateLimiter:
     """A cooldown for each entity. Behind it, a cap on messages a minute and on pushes a day."""
 
-    def __init__(self, cooldown: float, allowance: Allowance | None = None) -> None:
-        self._cooldown = cooldown
+    def __init__(
+        self, subscription: Subscription, state: Limits, allowance: Allowance | None = None
+    ) -> None:
+        self._state = state
         self._allowance = allowance
-        self._subscription: Subscription | None = None
-        self._last_sent: dict[str, float] = {}  # Oldest first.
-        # Which of the named states each cooldown has told.
-        self._told: dict[str, list[str | float]] = {}
-        self._follow_ups: dict[str, CountedMatch] = {}
-        self._digest: dict[str, CountedMatch] = {}
-        self._digest_count = 0
-        self._recent: deque[float] = deque(maxlen=MESSAGES_PER_MINUTE)
-        self._is_critical = False
-        # When urgent messages went past the limits, and when each entity's skipped a wait.
-        self._let_past: deque[float] = deque(maxlen=_URGENT_PER_DAY)
-        self._skips: dict[str, list[float]] = {}
         self._paused_until = 0.0
-        self._digest_due = 0.0
         self._is_digest_slowed = False
         self.next_due: float | None = None
-
-    @classmethod
-    def of(cls, subscription: Subscription, allowance: Allowance | None = None) -> RateLimiter:
-        """Return a subscription's limiter."""
-        limiter = cls(subscription.cooldown, allowance)
-        limiter.follow(subscription)
-        return limiter
+        self.follow(subscription)
 
     @property
     def entities_waiting(self) -> int:
         """Return how many entities have matches that wait for their message."""
-        return len(self._digest) + len(self._follow_ups)
+        return len(self._state.digest) + len(self._state.follow_ups)
 
     @property
     def held_back(self) -> int:
         """Return how many matches are waiting for their message."""
-        return self._digest_count + sum(item.count for item in self._follow_ups.values())
+        return self._state.digest_count + sum(
+            item.count for item in self._state.follow_ups.values()
+        )
 
     def follow(self, subscription: Subscription) -> None:
         """Take over a subscription's settings, also for the cooldowns that are under way."""
         self._subscription = subscription
         self._cooldown = subscription.cooldown
-        self._is_critical = subscription.priority == "critical"
+        self._is_critical = subscription.is_critical
         # Its targets may have changed, so `take_due` has to look again.
         self._digest_due = self._next_minute_slot
         self._reschedule()
 
-    def offer(self, match: Match, now: float | None = None) -> MatchBatch | None:
-        """Return the message to send now, or hold the match back. By default, now is its time."""
-        now = match.time if now is None else now
+    def offer(self, match: Match, now: float) -> MatchBatch | None:
+        """Return the message to send now, or hold the match back."""
         item = CountedMatch.of(match)
         key = item.key
         if self.is_paused(now):
-            self._add_to_digest(item.merged_with(self._follow_ups.pop(key, None)))
+            self._add_to_digest(item.merged_with(self._state.follow_ups.pop(key, None)))
             return None
-        is_cooling = key not in self._digest and self._is_cooling(key, now)
+        is_cooling = key not in self._state.digest and self._is_cooling(key, now)
         if self._skips_the_wait(item, now):
             item = item.merged_with(self.withdraw(key))
             self._record_sent([item], now)
             return MatchBatch.of(item)
-        if not is_cooling and key not in self._follow_ups:
+        if not is_cooling and key not in self._state.follow_ups:
             return self._send_or_digest(item, now)
-        item = item.merged_with(self._follow_ups.get(key))
+        item = item.merged_with(self._state.follow_ups.get(key))
         if self._is_untold(item):
-            self._follow_ups.pop(key, None)
+            self._state.follow_ups.pop(key, None)
             return self._send_or_digest(item, now)
-        self._follow_ups[key] = item
-        self._due_by(self._last_sent[key] + self._cooldown)
+        self._state.follow_ups[key] = item
+        self._due_by(self._state.last_sent[key] + self._cooldown)
         return None
 
     def claim(self, now: float, *, gives_way: bool = False) -> float | None:
         """Count a message that is no match, or return when to ask again. A digest may go first."""
-        if self._has_room(now) and not (gives_way and self._digest):
+        if self._has_room(now) and not (gives_way and self._state.digest):
             self._record_sent([], now)
             return None
         if self._is_critical and self._lets_past(now, None):
@@ -130,26 +129,26 @@ class RateLimiter:
 
     def withdraw(self, key: str) -> CountedMatch | None:
         """Take out what waits of an entity."""
-        in_digest = self._digest.pop(key, None)
-        self._digest_count -= in_digest.count if in_digest else 0
-        follow_up = self._follow_ups.pop(key, None)
+        in_digest = self._state.digest.pop(key, None)
+        self._state.digest_count -= in_digest.count if in_digest else 0
+        follow_up = self._state.follow_ups.pop(key, None)
         return follow_up.merged_with(in_digest) if follow_up else in_digest
 
     def is_waiting(self, key: str) -> bool:
         """Tell whether an entity has a match that waits for its message."""
-        return key in self._digest or key in self._follow_ups
+        return key in self._state.digest or key in self._state.follow_ups
 
     def end_cooldown(self, key: str) -> None:
         """Let an entity's next match go at once."""
-        if key in self._last_sent and key not in self._follow_ups:
-            self._last_sent[key] -= self._cooldown
-            self._told.pop(key, None)
+        if key in self._state.last_sent and key not in self._state.follow_ups:
+            self._state.last_sent[key] -= self._cooldown
+            self._state.told.pop(key, None)
 
     def why_held(self, match: Match, now: float) -> HeldBy:
         """Return why `offer` has just held a match back."""
         if self.is_paused(now):
             return HeldBy.SNOOZE
-        if CountedMatch.of(match).key in self._follow_ups:
+        if CountedMatch.of(match).key in self._state.follow_ups:
             return HeldBy.COOLDOWN
         return HeldBy.PUSH_BUDGET if self._is_digest_slowed else HeldBy.RATE_CAP
 
@@ -162,12 +161,16 @@ class RateLimiter:
         batches: list[MatchBatch] = []
         if self.is_paused(now):
             return batches
-        if self._digest and self._has_room(now):
+        if self._state.digest and self._has_room(now):
             digest, items = self._take_digest()
             batches.append(replace(digest, is_slowed=self._is_digest_slowed))
             self._record_sent(items, now)
-        ended = [key for key in self._follow_ups if now >= self._last_sent[key] + self._cooldown]
-        follow_ups = [self._follow_ups.pop(key) for key in ended]
+        ended = [
+            key
+            for key in self._state.follow_ups
+            if now >= self._state.last_sent[key] + self._cooldown
+        ]
+        follow_ups = [self._state.follow_ups.pop(key) for key in ended]
         for item in follow_ups:
             batch = self._send_or_digest(item, now)
             if batch:
@@ -177,48 +180,43 @@ class RateLimiter:
 
     def take_all(self) -> MatchBatch | None:
         """Return everything that is waiting as one message, whatever the limits."""
-        for item in self._follow_ups.values():
+        for item in self._state.follow_ups.values():
             self._add_to_digest(item)
-        self._follow_ups = {}
+        self._state.follow_ups = {}
         self.next_due = None
-        return self._take_digest()[0] if self._digest else None
+        return self._take_digest()[0] if self._state.digest else None
 
-    def as_stored(self, now: float) -> StoredData:
-        """Return the cooldowns and the waiting matches, to be saved."""
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Move an entity's cooldown, and what waits of it, to its new id."""
+        state = self._state
+        tables: list[dict[str, Any]] = [state.last_sent, state.told, state.skips]
+        for table in tables:
+            if old_id in table:
+                table[new_id] = table.pop(old_id)
+        for waiting in (state.follow_ups, state.digest):
+            if old_id in waiting:
+                waiting[new_id] = waiting.pop(old_id).renamed(old_id, new_id)
+
+    def lasting(self, now: float) -> Limits:
+        """Return the state without what has no effect any more, to be stored."""
+        state = self._state
         cooling = {
             key: sent
-            for key, sent in self._last_sent.items()
-            if key in self._follow_ups or now < sent + self._cooldown
+            for key, sent in state.last_sent.items()
+            if key in state.follow_ups or now < sent + self._cooldown
         }
-        return {
-            "last_sent": cooling,
-            "told": {key: list(self._told[key]) for key in cooling if key in self._told},
-            "follow_ups": [encode(item) for item in self._follow_ups.values()],
-            "digest": [encode(item) for item in self._digest.values()],
-            "digest_count": self._digest_count,
-            "recent": [sent for sent in self._recent if self._digest or now < sent + 60],
-            "let_past": [sent for sent in self._let_past if now < sent + _DAY],
-            "skips": {key: times for key, times in self._skips.items() if now < times[-1] + _DAY},
-        }
-
-    def restore(self, stored: StoredData) -> None:
-        """Restore what `as_stored` returned."""
-        self._last_sent = dict(stored["last_sent"])
-        self._told = dict(stored.get("told", {}))
-        self._follow_ups = {
-            item.key: item for item in decode(list[CountedMatch], stored["follow_ups"])
-        }
-        self._digest = {item.key: item for item in decode(list[CountedMatch], stored["digest"])}
-        self._digest_count = stored["digest_count"]
-        self._recent.extend(stored["recent"])
-        self._let_past.extend(stored.get("let_past", ()))
-        self._skips = dict(stored.get("skips", {}))
-        self._digest_due = self._next_minute_slot
-        self._reschedule()
+        return replace(
+            state,
+            last_sent=cooling,
+            told={key: state.told[key] for key in cooling if key in state.told},
+            recent=[sent for sent in state.recent if state.digest or now < sent + 60],
+            let_past=[sent for sent in state.let_past if now < sent + DAY],
+            skips={key: times for key, times in state.skips.items() if now < times[-1] + DAY},
+        )
 
     @property
     def _next_minute_slot(self) -> float:
-        return self._recent[0] + 60 if len(self._recent) == MESSAGES_PER_MINUTE else 0
+        return self._state.recent[0] + 60 if len(self._state.recent) == MESSAGES_PER_MINUTE else 0
 
     def _has_room(self, now: float) -> bool:
         """Tell whether a message may go now, and note when one may if not."""
@@ -232,39 +230,40 @@ class RateLimiter:
         if not (self._is_critical or item.match.is_trouble):
             return False
         key = item.key
-        has_room = not self._digest and self._has_room(now)
-        if has_room and not self._is_cooling(key, now) and key not in self._follow_ups:
+        has_room = not self._state.digest and self._has_room(now)
+        if has_room and not self._is_cooling(key, now) and key not in self._state.follow_ups:
             return False
-        skips = [moment for moment in self._skips.get(key, ()) if now < moment + _DAY]
-        recent = sum(now < moment + max(_HOUR, self._cooldown) for moment in skips)
+        skips = [moment for moment in self._state.skips.get(key, ()) if now < moment + DAY]
+        recent = sum(now < moment + max(HOUR, self._cooldown) for moment in skips)
         if recent >= _SKIPS_PER_HOUR or len(skips) >= _SKIPS_PER_DAY:
             return False
         if not has_room and not self._lets_past(now, key):
             return False
-        self._skips[key] = [*skips, now]
+        self._state.skips[key] = [*skips, now]
         return True
 
     def _lets_past(self, now: float, key: str | None) -> bool:
         """Tell whether an urgent message may go although there is no room, and count it if so."""
-        past = self._let_past
+        past = self._state.let_past
         per_minute = _CRITICAL_PER_MINUTE if self._is_critical else _TROUBLE_PER_MINUTE
         if len(past) >= per_minute and now < past[-per_minute] + 60:
             return False
         # A sensor that flaps must not use up the day for the one that is wet.
-        is_news = key is not None and now >= self._last_sent.get(key, -_DAY) + _DAY
-        if len(past) == _URGENT_PER_DAY and now < past[0] + _DAY and not is_news:
+        is_news = key is not None and now >= self._state.last_sent.get(key, -DAY) + DAY
+        if len(past) == _URGENT_PER_DAY and now < past[0] + DAY and not is_news:
             return False
         past.append(now)
+        del past[:-_URGENT_PER_DAY]
         return True
 
     def _is_cooling(self, key: str, now: float) -> bool:
-        sent = self._last_sent.get(key)
+        sent = self._state.last_sent.get(key)
         return sent is not None and self._cooldown > 0 and now < sent + self._cooldown
 
     def _named_state(self, item: CountedMatch) -> str | float | None:
         """Return a match's state, if `to_state` names it."""
         subscription, match = self._subscription, item.match
-        if match.new is None or subscription is None or not subscription.to_state:
+        if match.new is None or not subscription.to_state:
             return None
         # With no class at hand, a binary sensor's word is not found. Its two states do as well.
         entity_id = match.entity_id or ""
@@ -276,11 +275,15 @@ class RateLimiter:
     def _is_untold(self, item: CountedMatch) -> bool:
         """Tell whether a match brings news that cannot wait: a jam, after an unlocking."""
         state = self._named_state(item)
-        return state is not None and item.key in self._told and state not in self._told[item.key]
+        return (
+            state is not None
+            and item.key in self._state.told
+            and state not in self._state.told[item.key]
+        )
 
     def _send_or_digest(self, item: CountedMatch, now: float) -> MatchBatch | None:
-        has_room = not self._digest and self._has_room(now)
-        may_pass = self._is_critical and item.key not in self._digest
+        has_room = not self._state.digest and self._has_room(now)
+        may_pass = self._is_critical and item.key not in self._state.digest
         if has_room or (may_pass and self._lets_past(now, item.key)):
             self._record_sent([item], now)
             return MatchBatch.of(item)
@@ -288,39 +291,42 @@ class RateLimiter:
         return None
 
     def _add_to_digest(self, item: CountedMatch) -> None:
-        self._digest_count += item.count
-        has_place = len(self._digest) < _MAX_DIGEST_ENTITIES * (2 if item.match.is_trouble else 1)
-        if item.key in self._digest or has_place:
-            self._digest[item.key] = item.merged_with(self._digest.get(item.key))
+        self._state.digest_count += item.count
+        has_place = len(self._state.digest) < _MAX_DIGEST_ENTITIES * (
+            2 if item.match.is_trouble else 1
+        )
+        if item.key in self._state.digest or has_place:
+            self._state.digest[item.key] = item.merged_with(self._state.digest.get(item.key))
         self._due_by(self._digest_due)
 
     def _take_digest(self) -> tuple[MatchBatch, list[CountedMatch]]:
         # After trouble, what happened once is more likely to matter than what made the noise.
         items = sorted(
-            self._digest.values(), key=lambda item: (not item.match.is_trouble, item.count)
+            self._state.digest.values(), key=lambda item: (not item.match.is_trouble, item.count)
         )
-        batch = gathered(items, self._digest_count)
-        self._digest = {}
-        self._digest_count = 0
+        batch = gathered(items, self._state.digest_count)
+        self._state.digest = {}
+        self._state.digest_count = 0
         return batch, items
 
     def _record_sent(self, items: list[CountedMatch], now: float) -> None:
-        self._recent.append(now)
+        self._state.recent.append(now)
+        del self._state.recent[:-MESSAGES_PER_MINUTE]
         if self._allowance:
             self._allowance.record(now)
         for item in items:
-            told = self._told.pop(item.key, [])
+            told = self._state.told.pop(item.key, [])
             if (state := self._named_state(item)) is not None:
                 goes_on = self._is_cooling(item.key, now) and state not in told
-                self._told[item.key] = [*told, state] if goes_on else [state]
-            self._last_sent.pop(item.key, None)
-            self._last_sent[item.key] = now
-        while len(self._last_sent) > _MAX_COOLING_ENTITIES:
-            oldest = next(iter(self._last_sent))
-            del self._last_sent[oldest]
-            self._told.pop(oldest, None)
-            self._skips.pop(oldest, None)
-            if waiting := self._follow_ups.pop(oldest, None):
+                self._state.told[item.key] = [*told, state] if goes_on else [state]
+            self._state.last_sent.pop(item.key, None)
+            self._state.last_sent[item.key] = now
+        while len(self._state.last_sent) > _MAX_COOLING_ENTITIES:
+            oldest = next(iter(self._state.last_sent))
+            del self._state.last_sent[oldest]
+            self._state.told.pop(oldest, None)
+            self._state.skips.pop(oldest, None)
+            if waiting := self._state.follow_ups.pop(oldest, None):
                 self._add_to_digest(waiting)
 
     def _due_by(self, moment: float) -> None:
@@ -329,7 +335,7 @@ class RateLimiter:
 
     def _reschedule(self) -> None:
         self.next_due = None
-        if self._digest:
+        if self._state.digest:
             self._due_by(self._digest_due)
-        for key in self._follow_ups:
-            self._due_by(self._last_sent[key] + self._cooldown)
+        for key in self._state.follow_ups:
+            self._due_by(self._state.last_sent[key] + self._cooldown)

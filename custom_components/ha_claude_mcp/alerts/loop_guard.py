@@ -7,6 +7,7 @@ automation does in answer is real, and is told unless it repeats the chain of me
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+import re
 import time
 from typing import Any
 
@@ -14,6 +15,7 @@ from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED
 from homeassistant.core import Context, Event
 from homeassistant.util.limited_size_dict import LimitedSizeDict
 
+from ..const import DOMAIN
 from .match import Chain, Match
 
 _MAX_CONTEXTS = 10_000
@@ -21,6 +23,7 @@ _MAX_CONTEXTS = 10_000
 _MOST_ROUNDS = 2
 _LONGEST_CHAIN = 4
 _ECHO_SECONDS = 2
+_SIDEBAR_ID = re.compile(rf"{DOMAIN}_(.+)_\d+")
 _TELEGRAM_SENT = "telegram_sent"
 
 
@@ -69,6 +72,11 @@ class LoopGuard:
         if parent and context.id not in self._contexts:
             self._contexts[context.id] = False, parent[1]
         return self._contexts.get(context.id, (False, ()))[1]
+
+    def chain_of_run(self, context: Context, notification_id: str | None) -> Chain:
+        """Return the messages that led to a run, which one in the sidebar may have set off."""
+        ours = _SIDEBAR_ID.fullmatch(notification_id or "")
+        return self.chain_after(ours[1]) if ours else self.chain_of(context)
 
     def chain_after(self, subscription_id: str) -> Chain:
         """Return the chain of whatever answers a subscription's message."""

@@ -46,3 +46,8 @@ class Match:
     due_at: float | None = None
     # Only for the loop guard.
     chain: Chain = field(default=(), metadata=NOT_STORED)
+
+    @property
+    def key(self) -> str:
+        """Return what its alert goes by: its entity, or nothing if it is of no one entity."""
+        return self.entity_id or ""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from ..common.replies import count_fitting
+from ..subscriptions.models import Subscription
 from .match import Match
 
 # For one occurrence.
@@ -34,6 +35,12 @@ class CountedMatch:
         """Return the device or entity that the cooldown applies to."""
         return self.match.device_id or self.match.entity_id or ""
 
+    def renamed(self, old_id: str, new_id: str) -> CountedMatch:
+        """Return this with an entity under its new id."""
+        if self.match.entity_id != old_id:
+            return self
+        return replace(self, match=replace(self.match, entity_id=new_id))
+
     def merged_with(self, earlier: CountedMatch | None) -> CountedMatch:
         """Return this match with an earlier one's count added."""
         if earlier is None:
@@ -59,12 +66,7 @@ class MatchBatch:
 
     def renamed(self, old_id: str, new_id: str) -> MatchBatch:
         """Return this with an entity under its new id."""
-        items = [
-            replace(item, match=replace(item.match, entity_id=new_id))
-            if item.match.entity_id == old_id
-            else item
-            for item in self.items
-        ]
+        items = [item.renamed(old_id, new_id) for item in self.items]
         others = [new_id if item == old_id else item for item in self.others]
         return replace(self, items=items, others=others)
 
@@ -119,3 +121,15 @@ class Occurrence:
     began: float
     # How many reminders have gone, counting this one.
     reminders: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """What a watch hands to delivery."""
+
+    subscription: Subscription
+    batch: MatchBatch
+    # None if the subscription has no reminders and no all-clear.
+    occurrence: Occurrence | None = None
+    # When the same thing matched in the hours before.
+    earlier: list[float] = field(default_factory=list)

@@ -9,7 +9,7 @@ import time
 from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
-from ..alerts.briefing import Blind, Briefing, Fact, Part, Section
+from ..alerts.briefing import FIRST_SECONDS, Blind, Briefing, Fact, Part, Section
 from ..common.errors import RefusedError
 from ..history.api import Window, on_tick
 from ..home.access import Access
@@ -24,7 +24,6 @@ from .guards import Weight, present_facts
 
 _LOGGER = logging.getLogger(__name__)
 
-FIRST_SECONDS = 86400
 # What fits a phone.
 _MOST_ATTENTION = 5
 _MOST_FACTS = 3

@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Callable
 from datetime import datetime
 import logging
+from typing import Protocol
 
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE
 from homeassistant.core import CALLBACK_TYPE, Event, HassJob, HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.event import async_call_later
 
+from .codec import DAMAGE
 from .storage import FileFormat, MigratingStore, StoredData
 
 _LOGGER = logging.getLogger(__name__)
@@ -20,16 +22,26 @@ LATER_SECONDS = 900
 _PAUSE_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 16
 
-# Versions 1.2 and 1.3 only add keys. Whoever reads one allows for its absence.
-PENDING_FILE = FileFormat("pending", migrations={(1, 2): dict, (1, 3): dict})
+
+class Saver(Protocol):
+    """How soon a change has to be on disk."""
+
+    def save_now(self) -> None:
+        """Write as soon as the event that is being handled is over."""
+
+    def save_soon(self) -> None:
+        """Write within a second."""
+
+    def save_later(self) -> None:
+        """Write within a quarter of an hour."""
 
 
 class Checkpoint:
     """Writes all its parts at once, as early as the most urgent request asks."""
 
-    def __init__(self, hass: HomeAssistant) -> None:
+    def __init__(self, hass: HomeAssistant, file_format: FileFormat) -> None:
         self._hass = hass
-        self._store = MigratingStore(hass, PENDING_FILE)
+        self._store = MigratingStore(hass, file_format)
         self._parts: list[Callable[[], StoredData]] = []
         self._lock = asyncio.Lock()
         self._is_changed = False
@@ -55,7 +67,7 @@ class Checkpoint:
         except (HomeAssistantError, OSError) as err:
             _LOGGER.warning("%s cannot be read, and is left as it is: %s", self._store.key, err)
             return
-        except (AttributeError, KeyError, TypeError, ValueError) as err:
+        except DAMAGE as err:
             self._log_damage(err)
         self._may_write = True
         self._stop_listening = self._hass.bus.async_listen(
@@ -67,7 +79,7 @@ class Checkpoint:
         try:
             if self.stored:
                 read(self.stored)
-        except (AttributeError, KeyError, TypeError, ValueError) as err:
+        except DAMAGE as err:
             self._log_damage(err)
 
     def add_part(self, get_data: Callable[[], StoredData]) -> None:

@@ -13,6 +13,8 @@ from functools import cache
 from types import NoneType
 from typing import Any, TypeAliasType, Union, cast, get_args, get_origin, get_type_hints
 
+from .text import Typed
+
 # The metadata of a field that is not stored: `field(default=0, metadata=NOT_STORED)`.
 NOT_STORED = {"stored": False}
 # What `decode` raises for data of the wrong shape.
@@ -66,6 +68,8 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
         return _union_decoder(get_args(kind))
     if get_origin(kind):
         return _collection_decoder(get_origin(kind), get_args(kind))
+    if kind is str:
+        return lambda data: Typed.from_stored(data if isinstance(data, list) else _plain(str, data))
     if hasattr(kind, "from_stored"):
         return lambda data: kind.from_stored(data)
     if is_dataclass(kind):
@@ -76,8 +80,9 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
 def _union_decoder(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
     """Besides plain types, a union may have one other, which comes first."""
     plain = tuple(item for item in choices if item in _PLAIN)
-    fallback = float if float in choices else choices[0]
-    return lambda data: data if isinstance(data, plain) else _decoder(fallback)(data)
+    if float in plain:
+        plain += (int,)
+    return lambda data: data if isinstance(data, plain) else _decoder(choices[0])(data)
 
 
 def _collection_decoder(origin: Any, parts: tuple[Any, ...]) -> Callable[[Any], Any]:

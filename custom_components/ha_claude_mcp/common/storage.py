@@ -11,6 +11,7 @@ from homeassistant.helpers.storage import Store
 from homeassistant.util.file import WriteError
 
 from ..const import DOMAIN
+from .codec import DAMAGE
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -116,7 +117,7 @@ class GuardedFile:
         except (HomeAssistantError, OSError) as err:
             self._may_write = False
             _LOGGER.warning("%s cannot be read, and is left as it is: %s", self._store.key, err)
-        except (AttributeError, KeyError, TypeError, ValueError) as err:
+        except DAMAGE as err:
             _LOGGER.warning("%s is damaged, and starts afresh: %r", self._store.key, err)
 
     async def async_write(self, data: StoredData) -> bool:

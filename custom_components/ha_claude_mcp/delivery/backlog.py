@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ..alerts.match import Notice
 from ..alerts.message import Stage
-from .alerts.book import goes_stale
+from ..alerts.policy import goes_stale
 from .current import Present
 from .notification import Notification
 
@@ -19,7 +19,7 @@ def is_too_old(notification: Notification, present: Present) -> bool:
     seconds = _URGENT_GIVE_UP_SECONDS if is_kept else GIVE_UP_SECONDS
     if notification.seconds_tried < seconds or present.active_alerts(notification):
         return False
-    return present.still_offline(notification.batch.first_match) is None
+    return present.still_offline(notification) is None
 
 
 def outdated(waiting: Iterable[Notification], present: Present) -> Iterator[Notification]:
@@ -66,6 +66,6 @@ def _has_gone_stale(message: Notification, present: Present) -> bool:
     if message.stage is Stage.RESOLVED:
         return present.still_clear(message) is None
     if batch.first_match.notice is Notice.OFFLINE:
-        return present.still_offline(batch.first_match) is None
+        return present.still_offline(message) is None
     can_go_stale = all(goes_stale(subscription, item.match) for item in batch.items)
     return can_go_stale and present.updated(subscription, batch).has_ended

@@ -73,6 +73,11 @@ class Notification:
         return self.occurrence.stage if self.occurrence else Stage.ALERT
 
     @property
+    def time(self) -> float:
+        """Return when what it says was so. A reminder is about its own time."""
+        return self.created_at if self.stage is Stage.REMINDER else self.batch.first_match.time
+
+    @property
     def is_urgent(self) -> bool:
         """Tell whether this is of trouble, or of a critical subscription."""
         return self.subscription.priority == "critical" or self.batch.has_trouble

@@ -159,12 +159,12 @@ class Outboxes:
     def _offline_for(self, target: str) -> list[str]:
         """Return the entities whose drop-out is an active alert for a target."""
         entity_ids: list[str] = []
-        for book in self._present.books.values():
-            if names_a_gap(book.subscription) and any(
+        for watch in self._present.watches.values():
+            if names_a_gap(watch.subscription) and any(
                 target in self._targets.expand(item)
-                for item in targets_of(self._hass, book.subscription, self._options)
+                for item in targets_of(self._hass, watch.subscription, self._options)
             ):
-                entity_ids += filter(None, (alert.key for alert in book.active))
+                entity_ids += filter(None, (alert.key for alert in watch.policy.active))
         return entity_ids
 
     def _drop_replaced(self, outbox: Outbox, sent: Notification) -> None:

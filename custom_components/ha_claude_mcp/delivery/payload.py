@@ -105,7 +105,12 @@ class PushDetails:
 def occurrence_key(notification: Notification) -> str | None:
     """Return what an alert shares with its reminders and its all-clear."""
     occurrence = notification.occurrence
-    return _digest(notification.subscription.id, occurrence.tag) if occurrence else None
+    return tag_key(notification.subscription.id, occurrence.tag) if occurrence else None
+
+
+def tag_key(subscription_id: str, tag: str) -> str:
+    """Return what a phone and the sidebar know an alert by."""
+    return _digest(subscription_id, tag)
 
 
 def message_key(notification: Notification) -> str:

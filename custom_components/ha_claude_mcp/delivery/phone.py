@@ -19,14 +19,13 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.aiohttp_client import async_get_clientsession
 from homeassistant.helpers.dispatcher import async_dispatcher_send
-from homeassistant.util import slugify
 
 from ..common.storage import StoredData
 from ..common.text import Text
+from ..home.phones import MOBILE_APP, service_of
 from .calls import RateLimitedError
 from .providers import provider_of
 
-MOBILE_APP = "mobile_app"
 # Core waits 10 s for a local push to be confirmed, and then 10 s for the push service.
 PUSH_SECONDS = 25
 _CONFIRM_SECONDS = 12
@@ -112,11 +111,6 @@ def find_phone(hass: HomeAssistant, target: str) -> ConfigEntry | None:
         if target == service_of(phone) and webhook_id in (None, phone.data.get("webhook_id")):
             return phone
     return None
-
-
-def service_of(phone: ConfigEntry) -> str:
-    """Return the name of a phone's public service."""
-    return "notify." + slugify(f"{MOBILE_APP}_{phone.data.get('device_name')}")
 
 
 def is_apple(phone: ConfigEntry) -> bool:

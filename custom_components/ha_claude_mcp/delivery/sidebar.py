@@ -96,7 +96,7 @@ class Sidebar:
         tag = _fallback_tag(notification) if is_fallback else occurrence_key(notification)
         unread = _Unread(
             title=notification.subscription.name,
-            time=notification.batch.first_match.time,
+            time=notification.time,
             versions=[_for_all(text)] if is_named else versions_of(self._hass, notification, text),
             shown=0,
         )
@@ -114,6 +114,12 @@ class Sidebar:
         """Dismiss what stood in for a message, or for an earlier one of its alert."""
         notification_id = self._id_with(_fallback_tag(notification))
         if notification_id and self._unread[notification_id].get("is_fallback"):
+            persistent_notification.async_dismiss(self._hass, notification_id)
+
+    @callback
+    def dismiss(self, tag: str) -> None:
+        """Dismiss the message with a tag, if it shows."""
+        if notification_id := self._id_with(tag):
             persistent_notification.async_dismiss(self._hass, notification_id)
 
     def _id_with(self, tag: str | None) -> str | None:

@@ -11,6 +11,7 @@ from homeassistant.helpers import entity_registry as er
 from ..alerts.loop_guard import LoopGuard
 from ..common.text import Text
 from ..home.access import Access
+from ..home.phones import MOBILE_APP, service_of
 from ..options import Options
 from ..subscriptions.models import Subscription
 from ..wording.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
@@ -25,16 +26,7 @@ from .calls import (
 )
 from .groups import Payload, with_defaults
 from .payload import PushDetails, fit
-from .phone import (
-    MOBILE_APP,
-    PUSH_SECONDS,
-    SpentDays,
-    async_push,
-    find_phone,
-    is_apple,
-    phone_targets,
-    service_of,
-)
+from .phone import PUSH_SECONDS, SpentDays, async_push, find_phone, is_apple, phone_targets
 from .providers import provider_of
 
 BUILT_IN = groups.BUILT_IN
@@ -131,6 +123,16 @@ class Targets:
         if is_service:
             return await self._async_send_to_service(subscription_id, name, title, text, defaults)
         return await self._async_send_to_entity(subscription_id, name, title, text)
+
+    async def async_clear(self, target: str, tag: str, subscription_id: str) -> None:
+        """Remove a message from a target, if that is a phone. Raises CallFailedError."""
+        name, _ = groups.resolve(self._hass, target)
+        if (phone := find_phone(self._hass, name)) and find_phone(
+            self._hass, service_of(phone)
+        ) is phone:
+            # The app takes this text as a command. A failure need not be known.
+            payload = {"message": "clear_notification", "data": {"tag": tag}}
+            await self._async_call(subscription_id, name, service_of(phone), payload)
 
     async def _async_push(
         self, subscription_id: str, target: str, phone: ConfigEntry, payload: Payload

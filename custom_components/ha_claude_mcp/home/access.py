@@ -7,6 +7,7 @@ from homeassistant.auth.models import User
 from homeassistant.auth.permissions.const import POLICY_READ
 from homeassistant.components.homeassistant.exposed_entities import async_should_expose
 from homeassistant.core import HomeAssistant, valid_entity_id
+from homeassistant.helpers import entity_registry as er
 
 from ..common.errors import RefusedError
 from ..common.text import Text
@@ -18,6 +19,12 @@ def is_exposed(hass: HomeAssistant, entity_id: str) -> bool:
     """Tell whether an entity is exposed to Assist."""
     # Core stores a setting for any id that it is asked about, so ask only about real ones.
     return hass.states.get(entity_id) is not None and async_should_expose(hass, ASSIST, entity_id)
+
+
+def is_hidden(hass: HomeAssistant, entity_id: str) -> bool:
+    """Tell whether an entity is known not to be exposed. One that has yet to load may be."""
+    is_real = hass.states.get(entity_id) or er.async_get(hass).async_is_registered(entity_id)
+    return bool(is_real) and not async_should_expose(hass, ASSIST, entity_id)
 
 
 @dataclass(frozen=True, slots=True)

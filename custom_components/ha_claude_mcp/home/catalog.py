@@ -43,7 +43,14 @@ def area_of(hass: HomeAssistant, entity_id: str) -> ar.AreaEntry | None:
 class Catalog:
     """Finds listings by name, and suggests some for a wrong one."""
 
-    def __init__(self, listings: Iterable[Listing], places: Iterable[Group] = ()) -> None:
+    def __init__(
+        self,
+        listings: Iterable[Listing],
+        places: Iterable[Group] = (),
+        temperature_unit: str | None = None,
+    ) -> None:
+        # The home's, in which thermostats give their temperatures.
+        self.temperature_unit = temperature_unit
         self.listings = {listing.id: listing for listing in listings}
         # Areas, floors and labels that the caller may know of even if they hold nothing.
         self.places = tuple(places)
@@ -60,7 +67,8 @@ class Catalog:
             readable = (s for s in batch if reads_everything or access.may_read(s.entity_id))
             listings += map(lister.listing, readable)
             await asyncio.sleep(0)
-        return cls(listings, lister.places.values() if reads_everything else ())
+        places = lister.places.values() if reads_everything else ()
+        return cls(listings, places, access.hass.config.units.temperature_unit)
 
     @cached_property
     def selectable(self) -> list[Listing]:

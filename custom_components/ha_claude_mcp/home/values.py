@@ -1,6 +1,7 @@
 """Reads an entity's state or attribute, live or recorded."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from homeassistant.const import (
@@ -30,11 +31,12 @@ class Reading(Protocol):
         """Return the attributes."""
 
 
-class SavedReading(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class SavedReading:
     """A reading that is not in the state machine."""
 
     state: str
-    attributes: Mapping[str, Any]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
 
 
 def value_of(reading: Reading | None, attribute: str | None) -> str:
@@ -74,7 +76,11 @@ class ValueReader(NamedTuple):
 
     def of_state(self, state: State | None) -> Value:
         """Return an entity's value now."""
-        return self.of_row(state.entity_id, state.state, state.attributes) if state else NO_VALUE
+        return self.of_reading(state.entity_id if state else "", state)
+
+    def of_reading(self, entity_id: str, reading: Reading | None) -> Value:
+        """Return the value in a reading."""
+        return self.of_row(entity_id, reading.state, reading.attributes) if reading else NO_VALUE
 
     def of_row(self, entity_id: str, state: str, attributes: Mapping[str, Any]) -> Value:
         """Return the value in a state with its attributes."""

@@ -156,7 +156,7 @@ class FaultFinder:
                 found.setdefault(kind, []).extend(patterns)
         if subscription.camera and self._fault_of(subscription.camera):
             found[FaultKind.CAMERA_MISSING] = [subscription.camera]
-        if missing_targets := self._manager.status(subscription).missing_targets:
+        if missing_targets := self._manager.missing_targets(subscription):
             found[FaultKind.TARGET_MISSING] = missing_targets
         return [
             Fault(subscription, kind, list(dict.fromkeys(items))) for kind, items in found.items()

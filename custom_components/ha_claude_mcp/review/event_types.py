@@ -9,10 +9,9 @@ from ..common.errors import nearest, quote
 from ..common.text import EventType, Text
 from ..const import EVENT_NOTIFICATION
 from ..delivery.activity import EVENT_ACTIVITY
-from ..matching.failures import FAILURE_KEYS
-from ..matching.failures_source import can_observe_runs
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
+from ..watching.failed_runs import FAILURE_KEYS, can_observe_runs
 
 _RUN_KEYS = ("item_id", "run_id") if (MAJOR_VERSION, MINOR_VERSION) > (2026, 10) else ()
 _DATA_KEYS = {

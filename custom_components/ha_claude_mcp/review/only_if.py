@@ -28,16 +28,18 @@ def states_of(operand: Operand, catalog: Catalog) -> list[State]:
     return [state for state in states if state and not holds_a_secret(state)]
 
 
-def holds_now(condition: Condition, catalog: Catalog) -> bool:
-    """Tell whether a condition is met by the states in a catalog."""
+def evaluate_now(condition: Condition, catalog: Catalog) -> Evaluator:
+    """Judge a condition by the states in a catalog."""
     evaluator = Evaluator(condition)
     if other := condition.other:
         for state in states_of(other, catalog):
-            evaluator.set_right(ValueReader(other.attribute, None).of_state(state))
-    reader = ValueReader(condition.left.attribute, None)
+            evaluator.set_right(
+                ValueReader(other.attribute, catalog.temperature_unit).of_state(state)
+            )
+    reader = ValueReader(condition.left.attribute, catalog.temperature_unit)
     for state in states_of(condition.left, catalog):
         evaluator.set_left(state.entity_id, reader.of_state(state))
-    return evaluator.holds
+    return evaluator
 
 
 def condition_mistakes(condition: Condition, catalog: Catalog) -> Iterator[str]:
@@ -53,10 +55,10 @@ def condition_mistakes(condition: Condition, catalog: Catalog) -> Iterator[str]:
         yield Text(
             "condition.cannot_hold", reason=missing, hint=_suggestions(operand.items[0], catalog)
         )
-    if obstacle := comparison_obstacle(condition, sides, temperature_unit=None):
+    if obstacle := comparison_obstacle(condition, sides, temperature_unit=catalog.temperature_unit):
         yield Text("condition.prefixed", note=obstacle)
     else:
-        mistakes = likely_mistakes(condition, sides, temperature_unit=None)
+        mistakes = likely_mistakes(condition, sides, temperature_unit=catalog.temperature_unit)
         yield from (Text("condition.prefixed", note=note) for note in mistakes)
     if isinstance(condition.right, str) and condition.right.lower() in catalog.listings:
         yield Text("condition.entity_as_text", operator=condition.operator, right=condition.right)

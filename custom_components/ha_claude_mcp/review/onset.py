@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 import time
 
 from homeassistant.core import State
@@ -11,7 +10,6 @@ from homeassistant.util import dt as dt_util
 from ..common.text import EntityId, Text, listed
 from ..home.catalog import Catalog
 from ..home.conditions import GAP_STATES
-from ..matching.conditions import is_in_hours, why_blocked
 from ..subscriptions.criteria import Criteria, is_met_by, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
@@ -21,7 +19,7 @@ from ..subscriptions.triggers import (
     CheckTrigger,
     SituationTrigger,
 )
-from .only_if import holds_now
+from .only_if import evaluate_now
 
 RUNNING_WATTS = 100
 _IDLE_UNDER = {"W": RUNNING_WATTS, "kW": RUNNING_WATTS / 1000, "A": 1}
@@ -69,8 +67,10 @@ def onset_notes(subscription: Subscription, states: list[State], catalog: Catalo
     elif isinstance(trigger, BriefingTrigger):
         yield from _next_briefing(subscription, len(states))
     elif isinstance(trigger, SituationTrigger):
-        holds = partial(holds_now, catalog=catalog)
-        if not why_blocked(subscription, time.time(), dt_util.get_default_time_zone(), holds):
+        is_in_hours = subscription.is_in_hours(time.time(), dt_util.get_default_time_zone())
+        if is_in_hours and all(
+            evaluate_now(item, catalog).holds for item in subscription.conditions
+        ):
             yield from _situation(subscription, states, of_all=trigger.of_all)
     elif subscription.watches_states and (holding := _holding(subscription, states)):
         trouble = [state.entity_id for state in states if _is_told_now(subscription, state)]
@@ -105,7 +105,7 @@ def _next_time(subscription: Subscription) -> tuple[float, str]:
     due = time.time()
     for _ in range(_DAYS_AHEAD * len(subscription.at)):
         due = daily.next_after(due, zone)
-        if is_in_hours(subscription, due, zone):
+        if subscription.is_in_hours(due, zone):
             break
     local = datetime.fromtimestamp(due, zone)
     return due, _DAY_NAMES[local.weekday()] + f" {local:%Y-%m-%d %H:%M}"

@@ -1,4 +1,4 @@
-"""Replays the last week through the code that decides and limits messages live."""
+"""Says how often a subscription would have fired in the last week, and what is not known."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,9 +7,10 @@ import time
 
 from homeassistant.util import dt as dt_util
 
-from ..alerts.budget import Allowance
 from ..alerts.match import Match
+from ..alerts.message import Stage
 from ..alerts.redaction import redact_match
+from ..common.clock import DAY
 from ..common.errors import RefusedError, clip
 from ..common.text import EntityId, IsoTime, Text, listed
 from ..history.api import MAX_ENTITIES, Budget, Target, Window, async_commit, async_read, on_tick
@@ -18,34 +19,20 @@ from ..home.conditions import GAP_STATES
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
     AUTOMATION_FAILED,
-    ChangeTrigger,
     CheckTrigger,
-    CrossingTrigger,
     EventTrigger,
     SituationTrigger,
 )
+from .obstacles import obstacle_to
 from .past_conditions import past_conditions
+from .past_failures import async_kept_failures
 from .recorded import Coverage, RecordedPast
-from .replays.base import Replay, Setting
-from .replays.changes import ChangeReplay
-from .replays.checks import CheckReplay
-from .replays.events import EventReplay
-from .replays.failures import async_kept_failures
-from .replays.messages import MessageCount
-from .replays.obstacles import obstacle_to
-from .replays.situations import SituationReplay
+from .replay import RecordedHome, Replay, Tally
 from .report import Review
 
 _DAYS = 7
 # Data that begins this much after the window does is worth no note.
 _SLACK_SECONDS = 60
-_REPLAYS: dict[type, type[Replay]] = {
-    ChangeTrigger: ChangeReplay,
-    CrossingTrigger: SituationReplay,
-    SituationTrigger: SituationReplay,
-    CheckTrigger: CheckReplay,
-    EventTrigger: EventReplay,
-}
 
 
 @dataclass(slots=True)
@@ -72,7 +59,7 @@ async def async_preview(
     watched = _watched(subscription, review)
     conditions = past_conditions(subscription, review.catalog)
     end = on_tick(time.time() + 0.001)
-    window = Window(on_tick(end - _DAYS * 86400), end, dt_util.get_default_time_zone())
+    window = Window(on_tick(end - _DAYS * DAY), end, dt_util.get_default_time_zone())
     notes = review.notes + await async_commit(hass)
     failures = None
     if subscription.event_type == AUTOMATION_FAILED:
@@ -83,24 +70,21 @@ async def async_preview(
     # A check asks what had held before it.
     lead = subscription.for_seconds if isinstance(subscription.trigger, CheckTrigger) else 0
 
-    def replay_past(budget: Budget) -> tuple[MessageCount, Coverage, bool]:
+    def replay_past(budget: Budget) -> tuple[Tally, Coverage, bool]:
         past = RecordedPast(budget, subscription, watched, conditions, window.start - lead, end)
         coverage = past.coverage()
-        count = MessageCount(
-            subscription, Allowance.of_an_unused_phone() if pushes_to_phone else None
-        )
-        setting = Setting(
-            subscription=subscription,
-            traits_of=review.catalog.traits,
+        start = min(max(window.start, coverage.watched_from), end)
+        home = RecordedHome(
             zone=window.zone,
-            count=count,
-            start=min(max(window.start, coverage.watched_from), end),
-            end=end,
+            temperature_unit=hass.config.units.temperature_unit,
+            traits_of=review.catalog.traits,
             outages=coverage.outages,
+            counts_from=start,
         )
-        replay = _REPLAYS[type(subscription.trigger)](setting)
-        replay.run(past.events(failures.events if failures else ()))
-        return count, coverage, replay.had_a_chance
+        replay = Replay(subscription, home, window.start - lead, has_phone=pushes_to_phone)
+        replay.run(past.events(failures.events if failures else ()), end)
+        chance = replay.watch.trigger.first_chance(start) if replay.watch.trigger else None
+        return home.tally, coverage, chance is not None and chance < end
 
     count, coverage, had_a_chance = await async_read(hass, replay_past)
     preview = Preview(notes=notes, window=(window.start, end))
@@ -118,7 +102,7 @@ async def async_preview(
         return preview
     notes[:0] = [*doubts, *_count_notes(subscription, count)]
     preview.matches = count.matches
-    preview.messages = count.messages
+    preview.messages = count.messages.total()
     preview.examples = [redact_match(hass, match, access.may_read) for match in count.examples]
     return preview
 
@@ -156,14 +140,14 @@ def _coverage_notes(
             yield Text("preview.partly_recorded", entities=clip(listed(map(EntityId, late)), 300))
 
 
-def _count_notes(subscription: Subscription, count: MessageCount) -> Iterator[str]:
+def _count_notes(subscription: Subscription, count: Tally) -> Iterator[str]:
     if count.already_true:
         yield Text("preview.already_true", already_true=count.already_true)
     if count.matches and not GAP_STATES.isdisjoint(subscription.to_state_keys):
         yield Text("preview.restart_dropouts")
     if subscription.repeat_seconds:
-        yield Text("preview.reminders", reminders=count.reminders)
+        yield Text("preview.reminders", reminders=count.messages[Stage.REMINDER])
     if subscription.notify_resolved:
-        yield Text("preview.all_clears", all_clears=count.all_clears)
+        yield Text("preview.all_clears", all_clears=count.messages[Stage.RESOLVED])
     if subscription.once and count.matches > 1:
         yield Text("preview.once")

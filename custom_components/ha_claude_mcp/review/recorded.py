@@ -6,14 +6,13 @@ from functools import partial
 import heapq
 import math
 
-from homeassistant.const import ATTR_DEVICE_CLASS
+from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT
 
 from ..common.text import Text
 from ..history.api import SLICE_ROWS, Budget, RecordedEntity, Row, Target, read_run_events
-from ..home.things import class_of
 from ..subscriptions.models import Subscription
 from .past_conditions import PastCondition
-from .replays.past import FiredEvent, NewReading, PastEvent
+from .replay import PastEvent, PastReading, PastRun
 
 _ROWS_IN_MEMORY = 40_000
 
@@ -55,7 +54,7 @@ class RecordedPast:
         rows = min(SLICE_ROWS, _ROWS_IN_MEMORY // max(1, len(watched) + len(tested)))
         entity_of = partial(RecordedEntity, budget, start=start, end=end, slice_rows=rows)
         self._watched = [entity_of(target) for target in watched]
-        self._classes = {target.id: class_of(target.state) for target in watched}
+        self._present = {target.id: target for target in (*tested, *watched)}
         self._conditions = conditions
         self._tested = {target.id: entity_of(target) for target in tested}
 
@@ -82,42 +81,46 @@ class RecordedPast:
 
     def events(self, others: Iterable[PastEvent]) -> Iterator[PastEvent]:
         """Yield everything, and some others, in order of time. `only_if` is first in an instant."""
-        temperature_unit = self._budget.hass.config.units.temperature_unit
-        streams: list[Iterable[PastEvent]] = []
-        for condition in self._conditions:
-            streams += condition.streams(self._tested, temperature_unit)
-        if self._subscription.watches_states:
-            with_attributes = bool(self._subscription.attribute or self._subscription.event_data)
-            streams += (
-                _readings(
-                    entity,
-                    with_attributes or entity.id.startswith("event."),
-                    self._classes[entity.id],
-                )
-                for entity in self._watched
-            )
+        subscription, entities = self._subscription, dict(self._tested)
+        # A bare state is much cheaper to read than one with its attributes.
+        needs_attributes = {
+            target.id
+            for item in self._conditions
+            if item.condition.other or item.condition.left.attribute
+            for target in item.targets
+        }
+        runs: Iterable[PastEvent] = ()
+        if subscription.watches_states:
+            entities |= {entity.id: entity for entity in self._watched}
+            is_asked = subscription.attribute or subscription.event_data
+            watched = (entity.id for entity in self._watched)
+            needs_attributes.update(it for it in watched if is_asked or it.startswith("event."))
         elif self._watched:
-            streams.append(self._runs())
-        return heapq.merge(*streams, others, key=lambda event: event.time)
+            runs = self._runs()
+        readings = (
+            _readings(entity, None if key in needs_attributes else self._present[key])
+            for key, entity in entities.items()
+        )
+        return heapq.merge(*readings, runs, others, key=lambda event: event.time)
 
-    def _runs(self) -> Iterator[FiredEvent]:
+    def _runs(self) -> Iterator[PastRun]:
         entity_ids = [entity.id for entity in self._watched]
         for run in read_run_events(self._budget, entity_ids, start=self._start, end=self._end):
             data = {"entity_id": run.entity_id, "name": run.name, "source": run.source}
-            yield FiredEvent(run.time, run.entity_id, data)
+            yield PastRun(run.time, run.entity_id, data)
 
 
 def _first_data(entity: RecordedEntity) -> float:
     return math.inf if entity.states_from is None else max(entity.states_from, entity.reader.oldest)
 
 
-def _readings(
-    entity: RecordedEntity, with_attributes: bool, device_class: object
-) -> Iterator[NewReading]:
-    if with_attributes:
-        rows = entity.rows()
+def _readings(entity: RecordedEntity, present: Target | None) -> Iterator[PastReading]:
+    """Yield an entity's readings: whole, or with the class and unit that it has at present."""
+    if present is None:
+        rows = entity.with_gaps(entity.rows(), Row("", {}))
     else:
-        attributes = {ATTR_DEVICE_CLASS: device_class}
+        known = dict(present.state.attributes) if present.state else {}
+        attributes = {key: known.get(key) for key in (ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT)}
         rows = ((moment, Row(state, attributes)) for moment, state in entity.state_changes())
     # An empty state is how the recorder notes that an entity was removed.
-    return (NewReading(at, entity.id, row if row.state else None) for at, row in rows)
+    return (PastReading(at, entity.id, row if row.state else None) for at, row in rows)

@@ -10,11 +10,10 @@ from ..alerts.match import Match
 from ..alerts.redaction import redact_match
 from ..common.text import Reader
 from ..home.access import Access
+from ..home.catalog import Catalog
 from ..home.conditions import Threshold
-from ..home.membership import Membership
 from ..home.things import fixed_states
 from ..home.values import value_of
-from ..matching.only_if import LiveConditions
 from ..subscriptions.criteria import Criteria, watched_value
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import (
@@ -23,17 +22,20 @@ from ..subscriptions.triggers import (
     SilenceTrigger,
     SituationTrigger,
 )
+from .only_if import evaluate_now, states_of
 
 # The event type of a sample that is about nothing.
 NO_EVENT = "test"
 _LISTED = 3
 
 
-def sample_match(access: Access, subscription: Subscription, entity_ids: list[str]) -> Match:
+def sample_match(
+    access: Access, subscription: Subscription, catalog: Catalog, entity_ids: list[str]
+) -> Match:
     """Make up a match from the first of the entities that are watched."""
     states = list(filter(None, map(access.hass.states.get, entity_ids[:_LISTED])))
     match = _sample(access.hass.config.language, subscription, states)
-    match = replace(match, alongside=_sample_alongside(access, subscription))
+    match = replace(match, alongside=_sample_alongside(access, subscription, catalog))
     return redact_match(access.hass, match, access.may_read)
 
 
@@ -66,19 +68,17 @@ def _sample(language: str, subscription: Subscription, states: list[State]) -> M
     return Match(now, event_type, state.entity_id, old=old, new=_wanted_value(subscription, state))
 
 
-def _sample_alongside(access: Access, subscription: Subscription) -> dict[str, str]:
+def _sample_alongside(
+    access: Access, subscription: Subscription, catalog: Catalog
+) -> dict[str, str]:
     """Return one entity of each condition of `only_if`, with the value that it asks for or has."""
-    membership, state_of = Membership(access.hass), access.hass.states.get
-    conditions = LiveConditions(access.hass, membership, access.may_read)
     values = {}
-    try:
-        for condition in subscription.conditions:
-            if true_of := conditions.true_of(condition, state_of):
-                values[true_of[0]] = value_of(state_of(true_of[0]), condition.left.attribute)
-            elif condition.operator == "=" and (selected := conditions.entity_ids(condition.left)):
-                values[selected[0]] = str(condition.right)
-    finally:
-        membership.stop()
+    for condition in subscription.conditions:
+        if true_of := evaluate_now(condition, catalog).true_of:
+            state = access.hass.states.get(true_of[0])
+            values[true_of[0]] = value_of(state, condition.left.attribute)
+        elif condition.operator == "=" and (selected := states_of(condition.left, catalog)):
+            values[selected[0].entity_id] = str(condition.right)
     return values
 
 

@@ -7,6 +7,7 @@ from homeassistant.const import ATTR_DEVICE_CLASS
 from ..home.conditions import GAP_STATES, state_key
 from ..home.states import pattern_met, says_low, word_meant
 from ..home.things import thing_of
+from ..home.units import conversion, unit_in
 from ..home.values import Reading, value_of
 from .models import Subscription
 
@@ -57,11 +58,20 @@ class Criteria(NamedTuple):
             return self.wants(value)
         return value not in GAP_STATES and not self.is_origin(value)
 
-    def goes_on(self, value: str, *, was_trouble: bool) -> bool:
-        """Like `still_meets`, but trouble that matched as just any change ends with the trouble."""
-        if self.subscription.takes_any_change and was_trouble:
+    def goes_on(self, value: str) -> bool:
+        """Tell whether an alert lasts at a value. Of just any change, only trouble does."""
+        if self.subscription.takes_any_change:
             return self.is_harmful(value)
         return self.still_meets(value)
+
+    def is_idle(self, reading: Reading | None) -> bool:
+        """Tell whether being below the bound may only mean that nothing has run yet."""
+        subscription = self.subscription
+        if subscription.below is None or subscription.above is not None or reading is None:
+            return False
+        unit = unit_in(reading.attributes)
+        is_unknown_kind = not (unit or self.device_class or subscription.attribute)
+        return is_unknown_kind or any(conversion(unit, drawn) for drawn in ("W", "A"))
 
     def waits_for_gates(self, value: str) -> bool:
         """Tell whether a match outside `only_if` or the hours is told once they hold.
@@ -75,7 +85,7 @@ class Criteria(NamedTuple):
     def is_trouble(self, value: str) -> bool:
         """Tell whether a value is wanted, and is to be told however it came about."""
         subscription = self.subscription
-        is_critical = subscription.priority == "critical" and subscription.names_a_value
+        is_critical = subscription.is_critical and subscription.names_a_value
         return self.wants(value) if is_critical else self.is_harmful(value)
 
     def is_harmful(self, value: str) -> bool:

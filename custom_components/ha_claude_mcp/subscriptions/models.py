@@ -1,10 +1,12 @@
 """A subscription. Each field is declared here once: its stored key, validator and description."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 import dataclasses
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cached_property
+import hashlib
+import json
 from types import MappingProxyType
 from typing import Any
 
@@ -35,7 +37,7 @@ from ..home.conditions import (
 from ..home.items import Item
 from ..home.selector import Selector
 from . import validators
-from .hours import Hours
+from .hours import Hours, is_awake
 from .schedule import Schedule, time_of_day, weekdays
 from .triggers import (
     ENTITY_SILENT,
@@ -371,6 +373,21 @@ class Subscription:
         return 0 if has_none else self.cooldown_seconds
 
     @property
+    def is_critical(self) -> bool:
+        """Tell whether its messages ring through silent mode."""
+        return self.priority == "critical"
+
+    @property
+    def is_situation(self) -> bool:
+        """Tell whether it is about how things are, in whatever order they came about."""
+        return isinstance(self.trigger, SituationTrigger)
+
+    @property
+    def has_alert_life(self) -> bool:
+        """Tell whether an alert is followed by other messages."""
+        return bool(self.repeat_seconds or self.notify_resolved)
+
+    @property
     def watches_states(self) -> bool:
         """Tell whether this is about state changes."""
         return self.event_type == EVENT_STATE_CHANGED
@@ -414,9 +431,24 @@ class Subscription:
         number = to_number(value)
         return number is not None and self.threshold.holds(number)
 
+    def is_in_hours(self, moment: float, zone: tzinfo) -> bool:
+        """Tell whether `between` and `days` hold."""
+        return is_awake(self.hours, self.days, moment, zone)
+
     def has_expired(self, now: float) -> bool:
         """Tell whether `expires_at` has come."""
         return self.expiry is not None and now >= self.expiry
+
+    def fingerprint(self, *, without: Collection[str] = ()) -> str:
+        """Return a short text that changes only with its conditions, some of them left out."""
+        conditions = {}
+        for name, declared in FIELDS.items():
+            value = getattr(self, name)
+            # Unset ones are left out, so that a new kind of condition changes no fingerprint.
+            if declared.is_condition and name not in without and value not in (None, (), {}):
+                conditions[name] = sorted(value) if isinstance(value, tuple) else value
+        text = json.dumps(conditions, sort_keys=True)
+        return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
     def has_same_conditions(self, other: Subscription) -> bool:
         """Tell whether both match the same events."""

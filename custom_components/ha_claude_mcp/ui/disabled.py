@@ -1,12 +1,10 @@
 """Suspends a subscription while its switch, the service or the integration is disabled."""
 
-from homeassistant.components import persistent_notification
 from homeassistant.const import Platform
 from homeassistant.core import Event, HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from ..common.text import Text, in_language
-from ..const import DOMAIN, TITLE
+from ..const import DOMAIN
 from ..runtime import ClaudeMcpConfigEntry
 from ..subscriptions.suspended import Suspended
 
@@ -54,17 +52,6 @@ def async_follow_disabled(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> N
     ]
     disabled = frozenset(item.unique_id for item in switches if item.disabled_by is _BY_USER)
     store.suspend(Suspended(ids=disabled, is_all=is_service_disabled()))
-    _tell_of_those_silenced_by_the_update(hass, entry)
     entry.async_on_unload(on_unload)
     entry.async_on_unload(hass.bus.async_listen(er.EVENT_ENTITY_REGISTRY_UPDATED, on_entity))
     entry.async_on_unload(hass.bus.async_listen(dr.EVENT_DEVICE_REGISTRY_UPDATED, on_device))
-
-
-def _tell_of_those_silenced_by_the_update(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> None:
-    """In release 0.1, whose switches have no row yet, disabling one only hid it."""
-    switches = er.async_entries_for_config_entry(er.async_get(hass), entry.entry_id)
-    suspended = entry.runtime_data.store.suspended
-    if any(item.config_subentry_id is None and item.unique_id in suspended for item in switches):
-        text = Text("page.disabled_notice")
-        message = in_language(hass, text)
-        persistent_notification.async_create(hass, message, TITLE, f"{DOMAIN}_silenced")

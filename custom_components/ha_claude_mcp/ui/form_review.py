@@ -106,7 +106,7 @@ def _own_notes(call: Call, draft: Subscription) -> list[str]:
         notes.append(Text("form.not_exposed", names=names))
     if not draft.enabled:
         notes.append(Text("form.turned_off"))
-    if until := call.runtime.alerts.snoozed_until(draft.id):
+    if until := call.runtime.manager.status(draft).snoozed_until:
         notes.append(Text("form.snoozed", time=clock_time(until)))
     return [in_language(call.hass, note) for note in notes]
 

@@ -9,6 +9,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.times import local_iso
 from ..maintenance.fault_issues import has_fault_issue
+from ..manager import Status
 from ..runtime import Runtime
 from ..subscriptions.models import Subscription
 
@@ -27,23 +28,23 @@ def status_attributes(
     hass: HomeAssistant, runtime: Runtime, subscription: Subscription
 ) -> dict[str, Any]:
     """Return the attributes that change while the subscription itself does not."""
-    status = runtime.queue.statuses.get(subscription.id)
+    status = runtime.manager.status(subscription)
     return {
-        "health": _health(hass, runtime, subscription).value,
-        "active": runtime.alerts.awaits_an_end(subscription.id),
-        "snoozed_until": _local(runtime.alerts.snoozed_until(subscription.id)),
-        "last_match": _local(status.health.last_match if status else None),
+        "health": _health(hass, subscription, status).value,
+        "active": bool(status.active),
+        "snoozed_until": _local(status.snoozed_until),
+        "last_match": _local(status.health.last_match),
     }
 
 
-def _health(hass: HomeAssistant, runtime: Runtime, subscription: Subscription) -> SwitchHealth:
+def _health(hass: HomeAssistant, subscription: Subscription, status: Status) -> SwitchHealth:
     if subscription.has_expired(time.time()):
         return SwitchHealth.EXPIRED
     if has_fault_issue(hass, subscription.id):
         return SwitchHealth.NEEDS_REPAIR
-    if subscription.id in runtime.queue.failing:
+    if status.health.is_failing:
         return SwitchHealth.FAILING
-    return SwitchHealth.SLOWED if runtime.queue.is_slowed(subscription) else SwitchHealth.OK
+    return SwitchHealth.SLOWED if status.is_slowed else SwitchHealth.OK
 
 
 def _local(moment: float | None) -> str | None:

@@ -10,6 +10,7 @@ from homeassistant.helpers.json import json_dumps
 from homeassistant.util import dt as dt_util
 
 from ..alerts.briefing import Briefing
+from ..alerts.health import RECENT_HOURS
 from ..alerts.message import CountedMatch, Stage
 from ..home.redact import scrub
 from ..subscriptions.models import Subscription
@@ -19,7 +20,6 @@ from .entity_lists import EntityLists
 from .message import Message, is_last_reminder, time_lasted
 from .names import Names
 
-RECENT_HOURS = 12
 _CONDITION_KEYS = (
     *("attribute", "above", "below", "resetAt", "forSeconds"),
     *("onlyIf", "between", "days", "at", "mode"),

@@ -149,7 +149,7 @@ async def test_drop_outs_may_be_those_of_a_restart(watch):
     assert "cannot tell a restart" not in notes_of(await preview(watch, to_state="on"))
 
 
-async def test_an_outage_is_named_and_has_no_check(watch, hass):
+async def test_an_outage_is_named_and_its_check_is_made_up_as_it_is_live(watch, hass):
     await live_through(watch, (DOOR, "on"))
     stopped = dt_util.utcnow()
     await watch.wait(2 * HOUR)
@@ -165,7 +165,7 @@ async def test_an_outage_is_named_and_has_no_check(watch, hass):
     await watch.wait(HOUR)
     reply = await preview(watch, to_state="on", at=["12:30", "13:30", "15:30"])
 
-    assert reply["matches"] == 2
+    assert reply["matches"] == 3
     assert "while it was off: 120 min in all" in notes_of(reply)
 
 

@@ -8,7 +8,7 @@ from ...common.errors import RefusedError, clip
 from ...common.replies import Reply
 from ...common.text import Text
 from ...common.times import local_iso
-from ...delivery.alerts.api import ActiveAlert
+from ...manager import ActiveAlert
 from ...subscriptions.models import Subscription
 from ..arguments import Arguments
 from ..tool import Call

@@ -104,7 +104,8 @@ def _health(call: Call, subscription: Subscription, warnings: list[str]) -> Repl
     }
     if health.last_error_at:
         reply["last_error_at"] = local_iso(health.last_error_at, zone)
-    warnings += (f"{clip(target, 80)} does not exist." for target in status.missing_targets[:10])
+    missing = call.runtime.manager.missing_targets(subscription)
+    warnings += (f"{clip(target, 80)} does not exist." for target in missing[:10])
     if status.is_slowed and subscription.priority == "critical":
         warnings.append(
             "It has used its share of a phone's daily pushes. Being critical, it sends more at "

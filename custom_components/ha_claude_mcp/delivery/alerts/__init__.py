@@ -1,1 +1,0 @@
-"""What is active, acknowledged or snoozed, and the reminders and all-clears that follow."""

@@ -1,1 +1,0 @@
-"""Decides which events match which subscriptions."""

@@ -1,1 +1,0 @@
-"""Checks: what is true at a set time."""

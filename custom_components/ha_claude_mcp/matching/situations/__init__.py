@@ -1,1 +1,0 @@
-"""Situations (`mode` while and all) and crossings (`reset_at`), judged from present states."""

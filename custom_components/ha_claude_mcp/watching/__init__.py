@@ -1,0 +1,1 @@
+"""Watches the home: one feed of observations, and one watch for each subscription."""

@@ -1,0 +1,228 @@
+"""The one judge of `only_if`, `between` and `days`. Its verdict is true, false or not known."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+import math
+
+from ..common.validators import to_number
+from ..home.conditions import GAP_STATES, Condition, Operand, state_key
+from ..home.evaluator import Evaluator
+from ..home.states import LOW_STATES, states_behind
+from ..home.values import NO_VALUE, Value, ValueReader
+from ..subscriptions.hours import is_awake, next_turn
+from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason
+from .observation import Home, Interest, Observation
+
+_MAX_ALONGSIDE = 100
+
+
+class ConditionState:
+    """One item of `only_if`, with the values of its entities. A drop-out decides nothing."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
+        self.evaluator = Evaluator(condition)
+        self.left: dict[str, Value] = {}
+        self.right = NO_VALUE
+        self._gaps: set[str] = set()
+        # Those whose drop-out turned the condition. It is unknown until a real value turns it.
+        self._dropped: set[str] = set()
+
+    @property
+    def has_gaps(self) -> bool:
+        """Tell whether any entity has no value."""
+        return bool(self._gaps) or self.lacks_a_side
+
+    @property
+    def lacks_a_side(self) -> bool:
+        """Tell whether one side has no value at all."""
+        lacks_right = self.condition.other is not None and self.right.text in GAP_STATES
+        return lacks_right or len(self._gaps) == len(self.left)
+
+    @property
+    def is_settled(self) -> bool:
+        """Tell whether an entity in the named state decides it, whatever the others may be."""
+        return self.evaluator.holds != (self.condition.operator == "!=")
+
+    @property
+    def verdict(self) -> bool | None:
+        """Return whether the condition holds, or None if a drop-out hides that."""
+        return None if self._dropped or self.lacks_a_side else self.evaluator.holds
+
+    def set_left(self, entity_id: str, value: Value) -> None:
+        """Take the value of an entity on the left side."""
+        held = self.evaluator.holds
+        self.left[entity_id] = value
+        self.evaluator.set_left(entity_id, value)
+        has_turned = self.evaluator.holds != held
+        is_named = bool(value.text) and value.text == str(self.condition.right).casefold()
+        if value.text in GAP_STATES and not is_named:
+            self._gaps.add(entity_id)
+            if has_turned:
+                self._dropped.add(entity_id)
+            return
+        self._gaps.discard(entity_id)
+        self._dropped.discard(entity_id)
+        if has_turned:
+            self._dropped.clear()
+
+    def set_right(self, value: Value) -> None:
+        """Take the value of the entity on the right side."""
+        self.right = value
+        self.evaluator.set_right(value)
+
+    def remove(self, entity_id: str) -> None:
+        """Leave out an entity of the left side."""
+        self.evaluator.set_left(entity_id, NO_VALUE)
+        self.left.pop(entity_id, None)
+        self._gaps.discard(entity_id)
+        self._dropped.discard(entity_id)
+
+    def rename(self, old_id: str, new_id: str, condition: Condition) -> None:
+        """Follow an entity to its new id, under which `condition` has it."""
+        self.condition = condition
+        if (value := self.left.get(old_id)) is not None:
+            was_dropped, others = old_id in self._dropped, self._dropped - {old_id}
+            self.remove(old_id)
+            self.set_left(new_id, value)
+            self._dropped = others | ({new_id} if was_dropped else set())
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Side:
+    """Observes the entities on one side of a condition."""
+
+    state: ConditionState
+    is_left: bool
+    home: Home
+
+    @property
+    def operand(self) -> Operand:
+        """Return what it stands for."""
+        return self.state.condition.operands[not self.is_left]
+
+    @property
+    def interest(self) -> Interest:
+        """Return what it follows."""
+        condition, operand = self.state.condition, self.operand
+        interest = Interest(operand.items, operand.selector, operand.attribute)
+        if condition.other or operand.attribute:
+            return interest
+        if (bound := to_number(str(condition.right))) is not None and condition.is_numeric:
+            return interest._replace(states=LOW_STATES, bounds=[bound])
+        return interest._replace(states=states_behind([state_key(str(condition.right))]))
+
+    @property
+    def entity_ids(self) -> Collection[str]:
+        """Return the entities of which it has a value."""
+        return self.state.left if self.is_left else self.operand.selector.named_ids
+
+    def observe(self, observation: Observation) -> None:
+        """Take an observation."""
+        reader = ValueReader(self.operand.attribute, self.home.temperature_unit)
+        value = reader.of_reading(observation.entity_id, observation.new)
+        if not self.is_left:
+            self.state.set_right(value)
+        elif self.operand.entity_id or not observation.is_secret:
+            self.state.set_left(observation.entity_id, value)
+
+    def forget(self, entity_id: str) -> None:
+        """Leave out an entity that is no longer selected."""
+        if self.is_left:
+            self.state.remove(entity_id)
+        else:
+            self.state.set_right(NO_VALUE)
+
+
+class Gate:
+    """All that must hold beside a subscription's own condition."""
+
+    def __init__(self, subscription: Subscription, home: Home) -> None:
+        self._hours, self._days = subscription.hours, subscription.days
+        self._home = home
+        self._states = list(map(ConditionState, subscription.conditions))
+        self.sides = [
+            Side(state, is_left=index == 0, home=home)
+            for state in self._states
+            for index in range(len(state.condition.operands))
+        ]
+        # The stretch of time in which the hours are as they were last found, and in which zone.
+        self._stretch: tuple[float, float, tzinfo | None] = (0, 0, None)
+        self._is_in_hours = True
+
+    def is_in_hours(self, wall: float) -> bool:
+        """Tell whether `between` and `days` hold at a time."""
+        start, end, zone = self._stretch
+        if (self._hours or self._days) and not (start <= wall < end and zone is self._home.zone):
+            zone = self._home.zone
+            self._stretch = wall, next_turn(self._hours, self._days, wall, zone) or math.inf, zone
+            self._is_in_hours = is_awake(self._hours, self._days, wall, zone)
+        return self._is_in_hours
+
+    def next_turn(self, wall: float) -> float | None:
+        """Return when the hours next begin or end."""
+        self.is_in_hours(wall)
+        return self._stretch[1] if 0 < self._stretch[1] < math.inf else None
+
+    @property
+    def only_if_holds(self) -> bool:
+        """Tell whether `only_if` holds. What is not known does not."""
+        return all(state.evaluator.holds for state in self._states)
+
+    def why_closed(self, wall: float) -> Reason | None:
+        """Return why a match at a time may not pass, or None if it may."""
+        if not self.is_in_hours(wall):
+            return Reason.OUTSIDE_HOURS
+        return None if self.only_if_holds else Reason.ONLY_IF_FALSE
+
+    @property
+    def lacks_values(self) -> bool:
+        """Tell whether `only_if` fails, and only for entities that have no value."""
+        is_starting = self._home.start_up_ends is not None
+        failing = [state for state in self._states if not state.evaluator.holds]
+        # One dead sensor among many must not keep a match waiting beyond the start-up.
+        lacking = (state.has_gaps if is_starting else state.lacks_a_side for state in failing)
+        return bool(failing) and all(lacking)
+
+    def verdict(self, wall: float) -> bool | None:
+        """Return whether all holds, or None if a drop-out or the start-up hides that."""
+        verdicts = {self.is_in_hours(wall), *map(self._verdict_of, self._states)}
+        if False in verdicts:
+            return False
+        return None if None in verdicts else True
+
+    def alongside(self, *, is_all: bool) -> dict[str, str]:
+        """Return the entities that make `only_if` true, with the values that do so."""
+        values: dict[str, str] = {}
+        for state in self._states:
+            condition = state.condition
+            # Beside a change, a condition on one entity's state would only repeat the request.
+            if is_all or condition.is_numeric or not condition.left.entity_id:
+                for entity_id, attribute in self._witnesses(state):
+                    reader = ValueReader(attribute, temperature_unit=None)
+                    value = reader.of_reading(entity_id, self._home.reading(entity_id))
+                    values.setdefault(entity_id, value.text)
+        return values
+
+    def rename(self, old_id: str, new_id: str, subscription: Subscription) -> None:
+        """Follow an entity to its new id, under which `subscription` has it."""
+        for state, condition in zip(self._states, subscription.conditions, strict=True):
+            state.rename(old_id, new_id, condition)
+
+    def _witnesses(self, state: ConditionState) -> Iterator[tuple[str, str | None]]:
+        for entity_id in state.evaluator.true_of[:_MAX_ALONGSIDE]:
+            yield entity_id, state.condition.left.attribute
+        # A comparison means little without its other side.
+        if (other := state.condition.other) and other.entity_id:
+            yield other.entity_id, other.attribute
+
+    def _verdict_of(self, state: ConditionState) -> bool | None:
+        is_open = not state.is_settled and may_be_incomplete(self._home, has_gaps=state.has_gaps)
+        return None if is_open else state.verdict
+
+
+def may_be_incomplete(home: Home, *, has_gaps: bool) -> bool:
+    """Tell whether more of some entities may yet come up."""
+    return not home.is_running or (has_gaps and home.start_up_ends is not None)

@@ -1,0 +1,341 @@
+"""What all triggers share: episodes, and the one timer for `for_seconds`.
+
+An episode is one stretch in which a condition holds, of one entity or of all together. It is
+pending until it has lasted `for_seconds`. Then it fires, is passed over, or waits for the gate.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
+import heapq
+import logging
+from typing import ClassVar, Protocol
+
+from ...alerts.match import Match
+from ...common.checkpoint import Saver
+from ...common.clock import Moment, earliest
+from ...common.codec import NOT_STORED
+from ...home.conditions import GAP_STATES
+from ...home.redact import HIDDEN, contains_a_secret, scrub
+from ...home.states import LOW_STATES, states_behind
+from ...home.values import is_gap
+from ...subscriptions.criteria import is_met_by, watched_value
+from ...subscriptions.models import Subscription
+from ...subscriptions.reasons import log_step
+from ..gate import Gate
+from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
+
+_LOGGER = logging.getLogger(__name__)
+
+# So that a home that drops out does not hold the event loop. The rest are due at once again.
+_MOST_AT_ONCE = 100
+# Most holds end early, and to save each would wear out an SD card. So the start of one is saved
+# only when this share of it is over, unless that is hardly later. A crash before then restarts it.
+_UNSAVED_SHARE = 0.1
+_LEAST_UNSAVED_SECONDS = 10
+
+
+class Phase(StrEnum):
+    """How far an episode has got."""
+
+    PENDING = auto()
+    # It has lasted long enough, and is told if the gate opens while it lasts.
+    WAITING = auto()
+    FIRING = auto()
+    # Not to be told, but the next one may be.
+    PASSED_OVER = auto()
+    # Silent until the value passes `reset_at`.
+    DISARMED = auto()
+
+
+@dataclass(slots=True)
+class Episode:
+    """One stretch in which a condition holds."""
+
+    phase: Phase
+    # A steady time. None if it is not known, so that it counts from when it is next seen.
+    began: float | None = None
+    # How it began, until it is told.
+    onset: Match | None = None
+    is_saved: bool = field(default=True, metadata=NOT_STORED)
+
+
+@dataclass(slots=True, kw_only=True)
+class TriggerState:
+    """What is stored of a trigger. A kind adds its own fields."""
+
+    episodes: dict[str, Episode] = field(default_factory=dict)
+
+
+class Owner(Protocol):
+    """The watch that a trigger belongs to."""
+
+    subscription: Subscription
+    gate: Gate
+    home: Home
+    saver: Saver
+
+    def fire(self, match: Match, now: Moment) -> None:
+        """Tell a match."""
+
+    def resolve(self, end: Match, now: Moment) -> None:
+        """Tell that what matched is over."""
+
+    def resume(self, key: str) -> bool:
+        """Take back an end that has not been told yet, and tell whether there was one."""
+
+    def close(self, key: str) -> None:
+        """End an alert with no all-clear."""
+
+    def alert_of(self, key: str) -> Match | None:
+        """Return the match of an alert that is active."""
+
+
+class Trigger[S: TriggerState]:
+    """Decides when a subscription matches, and when that is over. Time is an argument."""
+
+    state_type: type[S]
+    # Whether `only_if` is part of what it tells, and not only a filter.
+    tells_only_if: ClassVar[bool] = True
+    has_ends: ClassVar[bool] = True
+
+    def __init__(self, owner: Owner, state: S) -> None:
+        self._owner = owner
+        self._home = owner.home
+        self.state = state
+        self._episodes = state.episodes
+        # A heap. An entry whose episode has ended or moved on is skipped.
+        self._deadlines: list[tuple[float, str]] = []
+        # The episodes that are due and could not be decided, and how the gate stood then.
+        self._overdue: dict[str, None] = {}
+        self._gate_standing: object = None
+        # The entities that are away, with no value known from before.
+        self._strangers: set[str] = set()
+        for key, episode in self._episodes.items():
+            if episode.phase is Phase.WAITING:
+                self._overdue[key] = None
+
+    @classmethod
+    def fingerprint(cls, subscription: Subscription) -> str:
+        """Return what must stay the same for its state to keep its meaning."""
+        return subscription.fingerprint(without=("entity_filter", "only_if"))
+
+    @property
+    def subscription(self) -> Subscription:
+        """Return the subscription."""
+        return self._owner.subscription
+
+    @property
+    def interest(self) -> Interest | None:
+        """Return what it follows: the changes that can turn the subscription's own condition."""
+        subscription = self.subscription
+        interest = Interest(
+            subscription.entity_filter,
+            subscription.entities,
+            subscription.attribute or None,
+            needs_recall=self._compares_with_past,
+        )
+        if subscription.takes_any_change:
+            return interest
+        states = states_behind(subscription.state_keys)
+        if states is not None and subscription.below is not None:
+            states.update(LOW_STATES)
+        bounds = (subscription.above, subscription.below, subscription.reset_at)
+        return interest._replace(states=states, bounds=[it for it in bounds if it is not None])
+
+    @property
+    def event_type(self) -> str | None:
+        """Return the type of the events that it takes."""
+        return None
+
+    @property
+    def entity_ids(self) -> Collection[str]:
+        """Return the entities of which it remembers something."""
+        return {*self._episodes, *self._strangers} - {""}
+
+    @property
+    def keeps_values_saved(self) -> bool:
+        """Tell whether it has every change saved that a crash must not forget."""
+        return True
+
+    def observe(self, observation: Observation) -> None:
+        """Take an observation."""
+
+    def take_event(self, event: FiredEvent) -> None:
+        """Take an event."""
+
+    def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
+        """Act on all that has been observed, and on the time."""
+        if self._overdue and self._gate_standing != (standing := self._standing(now)):
+            self._gate_standing = standing
+            for key in list(self._overdue):
+                self._reconsider(key)
+        self._run_timers(now, until=now.steady)
+
+    def next_due(self, now: Moment) -> float | None:
+        """Return the steady time at which to call `decide`."""
+        while self._deadlines and not self._is_current(*self._deadlines[0]):
+            heapq.heappop(self._deadlines)
+        turn = self._owner.gate.next_turn(now.wall) if self._follows_hours else None
+        return earliest(
+            self._deadlines[0][0] if self._deadlines else None, turn and now.steady_at(turn)
+        )
+
+    def first_chance(self, start: float) -> float | None:
+        """Return the first time at which a watch that begins at a time can match."""
+        gate, moment = self._owner.gate, start + self.subscription.for_seconds
+        return moment if gate.is_in_hours(moment) else gate.next_turn(moment)
+
+    def lasts(self, match: Match) -> bool:
+        """Tell whether a match begins something that has an end."""
+        return self.has_ends and not match.notice
+
+    def has_ended(self, match: Match) -> bool:
+        """Tell whether a match that lasts is known to be over."""
+        episode = self._episodes.get(match.key)
+        return episode is None or episode.phase is not Phase.FIRING
+
+    def adopt(self, key: str) -> bool:
+        """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
+        is_possible = self.has_ends and bool(key)
+        if is_possible:
+            self._episodes[key] = Episode(Phase.FIRING)
+        return is_possible
+
+    def look_again(self) -> None:
+        """Forget what was passed over, because more now counts as trouble."""
+        for key, episode in list(self._episodes.items()):
+            if episode.phase is Phase.PASSED_OVER and not self.subscription.for_seconds:
+                self._end(key)
+
+    def forget(self, entity_id: str) -> None:
+        """Leave out an entity that is no longer selected."""
+        self._strangers.discard(entity_id)
+        self._end(entity_id)
+        self._owner.close(entity_id)
+
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Move what is known of an entity to its new id."""
+        self._overdue.pop(old_id, None)
+        if episode := self._episodes.pop(old_id, None):
+            episode.onset = episode.onset and replace(episode.onset, entity_id=new_id)
+            self._episodes[new_id] = episode
+            self._reconsider(new_id)
+
+    def snapshot(self, *, is_final: bool) -> S:
+        """Return the state to store. Only the last one of a run has the start of every hold."""
+        episodes = {
+            key: episode if episode.is_saved or is_final else replace(episode, began=None)
+            for key, episode in self._episodes.items()
+        }
+        return replace(self.state, episodes=episodes)
+
+    def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
+        """Decide an episode that has lasted long enough, and tell whether that was possible."""
+        raise NotImplementedError
+
+    @property
+    def _compares_with_past(self) -> bool:
+        return self.subscription.reset_at is not None
+
+    @property
+    def _follows_hours(self) -> bool:
+        return bool(self._overdue)
+
+    def _standing(self, now: Moment) -> object:
+        """Return all that `_complete` asks of the gate."""
+        return self._owner.gate.why_closed(now.wall), self._owner.gate.lacks_values
+
+    def _begin(self, key: str, began: float, onset: Match | None = None) -> None:
+        """Start a hold."""
+        self._end(key)
+        seconds = self.subscription.for_seconds
+        is_saved = 0 < seconds * _UNSAVED_SHARE < _LEAST_UNSAVED_SECONDS
+        self._episodes[key] = Episode(Phase.PENDING, began, onset, is_saved)
+        self._reconsider(key)
+        if is_saved:
+            self._owner.saver.save_soon()
+
+    def _carry_on(self, key: str, now: Moment) -> None:
+        """Take note that the condition of an episode is seen to hold, after a time out of sight."""
+        episode = self._episodes[key]
+        if episode.began is None and episode.phase is Phase.PENDING:
+            self._begin(key, now.steady, episode.onset)
+        else:
+            self._reconsider(key)
+
+    def _set_phase(self, key: str, phase: Phase) -> None:
+        """Put an episode in a phase in which no timer runs."""
+        self._overdue.pop(key, None)
+        self._episodes[key] = Episode(phase)
+        self._owner.saver.save_soon()
+
+    def _end(self, key: str) -> Episode | None:
+        self._overdue.pop(key, None)
+        episode = self._episodes.pop(key, None)
+        if episode and episode.is_saved:
+            self._owner.saver.save_soon()
+        return episode
+
+    def _reconsider(self, key: str) -> None:
+        """Have the timer come to an episode, again if it is overdue."""
+        self._overdue.pop(key, None)
+        if (deadline := self._deadline_of(key)) is not None:
+            heapq.heappush(self._deadlines, (deadline, key))
+        if len(self._deadlines) > 2 * len(self._episodes) + 16:
+            self._deadlines = sorted({item for item in self._deadlines if self._is_current(*item)})
+
+    def _deadline_of(self, key: str) -> float | None:
+        episode = self._episodes.get(key)
+        if episode is None or episode.began is None or key in self._overdue:
+            return None
+        if episode.phase not in (Phase.PENDING, Phase.WAITING):
+            return None
+        share = 1 if episode.is_saved else _UNSAVED_SHARE
+        return episode.began + share * self.subscription.for_seconds
+
+    def _is_current(self, deadline: float, key: str) -> bool:
+        return deadline == self._deadline_of(key)
+
+    def _run_timers(self, now: Moment, *, until: float) -> None:
+        for _ in range(_MOST_AT_ONCE):
+            if not self._deadlines or self._deadlines[0][0] > until:
+                return
+            deadline, key = heapq.heappop(self._deadlines)
+            if not self._is_current(deadline, key):
+                continue
+            episode = self._episodes[key]
+            if not episode.is_saved and self.subscription.for_seconds:
+                episode.is_saved = True
+                self._owner.saver.save_soon()
+                self._reconsider(key)
+            elif not self._complete(key, episode, now):
+                self._overdue[key] = None
+                self._gate_standing = self._standing(now)
+
+    def _is_news(self, observation: Observation) -> bool:
+        """Tell whether to take an observation. The recorder's late answer may be overtaken."""
+        entity_id = observation.entity_id
+        was_stranger = entity_id in self._strangers
+        if observation.before_gap:
+            self._strangers.discard(entity_id)
+        elif is_gap(observation.new) and observation.old is None:
+            self._strangers.add(entity_id)
+        return was_stranger or not observation.is_recalled
+
+    def _present_value(self, entity_id: str, seen: str | None) -> str | None:
+        """Return a value that meets the condition as it is now. Most changes are not observed."""
+        reading = self._home.reading(entity_id)
+        value = watched_value(self.subscription, reading)
+        is_met = value not in GAP_STATES and is_met_by(self.subscription, entity_id, reading)
+        return value if is_met else seen
+
+    def _log(self, key: str | None, step: str) -> None:
+        log_step(_LOGGER, self.subscription, key, step)
+
+
+def open_value(observation: Observation, value: str) -> str:
+    """Return a value such that it may be stored."""
+    if observation.is_secret:
+        return HIDDEN
+    return scrub(value) if contains_a_secret(value) else value

@@ -1,0 +1,303 @@
+"""How things are: a situation (`mode` while or all), and a crossing (`reset_at` alone).
+
+A situation holds while its condition and the gate both do, whichever came first. With `reset_at`,
+an episode that has fired ends only when the value has passed that. A crossing has the same
+hysteresis, but its gate is judged only when it would fire.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ...alerts.match import Match
+from ...common.clock import Moment
+from ...home.values import is_gap
+from ...subscriptions.criteria import Criteria, watched_value
+from ...subscriptions.reasons import Reason
+from ..gate import may_be_incomplete
+from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
+from .base import Episode, Owner, Phase, Trigger, TriggerState, open_value
+from .levels import JointLevel, Level, level_of
+
+# The key of the one situation that is not about a single entity.
+WHOLE = ""
+
+
+@dataclass(slots=True, kw_only=True)
+class SituationState(TriggerState):
+    """What is stored of a situation."""
+
+    # With `reset_at`: those that have been seen on the near side of the threshold.
+    armed: set[str] = field(default_factory=set)
+    # When the hours that last held end. What began in them ends then, seen or not.
+    hours_end: float | None = None
+
+
+class _Sight(NamedTuple):
+    level: Level
+    value: str | None = None
+    old: str | None = None
+
+
+class Situation(Trigger[SituationState]):
+    """Has one episode for each entity, or one for all."""
+
+    state_type = SituationState
+
+    def __init__(self, owner: Owner, state: SituationState) -> None:
+        super().__init__(owner, state)
+        subscription = self.subscription
+        self._joint = JointLevel() if subscription.mode == "all" else None
+        self._is_whole = self._joint is not None or not subscription.names_a_value
+        self._meeting: dict[str, str] = {}
+        self._in_trouble: set[str] = set()
+        # What has been observed since the last decision.
+        self._sights: dict[str, _Sight] = {}
+        self._whole = Level.UNKNOWN
+        self._is_allowed: bool | None = None
+
+    @property
+    def interest(self) -> Interest | None:
+        """Return what it follows. With no condition of its own, it is the gate alone."""
+        return super().interest if self.subscription.names_a_value else None
+
+    @property
+    def entity_ids(self) -> Collection[str]:
+        """Return the entities of which it remembers something."""
+        joined = self._joint.levels if self._joint else ()
+        return {*super().entity_ids, *self.state.armed, *self._meeting, *joined} - {WHOLE}
+
+    def observe(self, observation: Observation) -> None:
+        """Take an observation."""
+        subscription, entity_id, new = self.subscription, observation.entity_id, observation.new
+        if not self._is_news(observation):
+            return
+        level, value = level_of(subscription, entity_id, new), watched_value(subscription, new)
+        self._meeting.pop(entity_id, None)
+        self._in_trouble.discard(entity_id)
+        if level is Level.MET:
+            self._meeting[entity_id] = open_value(observation, value)
+            if Criteria.of(subscription, entity_id, new).is_trouble(value):
+                self._in_trouble.add(entity_id)
+        if self._joint:
+            self._joint.set(entity_id, level)
+            return
+        old = None if is_gap(observation.old) or observation.is_look else observation.old
+        if self._arm_by_past(observation):
+            old = observation.before_gap
+        before = open_value(observation, watched_value(subscription, old)) if old else None
+        self._sights[entity_id] = _Sight(level, open_value(observation, value), before)
+
+    def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
+        """Act on all that has been observed, and on the time."""
+        if (hours_end := self.state.hours_end) is not None and now.wall >= hours_end:
+            self._run_timers(now, until=now.steady - (now.wall - hours_end))
+            self._review_all(now, origin, is_allowed=False)
+        self._review_all(now, origin, is_allowed=self._verdict(now))
+        self._note_hours(now)
+        super().decide(now, origin)
+
+    def adopt(self, key: str) -> bool:
+        """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
+        if is_possible := self._is_whole == (key == WHOLE):
+            self._episodes[key] = Episode(Phase.FIRING)
+        return is_possible
+
+    def forget(self, entity_id: str) -> None:
+        """Leave out an entity that is no longer selected."""
+        super().forget(entity_id)
+        self._meeting.pop(entity_id, None)
+        self._sights.pop(entity_id, None)
+        self._in_trouble.discard(entity_id)
+        self.state.armed.discard(entity_id)
+        if self._joint:
+            self._joint.remove(entity_id)
+
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Move what is known of an entity to its new id."""
+        super().rename(old_id, new_id)
+        if old_id in self._meeting:
+            self._meeting[new_id] = self._meeting.pop(old_id)
+        for members in (self._in_trouble, self.state.armed):
+            if old_id in members:
+                members.remove(old_id)
+                members.add(new_id)
+        if self._joint:
+            self._joint.rename(old_id, new_id)
+
+    @property
+    def _follows_hours(self) -> bool:
+        return True
+
+    def _standing(self, _now: Moment) -> object:
+        return self._is_allowed, self._whole
+
+    def _verdict(self, now: Moment) -> bool | None:
+        gate = self._owner.gate
+        verdict = gate.verdict(now.wall)
+        if verdict is not True:
+            reason = Reason.ONLY_IF_UNKNOWN if verdict is None else gate.why_closed(now.wall)
+            self._log(None, f"no match: {reason}")
+        if verdict and self._joint and may_be_incomplete(self._home, has_gaps=self._joint.has_gaps):
+            return None
+        return verdict
+
+    def _note_hours(self, now: Moment) -> None:
+        gate = self._owner.gate
+        self.state.hours_end = gate.next_turn(now.wall) if gate.is_in_hours(now.wall) else None
+
+    def _review_all(self, now: Moment, origin: Origin, *, is_allowed: bool | None) -> None:
+        sights, self._sights = self._sights, {}
+        has_turned, self._is_allowed = is_allowed != self._is_allowed, is_allowed
+        if self._is_whole:
+            self._whole = self._joint.level if self._joint else Level.MET
+            sights = {WHOLE: _Sight(self._whole)}
+        elif has_turned:
+            unknown = dict.fromkeys(self._episodes, _Sight(Level.UNKNOWN))
+            met = {key: _Sight(Level.MET, value) for key, value in self._meeting.items()}
+            sights = unknown | met | sights
+        if self._joint and is_allowed is False:
+            self._joint.overlook_drop_outs()
+        for key, sight in sights.items():
+            self._review(key, sight, now, origin)
+
+    def _review(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> None:
+        """Begin, carry on or end one episode."""
+        is_unmet = sight.level in (Level.NEAR, Level.CLEAR)
+        episode = self._episodes.get(key)
+        if episode is None or self._is_rearmed(key, episode):
+            if is_unmet:
+                self._arm(key)
+            elif sight.level is Level.MET and self._may_begin:
+                self._start(key, sight, now, origin)
+            return
+        has_fired = episode.phase is Phase.FIRING
+        is_spent = has_fired or episode.phase is Phase.DISARMED
+        needs_reset = is_spent and self.subscription.reset_at is not None
+        if sight.level is Level.CLEAR or (not needs_reset and (is_unmet or self._is_barred)):
+            self._end(key)
+            self._arm(key)
+        elif has_fired and self._is_barred:
+            self._set_phase(key, Phase.DISARMED)
+        else:
+            if sight.level is Level.MET:
+                self._carry_on(key, now)
+            return
+        if has_fired:
+            self._log(key, "the situation has ended")
+            self._owner.resolve(replace(self._match(key, sight, now, origin), chain=()), now)
+
+    @property
+    def _may_begin(self) -> bool:
+        return bool(self._is_allowed)
+
+    @property
+    def _is_barred(self) -> bool:
+        return self._is_allowed is False
+
+    def _is_rearmed(self, _key: str, _episode: Episode) -> bool:
+        return False
+
+    def _needs_arming(self, key: str) -> bool:
+        """Tell whether it must have been on the near side. An idle washer has not finished."""
+        readings = {item: self._home.reading(item) for item in ([key] if key else self._meeting)}
+        return self.subscription.reset_at is not None and any(
+            Criteria.of(self.subscription, item, reading).is_idle(reading)
+            for item, reading in readings.items()
+        )
+
+    def _arm(self, key: str) -> None:
+        if self.subscription.reset_at is not None and key not in self.state.armed:
+            self.state.armed.add(key)
+            self._owner.saver.save_soon()
+
+    def _arm_by_past(self, observation: Observation) -> bool:
+        """Arm an entity that was away at the start, if it was on the near side before that."""
+        key, episode = observation.entity_id, self._episodes.get(observation.entity_id)
+        if self.subscription.reset_at is None or key in self.state.armed:
+            return False
+        if level_of(self.subscription, key, observation.before_gap) not in (
+            Level.NEAR,
+            Level.CLEAR,
+        ):
+            return False
+        if episode and not (observation.is_recalled and episode.phase is Phase.DISARMED):
+            return False
+        self._end(key)
+        self._arm(key)
+        return True
+
+    def _start(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> None:
+        is_armed = key in self.state.armed or key in self._in_trouble
+        self.state.armed.discard(key)
+        if not is_armed and self._needs_arming(key):
+            self._set_phase(key, Phase.DISARMED)
+        elif origin.is_own:
+            self._set_phase(key, Phase.PASSED_OVER)
+        else:
+            self._strangers.discard(key)
+            self._begin(key, now.steady, self._match(key, sight, now, origin))
+            if self.subscription.for_seconds:
+                self._log(key, f"no match: {Reason.HOLD_STARTED}")
+
+    def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
+        is_met = self._whole is Level.MET if key == WHOLE else key in self._meeting
+        if not is_met or self._is_allowed is None:
+            return False
+        if not self._is_allowed:
+            # Only a crossing gets here. Trouble waits for the gate.
+            if key not in self._in_trouble:
+                self._set_phase(key, Phase.PASSED_OVER)
+            return key not in self._in_trouble
+        self._set_phase(key, Phase.FIRING)
+        members = [key] if key else sorted(self._meeting)
+        values = {item: str(self._present_value(item, self._meeting[item])) for item in members}
+        match = replace(
+            episode.onset or Match(now.wall, self.subscription.event_type, key or None),
+            time=now.wall,
+            new=values.get(key),
+            listed={} if key else values,
+            is_trouble=not self._in_trouble.isdisjoint(members),
+        )
+        self._owner.fire(match, now)
+        return True
+
+    def _match(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> Match:
+        return Match(
+            time=now.wall,
+            event_type=self.subscription.event_type,
+            entity_id=key or None,
+            old=sight.old,
+            new=sight.value,
+            began_unseen=origin.is_unseen,
+            cause=origin.find_cause(),
+            chain=origin.chain,
+        )
+
+
+class Crossing(Situation):
+    """The gate neither begins nor ends its episodes."""
+
+    def _verdict(self, now: Moment) -> bool | None:
+        if self._home.start_up_ends is not None:
+            return super()._verdict(now)
+        if reason := self._owner.gate.why_closed(now.wall):
+            self._log(None, f"no match: {reason}")
+        return reason is None
+
+    def _note_hours(self, _now: Moment) -> None:
+        """Do nothing, since the end of the hours ends no crossing."""
+
+    @property
+    def _may_begin(self) -> bool:
+        return True
+
+    @property
+    def _is_barred(self) -> bool:
+        return False
+
+    def _is_rearmed(self, key: str, episode: Episode) -> bool:
+        return episode.phase is Phase.DISARMED and key in self._in_trouble
+
+    def _needs_arming(self, _key: str) -> bool:
+        return True

@@ -1,0 +1,381 @@
+"""One subscription at work: its trigger, its gate and its alerts. Time is an argument.
+
+A watch is paused while its subscription is off. It then has no trigger, and keeps only its health,
+its limits and its snooze. The live home and a preview run the same watch.
+"""
+
+from dataclasses import dataclass, field, replace
+import logging
+from typing import Any, Protocol
+
+from ..alerts.budget import Allowance
+from ..alerts.health import Health
+from ..alerts.match import Match, Notice
+from ..alerts.message import CountedMatch, MatchBatch, Message, Stage
+from ..alerts.policy import AlertPolicy, PolicyState
+from ..common.checkpoint import Saver
+from ..common.clock import Moment, earliest
+from ..common.codec import DAMAGE, decode, encode
+from ..common.storage import StoredData
+from ..home.conditions import GAP_STATES, state_key
+from ..home.values import is_gap
+from ..subscriptions.criteria import Criteria, watched_value
+from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import Reason, log_step
+from ..subscriptions.triggers import PRESSED_DOMAINS
+from .gate import Gate
+from .observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, Home, Observer, Origin
+from .triggers.base import Trigger
+from .triggers.kinds import machine_for
+
+_LOGGER = logging.getLogger(__name__)
+
+# A clock that has jumped past `expires_at` may be wrong. It is believed after this long.
+_WRONG_CLOCK_SECONDS = 900
+
+
+class Outlet(Protocol):
+    """Where a watch's messages go."""
+
+    def send(self, message: Message) -> None:
+        """Deliver a message."""
+
+    def take_back(self, subscription: Subscription, tags: list[str]) -> None:
+        """Remove the messages with these tags from where they show."""
+
+
+@dataclass(slots=True, kw_only=True)
+class WatchState:
+    """All that is stored of a watch."""
+
+    # The fingerprint of the conditions that `trigger` is about. None while it is paused.
+    conditions: str | None = None
+    trigger: dict[str, Any] = field(default_factory=dict)
+    # The entities' saved values are what it last saw, so a difference is a change that it missed.
+    knows_last_values: bool = False
+    policy: PolicyState = field(default_factory=PolicyState)
+    # For `once`: the `updatedAt` of the version that has fired.
+    fired_as: str | None = None
+    # The steady time at which it expires.
+    expires: float | None = None
+
+
+class Watch:
+    """Is told `follow`, `rename` and the time by its supervisor, and observations by the feed."""
+
+    def __init__(
+        self,
+        subscription: Subscription,
+        state: WatchState,
+        *,
+        home: Home,
+        outlet: Outlet,
+        saver: Saver,
+        allowance: Allowance | None = None,
+    ) -> None:
+        self.subscription = subscription
+        self.home = home
+        self.saver = saver
+        self.gate = Gate(subscription, home)
+        self.trigger: Trigger[Any] | None = None
+        self.policy = AlertPolicy(
+            subscription, state.policy, voice=self, saver=saver, allowance=allowance
+        )
+        # Whether a difference from what the last run saved is a change.
+        self.trusts_last_run = False
+        self._state = state
+        self._outlet = outlet
+        self._is_suspended = False
+        self._was_followed = False
+        # From new conditions until it has been shown all its entities.
+        self._is_new = False
+        self._is_restored = False
+        self._logged = ""
+
+    @property
+    def health(self) -> Health:
+        """Return how it has been doing."""
+        return self._state.policy.health
+
+    @property
+    def observers(self) -> list[Observer]:
+        """Return its parts that follow entities. The gate is first, so that it is up to date."""
+        return [*self.gate.sides, self.trigger] if self.trigger else []
+
+    def why_inactive(self, wall: float) -> Reason | None:
+        """Return why it may not match, or None if it may."""
+        if self.subscription.has_expired(wall):
+            return Reason.EXPIRED
+        if not self.subscription.enabled:
+            return Reason.DISABLED
+        if self._is_suspended:
+            return Reason.SUSPENDED
+        return Reason.ALREADY_FIRED if self._has_fired else None
+
+    def is_finished(self, now: Moment) -> bool:
+        """Tell whether it has fired once or expired, and is yet to be disabled in the file."""
+        if not self.subscription.enabled:
+            return False
+        is_sure = self.home.start_up_ends is None and now.steady >= (self._state.expires or 0) - 1
+        return self._has_fired or (self.subscription.has_expired(now.wall) and is_sure)
+
+    def follow(self, subscription: Subscription, now: Moment, *, is_suspended: bool) -> bool:
+        """Take the subscription as it is now. Returns whether it must be shown its entities."""
+        before, is_first = self.subscription, not self._was_followed
+        if subscription is before and is_suspended == self._is_suspended and not is_first:
+            return False
+        has_expired = subscription.has_expired(now.wall)
+        if is_suspended or not (subscription.enabled or subscription.once or has_expired):
+            self.policy.drop_held()
+        elif not self._words_alike(subscription, now):
+            self.policy.send_held(now.steady)
+        # One that fires once disables itself, and goes on for as long as its alert does.
+        lingers = subscription.once and self._state.conditions and self.policy.alerts
+        is_on = not is_suspended and (subscription.enabled or bool(lingers and not has_expired))
+        if has_expired and not is_on:
+            self.policy.alerts.clear()
+        elif not is_on or (subscription.enabled and not before.enabled):
+            self.pause()
+        self.subscription, self._is_suspended, self._was_followed = subscription, is_suspended, True
+        self.policy.follow(subscription)
+        if not subscription.enabled:
+            self._state.fired_as = None
+        if subscription.expires_at != before.expires_at:
+            self._state.expires = None
+        self._follow_expiry(now)
+        if not is_on:
+            self._drop_trigger()
+            return True
+        return self._follow_conditions(before)
+
+    def pause(self) -> None:
+        """Close the alerts, and forget all that the trigger knows."""
+        self.policy.close(self.policy.alerts)
+        self._drop_trigger()
+
+    def rename(self, old_id: str, new_id: str, subscription: Subscription) -> None:
+        """Follow an entity to its new id, under which `subscription` has it."""
+        self.subscription = subscription
+        self.policy.follow(subscription)
+        self.policy.rename(old_id, new_id)
+        if self.trigger:
+            self.gate.rename(old_id, new_id, subscription)
+            self.trigger.rename(old_id, new_id)
+            self._state.conditions = self.trigger.fingerprint(subscription)
+
+    def settle(self, now: Moment) -> None:
+        """Decide, now that it has been shown all its entities."""
+        self.decide(now, UNSEEN if self._is_restored else UNKNOWN_ORIGIN)
+        self._is_new = self._is_restored = False
+
+    def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
+        """Act on what has been observed. Past `expires_at` it waits, as the clock may be wrong."""
+        if self.trigger and not self.subscription.has_expired(now.wall):
+            self.trigger.decide(now, origin)
+
+    def advance(self, now: Moment) -> None:
+        """Do what is due."""
+        self._follow_expiry(now)
+        self.decide(now)
+        if self.subscription.has_expired(now.wall):
+            self.policy.needs_review = False
+            if self.home.is_running:
+                self.policy.send_follow_ups(now.steady)
+        elif self.home.is_running:
+            self.policy.advance(now.steady)
+
+    def next_due(self, now: Moment) -> float | None:
+        """Return the steady time at which to call `advance`."""
+        is_running, expiry = self.home.is_running, self.subscription.expiry
+        if expiry is not None and now.wall >= expiry:
+            believed_at = self._state.expires or 0
+            follow_up = self.policy.limiter.next_due if is_running else None
+            return earliest(follow_up, believed_at if believed_at > now.steady else None)
+        return earliest(
+            self.trigger.next_due(now) if self.trigger else None,
+            self.policy.next_due if is_running else None,
+            now.steady_at(expiry) if expiry and self.trigger else None,
+        )
+
+    def snapshot(self, now: Moment, *, is_final: bool) -> StoredData:
+        """Return the stored form. `is_final` says that nothing will change after it."""
+        state = self._state
+        self.health.forget_old(now.wall)
+        policy = replace(state.policy, limits=self.policy.limiter.lasting(now.steady))
+        state = replace(state, policy=policy, fired_as=state.fired_as if self._has_fired else None)
+        if trigger := self.trigger:
+            is_shown = not self._is_new or self.trusts_last_run
+            state.knows_last_values = is_shown and (is_final or trigger.keeps_values_saved)
+            state.trigger = encode(trigger.snapshot(is_final=is_final))
+        stored: StoredData = encode(state)
+        return stored
+
+    # What the trigger calls.
+
+    def fire(self, match: Match, now: Moment) -> None:
+        """Tell a match, unless something still blocks it."""
+        subscription = self.subscription
+        if self.trigger and subscription.conditions and not match.notice:
+            match = replace(match, alongside=self.gate.alongside(is_all=self.trigger.tells_only_if))
+        if reason := self.home.admit(subscription, match) or self.why_inactive(match.time):
+            self._log(match.key, f"no match: {reason}")
+            return
+        self._log(match.key, "matched")
+        lasts = self.trigger is not None and self.trigger.lasts(match)
+        self.policy.fire(self.home.redact(match), now.steady, lasts=lasts)
+        if subscription.once and not match.notice:
+            self._state.fired_as = subscription.updated_at
+            self.saver.save_now()
+
+    def resolve(self, end: Match, now: Moment) -> None:
+        """Tell that what matched is over. If an edit ended it, no message may say that it lasts."""
+        if self._is_new and not self._is_restored:
+            # Its value is as it was, so an all-clear that gave it would mislead.
+            if self.subscription.notify_resolved:
+                self.policy.resolve(replace(end, old=None, new=None), now.steady)
+            else:
+                self.close(end.key)
+        elif end.key in self.policy.alerts:
+            self.policy.resolve(replace(self.home.redact(end), details={}), now.steady)
+
+    def resume(self, key: str) -> bool:
+        """Take back an end that has not been told yet, and tell whether there was one."""
+        return self.policy.resume(key)
+
+    def close(self, key: str) -> None:
+        """End an alert with no all-clear."""
+        self.policy.close([key])
+
+    def alert_of(self, key: str) -> Match | None:
+        """Return the match of an alert that is active."""
+        alert = self.policy.alerts.get(key)
+        return alert.match if alert and alert.end is None else None
+
+    # What the policy and delivery call.
+
+    def say(self, message: Message, *, is_late: bool) -> None:
+        """Send a message. One that is late also tells the present."""
+        if message.occurrence and message.occurrence.stage is Stage.RESOLVED:
+            items = [replace(it, match=self._end_as_of_now(it.match)) for it in message.batch.items]
+            message = replace(message, batch=replace(message.batch, items=items))
+        elif is_late:
+            message = replace(message, batch=self.with_present(message.batch))
+        self._outlet.send(message)
+
+    def take_back(self, tags: list[str]) -> None:
+        """Remove the messages with these tags from where they show."""
+        self._outlet.take_back(self.subscription, tags)
+
+    def as_of_now(self, match: Match) -> Match | None:
+        """Return a match without what is no longer so, such as a window that has shut."""
+        reading_of, traits_of = self.home.reading, self.home.traits
+        listed = {key: value for key, value in match.listed.items() if traits_of(key) is not None}
+        if match.notice is Notice.OFFLINE:
+            listed = {key: value for key, value in listed.items() if is_gap(reading_of(key))}
+            return replace(match, listed=listed) if listed else None
+        alongside = {
+            key: value
+            for key, value in match.alongside.items()
+            if (reading := reading_of(key)) and reading.state == value
+            if traits_of(key) is not None
+        }
+        return replace(match, alongside=alongside, listed=listed)
+
+    def reminds_from(self, key: str) -> float:
+        """Return when a reminder is known to be true. An entity that is not up may be fine."""
+        if (ends := self.home.start_up_ends) is None or not is_gap(self.home.reading(key)):
+            return 0
+        return ends - max(0, START_UP_SECONDS - (self.subscription.repeat_seconds or 0))
+
+    def with_present(self, batch: MatchBatch) -> MatchBatch:
+        """Return a batch whose items say whether they are over, and where their value is now."""
+        return replace(batch, items=list(map(self._with_present, batch.items)))
+
+    def _with_present(self, item: CountedMatch) -> CountedMatch:
+        match, trigger = item.match, self.trigger
+        if match.key and self.home.traits(match.key) is None:
+            return replace(item, current=None, has_ended=False)
+        current = self._value_now(match)
+        if current is not None and state_key(current) == state_key(str(match.new)):
+            current = None
+        has_ended = trigger is not None and trigger.lasts(match) and trigger.has_ended(match)
+        return replace(item, current=current, has_ended=has_ended)
+
+    def _end_as_of_now(self, end: Match) -> Match:
+        """Return an end with its entity's present value, unless the condition is met again."""
+        value = self._value_now(end)
+        criteria = Criteria.of(self.subscription, end.key, self.home.reading(end.key))
+        is_clear = value is not None and value not in GAP_STATES and not criteria.goes_on(value)
+        return replace(end, new=value) if is_clear else end
+
+    def _value_now(self, match: Match) -> str | None:
+        if match.new is None or match.key.startswith(PRESSED_DOMAINS):
+            return None
+        if (reading := self.home.reading(match.key)) is None:
+            return None
+        return self.home.redact(replace(match, new=watched_value(self.subscription, reading))).new
+
+    @property
+    def _has_fired(self) -> bool:
+        return self._state.fired_as == self.subscription.updated_at
+
+    def _words_alike(self, subscription: Subscription, now: Moment) -> bool:
+        """Tell whether what is held back may stay through an edit. A snooze outlasts a filter."""
+        if subscription.has_same_conditions(self.subscription):
+            return True
+        is_snoozed = self.policy.limiter.is_paused(now.steady)
+        return is_snoozed and Trigger.fingerprint(subscription) == Trigger.fingerprint(
+            self.subscription
+        )
+
+    def _follow_expiry(self, now: Moment) -> None:
+        state, expiry = self._state, self.subscription.expiry
+        if expiry is not None and now.wall < expiry:
+            state.expires = now.steady_at(expiry)
+        elif expiry is not None:
+            state.expires = min(state.expires or now.steady, now.steady + _WRONG_CLOCK_SECONDS)
+        reason = self.why_inactive(now.wall)
+        if (status := f"not listening: {reason}" if reason else "listening") != self._logged:
+            self._logged = status
+            self._log("", status)
+
+    def _follow_conditions(self, before: Subscription) -> bool:
+        subscription, state = self.subscription, self._state
+        machine = machine_for(subscription)
+        conditions = machine.fingerprint(subscription)
+        if self.trigger and conditions == state.conditions:
+            is_more_urgent = subscription.is_critical and not before.is_critical
+            if is_more_urgent:
+                self.trigger.look_again()
+            elif subscription.has_same_conditions(before):
+                return False
+        elif conditions == state.conditions and (restored := self._restored(machine)):
+            self.trigger, self._is_restored = restored, True
+            self.trusts_last_run = state.knows_last_values
+        else:
+            self.trigger = machine(self, machine.state_type())
+            self.trusts_last_run = False
+            is_comparable = subscription.event_type == before.event_type
+            keys = [alert.key for alert in self.policy.active]
+            self.policy.close(it for it in keys if not (is_comparable and self.trigger.adopt(it)))
+        state.conditions, state.trigger = conditions, {}
+        self.gate, self._is_new = Gate(subscription, self.home), True
+        self.saver.save_soon()
+        return True
+
+    def _restored(self, machine: type[Trigger[Any]]) -> Trigger[Any] | None:
+        try:
+            return machine(self, decode(machine.state_type, self._state.trigger))
+        except DAMAGE as err:
+            _LOGGER.warning("What %s knew is damaged: %r", self.subscription.label, err)
+            return None
+
+    def _drop_trigger(self) -> None:
+        if self._state.conditions is not None:
+            self.saver.save_soon()
+        self.trigger = None
+        self._state.conditions, self._state.trigger = None, {}
+        self._state.knows_last_values = self.trusts_last_run = False
+
+    def _log(self, key: str, step: str) -> None:
+        log_step(_LOGGER, self.subscription, key, step)
