@@ -457,7 +457,7 @@ class Subscription:
     @cached_property
     def _matching_values(self) -> list[Any]:
         values = (getattr(self, name) for name in FIELDS if FIELDS[name].is_condition)
-        return [frozenset(value) if isinstance(value, tuple) else value for value in values]
+        return [sorted(set(value)) if isinstance(value, tuple) else value for value in values]
 
 
 # By attribute name, in the order in which they are stored.

@@ -12,11 +12,12 @@ from typing import Any
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 
 from ..common.errors import RefusedError
+from ..common.replies import size_of
 from ..common.text import Text
 from ..const import DOMAIN
 from .disk import CannotOpenError, EditedMeanwhileError, Signature, StoredFile
 from .document import MAX_SUBSCRIPTIONS, SUBSCRIPTIONS_FORMAT, BadRecord, Document, parse_document
-from .models import Record, Subscription
+from .models import FIELDS, Record, Subscription
 from .schema import now_iso, read_record, stored_key
 from .suspended import Suspended
 from .watcher import DEBOUNCE_SECONDS, async_watch
@@ -27,6 +28,10 @@ STORAGE_KEY = SUBSCRIPTIONS_FORMAT.key
 _ATTEMPTS = 10
 # For the lock, and again for the save. Together they stay under a client's 60 s.
 _WAIT_SECONDS = 25
+# Watching an id or a pattern takes about 50 times its length in memory. Only a call is held to
+# this limit, so a file that is past it still opens.
+MAX_CONDITION_CHARACTERS = 1_000_000
+_CONDITION_KEYS = [field.key for field in FIELDS.values() if field.is_condition]
 
 _MISSING = Text("store.missing")
 
@@ -118,6 +123,7 @@ class EventSubscriptionStore:
             if len(entries) >= MAX_SUBSCRIPTIONS:
                 raise RefusedError(Text("store.full", limit=MAX_SUBSCRIPTIONS))
             entries.append(record)
+            _check_room(entries)
             return record
 
         await self._async_change(add)
@@ -136,6 +142,8 @@ class EventSubscriptionStore:
             fixed = {"id": current["id"], "createdAt": current["createdAt"], "updatedAt": now_iso()}
             changed = {stored_key(key): value for key, value in updates.items()}
             entries[index] = record = read_record(current | changed | fixed)
+            if _size_of_conditions(record) > _size_of_conditions(current):
+                _check_room(entries)
             return record
 
         return await self._async_change(merge)
@@ -357,6 +365,16 @@ class EventSubscriptionStore:
         if content is None and self._document.entries:
             raise RefusedError(_MISSING)
         return Document() if content is None else parse_document(content, self._records)
+
+
+def _size_of_conditions(record: Record) -> int:
+    return size_of([record[key] for key in _CONDITION_KEYS if record.get(key)])
+
+
+def _check_room(entries: _Entries) -> None:
+    records = Document(entries).records.values()
+    if sum(map(_size_of_conditions, records)) > MAX_CONDITION_CHARACTERS:
+        raise RefusedError(Text("store.no_room", limit=MAX_CONDITION_CHARACTERS))
 
 
 def _index_of(entries: _Entries, subscription_id: str) -> int | None:

@@ -54,6 +54,40 @@ async def test_2000_subscriptions(store, file):
     assert len(store.get_all()) == 2000
 
 
+def with_conditions_of(size):
+    """Return records whose conditions have so many characters in all, as compact JSON."""
+    ids = [f"a.{number:095}" for number in range(99)]
+    # 9,900 for the ids, 7 around them, and 3 around the last id.
+    return [
+        record("A", eventType="a", entityFilter=[*ids, "x" * 90]) for _ in range(size // 10_000)
+    ]
+
+
+async def test_conditions_of_all_subscriptions_together(store, file):
+    *others, shorter = with_conditions_of(1_000_000)
+    shorter["entityFilter"][-1] = "x" * (90 - len('["a"]'))
+    file.write([*others, shorter])
+    last = await store.async_create(record("Last", eventType="a"))
+
+    with pytest.raises(RefusedError, match="1,000,000 characters"):
+        await store.async_update(last["id"], {"eventType": "ab"})
+    with pytest.raises(RefusedError, match="1,000,000 characters"):
+        await store.async_create(record("One too many", eventType="a"))
+
+    assert file.records[-1] == store.get_all()[-1] == last
+
+
+async def test_a_file_past_that_limit_opens_and_takes_what_does_not_add_to_it(file, open_store):
+    file.write(with_conditions_of(1_200_000))
+    store = await open_store()
+    assert (len(store.get_all()), store.has_problems) == (120, False)
+    first, second, *_ = store.subscriptions
+
+    assert await store.async_disable(first)
+    assert await store.async_update(first, {"name": "A longer name", "entityFilter": ["a.*"]})
+    assert await store.async_delete(second)
+
+
 async def test_save_never_makes_a_file_too_large_to_read(store, file):
     await store.async_create(record("Large", note="x" * (16 * MIB - 1000)))
     with pytest.raises(RefusedError, match="limited to 16 MiB"):
