@@ -152,7 +152,7 @@ async def test_warnings_and_replay_remarks_are_chinese(recorder_mock, hass, entr
         draft,
         stored=[],
         typed_filter=draft.entity_filter,
-        phones_of=runtime.queue.phones_of,
+        phones_of=runtime.delivery.phones_of,
     )
 
     preview = await async_preview(access, draft, review, pushes_to_phone=False)

@@ -15,7 +15,8 @@ from .common.storage import MigratingStore
 from .const import DOMAIN
 from .delivery.activity import Activity
 from .delivery.inbox import INBOX_FILE, Inbox
-from .delivery.queue import DeliveryQueue
+from .delivery.pipeline import Pipeline
+from .formats import checkpoint_format, watching_format
 from .history.api import async_last_values
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
@@ -32,7 +33,6 @@ from .subscriptions.store import EventSubscriptionStore
 from .ui.disabled import async_follow_disabled
 from .ui.removal import async_dismiss_removal_notice, async_show_removal_notice
 from .watching.backlog import Backlog
-from .watching.formats import checkpoint_format, watching_format
 from .watching.supervisor import Supervisor
 from .watching.watch import Watch
 from .wording.names import async_follow_language
@@ -56,10 +56,18 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     options, guard = Options.of(entry.options), LoopGuard()
     store = EventSubscriptionStore(hass)
     await store.async_init()
-    checkpoint = Checkpoint(hass, checkpoint_format(store.subscriptions))
+    checkpoint = Checkpoint(hass, checkpoint_format(store.subscriptions, options))
     await checkpoint.async_load()
     inbox, watches = Inbox(hass, checkpoint), dict[str, Watch]()
-    queue = DeliveryQueue(hass, options, store, guard, inbox, checkpoint, watches)
+    delivery = Pipeline(
+        hass,
+        options=options,
+        store=store,
+        guard=guard,
+        inbox=inbox,
+        checkpoint=checkpoint,
+        watches=watches,
+    )
     supervisor = Supervisor(
         hass,
         entry,
@@ -67,20 +75,20 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         checkpoint=checkpoint,
         guard=guard,
         watches=watches,
-        delivery=queue,
+        delivery=delivery,
+        values_format=watching_format(store.subscriptions),
         read_last_values=partial(async_last_values, hass),
         exposed_only=options.exposed_only,
     )
-    queue.on_health = supervisor.note_health
     briefings = BriefingWorker(hass, supervisor, exposed_only=options.exposed_only)
-    manager = SubscriptionManager(hass, options, store, queue, supervisor, checkpoint)
+    manager = SubscriptionManager(hass, options, store, delivery, supervisor, checkpoint)
     entry.runtime_data = Runtime(
         version=str(async_get_loaded_integration(hass, DOMAIN).version),
         options=options,
         store=store,
         guard=guard,
         inbox=inbox,
-        queue=queue,
+        delivery=delivery,
         supervisor=supervisor,
         manager=manager,
     )
@@ -89,7 +97,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         store.stop_watching()
         briefings.stop()
         await supervisor.async_close(is_disabled=entry.disabled_by is not None)
-        await queue.async_close()
+        await delivery.async_close()
         await checkpoint.async_close()
         await inbox.async_close()
 
@@ -105,8 +113,8 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     entry.async_on_unload(await async_follow_language(hass))
     entry.async_on_unload(Activity(hass, store, guard).start())
     await supervisor.async_load()
-    await queue.async_start()
-    entry.async_on_unload(queue.buttons.start(supervisor))
+    await delivery.async_start()
+    entry.async_on_unload(delivery.buttons.start(supervisor))
     supervisor.start()
     entry.async_on_unload(hass.async_add_shutdown_job(HassJob(supervisor.async_save)))
     store.start_watching()
@@ -129,5 +137,9 @@ async def async_remove_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -
     await async_show_removal_notice(hass, unticked=async_withdraw_llm_api(hass))
     Backlog.discard(hass)
     async_clear_web_access(hass)
-    for file_format in (INBOX_FILE, checkpoint_format({}), watching_format({})):
+    for file_format in (
+        INBOX_FILE,
+        checkpoint_format({}, Options.of(entry.options)),
+        watching_format({}),
+    ):
         await MigratingStore(hass, file_format).async_remove()

@@ -18,7 +18,7 @@ async def async_get_config_entry_diagnostics(
     runtime = entry.runtime_data
     options = runtime.options
     store = runtime.store
-    queue = runtime.queue
+    delivery = runtime.delivery
     return {
         "options": {
             "has_ai_task_entity": options.ai_task_entity is not None,
@@ -29,8 +29,8 @@ async def async_get_config_entry_diagnostics(
         "has_recorder": "recorder" in hass.config.components,
         "file_is_readable": store.file_problem is None,
         "unreadable_records": len(store.record_problems),
-        "model_calls_left": queue.sender.ai_task.calls_left,
-        "messages_under_way": queue.messages_under_way,
+        "model_calls_left": delivery.writer.calls_left,
+        "messages_under_way": delivery.messages_under_way,
         "inbox_entries": len(runtime.inbox.after(0)),
         "open_streams": runtime.inbox.open_streams,
         "subscriptions": [

@@ -8,8 +8,6 @@ from aiohttp import hdrs, web
 import jwt
 from yarl import URL
 
-from homeassistant.auth import jwt_wrapper
-from homeassistant.components.auth.login_flow import WellKnownOAuthInfoView
 from homeassistant.components.http.const import KEY_HASS_REFRESH_TOKEN_ID, KEY_HASS_USER
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.http import KEY_AUTHENTICATED, KEY_HASS, HomeAssistantView
@@ -18,12 +16,16 @@ from homeassistant.helpers.network import NoURLAvailableError, get_url
 from homeassistant.util.json import json_loads_object
 
 from .common.address import LOOPBACK_HOSTS, requested_base
+from .common.internals import Feature, FeatureError, core_imports, internals
 from .const import DOMAIN, ENDPOINT_PATH, TITLE
 from .protocol.events import EventStream
 from .protocol.jsonrpc import INVALID_REQUEST, Request, RpcError, parse_request
 from .protocol.revisions import wants_null_id
 from .protocol.server import async_answer
 from .tools.tool import NOT_RUNNING, Call
+
+with core_imports(Feature.SIGN_IN):
+    from homeassistant.components.auth.login_flow import WellKnownOAuthInfoView
 
 METADATA_PATH = f"/.well-known/oauth-protected-resource{ENDPOINT_PATH}"
 ISSUER_METADATA_PATH = f"/.well-known/oauth-authorization-server{ENDPOINT_PATH}"
@@ -122,7 +124,13 @@ class IssuerMetadataView(HomeAssistantView):
         """Describe Home Assistant's own sign-in, under the issuer that this path stands for."""
         if (base := requested_base(request.app[KEY_HASS])) is None:
             return self.json_message(_UNKNOWN_HOST, HTTPStatus.NOT_FOUND)
-        metadata = json_loads_object((await WellKnownOAuthInfoView().get(request)).text or "")
+        try:
+            with internals(Feature.SIGN_IN):
+                metadata = json_loads_object(
+                    (await WellKnownOAuthInfoView().get(request)).text or ""
+                )
+        except FeatureError as err:
+            return self.json_message(str(err), HTTPStatus.NOT_IMPLEMENTED)
         endpoints = {
             key: base + URL(str(value)).path
             for key, value in metadata.items()
@@ -176,7 +184,7 @@ def _was_issued_here(hass: HomeAssistant, authorization: str) -> bool:
     """Tell whether a refused token is genuine but for its age. It grants nothing."""
     token = authorization.removeprefix("Bearer ")
     try:
-        issuer = jwt_wrapper.unverified_hs256_token_decode(token).get("iss")
+        issuer = jwt.decode(token, options={"verify_signature": False}).get("iss")
         if (login := hass.auth.async_get_refresh_token(str(issuer))) is None:
             return False
         jwt.decode(token, login.jwt_key, algorithms=["HS256"], options={"verify_exp": False})

@@ -17,8 +17,9 @@ from .common.checkpoint import Checkpoint
 from .common.errors import RefusedError, quote
 from .common.text import Text
 from .delivery.notification import Notification
-from .delivery.queue import DeliveryQueue
-from .delivery.targets import BUILT_IN, targets_of, usable_targets
+from .delivery.pipeline import Pipeline
+from .delivery.routing import targets_of, usable_targets
+from .delivery.targets import BUILT_IN
 from .home.access import Access
 from .home.catalog import Catalog
 from .options import Options
@@ -85,14 +86,14 @@ class SubscriptionManager:
         hass: HomeAssistant,
         options: Options,
         store: EventSubscriptionStore,
-        queue: DeliveryQueue,
+        delivery: Pipeline,
         supervisor: Supervisor,
         checkpoint: Checkpoint,
     ) -> None:
         self._hass = hass
         self._options = options
         self._store = store
-        self._queue = queue
+        self._delivery = delivery
         self._supervisor = supervisor
         self._checkpoint = checkpoint
 
@@ -183,7 +184,7 @@ class SubscriptionManager:
     async def async_test(self, access: Access, subscription: Subscription) -> Notification:
         """Send a sample message through the real path, and wait for the outcome."""
         sample = await self._async_sample(access, subscription)
-        sent = await self._queue.async_test(subscription, sample)
+        sent = await self._delivery.async_test(subscription, sample)
         if sent is None:
             raise RefusedError(Text("manage.too_many_tests", limit=MESSAGES_PER_MINUTE))
         return sent

@@ -6,7 +6,7 @@ from homeassistant.config_entries import ConfigEntry
 
 from .alerts.loop_guard import LoopGuard
 from .delivery.inbox import Inbox
-from .delivery.queue import DeliveryQueue
+from .delivery.pipeline import Pipeline
 from .manager import SubscriptionManager
 from .options import Options
 from .subscriptions.store import EventSubscriptionStore
@@ -22,7 +22,7 @@ class Runtime:
     store: EventSubscriptionStore
     guard: LoopGuard
     inbox: Inbox
-    queue: DeliveryQueue
+    delivery: Pipeline
     supervisor: Supervisor
     manager: SubscriptionManager
 

@@ -40,7 +40,7 @@ from .subscriptions.models import Subscription
 from .ui.pace import Pace
 from .ui.rows import Rows
 from .ui.switch_attributes import status_attributes
-from .watching.supervisor import health_signal
+from .watching.watch import health_signal
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from custom_components.ha_claude_mcp.delivery.queue import health_signal
+from custom_components.ha_claude_mcp.watching.watch import health_signal
 from homeassistant.core import callback
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
@@ -20,15 +20,15 @@ def power(watch, tmp_path):
 
 @pytest.fixture
 def occurrences(watch, monkeypatch):
-    """The place in its alert's life of each message that reaches the sender."""
-    seen, sender = [], watch.entry.runtime_data.queue.sender
-    deliver = sender.async_deliver
+    """The place in its alert's life of each message that reaches delivery."""
+    seen, delivery = [], watch.entry.runtime_data.delivery
+    send = delivery.send
 
-    async def record(notification):
-        seen.append(notification.occurrence)
-        await deliver(notification)
+    def record(message):
+        seen.append(message.occurrence)
+        send(message)
 
-    monkeypatch.setattr(sender, "async_deliver", record)
+    monkeypatch.setattr(delivery, "send", record)
     return seen
 
 

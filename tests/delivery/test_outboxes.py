@@ -90,7 +90,7 @@ async def test_what_waits_is_bounded(watch, hass, chat):
         await watch.wait(10)
     await watch.wait(30)
 
-    assert watch.entry.runtime_data.queue.messages_under_way == 100
+    assert watch.entry.runtime_data.delivery.messages_under_way == 100
 
 
 @pytest.mark.parametrize("action", ["disable", "delete"])
@@ -103,7 +103,7 @@ async def test_switching_off_ends_the_retries(watch, phone, action):
     await watch.mcp.manage(action, name="Watch")
     await watch.wait(60, step=30)
 
-    assert (phone.attempts, watch.entry.runtime_data.queue.messages_under_way) == (3, 0)
+    assert (phone.attempts, watch.entry.runtime_data.delivery.messages_under_way) == (3, 0)
 
 
 async def test_target_that_replaces_a_failing_one_gets_the_message(watch, phone, chat):

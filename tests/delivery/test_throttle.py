@@ -91,7 +91,7 @@ async def test_flood_and_a_hung_target_on_one_subscription_do_not_delay_another(
     await watch.set("binary_sensor.leak", "on")
 
     assert [notification["title"] for notification in watch.shown] == ["Leak"]
-    assert watch.entry.runtime_data.queue.messages_under_way == 10
+    assert watch.entry.runtime_data.delivery.messages_under_way == 10
 
 
 async def test_own_notifications_do_not_pile_up(watch):

@@ -8,6 +8,7 @@ from custom_components.ha_claude_mcp.alerts.match import Match
 from custom_components.ha_claude_mcp.alerts.message import (
     CountedMatch,
     MatchBatch,
+    Message,
     Occurrence,
     Stage,
 )
@@ -32,7 +33,7 @@ def message(record, facts, stage=None, reminders=0):
         {"name": "Watch", "eventType": "state_changed"} | record
     )
     match = Match(time.time(), subscription.event_type, **facts)
-    notification = Notification.to([], subscription, MatchBatch.of(CountedMatch.of(match)))
+    notification = Notification.of(Message(subscription, MatchBatch.of(CountedMatch.of(match))), [])
     if stage:
         began = time.time() - 902
         notification.occurrence = Occurrence(stage=stage, tag="", began=began, reminders=reminders)

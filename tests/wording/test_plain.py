@@ -102,7 +102,7 @@ async def test_match_that_began_unseen_says_so(watch, hass, model, language, wor
     subscription = runtime.manager.get(await watch.subscribe(to_state="on"))
     match = Match(time.time(), "state_changed", DOOR, old="off", new="on", began_unseen=True)
 
-    runtime.queue.send(Message(subscription, MatchBatch.of(CountedMatch.of(match))))
+    runtime.delivery.send(Message(subscription, MatchBatch.of(CountedMatch.of(match))))
     await watch.settle()
 
     assert '"began":"while Home Assistant was not looking' in model.prompts[0]

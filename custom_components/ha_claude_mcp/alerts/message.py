@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+import time
 
 from ..common.replies import count_fitting
 from ..subscriptions.models import Subscription
@@ -123,9 +124,13 @@ class Occurrence:
     reminders: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+def _now() -> float:
+    return time.time()
+
+
+@dataclass(slots=True, eq=False)
 class Message:
-    """What a watch hands to delivery."""
+    """What a watch says, with its subscription as it was at the time."""
 
     subscription: Subscription
     batch: MatchBatch
@@ -133,3 +138,9 @@ class Message:
     occurrence: Occurrence | None = None
     # When the same thing matched in the hours before.
     earlier: list[float] = field(default_factory=list)
+    created_at: float = field(default_factory=_now)
+
+    @property
+    def stage(self) -> Stage:
+        """Return which message of an alert's life this is."""
+        return self.occurrence.stage if self.occurrence else Stage.ALERT

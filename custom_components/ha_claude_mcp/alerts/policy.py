@@ -169,16 +169,22 @@ class AlertPolicy:
         closed = [self.alerts.pop(key) for key in list(keys) if key in self.alerts]
         told = [alert for alert in closed if alert.told_at is not None]
         tags = [alert.tag for alert in told]
-        if any(alert.is_gathered for alert in told) and not self._tagged(self._gathered_tag):
+        if any(alert.is_gathered for alert in told) and not self.tagged(self._gathered_tag):
             tags.append(self._gathered_tag)
         if tags and self.subscription.has_alert_life:
             self._voice.take_back(tags)
         if closed:
             self._note_change()
 
+    def tagged(self, tag: str | None) -> list[Alert]:
+        """Return the active alerts that a message was about. With no tag, all."""
+        if tag == self._gathered_tag:
+            return [alert for alert in self.active if alert.is_gathered]
+        return [alert for alert in self.active if tag in (None, alert.tag)]
+
     def acknowledge(self, tag: str | None) -> int:
         """End the reminders of what is active, or of one message's alerts. Returns how many."""
-        alerts = self._tagged(tag)
+        alerts = self.tagged(tag)
         for alert in alerts:
             alert.is_acknowledged = True
         self._note_change()
@@ -186,7 +192,7 @@ class AlertPolicy:
 
     def snooze(self, seconds: float, tag: str | None, now: float) -> None:
         """Mute the subscription, or with a tag only that message's reminders. 0 ends a snooze."""
-        for alert in self._tagged(tag) if tag else self.alerts.values():
+        for alert in self.tagged(tag) if tag else self.alerts.values():
             alert.snoozed_until = now + seconds if tag else 0
         if tag is None:
             self.state.snoozed_until = now + seconds
@@ -409,7 +415,7 @@ class AlertPolicy:
         tag = alerts[0].tag
         if len(alerts) > 1:
             # It must not replace a message about others that still last.
-            tag = self._tag("some") if self._tagged(self._gathered_tag) else self._gathered_tag
+            tag = self._tag("some") if self.tagged(self._gathered_tag) else self._gathered_tag
         self._send_stage(Stage.RESOLVED, alerts, tag)
 
     def _send_reminder(self, alerts: list[Alert], now: float) -> None:
@@ -445,12 +451,6 @@ class AlertPolicy:
     @property
     def _gathered_tag(self) -> str:
         return self._tag("several")
-
-    def _tagged(self, tag: str | None) -> list[Alert]:
-        """Return the active alerts that a message was about. With no tag, all."""
-        if tag == self._gathered_tag:
-            return [alert for alert in self.active if alert.is_gathered]
-        return [alert for alert in self.active if tag in (None, alert.tag)]
 
     def _note_change(self) -> None:
         self.needs_review = True

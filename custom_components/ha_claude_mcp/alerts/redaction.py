@@ -4,17 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from itertools import islice
-import re
 from typing import Any
 
 from homeassistant.const import STATE_OFF, STATE_ON
 from homeassistant.core import HomeAssistant, State
 
 from ..common.errors import clip, encodable
-from ..home.redact import HIDDEN, contains_a_secret, holds_a_secret, scrub
+from ..home.redact import ENTITY_ID, HIDDEN, contains_a_secret, holds_a_secret, scrub
 from .match import Match
 
-_ENTITY_ID = re.compile(r"\w+\.\w+")
 # The attributes that matter, by domain and state. A calendar that is off shows its next entry.
 _PARTICULARS = {
     ("update", STATE_ON): {"version": "latest_version", "installed": "installed_version"},
@@ -41,7 +39,7 @@ def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bo
         details = {
             key: text
             for key, text in match.details.items()
-            if all(map(may_read, filter(hass.states.get, _ENTITY_ID.findall(text))))
+            if all(map(may_read, filter(hass.states.get, ENTITY_ID.findall(text))))
         }
         return replace(match, details=details)
     state = hass.states.get(str(match.entity_id))

@@ -23,6 +23,7 @@ class Feature(StrEnum):
     TRACES = auto()
     FAILED_RUNS = auto()
     PHONES = auto()
+    TARGETS = auto()
     SIGN_IN = auto()
 
 

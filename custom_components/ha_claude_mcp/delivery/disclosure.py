@@ -1,17 +1,21 @@
-"""What a message gives away: the entities that it names, and what only administrators know."""
+"""What a message gives away, and which of this Home Assistant's users may read that."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 import re
 from typing import TypedDict
 
+from homeassistant.auth.models import User
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers.singleton import singleton
 
 from ..alerts.match import Match
 from ..common.text import Reader
-from ..home.access import Access
+from ..const import DOMAIN
+from ..home.access import Access, AdminAccess
+from ..home.redact import ENTITY_ID
 from ..subscriptions.triggers import ENTITY_SILENT
 from ..wording.message import plain_message
 from ..wording.names import entity_name
@@ -20,7 +24,6 @@ from .notification import Notification
 _OF_STATES = (EVENT_STATE_CHANGED, ENTITY_SILENT)
 # Activity shows these to every user.
 _OF_RUNS = ("automation_triggered", "script_started")
-_ENTITY_ID = re.compile(r"\b[a-z_]+\.\w+")
 _WORD_START = re.compile(r"\b\w")
 # Of a longer list, a message names only some.
 _SHORT_LIST = 50
@@ -67,7 +70,7 @@ def named_entities(hass: HomeAssistant, notification: Notification) -> list[str]
         if len(listed) > _SHORT_LIST and not notification.written_by:
             listed = [item for item in listed if entity_name(hass, item) in str(notification.text)]
         found += filter(None, (match.entity_id, *listed))
-        found += filter(hass.states.get, _ENTITY_ID.findall(" ".join(match.details.values())))
+        found += filter(hass.states.get, ENTITY_ID.findall(" ".join(match.details.values())))
         found += match.cause.entity_ids.values() if match.cause else ()
         found += match.briefing.about if match.briefing else ()
     return list(dict.fromkeys(found))
@@ -87,7 +90,7 @@ class HiddenNames:
 
     def are_in(self, text: str) -> bool:
         """Tell whether a text has the id or the name of a hidden entity."""
-        return not self._ids.isdisjoint(_ENTITY_ID.findall(text)) or any(self._found(text))
+        return not self._ids.isdisjoint(ENTITY_ID.findall(text)) or any(self._found(text))
 
     def _found(self, text: str) -> Iterator[str]:
         for start in (word.start() for word in _WORD_START.finditer(text)):
@@ -115,3 +118,36 @@ def _bare(notification: Notification) -> Notification:
         items.append(replace(item, match=match))
     batch = replace(notification.batch, items=items)
     return replace(notification, subscription=subscription, batch=batch, text=None, written_by=None)
+
+
+@singleton(f"{DOMAIN}.users")
+def _users(_hass: HomeAssistant) -> dict[str, User]:
+    return {}
+
+
+async def async_load_users(hass: HomeAssistant) -> None:
+    """Read the list of users, which core gives only to a coroutine. Their rights are live."""
+    users = await hass.auth.async_get_users()
+    _users(hass).clear()
+    _users(hass).update((user.id, user) for user in users)
+
+
+def is_deactivated(hass: HomeAssistant, user_id: str) -> bool:
+    """Tell whether a user has been shut out."""
+    user = _users(hass).get(user_id)
+    return user is not None and not user.is_active
+
+
+def all_may_read(
+    hass: HomeAssistant, entity_ids: Collection[str], *, is_for_admins: bool, exposed_only: bool
+) -> bool:
+    """Tell whether everyone who can sign in may read a text about some entities."""
+    readers = [
+        Access(hass, user, exposed_only=False)
+        for user in _users(hass).values()
+        if user.is_active and not (user.is_admin or user.system_generated)
+    ]
+    if readers and is_for_admins:
+        return False
+    readers.append(AdminAccess(hass, None, exposed_only))
+    return all(reader.may_read(item) for reader in readers for item in entity_ids)

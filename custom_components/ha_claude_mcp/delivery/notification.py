@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 import time
 
-from ..alerts.message import MatchBatch, Occurrence, Stage
+from ..alerts.message import MatchBatch, Message, Occurrence, Stage
 from ..common.codec import decode, encode
 from ..common.storage import StoredData
 from ..common.text import Joined, pack_values, unpack_values
@@ -21,25 +21,18 @@ FAILED = "failed: "
 HANDED_OVER = "handed over"
 
 
-@dataclass(slots=True, eq=False)
-class Notification:
-    """One message, with its subscription as it was at the time of the match."""
+@dataclass(slots=True, eq=False, kw_only=True)
+class Notification(Message):
+    """A message, and how far it has got."""
 
-    subscription: Subscription
-    batch: MatchBatch
     # For each target: SENDING, SENT, HANDED_OVER, or FAILED and the cause.
     delivery: dict[str, str]
     # The targets that are still being tried, which some that have failed are.
     waiting: list[str]
-    created_at: float
     # On the monotonic clock, and moved on by the time that Home Assistant was off.
     tried_since: float
     # The members of each notify group, which take its place in `delivery`.
     groups: dict[str, list[str]] = field(default_factory=dict)
-    # When the same thing matched in the hours before.
-    earlier: list[float] = field(default_factory=list)
-    # None if the subscription has no reminders and no all-clear.
-    occurrence: Occurrence | None = None
     is_test: bool = False
     # It was given up because it is no longer true, or another message says it. Not stored.
     is_outdated: bool = False
@@ -50,27 +43,29 @@ class Notification:
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     @classmethod
-    def to(cls, targets: list[str], subscription: Subscription, batch: MatchBatch) -> Notification:
+    def of(cls, message: Message, targets: list[str]) -> Notification:
         """Return a message that is yet to be written."""
         delivery = dict.fromkeys(targets, SENDING)
         return cls(
-            subscription,
-            batch,
-            delivery,
+            message.subscription,
+            message.batch,
+            message.occurrence,
+            message.earlier,
+            message.created_at,
+            delivery=delivery,
             waiting=list(delivery),
-            created_at=time.time(),
             tried_since=time.monotonic(),
         )
+
+    @property
+    def has_failed(self) -> bool:
+        """Tell whether any target has not been reached."""
+        return any(outcome.startswith(FAILED) for outcome in self.delivery.values())
 
     @property
     def seconds_tried(self) -> float:
         """Return for how long this has been under way while Home Assistant ran."""
         return time.monotonic() - self.tried_since
-
-    @property
-    def stage(self) -> Stage:
-        """Return which message of an alert's life this is."""
-        return self.occurrence.stage if self.occurrence else Stage.ALERT
 
     @property
     def time(self) -> float:
@@ -80,7 +75,7 @@ class Notification:
     @property
     def is_urgent(self) -> bool:
         """Tell whether this is of trouble, or of a critical subscription."""
-        return self.subscription.priority == "critical" or self.batch.has_trouble
+        return self.subscription.is_critical or self.batch.has_trouble
 
     @property
     def outcomes(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Gets each message to each of its targets, and records how that went."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import takewhile
 import logging
@@ -9,25 +9,30 @@ import time
 
 from homeassistant.core import HomeAssistant
 
-from ..alerts.message import Stage
 from ..common.text import Text
 from ..const import DOMAIN
-from ..options import Options
-from ..wording.message import plain_message, with_age
-from ..wording.outages import is_about_outage, names_a_gap, outage_summary, still_offline
-from .backlog import is_too_old, outdated
+from ..wording.outages import (
+    clears_drop_outs,
+    may_be_gathered,
+    names_a_gap,
+    outage_summary,
+    still_offline,
+)
 from .buttons import Buttons
 from .calls import CallFailedError
-from .current import Present
+from .disclosure import async_load_users
 from .notification import FAILED, HANDED_OVER, SENDING, SENT, Notification
 from .outbox import Outbox
 from .payload import PushDetails, occurrence_key
+from .present import Present
 from .progress import Progress, log_sending
+from .routing import Routing
 from .sidebar import Sidebar
-from .targets import BUILT_IN, Targets, named_targets, targets_of
+from .targets import BUILT_IN, Targets
 
 _LOGGER = logging.getLogger(__name__)
 
+_FALLBACK_SECONDS = 28
 # Longer than the model may take.
 _HICCUP_SECONDS = 15
 # How many messages may wait in a failing outbox: normally, and once the total is reached.
@@ -43,28 +48,27 @@ class Outboxes:
         self,
         hass: HomeAssistant,
         *,
-        options: Options,
+        routing: Routing,
         present: Present,
         targets: Targets,
         sidebar: Sidebar,
         buttons: Buttons,
         progress: Progress,
-        targets_now: Callable[[Notification], list[str]],
     ) -> None:
         self._hass = hass
-        self._options = options
+        self._routing = routing
         self._present = present
         self._targets = targets
         self._sidebar = sidebar
         self._buttons = buttons
         self._progress = progress
-        self._targets_now = targets_now
         self._outboxes: dict[Hashable, Outbox] = {}
         self._waiting_in_all = 0
         self.tasks: set[asyncio.Task[None]] = set()
 
-    def post(self, notification: Notification) -> None:
+    async def async_post(self, notification: Notification) -> None:
         """Start sending a message to the targets that do not have it yet."""
+        await async_load_users(self._hass)
         for target in list(notification.waiting):
             self._post_to(notification, target)
 
@@ -78,14 +82,13 @@ class Outboxes:
                 outcome = FAILED + Text("delivery.disabled")
             self._finish(notification, target, outcome)
 
-    def fall_back(self, notification: Notification) -> None:
-        """Show a message that has not arrived in Home Assistant's own notifications."""
+    async def async_fall_back(self, notification: Notification) -> None:
+        """Show a message that does not arrive in Home Assistant's own notifications."""
+        await notification.async_wait_until(notification.is_answered, _FALLBACK_SECONDS)
         for target in list(notification.waiting):
             self._mark_failed(self._outboxes[_key(notification, target)], notification)
-        outcomes = notification.delivery
-        has_failed = any(outcome.startswith(FAILED) for outcome in outcomes.values())
-        is_needed = not (notification.is_outdated or self._has_arrived(notification))
-        if has_failed and is_needed and BUILT_IN not in outcomes:
+        is_needed = not (notification.is_outdated or self._routing.has_arrived(notification))
+        if notification.has_failed and is_needed and BUILT_IN not in notification.delivery:
             self._show(notification, is_fallback=True)
 
     def review(self, outbox: Outbox) -> None:
@@ -101,19 +104,19 @@ class Outboxes:
             if notification.delivery[outbox.target] != SENDING:
                 self._follow_targets(outbox, notification)
         if any(_is_held_up(outbox, item) for item in outbox.waiting):
-            for notification in list(outdated(outbox.waiting, self._present)):
+            for notification in list(self._present.outdated(outbox.waiting)):
                 self._drop_outdated(outbox, notification)
 
     async def async_attempt(self, outbox: Outbox, notifications: list[Notification]) -> None:
         """Send some messages as one. Raises CallFailedError."""
         target = outbox.target
         first = notifications[0]
-        updated = list(map(self._as_of_now, notifications))
-        if len(notifications) > 1 or (first.batch.is_digest and is_gathered(first)):
-            title, text = outage_summary(self._hass, notifications)
+        updated = list(map(self._present.as_of_now, notifications))
+        if len(notifications) > 1 or (first.batch.is_digest and may_be_gathered(first)):
+            title, text = outage_summary(self._hass, updated)
         else:
             title, text = first.subscription.name, str(updated[0].text)
-        if any(map(_clears_drop_outs, notifications)):
+        if any(map(clears_drop_outs, notifications)):
             text = still_offline(self._hass, self._offline_for(target)) + text
         # With the first text, so that its tag is the same at each attempt.
         pairs = zip(notifications, updated, strict=True)
@@ -133,7 +136,7 @@ class Outboxes:
         for notification in notifications:
             self._take_out(outbox, notification)
             self._finish(notification, target, SENT if is_confirmed else HANDED_OVER)
-            if self._has_arrived(notification):
+            if self._routing.has_arrived(notification):
                 self._sidebar.take_back_fallback(notification)
 
     def report_failure(self, outbox: Outbox) -> None:
@@ -142,28 +145,18 @@ class Outboxes:
         surplus = len(outbox.waiting) - (_MAX_WAITING_WHEN_FULL if is_full else _MAX_WAITING)
         for index, notification in enumerate(sorted(outbox.waiting, key=self._worth)):
             self._mark_failed(outbox, notification)
-            if index < surplus or is_too_old(notification, self._present):
+            if index < surplus or self._present.is_too_old(notification):
                 self._give_up(outbox, notification)
 
     def _worth(self, notification: Notification) -> tuple[bool, bool]:
         return notification.is_urgent, bool(self._present.active_alerts(notification))
 
-    def _has_arrived(self, notification: Notification) -> bool:
-        """Tell whether each target has a message. Of a user's own phones, one is enough."""
-        outcomes = notification.outcomes
-        targets = [item for item in self._targets_now(notification) if item in outcomes]
-        arrived = [outcomes[item] in (SENT, HANDED_OVER) for item in targets or outcomes]
-        is_named = named_targets(notification.subscription, self._options)
-        return all(arrived) if is_named else any(arrived)
-
     def _offline_for(self, target: str) -> list[str]:
         """Return the entities whose drop-out is an active alert for a target."""
         entity_ids: list[str] = []
         for watch in self._present.watches.values():
-            if names_a_gap(watch.subscription) and any(
-                target in self._targets.expand(item)
-                for item in targets_of(self._hass, watch.subscription, self._options)
-            ):
+            subscription = watch.subscription
+            if names_a_gap(subscription) and target in self._routing.members_of(subscription):
                 entity_ids += filter(None, (alert.key for alert in watch.policy.active))
         return entity_ids
 
@@ -186,7 +179,7 @@ class Outboxes:
 
     def _follow_targets(self, outbox: Outbox, notification: Notification) -> None:
         """Stop trying a target that the subscription has lost, and try those it has gained."""
-        targets = self._targets_now(notification)
+        targets = self._routing.targets_now(notification)
         if any(outbox.target in notification.groups.get(item, [item]) for item in targets):
             return
         known = notification.outcomes
@@ -247,8 +240,8 @@ class Outboxes:
         self._finish(notification, outbox.target, notification.delivery[outbox.target])
 
     def _show(self, notification: Notification, *, is_fallback: bool) -> None:
-        is_named = not is_fallback and bool(named_targets(notification.subscription, self._options))
-        text = str(self._as_of_now(notification).text)
+        is_named = not is_fallback and self._routing.has_named_targets(notification.subscription)
+        text = str(self._present.as_of_now(notification).text)
         self._sidebar.show(notification, text, is_named=is_named, is_fallback=is_fallback)
         self._finish(notification, BUILT_IN, SENT)
 
@@ -261,29 +254,6 @@ class Outboxes:
             notification.waiting.remove(target)
         self._progress.record_outcome(notification)
 
-    def _as_of_now(self, notification: Notification) -> Notification:
-        """Return a message that is late as a copy whose text is true now."""
-        now = time.time()
-        is_late = notification.is_late(now)
-        if notification.stage is Stage.RESOLVED:
-            rest = self._present.still_clear(notification)
-            if rest and rest is not notification.batch:
-                notification = replace(notification, batch=rest)
-                notification.text = plain_message(self._hass, notification)
-        if notification.is_test or not (is_late or notification.retrying):
-            return notification
-        batch = self._present.updated(notification.subscription, notification.batch)
-        copy = replace(notification, batch=batch)
-        if notification.stage is Stage.REMINDER:
-            if is_late:
-                copy.text = plain_message(self._hass, replace(copy, created_at=now))
-            return copy
-        if notification.stage is Stage.ALERT and any(item.has_ended for item in batch.items):
-            copy.text = plain_message(self._hass, copy)
-        if is_late:
-            copy.text = with_age(self._hass, str(copy.text), batch.first_match.time)
-        return copy
-
 
 def _is_held_up(outbox: Outbox, notification: Notification) -> bool:
     """Tell whether a message has waited for more than a hiccup. Drop-outs wait on purpose."""
@@ -291,23 +261,10 @@ def _is_held_up(outbox: Outbox, notification: Notification) -> bool:
     return is_old or notification.delivery[outbox.target] != SENDING
 
 
-def is_gathered(notification: Notification) -> bool:
-    """Tell whether a message may wait for other drop-outs, and go as one push with them."""
-    is_loud = notification.subscription.priority == "critical"
-    may_wait = notification.batch.first_match.notice is not None or not is_loud
-    return may_wait and is_about_outage(notification)
-
-
-def _clears_drop_outs(notification: Notification) -> bool:
-    subscription = notification.subscription
-    is_all_clear = notification.stage is Stage.RESOLVED and subscription.priority != "critical"
-    return is_all_clear and names_a_gap(subscription)
-
-
 def _key(notification: Notification, target: str) -> Hashable:
     """Return which outbox a message belongs in."""
     if notification.is_test:
         return target, notification
-    if is_gathered(notification):
+    if may_be_gathered(notification):
         return target
     return target, notification.subscription.id

@@ -20,6 +20,8 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.aiohttp_client import async_get_clientsession
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 
+from ..common.clock import DAY
+from ..common.internals import Feature, FeatureError, internals
 from ..common.storage import StoredData
 from ..common.text import Text
 from ..home.phones import MOBILE_APP, service_of
@@ -29,10 +31,7 @@ from .providers import provider_of
 # Core waits 10 s for a local push to be confirmed, and then 10 s for the push service.
 PUSH_SECONDS = 25
 _CONFIRM_SECONDS = 12
-# What code raises when the private parts that it uses have changed.
-_CHANGED = (AttributeError, KeyError, TypeError)
 _RATE_LIMITED = "rate_limit_exceeded_sending_notification"
-_DAY = 86400
 # The push service's day ends at midnight UTC, by a clock that may be a little behind ours.
 _DAY_ENDS_AT = 10
 
@@ -66,7 +65,7 @@ class SpentDays:
 
 
 def _today() -> int:
-    return int((time.time() - _DAY_ENDS_AT) // _DAY)
+    return int((time.time() - _DAY_ENDS_AT) // DAY)
 
 
 def phone_targets(hass: HomeAssistant, user_id: str) -> list[str]:
@@ -125,22 +124,25 @@ async def async_push(
 
     Returns None when core's private parts do not fit, and the public service must do it.
     """
+    if MOBILE_APP not in hass.data:
+        return None
     try:
-        # A phone's registration has loaded it. An import would pull in all that it depends on.
-        core = sys.modules[f"homeassistant.components.{MOBILE_APP}.notify"]
-        push_remotely = _bind(core._send_message, hass, phone)
-        webhook_id = phone.data["webhook_id"]
-        sent_signal = core.SIGNAL_RECORD_NOTIFICATION
-        channel = hass.data[MOBILE_APP][core.DATA_PUSH_CHANNEL].get(webhook_id)
-        confirmed = await _async_push_locally(channel, payload) if channel else None
-        if confirmed is None:
-            if "push_url" not in phone.data["app_data"]:
-                raise HomeAssistantError(Text("delivery.no_local_push"))
-            if not _is_uncounted(phone, payload):
-                spent.require_room(phone)
-            await push_remotely(data=payload)
-            confirmed = True
-    except _CHANGED:
+        with internals(Feature.PHONES):
+            # A phone's registration has loaded it. An import would pull in all that it needs.
+            core = sys.modules[f"homeassistant.components.{MOBILE_APP}.notify"]
+            push_remotely = _bind(core._send_message, hass, phone)
+            webhook_id = phone.data["webhook_id"]
+            sent_signal = core.SIGNAL_RECORD_NOTIFICATION
+            channel = hass.data[MOBILE_APP][core.DATA_PUSH_CHANNEL].get(webhook_id)
+            confirmed = await _async_push_locally(channel, payload) if channel else None
+            if confirmed is None:
+                if "push_url" not in phone.data["app_data"]:
+                    raise HomeAssistantError(Text("delivery.no_local_push"))
+                if not _is_uncounted(phone, payload):
+                    spent.require_room(phone)
+                await push_remotely(data=payload)
+                confirmed = True
+    except FeatureError:
         return None
     except HomeAssistantError as err:
         if err.translation_key == _RATE_LIMITED:
@@ -188,7 +190,7 @@ async def _async_push_locally(channel: Any, payload: dict[str, Any]) -> bool | N
     if not can_confirm:
         return False
     # Cancelling its timer is all that core does when the app confirms.
-    with suppress(*_CHANGED):
+    with suppress(FeatureError), internals(Feature.PHONES):
         pending = channel.pending_confirms[sent["hass_confirm_id"]]
         cancel_timer = pending["unsub_scheduled_push_failed"]
         pending["unsub_scheduled_push_failed"] = on_confirmation

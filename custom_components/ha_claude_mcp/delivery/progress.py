@@ -1,10 +1,15 @@
-"""Passes what happens to a message on to the inbox, the checkpoint and the log."""
+"""Passes what happens to a message on to the inbox, its watch, the checkpoint and the log."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 import logging
+import time
+
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.dispatcher import async_dispatcher_send
 
 from ..common.checkpoint import Checkpoint
 from ..subscriptions.reasons import log_step
+from ..watching.watch import Watch, health_signal
 from .inbox import Inbox
 from .notification import Notification
 
@@ -15,11 +20,17 @@ class Progress:
     """Decides how soon each step has to be on disk."""
 
     def __init__(
-        self, inbox: Inbox, checkpoint: Checkpoint, on_error: Callable[[Notification, str], None]
+        self,
+        hass: HomeAssistant,
+        inbox: Inbox,
+        checkpoint: Checkpoint,
+        watches: Mapping[str, Watch],
     ) -> None:
+        self._hass = hass
         self._inbox = inbox
         self._checkpoint = checkpoint
-        self._on_error = on_error
+        self._watches = watches
+        # The targets, and the model, whose failure has been logged.
         self._failing: set[str] = set()
 
     def record_change(self, notification: Notification) -> None:
@@ -38,18 +49,27 @@ class Progress:
         if notification.waiting or notification.inbox_id is not None:
             self._checkpoint.save_now()
 
-    def record_published(self) -> None:
-        """Record that a message is in the inbox."""
-        self._checkpoint.save_now()
-
     def record_error(self, notification: Notification, action: str, error: str) -> None:
         """Record that a target or the model has failed."""
         if action not in self._failing:  # Once, until it has worked again.
             self._failing.add(action)
             _LOGGER.warning("%s", error)
         notification.errors.append(error)
-        self._on_error(notification, error)
+        if watch := self._watches.get(notification.subscription.id):
+            watch.note_error(error, time.time())
+        if notification.retrying:
+            self.record_standing(notification)
         self.record_change(notification)
+
+    def record_standing(self, notification: Notification) -> None:
+        """Record whether a subscription's latest message has reached every target."""
+        watch = self._watches.get(notification.subscription.id)
+        if (
+            watch
+            and not notification.is_outdated
+            and watch.note_outcome(is_failing=notification.has_failed)
+        ):
+            async_dispatcher_send(self._hass, health_signal(watch.subscription.id))
 
     def record_working(self, action: str) -> None:
         """Record that a target or the model has worked."""

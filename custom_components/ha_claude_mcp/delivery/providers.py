@@ -5,6 +5,8 @@ from typing import Any
 
 from homeassistant.core import HomeAssistant
 
+from ..common.internals import Feature, FeatureError, internals
+
 
 @dataclass(frozen=True, slots=True)
 class Provider:
@@ -21,6 +23,15 @@ class Provider:
 
 def provider_of(hass: HomeAssistant, target: str) -> Provider:
     """Return what is known of the integration behind a notify service."""
+    try:
+        with internals(Feature.TARGETS):
+            return _provider_of(hass, target)
+    except FeatureError:
+        # The service is then called as any other, and its message still goes.
+        return Provider()
+
+
+def _provider_of(hass: HomeAssistant, target: str) -> Provider:
     service = target.removeprefix("notify.")
     for platform, providers in hass.data.get("notify_services", {}).items():
         for provider in providers:

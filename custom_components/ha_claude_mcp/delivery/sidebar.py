@@ -4,7 +4,7 @@ Every user can read them. So each shows the fullest of its versions that all may
 posted again when the users or the exposed entities change.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from homeassistant.auth import EVENT_USER_ADDED, EVENT_USER_REMOVED, EVENT_USER_UPDATED
@@ -22,8 +22,7 @@ from ..const import DOMAIN
 from ..home.access import ASSIST
 from ..wording.markup import clean_title, escape_markdown
 from ..wording.message import with_age
-from .audience import all_may_read, async_load_users
-from .disclosure import Version, versions_of
+from .disclosure import Version, all_may_read, async_load_users, versions_of
 from .notification import Notification
 from .payload import message_key, occurrence_key
 
@@ -36,8 +35,6 @@ _REVIEW_EVENTS = (
     EVENT_USER_REMOVED,
     EVENT_HOMEASSISTANT_STARTED,
 )
-# It is no entity's id, so only a reader from whom nothing is hidden may read it.
-_ANY_ENTITY = "*"
 
 
 class _Unread(TypedDict):
@@ -77,11 +74,11 @@ class Sidebar:
         # By notification id, oldest first.
         self._unread: dict[str, _Unread] = {}
 
-    async def async_start(self, is_named_by: Callable[[str], bool]) -> list[CALLBACK_TYPE]:
+    async def async_start(self) -> list[CALLBACK_TYPE]:
         """Show what a restart took away, and follow dismissals and users. Returns how to stop."""
         hass = self._hass
         await async_load_users(hass)
-        self._checkpoint.restore(lambda stored: self._restore(stored, is_named_by))
+        self._checkpoint.restore(self._restore)
         self._checkpoint.add_part(self._as_stored)
         stops = [hass.bus.async_listen(item, self._async_on_event) for item in _REVIEW_EVENTS]
         if self._exposed_only:
@@ -184,14 +181,9 @@ class Sidebar:
     def _as_stored(self) -> StoredData:
         return {"unread": dict(list(self._unread.items())[-_MAX_STORED:])}
 
-    def _restore(self, stored: StoredData, is_named_by: Callable[[str], bool]) -> None:
+    def _restore(self, stored: StoredData) -> None:
         for notification_id, saved in stored.get("unread", {}).items():
             unread = saved.copy()
-            if "versions" not in unread:  # Before format 1.3, what a text tells was not noted.
-                version = _for_all(unread.pop("text"))
-                if not is_named_by(notification_id.removeprefix(f"{DOMAIN}_").rpartition("_")[0]):
-                    version["about"], version["is_for_admins"] = [_ANY_ENTITY], True
-                unread |= {"versions": [version], "shown": 0}
             if notification_id not in self._posted:
                 self._post(notification_id, unread)
             if self._posted[notification_id]:

@@ -1,4 +1,4 @@
-"""The places that a message can go, and one attempt to reach each."""
+"""One attempt to reach each kind of target."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -10,13 +10,9 @@ from homeassistant.helpers import entity_registry as er
 
 from ..alerts.loop_guard import LoopGuard
 from ..common.text import Text
-from ..home.access import Access
 from ..home.phones import MOBILE_APP, service_of
-from ..options import Options
-from ..subscriptions.models import Subscription
 from ..wording.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
 from . import groups
-from .audience import is_deactivated
 from .calls import (
     CallFailedError,
     async_attempt,
@@ -26,12 +22,12 @@ from .calls import (
 )
 from .groups import Payload, with_defaults
 from .payload import PushDetails, fit
-from .phone import PUSH_SECONDS, SpentDays, async_push, find_phone, is_apple, phone_targets
+from .phone import PUSH_SECONDS, SpentDays, async_push, find_phone, is_apple
 from .providers import provider_of
 
 BUILT_IN = groups.BUILT_IN
 SEND_SECONDS = 10
-_ENTITY_SERVICE = "send_message"
+ENTITY_SERVICE = "send_message"
 _ESCAPES: dict[str, Callable[[str], str]] = {
     "slack": escape_slack,
     "group": defuse,
@@ -42,36 +38,6 @@ _TELEGRAM_PLAIN = {"parse_mode": "plain_text"}
 _SLACK_LOGGER = "homeassistant.components.slack.notify"
 # Most integrations' notify services only log a failure. These are known to raise it.
 _SERVICES_THAT_RAISE = frozenset({"pushbullet", "pushover", "signal_messenger"})
-
-
-def named_targets(subscription: Subscription, options: Options) -> list[str]:
-    """Return the targets that somebody has chosen for a subscription."""
-    return list(subscription.notify) or options.notify
-
-
-def targets_of(hass: HomeAssistant, subscription: Subscription, options: Options) -> list[str]:
-    """Return where a subscription's messages go now. By default, to whoever asked for it."""
-    if named := named_targets(subscription, options):
-        return named
-    user_id = subscription.created_by
-    phones = phone_targets(hass, user_id) if user_id and not is_deactivated(hass, user_id) else []
-    return phones or [BUILT_IN]
-
-
-def usable_targets(access: Access, options: Options) -> list[str]:
-    """Return the notify services, and the notify entities that a caller may use."""
-    entities = (
-        entity_id
-        for entity_id in access.hass.states.async_entity_ids("notify")
-        if entity_id in options.notify or access.may_read(entity_id)
-    )
-    return sorted({*notify_services(access.hass), *entities})
-
-
-def notify_services(hass: HomeAssistant) -> list[str]:
-    """Return the notify services that take a message."""
-    names = hass.services.async_services_for_domain("notify")
-    return sorted({BUILT_IN, *(f"notify.{name}" for name in names if name != _ENTITY_SERVICE)})
 
 
 class Targets:
@@ -127,9 +93,9 @@ class Targets:
     async def async_clear(self, target: str, tag: str, subscription_id: str) -> None:
         """Remove a message from a target, if that is a phone. Raises CallFailedError."""
         name, _ = groups.resolve(self._hass, target)
-        if (phone := find_phone(self._hass, name)) and find_phone(
-            self._hass, service_of(phone)
-        ) is phone:
+        phone = find_phone(self._hass, name)
+        # Only its service takes a tag, and another phone of the same name may have that.
+        if phone and find_phone(self._hass, service_of(phone)) is phone:
             # The app takes this text as a command. A failure need not be known.
             payload = {"message": "clear_notification", "data": {"tag": tag}}
             await self._async_call(subscription_id, name, service_of(phone), payload)
@@ -147,7 +113,7 @@ class Targets:
             await self._async_call(subscription_id, target, service, payload)
         else:  # Another phone of the same name has the service.
             plain = {"entity_id": target, "title": payload["title"], "message": payload["message"]}
-            await self._async_call(subscription_id, target, f"notify.{_ENTITY_SERVICE}", plain)
+            await self._async_call(subscription_id, target, f"notify.{ENTITY_SERVICE}", plain)
         return False
 
     async def _async_send_to_service(
@@ -178,7 +144,7 @@ class Targets:
                 subscription_id, entity_id, "telegram_bot.send_message", payload | _TELEGRAM_PLAIN
             )
         else:
-            await self._async_call(subscription_id, entity_id, f"notify.{_ENTITY_SERVICE}", payload)
+            await self._async_call(subscription_id, entity_id, f"notify.{ENTITY_SERVICE}", payload)
         # A group skips its unavailable members without an error.
         return platform != "group"
 

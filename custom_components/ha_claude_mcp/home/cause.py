@@ -8,13 +8,12 @@ from homeassistant.core import State
 
 from ..common.errors import clip, encodable
 from ..common.storage import StoredData
-from .redact import scrub
+from .redact import ENTITY_ID, scrub
 
 # It took part, but the reader may not know which one it was.
 UNNAMED = ""
 
 _NAME_CHARACTERS = 60
-_ENTITY_ID = re.compile(r"\b[a-z_][a-z\d_]*\.[a-z\d_]+\b")
 _STATE_TRIGGER = re.compile(r"(?:numeric )?state of ([a-z\d_]+\.[a-z\d_]+)")
 # Other triggers name topics, events and zones, which no permission covers.
 _OPEN_TRIGGER = re.compile(r"time|time pattern|sunrise|sunset|Home Assistant (?:start|stopp)ing")
@@ -121,7 +120,7 @@ class CauseNames:
         if of_entity := _STATE_TRIGGER.fullmatch(source):
             return self.entity(of_entity[1]) or None
         if self.sees_everything:
-            return short_name(_ENTITY_ID.sub(lambda hit: self.entity(hit[0]), scrub(source)))
+            return short_name(ENTITY_ID.sub(lambda hit: self.entity(hit[0]), scrub(source)))
         return source if _OPEN_TRIGGER.fullmatch(source) else None
 
 

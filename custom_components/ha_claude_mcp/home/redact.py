@@ -6,6 +6,8 @@ import re
 from homeassistant.core import State
 
 HIDDEN = "(hidden)"
+# Finds entity ids in a text, also next to Chinese. What it finds need not exist.
+ENTITY_ID = re.compile(r"\b[a-z_][a-z\d_]*\.[a-z\d_]+\b", re.ASCII)
 
 # A code is taken for a secret unless it is of one of these kinds.
 _OPEN_KINDS = (

@@ -4,11 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 import unicodedata
 
-from homeassistant.components.sensor.const import UNIT_CONVERTERS
 from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
 from homeassistant.util.unit_conversion import BaseUnitConverter
 
-_BY_DEVICE_CLASS = {str(name): converter for name, converter in UNIT_CONVERTERS.items()}
 # By name, so that `temperature` is tried before `temperature_delta`, which has the same units.
 _CONVERTERS = sorted(BaseUnitConverter.__subclasses__(), key=lambda item: item.UNIT_CLASS)
 
@@ -33,7 +31,7 @@ def conversion(
     It gives None for a zero in units that are each other's inverse, as km/kWh and kWh/100km are.
     """
     # Classes can share units: a difference of 1 °C is 1.8 °F, not 33.8.
-    for converter in (_BY_DEVICE_CLASS.get(device_class or ""), *_CONVERTERS):
-        if converter and {source, target} <= converter.VALID_UNITS:
+    for converter in sorted(_CONVERTERS, key=lambda item: device_class != item.UNIT_CLASS):
+        if {source, target} <= converter.VALID_UNITS:
             return converter.converter_factory_allow_none(source, target)
     return None

@@ -1,4 +1,4 @@
-"""Repairs issues for the subscriptions that cannot fire or arrive, for as long as that lasts."""
+"""Repairs issues for the subscriptions and the features that do not work, while that lasts."""
 
 from datetime import datetime, timedelta
 
@@ -6,6 +6,8 @@ from homeassistant.core import CALLBACK_TYPE, CoreState, HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.event import async_track_time_interval
 
+from ..common.internals import BROKEN
+from ..common.text import Text, in_language, listed
 from ..const import DOMAIN
 from .faults import Fault, FaultFinder, FaultKind
 from .issues import async_clear_issue, async_raise_issue
@@ -53,6 +55,7 @@ class FaultReporter:
         return stop
 
     async def _async_look(self, _now: datetime) -> None:
+        self._report_broken_features()
         if self._is_looking or self._hass.state is not CoreState.running:
             return
         self._is_looking = True
@@ -65,6 +68,17 @@ class FaultReporter:
         self._seen_before = set(found)
         if not self._is_stopped:
             self._report({key: found[key] for key in lasting})
+
+    def _report_broken_features(self) -> None:
+        # It is not cleared: it goes with the restart that an update of either side takes.
+        if broken := dict(BROKEN):
+            names = listed(Text(f"feature.{feature}") for feature in broken)
+            async_raise_issue(
+                self._hass,
+                "core_changed",
+                public={"features": in_language(self._hass, names)},
+                private=broken.values(),
+            )
 
     def _report(self, faults: dict[str, Fault]) -> None:
         for (domain, issue_id), issue in list(ir.async_get(self._hass).issues.items()):

@@ -109,7 +109,7 @@ class FaultFinder:
     async def _async_offline(self, subscription: Subscription) -> list[str]:
         """Return the offline entities that it names or that guard the house; all, if none is up."""
         offline, found = self._offline_ids, set[str]()
-        guards = offline if subscription.priority == "critical" else self._alarms_offline
+        guards = offline if subscription.is_critical else self._alarms_offline
         for selector in _read_by(subscription) if offline else ():
             found.update(selector.named_ids & offline)
             if selector not in self._last_ones and not await self._async_has_a_live_one(selector):

@@ -52,7 +52,7 @@ class OfflineEntities:
 
     def guards(self, subscription: Subscription, entity_id: str) -> bool:
         """Tell whether a subscription counts on an entity to report trouble."""
-        if subscription.priority == "critical":
+        if subscription.is_critical:
             return True
         criteria = Criteria.of(subscription, entity_id, self._hass.states.get(entity_id))
         return criteria.is_harmful(thing_of(entity_id, criteria.device_class).alarm or STATE_ON)
@@ -69,7 +69,10 @@ class OfflineEntities:
         self._told = {}
         for subscription, entity_ids in missed.items():
             told = away.get(subscription.id, set())
-            guards = (item for item in entity_ids if self.guards(subscription, item))
+            # One may be back since the look, which gave way to the event loop.
+            guards = (
+                it for it in entity_ids if is_gap(state_of(it)) and self.guards(subscription, it)
+            )
             if untold := [item for item in guards if item not in told]:
                 since = min(self.since[item] for item in untold)
                 listed = dict.fromkeys(untold, STATE_UNAVAILABLE)

@@ -60,7 +60,7 @@ class Tally:
 
     def send(self, message: Message) -> None:
         """Count a message."""
-        self.messages[message.occurrence.stage if message.occurrence else Stage.ALERT] += 1
+        self.messages[message.stage] += 1
 
     def take_back(self, subscription: Subscription, tags: list[str]) -> None:
         """Do nothing, since nothing was shown."""

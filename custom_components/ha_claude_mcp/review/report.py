@@ -9,8 +9,9 @@ from homeassistant.core import HomeAssistant
 from ..common.errors import clip
 from ..common.replies import count_fitting
 from ..common.text import EntityId, Text, joined
-from ..delivery.audience import all_may_read
-from ..delivery.targets import BUILT_IN, named_targets, targets_of, usable_targets
+from ..delivery.disclosure import all_may_read
+from ..delivery.routing import named_targets, targets_of, usable_targets
+from ..delivery.targets import BUILT_IN
 from ..home.access import Access
 from ..home.catalog import Catalog
 from ..options import Options
@@ -111,7 +112,7 @@ def _phone_only(
 
 
 def _author(hass: HomeAssistant, options: Options, subscription: Subscription) -> str:
-    if subscription.priority == "critical":
+    if subscription.is_critical:
         return Text("review.critical_is_plain")
     if not options.ai_task_entity or not options.model_calls_per_hour:
         return Text("review.no_writer")

@@ -55,7 +55,7 @@ def _is_about_a_moment(state: State) -> bool:
 def _waits_for_gates(subscription: Subscription, state: State) -> bool:
     """Tell whether an entity's matches are trouble that is told in either order."""
     criteria = Criteria.of(subscription, state.entity_id, state)
-    if subscription.threshold and subscription.priority == "critical":
+    if subscription.threshold and subscription.is_critical:
         return not subscription.from_state
     values = (thing_of(state.entity_id, criteria.device_class).alarm, STATE_ON)
     return any(criteria.waits_for_gates(value) for value in values if value)

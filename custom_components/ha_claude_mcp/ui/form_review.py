@@ -10,7 +10,8 @@ from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language, listed
 from ..delivery.phone import find_phone
-from ..delivery.targets import BUILT_IN, targets_of
+from ..delivery.routing import targets_of
+from ..delivery.targets import BUILT_IN
 from ..manager import Changes
 from ..options import Options
 from ..review.preview import async_preview
@@ -77,7 +78,7 @@ async def _async_replay(call: Call, draft: Subscription, review: Review) -> tupl
         lines = (f"> {line}" for line in escape_markdown(str(briefing)).splitlines())
         heading = in_language(call.hass, Text("form.briefing_heading"))
         return "\n".join([heading, *lines]), review.notes
-    phones = call.runtime.queue.phones_of(draft)
+    phones = call.runtime.delivery.phones_of(draft)
     preview = await async_preview(call.access, draft, review, pushes_to_phone=bool(phones))
     if preview.matches is None:
         return in_language(call.hass, _NOT_REPLAYED), preview.notes

@@ -14,7 +14,8 @@ from homeassistant.helpers import selector
 
 from ..common.text import Reader
 from ..delivery.phone import find_phone
-from ..delivery.targets import BUILT_IN, usable_targets
+from ..delivery.routing import usable_targets
+from ..delivery.targets import BUILT_IN
 from ..home.catalog import Catalog
 from ..home.items import Facet
 from ..home.resolve import resolve_items

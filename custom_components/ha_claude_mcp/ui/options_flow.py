@@ -15,7 +15,7 @@ from ..const import (
     CONF_MODEL_CALLS_PER_HOUR,
     CONF_NOTIFY,
 )
-from ..delivery.targets import notify_services
+from ..delivery.routing import notify_services
 from ..delivery.writer import has_web_access
 from ..options import Options
 from ..runtime import Runtime

@@ -1,12 +1,14 @@
 """Finds who or what is behind an event that has just matched."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
 from homeassistant.core import Event, HomeAssistant, State
 
+from ..common.internals import Feature, FeatureError, internals
 from ..home.access import is_exposed
 from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets
 
@@ -32,7 +34,9 @@ class LiveCauses:
     def of(self, event: Event[Any]) -> Cause | None:
         """Return an event's cause, or None if it is not known."""
         if self._last is None or self._last[0] is not event:
-            self._last = (event, self._find(event))
+            self._last = (event, None)
+            with suppress(FeatureError), internals(Feature.CAUSES):
+                self._last = (event, self._find(event))
         return self._last[1]
 
     def _find(self, event: Event[Any]) -> Cause | None:

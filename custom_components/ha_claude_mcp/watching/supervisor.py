@@ -26,7 +26,7 @@ from ..common.checkpoint import Checkpoint
 from ..common.clock import ClockReading, Moment, SteadyClock
 from ..common.codec import DAMAGE, decode, encode
 from ..common.errors import RefusedError
-from ..common.storage import StoredData
+from ..common.storage import FileFormat, StoredData
 from ..const import DOMAIN
 from ..home.access import ASSIST
 from ..home.phones import is_phone_service
@@ -35,13 +35,12 @@ from ..subscriptions.models import Subscription
 from ..subscriptions.store import EventSubscriptionStore
 from .backlog import Arrival, Backlog, Consumer, Job
 from .feed import Watches
-from .formats import watching_format
 from .last_values import LastValues
 from .listener import Listener
 from .live_home import LiveHome, ReadLastValues, Recall
 from .renames import Move, Renames
 from .timetable import Timetable
-from .watch import Outlet, Watch, WatchState
+from .watch import Outlet, Watch, WatchState, health_signal
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -51,11 +50,6 @@ _WATCHES_A_TURN = 100
 _CATCH_UP_SECONDS = 5
 
 type Action = Callable[[Watch, Moment], object]
-
-
-def health_signal(subscription_id: str) -> str:
-    """Return the dispatcher signal that is sent when a subscription's messages or alerts change."""
-    return f"{DOMAIN}_health_{subscription_id}"
 
 
 class Delivery(Outlet, Protocol):
@@ -81,6 +75,7 @@ class Supervisor:
         guard: LoopGuard,
         watches: dict[str, Watch],
         delivery: Delivery,
+        values_format: FileFormat,
         read_last_values: ReadLastValues,
         exposed_only: bool,
     ) -> None:
@@ -107,9 +102,8 @@ class Supervisor:
             on_report_awaited=lambda entity_id: self._listener.await_report(entity_id),
             exposed_only=exposed_only,
         )
-        file_format = watching_format(store.subscriptions)
         self._values = LastValues(
-            hass, file_format, checkpoint=checkpoint, clock=self.clock, home=self.home
+            hass, values_format, checkpoint=checkpoint, clock=self.clock, home=self.home
         )
         self._feed = self._values.feed
         self._renames = Renames(hass, entry, store, checkpoint, self._on_move)
@@ -123,8 +117,6 @@ class Supervisor:
         )
         self._timetable = Timetable(hass, self.clock, lambda now: self._run(self._advance(now)))
         self._to_review: dict[Watch, None] = {}
-        # Each watch's stored form, for as long as it is true.
-        self._stored: dict[Watch, StoredData] = {}
         # Expired or used up, and still enabled in the file: the id, and its `updatedAt`.
         self._finished: dict[str, str] = {}
         self._retiring: asyncio.Task[None] | None = None
@@ -204,12 +196,6 @@ class Supervisor:
             yield
 
         self._run(job(self.clock.now()))
-
-    def note_health(self, subscription: Subscription) -> None:
-        """Take note that delivery has changed a watch's health."""
-        self._stored.pop(self._watch_of(subscription), None)
-        self._checkpoint.save_later()
-        async_dispatcher_send(self._hass, health_signal(subscription.id))
 
     async def async_catch_up(self) -> None:
         """Return once the watches have followed every edit so far, unless that takes long."""
@@ -347,7 +333,7 @@ class Supervisor:
         for watch in self.watches.values():
             before = watch.subscription
             watch.rename(old_id, new_id, self._renames.applied(before, move))
-            self._stored.pop(watch, None)
+            watch.touch()
             if watch.subscription is not before:
                 self._feed.put(watch)
         self._feed.rename(old_id, new_id, now, is_live=move.is_live)
@@ -382,7 +368,7 @@ class Supervisor:
         if self._is_closed:
             return
         for watch in watches:
-            self._stored.pop(watch, None)
+            watch.touch()
             self._timetable.set(watch, watch.next_due(now))
             self._ask_for_review(watch)
             if watch.is_finished(now) and watch.subscription.id not in self._finished:
@@ -439,7 +425,6 @@ class Supervisor:
         watch.pause()
         self._feed.put(watch)
         self._timetable.set(watch, None)
-        self._stored.pop(watch, None)
         self._checkpoint.save_soon()
 
     def _job(self, job: Callable[[Moment], Job]) -> Callable[..., None]:
@@ -468,13 +453,9 @@ class Supervisor:
 
     def _as_stored(self) -> StoredData:
         now, is_final = self.clock.now(), self._is_closed or self._hass.is_stopping
-        for watch in self.watches.values():
-            if is_final or watch not in self._stored:
-                self._stored[watch] = watch.snapshot(now, is_final=is_final)
+        watches = {key: it.as_stored(now, is_final=is_final) for key, it in self.watches.items()}
         return {
             "clock": encode(ClockReading(now.steady, time.time())),
             "pushes": encode(self._budget.pushes(now.steady)),
-            "watches": {
-                key: self._stored[it] for key, it in self.watches.items() if self._stored[it]
-            },
+            "watches": {key: stored for key, stored in watches.items() if stored},
         }

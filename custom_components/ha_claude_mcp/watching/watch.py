@@ -17,6 +17,7 @@ from ..common.checkpoint import Saver
 from ..common.clock import Moment, earliest
 from ..common.codec import DAMAGE, decode, encode
 from ..common.storage import StoredData
+from ..const import DOMAIN
 from ..home.conditions import GAP_STATES, state_key
 from ..home.values import is_gap
 from ..subscriptions.criteria import Criteria, watched_value
@@ -91,6 +92,7 @@ class Watch:
         self._is_new = False
         self._is_restored = False
         self._logged = ""
+        self._stored: StoredData | None = None
 
     @property
     def health(self) -> Health:
@@ -197,8 +199,14 @@ class Watch:
             now.steady_at(expiry) if expiry and self.trigger else None,
         )
 
-    def snapshot(self, now: Moment, *, is_final: bool) -> StoredData:
+    def touch(self) -> None:
+        """Take note that it has been at work, so that its stored form is out of date."""
+        self._stored = None
+
+    def as_stored(self, now: Moment, *, is_final: bool) -> StoredData:
         """Return the stored form. `is_final` says that nothing will change after it."""
+        if self._stored is not None and not (is_final and self.trigger and self.trigger.is_lazy):
+            return self._stored
         state = self._state
         self.health.forget_old(now.wall)
         policy = replace(state.policy, limits=self.policy.limiter.lasting(now.steady))
@@ -208,6 +216,7 @@ class Watch:
             state.knows_last_values = is_shown and (is_final or trigger.keeps_values_saved)
             state.trigger = encode(trigger.snapshot(is_final=is_final))
         stored: StoredData = encode(state)
+        self._stored = stored
         return stored
 
     # What the trigger calls.
@@ -253,9 +262,22 @@ class Watch:
 
     # What the policy and delivery call.
 
+    def note_error(self, error: str, wall: float) -> None:
+        """Take note that a target or the model has failed."""
+        self.health.last_error, self.health.last_error_at = error, wall
+        self.touch()
+
+    def note_outcome(self, *, is_failing: bool) -> bool:
+        """Take note of how its latest message went, and tell whether that is news."""
+        if is_news := is_failing != self.health.is_failing:
+            self.health.is_failing = is_failing
+            self.touch()
+            self.saver.save_later()
+        return is_news
+
     def say(self, message: Message, *, is_late: bool) -> None:
         """Send a message. One that is late also tells the present."""
-        if message.occurrence and message.occurrence.stage is Stage.RESOLVED:
+        if message.stage is Stage.RESOLVED:
             items = [replace(it, match=self._end_as_of_now(it.match)) for it in message.batch.items]
             message = replace(message, batch=replace(message.batch, items=items))
         elif is_late:
@@ -379,3 +401,8 @@ class Watch:
 
     def _log(self, key: str, step: str) -> None:
         log_step(_LOGGER, self.subscription, key, step)
+
+
+def health_signal(subscription_id: str) -> str:
+    """Return the dispatcher signal that is sent when a subscription's messages or alerts change."""
+    return f"{DOMAIN}_health_{subscription_id}"

@@ -11,13 +11,13 @@ from ..alerts.match import Match
 from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
+from ..home.redact import ENTITY_ID
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
 from .names import EntityKind, Names, core_text, entity_name, with_area
 
-_ENTITY_ID = re.compile(r"\b\w+\.\w+\b")
 _PARTICULARS = {
     "version": "message.version",
     "installed": "message.installed",
@@ -130,7 +130,7 @@ class MatchText:
         word = partial(self._sentence, who=who or details.get("name", ""))
         if match.event_type == "automation_triggered":
             source = details.get("source", "")
-            source = _ENTITY_ID.sub(lambda found: entity_name(self._hass, found[0]), source)
+            source = ENTITY_ID.sub(lambda found: entity_name(self._hass, found[0]), source)
             key = "message.automation_by" if source else "message.automation"
             return word(key, source=trigger_text(source))
         if match.event_type == AUTOMATION_FAILED:

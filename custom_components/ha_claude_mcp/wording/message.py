@@ -3,16 +3,14 @@
 from dataclasses import replace
 from functools import partial
 import time
-from typing import Protocol
 
 from homeassistant.core import HomeAssistant
 
 from ..alerts.match import Match, Notice
-from ..alerts.message import MAX_REMINDERS, CountedMatch, MatchBatch, Occurrence, Stage
+from ..alerts.message import MAX_REMINDERS, CountedMatch, MatchBatch, Message, Stage
 from ..common.errors import clip
 from ..common.text import Reader, listed
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import ENTITY_SILENT
 from .amounts import clock_time, rounded_duration
 from .briefing import BriefingText
@@ -32,21 +30,6 @@ _DIGEST_HEADINGS = {
     Stage.REMINDER: "message.digest_reminder",
     Stage.RESOLVED: "message.digest_resolved",
 }
-
-
-class Message(Protocol):
-    """What this package reads of a message."""
-
-    subscription: Subscription
-    batch: MatchBatch
-    occurrence: Occurrence | None
-    created_at: float
-    # When the same thing matched in the hours before.
-    earlier: list[float]
-
-    @property
-    def stage(self) -> Stage:
-        """Return which message of an alert's life this is."""
 
 
 def plain_message(hass: HomeAssistant, message: Message) -> str:

@@ -7,14 +7,13 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
 from ..alerts.match import Match, Notice
-from ..alerts.message import Stage
+from ..alerts.message import Message, Stage
 from ..common.text import Reader, listed
 from ..home.conditions import GAP_STATES
 from ..home.redact import scrub
 from ..subscriptions.models import Subscription
 from .amounts import clock_time
 from .markup import one_line
-from .message import Message
 from .names import entity_name
 
 # A push holds 4 kB in all, and there may be four lines.
@@ -46,6 +45,20 @@ def is_about_outage(message: Message) -> bool:
     return _asks_for_returns(subscription) or all(
         item.match.new in GAP_STATES for item in batch.items
     )
+
+
+def may_be_gathered(message: Message) -> bool:
+    """Tell whether a message may wait for other drop-outs, and go as one push with them."""
+    is_loud = message.subscription.is_critical
+    may_wait = message.batch.first_match.notice is not None or not is_loud
+    return may_wait and is_about_outage(message)
+
+
+def clears_drop_outs(message: Message) -> bool:
+    """Tell whether a message is an all-clear that must say what is still offline."""
+    subscription = message.subscription
+    is_all_clear = message.stage is Stage.RESOLVED and not subscription.is_critical
+    return is_all_clear and names_a_gap(subscription)
 
 
 def outage_summary(hass: HomeAssistant, messages: Sequence[Message]) -> tuple[str, str]:

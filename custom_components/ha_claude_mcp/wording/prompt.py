@@ -11,13 +11,13 @@ from homeassistant.util import dt as dt_util
 
 from ..alerts.briefing import Briefing
 from ..alerts.health import RECENT_HOURS
-from ..alerts.message import CountedMatch, Stage
+from ..alerts.message import CountedMatch, Message, Stage
 from ..home.redact import scrub
 from ..subscriptions.models import Subscription
 from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
 from .briefing import BriefingText
 from .entity_lists import EntityLists
-from .message import Message, is_last_reminder, time_lasted
+from .message import is_last_reminder, time_lasted
 from .names import Names
 
 _CONDITION_KEYS = (

@@ -47,7 +47,7 @@ async def async_snooze(call: Call, arguments: Arguments) -> Reply:
         )
         if subscription.has_expired(time.time() + seconds):
             notes.append("It expires before the snooze ends. To be told, set a later expires_at.")
-        if subscription.priority == "critical":
+        if subscription.is_critical:
             notes.append("It is critical, and new alerts are muted too. acknowledge mutes none.")
     else:
         message = f"{subscription.label} is not snoozed now."

@@ -106,7 +106,7 @@ def _health(call: Call, subscription: Subscription, warnings: list[str]) -> Repl
         reply["last_error_at"] = local_iso(health.last_error_at, zone)
     missing = call.runtime.manager.missing_targets(subscription)
     warnings += (f"{clip(target, 80)} does not exist." for target in missing[:10])
-    if status.is_slowed and subscription.priority == "critical":
+    if status.is_slowed and subscription.is_critical:
         warnings.append(
             "It has used its share of a phone's daily pushes. Being critical, it sends more at "
             "once, but only up to a daily limit. Narrow it, or raise cooldown_seconds."

@@ -34,7 +34,7 @@ async def async_preview(call: Call, arguments: Arguments) -> Reply:
     review = replace(review, notes=notes + review.notes)
     if isinstance(subscription.trigger, BriefingTrigger):
         return await _async_todays_briefing(call, subscription, review)
-    phones = call.runtime.queue.phones_of(subscription)
+    phones = call.runtime.delivery.phones_of(subscription)
     preview = await past_week.async_preview(
         call.access, subscription, review, pushes_to_phone=bool(phones)
     )

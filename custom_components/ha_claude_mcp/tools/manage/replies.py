@@ -41,7 +41,7 @@ async def async_review_for(call: Call, subscription: Subscription, arguments: Ar
             for item in runtime.manager.subscriptions
         ],
         typed_filter=arguments.get("entity_filter", subscription.entity_filter),
-        phones_of=runtime.queue.phones_of,
+        phones_of=runtime.delivery.phones_of,
     )
 
 

@@ -158,6 +158,12 @@ class Trigger[S: TriggerState]:
         """Tell whether it has every change saved that a crash must not forget."""
         return True
 
+    @property
+    def is_lazy(self) -> bool:
+        """Tell whether it knows something that only the last write of a run has."""
+        is_saved = (episode.is_saved for episode in self._episodes.values())
+        return not (self.keeps_values_saved and all(is_saved))
+
     def observe(self, observation: Observation) -> None:
         """Take an observation."""
 

@@ -10,18 +10,28 @@ import time
 
 from homeassistant.const import STATE_UNAVAILABLE
 
-from ..common.storage import FileFormat, StoredData
-from ..subscriptions.models import Subscription
-from .triggers.base import Trigger
-from .triggers.kinds import machine_for
+from .common.storage import FileFormat, StoredData
+from .const import DOMAIN
+from .delivery.routing import named_targets
+from .delivery.targets import BUILT_IN
+from .options import Options
+from .subscriptions.models import Subscription
+from .watching.triggers.base import Trigger
+from .watching.triggers.kinds import machine_for
 
 type Subscriptions = Mapping[str, Subscription]
 
 
-def checkpoint_format(subscriptions: Subscriptions) -> FileFormat:
-    """Return the checkpoint's format. Versions 1.2 and 1.3 only added keys."""
-    gather = partial(_gather_watches, subscriptions)
-    return FileFormat("pending", {(1, 2): dict, (1, 3): dict, (1, 4): gather})
+def checkpoint_format(subscriptions: Subscriptions, options: Options) -> FileFormat:
+    """Return the checkpoint's format."""
+    return FileFormat(
+        "pending",
+        {
+            (1, 2): dict,
+            (1, 3): partial(_note_who_may_read, subscriptions, options),
+            (1, 4): partial(_gather_watches, subscriptions),
+        },
+    )
 
 
 def watching_format(subscriptions: Subscriptions) -> FileFormat:
@@ -74,6 +84,22 @@ def _name_watches(subscriptions: Subscriptions, old: StoredData) -> StoredData:
         if key in subscriptions and subscriptions[key].fingerprint() == fingerprint
     }
     return {"entities": old["entities"], "reports": {}, "watches": old.get("watches", watches)}
+
+
+def _note_who_may_read(
+    subscriptions: Subscriptions, options: Options, old: StoredData
+) -> StoredData:
+    """Up to version 1.2, what a text in the sidebar tells was not noted, so it may be anything."""
+    for notification_id, unread in old.get("unread", {}).items():
+        key = notification_id.removeprefix(f"{DOMAIN}_").rpartition("_")[0]
+        is_asked_for = key in subscriptions and BUILT_IN in named_targets(
+            subscriptions[key], options
+        )
+        # The star is no entity's id, so only a reader from whom nothing is hidden may read it.
+        about = [] if is_asked_for else ["*"]
+        version = {"text": unread.pop("text"), "about": about, "is_for_admins": not is_asked_for}
+        unread |= {"versions": [version], "shown": 0}
+    return old
 
 
 def _gather_watches(subscriptions: Subscriptions, old: StoredData) -> StoredData:
