@@ -28,10 +28,10 @@ from .review.checks import watched_entities
 from .review.filters import items_to_resolve, stored_filter
 from .review.sample import sample_match
 from .review.stored_conditions import async_stored_conditions
+from .subscriptions.kinds import Kind
 from .subscriptions.models import FIELDS, UNSAVED_ID, Record, Subscription
 from .subscriptions.schema import read_record
 from .subscriptions.store import EventSubscriptionStore
-from .subscriptions.triggers import BriefingTrigger
 from .watching.supervisor import Supervisor
 
 # New values by a subscription's attribute names. None unsets a field.
@@ -233,7 +233,7 @@ class SubscriptionManager:
                 )
 
     async def _async_sample(self, access: Access, subscription: Subscription) -> Match:
-        if isinstance(subscription.trigger, BriefingTrigger):
+        if subscription.kind is Kind.BRIEFING:
             briefing = await async_compose(access, subscription)
             return Match(time.time(), subscription.event_type, briefing=briefing)
         catalog = await Catalog.async_snapshot(access)

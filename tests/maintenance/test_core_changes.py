@@ -5,9 +5,9 @@ import pytest
 from custom_components.ha_claude_mcp.common.internals import BROKEN
 from custom_components.ha_claude_mcp.const import DOMAIN
 from custom_components.ha_claude_mcp.maintenance.issues import details_of
-from homeassistant.components import automation, trace
+from homeassistant.components import script
 from homeassistant.core import Context
-from homeassistant.helpers import issue_registry as ir
+from homeassistant.helpers import issue_registry as ir, trace
 from homeassistant.setup import async_setup_component
 from tests.defaults.phones import App
 from tests.watch import DOOR
@@ -36,12 +36,11 @@ async def test_nothing_is_reported_while_core_is_as_expected(watch, hass):
     assert (len(watch.messages), await stopped_features(watch)) == (1, None)
 
 
-@pytest.mark.parametrize(
-    ("owner", "name"), [(automation, "trace_automation"), (trace.ActionTrace, "as_extended_dict")]
-)
-async def test_other_alerts_go_on_if_runs_cannot_be_observed(watch, hass, monkeypatch, owner, name):
-    assert await async_setup_component(hass, "automation", {"automation": FAILING})
-    monkeypatch.delattr(owner, name)
+@pytest.mark.parametrize("name", ["trace_script", "script_execution_get"])
+async def test_other_alerts_go_on_if_runs_cannot_be_observed(watch, hass, monkeypatch, name):
+    done = FAILING | {"actions": {"stop": "Nothing to do"}}
+    assert await async_setup_component(hass, "automation", {"automation": done})
+    monkeypatch.delattr(script if name == "trace_script" else trace, name)
     await watch.set(DOOR, "off")
     await watch.subscribe()
     await watch.subscribe("*", event_type="automation_failed")

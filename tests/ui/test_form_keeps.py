@@ -71,7 +71,7 @@ async def test_an_unchanged_form_changes_nothing_and_a_rename_only_the_name(
     await stored_at_random(store, random.Random(seed), 30)
     await watch.wait(1)  # Those that have expired turn themselves off.
     subscriptions = list(store.subscriptions.values())
-    assert len({type(item.trigger) for item in subscriptions}) >= 4
+    assert len({item.kind for item in subscriptions}) >= 4
     file = stored_file(hass)
 
     for item in subscriptions:

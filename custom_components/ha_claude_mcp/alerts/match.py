@@ -11,6 +11,10 @@ from .briefing import Briefing
 type Chain = tuple[tuple[str, ...], ...]
 
 
+# The event type of a sample that is about nothing.
+NO_EVENT = "test"
+
+
 class Notice(StrEnum):
     """A message on what a subscription could not see, and not on its condition."""
 

@@ -14,6 +14,7 @@ from typing import Protocol
 
 from ..common.checkpoint import Saver
 from ..common.clock import earliest
+from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import log_step
 from .budget import Allowance
@@ -465,4 +466,4 @@ class AlertPolicy:
 
 def goes_stale(subscription: Subscription, match: Match) -> bool:
     """Tell whether a match is not worth telling once it is over: "run the dishwasher now"."""
-    return subscription.is_situation and not (match.is_trouble or subscription.once)
+    return subscription.kind is Kind.SITUATION and not (match.is_trouble or subscription.once)

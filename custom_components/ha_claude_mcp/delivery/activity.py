@@ -13,8 +13,8 @@ from homeassistant.helpers.event import async_call_later
 from ..alerts.loop_guard import LoopGuard
 from ..alerts.message import Stage
 from ..const import DOMAIN, EVENT_NOTIFICATION, TITLE
+from ..subscriptions.kinds import Kind
 from ..subscriptions.store import EventSubscriptionStore
-from ..subscriptions.triggers import BriefingTrigger
 from ..wording.markup import clean_title
 
 EVENT_ACTIVITY = f"{DOMAIN}_activity"
@@ -82,7 +82,7 @@ class Activity:
         if event.data.get("notice"):
             return "notice"
         subscription = self._store.subscriptions.get(subscription_id)
-        if subscription and isinstance(subscription.trigger, BriefingTrigger):
+        if subscription and subscription.kind is Kind.BRIEFING:
             return "briefing"
         return str(event.data.get("stage", Stage.ALERT))
 

@@ -16,7 +16,7 @@ from ..common.text import Reader
 from ..const import DOMAIN
 from ..home.access import Access, AdminAccess
 from ..home.redact import ENTITY_ID
-from ..subscriptions.triggers import ENTITY_SILENT
+from ..subscriptions.kinds import ENTITY_SILENT
 from ..wording.message import plain_message
 from ..wording.names import entity_name
 from .notification import Notification

@@ -19,13 +19,8 @@ from ..home.selector import Selector
 from ..home.states import all_words, pattern_met
 from ..home.things import class_of
 from ..subscriptions.criteria import Criteria, watched_value
+from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import (
-    AUTOMATION_FAILED,
-    ChangeTrigger,
-    EventTrigger,
-    SilenceTrigger,
-)
 from .event_types import STANDARD_EVENT_TYPES, event_type_mistakes
 from .filters import selection_notes, with_name
 from .known_states import hint_for, possible_states
@@ -217,9 +212,9 @@ def _never_has(
 
 
 def _noise(subscription: Subscription, states: list[State]) -> Iterator[str]:
-    if isinstance(subscription.trigger, SilenceTrigger) and subscription.entities.is_open:
+    if subscription.kind is Kind.SILENCE and subscription.entities.is_open:
         yield Text("review.noisy_silence")
-    if not isinstance(subscription.trigger, ChangeTrigger | EventTrigger):
+    if subscription.kind not in (Kind.CHANGE, Kind.EVENT, Kind.FAILURE):
         return
     if (
         subscription.once

@@ -9,8 +9,8 @@ from ..common.errors import nearest, quote
 from ..common.text import EventType, Text
 from ..const import EVENT_NOTIFICATION
 from ..delivery.activity import EVENT_ACTIVITY
+from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
 from ..watching.failed_runs import FAILURE_KEYS, can_observe_runs
 
 _RUN_KEYS = ("item_id", "run_id") if (MAJOR_VERSION, MINOR_VERSION) > (2026, 10) else ()

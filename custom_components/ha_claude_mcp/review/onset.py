@@ -11,14 +11,9 @@ from ..common.text import EntityId, Text, listed
 from ..home.catalog import Catalog
 from ..home.conditions import GAP_STATES
 from ..subscriptions.criteria import Criteria, is_met_by, watched_value
+from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
-from ..subscriptions.triggers import (
-    PRESSED_DOMAINS,
-    BriefingTrigger,
-    CheckTrigger,
-    SituationTrigger,
-)
 from .only_if import evaluate_now
 
 RUNNING_WATTS = 100
@@ -61,17 +56,16 @@ def may_be_idle_appliance(subscription: Subscription, states: list[State]) -> bo
 
 def onset_notes(subscription: Subscription, states: list[State], catalog: Catalog) -> Iterator[str]:
     """Yield what follows from the states as they are now."""
-    trigger = subscription.trigger
-    if isinstance(trigger, CheckTrigger):
+    if subscription.kind is Kind.CHECK:
         yield _next_check(subscription)
-    elif isinstance(trigger, BriefingTrigger):
+    elif subscription.kind is Kind.BRIEFING:
         yield from _next_briefing(subscription, len(states))
-    elif isinstance(trigger, SituationTrigger):
+    elif subscription.kind is Kind.SITUATION:
         is_in_hours = subscription.is_in_hours(time.time(), dt_util.get_default_time_zone())
         if is_in_hours and all(
             evaluate_now(item, catalog).holds for item in subscription.conditions
         ):
-            yield from _situation(subscription, states, of_all=trigger.of_all)
+            yield from _situation(subscription, states, of_all=subscription.mode == "all")
     elif subscription.watches_states and (holding := _holding(subscription, states)):
         trouble = [state.entity_id for state in states if _is_told_now(subscription, state)]
         if trouble:

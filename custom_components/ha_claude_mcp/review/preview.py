@@ -16,13 +16,8 @@ from ..common.text import EntityId, IsoTime, Text, listed
 from ..history.api import MAX_ENTITIES, Budget, Target, Window, async_commit, async_read, on_tick
 from ..home.access import Access
 from ..home.conditions import GAP_STATES
+from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import (
-    AUTOMATION_FAILED,
-    CheckTrigger,
-    EventTrigger,
-    SituationTrigger,
-)
 from .obstacles import obstacle_to
 from .past_conditions import past_conditions
 from .past_failures import async_kept_failures
@@ -68,7 +63,7 @@ async def async_preview(
         if not failures.events:
             return Preview(notes=notes)
     # A check asks what had held before it.
-    lead = subscription.for_seconds if isinstance(subscription.trigger, CheckTrigger) else 0
+    lead = subscription.for_seconds if subscription.kind is Kind.CHECK else 0
 
     def replay_past(budget: Budget) -> tuple[Tally, Coverage, bool]:
         past = RecordedPast(budget, subscription, watched, conditions, window.start - lead, end)
@@ -109,13 +104,10 @@ async def async_preview(
 
 def _watched(subscription: Subscription, review: Review) -> list[Target]:
     """Return the selected entities whose past decides anything."""
-    match subscription.trigger:
-        case EventTrigger(event_type) if event_type == AUTOMATION_FAILED:
-            return []
-        case SituationTrigger() if not subscription.names_a_value:
-            return []
-        case CheckTrigger() if not subscription.names_a_value and subscription.entities.is_open:
-            return []
+    kind = subscription.kind
+    is_gate_alone = kind is Kind.SITUATION or (kind is Kind.CHECK and subscription.entities.is_open)
+    if kind is Kind.FAILURE or (is_gate_alone and not subscription.names_a_value):
+        return []
     if len(review.entity_ids) > MAX_ENTITIES:
         raise RefusedError(
             Text("preview.too_many_entities", limit=MAX_ENTITIES, count=len(review.entity_ids))

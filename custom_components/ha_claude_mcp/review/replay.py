@@ -17,7 +17,7 @@ from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 from ..watching.feed import Feed
 from ..watching.observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, FiredEvent
-from ..watching.triggers.kinds import machine_for
+from ..watching.triggers.kinds import MACHINES
 from ..watching.watch import Watch, WatchState
 
 _EXAMPLES = 5
@@ -147,7 +147,7 @@ class Replay:
         self._feed = Feed(home)
         self._now = Moment(start, start)
         # As after a restart, what holds at first may be far older than the data.
-        conditions = machine_for(subscription).fingerprint(subscription)
+        conditions = MACHINES[subscription.kind].fingerprint(subscription)
         self.watch = Watch(
             subscription,
             WatchState(conditions=conditions, knows_last_values=True),

@@ -11,8 +11,8 @@ from ..common.errors import RefusedError
 from ..common.text import EntityId, Text, listed
 from ..history.api import Budget, RecordedEntity, Target, async_read, on_tick
 from ..home.conditions import GAP_STATES
+from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import SilenceTrigger
 
 _DAYS = 7
 _MAX_READ = 10
@@ -25,16 +25,18 @@ async def async_silence_notes(
     hass: HomeAssistant, subscription: Subscription, entity_ids: list[str]
 ) -> list[str]:
     """Return notes on the entities that are overdue already, or may write only changes."""
-    if not isinstance(trigger := subscription.trigger, SilenceTrigger):
+    if subscription.kind is not Kind.SILENCE:
         return []
     states = [state for state in map(hass.states.get, entity_ids) if state]
-    since = time.time() - trigger.seconds
+    since = time.time() - subscription.for_seconds
     notes: list[str] = []
     if overdue := [state for state in states if state.last_reported_timestamp <= since]:
         notes.append(Text("silence.overdue", entities=_names(overdue), instead=_INSTEAD))
     doubtful = [state for state in states if _may_write_only_changes(state)]
     pauses = await _async_longest_pauses(hass, doubtful[:_MAX_READ])
-    if slow := [state for state in doubtful if pauses.get(state.entity_id, 0) >= trigger.seconds]:
+    if slow := [
+        state for state in doubtful if pauses.get(state.entity_id, 0) >= subscription.for_seconds
+    ]:
         longest = math.ceil(max(pauses.values()))
         notes.append(
             Text(

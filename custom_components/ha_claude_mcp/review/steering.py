@@ -8,8 +8,8 @@ from homeassistant.core import State
 from ..common.text import Argument, Text, joined
 from ..home.things import DANGER_CLASSES, TRACKED_DOMAINS, thing_of
 from ..subscriptions.criteria import Criteria
+from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import ChangeTrigger, CheckTrigger, CrossingTrigger
 from .onset import RUNNING_WATTS, lasting, may_be_idle_appliance, some, unit_of
 
 # A safety sensor may be anything, so it is not worth a siren.
@@ -62,7 +62,7 @@ def _waits_for_gates(subscription: Subscription, state: State) -> bool:
 
 
 def _order(subscription: Subscription, states: list[State]) -> Iterator[str]:
-    if not isinstance(subscription.trigger, ChangeTrigger | CrossingTrigger):
+    if subscription.kind not in (Kind.CHANGE, Kind.CROSSING):
         return
     if subscription.needs_origin or subscription.event_data or not subscription.names_a_value:
         return
@@ -80,7 +80,7 @@ def _reset(subscription: Subscription, states: list[State]) -> Iterator[str]:
     limit = below if above is None else above
     if limit is None or None not in (above, below) or subscription.reset_at is not None:
         return
-    if isinstance(subscription.trigger, CheckTrigger) or subscription.attribute:
+    if subscription.kind is Kind.CHECK or subscription.attribute:
         return
     if subscription.from_state or subscription.event_data:
         return

@@ -6,15 +6,8 @@ from datetime import UTC, datetime
 from ..common.errors import RefusedError
 from ..common.text import Argument, Text
 from ..home.items import Facet, Item, Term
+from .kinds import ENTITY_SILENT, PRESSED_DOMAINS, Kind
 from .models import FIELDS, Subscription
-from .triggers import (
-    ENTITY_SILENT,
-    PRESSED_DOMAINS,
-    BriefingTrigger,
-    CheckTrigger,
-    EventTrigger,
-    SituationTrigger,
-)
 
 
 def check_combination(subscription: Subscription) -> None:
@@ -78,7 +71,7 @@ def _holding_faults(subscription: Subscription) -> Iterator[str]:
         return
     if subscription.mode == "all":
         yield Text("combination.all_needs_value")
-    if isinstance(subscription.trigger, BriefingTrigger):
+    if subscription.kind is Kind.BRIEFING:
         yield from _briefing_faults(subscription)
         return
     if subscription.at and subscription.for_seconds:
@@ -109,17 +102,16 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
     if not (subscription.repeat_seconds or subscription.notify_resolved):
         return
     key = "repeatSeconds" if subscription.repeat_seconds else "notifyResolved"
-    trigger = subscription.trigger
     needs = Text("combination.needs_lasting", argument=Argument(key))
-    if isinstance(trigger, EventTrigger):
+    if subscription.kind in (Kind.EVENT, Kind.FAILURE):
         yield Text("combination.event_does_not_last", needs=needs)
-    if isinstance(trigger, BriefingTrigger):
+    if subscription.kind is Kind.BRIEFING:
         yield Text("combination.briefing_does_not_last", needs=needs)
-    if isinstance(trigger, CheckTrigger):
+    if subscription.kind is Kind.CHECK:
         yield Text("combination.check_does_not_last", needs=needs)
     if not subscription.watches_states:
         return
-    if isinstance(trigger, SituationTrigger) and not subscription.names_a_value:
+    if subscription.kind is Kind.SITUATION and not subscription.names_a_value:
         return
     included = [item for item in subscription.filter_items if not item.excludes]
     if included and all(map(_takes_only_presses, included)):

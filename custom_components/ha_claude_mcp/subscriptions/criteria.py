@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from homeassistant.const import ATTR_DEVICE_CLASS
+from homeassistant.core import State
 
-from ..home.conditions import GAP_STATES, state_key
+from ..home.conditions import GAP_STATES, Threshold, state_key
 from ..home.states import pattern_met, says_low, word_meant
-from ..home.things import thing_of
+from ..home.things import fixed_states, thing_of
 from ..home.units import conversion, unit_in
 from ..home.values import Reading, value_of
 from .models import Subscription
@@ -109,3 +110,22 @@ def watched_value(subscription: Subscription, reading: Reading | None) -> str:
 def is_met_by(subscription: Subscription, entity_id: str, reading: Reading | None) -> bool:
     """Tell whether a reading meets `to_state` and the threshold."""
     return Criteria.of(subscription, entity_id, reading).wants(watched_value(subscription, reading))
+
+
+def wanted_value(subscription: Subscription, state: State) -> str:
+    """Return a value that the entity can have, and that the subscription wants."""
+    criteria = Criteria.of(subscription, state.entity_id, state)
+    value = next(iter(subscription.to_state), watched_value(subscription, state))
+    possible = sorted(fixed_states(state) or ()) if not subscription.attribute else []
+    if subscription.names_a_value and not (value in possible and criteria.wants(value)):
+        value = next(filter(criteria.wants, possible), value)
+    if subscription.threshold and not criteria.wants(value):
+        return f"{_value_beyond(subscription.threshold):g}"
+    return value
+
+
+def _value_beyond(threshold: Threshold) -> float:
+    above, below = threshold.above, threshold.below
+    if above is None:
+        return (below or 0) - 1
+    return (above + below) / 2 if below is not None and threshold.is_range else above + 1

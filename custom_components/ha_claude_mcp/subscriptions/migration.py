@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from ..common.storage import Migration, StoredData
+from .kinds import ENTITY_SILENT
 from .models import Record
 from .schema import CUSTOM, KNOWN_KEYS, LATER_FIELDS, is_valid, slip_for, stored_key
-from .triggers import ENTITY_SILENT
 
 _ADDED_IN_1_2 = frozenset(
     {"mode", "resetAt", "at", "days", "repeatSeconds", "notifyResolved", "priority", "camera"}

@@ -38,19 +38,8 @@ from ..home.items import Item
 from ..home.selector import Selector
 from . import validators
 from .hours import Hours, is_awake
-from .schedule import Schedule, time_of_day, weekdays
-from .triggers import (
-    ENTITY_SILENT,
-    MODES,
-    BriefingTrigger,
-    ChangeTrigger,
-    CheckTrigger,
-    CrossingTrigger,
-    EventTrigger,
-    SilenceTrigger,
-    SituationTrigger,
-    Trigger,
-)
+from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
+from .schedule import time_of_day, weekdays
 
 # A subscription as it is stored: camelCase keys, and any that someone added by hand.
 type Record = dict[str, Any]
@@ -284,19 +273,16 @@ class Subscription:
         return cls(record=record, **values)
 
     @cached_property
-    def trigger(self) -> Trigger:
+    def kind(self) -> Kind:
         """Return what sets this off."""
-        if self.event_type == ENTITY_SILENT:
-            return SilenceTrigger(self.for_seconds)
         if not self.watches_states:
-            return EventTrigger(self.event_type)
-        if self.at and not (self.names_a_value or self.only_if):
-            return BriefingTrigger(Schedule(self.at, self.days))
+            own = {ENTITY_SILENT: Kind.SILENCE, AUTOMATION_FAILED: Kind.FAILURE}
+            return own.get(self.event_type, Kind.EVENT)
         if self.at:
-            return CheckTrigger(Schedule(self.at, self.days), of_all=self.mode == "all")
+            return Kind.CHECK if self.names_a_value or self.only_if else Kind.BRIEFING
         if self.mode in ("while", "all"):
-            return SituationTrigger(of_all=self.mode == "all", reset_at=self.reset_at)
-        return ChangeTrigger() if self.reset_at is None else CrossingTrigger(self.reset_at)
+            return Kind.SITUATION
+        return Kind.CHANGE if self.reset_at is None else Kind.CROSSING
 
     @cached_property
     def entities(self) -> Selector:
@@ -369,18 +355,13 @@ class Subscription:
     @property
     def cooldown(self) -> int:
         """Return the cooldown in force. One that fires once has none, nor has a briefing."""
-        has_none = self.once or isinstance(self.trigger, BriefingTrigger)
+        has_none = self.once or self.kind is Kind.BRIEFING
         return 0 if has_none else self.cooldown_seconds
 
     @property
     def is_critical(self) -> bool:
         """Tell whether its messages ring through silent mode."""
         return self.priority == "critical"
-
-    @property
-    def is_situation(self) -> bool:
-        """Tell whether it is about how things are, in whatever order they came about."""
-        return isinstance(self.trigger, SituationTrigger)
 
     @property
     def has_alert_life(self) -> bool:

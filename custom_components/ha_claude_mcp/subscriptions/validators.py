@@ -21,7 +21,7 @@ from ..home.conditions import Condition
 from ..home.items import KNOWN_VALUES, Facet, Item
 from ..home.redact import is_secret
 from .hours import Hours
-from .triggers import AUTOMATION_FAILED, ENTITY_SILENT
+from .kinds import AUTOMATION_FAILED, ENTITY_SILENT
 
 COMMON_EVENT_TYPES = (
     EVENT_STATE_CHANGED,

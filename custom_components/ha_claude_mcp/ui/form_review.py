@@ -16,8 +16,8 @@ from ..manager import Changes
 from ..options import Options
 from ..review.preview import async_preview
 from ..review.report import Review
+from ..subscriptions.kinds import Kind
 from ..subscriptions.models import UNSAVED_ID, Subscription
-from ..subscriptions.triggers import BriefingTrigger
 from ..tools.manage.replies import async_review_for
 from ..tools.tool import Call
 from ..wording.amounts import clock_time
@@ -73,7 +73,7 @@ def _target_name(hass: HomeAssistant, target: str) -> str | None:
 
 
 async def _async_replay(call: Call, draft: Subscription, review: Review) -> tuple[str, list[str]]:
-    if isinstance(draft.trigger, BriefingTrigger):
+    if draft.kind is Kind.BRIEFING:
         briefing = BriefingText(call.hass, await async_compose(call.access, draft))
         lines = (f"> {line}" for line in escape_markdown(str(briefing)).splitlines())
         heading = in_language(call.hass, Text("form.briefing_heading"))

@@ -22,9 +22,9 @@ from ..home.resolve import resolve_items
 from ..home.selector import Selector
 from ..home.traits import trait
 from ..review.known_states import possible_states
+from ..subscriptions.kinds import MODES
 from ..subscriptions.models import MAX_PATTERNS, PRIORITIES
 from ..subscriptions.schedule import WEEKDAYS
-from ..subscriptions.triggers import MODES
 from ..subscriptions.validators import COMMON_EVENT_TYPES
 from ..tools.tool import Call
 from ..wording.names import EntityKind, entity_name

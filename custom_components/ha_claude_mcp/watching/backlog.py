@@ -19,7 +19,7 @@ from ..alerts.loop_guard import LoopGuard
 from ..alerts.match import Chain
 from ..common.clock import Moment, SteadyClock
 from ..const import DOMAIN
-from ..subscriptions.triggers import AUTOMATION_FAILED
+from ..subscriptions.kinds import AUTOMATION_FAILED
 from .failed_runs import FailedRun, send_failed_runs
 
 _LOGGER = logging.getLogger(__name__)

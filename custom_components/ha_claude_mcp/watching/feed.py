@@ -13,7 +13,7 @@ from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
 from ..home.traits import Traits
 from ..home.values import Reading, is_gap
-from ..subscriptions.triggers import PRESSED_DOMAINS
+from ..subscriptions.kinds import PRESSED_DOMAINS
 from .index import Entry, Index, Route
 from .memory import Memory
 from .observation import UNKNOWN_ORIGIN, Home, Observation, Origin

@@ -12,7 +12,7 @@ from ..home.selector import Selector
 from ..home.states import flags_in
 from ..home.traits import Traits, trait
 from ..home.values import Reading, value_of
-from ..subscriptions.triggers import PRESSED_DOMAINS
+from ..subscriptions.kinds import PRESSED_DOMAINS
 from .observation import Interest, Observer
 from .watch import Watch
 

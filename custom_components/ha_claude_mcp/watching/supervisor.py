@@ -289,7 +289,8 @@ class Supervisor:
     def _advance(self, now: Moment) -> Job:
         while self._catch_up_to(now):
             yield
-        self._timetable.arm()
+        if not self._hass.is_stopping:
+            self._timetable.arm()
 
     def _advance_all(self, now: Moment) -> Job:
         for watch in list(self.watches.values()):

@@ -21,13 +21,13 @@ from ..const import DOMAIN
 from ..home.conditions import GAP_STATES, state_key
 from ..home.values import is_gap
 from ..subscriptions.criteria import Criteria, watched_value
+from ..subscriptions.kinds import PRESSED_DOMAINS
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason, log_step
-from ..subscriptions.triggers import PRESSED_DOMAINS
 from .gate import Gate
 from .observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, Home, Observer, Origin
 from .triggers.base import Trigger
-from .triggers.kinds import machine_for
+from .triggers.kinds import MACHINES
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -363,7 +363,7 @@ class Watch:
 
     def _follow_conditions(self, before: Subscription) -> bool:
         subscription, state = self.subscription, self._state
-        machine = machine_for(subscription)
+        machine = MACHINES[subscription.kind]
         conditions = machine.fingerprint(subscription)
         if self.trigger and conditions == state.conditions:
             is_more_urgent = subscription.is_critical and not before.is_critical

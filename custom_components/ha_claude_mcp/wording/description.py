@@ -9,17 +9,9 @@ from homeassistant.core import HomeAssistant
 from ..common.text import Term, Text, joined
 from ..home.conditions import Condition, Operand
 from ..home.items import Facet
+from ..subscriptions.kinds import AUTOMATION_FAILED, PRESSED_DOMAINS, Kind
 from ..subscriptions.models import DEFAULT_COOLDOWN_SECONDS, Subscription
 from ..subscriptions.schedule import WEEKDAYS
-from ..subscriptions.triggers import (
-    AUTOMATION_FAILED,
-    PRESSED_DOMAINS,
-    BriefingTrigger,
-    CheckTrigger,
-    EventTrigger,
-    SilenceTrigger,
-    SituationTrigger,
-)
 from .amounts import bounds, clock_time, exact_duration
 from .selection import Phrasing, Selection, short
 
@@ -82,17 +74,16 @@ class _Sentence:
 
     def text(self, targets: Sequence[str | None], exposed_only: bool) -> str:
         subscription, say = self._subscription, self._say
-        trigger = subscription.trigger
         parts = {
             "targets": self._phrasing.listed(targets, self._target, "list_and"),
             "hours": self._hours(),
             "extras": self._extras(exposed_only),
         }
-        if isinstance(trigger, BriefingTrigger):
+        if subscription.kind is Kind.BRIEFING:
             who = self._selection.who("every", if_open=say("describe.whole_home"))
             return say("describe.briefing", who=who, schedule=self._schedule(), **parts)
         conditions = self._conditions()
-        if isinstance(trigger, CheckTrigger):
+        if subscription.kind is Kind.CHECK:
             what, also = conditions, ""
             if subscription.names_a_value:
                 what = self._lasting(self._holding())
@@ -101,11 +92,11 @@ class _Sentence:
                 "describe.check", what=what, only_if=also, schedule=self._schedule(), **parts
             )
         only_if = conditions and say("describe.only_if", conditions=conditions)
-        if isinstance(trigger, SituationTrigger):
+        if subscription.kind is Kind.SITUATION:
             what, only_if = self._situation(conditions), ""
-        elif isinstance(trigger, SilenceTrigger):
+        elif subscription.kind is Kind.SILENCE:
             what = say("describe.silent", who=self._selection.who(), duration=self._duration)
-        elif isinstance(trigger, EventTrigger):
+        elif subscription.kind in (Kind.EVENT, Kind.FAILURE):
             what = self._with_data(self._event())
         else:
             what = self._with_data(self._change())
@@ -281,7 +272,7 @@ class _Sentence:
     def _extras(self, exposed_only: bool) -> str:
         subscription, say = self._subscription, self._say
         extras = []
-        is_check = isinstance(subscription.trigger, CheckTrigger)
+        is_check = subscription.kind is Kind.CHECK
         if is_check and not subscription.names_a_value and self._selection.included:
             extras.append(say("describe.lists", who=self._selection.who("every")))
         if (reset_at := subscription.reset_at) is not None:

@@ -12,8 +12,8 @@ from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
+from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
 from .names import EntityKind, Names, core_text, entity_name, with_area

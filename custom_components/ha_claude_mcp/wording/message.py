@@ -11,7 +11,7 @@ from ..alerts.message import MAX_REMINDERS, CountedMatch, MatchBatch, Message, S
 from ..common.errors import clip
 from ..common.text import Reader, listed
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.triggers import ENTITY_SILENT
+from ..subscriptions.kinds import ENTITY_SILENT
 from .amounts import clock_time, rounded_duration
 from .briefing import BriefingText
 from .entity_lists import EntityLists

@@ -13,8 +13,8 @@ from ..alerts.briefing import Briefing
 from ..alerts.health import RECENT_HOURS
 from ..alerts.message import CountedMatch, Message, Stage
 from ..home.redact import scrub
+from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT
 from ..subscriptions.models import Subscription
-from ..subscriptions.triggers import AUTOMATION_FAILED, ENTITY_SILENT
 from .briefing import BriefingText
 from .entity_lists import EntityLists
 from .message import is_last_reminder, time_lasted

@@ -14,8 +14,8 @@ from ...common.replies import Reply
 from ...common.times import local_iso
 from ...review import preview as past_week
 from ...review.report import Review
+from ...subscriptions.kinds import Kind
 from ...subscriptions.models import Subscription
-from ...subscriptions.triggers import BriefingTrigger
 from ...wording.briefing import BriefingText
 from ..arguments import Arguments
 from ..tool import Call
@@ -32,7 +32,7 @@ async def async_preview(call: Call, arguments: Arguments) -> Reply:
     subscription, notes = await async_draft(call, arguments)
     review = await async_review_for(call, subscription, arguments)
     review = replace(review, notes=notes + review.notes)
-    if isinstance(subscription.trigger, BriefingTrigger):
+    if subscription.kind is Kind.BRIEFING:
         return await _async_todays_briefing(call, subscription, review)
     phones = call.runtime.delivery.phones_of(subscription)
     preview = await past_week.async_preview(

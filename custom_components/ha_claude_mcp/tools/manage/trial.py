@@ -2,10 +2,10 @@
 
 from homeassistant.const import EVENT_STATE_CHANGED
 
+from ...alerts.match import NO_EVENT
 from ...common.replies import Reply
 from ...delivery.notification import HANDED_OVER, SENT
-from ...review.sample import NO_EVENT
-from ...subscriptions.triggers import BriefingTrigger
+from ...subscriptions.kinds import Kind
 from ..arguments import Arguments
 from ..tool import Call
 from .disabled import suspended_notes
@@ -23,7 +23,7 @@ async def async_test(call: Call, arguments: Arguments) -> Reply:
     sent = await manager.async_test(call.access, subscription)
     if suspended := suspended_notes(call, subscription):
         notes += ["This test was sent only because it was asked for.", *suspended]
-    if isinstance(subscription.trigger, BriefingTrigger):
+    if subscription.kind is Kind.BRIEFING:
         notes.append(
             "This is the real briefing of the last 24 hours. The next one is not affected."
         )

@@ -11,15 +11,18 @@ import heapq
 import logging
 from typing import ClassVar, Protocol
 
-from ...alerts.match import Match
+from homeassistant.core import State
+
+from ...alerts.match import NO_EVENT, Match
 from ...common.checkpoint import Saver
 from ...common.clock import Moment, earliest
 from ...common.codec import NOT_STORED
+from ...common.text import Reader
 from ...home.conditions import GAP_STATES
 from ...home.redact import HIDDEN, contains_a_secret, scrub
 from ...home.states import LOW_STATES, states_behind
 from ...home.values import is_gap
-from ...subscriptions.criteria import is_met_by, watched_value
+from ...subscriptions.criteria import is_met_by, wanted_value, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
 from ..gate import Gate
@@ -119,6 +122,16 @@ class Trigger[S: TriggerState]:
     def fingerprint(cls, subscription: Subscription) -> str:
         """Return what must stay the same for its state to keep its meaning."""
         return subscription.fingerprint(without=("entity_filter", "only_if"))
+
+    @classmethod
+    def sample(
+        cls, subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+    ) -> Match:
+        """Make up a match for a test message, from the states of a few watched entities."""
+        if not states:
+            return replace(blank, event_type=NO_EVENT)
+        old, new = next(iter(subscription.from_state), None), wanted_value(subscription, states[0])
+        return replace(blank, entity_id=states[0].entity_id, old=old, new=new)
 
     @property
     def subscription(self) -> Subscription:
@@ -338,6 +351,12 @@ class Trigger[S: TriggerState]:
 
     def _log(self, key: str | None, step: str) -> None:
         log_step(_LOGGER, self.subscription, key, step)
+
+
+def listing_sample(subscription: Subscription, blank: Match, states: list[State]) -> Match:
+    """Make up a match that lists some entities."""
+    wanted = states if subscription.names_a_value else []
+    return replace(blank, listed={it.entity_id: wanted_value(subscription, it) for it in wanted})
 
 
 def open_value(observation: Observation, value: str) -> str:

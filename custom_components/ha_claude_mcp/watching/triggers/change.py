@@ -17,8 +17,8 @@ from ...home.conditions import GAP_STATES, state_key
 from ...home.values import Reading, is_gap
 from ...subscriptions.criteria import Criteria, is_met_by, watched_value
 from ...subscriptions.event_data import has_event_data
+from ...subscriptions.kinds import PRESSED_DOMAINS
 from ...subscriptions.reasons import Reason
-from ...subscriptions.triggers import PRESSED_DOMAINS
 from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin
 from .base import Episode, Owner, Phase, Trigger, TriggerState, open_value
 

@@ -6,19 +6,20 @@ from itertools import islice
 from typing import Any
 
 from homeassistant.const import ENTITY_MATCH_ALL, EVENT_CALL_SERVICE
-from homeassistant.core import HomeAssistant, valid_entity_id
+from homeassistant.core import HomeAssistant, State, valid_entity_id
 from homeassistant.helpers.target import TargetSelection, async_extract_referenced_entity_ids
 from homeassistant.util.limited_size_dict import LimitedSizeDict
 
-from ...alerts.match import Match
+from ...alerts.match import NO_EVENT, Match
 from ...alerts.redaction import detail_text
 from ...common.errors import clip
+from ...common.text import Reader
 from ...const import DOMAIN
 from ...home.redact import HIDDEN, is_secret, scrub
 from ...subscriptions.event_data import has_event_data
+from ...subscriptions.kinds import AUTOMATION_FAILED
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
-from ...subscriptions.triggers import AUTOMATION_FAILED
 from ..observation import FiredEvent
 from .base import Owner, Trigger, TriggerState
 
@@ -43,6 +44,17 @@ class BusEvent(Trigger[TriggerState]):
     state_type = TriggerState
     tells_only_if = False
     has_ends = False
+
+    @classmethod
+    def sample(
+        cls, subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+    ) -> Match:
+        """Make up a match for a test message."""
+        if not (states and subscription.entity_filter):
+            return replace(blank, event_type=NO_EVENT)
+        service = {"domain": states[0].domain, "service": "example"}
+        details = service if subscription.event_type == EVENT_CALL_SERVICE else {}
+        return replace(blank, entity_id=states[0].entity_id, details=details)
 
     @property
     def interest(self) -> None:
@@ -97,6 +109,15 @@ class Failure(BusEvent):
         super().__init__(owner, state)
         # The runs whose error has matched.
         self._runs: LimitedSizeDict[object, None] = LimitedSizeDict(size_limit=_MAX_RUNS)
+
+    @classmethod
+    def sample(
+        cls, _subscription: Subscription, blank: Match, states: list[State], reader: Reader
+    ) -> Match:
+        """Make up a match for a test message."""
+        runs = (state.entity_id for state in states if state.domain in ("automation", "script"))
+        details = {"name": reader.say("sample.name"), "error": reader.say("sample.error")}
+        return replace(blank, entity_id=next(runs, None), details=details)
 
     def _judge(self, event: FiredEvent) -> Match | Reason:
         is_told = any(run in self._runs for run in _ids(event.data.get("inherited_from")))

@@ -11,13 +11,14 @@ from homeassistant.core import State
 from ...alerts.briefing import FIRST_SECONDS, Briefing
 from ...alerts.match import Match, Notice
 from ...common.clock import DAY, HOUR, Moment, earliest
+from ...common.text import Reader
 from ...home.conditions import GAP_STATES
 from ...subscriptions.criteria import is_met_by, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ...subscriptions.schedule import Schedule
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner, Trigger, TriggerState
+from .base import Episode, Owner, Trigger, TriggerState, listing_sample
 
 # Every schedule has a time in this long, and a weekly briefing fits with a day to spare.
 _WEEK_SECONDS = 8 * DAY
@@ -107,6 +108,13 @@ class Check(Scheduled[ScheduleState]):
         """Return what decides which values count."""
         timing = ("at", "days", "between", "for_seconds", "mode")
         return "check " + subscription.fingerprint(without=("entity_filter", "only_if", *timing))
+
+    @classmethod
+    def sample(
+        cls, subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+    ) -> Match:
+        """Make up a match for a test message."""
+        return listing_sample(subscription, blank, states)
 
     @property
     def interest(self) -> Interest | None:

@@ -4,10 +4,15 @@ Reports are too many to follow. So each entity has a hold from its last known re
 again when that is complete. Only an entity whose silence has been told is listened to.
 """
 
+from dataclasses import replace
 from datetime import datetime
 
-from ...alerts.match import Match
+from homeassistant.core import State
+
+from ...alerts.match import NO_EVENT, Match
 from ...common.clock import Moment
+from ...common.text import Reader
+from ...subscriptions.models import Subscription
 from ..observation import Interest, LastReport, Observation
 from .base import Episode, Phase, Trigger, TriggerState
 
@@ -16,6 +21,15 @@ class Silence(Trigger[TriggerState]):
     """In a firing episode, `began` is the timestamp of the last report."""
 
     state_type = TriggerState
+
+    @classmethod
+    def sample(
+        cls, _subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+    ) -> Match:
+        """Make up a match for a test message."""
+        if not states:
+            return replace(blank, event_type=NO_EVENT)
+        return replace(blank, entity_id=states[0].entity_id)
 
     @property
     def interest(self) -> Interest:

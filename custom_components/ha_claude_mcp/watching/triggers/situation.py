@@ -9,14 +9,18 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from homeassistant.core import State
+
 from ...alerts.match import Match
 from ...common.clock import Moment
+from ...common.text import Reader
 from ...home.values import is_gap
 from ...subscriptions.criteria import Criteria, watched_value
+from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gate import may_be_incomplete
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner, Phase, Trigger, TriggerState, open_value
+from .base import Episode, Owner, Phase, Trigger, TriggerState, listing_sample, open_value
 from .levels import JointLevel, Level, level_of
 
 # The key of the one situation that is not about a single entity.
@@ -55,6 +59,15 @@ class Situation(Trigger[SituationState]):
         self._sights: dict[str, _Sight] = {}
         self._whole = Level.UNKNOWN
         self._is_allowed: bool | None = None
+
+    @classmethod
+    def sample(
+        cls, subscription: Subscription, blank: Match, states: list[State], reader: Reader
+    ) -> Match:
+        """Make up a match for a test message."""
+        if subscription.mode == "all" or not subscription.names_a_value:
+            return listing_sample(subscription, blank, states)
+        return super().sample(subscription, blank, states, reader)
 
     @property
     def interest(self) -> Interest | None:

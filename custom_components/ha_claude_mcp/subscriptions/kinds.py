@@ -1,0 +1,32 @@
+"""The kinds of thing that set a subscription off. Each has a machine in `watching/triggers/`."""
+
+from enum import Enum, auto
+
+from ..home.things import MOMENT_DOMAINS
+
+AUTOMATION_FAILED = "automation_failed"
+ENTITY_SILENT = "entity_silent"
+MODES = ("change", "while", "all")
+# The state of these is the time of the last press, so the first one starts from unknown.
+PRESSED_DOMAINS = tuple(f"{domain}." for domain in MOMENT_DOMAINS)
+
+
+class Kind(Enum):
+    """What a subscription's fields add up to."""
+
+    # An entity's value changes. `only_if`, `between` and `days` are judged at that moment.
+    CHANGE = auto()
+    # A change beyond a threshold that counts only once the value has passed `reset_at`.
+    CROSSING = auto()
+    # The condition, `only_if`, `between` and `days` come to hold together, in any order.
+    SITUATION = auto()
+    # At set times, the condition is true of some of the selected entities, or of all.
+    CHECK = auto()
+    # At set times, with no condition: it tells what happened since the last.
+    BRIEFING = auto()
+    # An entity reports nothing for a time.
+    SILENCE = auto()
+    # An automation or a script ends in an error.
+    FAILURE = auto()
+    # Any other event is fired.
+    EVENT = auto()
