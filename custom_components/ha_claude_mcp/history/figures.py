@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, cast
@@ -114,7 +114,7 @@ def state_groups(series: Series) -> dict[str, StateGroup]:
     return {name: StateGroup(members[name]) for name in sorted(members)}
 
 
-class Quantity(Enum):
+class Quantity(StrEnum):
     """What a figure measures, which gives its unit."""
 
     # In the unit of its series. An angle's differences go the short way round.
@@ -339,7 +339,7 @@ FIGURES: tuple[Figure[Any], ...] = (
 _GROUPS = [(of, tuple(figures)) for of, figures in groupby(FIGURES, attrgetter("applies_to"))]
 # Of an attribute that comes with the state, such as a thermostat's temperature.
 _ATTRIBUTE_GROUPS = [group for group in _GROUPS if group[0] in (_measurements, _states)]
-_UNITS = {Quantity.SECONDS: "s", Quantity.KWH: "kWh"}
+_UNITS: dict[Quantity, str | None] = {Quantity.SECONDS: "s", Quantity.KWH: "kWh"}
 
 
 def figures_of(history: EntityHistory) -> Results:
@@ -359,6 +359,8 @@ def _results(
     groups: list[tuple[_AppliesTo[Any], tuple[Figure[Any], ...]]],
     above: Path,
 ) -> Iterator[tuple[Path, Result]]:
+    units = _UNITS | {_VALUE: series.unit, Quantity.ANGLE: series.unit}
+    units[_MONEY] = history.cost.currency if history.cost else None
     for applies_to, figures in groups:
         for record, path, is_comparable in applies_to(history, series):
             for figure in figures:
@@ -369,14 +371,8 @@ def _results(
                     value = figure.rounding(value)
                 is_number = value is not None and quantity not in (_TIME, _TEXT)
                 is_compared = is_number and is_comparable and figure.is_compared
-                unit = _unit_of(quantity, history, series)
-                yield (*above, *path, figure.key), Result(value, quantity, unit, is_compared)
-
-
-def _unit_of(quantity: Quantity, history: EntityHistory, series: Series) -> str | None:
-    if quantity in (_VALUE, Quantity.ANGLE):
-        return series.unit
-    return history.cost.currency if quantity is _MONEY and history.cost else _UNITS.get(quantity)
+                result = Result(value, quantity, units.get(quantity), is_compared)
+                yield (*above, *path, figure.key), result
 
 
 def written(results: Results, window: Window) -> Reply:

@@ -1,6 +1,6 @@
 """Answers a query, one entity at a time: opens its source, and adds that up into a result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from enum import Enum, auto
@@ -95,7 +95,7 @@ class HistoryReader:
         self._entities_with_curves = 0
         self.query = query
         # With period=auto, a caller that has no room for shorter buckets can spare the work.
-        self.min_bucket_seconds = 0
+        self.min_bucket_seconds: float = 0
         self.is_recorder_behind = is_recorder_behind
         self.energy = snapshot.energy
         self.costs = Costs(budget, snapshot.energy)
@@ -171,6 +171,10 @@ class HistoryReader:
         if start is None:
             return self._read(item, start=self.query.window.start, part=_Part.DETAILS)
         return self._read(item, start=max(self.query.window.start, start), part=_Part.LATER_DETAILS)
+
+    def expect(self, targets: Iterable[Target]) -> None:
+        """Learn which entities will be read next, so that they can be read together."""
+        self.ahead.expect([target.id for target in targets if not target.is_secret])
 
     def entity(self, target: Target, start: float | None = None) -> RecordedEntity:
         """Return what the recorder holds of an entity, from the window's start or a later one."""
@@ -314,7 +318,7 @@ class HistoryReader:
             signal, layout, end=end, mask=self.mask, threshold=threshold, rule=self.rule
         )
 
-    def _main_layout(self, source: Source, min_seconds: int = 0) -> Layout:
+    def _main_layout(self, source: Source, min_seconds: float = 0) -> Layout:
         period = self.query.period
         if period == "auto":
             return self._calendar_layout(
@@ -323,7 +327,9 @@ class HistoryReader:
         has_buckets = period in CALENDAR_SECONDS or period in HABIT_LABELS
         return PeriodLayout([period] if has_buckets else [], self.query.window.zone)
 
-    def _calendar_layout(self, source: Source, *, max_buckets: int, min_seconds: int = 0) -> Layout:
+    def _calendar_layout(
+        self, source: Source, *, max_buckets: int, min_seconds: float = 0
+    ) -> Layout:
         """Return every calendar period that suits the data, for the caller to choose from."""
         assert source.start is not None
         periods = suitable_periods(

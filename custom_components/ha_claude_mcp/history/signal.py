@@ -50,6 +50,8 @@ class Readings(NamedTuple):
     values: list[Any]
     # The indexes of a meter's first readings after `last_reset` has moved.
     cycle_starts: list[int]
+    # Searching numbers for None is slow, so this says whether it is worth it.
+    has_gaps: bool = True
 
 
 _STATE_CLASSES = {
@@ -182,27 +184,25 @@ class Signal:
         texts = self.texts(batch)
         if self.kind is Kind.DISCRETE:
             return Readings([None if text in GAP_STATES else text for text in texts], [])
-        numbers = self._numbers(texts)
-        return Readings(numbers, self._cycle_starts(numbers, batch) if self.has_cycles else [])
+        numbers, has_gaps = self._numbers(texts)
+        cycle_starts = self._cycle_starts(numbers, batch) if self.has_cycles else []
+        return Readings(numbers, cycle_starts, has_gaps)
 
-    def _numbers(self, texts: list[str]) -> list[float | None]:
+    def _numbers(self, texts: list[str]) -> tuple[list[float | None], bool]:
+        """Return the texts as numbers, and whether any is a gap."""
         # Home Assistant ignores a negative reading of an increasing meter.
         lowest = 0 if self.kind is Kind.TOTAL_INCREASING else -_LARGEST
         try:
             parsed = list(map(float, texts))
         except ValueError:
             parsed = [math.nan if number is None else number for number in map(to_number, texts)]
-        # Nearly always all are usable, which a sum and two extremes show sooner than a loop.
-        if (
-            parsed
-            and math.isfinite(sum(parsed))
-            and lowest <= min(parsed) <= max(parsed) <= _LARGEST
-        ):
-            return cast(list[float | None], parsed)
+        # Nearly always all are usable, which their length as a vector shows far sooner than a loop.
+        if math.hypot(*parsed) <= _LARGEST and (lowest < 0 or min(parsed, default=0) >= 0):
+            return cast(list[float | None], parsed), False
         numbers = [number if lowest <= number <= _LARGEST else None for number in parsed]
         if gaps := numbers.count(None):
             self.unusable_numbers += gaps - sum(text in GAP_STATES for text in texts)
-        return numbers
+        return numbers, gaps > 0
 
     def _cycle_starts(self, numbers: list[float | None], batch: Batch) -> list[int]:
         starts = []

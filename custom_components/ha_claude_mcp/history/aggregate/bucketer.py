@@ -146,11 +146,11 @@ class Bucketer:
             for aggregator in self._aggregators:
                 aggregator.remember(last_valid)
 
-    def add(self, times: list[float], values: list[Any]) -> None:
+    def add(self, times: list[float], values: list[Any], *, has_gaps: bool = True) -> None:
         """Take changes of value."""
         if self._is_restart:
             self._remember_restored(times, values, self._is_restart)
-        gaps = [at for at, value in enumerate(values) if value is None] if None in values else []
+        gaps = [at for at, value in enumerate(values) if value is None] if has_gaps else []
         index = 0
         for gap in [*gaps, len(values)]:
             while index < gap:

@@ -78,7 +78,7 @@ class SeriesBuilder:
             self.bucketer.add(times[done:index], readings.values[done:index])
             self._main.start_cycle()
             done = index
-        self.bucketer.add(times[done:], readings.values[done:])
+        self.bucketer.add(times[done:], readings.values[done:], has_gaps=readings.has_gaps)
 
     def correct(self, moment: float, amount: float) -> None:
         """Add to what a meter counted at a moment that has been passed."""

@@ -66,8 +66,7 @@ def line_up(reader: HistoryReader, limit: int | None) -> Lineup:
     misses = [item for item in items if isinstance(item, Problem)]
     if query.sort and targets:
         ranking = Ranker(reader, limit).rank()
-        unread = (item.id for item in ranking.first if item.id not in ranking.histories)
-        reader.ahead.expect(list(unread))
+
         return _ranked(ranking, misses, query, {target.id: target for target in targets})
     if limit is None:
         return Lineup(items=items)

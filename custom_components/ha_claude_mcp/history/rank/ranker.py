@@ -90,7 +90,7 @@ class Ranker:
         screened = screen(self._reader, hopefuls, self._key) if len(hopefuls) > self._limit else ()
         bounded = {t.id: Contender(t, _with_class(unit, t), span) for t, unit, span in screened}
         unbounded = [target for target in hopefuls if target.id not in bounded]
-        self._reader.ahead.expect([target.id for target in unbounded if not target.is_secret])
+        self._reader.expect(unbounded)
         for target in unbounded:
             self._read(target)
         self._drop_doubtful_zeros()

@@ -5,7 +5,8 @@ None of the recorder's names is promised to last. Each module of this package im
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 from sqlalchemy import Row, Select
 from sqlalchemy.exc import DBAPIError
@@ -27,19 +28,25 @@ IDS_PER_QUERY = 500
 _ALWAYS_RECORDED = ("device_class", "state_class", "unit_of_measurement", "friendly_name")
 
 
+def fetch(budget: Budget, statement: Select[Any], **values: object) -> list[tuple[Any, ...]]:
+    """Return a statement's rows. Blocks, so it belongs on a database worker."""
+    return list(zip(*fetch_columns(budget, statement, **values), strict=True))
+
+
 @internals(Feature.HISTORY)
-def fetch(budget: Budget, statement: Select[Any], **values: object) -> Sequence[Any]:
-    """Return a statement's rows as the driver's own tuples. Blocks, so it belongs on a worker."""
+def fetch_columns(budget: Budget, statement: Select[Any], **values: object) -> list[list[Any]]:
+    """Return a statement's columns, with the driver's own values."""
     with session_scope(hass=budget.hass, read_only=True) as session:
         connection = session.connection()
         with connection.execute(statement, values) as result:
+            width = len(result.keys())
             try:
-                # SQLAlchemy's rows would nearly double the time.
-                rows = result.cursor.fetchall()
+                # SQLAlchemy's rows would double the time, and kept rows burden the collector.
+                cells = list(chain.from_iterable(cast(Iterable[Any], result.cursor)))
             except connection.dialect.loaded_dbapi.Error as err:
                 raise DBAPIError(None, None, err) from err
-    budget.spend(len(rows))
-    return rows
+    budget.spend(len(cells) // width)
+    return [cells[index::width] for index in range(width)]
 
 
 @internals(Feature.HISTORY)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy.exc import SQLAlchemyError
 
 from homeassistant.core import HomeAssistant
-from homeassistant.util.hass_dict import HassKey
+from homeassistant.util.hass_dict import HassDict, HassKey
 
 from ...common.errors import RefusedError
 from ...common.internals import Feature, core_imports, internals
@@ -127,6 +127,8 @@ class Budget:
     started: float = 0
     rows: int = 0
     abandoned: bool = False
+    # What the job's readers look up once for all its entities.
+    shared: HassDict = field(default_factory=HassDict)
 
     def spend(self, rows: int) -> None:
         """Count rows that were read, and stop the job if it must not go on."""

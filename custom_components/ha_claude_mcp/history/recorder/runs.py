@@ -1,7 +1,6 @@
 """Finds when Home Assistant was running. The recorder has no call for its runs."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 import math
 
@@ -56,16 +55,19 @@ class Runs:
                 for start, end, crashed in rows
             ]
         self.starts: list[float] = [start for start, _ in runs]
+        self._runs = list(map(Stretch._make, pairwise([*self.starts, math.inf])))
         # By the run's start. A crashed run's own end is only the next start, so it is left out.
         self._stops: dict[float, float] = {start: end for start, end in runs if end}
 
     @classmethod
     def of(cls, budget: Budget) -> Runs:
         """Return the runs as they stand, reading them only if they may have changed."""
-        hass = budget.hass
-        runs = hass.data.get(_RUNS)
-        if runs is None or runs._version != _version(hass):
-            runs = hass.data[_RUNS] = cls(hass)
+        if (runs := budget.shared.get(_RUNS)) is None:
+            hass = budget.hass
+            runs = hass.data.get(_RUNS)
+            if runs is None or runs._version != _version(hass):
+                runs = hass.data[_RUNS] = cls(hass)
+            budget.shared[_RUNS] = runs
         return runs
 
     def restart_before(self, moment: float) -> float | None:
@@ -74,28 +76,25 @@ class Runs:
         is_loading = index > 0 and moment - self.starts[index] < RESTART_SECONDS
         return self.starts[index] if is_loading else None
 
-    def between_starts(self, start: float, end: float) -> Iterator[Stretch]:
-        """Yield, for each run that touches [start, end), the time from its start to the next."""
+    def between_starts(self, start: float, end: float) -> list[Stretch]:
+        """Return, for each run that touches [start, end), the time from its start to the next."""
         first = max(bisect_right(self.starts, start) - 1, 0)
-        for run in map(Stretch._make, pairwise([*self.starts[first:], math.inf])):
-            if run.start >= end:
-                return
-            yield run
+        return self._runs[first : bisect_left(self.starts, end)]
 
     def outages(self, start: float, end: float) -> list[Stretch]:
         """Return the parts of [start, end) in which Home Assistant was off, restarts aside."""
-        stops = (
-            Stretch(self._stop(run), run.end)
-            for run in self.between_starts(start, end)
-            if run.end < math.inf
-        )
-        parts = (stop.within(start, end) for stop in stops if stop.seconds > RESTART_SECONDS)
-        return [part for part in parts if part.seconds > 0]
+        found = []
+        for run in self.between_starts(start, end):
+            if run.end < math.inf and run.end - (stop := self._stop(run)) > RESTART_SECONDS:
+                found.append(Stretch(stop, run.end).within(start, end))
+        return [part for part in found if part.seconds > 0]
 
-    @internals(Feature.HISTORY)
     def _stop(self, run: Stretch) -> float:
         if run.start not in self._stops:
-            with session_scope(hass=self._hass, read_only=True) as session:
+            with (
+                internals(Feature.HISTORY),
+                session_scope(hass=self._hass, read_only=True) as session,
+            ):
                 last = _last_recorded(session, before=run.end)
             # If all that it recorded is purged, nothing tells when it crashed.
             self._stops[run.start] = run.end if last is None else max(run.start, last)

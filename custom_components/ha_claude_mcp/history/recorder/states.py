@@ -17,7 +17,7 @@ from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
 from ..records import Attributes, Batch, Row, Since
 from ..window import TICK, on_tick, tick_after, tick_at_or_before
-from .database import fetch, oldest_state_time, read_metadata_ids, unrecorded_among
+from .database import fetch_columns, oldest_state_time, read_metadata_ids, unrecorded_among
 from .executor import Budget
 from .runs import RESTART_SECONDS, Runs
 
@@ -98,9 +98,10 @@ class StatesReader:
     def before(self, moment: float) -> Row | None:
         """Return the row in force just before a moment."""
         if moment not in self._before:
-            rows = self._fetch(_last_row(), end=on_tick(moment))
-            batch = to_batch(rows, with_attributes=True)
-            self._before[moment] = Row(batch.states[0], batch.attributes[0]) if rows else None
+            batch = self._batch(_last_row(), end=on_tick(moment))
+            self._before[moment] = (
+                Row(batch.states[0], batch.attributes[0]) if batch.times else None
+            )
         return self._before[moment]
 
     def at(self, moment: float) -> Row | None:
@@ -116,6 +117,14 @@ class StatesReader:
                 return Row(head.rows.states[index], head.opening.attributes)
         return self.at(moment)
 
+    def keeps_attributes(self, start: float, end: float) -> bool:
+        """Tell whether all changes in [start, end) are known to have the opening attributes."""
+        head = self._head
+        if head is None or (head.start, head.rest_from) != (start, end):
+            return False
+        same = head.attributes_ids.count(head.opening_attributes_id)
+        return head.opening_attributes_id is not None and same == len(head.attributes_ids)
+
     def assume(self, moment: float, row: Row) -> None:
         """Take a row as the one in force at a moment, where the recorder has purged it."""
         self._before[moment] = row
@@ -127,8 +136,8 @@ class StatesReader:
             return start
         high = tick_at_or_before(first.times[0]) if first.times else end
         # The oldest row that was kept may have changed only attributes.
-        if earlier := self._fetch(_first_rows(True), start=start, end=high, limit=1):
-            return tick_after(earlier[0][0])
+        if earlier := self.first(start, high):
+            return tick_after(earlier.time)
         return high if first.times else None
 
     def first_changes(self, start: float, end: float) -> tuple[Batch, float]:
@@ -236,8 +245,8 @@ class StatesReader:
         return self._find(end=before, not_in=GAPS, newest=True)
 
     def _find(self, *, newest: bool, **tests: object) -> TimedState | None:
-        rows = self._fetch(_one_row(*tests, newest=newest), **tests)
-        return TimedState(rows[0][0], rows[0][1] or "") if rows else None
+        batch = self._batch(_one_row(*tests, newest=newest), **tests)
+        return TimedState(batch.times[0], batch.states[0]) if batch.times else None
 
     def _slices(
         self, start: float, end: float, limit: int, *, attributes: bool = False
@@ -251,9 +260,8 @@ class StatesReader:
         self, start: float, end: float, limit: int, *, attributes: bool = False
     ) -> tuple[Batch, float]:
         """Read at most about so many rows, and return where the rest begin."""
-        rows = self._fetch(_first_rows(attributes), start=start, end=on_tick(end), limit=limit)
-        batch = to_batch(rows, with_attributes=attributes)
-        if len(rows) < limit:
+        batch = self._batch(_first_rows(attributes), start=start, end=on_tick(end), limit=limit)
+        if len(batch.times) < limit:
             return batch, end
         return whole_moments(batch) or self._slice(start, end, limit * 2, attributes=attributes)
 
@@ -261,10 +269,10 @@ class StatesReader:
     def _metadata_id(self) -> int | None:
         return read_metadata_ids(self._budget, [self.entity_id]).get(self.entity_id)
 
-    def _fetch(self, query: Select[Any], **values: object) -> Sequence[Any]:
+    def _batch(self, query: Select[Any], **values: object) -> Batch:
         if self._metadata_id is None:
-            return []
-        return fetch(self._budget, query, id=self._metadata_id, **values)
+            return Batch([], [], [])
+        return to_batch(*fetch_columns(self._budget, query, id=self._metadata_id, **values))
 
 
 def read_last_values(budget: Budget, before: Mapping[str, float]) -> dict[str, Row]:
@@ -274,10 +282,11 @@ def read_last_values(budget: Budget, before: Mapping[str, float]) -> dict[str, R
     return {entity_id: row for entity_id, row in rows.items() if row}
 
 
-def to_batch(rows: Sequence[Any], *, with_attributes: bool = False) -> Batch:
-    """Turn a query's rows into columns."""
-    attributes = decode_attributes(row[2] for row in rows) if with_attributes else []
-    return Batch([row[0] for row in rows], [row[1] or "" for row in rows], attributes)
+def to_batch(times: list[float], states: list[Any], texts: Sequence[str | None] = ()) -> Batch:
+    """Make a batch of a query's columns. A row that marks an entity's removal has no state."""
+    if not all(states):
+        states = [state or "" for state in states]
+    return Batch(times, states, decode_attributes(texts) if texts else [])
 
 
 def whole_moments(batch: Batch) -> tuple[Batch, float] | None:

@@ -1,11 +1,10 @@
 """Reads the first rows of many entities in one query, which costs far less than one for each."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import batched
-from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Select, bindparam, select
@@ -15,7 +14,7 @@ from ...common.internals import Feature, core_imports, internals
 from ..records import Row
 from ..window import on_tick
 from . import states
-from .database import IDS_PER_QUERY, fetch, read_metadata_ids
+from .database import IDS_PER_QUERY, fetch, fetch_columns, read_metadata_ids
 from .executor import Budget
 from .states import (
     Head,
@@ -31,7 +30,7 @@ from .statistics import Metadata, MetadataById, read_metadata
 with core_imports(Feature.HISTORY):
     from homeassistant.components.recorder.db_schema import States, StatesMeta
 
-ROWS_PER_QUERY = 6000
+ROWS_PER_QUERY = 10_000
 _ROWS_WITH_ATTRIBUTES = 500
 ENTITIES_AHEAD = 32
 _METADATA_AHEAD = 64
@@ -64,7 +63,7 @@ def read_together(
 class _Progress:
     """How far the entities have been asked for in one window, and the heads that wait."""
 
-    place: int | None = None
+    place: int | None
     heads: dict[str, Head] = field(default_factory=dict)
 
 
@@ -78,15 +77,16 @@ class ReadAhead:
         self._all_metadata = all_metadata
         self._metadata: dict[str, Metadata | None] = {}
         self._windows: dict[tuple[float, float], _Progress] = {}
-        # A caller that will stop after so many more can say so.
-        self.most = ENTITIES_AHEAD
-        self.expect(entity_ids)
+        self.expect(entity_ids, is_certain=False)
 
-    def expect(self, entity_ids: Sequence[str]) -> None:
-        """Learn in which order entities will be asked for."""
+    def expect(self, entity_ids: Sequence[str], *, is_certain: bool = True) -> None:
+        """Learn in which order entities will be asked for. If in doubt, the first is read alone."""
+        self._first_place = -1 if is_certain else None
         self._entity_ids = entity_ids
         self._places = {entity_id: index for index, entity_id in enumerate(entity_ids)}
         self._windows.clear()
+        # A caller that will stop after so many more can say so.
+        self.most = ENTITIES_AHEAD
 
     def head(self, entity_id: str, start: float, end: float) -> Head | None:
         """Return an entity's first rows in [start, end), or None if it is better read alone."""
@@ -94,7 +94,7 @@ class ReadAhead:
             return None
         if (start, end) not in self._windows and len(self._windows) >= _MOST_WINDOWS:
             del self._windows[next(iter(self._windows))]
-        progress = self._windows.setdefault((start, end), _Progress())
+        progress = self._windows.setdefault((start, end), _Progress(self._first_place))
         # A caller that picks entities here and there would use none of those that follow.
         is_in_turn, progress.place = progress.place == place - 1, place
         if is_in_turn and entity_id not in progress.heads:
@@ -133,16 +133,17 @@ def _read_heads(
     limit = _ROWS_WITH_ATTRIBUTES if attributes else ROWS_PER_QUERY
     wanted = sorted(numbers)
     statement = _rows_of_many(attributes)
-    rows = fetch(budget, statement, ids=wanted, start=start, end=on_tick(end), limit=limit)
-    cut_number = rows[-1][-1] if len(rows) == limit else None
-    heads, first = [], 0
+    *columns, attributes_ids, owners = fetch_columns(
+        budget, statement, ids=wanted, start=start, end=on_tick(end), limit=limit
+    )
+    cut_number = owners[-1] if len(owners) == limit else None
+    heads = []
     for number in wanted:
-        last = bisect_right(rows, number, first, key=itemgetter(-1))
-        own, first = rows[first:last], last
-        batch, rest_from = to_batch(own, with_attributes=attributes), end
+        own = slice(bisect_left(owners, number), bisect_right(owners, number))
+        batch, rest_from = to_batch(*(column[own] for column in columns)), end
         if number == cut_number:
             # An entity is judged by its first rows, so they must be as many as if it were alone.
-            if len(own) < min(limit, states.FIRST_SLICE_ROWS):
+            if len(batch.times) < min(limit, states.FIRST_SLICE_ROWS):
                 break
             batch, rest_from = whole_moments(batch) or (batch.part(0, 0), start)
         heads.append(
@@ -153,7 +154,7 @@ def _read_heads(
                 rows=batch,
                 rest_from=rest_from,
                 has_attributes=attributes,
-                attributes_ids=[row[-2] for row in own],
+                attributes_ids=attributes_ids[own],
             )
         )
         if number == cut_number:

@@ -143,10 +143,13 @@ def add_up(
     for piece in chain(source.pieces(signals, source.start, source.end), [End()]):
         for builder in builders:
             _feed(builder, piece)
-        has_states |= isinstance(piece, Opening)
-        has_statistics |= isinstance(piece, Span | Correction)
-        if isinstance(piece, Span) and not piece.is_stand_in:
-            hourly_until = piece.end
+        match piece:
+            case Opening():
+                has_states = True
+            case Span() | Correction():
+                has_statistics = True
+                if isinstance(piece, Span) and not piece.is_stand_in:
+                    hourly_until = piece.end
         full_at = builders[0].bucketer.overflow_from if stops_when_full else None
         if full_at and isinstance(piece, Span | Changes) and source.settled_until >= full_at:
             break

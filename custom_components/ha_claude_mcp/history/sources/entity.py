@@ -1,11 +1,12 @@
 """Finds out what the recorder holds for one entity, and what kind of thing it is."""
 
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from homeassistant.const import STATE_UNKNOWN
 from homeassistant.core import State, valid_entity_id
@@ -68,7 +69,7 @@ class RecordedEntity:
     @cached_property
     def downtime(self) -> Downtime:
         """Return when in the window nothing was recorded of it."""
-        return Downtime(self)
+        return _find_downtime(self)
 
     @property
     def outages(self) -> list[Stretch]:
@@ -289,47 +290,60 @@ class RecordedEntity:
         return opening is not None and _is_valid(opening)
 
 
-class Downtime:
+class Downtime(NamedTuple):
     """The time of an entity's window in which an older row only seems to hold."""
 
-    def __init__(self, entity: RecordedEntity) -> None:
-        self._entity = entity
-        self._runs = runs = Runs.of(entity.budget)
-        # Home Assistant was off for more than ten minutes.
-        self.outages = runs.outages(entity.start, entity.end) if entity.is_entity else []
-        # Home Assistant ran, but did not record the entity.
-        self.omissions = self._find_omissions()
-        gaps = merged([*self.outages, *self.omissions])
-        self.unrecorded = merged(map(self._until_first_row, gaps))
+    # Home Assistant was off for more than ten minutes.
+    outages: list[Stretch]
+    # Home Assistant ran, but did not record the entity.
+    omissions: list[Stretch]
+    # Both together, in order and without overlap.
+    unrecorded: list[Stretch]
 
-    def _find_omissions(self) -> list[Stretch]:
-        entity = self._entity
-        if (start := entity.states_from) is None:
-            return []
-        is_recorded_now = entity.is_recorded and not entity.is_removed
-        runs = self._runs.between_starts(start, entity.end)
-        doubtful = [run for run in runs if run.end < math.inf or not is_recorded_now]
-        times = entity.reader.first_changes(start, entity.end)[0].times if doubtful else []
-        found = [run for run in doubtful if self._left_it_out(run, times)]
-        if entity.is_excluded and (last := entity.reader.last()):
-            starts = self._runs.starts
-            # Unless a later run tells, nothing is known of how long the last row held.
-            if not (starts and starts[0] <= last.time < starts[-1]):
-                found.append(Stretch(last.time, math.inf))
-        parts = (stretch.within(start, entity.end) for stretch in merged(found))
-        return [part for part in parts if part.seconds >= 1]
 
-    def _left_it_out(self, run: Stretch, known_times: Sequence[float]) -> bool:
-        """Tell whether a run has no row of it. Each start writes one for all that it records."""
-        if run.seconds <= RESTART_SECONDS or any(run.start <= at < run.end for at in known_times):
-            return False
-        return self._entity.reader.first(run.start, run.end) is None
+def _find_downtime(entity: RecordedEntity) -> Downtime:
+    runs = Runs.of(entity.budget)
+    outages = runs.outages(entity.start, entity.end) if entity.is_entity else []
+    omissions = _find_omissions(entity, runs)
+    if not (gaps := outages + omissions):
+        return Downtime([], [], [])
+    return Downtime(
+        outages, omissions, merged(_until_first_row(entity, gap) for gap in merged(gaps))
+    )
 
-    def _until_first_row(self, gap: Stretch) -> Stretch:
-        """Lengthen a gap by the time that the entity took to load after the start that ended it."""
-        end = min(gap.end + RESTART_SECONDS, self._entity.end)
-        first = self._entity.reader.first(gap.end, end) if gap.end < end else None
-        return Stretch(gap.start, first.time) if first else gap
+
+def _find_omissions(entity: RecordedEntity, runs: Runs) -> list[Stretch]:
+    if (start := entity.states_from) is None:
+        return []
+    is_recorded_now = entity.is_recorded and not entity.is_removed
+    found = [
+        run
+        for run in runs.between_starts(start, entity.end)
+        if (run.end < math.inf or not is_recorded_now) and _has_no_row_in(entity, run, start)
+    ]
+    if entity.is_excluded and (last := entity.reader.last()):
+        is_followed_by_a_run = runs.starts and runs.starts[0] <= last.time < runs.starts[-1]
+        # Only a later run tells how long the last row held.
+        if not is_followed_by_a_run:
+            found.append(Stretch(last.time, math.inf))
+    parts = (stretch.within(start, entity.end) for stretch in merged(found))
+    return [part for part in parts if part.seconds >= 1]
+
+
+def _has_no_row_in(entity: RecordedEntity, run: Stretch, states_from: float) -> bool:
+    """Tell whether a run left an entity out. Each start writes a row for all that it records."""
+    if run.seconds <= RESTART_SECONDS:
+        return False
+    known = entity.reader.first_changes(states_from, entity.end)[0].times
+    has_known_row = bisect_left(known, run.start) < bisect_left(known, run.end)
+    return not has_known_row and entity.reader.first(run.start, run.end) is None
+
+
+def _until_first_row(entity: RecordedEntity, gap: Stretch) -> Stretch:
+    """Lengthen a gap by the time that the entity took to load after the start that ended it."""
+    end = min(gap.end + RESTART_SECONDS, entity.end)
+    first = entity.reader.first(gap.end, end) if gap.end < entity.end else None
+    return Stretch(gap.start, first.time) if first else gap
 
 
 def has_other_unit(row: Row | None, unit: str | None) -> bool:

@@ -107,8 +107,10 @@ def _should_drift(entity: RecordedEntity, signal: Signal, state: str) -> bool:
 def _stuck(entity: RecordedEntity) -> Since | None:
     assert entity.states_from is not None
     changes, _ = entity.reader.first_changes(entity.states_from, entity.end)
-    lately = set(changes.states[bisect_right(changes.times, entity.end - STUCK_SECONDS) :])
-    if len(lately - GAP_STATES) > 1 or not (since := _since(entity)):
+    lately = changes.states[bisect_right(changes.times, entity.end - STUCK_SECONDS) :]
+    values = (state for state in lately if state not in GAP_STATES)
+    first = next(values, None)
+    if any(value != first for value in values) or not (since := _since(entity)):
         return None
     unseen = seconds_within(entity.unrecorded, since.time, entity.end)
     return since if entity.end - since.time - unseen > STUCK_SECONDS else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any, override
+from typing import override
 
 from ...home.conditions import Threshold
 from ...home.units import conversion
@@ -11,7 +11,7 @@ from ..caveats import Caveat, Caveats
 from ..models import Kind, Query
 from ..recorder.statistics import StatisticsReader
 from ..records import StatisticsSpan, Stretch
-from ..signal import Signal
+from ..signal import Readings, Signal
 from ..window import FIVE_MINUTES, HOUR
 from .base import Changes, InForce, Joined, Opening, Piece, Source, Span, Wrapper
 from .entity import RecordedEntity, has_other_unit
@@ -93,10 +93,12 @@ class StateSource(Source):
             return
         yield Opening(start, {signal: self._in_force(signal, start) for signal in signals})
         attributes = any(signal.needs_attributes for signal in signals)
-        for batch in self._entity.reader.batches(start, end, attributes=attributes):
+        reader = self._entity.reader
+        checks_unit = self._unit_may_differ and not reader.keeps_attributes(start, end)
+        for batch in reader.batches(start, end, attributes=attributes):
             readings = {signal: signal.read(batch) for signal in signals}
-            if self._unit_may_differ:
-                self._keep_extremes(batch.times, readings[self.signal].values)
+            if checks_unit:
+                self._keep_extremes(batch.times, readings[self.signal])
             yield Changes(batch, readings)
         if self.signal.unusable_numbers:
             text = "Some states are not usable numbers; they count as unavailable."
@@ -116,8 +118,10 @@ class StateSource(Source):
             last_valid = self._entity.last_valid(signal, moment)
         return InForce(value, last_valid, is_absent=bool(row and signal.is_absent(row)))
 
-    def _keep_extremes(self, times: list[float], values: list[Any]) -> None:
-        numbers = [value for value in values if value is not None] if None in values else values
+    def _keep_extremes(self, times: list[float], readings: Readings) -> None:
+        values = numbers = readings.values
+        if readings.has_gaps:
+            numbers = [value for value in values if value is not None]
         if numbers:
             found = [(value, times[values.index(value)]) for value in (min(numbers), max(numbers))]
             self._extremes = [min(self._extremes + found), max(self._extremes + found)]

@@ -139,7 +139,7 @@ class EpisodesView(TableView[EpisodeRow]):
         plan, shortlist = self._plan, Shortlist[EpisodeRow](portion)
         is_many = len(plan.subjects) > _ALWAYS_READ
         subjects = [item for item in plan.subjects if not (is_many and _stood_still(item, reader))]
-        reader.ahead.expect([item.target.id for item in subjects if not item.target.is_secret])
+        reader.expect(item.target for item in subjects)
         for subject in subjects:
             entity = EpisodeReader(reader, subject, portion)
             match entity.read():

@@ -5,6 +5,8 @@ It pages in two dimensions, by entity and within one entity's rows, so it has a 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
+import math
 
 from ...common.errors import RefusedError
 from ...common.replies import MAX_REPLY_CHARACTERS, Reply, count_fitting, size_of
@@ -13,7 +15,7 @@ from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
 from ..caveats import Caveat, shortened, shown_name
 from ..compare.difference import compared_figures
 from ..figures import figures_of, written
-from ..models import Comparison, EntityHistory, Query, Series, Target
+from ..models import Comparison, EntityHistory, MeasurementSummary, Query, Series, Target
 from ..problems import Problem
 from ..rank.lineup import Lineup, line_up
 from ..reader import HistoryReader
@@ -36,6 +38,10 @@ _ENTRIES_PER_LOOK = 4
 _SHORT_SUMMARY_SIZE = 240
 # One row or one bucket takes more than this, with the keys around it.
 _LEAST_DETAILS_SIZE = 50
+_NO_ROOM = (
+    "Rows and buckets that did not fit are left out. Ask about fewer entities, "
+    "or set period to page through them."
+)
 
 # A bucket's start alone takes this many characters.
 _LEAST_BUCKET_SIZE = 30
@@ -144,10 +150,10 @@ class _PageBuilder:
     def __init__(
         self, reader: HistoryReader, lineup: Lineup, room: int, *, is_brief: bool = False
     ) -> None:
-        # A brief page prepares next to no rows or buckets, so it holds only if it ends up full.
+        # A brief page prepares no rows or buckets, so it holds only if it ends up full.
         self._is_brief = is_brief
         if is_brief:
-            reader.min_bucket_seconds = CALENDAR_SECONDS["month"]
+            reader.min_bucket_seconds = math.inf
         self._lineup = lineup
         self._marks = lineup.marks()
         self._reader = reader
@@ -167,6 +173,9 @@ class _PageBuilder:
     def summarise(self, items: list[Target | Problem]) -> None:
         """Give as many summaries as fit, and then rows or buckets in the room that is left."""
         ids = self._add_summaries(items)
+        if self._is_brief:
+            self._reply["notes"].append(_NO_ROOM)
+            return
         if self._query.period == "auto":
             notes = _add_fitting_details(self._entries, self._query.window, self._room)
             self._reply["notes"] += notes
@@ -181,6 +190,8 @@ class _PageBuilder:
         """Add items until one does not fit. Returns the ids of those that did."""
         ids: list[str] = []
         whole_room = self._room
+        unread = (item for item in items if item.id not in self._lineup.histories)
+        self._reader.expect(item for item in unread if isinstance(item, Target))
         for index, item in enumerate(items):
             if index:
                 # To judge by those so far, this many more fit, and one is read that does not.
@@ -203,7 +214,10 @@ class _PageBuilder:
         if self._query.period != "auto":
             return _first_entry(history, self._query)
         if self._is_brief:
-            return _first_entry(history, self._query, rows_room=0)
+            first_rows = [] if _plainly_varies(history) else list(islice(history.rows or (), 2))
+            if len(first_rows) == 1 and first_rows[0].is_initial:
+                _note_no_changes(history, self._query)
+            return _first_entry(replace(history, rows=None), self._query)
         # Each look goes through all entries, so it is not made for every one.
         if len(self._entries) % _ENTRIES_PER_LOOK == 0:
             self._reader.min_bucket_seconds = _shortest_bucket_seconds(self._entries, self._room)
@@ -300,13 +314,23 @@ def _first_entry(
         entry.body["covered_from"] = query.window.iso(history.coverage.start)
     entry.body["summary"] = written(figures_of(history), query.window)
     if entry.rows and len(entry.rows.rows) == 1 and "initial" in entry.rows.rows[0]:
-        of_what = "this attribute" if query.attribute else "state"
-        history.caveats.add(Caveat.NO_CHANGES, f"No changes of {of_what} in this window.")
+        _note_no_changes(history, query)
     entry.notes.extend(history.caveats)
     if history.compared:
         entry.body["compared"] = compared = _compared(history, history.compared)
         entry.notes.extend([*history.compared.notes, *_make_room(compared)])
     return entry
+
+
+def _plainly_varies(history: EntityHistory) -> bool:
+    """Tell whether the summary shows a change, so that the rows need no look for one."""
+    summary = history.series.summary if history.series else None
+    return isinstance(summary, MeasurementSummary) and summary.min != summary.max
+
+
+def _note_no_changes(history: EntityHistory, query: Query) -> None:
+    of_what = "this attribute" if query.attribute else "state"
+    history.caveats.add(Caveat.NO_CHANGES, f"No changes of {of_what} in this window.")
 
 
 def _details_entry(
@@ -424,10 +448,7 @@ def _add_finest_buckets(entries: list[Entry], window: Window, room: int) -> list
                 f"The rows are reduced to {' and '.join(periods)} buckets; "
                 "period=raw pages through all that are kept."
             ]
-    return [
-        "Rows and buckets that did not fit are left out. Ask about fewer entities, "
-        "or set period to page through them."
-    ]
+    return [_NO_ROOM]
 
 
 def _buckets_if_they_fit(
