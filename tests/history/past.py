@@ -10,7 +10,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 )
 
 from homeassistant.components.recorder import get_instance, statistics
-from homeassistant.components.recorder.db_schema import RecorderRuns
+from homeassistant.components.recorder.db_schema import RecorderRuns, Statistics
 from homeassistant.components.recorder.models import StatisticMeanType
 from homeassistant.components.recorder.tasks import CommitTask, PurgeTask, RecorderTask
 from homeassistant.helpers.recorder import session_scope
@@ -117,6 +117,25 @@ class Restart(RecorderTask):
         instance.recorder_runs_manager._recording_start = self.start
 
 
+@dataclass(slots=True)
+class AddHours(RecorderTask):
+    """What an import does, without its query for each row. The statistic must exist."""
+
+    statistic_id: str
+    hours: list
+
+    def run(self, instance):
+        with session_scope(session=instance.get_session()) as session:
+            number, _ = instance.statistics_meta_manager.get(session, self.statistic_id)
+            rows = [Statistics.from_stats(number, hour) for hour in self.hours]
+            starts = {row.start_ts for row in rows}
+            for old in session.query(Statistics).filter_by(metadata_id=number).all():
+                if old.start_ts in starts:
+                    session.delete(old)
+            session.flush()
+            session.bulk_save_objects(rows)
+
+
 class Past:
     def __init__(self, hass):
         self.hass = hass
@@ -185,7 +204,8 @@ class Past:
             {"start": utc(at(start) + index * HOUR), **row} for index, row in enumerate(rows) if row
         ]
         if is_external:
-            statistics.async_add_external_statistics(self.hass, metadata, hours)
+            statistics.async_add_external_statistics(self.hass, metadata, hours[:1])
         else:
-            statistics.async_import_statistics(self.hass, metadata, hours)
+            statistics.async_import_statistics(self.hass, metadata, hours[:1])
+        get_instance(self.hass).queue_task(AddHours(statistic_id, hours[1:]))
         await self.settle()

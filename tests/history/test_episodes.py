@@ -8,6 +8,7 @@ from pytest_homeassistant_custom_component.common import MockConfigEntry
 from homeassistant.core import Context
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
+from .cases import each
 from .past import CELSIUS, ENERGY, NOW, POWER, at, iso, notes_of, pages_of, summary_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -55,8 +56,8 @@ async def washer(request, hass, past):
         await past.write(f"{domain}.a4c1_{part}", rows, friendly_name=name, **attributes)
 
 
-@pytest.mark.parametrize("words", ["washing machine", "washing machine & class:power"])
-@pytest.mark.parametrize("arguments", [{}, {"above": 5, "merge_gap_seconds": 300}])
+@each("words", ["washing machine", "washing machine & class:power"])
+@each("arguments", [{}, {"above": 5, "merge_gap_seconds": 300}])
 async def test_the_last_wash_is_one_small_call(washer, mcp, words, arguments):
     reply = await ask(mcp, words, limit=1, **arguments)
 

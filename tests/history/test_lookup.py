@@ -9,6 +9,7 @@ from custom_components.ha_claude_mcp.home.access import Access
 from custom_components.ha_claude_mcp.home.catalog import Catalog
 from homeassistant.const import EntityCategory
 
+from .cases import each
 from .past import NOW, entity_of, notes_of, pages_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -47,7 +48,7 @@ async def home(hass, past, area_registry, device_registry, entity_registry):
     await past.hourly("utility:gas", "08:00", sums, "m³", "volume", "Gas bill")
 
 
-@pytest.mark.parametrize(
+@each(
     ("asked", "found"),
     [
         ("light.*", "light.hall light.kitchen"),
@@ -70,7 +71,7 @@ async def test_an_item_finds_its_entities(home, mcp, asked, found):
     assert ("diagnostic" in notes_of(reply)) is (len(reply["entities"]) > 1 and ":" in asked)
 
 
-@pytest.mark.parametrize(
+@each(
     ("asked", "cause", "suggested"),
     [
         ("Ceiling", "Ambiguous", "light.hall"),

@@ -4,6 +4,7 @@ import pytest
 
 from custom_components.ha_claude_mcp.history.sources import only_if
 
+from .cases import each
 from .past import CELSIUS, HOUR, NOW, at, between, notes_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -32,7 +33,7 @@ async def ask(mcp, condition):
     return await mcp.history("switch.pump", only_if=[condition], **between("06:00", "10:00"))
 
 
-@pytest.mark.parametrize(
+@each(
     ("condition", "hours"),
     [
         ("class:window=on", 2),
@@ -54,7 +55,7 @@ async def test_how_long_a_condition_held(mcp, condition, hours):
     assert (await ask(mcp, condition))["only_if_seconds"] == hours * HOUR
 
 
-@pytest.mark.parametrize(
+@each(
     ("condition", "note"),
     [
         ("class:window=on", '"class:window" stands for "Bay window", "Roof window".'),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from .cases import each
 from .columns import column, has_chart
 from .past import NOW, between, entity_of, iso, notes_of, summary_of
 
@@ -62,6 +63,6 @@ async def test_an_amount_of_money_is_no_price(past, mcp):
     assert "mean" not in await summary_of(mcp, "sensor.cost")
 
 
-@pytest.mark.parametrize("period", ["auto", "hour", "hour_of_day"])
+@each("period", ["auto", "hour", "hour_of_day"])
 async def test_a_price_is_charted(priced, mcp, period):
     assert await has_chart(mcp, PRICE, period=period, above=1)

@@ -7,6 +7,7 @@ from sqlalchemy.exc import OperationalError
 from custom_components.ha_claude_mcp.common.replies import size_of
 from homeassistant.setup import async_setup_component
 
+from .cases import each
 from .past import CELSIUS, NOW, at, entity_of, states_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -131,7 +132,7 @@ async def test_tool_is_available_in_the_tool_table(past, mcp):
     assert ROOM in (await mcp.call("get_history", entity_id=ROOM))["entities"]
 
 
-@pytest.mark.parametrize("entity_id", ["not an id!", "sensor.missing", "sensor.", "a:b"])
+@each("entity_id", ["not an id!", "sensor.missing", "sensor.", "a:b"])
 async def test_ha_api_returns_error_for_an_invalid_entity_id(past, mcp, entity_id):
     reply = await mcp.history(entity_id)
     assert reply["success"] is False

@@ -6,6 +6,7 @@ from custom_components.ha_claude_mcp.history.recorder import events
 from custom_components.ha_claude_mcp.history.recorder.executor import async_read
 from homeassistant.setup import async_setup_component
 
+from .cases import each
 from .columns import column, has_chart
 from .past import NOW, at, between, iso, notes_of, summary_of, utc
 
@@ -38,7 +39,7 @@ async def ran(past, hass, freezer):
     await past.settle()
 
 
-@pytest.mark.parametrize("entity_id", [HALL, CHIME])
+@each("entity_id", [HALL, CHIME])
 async def test_four_runs_are_four(ran, mcp, entity_id):
     reply = await mcp.history(entity_id, period="hour", **between("12:00", "16:00"))
 
@@ -60,7 +61,7 @@ async def test_runs_keep_to_the_window_and_to_only_if(ran, past, mcp):
     assert idle["runs"] == {"count": 0, "last_at": None}
 
 
-@pytest.mark.parametrize("sort", ["-runs", "-runs.count", "-count"])
+@each("sort", ["-runs", "-runs.count", "-count"])
 async def test_runs_are_ranked(ran, mcp, sort):
     reply = await mcp.history(f"automation.idle, {CHIME}, {HALL}", sort=sort)
 
@@ -125,7 +126,7 @@ async def test_the_reader_gives_each_run_once_with_its_context(ran, hass, monkey
     assert runs[0].parent_id
 
 
-@pytest.mark.parametrize("period", ["auto", "hour", "day_of_week"])
+@each("period", ["auto", "hour", "day_of_week"])
 async def test_runs_are_charted(ran, mcp, period):
     assert await has_chart(mcp, f"{HALL},{CHIME},automation.idle", period=period)
 

@@ -4,6 +4,7 @@ import pytest
 
 from custom_components.ha_claude_mcp.history.compare import comparer
 
+from ..cases import each
 from ..past import CELSIUS, ENERGY, NOW, POWER, at, between, details_of, iso, notes_of, pages_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -52,7 +53,7 @@ async def test_meters_are_ranked_in_one_unit_and_the_rest_is_named(house, mcp):
     assert reply["entities"]["sensor.kettle"]["summary"]["change"] == 500
 
 
-@pytest.mark.parametrize("sort", ["-mean", "-AVG", "summary.mean desc", "\N{MINUS SIGN}max"])
+@each("sort", ["-mean", "-AVG", "summary.mean desc", "\N{MINUS SIGN}max"])
 async def test_temperatures_are_converted(house, mcp, sort):
     reply = await mcp.history("class:temperature", sort=sort, **MORNING)
 
@@ -112,7 +113,7 @@ async def test_presses_and_attributes(past, mcp):
         assert "button.a" in notes_of(reply)
 
 
-@pytest.mark.parametrize(
+@each(
     ("items", "sort", "words"),
     [
         ("sensor.oven", "-chnage", "keys are: change, first, last"),

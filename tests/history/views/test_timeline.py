@@ -5,6 +5,7 @@ import pytest
 from custom_components.ha_claude_mcp.history.recorder import together
 from homeassistant.core import Context
 
+from ..cases import each
 from ..past import CELSIUS, NOW, at, between, iso, notes_of, pages_of, utc
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -208,7 +209,7 @@ async def test_what_is_not_known_is_said(morning, past, mcp):
     assert "Unknown" in mistaken["error"]
 
 
-@pytest.mark.parametrize("asked", ["garden lights", "class:temperature"])
+@each("asked", ["garden lights", "class:temperature"])
 async def test_no_change_is_not_said_of_what_was_not_read(morning, mcp, asked):
     reply = await mcp.history(asked, view="timeline", **MORNING)
     assert reply["rows"] == []

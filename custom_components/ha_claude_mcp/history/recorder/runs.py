@@ -83,11 +83,10 @@ class Runs:
 
     def outages(self, start: float, end: float) -> list[Stretch]:
         """Return the parts of [start, end) in which Home Assistant was off, restarts aside."""
-        found = []
-        for run in self.between_starts(start, end):
-            if run.end < math.inf and run.end - (stop := self._stop(run)) > RESTART_SECONDS:
-                found.append(Stretch(stop, run.end).within(start, end))
-        return [part for part in found if part.seconds > 0]
+        ended = [run for run in self.between_starts(start, end) if run.end < math.inf]
+        stops = [Stretch(self._stop(run), run.end) for run in ended]
+        parts = [stop.within(start, end) for stop in stops if stop.seconds > RESTART_SECONDS]
+        return [part for part in parts if part.seconds > 0]
 
     def _stop(self, run: Stretch) -> float:
         if run.start not in self._stops:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
 
+from homeassistant.core import valid_entity_id
+
 from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
 from ..models import Kind
@@ -45,10 +47,9 @@ def unit_classes(*units: str | None) -> tuple[str, ...]:
     )
 
 
-@internals(Feature.HISTORY)
 def is_external_id(item: str) -> bool:
     """Tell whether an id has the form of a statistic with no entity: `source:name`."""
-    return statistics.valid_statistic_id(item)
+    return ":" in item and valid_entity_id(item.replace(":", "."))
 
 
 @internals(Feature.HISTORY)

@@ -30,7 +30,7 @@ from .statistics import Metadata, MetadataById, read_metadata
 with core_imports(Feature.HISTORY):
     from homeassistant.components.recorder.db_schema import States, StatesMeta
 
-ROWS_PER_QUERY = 10_000
+ROWS_PER_QUERY = 6000
 _ROWS_WITH_ATTRIBUTES = 500
 ENTITIES_AHEAD = 32
 _METADATA_AHEAD = 64
