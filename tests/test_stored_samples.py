@@ -1,7 +1,8 @@
 """The files that release 0.2 (7bdf870) left at a crash open whole, as seen from outside.
 
 That release wrote `samples/release_0_2/` at 12:01 on a Tuesday, with something under way in each
-subscription. They are never written again: a later format gets a folder of its own.
+subscription. They are never written again: a later format gets a folder of its own, with the same
+home as the first code of that format opened and saved it.
 
 The tests follow each part of the pending file to a message or a reply, except `clock`, `pushes`,
 `failing` and `briefings`. Those are only shown to open without a warning.
@@ -130,13 +131,18 @@ def opened_at():
     return "2026-02-17T12:02"
 
 
+@pytest.fixture(params=["release_0_2", "format_1_3", "format_1_4"])
+def folder(request):
+    return FOLDER.with_name(request.param)
+
+
 @pytest.fixture
-async def received(hass, frozen, tmp_path, opened_at):
+async def received(hass, frozen, tmp_path, opened_at, folder):
     """The home as it was. Returns the calls that each target gets."""
     frozen.move_to(f"{opened_at}+08:00")
     await hass.config.async_set_time_zone("Asia/Taipei")
     (tmp_path / ".storage").mkdir(exist_ok=True)
-    for path in FOLDER.glob("*.json"):
+    for path in folder.glob("*.json"):
         path.copy(tmp_path / ".storage" / f"{DOMAIN}.{path.stem}")
     for entity_id, state in STATES.items():
         hass.states.async_set(entity_id, state)

@@ -61,8 +61,8 @@ class Feed:
         before, after = old.attributes, new.attributes
         if before is not after and before.get(ATTR_DEVICE_CLASS) != after.get(ATTR_DEVICE_CLASS):
             return True
-        if route.entries and (old.state in GAP_STATES or new.state in GAP_STATES):
-            return True
+        if old.state in GAP_STATES or new.state in GAP_STATES:
+            return bool(route.entries) or self.traits(entity_id) is None
         for sieve in route.sieves:  # noqa: SIM110  A generator would cost more than the test.
             if sieve.passes(entity_id, old, new):
                 return True
@@ -124,7 +124,7 @@ class Feed:
             route = self.route_of(entity_id)
             touched = {}
             if not route.entries:
-                self.memory.forget(entity_id)
+                self._release(entity_id)
             elif entries := [entry for entry in route.entries if entry.watch in watches]:
                 touched = self._look(entity_id, entries, now)
             yield {watch: touched[watch] for watch in touched if watch not in watches}
@@ -176,7 +176,7 @@ class Feed:
 
     def _take(self, change: Observation) -> Watches:
         entity_id, route = change.entity_id, self.route_of(change.entity_id)
-        if not route.entries:
+        if not route.entries and self.traits(entity_id) is not None:
             self.memory.forget(entity_id)
             return {}
         observation, surplus = self.memory.change(change, route.attributes)
@@ -212,13 +212,18 @@ class Feed:
         earlier, later = ({id(it.observer): it for it in r.entries} for r in (before, after))
         touched = _withdraw(entity_id, (it for key, it in earlier.items() if key not in later))
         if not after.entries:
-            self.memory.forget(entity_id)
+            self._release(entity_id)
             self._on_seen(entity_id)
         joined = [entry for key, entry in later.items() if key not in earlier]
         # A value from before it left, or none from when it joined, would mislead after a crash.
         for watch in (*touched, *(entry.watch for entry in joined)):
             watch.saver.save_soon()
         return touched, joined
+
+    def _release(self, entity_id: str) -> None:
+        """Forget what nothing observes. A hidden entity may be exposed before its drop-out ends."""
+        if self.traits(entity_id) is not None or not is_gap(self._home.reading(entity_id)):
+            self.memory.forget(entity_id)
 
     def _forget_unselected(self, entry: Entry) -> Iterator[Watches]:
         selector = entry.interest.selector
