@@ -202,12 +202,10 @@ def test_switches_and_their_service_keep_what_was_customised(upgrade):
     assert after == before
 
 
-def test_a_notification_says_that_the_disabled_switch_sends_nothing(upgrade):
-    messages = [notice["message"] for notice in upgrade.home.api.notifications()]
+def test_list_says_that_the_disabled_switch_sends_nothing(upgrade):
+    warnings = upgrade.after["subscriptions"][customisations.DISABLED]["health"]["warnings"]
 
-    # Only with the first release did it still send.
-    expected = 1 if upgrade.release == FIRST else 0
-    assert sum("disabled sends nothing" in message for message in messages) == expected
+    assert any("disabled" in warning for warning in warnings)
 
 
 def test_each_subscription_has_got_a_row(upgrade):
@@ -324,7 +322,10 @@ def test_message_that_waited_for_its_target_arrives(upgrade):
     (sent,) = wait_for(lambda: phone_log(home), "the phone")
 
     (entry,) = inbox(home, name=name, wait_seconds=30)
-    assert (sent["title"], sent["message"]) == (name, entry["message"])
+    # On a busy machine the upgrade can take a minute, and then the message gives its age.
+    text, _, age = sent["message"].partition("\nThis message is from ")
+    assert (sent["title"], text) == (name, entry["message"])
+    assert not age or sent["at"] - datetime.fromisoformat(entry["time"]).timestamp() >= 60
     wait_for(lambda: inbox(home, name=name)[0]["delivery"] == {PHONE: "sent"}, "the receipt")
 
 
