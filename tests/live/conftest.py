@@ -11,16 +11,20 @@ SHARED_HOMES = "shared_homes"
 # These start first, so that none is left to run alone at the end.
 LONGEST_FIRST = (
     "test_upgrade",
-    SHARED_HOMES,
-    "test_phone",
     "test_defaults",
+    SHARED_HOMES,
     "test_durability",
-    "test_promise",
-    "test_recipes",
-    "test_phone_alerts",
-    "test_delivery",
     "test_rows",
     "test_wellbeing",
+    "test_promise",
+    "test_phone_alerts",
+    "test_agents",
+    "test_phone",
+    "test_recipes",
+    "test_generated_database",
+    "test_demo",
+    "test_phone_defaults",
+    "test_delivery",
 )
 
 

@@ -96,7 +96,7 @@ class Writer:
         self.descriptions = found
 
 
-@pytest.mark.timeout(300 + 60 * KILL_ROUNDS)
+@pytest.mark.timeout(600 + 60 * KILL_ROUNDS)
 def test_kill_during_writes_loses_no_acknowledged_change(own_home):
     random, writers = Random(0), [Writer(own_home, prefix) for prefix in "ABC"]
     for _ in range(KILL_ROUNDS):

@@ -168,14 +168,14 @@ def test_fifty_reloads_leave_nothing_behind(tmp_path):
         create(home, "Follow-up", cooldown_seconds=3600)
         assert "entities" in home.api.call_tool("get_history", entity_id=DOOR, chart=True)
         reload_while_busy(home)
-        # The hold, the expiry, the follow-up, the last values and the check for faults.
-        before = census(home, timers=5)
+        # The timetable of the hold, expiry and follow-up; the last values; the check for faults.
+        before = census(home, timers=3)
         assert (before["tasks"], before["objects"]["Runtime"]) == (1, 1)
 
         for _ in range(RELOADS):
             reload_while_busy(home)
 
-        assert census(home, timers=5) == before
+        assert census(home, timers=3) == before
         (entry,) = home.api.ws("config_entries/get", domain=DOMAIN)
         home.api.ws("config_entries/disable", entry_id=entry["entry_id"], disabled_by="user")
         unloaded = census(home, timers=0)

@@ -1,5 +1,6 @@
 """Start Home Assistant as `hass` does, but without the ways it reaches out to the network."""
 
+import gc
 import socket
 import sys
 from unittest.mock import patch
@@ -32,4 +33,8 @@ class LocalhostResolver(ThreadedResolver):
 # It downloads its catalog at every start.
 bootstrap.DEFAULT_INTEGRATIONS.discard("marketplace")
 with patch.object(aiohttp_client, "_async_make_resolver", lambda _hass: LocalhostResolver()):
-    sys.exit(main())
+    status = main()
+# Garbage still gets to warn of what it left undone. Taking the rest apart would cost a second.
+gc.collect()
+gc.freeze()
+sys.exit(status)

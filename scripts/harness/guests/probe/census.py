@@ -12,7 +12,7 @@ from homeassistant.helpers.storage import Store
 
 _DOMAIN = "ha_claude_mcp"
 # These run for minutes after a change or a start. One left behind shows among the objects.
-_PASSING = re.compile(r"\b(Checkpoint|StartUp)\b")
+_PASSING = re.compile(r"\b(Checkpoint|LiveHome)\b")
 
 
 async def census(call: ServiceCall) -> dict[str, Any]:
