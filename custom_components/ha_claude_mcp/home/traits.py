@@ -15,6 +15,8 @@ NO_TRAITS: Traits = frozenset()
 SECONDARY = "secondary"
 # This integration's own, which only an item that names them selects.
 OWN = "own"
+# Not exposed, where only exposed entities may be watched. Only the watches' home adds it.
+HIDDEN = "hidden"
 
 
 def trait(facet: Facet, value: str) -> str:

@@ -11,7 +11,7 @@ from homeassistant.const import ATTR_DEVICE_CLASS
 
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
-from ..home.traits import Traits
+from ..home.traits import HIDDEN, Traits
 from ..home.values import Reading, is_gap
 from ..subscriptions.kinds import PRESSED_DOMAINS
 from .index import Entry, Index, Route
@@ -35,7 +35,7 @@ class Feed:
         # Is told each entity whose last known value may have changed.
         self._on_seen = on_seen
         # As of the changes that have been taken in, which in a storm is behind the home.
-        self._traits: dict[str, Traits | None] = {}
+        self._traits: dict[str, Traits] = {}
         # The ids that renames have vacated, until their states are removed, with the new ids.
         self._leaving: dict[str, str] = {}
 
@@ -45,7 +45,7 @@ class Feed:
             route = self.index.known[entity_id] = self.index.find(entity_id, self.traits(entity_id))
         return route
 
-    def traits(self, entity_id: str) -> Traits | None:
+    def traits(self, entity_id: str) -> Traits:
         """Return the traits that an entity is routed by."""
         if entity_id not in self._traits:
             if len(self._traits) >= _MAX_ENTITIES:
@@ -62,7 +62,7 @@ class Feed:
         if before is not after and before.get(ATTR_DEVICE_CLASS) != after.get(ATTR_DEVICE_CLASS):
             return True
         if old.state in GAP_STATES or new.state in GAP_STATES:
-            return bool(route.entries) or self.traits(entity_id) is None
+            return route.is_followed
         for sieve in route.sieves:  # noqa: SIM110  A generator would cost more than the test.
             if sieve.passes(entity_id, old, new):
                 return True
@@ -123,9 +123,10 @@ class Feed:
         for entity_id in entity_ids:
             route = self.route_of(entity_id)
             touched = {}
-            if not route.entries:
-                self._release(entity_id)
-            elif entries := [entry for entry in route.entries if entry.watch in watches]:
+            entries = [entry for entry in route.entries if entry.watch in watches]
+            if not route.is_followed:
+                self.memory.forget(entity_id)
+            elif entries or not route.entries:
                 touched = self._look(entity_id, entries, now)
             yield {watch: touched[watch] for watch in touched if watch not in watches}
 
@@ -158,7 +159,7 @@ class Feed:
             # One edit can both rename an entity and move it, which `regroup` then finds.
             self._traits[new_id] = self._traits[old_id]
         self._forget_traits(old_id)
-        if is_live and self.route_of(new_id).entries:
+        if is_live and self.route_of(new_id).is_followed:
             # If its state is gone already, the event of its removal comes next, and has it.
             self._leaving[old_id] = new_id
             if reading := self._home.reading(old_id):
@@ -176,7 +177,7 @@ class Feed:
 
     def _take(self, change: Observation) -> Watches:
         entity_id, route = change.entity_id, self.route_of(change.entity_id)
-        if not route.entries and self.traits(entity_id) is not None:
+        if not route.is_followed:
             self.memory.forget(entity_id)
             return {}
         observation, surplus = self.memory.change(change, route.attributes)
@@ -211,8 +212,8 @@ class Feed:
             return {}, []
         earlier, later = ({id(it.observer): it for it in r.entries} for r in (before, after))
         touched = _withdraw(entity_id, (it for key, it in earlier.items() if key not in later))
-        if not after.entries:
-            self._release(entity_id)
+        if not after.is_followed:
+            self.memory.forget(entity_id)
             self._on_seen(entity_id)
         joined = [entry for key, entry in later.items() if key not in earlier]
         # A value from before it left, or none from when it joined, would mislead after a crash.
@@ -220,18 +221,13 @@ class Feed:
             watch.saver.save_soon()
         return touched, joined
 
-    def _release(self, entity_id: str) -> None:
-        """Forget what nothing observes. A hidden entity may be exposed before its drop-out ends."""
-        if self.traits(entity_id) is not None or not is_gap(self._home.reading(entity_id)):
-            self.memory.forget(entity_id)
-
     def _forget_unselected(self, entry: Entry) -> Iterator[Watches]:
         selector = entry.interest.selector
         for entity_id in list(entry.observer.entity_ids):
             traits = self.traits(entity_id)
             # One that is not up yet may have no class to be selected by.
             may_return = selector.needs_traits and self._home.reading(entity_id) is None
-            if traits is None or not (may_return or selector.matches(entity_id, traits)):
+            if HIDDEN in traits or not (may_return or selector.matches(entity_id, traits)):
                 entry.observer.forget(entity_id)
             yield {}
 

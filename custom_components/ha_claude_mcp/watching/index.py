@@ -10,7 +10,7 @@ from ..home.conditions import GAP_STATES, state_key
 from ..home.items import Item
 from ..home.selector import Selector
 from ..home.states import flags_in
-from ..home.traits import Traits, trait
+from ..home.traits import HIDDEN, Traits, trait
 from ..home.values import Reading, value_of
 from ..subscriptions.kinds import PRESSED_DOMAINS
 from .observation import Interest, Observer
@@ -79,16 +79,18 @@ class _Sieve:
 class Route:
     """All that observe an entity. Entities with the same observers share one."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries = tuple(entries)
+    def __init__(self, entries: list[Entry], *, is_hidden: bool) -> None:
+        # A hidden entity is shown to nobody. Its values are followed, since it may be exposed.
+        self.entries = () if is_hidden else tuple(entries)
+        self.is_followed = bool(entries)
         by_attribute: dict[str | None, list[Interest]] = {}
-        for entry in self.entries:
+        for entry in entries:
             by_attribute.setdefault(entry.interest.attribute, []).append(entry.interest)
         self.sieves = [_Sieve(*item) for item in by_attribute.items()]
         self.attributes = list(filter(None, by_attribute))
-        self.needs_past = any(entry.interest.needs_past for entry in self.entries)
-        self.needs_reports = not all(entry.interest.needs_past for entry in self.entries)
-        self.needs_traits = any(entry.interest.selector.needs_traits for entry in self.entries)
+        self.needs_past = any(entry.interest.needs_past for entry in entries)
+        self.needs_reports = not all(entry.interest.needs_past for entry in entries)
+        self.needs_traits = any(entry.interest.selector.needs_traits for entry in entries)
 
 
 @dataclass(slots=True, eq=False)
@@ -108,7 +110,7 @@ class Index:
         self._groups: dict[tuple[str, ...], _Group] = {}
         self._filed: dict[str, dict[_Group, None]] = {}
         self._filters: dict[Watch, set[tuple[str, ...]]] = {}
-        self._routes: dict[tuple[_Group, ...], Route] = {}
+        self._routes: dict[tuple[tuple[_Group, ...], bool], Route] = {}
         # By entity id. Whoever sees an entity's traits change takes it out.
         self.known: dict[str, Route] = {}
 
@@ -132,17 +134,15 @@ class Index:
             self._routes.clear()
             self.known.clear()
 
-    def find(self, entity_id: str, traits: Traits | None) -> Route:
-        """Return the route of an entity with some traits, or of one that is hidden."""
-        groups: tuple[_Group, ...] = ()
-        if traits is not None:
-            keys = ("", entity_id, *sorted(traits & self._filed.keys()), *_fragments(entity_id))
-            nearby = {group: None for key in keys for group in self._filed.get(key, ())}
-            groups = tuple(item for item in nearby if item.selector.matches(entity_id, traits))
-        if groups not in self._routes:
-            lists = (entries for group in groups for entries in group.entries.values())
-            self._routes[groups] = Route(entry for entries in lists for entry in entries)
-        return self._routes[groups]
+    def find(self, entity_id: str, traits: Traits) -> Route:
+        """Return the route of an entity with some traits."""
+        keys = ("", entity_id, *sorted(traits & self._filed.keys()), *_fragments(entity_id))
+        nearby = {group: None for key in keys for group in self._filed.get(key, ())}
+        groups = tuple(item for item in nearby if item.selector.matches(entity_id, traits))
+        if (key := (groups, HIDDEN in traits)) not in self._routes:
+            entries = [it for group in groups for own in group.entries.values() for it in own]
+            self._routes[key] = Route(entries, is_hidden=HIDDEN in traits)
+        return self._routes[key]
 
     def _file(self, interest: Interest) -> _Group:
         group = self._groups[interest.items] = _Group(interest.selector, set())

@@ -153,9 +153,7 @@ class LastValues:
         route = self.feed.route_of(entity_id)
         saved = self.feed.memory.to_save(entity_id, route.attributes) if route.needs_past else None
         if saved and route.needs_traits:
-            saved = replace(
-                saved, device_class=class_in(self.feed.traits(entity_id) or frozenset())
-            )
+            saved = replace(saved, device_class=class_in(self.feed.traits(entity_id)))
         stored: StoredData | None = encode(saved)
         return stored
 

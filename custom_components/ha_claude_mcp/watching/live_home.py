@@ -22,7 +22,7 @@ from ..const import DOMAIN
 from ..home.access import is_exposed, is_hidden
 from ..home.membership import Membership
 from ..home.selector import Selector
-from ..home.traits import Traits
+from ..home.traits import HIDDEN, Traits
 from ..home.values import Reading
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
@@ -181,11 +181,11 @@ class LiveHome:
         """Return an entity's state."""
         return self._backlog.state_of(entity_id)
 
-    def traits(self, entity_id: str) -> Traits | None:
-        """Return what an entity is selected by, or None if it is hidden."""
-        if self._exposed_only and is_hidden(self._hass, entity_id):
-            return None
-        return self.membership.traits(entity_id)
+    def traits(self, entity_id: str) -> Traits:
+        """Return what an entity is selected by, and whether it is hidden."""
+        traits = self.membership.traits(entity_id)
+        is_barred = self._exposed_only and is_hidden(self._hass, entity_id)
+        return traits | {HIDDEN} if is_barred else traits
 
     def select(self, selector: Selector) -> list[str]:
         """Return the entities that a selector takes, with those that are named but gone."""
@@ -210,7 +210,7 @@ class LiveHome:
             return Reason.DISABLED
         if stored.id in self._store.suspended:
             return Reason.SUSPENDED
-        if match.entity_id and self.traits(match.entity_id) is None:
+        if match.entity_id and HIDDEN in self.traits(match.entity_id):
             return Reason.NOT_EXPOSED
         return None if self._guard.admits(subscription.id, match) else Reason.LOOP
 

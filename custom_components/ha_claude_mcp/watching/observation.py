@@ -149,8 +149,8 @@ class Home(Protocol):
     def reading(self, entity_id: str) -> Reading | None:
         """Return an entity's reading."""
 
-    def traits(self, entity_id: str) -> Traits | None:
-        """Return what an entity is selected by, or None if it is hidden."""
+    def traits(self, entity_id: str) -> Traits:
+        """Return what an entity is selected by, and whether it is hidden."""
 
     def select(self, selector: Selector) -> list[str]:
         """Return the entities that a selector takes, with those that are named but gone."""

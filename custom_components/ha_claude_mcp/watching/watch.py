@@ -19,6 +19,7 @@ from ..common.codec import DAMAGE, decode, encode
 from ..common.storage import StoredData
 from ..const import DOMAIN
 from ..home.conditions import GAP_STATES, state_key
+from ..home.traits import HIDDEN
 from ..home.values import is_gap
 from ..subscriptions.criteria import Criteria, watched_value
 from ..subscriptions.kinds import PRESSED_DOMAINS
@@ -291,7 +292,7 @@ class Watch:
     def as_of_now(self, match: Match) -> Match | None:
         """Return a match without what is no longer so, such as a window that has shut."""
         reading_of, traits_of = self.home.reading, self.home.traits
-        listed = {key: value for key, value in match.listed.items() if traits_of(key) is not None}
+        listed = {key: value for key, value in match.listed.items() if HIDDEN not in traits_of(key)}
         if match.notice is Notice.OFFLINE:
             listed = {key: value for key, value in listed.items() if is_gap(reading_of(key))}
             return replace(match, listed=listed) if listed else None
@@ -299,7 +300,7 @@ class Watch:
             key: value
             for key, value in match.alongside.items()
             if (reading := reading_of(key)) and reading.state == value
-            if traits_of(key) is not None
+            if HIDDEN not in traits_of(key)
         }
         return replace(match, alongside=alongside, listed=listed)
 
@@ -315,7 +316,7 @@ class Watch:
 
     def _with_present(self, item: CountedMatch) -> CountedMatch:
         match, trigger = item.match, self.trigger
-        if match.key and self.home.traits(match.key) is None:
+        if match.key and HIDDEN in self.home.traits(match.key):
             return replace(item, current=None, has_ended=False)
         current = self._value_now(match)
         if current is not None and state_key(current) == state_key(str(match.new)):
