@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from functools import cache
+from operator import attrgetter, methodcaller
 from types import NoneType
 from typing import Any, TypeAliasType, Union, cast, get_args, get_origin, get_type_hints
 
@@ -20,29 +21,13 @@ NOT_STORED = {"stored": False}
 # What `decode` raises for data of the wrong shape.
 DAMAGE = (AttributeError, KeyError, TypeError, ValueError)
 
-_PLAIN = (str, float, int, bool, NoneType)
+_PLAIN = frozenset((str, float, int, bool, NoneType))
 
 
 def encode(value: Any) -> Any:
     """Return a value as JSON data that shares nothing with it."""
     kind: Any = type(value)
-    if kind in _PLAIN:
-        return value
-    if isinstance(value, Enum):
-        return value.value
-    if hasattr(value, "as_stored"):
-        return value.as_stored()
-    if is_dataclass(value):
-        return {
-            name: encode(item)
-            for name, default in _defaults(kind).items()
-            if (item := getattr(value, name)) != default
-        }
-    if isinstance(value, Mapping):
-        return {key: encode(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset | deque):
-        return [encode(item) for item in value]
-    return str(value)
+    return value if kind in _PLAIN else _encoder(kind)(value)
 
 
 def decode[T](kind: type[T], data: Any) -> T:
@@ -58,6 +43,26 @@ def _defaults(kind: Any) -> dict[str, Any]:
         for item in fields(kind)
         if item.metadata.get("stored", True)
     }
+
+
+@cache
+def _encoder(kind: Any) -> Callable[[Any], Any]:
+    if issubclass(kind, Enum):
+        return attrgetter("value")
+    if hasattr(kind, "as_stored"):
+        return methodcaller("as_stored")
+    if is_dataclass(kind):
+        defaults = _defaults(cast("Any", kind)).items()
+        return lambda value: {
+            name: item if type(item) in _PLAIN else encode(item)
+            for name, default in defaults
+            if (item := getattr(value, name)) != default
+        }
+    if issubclass(kind, Mapping):
+        return lambda value: {key: encode(item) for key, item in value.items()}
+    if issubclass(kind, list | tuple | set | frozenset | deque):
+        return lambda value: list(map(encode, value))
+    return str
 
 
 @cache

@@ -12,7 +12,7 @@ from contextlib import suppress
 import time
 from typing import NamedTuple
 
-from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.core import CALLBACK_TYPE, CoreState, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
@@ -97,6 +97,7 @@ class Pipeline:
         self._under_way: dict[Notification, asyncio.Task[None] | None] = {}
         # By subscription id: for its latest message, an event for having left each stage.
         self._latest: dict[str, list[asyncio.Event]] = {}
+        self._restored: deque[Notification] = deque()
         self._unstarted: deque[Notification] = deque()
         self._next_start: asyncio.Handle | None = None
         self._taking_back: set[asyncio.Task[None]] = set()
@@ -108,17 +109,11 @@ class Pipeline:
         self._checkpoint.restore(self._restore)
         self._checkpoint.add_part(self._as_stored)
         self._mute_suspended()
-        restored = list(self._under_way)
-
-        @callback
-        def resume(_hass: HomeAssistant) -> None:
-            for notification in filter(self._under_way.__contains__, restored):
-                self._start_soon(notification)
-
+        self._restored = deque(self._under_way)
         self._on_close = [
             *await self._sidebar.async_start(),
             self._store.async_add_listener(self._mute_suspended),
-            async_at_started(self._hass, resume),
+            async_at_started(self._hass, self._resume),
         ]
 
     async def async_close(self) -> None:
@@ -146,6 +141,9 @@ class Pipeline:
 
     def send(self, message: Message) -> None:
         """Start sending a message."""
+        # Home Assistant is running a moment before it says so, and the older messages go first.
+        if self._hass.state is CoreState.running:
+            self._resume(self._hass)
         self._start_soon(Notification.of(message, self._routing.targets_of(message.subscription)))
         self._checkpoint.save_soon()
 
@@ -175,6 +173,12 @@ class Pipeline:
             if old_id in notification.batch.keys:
                 notification.batch = notification.batch.renamed(old_id, new_id)
                 self._checkpoint.save_soon()
+
+    @callback
+    def _resume(self, _hass: HomeAssistant) -> None:
+        while self._restored:
+            if (notification := self._restored.popleft()) in self._under_way:
+                self._start_soon(notification)
 
     def _start_soon(self, notification: Notification) -> None:
         # Not at once: nothing of the sending may run inside the event that matched.

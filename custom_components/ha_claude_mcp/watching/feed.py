@@ -120,6 +120,7 @@ class Feed:
                     entity_ids |= dict.fromkeys(interest.selector.named_ids)
                     entity_ids |= dict.fromkeys(observer.entity_ids)
                     yield from self._forget_unselected(Entry(watch, observer, interest))
+            yield {}
         for entity_id in entity_ids:
             route = self.route_of(entity_id)
             touched = {}

@@ -72,6 +72,8 @@ class Renames:
         self._checkpoint = checkpoint
         self._on_move = on_move
         self._state = _State()
+        # The entities and targets that the subscriptions name.
+        self.ids_in_use: set[str] = set()
         self._task: asyncio.Task[None] | None = None
         checkpoint.restore(self._restore)
         checkpoint.add_part(lambda: {_KEY: encode(self._state)})
@@ -112,7 +114,7 @@ class Renames:
             if new_id != old_id:
                 self.note_rename(old_id, new_id)
         owners = {service: entry_id for entry_id, service in phones.items()}
-        for item in self._ids_in_use():
+        for item in self._ids_to_own():
             if entity := registry.async_get(item):
                 owners[item] = entity.id
             # An id that a rename still in the backlog has freed keeps its owner.
@@ -123,12 +125,11 @@ class Renames:
             self._checkpoint.save_later()
         self._start_writing()
 
-    def _ids_in_use(self) -> Iterator[str]:
+    def _ids_to_own(self) -> Iterator[str]:
         options = Options.of(self._entry.options)
         yield from filter(None, [*options.notify, options.ai_task_entity])
         yield from self._state.vacated.values()
-        for subscription in self._store.subscriptions.values():
-            yield from subscription.mentioned_ids
+        yield from self.ids_in_use
 
     def _add(self, move: Move) -> None:
         if len(self._state.waiting) < _MAX_WAITING:

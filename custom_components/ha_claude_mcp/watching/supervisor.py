@@ -239,12 +239,14 @@ class Supervisor:
     def _follow_store(self, now: Moment, *, has_missed_renames: bool = False) -> Job:
         stored = dict(self._store.subscriptions)
         changed: dict[Watch, None] = {}
+        in_use: set[str] = set()
         for key in self.watches.keys() - stored.keys():
             self._remove(self.watches.pop(key))
             yield
         for subscription in stored.values():
             watch = self._watch_of(subscription)
             is_suspended = subscription.id in self._store.suspended
+            in_use |= subscription.mentioned_ids
             if watch.follow(self._renames.applied(subscription), now, is_suspended=is_suspended):
                 self._feed.put(watch)
                 changed[watch] = None
@@ -252,6 +254,7 @@ class Supervisor:
                 self._note_work([watch], now)
             yield
         self._listener.follow(self.watches.values())
+        self._renames.ids_in_use = in_use
         self._renames.catch_up(only_phones=not has_missed_renames)
         if changed:
             yield from self._look(changed, now)

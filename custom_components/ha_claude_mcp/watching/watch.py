@@ -215,8 +215,9 @@ class Watch:
         if trigger := self.trigger:
             is_shown = not self._is_new or self.trusts_last_run
             state.knows_last_values = is_shown and (is_final or trigger.keeps_values_saved)
-            state.trigger = encode(trigger.snapshot(is_final=is_final))
         stored: StoredData = encode(state)
+        if trigger and (episodes := trigger.as_stored(is_final=is_final)):
+            stored["trigger"] = episodes
         self._stored = stored
         return stored
 

@@ -7,6 +7,7 @@ pending until it has lasted `for_seconds`. Then it fires, is passed over, or wai
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
+from functools import cached_property
 import heapq
 import logging
 from typing import ClassVar, Protocol
@@ -16,7 +17,8 @@ from homeassistant.core import State
 from ...alerts.match import NO_EVENT, Match
 from ...common.checkpoint import Saver
 from ...common.clock import Moment, earliest
-from ...common.codec import NOT_STORED
+from ...common.codec import NOT_STORED, encode
+from ...common.storage import StoredData
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
 from ...home.redact import HIDDEN, contains_a_secret, scrub
@@ -51,7 +53,7 @@ class Phase(StrEnum):
     DISARMED = auto()
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Episode:
     """One stretch in which a condition holds."""
 
@@ -61,6 +63,14 @@ class Episode:
     # How it began, until it is told.
     onset: Match | None = None
     is_saved: bool = field(default=True, metadata=NOT_STORED)
+
+    @cached_property
+    def stored(self) -> StoredData:
+        """Return the stored form. A home that drops out has thousands, and most stay the same."""
+        stored: StoredData = encode(
+            self if self.is_saved else Episode(self.phase, None, self.onset)
+        )
+        return stored
 
 
 @dataclass(slots=True, kw_only=True)
@@ -237,17 +247,21 @@ class Trigger[S: TriggerState]:
         """Move what is known of an entity to its new id."""
         self._overdue.pop(old_id, None)
         if episode := self._episodes.pop(old_id, None):
-            episode.onset = episode.onset and replace(episode.onset, entity_id=new_id)
-            self._episodes[new_id] = episode
+            onset = episode.onset and replace(episode.onset, entity_id=new_id)
+            self._episodes[new_id] = replace(episode, onset=onset)
             self._reconsider(new_id)
 
-    def snapshot(self, *, is_final: bool) -> S:
-        """Return the state to store. Only the last one of a run has the start of every hold."""
+    def as_stored(self, *, is_final: bool) -> StoredData:
+        """Return the stored form. Only the last one of a run has the start of every hold."""
+        stored: StoredData = encode(replace(self.state, episodes={}))
         episodes = {
-            key: episode if episode.is_saved or is_final else replace(episode, began=None)
-            for key, episode in self._episodes.items()
+            key: episode.stored | {"began": episode.began} if is_final else episode.stored
+            for key, episode in self._episodes_to_store().items()
         }
-        return replace(self.state, episodes=episodes)
+        return stored | {"episodes": episodes} if episodes else stored
+
+    def _episodes_to_store(self) -> dict[str, Episode]:
+        return self._episodes
 
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
         """Decide an episode that has lasted long enough, and tell whether that was possible."""
@@ -283,10 +297,10 @@ class Trigger[S: TriggerState]:
         else:
             self._reconsider(key)
 
-    def _set_phase(self, key: str, phase: Phase) -> None:
+    def _set_phase(self, key: str, phase: Phase, began: float | None = None) -> None:
         """Put an episode in a phase in which no timer runs."""
         self._overdue.pop(key, None)
-        self._episodes[key] = Episode(phase)
+        self._episodes[key] = Episode(phase, began)
         self._owner.saver.save_soon()
 
     def _end(self, key: str) -> Episode | None:
@@ -325,7 +339,7 @@ class Trigger[S: TriggerState]:
                 continue
             episode = self._episodes[key]
             if not episode.is_saved and self.subscription.for_seconds:
-                episode.is_saved = True
+                self._episodes[key] = replace(episode, is_saved=True)
                 self._owner.saver.save_soon()
                 self._reconsider(key)
             elif not self._complete(key, episode, now):

@@ -115,8 +115,9 @@ class Change(Trigger[TriggerState]):
         is_timed = bool(subscription.for_seconds)
         if criteria.still_meets(value) if is_timed else criteria.goes_on(value):
             if entity_id not in self._in_sight:
-                if episode.phase is Phase.PENDING:
-                    episode.onset = episode.onset or self._match(observation, criteria)
+                if episode.phase is Phase.PENDING and episode.onset is None:
+                    onset = self._match(observation, criteria)
+                    self._episodes[entity_id] = replace(episode, onset=onset)
                 self._carry_on(entity_id, observation.now)
                 self._in_sight.add(entity_id)
             return None
@@ -258,8 +259,7 @@ class Change(Trigger[TriggerState]):
         if episode.phase is not Phase.WAITING:
             self._log(key, f"no match: {Reason.WAITS}")
             # With no secret in it, since it is stored.
-            episode.phase, episode.onset = Phase.WAITING, self._home.redact(match)
-            episode.is_saved = True
+            self._episodes[key] = Episode(Phase.WAITING, episode.began, self._home.redact(match))
             self._owner.saver.save_soon()
             self._owner.resume(key)
 

@@ -48,7 +48,8 @@ class Silence(Trigger[TriggerState]):
             return
         if episode and is_firing:
             if episode.began is None and self._is_overdue(report, now):
-                episode.began = report.at  # It was adopted, and is still silent for long enough.
+                # It was adopted, and is still silent for long enough.
+                episode = self._episodes[entity_id] = Episode(Phase.FIRING, report.at)
             if episode.began == report.at:
                 return
             if episode.began is None:
@@ -58,10 +59,9 @@ class Silence(Trigger[TriggerState]):
                 self._owner.resolve(Match(now.wall, self.subscription.event_type, entity_id), now)
         self._wait_from(entity_id, report, now)
 
-    def snapshot(self, *, is_final: bool) -> TriggerState:
+    def _episodes_to_store(self) -> dict[str, Episode]:
         """Return the silences that have been told. The holds follow from the last reports."""
-        episodes = self._episodes.items()
-        return TriggerState(episodes={key: it for key, it in episodes if it.phase is Phase.FIRING})
+        return {key: it for key, it in self._episodes.items() if it.phase is Phase.FIRING}
 
     def _wait_from(self, entity_id: str, report: LastReport, now: Moment) -> None:
         if (episode := self._episodes.get(entity_id)) and episode.phase is Phase.FIRING:
@@ -88,8 +88,7 @@ class Silence(Trigger[TriggerState]):
             self._log(key, f"no match: {reason}")
             return False
         else:
-            self._set_phase(key, Phase.FIRING)
-            self._episodes[key].began = report.at
+            self._set_phase(key, Phase.FIRING, report.at)
             self._home.last_report(key, is_awaited=True)
             last = datetime.fromtimestamp(report.at, self._home.zone).isoformat(timespec="seconds")
             details = {"last_report": last}
