@@ -23,7 +23,6 @@ from .recorder.runs import Runs
 from .recorder.states import SLICE_ROWS, read_last_values
 from .records import Row
 from .sources.entity import RecordedEntity
-from .sources.only_if import recorded_values
 from .views.base import Portion
 from .views.unusual.survey import Finding, FindingKind, Limit, Measure
 from .views.unusual.view import UnusualView
@@ -67,7 +66,6 @@ __all__ = [
     "is_event_type_excluded",
     "on_tick",
     "read_run_events",
-    "recorded_values",
     "unrecorded_among",
 ]
 

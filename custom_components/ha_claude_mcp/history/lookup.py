@@ -85,6 +85,7 @@ class Lookup:
         is_any_size: bool = False,
         with_meters: bool = False,
         with_health: bool = False,
+        with_hints: bool = True,
     ) -> Selection:
         """Return each entity once, in the order asked, and then the problems."""
         found = resolve_items(
@@ -93,6 +94,7 @@ class Lookup:
             past_ids=self._snapshot.readable_ids,
             fills_bare_places=True,
             with_health=with_health,
+            with_hints=with_hints,
             energy=energy_items(self._snapshot.energy, with_meters=with_meters),
             on_step=lambda: self._budget.spend(0),
         )

@@ -63,6 +63,8 @@ class Query:
     with_meters: bool = True
     # A place also selects its diagnostic battery and fault sensors.
     with_health: bool = False
+    # Look for what the items seem to miss. That is slow, and worth saying only once.
+    with_hints: bool = True
 
 
 @dataclass(frozen=True, slots=True)

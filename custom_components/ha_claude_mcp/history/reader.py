@@ -105,6 +105,7 @@ class HistoryReader:
             is_any_size=query.is_any_size,
             with_meters=query.with_meters,
             with_health=query.with_health,
+            with_hints=query.with_hints,
         )
         ids = [target.id for target in self.targets if not target.is_secret]
         self.ahead = ReadAhead(budget, ids, self._lookup.all_metadata)

@@ -23,6 +23,7 @@ def resolve_items(
     past_ids: Collection[str] = (),
     fills_bare_places: bool = False,
     with_health: bool = False,
+    with_hints: bool = True,
     energy: EnergyItems | None = None,
     on_step: Callable[[], object] = lambda: None,
 ) -> Resolution:
@@ -57,7 +58,7 @@ def resolve_items(
 
     settled = excluded.union(taken)
     hints: list[Hint] = []
-    for item in typed:
+    for item in typed if with_hints else ():
         on_step()
         if hint := hint_for(catalog, item, settled):
             hints.append(hint)

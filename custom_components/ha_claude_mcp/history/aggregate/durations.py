@@ -10,9 +10,10 @@ from ...home.conditions import Threshold
 from ..models import OTHER_STATES, StatesSummary, StatesValues, StateTotals, ThresholdSummary
 from ..records import StatisticsSpan
 from .bucketer import Aggregator, SignalAggregator
+from .episodes import BEYOND
 
 MAX_TRACKED_STATES = 200
-_BEYOND = "beyond"
+
 _WITHIN = "within"
 
 
@@ -131,7 +132,7 @@ class ThresholdAggregator(_DurationAggregator[float]):
 
     @override
     def _state_of(self, value: float) -> str:
-        return _BEYOND if self._threshold.holds(value) else _WITHIN
+        return BEYOND if self._threshold.holds(value) else _WITHIN
 
     @override
     def add_span(self, span: StatisticsSpan, at: float, seconds: float) -> None:
@@ -148,9 +149,9 @@ class ThresholdAggregator(_DurationAggregator[float]):
 
     def summary(self) -> ThresholdSummary:
         """Return the summary of all cells."""
-        totals = self._totals.get(_BEYOND, StateTotals())
+        totals = self._totals.get(BEYOND, StateTotals())
         return ThresholdSummary(totals=totals, uncertain_seconds=self._uncertain_seconds)
 
     def seconds(self, keys: Iterable[float]) -> float:
         """Return the time beyond the threshold in some cells together."""
-        return sum(cell.seconds.get(_BEYOND, 0) for cell in self.cells_at(keys))
+        return sum(cell.seconds.get(BEYOND, 0) for cell in self.cells_at(keys))

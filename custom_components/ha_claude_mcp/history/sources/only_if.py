@@ -244,7 +244,7 @@ class _OperandPast:
         if until > entity.start:
             yield from self._hourly_means(until)
         if until < entity.end or self.hourly_until is None:
-            yield from recorded_values(entity, self._condition, self._reader)
+            yield from _recorded_values(entity, self._condition, self._reader)
 
     def _hourly_means(self, until: float) -> Iterator[tuple[float, Value]]:
         """Yield the means of the time before a moment. An hour with no row is a gap."""
@@ -267,7 +267,7 @@ class _OperandPast:
         return len(evaluator.true_of) == 1
 
 
-def recorded_values(
+def _recorded_values(
     entity: RecordedEntity, condition: Condition, reader: ValueReader
 ) -> Iterator[tuple[float, Value]]:
     """Yield an entity's value when its data begins, and at each change."""

@@ -116,7 +116,9 @@ class NowView(TableView[Reading]):
     def __init__(
         self, lookup: Lookup, query: Query, portion: Portion, temperature_unit: str
     ) -> None:
-        super().__init__(query, lookup.resolve(query.items, is_any_size=True))
+        super().__init__(
+            query, lookup.resolve(query.items, is_any_size=True, with_hints=query.with_hints)
+        )
         readings, lacking = self._readings(lookup)
         self._filtered = filtered = apply_filters(
             readings, query, temperature_unit=temperature_unit

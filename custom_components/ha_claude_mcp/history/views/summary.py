@@ -173,7 +173,7 @@ class _PageBuilder:
     def summarise(self, items: list[Target | Problem]) -> None:
         """Give as many summaries as fit, and then rows or buckets in the room that is left."""
         ids = self._add_summaries(items)
-        if self._is_brief:
+        if self._is_brief and self._entries:
             self._reply["notes"].append(_NO_ROOM)
             return
         if self._query.period == "auto":
@@ -195,7 +195,8 @@ class _PageBuilder:
         for index, item in enumerate(items):
             if index:
                 # To judge by those so far, this many more fit, and one is read that does not.
-                self._reader.ahead.most = self._room * index // (whole_room - self._room) + 2
+                fitting = max(0, self._room) * index // (whole_room - self._room)
+                self._reader.ahead.most = fitting + 2
             result = self._lineup.histories.get(item.id) or self._reader.read(item)
             part = result if isinstance(result, Problem) else self._summary_entry(result)
             if isinstance(part, Entry):

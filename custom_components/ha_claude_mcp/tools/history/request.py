@@ -92,6 +92,7 @@ class Request:
             compare=arguments.get("compare"),
             start_text=arguments.get("start_time"),
             sort=arguments.get("sort"),
+            with_hints=self.position in (Position(), TablePosition()),
             is_any_size=bool(arguments.get("sort") and "limit" in arguments),
         )
 
