@@ -237,3 +237,17 @@ async def test_a_whole_house_is_paged_newest_first_with_each_pages_names(past, m
     ids = [row["entity_id"] for page in pages for row in rows_of(page)]
     assert ids == [f"light.l{number}" for number in reversed(range(60))]
     assert all(row["entity_id"] in page["names"] for page in pages for row in rows_of(page))
+
+
+async def test_more_episodes_than_cells_are_all_ranked_by_their_energy(past, mcp):
+    starts = [at("00:00") + 40 * number for number in range(820)]
+    on_and_off = [row for start in starts for row in ((start, "on"), (start + 20, "off"))]
+    await past.write("switch.pump", [(starts[0] - 60, "off"), *on_and_off])
+    await past.write("sensor.pump", [(starts[0] - 60, 180), (starts[-1], 1800)], **POWER)
+
+    reply = await mcp.history(
+        "switch.pump,sensor.pump", view="episodes", state="on", sort="-energy_kwh", limit=1
+    )
+
+    [row] = [dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"]]
+    assert (row["start"], row["energy_kwh"]) == (iso(starts[-1]), 0.01)

@@ -10,7 +10,7 @@ from custom_components.ha_claude_mcp.home.catalog import Catalog
 from homeassistant.const import EntityCategory
 
 from .cases import each
-from .past import NOW, entity_of, notes_of, pages_of
+from .past import NOW, at, entity_of, notes_of, pages_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
 
@@ -171,3 +171,14 @@ async def test_listing_a_large_home_lets_other_work_run(hass, hass_admin_user):
         await asyncio.sleep(0)
     assert len(listing.result().listings) == 1000
     assert turns >= 4
+
+
+async def test_what_a_selection_seems_to_miss_is_said_on_the_first_page(past, mcp):
+    await past.write("sensor.porch_light", [(at("08:00") + n, n) for n in range(400)])
+    await past.write("sensor.a1b2", [("08:00", 1)], friendly_name="Porch heat")
+
+    first, *later = await pages_of(mcp, "sensor.porch*", period="raw")
+
+    assert "Porch heat" in notes_of(first)
+    assert later
+    assert all("Porch heat" not in notes_of(page) for page in later)

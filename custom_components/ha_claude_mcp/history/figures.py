@@ -81,6 +81,8 @@ class StateGroup:
     def totals(self) -> StateTotals:
         """Return the totals of all the states together."""
         members = self.members.values()
+        if len(members) == 1:
+            return next(iter(members))
         longest = max(members, key=lambda item: item.longest_seconds)
         last_times = [item.last_at for item in members if item.last_at is not None]
         return StateTotals(
@@ -95,8 +97,10 @@ class StateGroup:
         """Return the whole seconds and the count in a bucket with these values."""
         if not isinstance(values, StatesValues):
             return 0, 0
-        seconds = sum(values.seconds.get(state, 0) for state in self.members)
-        count = sum(values.counts.get(state, 0) for state in self.members)
+        seconds, count = 0.0, 0
+        for state in self.members:
+            seconds += values.seconds.get(state, 0)
+            count += values.counts.get(state, 0)
         return round(seconds), count
 
 

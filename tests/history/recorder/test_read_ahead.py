@@ -29,16 +29,19 @@ def statements_of(recorder):
     event.remove(recorder.engine, "before_cursor_execute", note)
 
 
-@pytest.mark.parametrize("first_slice_rows", [2, 600])
-async def test_together_or_alone_the_answers_are_the_same(past, mcp, monkeypatch, first_slice_rows):
+@pytest.mark.parametrize(("first_slice_rows", "rows"), [(2, 6000), (600, 6000), (2, 9), (600, 40)])
+async def test_together_or_alone_the_answers_are_the_same(
+    past, mcp, monkeypatch, first_slice_rows, rows
+):
+    monkeypatch.setattr(together, "ROWS_PER_QUERY", rows)
     monkeypatch.setattr(states, "FIRST_SLICE_ROWS", first_slice_rows)
     monkeypatch.setattr(together, "ENTITIES_AHEAD", 4)
     random, first = Random("together"), at(FIRST)
     for kind, attributes in KINDS.items():
         # Throughout, only before the window, and from its middle on.
         for index, (start, end) in enumerate([(0, DAY), (0, 5 * HOUR), (12 * HOUR, DAY)]):
-            rows = random_rows(random, kind, first + start, first + end)
-            await past.write(f"sensor.{kind}_{index}", rows, **attributes)
+            own = random_rows(random, kind, first + start, first + end)
+            await past.write(f"sensor.{kind}_{index}", own, **attributes)
     noon = first + 12 * HOUR
     await past.write("sensor.ties", [(first, 0), *((noon, value) for value in (3, 1, 2))])
     in_fahrenheit = (noon, 77, {"unit_of_measurement": "°F"})

@@ -131,13 +131,13 @@ class Bucketer:
         self._is_restart = is_restart
 
     def mark_absent(self) -> None:
-        """Take the gap in force for an attribute with no value, which is no outage."""
+        """Note that the present gap is only an attribute with no value, and no outage."""
         self._is_absent, self._is_restart = True, None
         for aggregator in self._aggregators:
             aggregator.forget()
 
     def begin(self, moment: float, value: Any, last_valid: Any) -> None:
-        """Go on from states. `value` is already in force, so it is no event."""
+        """Begin to take states. `value` is already in force, so it does not count as a change."""
         self.advance(moment)
         self._value, self._has_data, self._carry_due = value, True, True
         self._is_absent = False
@@ -198,7 +198,7 @@ class Bucketer:
     def _remember_restored(
         self, times: list[float], values: list[Any], is_restart: Callable[[float], bool]
     ) -> None:
-        """Take the very first value for no event, if a restart wrote it."""
+        """Do not count the very first value as a change, if a restart wrote it."""
         for moment, value in zip(times, values, strict=True):
             if value is not None:
                 self._is_restart = None

@@ -39,7 +39,7 @@ _LAG_SECONDS = 2 * FIVE_MINUTES
 
 
 class EnergyMeter(Source):
-    """One meter from a moment of the window on. With a `problem`, it cannot be read."""
+    """One meter, from a moment of the window on. If `problem` is set, it cannot be read."""
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ from .entity import RecordedEntity
 
 STUCK_SECONDS = 24 * 3600
 # These drift all the time. A battery, a price or a closed door may rightly stand still for weeks.
-_RESTLESS_CLASSES = (
+_DRIFTING_CLASSES = (
     "absolute_humidity",
     "atmospheric_pressure",
     "carbon_dioxide",
@@ -101,7 +101,7 @@ def _should_drift(entity: RecordedEntity, signal: Signal, state: str) -> bool:
         return False
     if signal.device_class == "power":
         return bool(to_number(state))
-    return signal.device_class in _RESTLESS_CLASSES or signal.unit in UnitOfTemperature
+    return signal.device_class in _DRIFTING_CLASSES or signal.unit in UnitOfTemperature
 
 
 def _stuck(entity: RecordedEntity) -> Since | None:

@@ -30,7 +30,10 @@ def read_entity[T](
     with_hourly: bool = True,
     with_five_minutes: bool = True,
 ) -> T:
-    """Give `consume` an entity's source. If the unit turns out to have changed, it gets another."""
+    """Put an entity's sources together, and return what `consume` makes of the result.
+
+    If the unit turns out to have changed in the window, `consume` runs again on converted values.
+    """
     states = StateSource(entity, replace(signal), Caveats(), threshold=query.threshold)
     source: Source = states
     if with_five_minutes and not query.only_if:

@@ -1,8 +1,9 @@
 """An entity's rows or buckets, each with the place where a later page would pick up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from ..figures import (
 )
 from ..models import (
     Bucket,
+    BucketValues,
     Cost,
     Counted,
     EntityHistory,
@@ -33,6 +35,7 @@ from ..records import Stretch, seconds_within
 from ..window import TICK, Window, tick_at_or_before
 
 MAX_ATTRIBUTE_CHARACTERS = 4000
+_RANGE_COLUMNS = ("mean", "min", "max")
 _COUNT_COLUMNS = {Counted.MOMENTS: "count", Counted.RUNS: "runs", Counted.CHANGES: "changes"}
 
 # The endings of the columns that grow with a bucket's length.
@@ -124,26 +127,16 @@ def _without_largest(attributes: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _bucket_table(series: Series, period: str, window: Window, cost: Cost | None = None) -> Table:
+def _bucket_table(series: Series, period: str, window: Window, cost: Cost | None) -> Table:
     """Return a series' buckets of one period."""
-    groups = state_groups(series)
-    table = Table(period=period, columns=_columns(series, groups))
-    if cost:
-        table.columns.append(cost_key(cost))
+    columns = list(_bucket_columns(series, period, cost))
+    names = [name for group, _ in columns for name in group]
+    table = Table(period=period, columns=["start", *names])
     labels = HABIT_LABELS.get(period)
     for bucket in series.buckets[period]:
-        start = labels[int(bucket.start)] if labels else window.iso(bucket.start)
-        row = [start, *_figures(bucket, series.kind, groups)]
-        if bucket.threshold_seconds is not None:
-            row.append(round(bucket.threshold_seconds))
-        if series.occurrences:
-            row.append(bucket.count)
-        if series.is_price:
-            row += _figures(replace(bucket, values=bucket.price), Kind.MEASUREMENT, groups)
-        if bucket.threshold_count is not None:
-            row.append(bucket.threshold_count)
-        if cost:
-            row.append(shown_cost(cost.buckets.get(period, {}).get(bucket.start)))
+        row = [labels[int(bucket.start)] if labels else window.iso(bucket.start)]
+        for _, cells_of in columns:
+            row += cells_of(bucket)
         table.rows.append(row)
         table.places.append(Place(float(bucket.start)))
     if series.buckets_cut_at:
@@ -151,34 +144,42 @@ def _bucket_table(series: Series, period: str, window: Window, cost: Cost | None
     return table
 
 
-def _columns(series: Series, groups: dict[str, StateGroup]) -> list[str]:
-    columns = ["start"]
+def _bucket_columns(
+    series: Series, period: str, cost: Cost | None
+) -> Iterator[tuple[Sequence[str], Callable[[Bucket], Sequence[Any]]]]:
+    """Yield the names of the columns after `start`, in groups, each with what gives its cells."""
     if series.kind is Kind.DISCRETE:
-        columns += [f"{name}_{column}" for name in groups for column in ("seconds", "count")]
+        for name, group in state_groups(series).items():
+            yield (f"{name}_seconds", f"{name}_count"), partial(_state_cells, group)
     elif series.kind.is_meter:
-        columns.append("change")
+        yield ["change"], _meter_cells
     else:
-        columns += ["mean", "min", "max"]
+        yield _RANGE_COLUMNS, lambda bucket: _range_cells(bucket.values, series.kind)
     if series.threshold:
-        columns.append("threshold_seconds")
+        yield ["threshold_seconds"], lambda bucket: [round(bucket.threshold_seconds or 0)]
     if series.occurrences:
-        columns.append(_COUNT_COLUMNS[series.occurrences.counted])
+        yield [_COUNT_COLUMNS[series.occurrences.counted]], lambda bucket: [bucket.count]
     if series.is_price:
-        columns += ["mean", "min", "max"]
+        yield _RANGE_COLUMNS, lambda bucket: _range_cells(bucket.price, Kind.MEASUREMENT)
     if series.threshold and series.counts_episodes:
-        columns.append("threshold_count")
-    return columns
+        yield ["threshold_count"], lambda bucket: [bucket.threshold_count]
+    if cost:
+        amounts = cost.buckets.get(period, {})
+        yield [cost_key(cost)], lambda bucket: [shown_cost(amounts.get(bucket.start))]
 
 
-def _figures(bucket: Bucket, kind: Kind, groups: dict[str, StateGroup]) -> list[Any]:
-    match bucket.values:
-        case MeasurementValues(mean=mean, min=low, max=high):
-            return [shown_mean(mean, kind), as_recorded(low), as_recorded(high)]
-        case MeterValues(change=change):
-            return [shown_change(change)]
-    if kind is Kind.DISCRETE:
-        return [figure for group in groups.values() for figure in group.in_bucket(bucket.values)]
-    return [None] if kind.is_meter else [None, None, None]
+def _state_cells(group: StateGroup, bucket: Bucket) -> tuple[int, int]:
+    return group.in_bucket(bucket.values)
+
+
+def _meter_cells(bucket: Bucket) -> list[float | None]:
+    return [shown_change(bucket.values.change) if isinstance(bucket.values, MeterValues) else None]
+
+
+def _range_cells(values: BucketValues | None, kind: Kind) -> list[float | None]:
+    if not isinstance(values, MeasurementValues):
+        return [None, None, None]
+    return [shown_mean(values.mean, kind), as_recorded(values.min), as_recorded(values.max)]
 
 
 def bucket_table(history: EntityHistory, period: str, window: Window) -> Table:
@@ -194,7 +195,7 @@ def bucket_table(history: EntityHistory, period: str, window: Window) -> Table:
         run_days = _recorded_days(period, runs_from, window, gaps) if runs_from > start else days
         return _with_days(table, days=days, run_days=run_days)
     buckets = history.series.buckets[period]
-    shares = {bucket.start: _missing_share(bucket, gaps, window) for bucket in buckets}
+    shares = {item.start: _missing_share(item, gaps, window) if gaps else 0 for item in buckets}
     if history.series.occurrences:
         for bucket, row in zip(buckets, table.rows, strict=True):
             if shares[bucket.start] == 1 and not bucket.count:

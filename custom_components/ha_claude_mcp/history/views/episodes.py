@@ -72,7 +72,7 @@ def _energy(row: EpisodeRow) -> float | None:
 
 
 class EpisodesView(TableView[EpisodeRow]):
-    """Making one reads it. That blocks, so it belongs on a database worker."""
+    """The constructor reads the rows. It blocks, so it belongs on a database worker."""
 
     name = "episodes"
     arguments = (

@@ -74,7 +74,7 @@ _NAME_SIZE = 100
 
 
 class NowView(TableView[Reading]):
-    """Making one selects and filters the entities. That is slow, so it belongs on a thread."""
+    """The constructor selects and filters the entities. That is slow, so it runs on a thread."""
 
     name = "now"
     arguments = ("state", "attribute", "above", "below")

@@ -101,7 +101,7 @@ class TimelineRow:
 
 
 class TimelineView(TableView[TimelineRow]):
-    """Making one reads it. That blocks, so it belongs on a database worker."""
+    """The constructor reads the rows. It blocks, so it belongs on a database worker."""
 
     name = "timeline"
     arguments = (*WINDOW_ARGUMENTS, "state", "only_if")

@@ -66,7 +66,7 @@ def find_broken_habits(survey: Survey, subjects: list[Subject]) -> Iterator[Find
         ):
             suspects.add(subject.id)
     for entity_id in sorted(suspects):
-        yield from _judge(survey, watched[entity_id])
+        yield from _check(survey, watched[entity_id])
 
 
 def _is_watched(subject: Subject) -> bool:
@@ -101,7 +101,7 @@ def _is_at_night(survey: Survey, subject: Subject, spell: Spell) -> bool:
     return _NIGHT[0] <= _time_of_day(survey, spell.start) < _NIGHT[1]
 
 
-def _judge(survey: Survey, subject: Subject) -> list[Finding]:
+def _check(survey: Survey, subject: Subject) -> list[Finding]:
     findings: list[Finding] = []
     for spells, is_all in spells_by_depth(survey, subject, _is_active):
         if not is_all and (not spells or spells[0].start > survey.window.start - DAY):

@@ -27,7 +27,7 @@ _MOST_ROWS = 2000
 
 
 def find_alarms(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
-    """Yield one finding for each. What lasts comes first, and then a danger before a fault."""
+    """Yield each alarm. Those that last come first, and a danger comes before a fault."""
     alarms = [(item, thing_of(item.id, item.listing.device_class).alarm) for item in subjects]
     lasting = [item.state for item, alarm in alarms if item.state.state == alarm]
     known = read_since(survey.budget, lasting)
@@ -110,7 +110,7 @@ def _is_gone(subject: Subject) -> bool:
 
 
 def _is_often_offline(survey: Survey, subject: Subject, since: float, seconds: float) -> bool:
-    """Tell a television, or a bulb behind a wall switch."""
+    """Tell whether it is often away for as long, as a television or a switched-off bulb is."""
     rows = _changes(survey, subject, before=since)
     turns = [(gone, next(group)[0]) for gone, group in groupby(rows, _is_unavailable)]
     lengths = (
@@ -157,7 +157,7 @@ def _is_low(subject: Subject, state: str) -> bool:
 
 
 def _gets_charged(states: list[str]) -> bool:
-    """Tell a phone, a car or a home battery: it has risen by much, and not in one jump."""
+    """Tell whether it rose by much and in several steps, as a phone's or a car's battery does."""
     levels = [level for level in map(to_number, states) if level is not None]
     rises = [after - before for before, after in pairwise(levels) if after > before + 2]
     return len(rises) > 1 and sum(rises) >= _CHARGE_PERCENT and max(levels) > 50

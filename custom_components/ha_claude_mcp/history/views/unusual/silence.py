@@ -36,9 +36,9 @@ def find_silent(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
         is_still = end - changed >= (DAY if is_motion else LEAST_SECONDS)
         if not is_still and not runs.restart_before(changed):
             continue
-        if is_motion and not _is_alone_still(subject, movers, end):
+        if is_motion and not _is_the_only_still_one(subject, movers, end):
             continue
-        if finding := _judge(survey, subject):
+        if finding := _check(survey, subject):
             yield finding
 
 
@@ -53,14 +53,14 @@ def _is_gauge(subject: Subject) -> bool:
     )
 
 
-def _is_alone_still(subject: Subject, movers: list[Subject], end: float) -> bool:
-    """Tell a dead motion sensor from an empty house."""
+def _is_the_only_still_one(subject: Subject, movers: list[Subject], end: float) -> bool:
+    """Tell whether other motion sensors saw someone meanwhile, so the house was not empty."""
     lately = max(end - DAY / 2, subject.state.last_changed_timestamp + 600)
     is_seen = any(item.state.last_changed_timestamp > lately for item in movers)
     return is_seen and subject.state.state == STATE_OFF
 
 
-def _judge(survey: Survey, subject: Subject) -> Finding | None:
+def _check(survey: Survey, subject: Subject) -> Finding | None:
     finding = None
     for spells, is_all in spells_by_depth(survey, subject):
         if not spells or spells[-1].state != subject.state.state:
@@ -72,7 +72,7 @@ def _judge(survey: Survey, subject: Subject) -> Finding | None:
         if past and not finding:
             return None
         span = last.start - spells[0].start
-        is_dense = len(past) > _MOST_SPELLS and not _rests(subject, last.state)
+        is_dense = len(past) > _MOST_SPELLS and not _is_resting_value(subject, last.state)
         if is_all and (len(past) < _LEAST_SPELLS or (span < _LEAST_SPAN and not is_dense)):
             return None
     return finding
@@ -84,7 +84,7 @@ def _no_report(survey: Survey, subject: Subject, past: list[Spell], last: Spell)
     usual = max((spell.unreported for spell in past), default=0)
     if seconds < max(LEAST_SECONDS, 3 * usual):
         return None
-    if _rests(subject, last.state) and usual > _BUSY_SECONDS:
+    if _is_resting_value(subject, last.state) and usual > _BUSY_SECONDS:
         return None
     if _has_lost_reports(survey, subject):
         return None
@@ -92,16 +92,18 @@ def _no_report(survey: Survey, subject: Subject, past: list[Spell], last: Spell)
 
 
 def _has_lost_reports(survey: Survey, subject: Subject) -> bool:
-    """Tell whether a restart came before the next row, which is when a last report is recorded."""
+    """Tell whether a restart lost its last report, which is recorded only with the next row."""
     end = survey.window.end
     restart = next((start for start in Runs.of(survey.budget).starts if start > end), None)
     return restart is not None and not StatesReader(survey.budget, subject.id).first(end, restart)
 
 
 def _no_change(subject: Subject, past: list[Spell], last: Spell, is_all: bool) -> Finding | None:
-    rests = _rests(subject, last.state) or _is_on_standby(subject, past, last)
+    rests = _is_resting_value(subject, last.state) or _is_on_standby(subject, past, last)
     # A light sensor's long nights say nothing of how long it stays at 300 lx.
-    alike = past if rests else [spell for spell in past if not _rests(subject, spell.state)]
+    alike = (
+        past if rests else [spell for spell in past if not _is_resting_value(subject, spell.state)]
+    )
     usual = max((spell.seconds for spell in alike), default=0)
     factor = 3 if rests or (is_all and len(alike) < _MANY_SPELLS) else 2
     if last.seconds < factor * usual or (rests and usual > _BUSY_SECONDS):
@@ -111,7 +113,7 @@ def _no_change(subject: Subject, past: list[Spell], last: Spell, is_all: bool) -
     return _finding(subject, Measure.NO_CHANGE, since=last.start, seconds=last.seconds, usual=usual)
 
 
-def _rests(subject: Subject, state: str) -> bool:
+def _is_resting_value(subject: Subject, state: str) -> bool:
     """Tell whether a value is one at which a working sensor may stay."""
     attributes = subject.state.attributes
     if attributes.get("state_class") in ("total", "total_increasing"):
@@ -121,7 +123,7 @@ def _rests(subject: Subject, state: str) -> bool:
 
 
 def _is_on_standby(subject: Subject, past: list[Spell], last: Spell) -> bool:
-    """Tell a power sensor that has rested at this very value before."""
+    """Tell whether it is a power sensor that has rested at this very value before."""
     is_power = subject.listing.device_class in ("power", "current")
     return is_power and any(
         spell.state == last.state and spell.seconds > _BUSY_SECONDS for spell in past

@@ -86,7 +86,7 @@ def _figure(value: float | str | None, row: _Row) -> float | str | None:
 
 
 class UnusualView(TableView[_Row]):
-    """Making one runs the checks that need the recorder, so it belongs on a database worker."""
+    """The constructor runs the checks that need the recorder, so it belongs on a worker."""
 
     name = "unusual"
     arguments = WINDOW_ARGUMENTS
