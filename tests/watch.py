@@ -10,6 +10,7 @@ from pytest_homeassistant_custom_component.common import (
 
 from custom_components.ha_claude_mcp.const import EVENT_NOTIFICATION
 from homeassistant.components import ai_task, notify, persistent_notification
+from tests.maintenance.waiting import finish_background_jobs
 
 NOW = "2026-02-17T12:00:00+08:00"
 DOOR = "binary_sensor.door"
@@ -87,6 +88,8 @@ class Watch:
             await self.hass.async_block_till_done()
             for _ in range(15):
                 await asyncio.sleep(0)
+        if any("ha_claude_mcp renames" in task.get_name() for task in asyncio.all_tasks()):
+            await finish_background_jobs(self.hass)
 
     async def wait(self, seconds, step=None):
         """Let time pass, in steps if timers follow one another."""

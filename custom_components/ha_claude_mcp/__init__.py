@@ -121,6 +121,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     entry.async_on_unload(async_report_file_problems(hass, store, checkpoint))
     offline = OfflineEntities(hass, checkpoint, on_notice=supervisor.notify)
     fault_finder = FaultFinder(hass, manager, offline, exposed_only=options.exposed_only)
+    checkpoint.start()
     entry.async_on_unload(FaultReporter(hass, fault_finder).start())
     async_report_web_access(hass, entry)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)

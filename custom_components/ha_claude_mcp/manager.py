@@ -153,7 +153,7 @@ class SubscriptionManager:
         saved = await self._async_save(subscription_id, {"enabled": enabled})
         if not enabled:
             # One that has fired once is disabled already, and may still be reminding.
-            self._supervisor.act(saved, lambda watch, _now: watch.pause())
+            self._supervisor.run(saved.id, lambda watch, _now: watch.switch_off())
         return saved
 
     async def async_acknowledge(self, subscription_id: str) -> int:

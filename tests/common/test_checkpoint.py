@@ -15,6 +15,7 @@ async def test_write_during_a_stop_ends_with_the_newest_data_and_no_error(hass, 
     checkpoint = Checkpoint(hass, PENDING_FILE)
     await checkpoint.async_load()
     checkpoint.add_part(part.copy)
+    checkpoint.start()
     hass.set_state(CoreState.stopping)
     checkpoint.save_now()
     await checkpoint.async_flush()

@@ -36,4 +36,4 @@ async def test_value_of_an_entity_that_has_been_hidden_is_not_told(watch, hass):
     await watch.set("sensor.co2", 700)
     await watch.wait(60)
 
-    assert watch.messages[1:] == ["co2 is 1205 at 12:00, above 1200."]
+    assert watch.messages[1:] == []

@@ -97,3 +97,21 @@ async def test_entity_that_came_up_unwatched_alerts_at_its_first_change(home):
     await open_door(home, 1)
 
     assert home.received == [TEXT]
+
+
+async def test_a_message_that_a_slow_restart_outdates_blames_no_target(home, frozen, caplog):
+    await home.start_watching(notifyResolved=True)
+    home.set_phone("hangs")
+    await open_door(home, 1)
+    home.set_states({DOOR: "off"})
+    await home.wait(3)
+
+    home.set_phone("works")
+    await home.crash()
+    frozen.tick(60)
+    await home.start_again()
+    await home.wait(5)
+
+    outcomes = [entry["delivery"]["notify.phone"] for entry in home.inbox]
+    assert outcomes == ["failed: it was out of date by its turn", "sent"]
+    assert "could not be reached" not in caplog.text

@@ -1,6 +1,6 @@
 """An event that matched a subscription."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from ..common.codec import NOT_STORED
@@ -55,3 +55,15 @@ class Match:
     def key(self) -> str:
         """Return what its alert goes by: its entity, or nothing if it is of no one entity."""
         return self.entity_id or ""
+
+    def renamed(self, old_id: str, new_id: str) -> Match:
+        """Return this with an entity under its new id, in any role."""
+        if old_id not in (self.entity_id, *self.listed, *self.alongside):
+            return self
+        new = {old_id: new_id}
+        return replace(
+            self,
+            entity_id=new.get(self.key, self.entity_id),
+            listed={new.get(key, key): value for key, value in self.listed.items()},
+            alongside={new.get(key, key): value for key, value in self.alongside.items()},
+        )

@@ -38,9 +38,7 @@ class CountedMatch:
 
     def renamed(self, old_id: str, new_id: str) -> CountedMatch:
         """Return this with an entity under its new id."""
-        if self.match.entity_id != old_id:
-            return self
-        return replace(self, match=replace(self.match, entity_id=new_id))
+        return replace(self, match=self.match.renamed(old_id, new_id))
 
     def merged_with(self, earlier: CountedMatch | None) -> CountedMatch:
         """Return this match with an earlier one's count added."""

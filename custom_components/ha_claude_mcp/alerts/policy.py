@@ -7,7 +7,7 @@ taken back instead.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from hashlib import sha256
 import logging
 from typing import Protocol
@@ -223,11 +223,16 @@ class AlertPolicy:
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         self.limiter.rename(old_id, new_id)
+        state = self.state
+        state.held = [match.renamed(old_id, new_id) for match in state.held]
+        if old_id in state.cleared_at:
+            state.cleared_at[new_id] = state.cleared_at.pop(old_id)
         if alert := self.alerts.pop(old_id, None):
-            alert.match = replace(alert.match, entity_id=new_id)
-            alert.end = alert.end and replace(alert.end, entity_id=new_id)
             alert.waits_as = alert.waits_as and new_id
             self.alerts[new_id] = alert
+        for alert in self.alerts.values():
+            alert.match = alert.match.renamed(old_id, new_id)
+            alert.end = alert.end and alert.end.renamed(old_id, new_id)
 
     def advance(self, now: float) -> None:
         """Send what is due."""

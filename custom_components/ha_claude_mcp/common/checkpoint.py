@@ -2,19 +2,15 @@
 
 import asyncio
 from collections.abc import Callable
-from datetime import datetime
-import logging
 from typing import Protocol
 
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE
-from homeassistant.core import CALLBACK_TYPE, Event, HassJob, HomeAssistant, callback
-from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers.event import async_call_later
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 
-from .codec import DAMAGE
-from .storage import FileFormat, MigratingStore, StoredData
-
-_LOGGER = logging.getLogger(__name__)
+from ..const import DOMAIN
+from .clock import Moment, SteadyClock
+from .storage import FileFormat, GuardedFile, StoredData
+from .timer import DeadlineTimer
 
 SOON_SECONDS = 1
 LATER_SECONDS = 900
@@ -41,14 +37,15 @@ class Checkpoint:
 
     def __init__(self, hass: HomeAssistant, file_format: FileFormat) -> None:
         self._hass = hass
-        self._store = MigratingStore(hass, file_format)
+        self._file = GuardedFile(hass, file_format)
+        self._clock = SteadyClock()
+        self._timer = DeadlineTimer(hass, self._clock, self._on_time)
         self._parts: list[Callable[[], StoredData]] = []
         self._lock = asyncio.Lock()
         self._is_changed = False
         self._may_write = False
         self._last_write = -_PAUSE_SECONDS
         self._due: float | None = None
-        self._cancel_timer: CALLBACK_TYPE | None = None
         self._stop_listening: CALLBACK_TYPE | None = None
         self._retry_seconds = SOON_SECONDS
         self.stored: StoredData = {}
@@ -58,29 +55,26 @@ class Checkpoint:
     @property
     def write_error(self) -> str | None:
         """Return why the latest write failed, if it did."""
-        return self._store.write_error
+        return self._file.write_error
 
     async def async_load(self) -> None:
         """Read what the last run saved. A bad file is logged, so that alerts still go out."""
-        try:
-            self.stored = await self._store.async_load() or {}
-        except (HomeAssistantError, OSError) as err:
-            _LOGGER.warning("%s cannot be read, and is left as it is: %s", self._store.key, err)
-            return
-        except DAMAGE as err:
-            self._log_damage(err)
+        await self._file.async_load(self.stored.update)
+
+    def restore(self, read: Callable[[StoredData], None]) -> None:
+        """Pass what the last run saved, if anything, to `read`. Damage is logged."""
+        if self.stored:
+            self._file.restore(read, self.stored)
+
+    @callback
+    def start(self) -> None:
+        """Allow writes. Call it once every part is added, or a write would lose the others."""
         self._may_write = True
         self._stop_listening = self._hass.bus.async_listen(
             EVENT_HOMEASSISTANT_FINAL_WRITE, self._async_on_final_write
         )
-
-    def restore(self, read: Callable[[StoredData], None]) -> None:
-        """Pass what the last run saved, if anything, to `read`. Damage is logged."""
-        try:
-            if self.stored:
-                read(self.stored)
-        except DAMAGE as err:
-            self._log_damage(err)
+        if self._is_changed:
+            self.save_soon()
 
     def add_part(self, get_data: Callable[[], StoredData]) -> None:
         """Store the keys that `get_data` returns with every write."""
@@ -89,7 +83,7 @@ class Checkpoint:
     @callback
     def save_now(self) -> None:
         """Write as soon as the event that is being handled is over."""
-        self._save_within(max(0, self._last_write + _PAUSE_SECONDS - self._hass.loop.time()))
+        self._save_within(max(0, self._last_write + _PAUSE_SECONDS - self._clock.now().steady))
 
     @callback
     def save_soon(self) -> None:
@@ -104,16 +98,16 @@ class Checkpoint:
     async def async_flush(self) -> bool:
         """Write every change so far, and tell whether that worked. If not, it is tried again."""
         async with self._lock:
-            self._clear_timer()
+            self._set_due(None)
             if not (self._is_changed and self._may_write):
                 return True
             self._is_changed = False
-            self._last_write = self._hass.loop.time()
+            self._last_write = self._clock.now().steady
             data: StoredData = {}
             for get_data in self._parts:
                 data |= get_data()
             earlier_error = self.write_error
-            if is_written := await self._store.async_write(data):
+            if is_written := await self._file.async_write(data):
                 self._retry_seconds = SOON_SECONDS
             else:
                 self._save_within(self._retry_seconds)
@@ -126,27 +120,23 @@ class Checkpoint:
         """Write any change now, and stop writing."""
         await self.async_flush()
         self._may_write = False
-        self._clear_timer()
+        self._set_due(None)
         if self._stop_listening:
             self._stop_listening()
             self._stop_listening = None
 
     def _save_within(self, seconds: float) -> None:
         self._is_changed = True
-        due = self._hass.loop.time() + seconds
+        due = self._clock.now().steady + seconds
         if self._may_write and (self._due is None or due < self._due):
-            self._clear_timer()
-            self._due = due
-            job = HassJob(self._async_on_time, cancel_on_shutdown=True)
-            self._cancel_timer = async_call_later(self._hass, seconds, job)
+            self._set_due(due)
 
-    def _clear_timer(self) -> None:
-        if self._cancel_timer:
-            self._cancel_timer()
-        self._due = self._cancel_timer = None
+    def _set_due(self, due: float | None) -> None:
+        self._due = due
+        self._timer.set(due)
 
-    async def _async_on_time(self, _now: datetime) -> None:
-        await self.async_flush()
+    def _on_time(self, _now: Moment) -> None:
+        self._hass.async_create_task(self.async_flush(), f"{DOMAIN} checkpoint")
 
     async def _async_on_final_write(self, _event: Event) -> None:
         # A write while Home Assistant stops is put off until now, and would hold older data.
@@ -154,6 +144,3 @@ class Checkpoint:
         await asyncio.sleep(0)
         self._is_changed = True
         await self.async_flush()
-
-    def _log_damage(self, error: Exception) -> None:
-        _LOGGER.warning("%s is damaged, and starts afresh: %r", self._store.key, error)

@@ -109,16 +109,30 @@ class GuardedFile:
         self._store = MigratingStore(hass, file_format)
         self._may_write = True
 
-    async def async_load(self, restore: Callable[[StoredData], None]) -> None:
-        """Pass the stored data to `restore`. A bad file is logged, so that alerts still go out."""
+    @property
+    def write_error(self) -> str | None:
+        """Return why the latest write failed, if it did."""
+        return self._store.write_error
+
+    async def async_load(self, read: Callable[[StoredData], None]) -> None:
+        """Pass the stored data to `read`. A bad file is logged, so that alerts still go out."""
         try:
-            if stored := await self._store.async_load():
-                restore(stored)
+            stored = await self._store.async_load()
         except (HomeAssistantError, OSError) as err:
             self._may_write = False
             _LOGGER.warning("%s cannot be read, and is left as it is: %s", self._store.key, err)
         except DAMAGE as err:
-            _LOGGER.warning("%s is damaged, and starts afresh: %r", self._store.key, err)
+            self._log_damage(err)
+        else:
+            if stored:
+                self.restore(read, stored)
+
+    def restore(self, read: Callable[[StoredData], None], stored: StoredData) -> None:
+        """Pass data from this file to `read`. Damage is logged."""
+        try:
+            read(stored)
+        except DAMAGE as err:
+            self._log_damage(err)
 
     async def async_write(self, data: StoredData) -> bool:
         """Write at once. Returns False if that failed, and is worth another try."""
@@ -127,3 +141,6 @@ class GuardedFile:
     def close(self) -> None:
         """Stop writing."""
         self._may_write = False
+
+    def _log_damage(self, error: Exception) -> None:
+        _LOGGER.warning("%s is damaged, and starts afresh: %r", self._store.key, error)

@@ -171,6 +171,9 @@ class Outboxes:
 
     def _drop_outdated(self, outbox: Outbox, notification: Notification) -> None:
         notification.is_outdated = True
+        # After a slow restart nothing has been tried yet, so the target is not to blame.
+        if notification.delivery[outbox.target] == SENDING and not outbox.last_error:
+            notification.delivery[outbox.target] = FAILED + Text("delivery.outdated")
         self._mark_failed(outbox, notification)
         self._give_up(outbox, notification)
         # That of an alert with a tag stays, for the message that takes this one's place.

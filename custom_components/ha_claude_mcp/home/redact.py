@@ -1,5 +1,6 @@
 """Keeps codes and tokens out of everything that leaves the home."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 import re
 
@@ -55,10 +56,14 @@ def is_secret(key: str) -> bool:
 
 def holds_a_secret(state: State) -> bool:
     """Tell whether an entity's state is a password or a code that someone typed in."""
-    is_typed_in = state.domain in ("text", "input_text", "number", "input_number")
-    return is_typed_in and (
-        state.attributes.get("mode") == "password" or is_secret(state.object_id)
-    )
+    return is_secret_entity(state.entity_id, state.attributes)
+
+
+def is_secret_entity(entity_id: str, attributes: Mapping[str, object]) -> bool:
+    """Tell the same by an entity's id and attributes, which may be recorded ones."""
+    domain, _, object_id = entity_id.partition(".")
+    is_typed_in = domain in ("text", "input_text", "number", "input_number")
+    return is_typed_in and (attributes.get("mode") == "password" or is_secret(object_id))
 
 
 @lru_cache(maxsize=1024)

@@ -13,7 +13,7 @@ from homeassistant.const import (
 from homeassistant.core import State
 
 from .conditions import GAP_STATES, attribute_as_state
-from .redact import scrub
+from .redact import is_secret_entity, scrub
 from .units import conversion, same_unit
 
 NO_ATTRIBUTE = "none"
@@ -54,6 +54,11 @@ def value_of(reading: Reading | None, attribute: str | None) -> str:
 def is_gap(reading: Reading | None) -> bool:
     """Tell whether an entity is unavailable, unknown or removed."""
     return reading is None or reading.state in GAP_STATES
+
+
+def is_secret_in(entity_id: str, *readings: Reading | None) -> bool:
+    """Tell whether any of an entity's readings shows that it holds a password or a code."""
+    return any(is_secret_entity(entity_id, item.attributes) for item in readings if item)
 
 
 class Value(NamedTuple):

@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from ..home.conditions import GAP_STATES
 from ..home.things import MOMENT_DOMAINS
 
 AUTOMATION_FAILED = "automation_failed"
@@ -30,3 +31,8 @@ class Kind(Enum):
     FAILURE = auto()
     # Any other event is fired.
     EVENT = auto()
+
+
+def is_press(entity_id: str, value: str | None) -> bool:
+    """Tell whether a value is the time of a press. A button's drop-out is a state as any other."""
+    return entity_id.startswith(PRESSED_DOMAINS) and value not in GAP_STATES

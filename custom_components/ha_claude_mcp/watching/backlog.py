@@ -129,6 +129,11 @@ class Backlog:
         self._items.append(job)
         self._work()
 
+    def waiting_events(self, event_type: object) -> list[Event[Any]]:
+        """Return the events of a type that are yet to be passed on, oldest first."""
+        events = (item.event for item in self._items if isinstance(item, Arrival))
+        return [event for event in events if event.event_type == event_type]
+
     def state_of(self, entity_id: str) -> State | None:
         """Return an entity's state as of the last event that was passed on."""
         if entity_id in self._states:

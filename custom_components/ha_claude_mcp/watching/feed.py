@@ -12,7 +12,7 @@ from homeassistant.const import ATTR_DEVICE_CLASS
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
 from ..home.traits import HIDDEN, Traits
-from ..home.values import Reading, is_gap
+from ..home.values import Reading, is_gap, is_secret_in
 from ..subscriptions.kinds import PRESSED_DOMAINS
 from .index import Entry, Index, Route
 from .memory import Memory
@@ -137,7 +137,9 @@ class Feed:
 
     def recall(self, entity_id: str, before_gap: Reading, now: Moment) -> Watches:
         """Take from the recorder how an entity was before it dropped out."""
-        if is_gap(new := self._home.reading(entity_id)):
+        if is_secret_in(entity_id, new := self._home.reading(entity_id), before_gap):
+            return {}
+        if is_gap(new):
             self.memory.recall(entity_id, before_gap)
             self._on_seen(entity_id)
             return {}
@@ -167,6 +169,12 @@ class Feed:
                 self.memory.expect(new_id, reading, now)
         self._on_seen(old_id)
         self._on_seen(new_id)
+
+    def expect_rename(self, old_id: str, new_id: str) -> None:
+        """Route an entity whose rename is still to be taken, and which core knows by its new id."""
+        traits = self.traits(new_id)
+        self._forget_traits(old_id)
+        self._traits[old_id] = traits
 
     def remove(self, entity_id: str) -> Watches:
         """Forget an entity that is gone for good."""
@@ -227,9 +235,10 @@ class Feed:
         for entity_id in list(entry.observer.entity_ids):
             traits = self.traits(entity_id)
             # One that is not up yet may have no class to be selected by.
-            may_return = selector.needs_traits and self._home.reading(entity_id) is None
+            is_absent = self._home.reading(entity_id) is None
+            may_return = is_absent and selector.needs_traits and self._home.start_up_ends
             if HIDDEN in traits or not (may_return or selector.matches(entity_id, traits)):
-                entry.observer.forget(entity_id)
+                _withdraw(entity_id, [entry])
             yield {}
 
     def _forget_traits(self, entity_id: str) -> None:
@@ -244,7 +253,8 @@ def _show(observation: Observation, entries: Iterable[Entry]) -> Watches:
         shown = observation
         if is_from_last_run and not watch.trusts_last_run:
             shown = _without_last_run(observation, interest.attribute)
-        observer.observe(shown)
+        with watch.at_work():
+            observer.observe(shown)
         touched[watch] = shown.origin
     return touched
 
@@ -264,7 +274,8 @@ def _without_last_run(observation: Observation, attribute: str | None) -> Observ
 def _withdraw(entity_id: str, entries: Iterable[Entry]) -> Watches:
     touched: Watches = {}
     for watch, observer, _ in entries:
-        observer.forget(entity_id)
+        with watch.at_work():
+            observer.forget(entity_id)
         touched[watch] = UNKNOWN_ORIGIN
     return touched
 

@@ -18,17 +18,43 @@ from .observation import Home, Interest, Observation
 _MAX_ALONGSIDE = 100
 
 
+class DropOuts:
+    """The entities whose drop-out turned a verdict. It is unknown until a real change turns it."""
+
+    def __init__(self, entity_ids: set[str]) -> None:
+        self.entity_ids = entity_ids
+
+    def note(self, entity_id: str, *, had_value: bool, has_value: bool, has_turned: bool) -> None:
+        """Take note of an entity's new value, or of its having none."""
+        if has_value:
+            self.entity_ids.discard(entity_id)
+        if had_value and has_turned and has_value:
+            self.entity_ids.clear()
+        elif had_value and has_turned:
+            self.entity_ids.add(entity_id)
+
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Follow an entity to its new id."""
+        rename_member(self.entity_ids, old_id, new_id)
+
+
+def rename_member(entity_ids: set[str], old_id: str, new_id: str) -> None:
+    """Put an entity's new id in the place of its old one, if a set has that."""
+    if old_id in entity_ids:
+        entity_ids.remove(old_id)
+        entity_ids.add(new_id)
+
+
 class ConditionState:
     """One item of `only_if`, with the values of its entities. A drop-out decides nothing."""
 
-    def __init__(self, condition: Condition) -> None:
+    def __init__(self, condition: Condition, dropped: set[str]) -> None:
         self.condition = condition
         self.evaluator = Evaluator(condition)
         self.left: dict[str, Value] = {}
         self.right = NO_VALUE
         self._gaps: set[str] = set()
-        # Those whose drop-out turned the condition. It is unknown until a real value turns it.
-        self._dropped: set[str] = set()
+        self.drop_outs = DropOuts(dropped)
 
     @property
     def has_gaps(self) -> bool:
@@ -49,24 +75,23 @@ class ConditionState:
     @property
     def verdict(self) -> bool | None:
         """Return whether the condition holds, or None if a drop-out hides that."""
-        return None if self._dropped or self.lacks_a_side else self.evaluator.holds
+        is_hidden = self.lacks_a_side or (self.drop_outs.entity_ids and not self.is_settled)
+        return None if is_hidden else self.evaluator.holds
 
     def set_left(self, entity_id: str, value: Value) -> None:
         """Take the value of an entity on the left side."""
-        held = self.evaluator.holds
+        held, had_value = self.evaluator.holds, self._has_value(entity_id)
         self.left[entity_id] = value
         self.evaluator.set_left(entity_id, value)
-        has_turned = self.evaluator.holds != held
         is_named = bool(value.text) and value.text == str(self.condition.right).casefold()
-        if value.text in GAP_STATES and not is_named:
+        if has_value := is_named or value.text not in GAP_STATES:
+            self._gaps.discard(entity_id)
+        else:
             self._gaps.add(entity_id)
-            if has_turned:
-                self._dropped.add(entity_id)
-            return
-        self._gaps.discard(entity_id)
-        self._dropped.discard(entity_id)
-        if has_turned:
-            self._dropped.clear()
+        has_turned = self.evaluator.holds != held
+        self.drop_outs.note(
+            entity_id, had_value=had_value, has_value=has_value, has_turned=has_turned
+        )
 
     def set_right(self, value: Value) -> None:
         """Take the value of the entity on the right side."""
@@ -78,16 +103,18 @@ class ConditionState:
         self.evaluator.set_left(entity_id, NO_VALUE)
         self.left.pop(entity_id, None)
         self._gaps.discard(entity_id)
-        self._dropped.discard(entity_id)
+        self.drop_outs.entity_ids.discard(entity_id)
 
     def rename(self, old_id: str, new_id: str, condition: Condition) -> None:
         """Follow an entity to its new id, under which `condition` has it."""
         self.condition = condition
+        self.drop_outs.rename(old_id, new_id)
         if (value := self.left.get(old_id)) is not None:
-            was_dropped, others = old_id in self._dropped, self._dropped - {old_id}
             self.remove(old_id)
             self.set_left(new_id, value)
-            self._dropped = others | ({new_id} if was_dropped else set())
+
+    def _has_value(self, entity_id: str) -> bool:
+        return entity_id in self.left and entity_id not in self._gaps
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -117,7 +144,9 @@ class Side:
     @property
     def entity_ids(self) -> Collection[str]:
         """Return the entities of which it has a value."""
-        return self.state.left if self.is_left else self.operand.selector.named_ids
+        if self.is_left:
+            return {*self.state.left, *self.state.drop_outs.entity_ids}
+        return self.operand.selector.named_ids
 
     def observe(self, observation: Observation) -> None:
         """Take an observation."""
@@ -139,10 +168,14 @@ class Side:
 class Gate:
     """All that must hold beside a subscription's own condition."""
 
-    def __init__(self, subscription: Subscription, home: Home) -> None:
+    def __init__(
+        self, subscription: Subscription, home: Home, drop_outs: dict[str, set[str]]
+    ) -> None:
         self._hours, self._days = subscription.hours, subscription.days
         self._home = home
-        self._states = list(map(ConditionState, subscription.conditions))
+        self._states = [
+            ConditionState(it, drop_outs.get(str(it), set())) for it in subscription.conditions
+        ]
         self.sides = [
             Side(state, is_left=index == 0, home=home)
             for state in self._states
@@ -151,6 +184,15 @@ class Gate:
         # The stretch of time in which the hours are as they were last found, and in which zone.
         self._stretch: tuple[float, float, tzinfo | None] = (0, 0, None)
         self._is_in_hours = True
+
+    @property
+    def drop_outs(self) -> dict[str, set[str]]:
+        """Return, by condition, what the present values cannot tell the gate that comes next."""
+        return {
+            str(state.condition): state.drop_outs.entity_ids
+            for state in self._states
+            if state.drop_outs.entity_ids
+        }
 
     def is_in_hours(self, wall: float) -> bool:
         """Tell whether `between` and `days` hold at a time."""

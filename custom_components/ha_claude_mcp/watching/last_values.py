@@ -138,7 +138,7 @@ class LastValues:
     async def _async_collect(self) -> StoredData:
         entities, rows, reports = {}, {}, self._home.reports
         known = (*self._home.entity_ids(), *self.feed.memory.entity_ids, *reports.by_entity)
-        entity_ids = dict.fromkeys(known) if self.feed.index else ()
+        entity_ids = dict.fromkeys(known if self.feed.index else reports.by_entity)
         for batch in batched(entity_ids, _ENTITIES_A_TURN, strict=False):
             for entity_id in batch:
                 if stored := self._entity(entity_id):

@@ -145,7 +145,8 @@ class Listener:
         )
         for watch in watches:
             if watch.trigger:
-                watch.trigger.take_event(fired)
+                with watch.at_work():
+                    watch.trigger.take_event(fired)
                 yield watch
 
     def _take_registry_update(self, event: Event[Any], now: Moment) -> Watches:

@@ -7,8 +7,8 @@ from homeassistant.core import State
 
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES, attribute_as_state
-from ..home.redact import contains_a_secret, holds_a_secret
-from ..home.values import Reading, SavedReading, is_gap, value_of
+from ..home.redact import contains_a_secret
+from ..home.values import Reading, SavedReading, is_gap, is_secret_in, value_of
 from .observation import Home, Observation
 
 # Some entities never return.
@@ -136,6 +136,8 @@ class Memory:
         before_gap = last.before_gap if last else None
         if (latest := before_gap or reading) is None or _has_a_secret(latest, attributes):
             return None
+        if is_secret_in(entity_id, reading, before_gap):
+            return None
         earlier = None
         if before_gap:
             earlier = SavedReading(before_gap.state, _some_attributes(before_gap, attributes))
@@ -180,7 +182,5 @@ def _some_attributes(reading: Reading | None, names: Collection[str]) -> dict[st
 
 
 def _has_a_secret(reading: Reading, attributes: Collection[str]) -> bool:
-    if isinstance(reading, State) and holds_a_secret(reading):
-        return True
     values = (reading.state, *_some_attributes(reading, attributes).values())
     return any(map(contains_a_secret, values))

@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
 
-from homeassistant.core import State
-
 from ..alerts.match import Chain, Match
 from ..common.clock import Moment
 from ..home.cause import Cause
-from ..home.redact import holds_a_secret
 from ..home.selector import Selector
 from ..home.traits import Traits
-from ..home.values import Reading
+from ..home.values import Reading, is_secret_in
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 
@@ -66,7 +63,7 @@ class Observation:
     @property
     def is_secret(self) -> bool:
         """Tell whether the value is a password or a code."""
-        return any(isinstance(it, State) and holds_a_secret(it) for it in (self.new, self.old))
+        return is_secret_in(self.entity_id, self.new, self.old, self.before_gap)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

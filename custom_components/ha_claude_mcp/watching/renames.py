@@ -108,11 +108,14 @@ class Renames:
     def catch_up(self, *, only_phones: bool) -> None:
         """Find the renames that no event told of, and note who has each id that is in use."""
         registry, phones = er.async_get(self._hass), phone_services(self._hass)
-        for old_id, owner in list(self._state.owners.items()):
+        moved = {}
+        for old_id, owner in self._state.owners.items():
             entity = None if only_phones else registry.async_get(owner)
             new_id = entity.entity_id if entity else phones.get(owner, old_id)
             if new_id != old_id:
-                self.note_rename(old_id, new_id)
+                moved[old_id] = new_id
+        for old_id, new_id in _one_by_one(moved):
+            self.note_rename(old_id, new_id)
         owners = {service: entry_id for entry_id, service in phones.items()}
         for item in self._ids_to_own():
             if entity := registry.async_get(item):
@@ -156,8 +159,9 @@ class Renames:
         entries, needs_reload = self._hass.config_entries, False
         while self._state.waiting:
             move = self._state.waiting[0]
-            # The file must never name an id whose owner a crash would forget.
-            await self._checkpoint.async_flush()
+            if any(self._rewritten(item, move) for item in self._store.subscriptions.values()):
+                # The file must never name an id whose owner a crash would forget.
+                await self._checkpoint.async_flush()
             try:
                 await self._store.async_rewrite(partial(self._rewritten, move=move))
             except RefusedError as err:
@@ -181,3 +185,15 @@ class Renames:
 
     def _restore(self, stored: StoredData) -> None:
         self._state = decode(_State, stored.get(_KEY, {}))
+
+
+def _one_by_one(moved: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield renames in an order in which each new id is free. A swap goes through a spare one."""
+    while moved:
+        old_id = next((key for key in moved if moved[key] not in moved), None)
+        if old_id is None:
+            old_id = next(iter(moved))
+            moved[spare_id := f"{old_id}_swapped"] = moved.pop(old_id)
+            yield old_id, spare_id
+        else:
+            yield old_id, moved.pop(old_id)

@@ -17,16 +17,18 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_CORE_CONFIG_UPDATE, EVENT_SERVICE_REGISTERED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
+from homeassistant.helpers.entity_registry import EVENT_ENTITY_REGISTRY_UPDATED
 from homeassistant.helpers.event import async_track_time_interval
 
 from ..alerts.budget import Allowance, PushBudget, SavedPushes
 from ..alerts.loop_guard import LoopGuard
 from ..alerts.match import Match
 from ..common.checkpoint import Checkpoint
-from ..common.clock import ClockReading, Moment, SteadyClock
+from ..common.clock import ClockReading, Deadlines, Moment, SteadyClock
 from ..common.codec import DAMAGE, decode, encode
 from ..common.errors import RefusedError
 from ..common.storage import FileFormat, StoredData
+from ..common.timer import DeadlineTimer
 from ..const import DOMAIN
 from ..home.access import ASSIST
 from ..home.phones import is_phone_service
@@ -39,7 +41,6 @@ from .last_values import LastValues
 from .listener import Listener
 from .live_home import LiveHome, ReadLastValues, Recall
 from .renames import Move, Renames
-from .timetable import Timetable
 from .watch import Outlet, Watch, WatchState, health_signal
 
 _LOGGER = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ _LOGGER = logging.getLogger(__name__)
 _TICK = timedelta(seconds=60)
 _WATCHES_A_TURN = 100
 _CATCH_UP_SECONDS = 5
+_RETRY_SECONDS = 60
 
 type Action = Callable[[Watch, Moment], object]
 
@@ -115,7 +117,8 @@ class Supervisor:
             renames=self._renames,
             exposed_only=exposed_only,
         )
-        self._timetable = Timetable(hass, self.clock, lambda now: self._run(self._advance(now)))
+        self._deadlines: Deadlines[Watch] = Deadlines()
+        self._timer = DeadlineTimer(hass, self.clock, lambda now: self._run(self._advance(now)))
         self._to_review: dict[Watch, None] = {}
         # Expired or used up, and still enabled in the file: the id, and its `updatedAt`.
         self._finished: dict[str, str] = {}
@@ -131,7 +134,7 @@ class Supervisor:
             list(self._store.subscriptions.values()), _WATCHES_A_TURN, strict=False
         ):
             for subscription in batch:
-                self._add(subscription, self._saved_state(subscription.id))
+                self._restore_watch(subscription)
             await asyncio.sleep(0)
         self._checkpoint.add_part(self._as_stored)
 
@@ -167,32 +170,24 @@ class Supervisor:
         self._is_closed = True
         while self._cancels:
             self._cancels.pop()()
-        self._timetable.stop()
+        self._timer.set(None)
         self.home.stop()
         if is_disabled:
             # As for a disabled subscription, what happens from here on is not wanted later.
             Backlog.discard(self._hass)
             for watch in self.watches.values():
-                watch.policy.drop_held()
-                watch.pause()
+                with watch.at_work():
+                    watch.switch_off()
                 self._feed.put(watch)
         await self._values.async_close()
         self._checkpoint.save_later()
-
-    def act[T](self, subscription: Subscription, action: Callable[[Watch, Moment], T]) -> T:
-        """Have a watch do something at once, such as a snooze."""
-        watch, now = self._watch_of(subscription), self.clock.now()
-        result = action(watch, now)
-        self._note_work([watch], now)
-        return result
 
     def run(self, subscription_id: str, action: Action) -> None:
         """Have a watch do something in its turn, if it is still there then."""
 
         def job(now: Moment) -> Job:
             if watch := self.watches.get(subscription_id):
-                action(watch, now)
-                self._note_work([watch], now)
+                self._work(watch, action, now)
             yield
 
         self._run(job(self.clock.now()))
@@ -212,16 +207,18 @@ class Supervisor:
 
     def acknowledge(self, subscription_id: str, tag: str | None = None) -> int:
         """End the reminders of what is active, or of one message's alerts. Returns how many."""
-        if (subscription := self._store.subscriptions.get(subscription_id)) is None:
+        if (watch := self.watches.get(subscription_id)) is None:
             return 0
+        self._work(watch, lambda it, _now: it.policy.acknowledge(tag), self.clock.now())
         self._checkpoint.save_now()
-        return self.act(subscription, lambda watch, _now: watch.policy.acknowledge(tag))
+        return len(watch.policy.tagged(tag))
 
     def snooze(self, subscription_id: str, seconds: float, tag: str | None = None) -> None:
         """Mute a subscription, or with a tag only that message's reminders. 0 ends a snooze."""
         if subscription := self._store.subscriptions.get(subscription_id):
+            watch, now = self._watch_of(subscription), self.clock.now()
+            self._work(watch, lambda it, _now: it.policy.snooze(seconds, tag, now.steady), now)
             self._checkpoint.save_now()
-            self.act(subscription, lambda it, now: it.policy.snooze(seconds, tag, now.steady))
 
     def notify(self, subscription: Subscription, notice: Match) -> None:
         """Tell of something that a subscription could not see."""
@@ -231,31 +228,29 @@ class Supervisor:
 
     def _begin(self, now: Moment) -> Job:
         yield from self._values.restore()
-        # After a reload, the backlog has every rename in its place among the changes.
-        yield from self._follow_store(now, has_missed_renames=not self._backlog.was_kept)
+        yield from self._follow_store(now, is_first=True)
         self._values.may_write = True
         self._values.request_save()
 
-    def _follow_store(self, now: Moment, *, has_missed_renames: bool = False) -> Job:
-        stored = dict(self._store.subscriptions)
+    def _follow_store(self, now: Moment, *, is_first: bool = False) -> Job:
         changed: dict[Watch, None] = {}
         in_use: set[str] = set()
-        for key in self.watches.keys() - stored.keys():
-            self._remove(self.watches.pop(key))
-            yield
-        for subscription in stored.values():
-            watch = self._watch_of(subscription)
-            is_suspended = subscription.id in self._store.suspended
-            in_use |= subscription.mentioned_ids
-            if watch.follow(self._renames.applied(subscription), now, is_suspended=is_suspended):
-                self._feed.put(watch)
-                changed[watch] = None
+        for key in list({**self.watches, **self._store.subscriptions}):
+            # As it is at this step: a rename that has been saved meanwhile waits no more.
+            if (subscription := self._store.subscriptions.get(key)) is None:
+                self._remove(key)
             else:
-                self._note_work([watch], now)
+                in_use |= subscription.mentioned_ids
+                if self._follow(watch := self._watch_of(subscription), subscription, now):
+                    changed[watch] = None
             yield
         self._listener.follow(self.watches.values())
         self._renames.ids_in_use = in_use
-        self._renames.catch_up(only_phones=not has_missed_renames)
+        # After a reload, the backlog has every rename in its place among the changes.
+        self._renames.catch_up(only_phones=self._backlog.was_kept or not is_first)
+        for event in reversed(self._backlog.waiting_events(EVENT_ENTITY_REGISTRY_UPDATED)):
+            if old_id := event.data.get("old_entity_id"):
+                self._feed.expect_rename(old_id, event.data["entity_id"])
         if changed:
             yield from self._look(changed, now)
             self._values.request_save()
@@ -266,7 +261,8 @@ class Supervisor:
                 self._decide(others, now)
                 yield
         for watch in watches:
-            watch.settle(now)
+            with watch.at_work():
+                watch.settle(now)
             self._note_work([watch], now)
             yield
 
@@ -292,8 +288,7 @@ class Supervisor:
     def _advance(self, now: Moment) -> Job:
         while self._catch_up_to(now):
             yield
-        if not self._hass.is_stopping:
-            self._timetable.arm()
+        self._set_timer()
 
     def _advance_all(self, now: Moment) -> Job:
         for watch in list(self.watches.values()):
@@ -311,6 +306,7 @@ class Supervisor:
         if abs(self._clock_offset - before) > 1:
             yield from self._advance_all(now)
         self._retire_finished()
+        self._set_timer()
 
     # What the backlog and the parts call.
 
@@ -336,8 +332,8 @@ class Supervisor:
         old_id, new_id, now = move.old_id, move.new_id, self.clock.now()
         for watch in self.watches.values():
             before = watch.subscription
-            watch.rename(old_id, new_id, self._renames.applied(before, move))
-            watch.touch()
+            with watch.at_work():
+                watch.rename(old_id, new_id, self._renames.applied(before, move))
             if watch.subscription is not before:
                 self._feed.put(watch)
         self._feed.rename(old_id, new_id, now, is_live=move.is_live)
@@ -345,41 +341,67 @@ class Supervisor:
         self._values.note_report(new_id)
         self._delivery.rename(old_id, new_id)
 
+    def _follow(self, watch: Watch, subscription: Subscription, now: Moment) -> bool:
+        """Give a watch its subscription, and tell whether it must be shown its entities."""
+        subscription = self._renames.applied(subscription)
+        is_suspended = subscription.id in self._store.suspended
+        if watch.has_followed(subscription, is_suspended=is_suspended):
+            return False
+        with watch.at_work():
+            if watch.follow(subscription, now, is_suspended=is_suspended):
+                self._feed.put(watch)
+                return True
+        self._note_work([watch], now)
+        return False
+
     def _catch_up_to(self, now: Moment) -> bool:
         # At shutdown, waiting messages may be saved already, and would be sent twice.
-        if self._hass.is_stopping or (watch := self._timetable.pop_due(now)) is None:
+        if self._hass.is_stopping or (watch := self._deadlines.pop_due(now.steady)) is None:
             return False
         self._advance_one(watch, now)
         return True
 
     def _advance_one(self, watch: Watch, now: Moment) -> None:
         if self.watches.get(watch.subscription.id) is watch and not self._hass.is_stopping:
-            watch.advance(now)
-            self._note_work([watch], now)
+            self._work(watch, Watch.advance, now)
             async_dispatcher_send(self._hass, health_signal(watch.subscription.id))
+
+    def _work(self, watch: Watch, action: Action, now: Moment) -> None:
+        """Have a watch do something. If that fails, it rests, or it could fail without end."""
+        trigger = watch.trigger
+        self._deadlines.set(watch, now.steady + _RETRY_SECONDS)
+        with watch.at_work():
+            action(watch, now)
+            if watch.trigger is not trigger:
+                self._feed.put(watch)
+            self._note_work([watch], now)
+        self._set_timer()
 
     def _decide(self, watches: Watches, now: Moment) -> None:
         for watch in watches:
             # First, so that an all-clear starts out together with the matches of the same change.
             self._ask_for_review(watch)
         for watch, origin in watches.items():
-            watch.decide(now, origin)
+            with watch.at_work():
+                watch.decide(now, origin)
         if watches:
             self._note_work(watches, now)
 
     def _note_work(self, watches: Iterable[Watch], now: Moment) -> None:
         """Do what follows from anything that a watch has done."""
-        if self._is_closed:
-            return
-        for watch in watches:
-            watch.touch()
-            self._timetable.set(watch, watch.next_due(now))
-            self._ask_for_review(watch)
-            if watch.is_finished(now) and watch.subscription.id not in self._finished:
-                self._finished[watch.subscription.id] = watch.subscription.updated_at
-                self._retire_finished()
-            self.on_change(watch)
-        self._timetable.arm()
+        for watch in () if self._is_closed else watches:
+            with watch.at_work():
+                self._deadlines.set(watch, watch.next_due(now))
+                self._ask_for_review(watch)
+                if watch.is_finished(now) and watch.subscription.id not in self._finished:
+                    self._finished[watch.subscription.id] = watch.subscription.updated_at
+                    self._retire_finished()
+                self.on_change(watch)
+        self._set_timer()
+
+    def _set_timer(self) -> None:
+        is_over = self._is_closed or self._hass.is_stopping
+        self._timer.set(None if is_over else self._deadlines.first)
 
     def _ask_for_review(self, watch: Watch) -> None:
         """Have a watch's alerts looked at once, for all the changes of this turn of the loop."""
@@ -425,10 +447,12 @@ class Supervisor:
         )
         return watch
 
-    def _remove(self, watch: Watch) -> None:
-        watch.pause()
+    def _remove(self, key: str) -> None:
+        watch = self.watches.pop(key)
+        with watch.at_work():
+            watch.pause()
         self._feed.put(watch)
-        self._timetable.set(watch, None)
+        self._deadlines.set(watch, None)
         self._checkpoint.save_soon()
 
     def _job(self, job: Callable[[Moment], Job]) -> Callable[..., None]:
@@ -445,15 +469,15 @@ class Supervisor:
         )
         self._budget = PushBudget(decode(SavedPushes.__value__, stored.get("pushes", {})))
 
-    def _saved_state(self, key: str) -> WatchState:
-        """Return what the last run saved of a watch. Here too, the checkpoint's entries win."""
+    def _restore_watch(self, subscription: Subscription) -> None:
+        """Make a watch of what the last run saved. Here too, the checkpoint's entries win."""
         try:
             files = (self._values.on_disk, self._checkpoint.stored)
-            base, latest = (stored.get("watches", {}).get(key, {}) for stored in files)
-            return decode(WatchState, base | latest)
+            base, latest = (stored.get("watches", {}).get(subscription.id, {}) for stored in files)
+            self._add(subscription, decode(WatchState, base | latest))
         except DAMAGE as err:
-            _LOGGER.warning("What subscription %r knew is damaged, and starts afresh: %r", key, err)
-            return WatchState()
+            _LOGGER.warning("What %s knew is damaged: %r", subscription.label, err)
+            self._add(subscription, WatchState())
 
     def _as_stored(self) -> StoredData:
         now, is_final = self.clock.now(), self._is_closed or self._hass.is_stopping

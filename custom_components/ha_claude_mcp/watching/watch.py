@@ -4,6 +4,8 @@ A watch is paused while its subscription is off. It then has no trigger, and kee
 its limits and its snooze. The live home and a preview run the same watch.
 """
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 import logging
 from typing import Any, Protocol
@@ -22,7 +24,7 @@ from ..home.conditions import GAP_STATES, state_key
 from ..home.traits import HIDDEN
 from ..home.values import is_gap
 from ..subscriptions.criteria import Criteria, watched_value
-from ..subscriptions.kinds import PRESSED_DOMAINS
+from ..subscriptions.kinds import is_press
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason, log_step
 from .gate import Gate
@@ -34,6 +36,7 @@ _LOGGER = logging.getLogger(__name__)
 
 # A clock that has jumped past `expires_at` may be wrong. It is believed after this long.
 _WRONG_CLOCK_SECONDS = 900
+_CLOCK_LOOK_SECONDS = 30
 
 
 class Outlet(Protocol):
@@ -55,6 +58,7 @@ class WatchState:
     trigger: dict[str, Any] = field(default_factory=dict)
     # The entities' saved values are what it last saw, so a difference is a change that it missed.
     knows_last_values: bool = False
+    drop_outs: dict[str, set[str]] = field(default_factory=dict)
     policy: PolicyState = field(default_factory=PolicyState)
     # For `once`: the `updatedAt` of the version that has fired.
     fired_as: str | None = None
@@ -78,7 +82,7 @@ class Watch:
         self.subscription = subscription
         self.home = home
         self.saver = saver
-        self.gate = Gate(subscription, home)
+        self.gate = Gate(subscription, home, state.drop_outs)
         self.trigger: Trigger[Any] | None = None
         self.policy = AlertPolicy(
             subscription, state.policy, voice=self, saver=saver, allowance=allowance
@@ -122,12 +126,14 @@ class Watch:
         is_sure = self.home.start_up_ends is None and now.steady >= (self._state.expires or 0) - 1
         return self._has_fired or (self.subscription.has_expired(now.wall) and is_sure)
 
+    def has_followed(self, subscription: Subscription, *, is_suspended: bool) -> bool:
+        """Tell whether `follow` would have nothing to do."""
+        is_same = subscription is self.subscription and is_suspended == self._is_suspended
+        return is_same and self._was_followed
+
     def follow(self, subscription: Subscription, now: Moment, *, is_suspended: bool) -> bool:
         """Take the subscription as it is now. Returns whether it must be shown its entities."""
-        before, is_first = self.subscription, not self._was_followed
-        if subscription is before and is_suspended == self._is_suspended and not is_first:
-            return False
-        has_expired = subscription.has_expired(now.wall)
+        before, has_expired = self.subscription, subscription.has_expired(now.wall)
         if is_suspended or not (subscription.enabled or subscription.once or has_expired):
             self.policy.drop_held()
         elif not self._words_alike(subscription, now):
@@ -155,6 +161,11 @@ class Watch:
         """Close the alerts, and forget all that the trigger knows."""
         self.policy.close(self.policy.alerts)
         self._drop_trigger()
+
+    def switch_off(self) -> None:
+        """Pause, and drop what is held back. One that has fired once is disabled already."""
+        self.policy.drop_held()
+        self.pause()
 
     def rename(self, old_id: str, new_id: str, subscription: Subscription) -> None:
         """Follow an entity to its new id, under which `subscription` has it."""
@@ -186,6 +197,8 @@ class Watch:
                 self.policy.send_follow_ups(now.steady)
         elif self.home.is_running:
             self.policy.advance(now.steady)
+        if self.trigger and not (self.subscription.enabled or self.policy.alerts):
+            self._drop_trigger()  # It had fired once, and its alert is over.
 
     def next_due(self, now: Moment) -> float | None:
         """Return the steady time at which to call `advance`."""
@@ -193,16 +206,22 @@ class Watch:
         if expiry is not None and now.wall >= expiry:
             believed_at = self._state.expires or 0
             follow_up = self.policy.limiter.next_due if is_running else None
-            return earliest(follow_up, believed_at if believed_at > now.steady else None)
+            next_look = min(believed_at, now.steady + _CLOCK_LOOK_SECONDS)
+            return earliest(follow_up, next_look if believed_at > now.steady else None)
         return earliest(
             self.trigger.next_due(now) if self.trigger else None,
             self.policy.next_due if is_running else None,
             now.steady_at(expiry) if expiry and self.trigger else None,
         )
 
-    def touch(self) -> None:
-        """Take note that it has been at work, so that its stored form is out of date."""
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Surround a call into it: that outdates its stored form, and a fault stays its own."""
         self._stored = None
+        try:
+            yield
+        except Exception:
+            _LOGGER.exception("Unexpected error in watching for %s", self.subscription.label)
 
     def as_stored(self, now: Moment, *, is_final: bool) -> StoredData:
         """Return the stored form. `is_final` says that nothing will change after it."""
@@ -213,6 +232,7 @@ class Watch:
         policy = replace(state.policy, limits=self.policy.limiter.lasting(now.steady))
         state = replace(state, policy=policy, fired_as=state.fired_as if self._has_fired else None)
         if trigger := self.trigger:
+            state.drop_outs = self.gate.drop_outs
             is_shown = not self._is_new or self.trusts_last_run
             state.knows_last_values = is_shown and (is_final or trigger.keeps_values_saved)
         stored: StoredData = encode(state)
@@ -223,16 +243,23 @@ class Watch:
 
     # What the trigger calls.
 
+    @property
+    def alert_keys(self) -> Collection[str]:
+        """Return the keys of its alerts."""
+        return self.policy.alerts
+
     def fire(self, match: Match, now: Moment) -> None:
         """Tell a match, unless something still blocks it."""
         subscription = self.subscription
         if self.trigger and subscription.conditions and not match.notice:
             match = replace(match, alongside=self.gate.alongside(is_all=self.trigger.tells_only_if))
-        if reason := self.home.admit(subscription, match) or self.why_inactive(match.time):
+        lasts = self.trigger is not None and self.trigger.lasts(match)
+        if reason := self.home.admit(subscription, match) or self.why_inactive(now.wall):
             self._log(match.key, f"no match: {reason}")
+            if lasts:
+                self.resume(match.key)
             return
         self._log(match.key, "matched")
-        lasts = self.trigger is not None and self.trigger.lasts(match)
         self.policy.fire(self.home.redact(match), now.steady, lasts=lasts)
         if subscription.once and not match.notice:
             self._state.fired_as = subscription.updated_at
@@ -256,6 +283,8 @@ class Watch:
     def close(self, key: str) -> None:
         """End an alert with no all-clear."""
         self.policy.close([key])
+        if key and HIDDEN in self.home.traits(key):
+            self.policy.limiter.withdraw(key)
 
     def alert_of(self, key: str) -> Match | None:
         """Return the match of an alert that is active."""
@@ -267,13 +296,13 @@ class Watch:
     def note_error(self, error: str, wall: float) -> None:
         """Take note that a target or the model has failed."""
         self.health.last_error, self.health.last_error_at = error, wall
-        self.touch()
+        self._stored = None
 
     def note_outcome(self, *, is_failing: bool) -> bool:
         """Take note of how its latest message went, and tell whether that is news."""
         if is_news := is_failing != self.health.is_failing:
             self.health.is_failing = is_failing
-            self.touch()
+            self._stored = None
             self.saver.save_later()
         return is_news
 
@@ -333,7 +362,7 @@ class Watch:
         return replace(end, new=value) if is_clear else end
 
     def _value_now(self, match: Match) -> str | None:
-        if match.new is None or match.key.startswith(PRESSED_DOMAINS):
+        if match.new is None or is_press(match.key, match.new):
             return None
         if (reading := self.home.reading(match.key)) is None:
             return None
@@ -371,7 +400,9 @@ class Watch:
             is_more_urgent = subscription.is_critical and not before.is_critical
             if is_more_urgent:
                 self.trigger.look_again()
-            elif subscription.has_same_conditions(before):
+            elif (
+                subscription.has_same_conditions(before) and subscription.only_if == before.only_if
+            ):
                 return False
         elif conditions == state.conditions and (restored := self._restored(machine)):
             self.trigger, self._is_restored = restored, True
@@ -383,7 +414,7 @@ class Watch:
             keys = [alert.key for alert in self.policy.active]
             self.policy.close(it for it in keys if not (is_comparable and self.trigger.adopt(it)))
         state.conditions, state.trigger = conditions, {}
-        self.gate, self._is_new = Gate(subscription, self.home), True
+        self.gate, self._is_new = Gate(subscription, self.home, self.gate.drop_outs), True
         self.saver.save_soon()
         return True
 
@@ -398,7 +429,8 @@ class Watch:
         if self._state.conditions is not None:
             self.saver.save_soon()
         self.trigger = None
-        self._state.conditions, self._state.trigger = None, {}
+        self.gate = Gate(self.subscription, self.home, {})
+        self._state.conditions, self._state.trigger, self._state.drop_outs = None, {}, {}
         self._state.knows_last_values = self.trusts_last_run = False
 
     def _log(self, key: str, step: str) -> None:

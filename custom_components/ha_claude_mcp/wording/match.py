@@ -12,7 +12,7 @@ from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
-from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, PRESSED_DOMAINS
+from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, is_press
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
@@ -103,7 +103,7 @@ class MatchText:
             return self._sentence(key, bounds=bounds(threshold))
         if subscription.for_seconds:
             return self._sentence("message.held")
-        if str(match.entity_id).startswith(PRESSED_DOMAINS) and not subscription.attribute:
+        if is_press(str(match.entity_id), match.new) and not subscription.attribute:
             if match.details == {"event_type": "ring"}:
                 return self._sentence("message.rang")
             return self._sentence("message.pressed") + self._details(match.details)

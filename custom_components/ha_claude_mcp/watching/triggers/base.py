@@ -8,7 +8,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
-import heapq
 import logging
 from typing import ClassVar, Protocol
 
@@ -16,7 +15,7 @@ from homeassistant.core import State
 
 from ...alerts.match import NO_EVENT, Match
 from ...common.checkpoint import Saver
-from ...common.clock import Moment, earliest
+from ...common.clock import Deadlines, Moment, earliest
 from ...common.codec import NOT_STORED, encode
 from ...common.storage import StoredData
 from ...common.text import Reader
@@ -27,7 +26,7 @@ from ...home.values import is_gap
 from ...subscriptions.criteria import is_met_by, wanted_value, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
-from ..gate import Gate
+from ..gate import Gate, rename_member
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
 
 _LOGGER = logging.getLogger(__name__)
@@ -51,6 +50,9 @@ class Phase(StrEnum):
     PASSED_OVER = auto()
     # Silent until the value passes `reset_at`.
     DISARMED = auto()
+
+
+_TIMED_PHASES = (Phase.PENDING, Phase.WAITING)
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,10 @@ class Owner(Protocol):
     home: Home
     saver: Saver
 
+    @property
+    def alert_keys(self) -> Collection[str]:
+        """Return the keys of its alerts."""
+
     def fire(self, match: Match, now: Moment) -> None:
         """Tell a match."""
 
@@ -117,8 +123,7 @@ class Trigger[S: TriggerState]:
         self._home = owner.home
         self.state = state
         self._episodes = state.episodes
-        # A heap. An entry whose episode has ended or moved on is skipped.
-        self._deadlines: list[tuple[float, str]] = []
+        self._deadlines: Deadlines[str] = Deadlines()
         # The episodes that are due and could not be decided, and how the gate stood then.
         self._overdue: dict[str, None] = {}
         self._gate_standing: object = None
@@ -174,7 +179,7 @@ class Trigger[S: TriggerState]:
     @property
     def entity_ids(self) -> Collection[str]:
         """Return the entities of which it remembers something."""
-        return {*self._episodes, *self._strangers} - {""}
+        return {*self._episodes, *self._strangers, *self._owner.alert_keys} - {""}
 
     @property
     def keeps_values_saved(self) -> bool:
@@ -203,12 +208,8 @@ class Trigger[S: TriggerState]:
 
     def next_due(self, now: Moment) -> float | None:
         """Return the steady time at which to call `decide`."""
-        while self._deadlines and not self._is_current(*self._deadlines[0]):
-            heapq.heappop(self._deadlines)
         turn = self._owner.gate.next_turn(now.wall) if self._follows_hours else None
-        return earliest(
-            self._deadlines[0][0] if self._deadlines else None, turn and now.steady_at(turn)
-        )
+        return earliest(self._deadlines.first, turn and now.steady_at(turn))
 
     def first_chance(self, start: float) -> float | None:
         """Return the first time at which a watch that begins at a time can match."""
@@ -245,9 +246,10 @@ class Trigger[S: TriggerState]:
 
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
-        self._overdue.pop(old_id, None)
+        rename_member(self._strangers, old_id, new_id)
         if episode := self._episodes.pop(old_id, None):
-            onset = episode.onset and replace(episode.onset, entity_id=new_id)
+            self._reconsider(old_id)
+            onset = episode.onset and episode.onset.renamed(old_id, new_id)
             self._episodes[new_id] = replace(episode, onset=onset)
             self._reconsider(new_id)
 
@@ -299,44 +301,30 @@ class Trigger[S: TriggerState]:
 
     def _set_phase(self, key: str, phase: Phase, began: float | None = None) -> None:
         """Put an episode in a phase in which no timer runs."""
-        self._overdue.pop(key, None)
         self._episodes[key] = Episode(phase, began)
+        self._reconsider(key)
         self._owner.saver.save_soon()
 
     def _end(self, key: str) -> Episode | None:
-        self._overdue.pop(key, None)
         episode = self._episodes.pop(key, None)
+        self._reconsider(key)
         if episode and episode.is_saved:
             self._owner.saver.save_soon()
         return episode
 
     def _reconsider(self, key: str) -> None:
-        """Have the timer come to an episode, again if it is overdue."""
+        """Set the timer by an episode as it is now. One that is overdue is judged again."""
         self._overdue.pop(key, None)
-        if (deadline := self._deadline_of(key)) is not None:
-            heapq.heappush(self._deadlines, (deadline, key))
-        if len(self._deadlines) > 2 * len(self._episodes) + 16:
-            self._deadlines = sorted({item for item in self._deadlines if self._is_current(*item)})
-
-    def _deadline_of(self, key: str) -> float | None:
-        episode = self._episodes.get(key)
-        if episode is None or episode.began is None or key in self._overdue:
-            return None
-        if episode.phase not in (Phase.PENDING, Phase.WAITING):
-            return None
-        share = 1 if episode.is_saved else _UNSAVED_SHARE
-        return episode.began + share * self.subscription.for_seconds
-
-    def _is_current(self, deadline: float, key: str) -> bool:
-        return deadline == self._deadline_of(key)
+        episode, deadline = self._episodes.get(key), None
+        if episode and episode.began is not None and episode.phase in _TIMED_PHASES:
+            share = 1 if episode.is_saved else _UNSAVED_SHARE
+            deadline = episode.began + share * self.subscription.for_seconds
+        self._deadlines.set(key, deadline)
 
     def _run_timers(self, now: Moment, *, until: float) -> None:
         for _ in range(_MOST_AT_ONCE):
-            if not self._deadlines or self._deadlines[0][0] > until:
+            if (key := self._deadlines.pop_due(until)) is None:
                 return
-            deadline, key = heapq.heappop(self._deadlines)
-            if not self._is_current(deadline, key):
-                continue
             episode = self._episodes[key]
             if not episode.is_saved and self.subscription.for_seconds:
                 self._episodes[key] = replace(episode, is_saved=True)

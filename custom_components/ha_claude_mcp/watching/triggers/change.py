@@ -17,7 +17,7 @@ from ...home.conditions import GAP_STATES, state_key
 from ...home.values import Reading, is_gap
 from ...subscriptions.criteria import Criteria, is_met_by, watched_value
 from ...subscriptions.event_data import has_event_data
-from ...subscriptions.kinds import PRESSED_DOMAINS
+from ...subscriptions.kinds import PRESSED_DOMAINS, is_press
 from ...subscriptions.reasons import Reason
 from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin
 from .base import Episode, Owner, Phase, Trigger, TriggerState, open_value
@@ -52,7 +52,7 @@ class Change(Trigger[TriggerState]):
             # From one of those states to another, it has not left them.
             criteria = Criteria.of(subscription, match.key, self._home.reading(match.key))
             is_a_state = not criteria.is_origin(str(match.new))
-        return is_a_state and not (match.notice or match.key.startswith(PRESSED_DOMAINS))
+        return is_a_state and not (match.notice or is_press(match.key, match.new))
 
     def has_ended(self, match: Match) -> bool:
         """Tell whether a match that lasts is known to be over."""
@@ -143,20 +143,20 @@ class Change(Trigger[TriggerState]):
         subscription, origin = self.subscription, observation.origin
         before = watched_value(subscription, observation.old)
         after = watched_value(subscription, observation.new)
-        is_press, is_unseen = _was_pressed(observation), origin.is_unseen
-        if criteria.as_named(before) == criteria.as_named(after) and not is_press:
+        was_pressed, is_unseen = _was_pressed(observation), origin.is_unseen
+        if criteria.as_named(before) == criteria.as_named(after) and not was_pressed:
             return Reason.UNCHANGED
         if after in GAP_STATES:
             goes_on = before in GAP_STATES and subscription.wants(before)
             if not before or goes_on or not subscription.wants(after):
                 return Reason.DROP_OUT
-        elif before in GAP_STATES and not (is_press or before in subscription.from_state_keys):
+        elif before in GAP_STATES and not (was_pressed or before in subscription.from_state_keys):
             earlier = self._value_across_gap(observation, criteria)
             if isinstance(earlier, Reason):
                 return earlier
             is_unseen |= earlier != before and observation.is_before_gap_saved
             before = earlier
-        elif is_unseen and not is_press and observation.entity_id.startswith(PRESSED_DOMAINS):
+        elif is_unseen and not was_pressed and observation.entity_id.startswith(PRESSED_DOMAINS):
             return Reason.BACK_UNCHANGED
         data = {"old_state": observation.old, "new_state": observation.new}
         if reason := _why_values_fail(criteria, before, after):
@@ -191,10 +191,10 @@ class Change(Trigger[TriggerState]):
         if subscription.for_seconds:
             counts = not subscription.needs_origin and is_met_by(subscription, entity_id, new)
         else:
+            value = watched_value(subscription, new)
             # The time of a press is long over.
-            is_press = entity_id.startswith(PRESSED_DOMAINS) and not is_gap(new)
-            is_trouble = criteria.is_trouble(watched_value(subscription, new))
-            counts = is_trouble and not (subscription.from_state or is_press)
+            is_state = not (subscription.from_state or is_press(entity_id, value))
+            counts = is_state and criteria.is_trouble(value)
         if not (
             counts and has_event_data(subscription, {"entity_id": entity_id, "new_state": new})
         ):
@@ -227,6 +227,8 @@ class Change(Trigger[TriggerState]):
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
         subscription, gate = self.subscription, self._owner.gate
         match = episode.onset or Match(now.wall, subscription.event_type, key)
+        if match.time > now.wall:  # The clock was wrong then.
+            match = replace(match, time=now.wall)
         criteria = Criteria.of(subscription, key, self._home.reading(key))
         has_waited = episode.phase is Phase.WAITING
         if subscription.for_seconds and not has_waited:

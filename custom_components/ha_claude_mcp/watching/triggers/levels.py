@@ -10,6 +10,7 @@ from ...home.conditions import GAP_STATES
 from ...home.values import Reading
 from ...subscriptions.criteria import Criteria, is_met_by, watched_value
 from ...subscriptions.models import Subscription
+from ..gate import DropOuts
 
 
 class Level(Enum):
@@ -43,17 +44,16 @@ def level_of(subscription: Subscription, entity_id: str, reading: Reading | None
 class JointLevel:
     """The level of all entities together: the furthest from met of those that have a value."""
 
-    def __init__(self) -> None:
+    def __init__(self, dropped: set[str]) -> None:
         self.levels: dict[str, Level] = {}
         self._counts: Counter[Level] = Counter()
-        # Those whose drop-out changed the level. It is unknown until a real value changes it.
-        self._dropped: set[str] = set()
+        self._drop_outs = DropOuts(dropped)
 
     @property
     def level(self) -> Level:
         """Return the level, which a drop-out can only make unknown."""
         present = self._of_present()
-        return Level.UNKNOWN if self._dropped and present is Level.MET else present
+        return Level.UNKNOWN if self._drop_outs.entity_ids and present is Level.MET else present
 
     @property
     def has_gaps(self) -> bool:
@@ -62,24 +62,21 @@ class JointLevel:
 
     def set(self, entity_id: str, level: Level) -> None:
         """Take an entity's level."""
-        before = self._of_present()
-        earlier = self.levels.get(entity_id)
+        before, earlier = self._of_present(), self.levels.get(entity_id)
         if earlier:
             self._counts[earlier] -= 1
         self.levels[entity_id] = level
         self._counts[level] += 1
-        has_moved = self._of_present() is not before
-        if level is Level.UNKNOWN:
-            if has_moved:
-                self._dropped.add(entity_id)
-        elif has_moved:
-            self._dropped.clear()
-        else:
-            self._dropped.discard(entity_id)
+        self._drop_outs.note(
+            entity_id,
+            had_value=earlier not in (None, Level.UNKNOWN),
+            has_value=level is not Level.UNKNOWN,
+            has_turned=self._of_present() is not before,
+        )
 
     def remove(self, entity_id: str) -> None:
         """Leave an entity out."""
-        self._dropped.discard(entity_id)
+        self._drop_outs.entity_ids.discard(entity_id)
         if level := self.levels.pop(entity_id, None):
             self._counts[level] -= 1
 
@@ -88,11 +85,11 @@ class JointLevel:
         if old_id in self.levels:
             self.remove(new_id)
             self.levels[new_id] = self.levels.pop(old_id)
-            self._dropped = {new_id if item == old_id else item for item in self._dropped}
+        self._drop_outs.rename(old_id, new_id)
 
     def overlook_drop_outs(self) -> None:
         """Judge by the entities that have a value, so that a dead one blocks nothing for ever."""
-        self._dropped.clear()
+        self._drop_outs.entity_ids.clear()
 
     def _of_present(self) -> Level:
         for level in (Level.CLEAR, Level.NEAR, Level.MET):

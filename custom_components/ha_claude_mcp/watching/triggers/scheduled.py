@@ -25,7 +25,7 @@ _WEEK_SECONDS = 8 * DAY
 # A time that is dealt with later than this was missed: the clock has jumped over it.
 _ON_TIME_SECONDS = 120
 # A clock that goes back by less than this repeats nothing. By more, it was wrong before.
-_WRONG_CLOCK_SECONDS = DAY
+_MOST_STEP_BACK_SECONDS = DAY
 # After this long, that all is well now says nothing of how it was.
 _STALE_SECONDS = HOUR
 
@@ -60,7 +60,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         """Deal with all times until now, and act on the latest."""
         super().decide(now, origin)
         state, schedule, zone = self.state, self._schedule, self._home.zone
-        if state.schedule != schedule or state.done_until > now.wall + _WRONG_CLOCK_SECONDS:
+        if state.schedule != schedule or state.done_until > now.wall + _MOST_STEP_BACK_SECONDS:
             state.schedule, state.done_until = schedule, now.wall
             self._owner.saver.save_now()
         if self._home.start_up_ends is not None:
@@ -135,6 +135,12 @@ class Check(Scheduled[ScheduleState]):
                 changed = new.last_updated if subscription.attribute else new.last_changed
                 since = changed.timestamp()
             self._begin(entity_id, now.steady - max(0, now.wall - since))
+
+    def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
+        """Make a check that is due. Without `for_seconds` it sees no change, and times nothing."""
+        for key in [] if self.subscription.for_seconds else list(self._episodes):
+            self._end(key)
+        super().decide(now, origin)
 
     def _complete(self, _key: str, _episode: Episode, _now: Moment) -> bool:
         return True

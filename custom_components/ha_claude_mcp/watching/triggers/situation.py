@@ -18,7 +18,7 @@ from ...home.values import is_gap
 from ...subscriptions.criteria import Criteria, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
-from ..gate import may_be_incomplete
+from ..gate import may_be_incomplete, rename_member
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
 from .base import Episode, Owner, Phase, Trigger, TriggerState, listing_sample, open_value
 from .levels import JointLevel, Level, level_of
@@ -33,6 +33,8 @@ class SituationState(TriggerState):
 
     # With `reset_at`: those that have been seen on the near side of the threshold.
     armed: set[str] = field(default_factory=set)
+    # With `mode=all`: those whose drop-out would have completed it.
+    dropped: set[str] = field(default_factory=set)
     # When the hours that last held end. What began in them ends then, seen or not.
     hours_end: float | None = None
 
@@ -51,7 +53,7 @@ class Situation(Trigger[SituationState]):
     def __init__(self, owner: Owner, state: SituationState) -> None:
         super().__init__(owner, state)
         subscription = self.subscription
-        self._joint = JointLevel() if subscription.mode == "all" else None
+        self._joint = JointLevel(state.dropped) if subscription.mode == "all" else None
         self._is_whole = self._joint is not None or not subscription.names_a_value
         self._meeting: dict[str, str] = {}
         self._in_trouble: set[str] = set()
@@ -77,7 +79,7 @@ class Situation(Trigger[SituationState]):
     @property
     def entity_ids(self) -> Collection[str]:
         """Return the entities of which it remembers something."""
-        joined = self._joint.levels if self._joint else ()
+        joined = (*self._joint.levels, *self.state.dropped) if self._joint else ()
         return {*super().entity_ids, *self.state.armed, *self._meeting, *joined} - {WHOLE}
 
     def observe(self, observation: Observation) -> None:
@@ -132,9 +134,7 @@ class Situation(Trigger[SituationState]):
         if old_id in self._meeting:
             self._meeting[new_id] = self._meeting.pop(old_id)
         for members in (self._in_trouble, self.state.armed):
-            if old_id in members:
-                members.remove(old_id)
-                members.add(new_id)
+            rename_member(members, old_id, new_id)
         if self._joint:
             self._joint.rename(old_id, new_id)
 
@@ -196,7 +196,7 @@ class Situation(Trigger[SituationState]):
             if sight.level is Level.MET:
                 self._carry_on(key, now)
             return
-        if has_fired:
+        if has_fired or self._owner.alert_of(key):
             self._log(key, "the situation has ended")
             self._owner.resolve(replace(self._match(key, sight, now, origin), chain=()), now)
 
@@ -252,6 +252,7 @@ class Situation(Trigger[SituationState]):
             self._begin(key, now.steady, self._match(key, sight, now, origin))
             if self.subscription.for_seconds:
                 self._log(key, f"no match: {Reason.HOLD_STARTED}")
+                self._owner.resume(key)
 
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
         is_met = self._whole is Level.MET if key == WHOLE else key in self._meeting
