@@ -99,7 +99,7 @@ async def test_entity_that_came_up_unwatched_alerts_at_its_first_change(home):
     assert home.received == [TEXT]
 
 
-async def test_a_message_that_a_slow_restart_outdates_blames_no_target(home, frozen, caplog):
+async def test_what_start_up_finds_has_the_last_word_and_no_target_is_blamed(home, frozen, caplog):
     await home.start_watching(notifyResolved=True)
     home.set_phone("hangs")
     await open_door(home, 1)
@@ -113,5 +113,6 @@ async def test_a_message_that_a_slow_restart_outdates_blames_no_target(home, fro
     await home.wait(5)
 
     outcomes = [entry["delivery"]["notify.phone"] for entry in home.inbox]
-    assert outcomes == ["failed: it was out of date by its turn", "sent"]
+    assert outcomes[1:] == ["failed: it was out of date by its turn", "sent"]
+    assert home.received[-1].startswith("door changed from off to on at 20:01.")
     assert "could not be reached" not in caplog.text

@@ -12,7 +12,7 @@ from contextlib import suppress
 import time
 from typing import NamedTuple
 
-from homeassistant.core import CALLBACK_TYPE, CoreState, HomeAssistant, callback
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.start import async_at_started
 
@@ -97,7 +97,7 @@ class Pipeline:
         self._under_way: dict[Notification, asyncio.Task[None] | None] = {}
         # By subscription id: for its latest message, an event for having left each stage.
         self._latest: dict[str, list[asyncio.Event]] = {}
-        self._restored: deque[Notification] = deque()
+        self._restored: list[Notification] = []
         self._unstarted: deque[Notification] = deque()
         self._next_start: asyncio.Handle | None = None
         self._taking_back: set[asyncio.Task[None]] = set()
@@ -109,7 +109,7 @@ class Pipeline:
         self._checkpoint.restore(self._restore)
         self._checkpoint.add_part(self._as_stored)
         self._mute_suspended()
-        self._restored = deque(self._under_way)
+        self._restored = list(self._under_way)
         self._on_close = [
             *await self._sidebar.async_start(),
             self._store.async_add_listener(self._mute_suspended),
@@ -141,9 +141,8 @@ class Pipeline:
 
     def send(self, message: Message) -> None:
         """Start sending a message."""
-        # Home Assistant is running a moment before it says so, and the older messages go first.
-        if self._hass.state is CoreState.running:
-            self._resume(self._hass)
+        # The last run's messages would otherwise have the last word.
+        self._resume(self._hass, message.subscription.id)
         self._start_soon(Notification.of(message, self._routing.targets_of(message.subscription)))
         self._checkpoint.save_soon()
 
@@ -175,9 +174,13 @@ class Pipeline:
                 self._checkpoint.save_soon()
 
     @callback
-    def _resume(self, _hass: HomeAssistant) -> None:
-        while self._restored:
-            if (notification := self._restored.popleft()) in self._under_way:
+    def _resume(self, _hass: HomeAssistant, only_of: str | None = None) -> None:
+        """Start the last run's messages, or those of one subscription."""
+        restored, self._restored = self._restored, []
+        for notification in restored:
+            if only_of not in (None, notification.subscription.id):
+                self._restored.append(notification)
+            elif notification in self._under_way:
                 self._start_soon(notification)
 
     def _start_soon(self, notification: Notification) -> None:
