@@ -5,6 +5,7 @@ import voluptuous as vol
 
 from custom_components.ha_claude_mcp.subscriptions.validators import stored_condition
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.core import Context
 from homeassistant.helpers import area_registry as ar, entity_registry as er
 from tests.maintenance.test_fault_issues import issues_after
 from tests.watch import DOOR, notes_of
@@ -192,3 +193,25 @@ async def test_which_entities_make_a_condition_true(watch, hass, condition, name
 
     alerts = watch.entry.runtime_data.supervisor.watches[made].policy.active
     assert [list(alert.match.alongside) for alert in alerts] == names
+
+
+@pytest.mark.parametrize(("operator", "holds"), [("<", True), (">", False)])
+async def test_the_reply_and_the_watch_agree_on_a_thermostats_unit(watch, operator, holds):
+    await watch.set("climate.hall", "heat", current_temperature=21)
+
+    condition = f"sensor.t2{operator}climate.hall.current_temperature"
+    reply = await watch.create(to_state="off", mode="while", only_if=[condition])
+    await watch.settle()
+
+    assert ("already holds" in notes_of(reply)) == holds
+    assert bool(watch.messages) == holds
+
+
+async def test_an_event_is_by_whoever_fired_it(watch, hass, hass_admin_user):
+    await watch.set("person.anna", "home", friendly_name="Anna", user_id=hass_admin_user.id)
+    await watch.create(None, event_type="doorbell", only_if=["class:window=off"])
+
+    hass.bus.async_fire("doorbell", context=Context(user_id=hass_admin_user.id))
+    await watch.settle()
+
+    assert " By Anna." in watch.messages[0]

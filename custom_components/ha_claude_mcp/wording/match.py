@@ -12,7 +12,7 @@ from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
-from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, is_press
+from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_press
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
@@ -66,8 +66,8 @@ class MatchText:
         if match.cause is None:
             return self.what_happened()
         has_changed = match.old is not None and match.old != match.new
-        has_parts = self._subscription.mode != "change" and bool(match.alongside or match.listed)
-        if has_parts and not has_changed:
+        is_situation = self._subscription.kind is Kind.SITUATION
+        if is_situation and (match.alongside or match.listed) and not has_changed:
             return self.what_happened() + say("cause.last_change_by", who=_doers(match.cause))
         return self.what_happened(say("cause.by", who=_doers(match.cause)))
 
