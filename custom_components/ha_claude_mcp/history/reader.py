@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property, partial
+import math
 
 from homeassistant.util import dt as dt_util
 
@@ -321,7 +322,7 @@ class HistoryReader:
 
     def _main_layout(self, source: Source, min_seconds: float = 0) -> Layout:
         period = self.query.period
-        if period == "auto":
+        if period == "auto" and min_seconds < math.inf:
             return self._calendar_layout(
                 source, max_buckets=MAX_AUTO_BUCKETS, min_seconds=min_seconds
             )

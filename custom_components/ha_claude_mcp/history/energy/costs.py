@@ -175,6 +175,8 @@ class Costs:
 
     def _flows_of(self, item_id: str) -> list[Flow]:
         """Return the flows that make up a meter's cost, or none if it has no readable cost."""
+        if item_id not in self._roles and item_id not in _ROLES_OF_METERS:
+            return []
         settings, has_cost = self._settings, self._sources.has_cost
         if roles := _ROLES_OF_METERS.get(item_id):
             main = settings.flows_of(roles[0])

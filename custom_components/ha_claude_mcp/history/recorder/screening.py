@@ -88,7 +88,9 @@ def read_edge(
     budget: Budget, ids: Collection[str], start: float, end: float
 ) -> Iterator[tuple[str, list[float] | None]]:
     """Yield the numbers of each sensor that changed in a short time, or None for too many."""
-    for reader in read_together(budget, ids, start, end) if start < end else ():
+    if start >= end:
+        return
+    for reader in read_together(budget, ids, start, end, with_openings=False):
         states = chain.from_iterable(batch.states for batch in reader.changes(start, end))
         values = list(map(to_number, islice(states, MOST_EDGE_ROWS)))
         numbers = [value for value in values if value is not None]

@@ -63,6 +63,8 @@ class Head:
     rest_from: float
     # If so, these are all rows. If not, they are the changes of state.
     has_attributes: bool
+    # The row in force before them, if that has been looked for.
+    is_opening_known: bool = False
     opening: Row | None = None
     # The recorder's ids of the opening row's attributes, and of each change's.
     opening_attributes_id: int | None = None
@@ -86,7 +88,8 @@ class StatesReader:
         self._last_states: dict[float, str] = {}
         if head:
             self._metadata_id = head.number
-            self._before[head.start] = head.opening
+            if head.is_opening_known:
+                self._before[head.start] = head.opening
             if not head.has_attributes:
                 self._first_slice = (head.start, head.end, head.rows, head.rest_from)
 

@@ -45,6 +45,7 @@ def read_together(
     end: float,
     *,
     attributes: bool = False,
+    with_openings: bool = True,
 ) -> Iterator[StatesReader]:
     """Yield a reader for each entity that has rows in [start, end), with its first rows read."""
     for some_ids in batched(entity_ids, IDS_PER_QUERY, strict=False):
@@ -52,7 +53,8 @@ def read_together(
         while pending:
             heads = _read_heads(budget, pending, start, end, attributes=attributes)
             found = [head for head in heads if head.rows.times or head.rest_from < end]
-            _add_openings(budget, found, start, attributes=attributes)
+            if with_openings:
+                _add_openings(budget, found, start, attributes=attributes)
             for head in found:
                 yield StatesReader(budget, pending[head.number], head=head)
             for head in heads:
@@ -167,6 +169,8 @@ def _add_openings(budget: Budget, heads: list[Head], start: float, *, attributes
     if not (by_number := {head.number: head for head in heads}):
         return
     rows = fetch(budget, _last_rows_of_many(attributes), ids=list(by_number), end=on_tick(start))
+    for head in heads:
+        head.is_opening_known = True
     for number, attributes_id, state, *text in rows:
         head = by_number[number]
         head.opening = Row(state or "", decode_attributes(text)[0] if text else {})

@@ -348,7 +348,8 @@ def _details_entry(
     if rows and rows.has_dropped_attributes:
         notes.append("The largest attributes were left out of rows that were too long.")
     # The stream of rows holds a slice of the database, so it is not kept.
-    return Entry(history=replace(history, rows=None), body=body, notes=notes, rows=rows)
+    kept = history if history.rows is None else replace(history, rows=None)
+    return Entry(history=kept, body=body, notes=notes, rows=rows)
 
 
 def _compared(history: EntityHistory, comparison: Comparison) -> Reply:
