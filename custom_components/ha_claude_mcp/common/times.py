@@ -1,6 +1,7 @@
 """Reading and writing moments in the home's time zone."""
 
 from datetime import date, datetime, timedelta, tzinfo
+from functools import lru_cache
 import re
 
 from .calendar_words import STEPS, add_months, period_start, weekday_dates
@@ -92,6 +93,8 @@ def parse_span(text: str) -> tuple[float, int, int] | None:
     return float(span[1]), _UNIT_SECONDS.get(span[2], 0), _UNIT_MONTHS.get(span[2], 0)
 
 
+# The buckets of many entities begin at the same moments.
+@lru_cache(maxsize=512)
 def local_iso(moment: float, zone: tzinfo) -> str:
     """Write a moment as local time with its offset, to the second."""
     return datetime.fromtimestamp(moment, zone).isoformat(timespec="seconds")

@@ -382,9 +382,9 @@ def _results(
 def written(results: Results, window: Window) -> Reply:
     """Return figures as a reply shows them: nested by their paths, with times in the home's."""
     reply: Reply = {}
-    for (*parents, key), (value, quantity, _, _) in results.items():
+    for path, (value, quantity, _, _) in results.items():
         place = reply
-        for parent in parents:
+        for parent in path[:-1]:
             place = place.setdefault(parent, {})
-        place[key] = window.iso(value) if value and quantity is _TIME else value
+        place[path[-1]] = window.iso(value) if value and quantity is _TIME else value
     return reply

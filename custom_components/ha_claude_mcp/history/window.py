@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 import math
 
+from ..common.clock import DAY
 from ..common.errors import RefusedError
 from ..common.text import Text
 from ..common.times import local_iso, parse_time
 
 TICK = 1e-6
 FIVE_MINUTES = 300
-HOUR = 3600
-DAY = 24 * HOUR
 DEFAULT_SECONDS = DAY
 
 

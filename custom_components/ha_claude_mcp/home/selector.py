@@ -33,7 +33,7 @@ class _Patterns:
         # which can stall the event loop for most of a second.
         return (
             entity_id.startswith(self._prefixes)
-            and any(fragment in entity_id for fragment in self._fragments)
+            and any(map(entity_id.__contains__, self._fragments))
             and self._regex.match(entity_id) is not None
         )
 

@@ -60,7 +60,7 @@ async def test_together_or_alone_the_answers_are_the_same(
 
 async def test_many_entities_take_few_queries(past, mcp, recorder_mock):
     first = at(FIRST)
-    for index in range(33):
+    for index in range(65):
         rows = [(first + hour * HOUR, hour) for hour in range(0, 24, 4)]
         await past.write(f"sensor.room_{index}", rows, unit_of_measurement="W")
 
@@ -68,8 +68,8 @@ async def test_many_entities_take_few_queries(past, mcp, recorder_mock):
         reply = await mcp.history("sensor.room_*", **between(*WINDOW))
 
     assert {entry["summary"]["max"] for entry in reply["entities"].values()} == {16}
-    assert len(reply["entities"]) == 33
-    # Two for a group of 32. The last is alone, and needs two more for its extremes.
+    assert len(reply["entities"]) == 65
+    # Two for a group of 64. The last is alone, and needs two more for its extremes.
     assert len(statements) == 2 + 4
 
 

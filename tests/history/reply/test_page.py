@@ -33,6 +33,18 @@ async def test_many_entities_get_coarser_buckets_and_then_none(past, mcp):
     assert "left out" in notes_of(await mcp.history("sensor.*"))
 
 
+async def test_the_last_page_of_many_entities_has_only_summaries_too(past, mcp):
+    for number in range(90):
+        await past.write(f"sensor.s{number:02}", [("08:00", 1), ("09:00", 2)])
+
+    _, last = await pages_of(mcp, "sensor.*")
+
+    assert {key for entity in last["entities"].values() for key in entity} == {
+        *("name", "source", "covered_from", "summary")
+    }
+    assert "set period" in notes_of(last)
+
+
 async def test_many_items_with_short_entries_leave_room_for_buckets(hass, past, busy, mcp):
     for number in range(85):
         hass.states.async_set(f"sensor.n{number:02}", 1)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import override
 
+from ...common.clock import HOUR
 from ..models import MeterSummary, MeterValues, SuspectReset, UndeclaredResets
 from ..records import StatisticsSpan
-from ..window import HOUR
 from .bucketer import SignalAggregator
 from .steps import RESET_SHARE, Steps
 

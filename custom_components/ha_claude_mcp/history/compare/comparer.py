@@ -6,6 +6,7 @@ from statistics import median
 import time
 from typing import Any, Protocol, Self
 
+from ...common.clock import DAY
 from ...common.errors import RefusedError
 from ..aggregate.periods import HABIT_LABELS
 from ..caveats import Caveat
@@ -29,7 +30,7 @@ from ..models import (
 from ..problems import Problem
 from ..recorder.executor import Budget
 from ..records import Stretch
-from ..window import DAY, Window
+from ..window import Window
 from .difference import around
 from .likeness import (
     FEWEST_SAMPLES,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median
 
+from ...common.clock import DAY
 from ..caveats import Caveat
 from ..figures import significant
 from ..models import (
@@ -17,7 +18,7 @@ from ..models import (
     Sample,
 )
 from ..records import Stretch
-from ..window import DAY, Window
+from ..window import Window
 
 # With fewer, one odd day would move the median.
 FEWEST_SAMPLES = 3

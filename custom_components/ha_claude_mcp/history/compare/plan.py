@@ -7,11 +7,12 @@ import re
 from typing import Literal
 
 from ...common.calendar_words import add_months
+from ...common.clock import DAY
 from ...common.errors import RefusedError, quote
 from ...common.text import Text
 from ...common.times import parse_span
 from ..models import Basis, Query
-from ..window import DAY, Window, on_tick
+from ..window import Window, on_tick
 
 _SHORTEST_MONTH = timedelta(days=28)
 _NAMED_SIZES = {

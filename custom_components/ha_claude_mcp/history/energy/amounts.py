@@ -10,6 +10,7 @@ import re
 
 from homeassistant.util import dt as dt_util
 
+from ...common.clock import DAY, HOUR
 from ...home.units import conversion
 from ..aggregate.mask import Mask
 from ..aggregate.periods import PeriodLayout, bucket_of
@@ -22,7 +23,7 @@ from ..signal import Signal
 from ..sources.base import Source, add_up
 from ..sources.entity import RecordedEntity
 from ..sources.recorded import read_entity
-from ..window import DAY, HOUR, Window, tick_after
+from ..window import Window, tick_after
 from .prices import BORROW_DAYS, Prices, Tariff, grid_prices
 from .settings import EnergySettings, Flow, Role
 

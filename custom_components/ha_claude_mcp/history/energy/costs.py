@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 import math
 
+from ...common.clock import HOUR
 from ...common.internals import Feature, FeatureError
 from ..aggregate.bucketer import MAX_CELLS
 from ..aggregate.mask import Mask
@@ -16,7 +17,7 @@ from ..models import Cost, EntityHistory, Series
 from ..recorder.executor import Budget
 from ..records import Stretch
 from ..signal import Signal
-from ..window import FIVE_MINUTES, HOUR, Window
+from ..window import FIVE_MINUTES, Window
 from .amounts import Amounts, Cells, CostSources, hour_of, used_by_cell
 from .prices import Prices
 from .settings import HOME, EnergySettings, Flow, Role

@@ -9,11 +9,12 @@ import math
 from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
+from ...common.clock import DAY, HOUR
 from ..aggregate.meter import MeterAggregator
 from ..models import SourceCoverage
 from ..recorder.statistics import StatisticsReader
 from ..records import StatisticsSpan, Stretch
-from ..window import DAY, FIVE_MINUTES, HOUR
+from ..window import FIVE_MINUTES
 from .settings import Role
 
 

@@ -11,6 +11,7 @@ from typing import override
 from homeassistant.const import UnitOfEnergy, UnitOfVolume
 from homeassistant.util import dt as dt_util
 
+from ...common.clock import DAY, HOUR
 from ...common.text import listed
 from ...home.catalog import Catalog
 from ...home.units import unit_in
@@ -27,7 +28,7 @@ from ..recorder.statistics import StatisticsReader, read_metadata
 from ..records import StatisticsSpan
 from ..signal import Signal
 from ..sources.base import Piece, Source, Span
-from ..window import DAY, FIVE_MINUTES, HOUR, TICK, Window
+from ..window import FIVE_MINUTES, TICK, Window
 from .flows import FlowReader, FlowStep, in_minutes, read_steps
 from .settings import BATTERY, HOME, METERS, EnergySettings, Role
 

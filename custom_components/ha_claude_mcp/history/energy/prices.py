@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 import math
 
-from ..window import DAY
+from ...common.clock import DAY
 
 # An hour with no import borrows its price from no further away.
 BORROW_DAYS = 7

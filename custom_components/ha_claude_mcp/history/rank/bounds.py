@@ -5,8 +5,8 @@ from itertools import pairwise
 import math
 from typing import NamedTuple
 
+from ...common.clock import HOUR
 from ..recorder.screening import Sketch
-from ..window import HOUR
 
 # Figures are ranked as they are shown, to six digits.
 _ROUNDING = 2e-5

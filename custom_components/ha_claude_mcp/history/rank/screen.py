@@ -4,6 +4,7 @@ from collections.abc import Iterator
 import math
 from typing import NamedTuple
 
+from ...common.clock import HOUR
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
 from ...home.units import conversion, same_unit, unit_in
@@ -14,7 +15,7 @@ from ..recorder.executor import Budget
 from ..recorder.runs import RESTART_SECONDS, Runs
 from ..recorder.screening import Sketch, inner_hours, read_edge, read_gap_seconds, read_sketches
 from ..signal import kind_of_state
-from ..window import HOUR, Window
+from ..window import Window
 from .bounds import (
     UNBOUNDED,
     Bounds,

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, func, or_, select
 from sqlalchemy.orm import aliased
 
+from ...common.clock import HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...common.validators import to_number
-from ..window import HOUR, Window
+from ..window import Window
 from .database import IDS_PER_QUERY, fetch, read_metadata_ids
 from .executor import Budget
 from .states import GAPS

@@ -10,11 +10,12 @@ from sqlalchemy import Select, bindparam, select
 
 from homeassistant.core import valid_entity_id
 
+from ...common.clock import HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
 from ..models import Kind
 from ..records import StatisticsSpan
-from ..window import HOUR, to_datetime
+from ..window import to_datetime
 from .database import fetch
 from .executor import Budget
 

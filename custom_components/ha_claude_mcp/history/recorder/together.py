@@ -31,8 +31,10 @@ with core_imports(Feature.HISTORY):
     from homeassistant.components.recorder.db_schema import States, StatesMeta
 
 ROWS_PER_QUERY = 6000
+# With no other window's rows to hold, a query may be so many times larger.
+_ALONE = 3
 _ROWS_WITH_ATTRIBUTES = 500
-ENTITIES_AHEAD = 32
+ENTITIES_AHEAD = 64
 _METADATA_AHEAD = 64
 # A typical day is made of at most 14 earlier ones.
 _MOST_WINDOWS = 16
@@ -48,10 +50,11 @@ def read_together(
     with_openings: bool = True,
 ) -> Iterator[StatesReader]:
     """Yield a reader for each entity that has rows in [start, end), with its first rows read."""
+    limit = _ROWS_WITH_ATTRIBUTES if attributes else ROWS_PER_QUERY
     for some_ids in batched(entity_ids, IDS_PER_QUERY, strict=False):
         pending = {number: key for key, number in read_metadata_ids(budget, some_ids).items()}
         while pending:
-            heads = _read_heads(budget, pending, start, end, attributes=attributes)
+            heads = _read_heads(budget, pending, start, end, limit=limit, attributes=attributes)
             found = [head for head in heads if head.rows.times or head.rest_from < end]
             if with_openings:
                 _add_openings(budget, found, start, attributes=attributes)
@@ -110,10 +113,11 @@ class ReadAhead:
         """Return the heads of a group: those that are held, and as many more as one query gives."""
         kept = {key: held[key] for key in group if key in held}
         missing = [key for key in group if key not in held]
-        if len(missing) < 2 or sum(len(head.rows.times) for head in kept.values()) > ROWS_PER_QUERY:
+        limit = ROWS_PER_QUERY * (_ALONE if len(self._windows) == 1 else 1)
+        if len(missing) < 2 or sum(len(head.rows.times) for head in kept.values()) > limit:
             return kept
         ids = {number: key for key, number in read_metadata_ids(self._budget, missing).items()}
-        heads = _read_heads(self._budget, ids, start, end, attributes=False)
+        heads = _read_heads(self._budget, ids, start, end, limit=limit)
         _add_openings(self._budget, heads, start, attributes=True)
         return kept | {ids[head.number]: head for head in heads}
 
@@ -129,10 +133,15 @@ class ReadAhead:
 
 
 def _read_heads(
-    budget: Budget, numbers: Collection[int], start: float, end: float, *, attributes: bool
+    budget: Budget,
+    numbers: Collection[int],
+    start: float,
+    end: float,
+    *,
+    limit: int,
+    attributes: bool = False,
 ) -> list[Head]:
     """Return the heads that one query gives. Unless there are no entities, that is at least one."""
-    limit = _ROWS_WITH_ATTRIBUTES if attributes else ROWS_PER_QUERY
     wanted = sorted(numbers)
     statement = _rows_of_many(attributes)
     *columns, attributes_ids, owners = fetch_columns(

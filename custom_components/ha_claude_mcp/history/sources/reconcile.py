@@ -10,12 +10,13 @@ from itertools import chain
 import math
 from typing import override
 
+from ...common.clock import DAY, HOUR
 from ..aggregate.steps import Steps
 from ..models import Kind, Query
 from ..recorder.statistics import StatisticsReader
 from ..records import StatisticsSpan
 from ..signal import Readings, Signal
-from ..window import DAY, FIVE_MINUTES, HOUR
+from ..window import FIVE_MINUTES
 from .base import Changes, Correction, End, Opening, Piece, Source, Span, Wrapper
 from .entity import RecordedEntity
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import override
 
+from ...common.clock import HOUR
 from ...home.conditions import Threshold
 from ...home.units import conversion
 from ..caveats import Caveat, Caveats
@@ -12,7 +13,7 @@ from ..models import Kind, Query
 from ..recorder.statistics import StatisticsReader
 from ..records import StatisticsSpan, Stretch
 from ..signal import Readings, Signal
-from ..window import FIVE_MINUTES, HOUR
+from ..window import FIVE_MINUTES
 from .base import Changes, InForce, Joined, Opening, Piece, Source, Span, Wrapper
 from .entity import RecordedEntity, has_other_unit
 from .reconcile import Reconciled

@@ -97,10 +97,11 @@ def build_page(
     if reader.is_recorder_behind:
         notes = [*notes, RECORDER_BEHIND]
     room -= size_of(notes)
-    if not position.summarised and _summaries_may_fill(reader, lineup, items, room):
+    if not position.summarised and _summaries_may_fill(reader, lineup, room):
         builder = _PageBuilder(reader, lineup, room, is_brief=True)
         builder.summarise(items)
-        if builder.is_full:
+        # The last page of many entities is like the others, though it has room.
+        if builder.is_full or position.entity:
             return builder.finish(opening_notes=notes)
         # They left room for rows or buckets after all.
         reader = reader.asking(reader.query)
@@ -112,11 +113,9 @@ def build_page(
     return builder.finish(opening_notes=notes)
 
 
-def _summaries_may_fill(
-    reader: HistoryReader, lineup: Lineup, items: list[Target | Problem], room: int
-) -> bool:
+def _summaries_may_fill(reader: HistoryReader, lineup: Lineup, room: int) -> bool:
     """Tell whether period=auto will probably find no room for rows or buckets."""
-    count = sum(isinstance(item, Target) for item in items)
+    count = sum(isinstance(item, Target) for item in lineup.items)
     is_crowded = count * (_SHORT_SUMMARY_SIZE + _LEAST_DETAILS_SIZE) > room
     # A ranking has read its entities already.
     return is_crowded and reader.query.period == "auto" and not lineup.is_ranked
@@ -150,7 +149,7 @@ class _PageBuilder:
     def __init__(
         self, reader: HistoryReader, lineup: Lineup, room: int, *, is_brief: bool = False
     ) -> None:
-        # A brief page prepares no rows or buckets, so it holds only if it ends up full.
+        # A brief page prepares no rows or buckets.
         self._is_brief = is_brief
         if is_brief:
             reader.min_bucket_seconds = math.inf

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
+from ....common.clock import DAY, HOUR
 from ....home.conditions import GAP_STATES
 from ....home.things import thing_of
 from ...recorder.together import read_together
-from ...window import DAY, HOUR
 from .silence import MOTION_CLASSES
 from .survey import (
     LEAST_DAYS,

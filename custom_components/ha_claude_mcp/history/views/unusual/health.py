@@ -8,12 +8,12 @@ from operator import itemgetter
 
 from homeassistant.const import PERCENTAGE, STATE_UNAVAILABLE
 
+from ....common.clock import DAY
 from ....common.validators import to_number
 from ....home.conditions import GAP_STATES
 from ....home.states import says_low
 from ....home.things import thing_of
 from ...recorder.present import Change, read_since, unconfirmed_since
-from ...window import DAY
 from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 # Less is a drop-out or a restart.

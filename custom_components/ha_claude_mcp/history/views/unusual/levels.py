@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from homeassistant.const import STATE_UNAVAILABLE, UnitOfTemperature
 
+from ....common.clock import HOUR
 from ....home.units import conversion
 from ...recorder.statistics import Hours, Statistic, find_statistics, read_hours
-from ...window import HOUR
 from .level_rules import (
     LEAST_HOURS,
     LEAST_KNOWN_DAYS,

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from homeassistant.const import PERCENTAGE, STATE_OFF
 
+from ....common.clock import DAY, HOUR
 from ....common.validators import to_number
 from ...recorder.runs import Runs
 from ...recorder.states import StatesReader
-from ...window import DAY, HOUR
 from .survey import Finding, FindingKind, Measure, Spell, Subject, Survey, spells_by_depth
 
 LEAST_SECONDS = 3 * HOUR

@@ -9,6 +9,7 @@ from typing import Any
 
 from homeassistant.core import State
 
+from ....common.clock import DAY
 from ....home.conditions import GAP_STATES
 from ....home.items import Facet
 from ....home.listing import Group, Listing
@@ -16,7 +17,7 @@ from ....home.units import unit_in
 from ...recorder.executor import Budget
 from ...recorder.present import Change, RecentStates
 from ...records import Stretch, seconds_within
-from ...window import DAY, Window
+from ...window import Window
 
 # Of states, which the recorder keeps for only a week or ten days.
 LEAST_DAYS = 5

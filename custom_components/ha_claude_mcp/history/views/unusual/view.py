@@ -10,6 +10,7 @@ from homeassistant.core import State
 from homeassistant.helpers import entity_registry as er
 from homeassistant.util import dt as dt_util
 
+from ....common.clock import DAY
 from ....common.internals import FeatureError
 from ....common.text import listed
 from ....common.validators import to_number
@@ -29,7 +30,7 @@ from ...recorder.executor import RECORDER_BEHIND
 from ...recorder.present import Ends, RecentStates
 from ...recorder.runs import Runs
 from ...records import seconds_within
-from ...window import DAY, Window, to_datetime
+from ...window import Window, to_datetime
 from ..base import (
     WINDOW_ARGUMENTS,
     CellType,
