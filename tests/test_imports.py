@@ -1,6 +1,7 @@
 """Imports run one way."""
 
 import ast
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -32,6 +33,7 @@ MAY_IMPORT = {
 }
 
 
+@cache
 def imports_by_module():
     graph = {}
     for path in PACKAGE.rglob("*.py"):

@@ -182,4 +182,17 @@ async def test_entity_that_was_hidden_meanwhile_does_not_reach_the_model(watch, 
     await watch.reload()
     await watch.wait(60)
 
-    assert (len(watch.messages), len(model.prompts), await watch.inbox()) == (2, 1, [])
+    assert (len(watch.messages), len(model.prompts), await watch.inbox()) == (1, 1, [])
+
+
+async def test_nor_does_one_whose_message_was_being_written(watch, hass, model, door):
+    model.script = ["hang"]
+    await watch.create()
+    await door("on")
+    async_expose_entity(hass, "conversation", DOOR, False)
+    hass.config_entries.async_update_entry(watch.entry, options=WITH_MODEL | {"exposed_only": True})
+
+    await watch.reload()
+    await watch.wait(60)
+
+    assert (len(watch.messages), len(model.prompts), await watch.inbox()) == (1, 1, [])

@@ -424,3 +424,78 @@ async def test_an_alert_that_was_resumed_is_closed_when_it_leaves_the_filter(wat
     await watch.set(DOOR, "off")
     await watch.wait(600, step=50)
     assert "reminder" not in stages(watch)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"entity_filter": "domain:person", "to_state": "not_home", "mode": "all"},
+        {"to_state": "on", "mode": "while", "only_if": "domain:person!=home"},
+    ],
+    ids=["all", "only_if"],
+)
+@pytest.mark.parametrize("how", ["stop", "crash", "while off", "edit"])
+async def test_a_person_who_drops_out_has_not_left(watch, power, arguments, how):
+    await watch.set("person.anna", "home")
+    await watch.set("person.ben", "not_home")
+    await watch.set(DOOR, "on")
+    key = await watch.subscribe(**arguments)
+    await watch.wait(120, step=30)
+    if how != "while off":
+        await watch.set("person.anna", "unavailable")
+        await watch.wait(300, step=60)
+    if how == "edit":
+        await watch.mcp.manage("update", id=key, for_seconds=10)
+    else:
+        await (power.crash() if how == "crash" else power.stop())
+        await watch.set("person.anna", "unavailable")
+        await power.start()
+    await watch.wait(180, step=30)
+    assert watch.messages == []
+
+    await watch.set("person.anna", "not_home")
+    await watch.wait(30)
+    assert len(watch.messages) == 1
+
+
+async def test_a_last_report_while_the_clock_is_ahead_delays_no_silence(watch, monkeypatch):
+    await watch.set("sensor.freezer", -18)
+    await watch.subscribe("sensor.freezer", event_type="entity_silent", for_seconds=600)
+    await watch.wait(100)
+    move = set_clock(monkeypatch)
+    move(2 * 86400)
+    watch.hass.states.async_set("sensor.freezer", "-19")
+    await spin(watch)
+    move(0)
+    await watch.wait(1200, step=100)
+    assert len(watch.messages) == 1
+
+
+@pytest.mark.parametrize("options", [{"exposed_only": True}])
+@pytest.mark.parametrize(
+    ("arguments", "data", "messages"),
+    [
+        ({"entity_filter": LEAK, "event_type": "knock"}, {"entity_id": LEAK}, 0),
+        ({"entity_filter": None, "event_type": "knock"}, {"about": LEAK}, 1),
+        ({"entity_filter": None, "event_type": "knock", "only_if": "class:moisture=on"}, {}, 1),
+        ({"entity_filter": LEAK, "to_state": "on", "mode": "all"}, {}, 0),
+        ({"entity_filter": LEAK, "to_state": "on", "at": "12:05"}, {}, 0),
+    ],
+    ids=["event", "its data", "only_if", "all", "check"],
+)
+async def test_a_held_message_names_nothing_that_is_hidden_by_then(
+    hass, watch, arguments, data, messages
+):
+    async_expose_entity(hass, "conversation", LEAK, True)
+    await watch.set(LEAK, "off", **WET)
+    key = await watch.subscribe(**arguments)
+    await watch.mcp.manage("snooze", id=key, for_seconds=900)
+    await watch.set(LEAK, "on", **WET)
+    await watch.fire("knock", data)
+    await watch.wait(400, step=100)
+
+    async_expose_entity(hass, "conversation", LEAK, False)
+    await watch.wait(600, step=100)
+
+    assert len(watch.messages) == messages
+    assert "leak" not in " ".join(watch.messages)

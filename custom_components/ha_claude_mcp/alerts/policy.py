@@ -172,7 +172,8 @@ class AlertPolicy:
         tags = [alert.tag for alert in told]
         if any(alert.is_gathered for alert in told) and not self.tagged(self._gathered_tag):
             tags.append(self._gathered_tag)
-        if tags and self.subscription.has_alert_life:
+        # An edit can both end an alert and unset its reminders.
+        if tags and (self.subscription.has_alert_life or any(it.reminders for it in told)):
             self._voice.take_back(tags)
         if closed:
             self._note_change()

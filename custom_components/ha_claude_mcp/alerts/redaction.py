@@ -12,6 +12,7 @@ from homeassistant.core import HomeAssistant, State
 from ..common.errors import clip, encodable
 from ..home.redact import ENTITY_ID, HIDDEN, contains_a_secret, holds_a_secret, scrub
 from .match import Match
+from .message import MatchBatch
 
 # The attributes that matter, by domain and state. A calendar that is off shows its next entry.
 _PARTICULARS = {
@@ -52,6 +53,38 @@ def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bo
     if particulars := particulars_of(state, match.new):
         match = replace(match, details=match.details | particulars)
     return without_secrets(hass, match)
+
+
+def without_hidden(match: Match, is_hidden: Callable[[str], bool]) -> Match | None:
+    """Return a match without the entities that have been hidden since, if anything is left."""
+    about = [match.entity_id, *(match.briefing.about if match.briefing else ())]
+    listed = {key: value for key, value in match.listed.items() if not is_hidden(key)}
+    if any(map(is_hidden, filter(None, about))) or (match.listed and not listed):
+        return None
+    names_one = match.cause and any(map(is_hidden, match.cause.entity_ids.values()))
+    return replace(
+        match,
+        listed=listed,
+        alongside={key: value for key, value in match.alongside.items() if not is_hidden(key)},
+        details={
+            key: text
+            for key, text in match.details.items()
+            if not any(map(is_hidden, ENTITY_ID.findall(text)))
+        },
+        cause=None if names_one else match.cause,
+    )
+
+
+def batch_without_hidden(batch: MatchBatch, is_hidden: Callable[[str], bool]) -> MatchBatch | None:
+    """Return the same of a message's matches."""
+    items, count = [], batch.count
+    for item in batch.items:
+        if match := without_hidden(item.match, is_hidden):
+            items.append(replace(item, match=match))
+        else:
+            count -= item.count
+    others = [key for key in batch.others if not is_hidden(key)]
+    return replace(batch, items=items, count=count, others=others) if items else None
 
 
 def without_secrets(hass: HomeAssistant, match: Match) -> Match:

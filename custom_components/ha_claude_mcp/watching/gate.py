@@ -151,11 +151,14 @@ class Side:
     def observe(self, observation: Observation) -> None:
         """Take an observation."""
         reader = ValueReader(self.operand.attribute, self.home.temperature_unit)
-        value = reader.of_reading(observation.entity_id, observation.new)
+        entity_id = observation.entity_id
+        value = reader.of_reading(entity_id, observation.new)
         if not self.is_left:
             self.state.set_right(value)
         elif self.operand.entity_id or not observation.is_secret:
-            self.state.set_left(observation.entity_id, value)
+            if observation.has_dropped_out_unseen:
+                self.state.set_left(entity_id, reader.of_reading(entity_id, observation.old))
+            self.state.set_left(entity_id, value)
 
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected."""

@@ -10,7 +10,7 @@ from ..common.clock import Moment
 from ..home.cause import Cause
 from ..home.selector import Selector
 from ..home.traits import Traits
-from ..home.values import Reading, is_secret_in
+from ..home.values import Reading, is_gap, is_secret_in
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 
@@ -64,6 +64,12 @@ class Observation:
     def is_secret(self) -> bool:
         """Tell whether the value is a password or a code."""
         return is_secret_in(self.entity_id, self.new, self.old, self.before_gap)
+
+    @property
+    def has_dropped_out_unseen(self) -> bool:
+        """Tell whether it had a value in the last run, and is still there but has none."""
+        is_away = self.new is not None and is_gap(self.new)
+        return self.origin.is_unseen and is_away and not is_gap(self.old)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -76,6 +76,9 @@ class Reports:
             report.read(state, may_be_restored=may_be_restored or self.unheard_since is not None)
         elif state:
             report = self.by_entity[entity_id] = Report.first(state)
+        if report and self.unheard_since is None and entity_id not in self.awaited:
+            # It may have come while the clock was ahead. At a start, the clock may be behind.
+            report.at = min(report.at, time.time())
         return report
 
     def note_change(self, entity_id: str, old: State | None) -> None:

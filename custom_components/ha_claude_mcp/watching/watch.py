@@ -15,6 +15,7 @@ from ..alerts.health import Health
 from ..alerts.match import Match, Notice
 from ..alerts.message import CountedMatch, MatchBatch, Message, Stage
 from ..alerts.policy import AlertPolicy, PolicyState
+from ..alerts.redaction import batch_without_hidden, without_hidden
 from ..common.checkpoint import Saver
 from ..common.clock import Moment, earliest
 from ..common.codec import DAMAGE, decode, encode
@@ -37,6 +38,8 @@ _LOGGER = logging.getLogger(__name__)
 # A clock that has jumped past `expires_at` may be wrong. It is believed after this long.
 _WRONG_CLOCK_SECONDS = 900
 _CLOCK_LOOK_SECONDS = 30
+# The conditions that say which matches count, and have no part in their words.
+_FILTERS = ("entity_filter", "only_if", "event_data", "between", "days")
 
 
 class Outlet(Protocol):
@@ -283,7 +286,7 @@ class Watch:
     def close(self, key: str) -> None:
         """End an alert with no all-clear."""
         self.policy.close([key])
-        if key and HIDDEN in self.home.traits(key):
+        if key and self._is_hidden(key):
             self.policy.limiter.withdraw(key)
 
     def alert_of(self, key: str) -> Match | None:
@@ -308,6 +311,10 @@ class Watch:
 
     def say(self, message: Message, *, is_late: bool) -> None:
         """Send a message. One that is late also tells the present."""
+        if is_late:
+            if (batch := batch_without_hidden(message.batch, self._is_hidden)) is None:
+                return
+            message = replace(message, batch=batch)
         if message.stage is Stage.RESOLVED:
             items = [replace(it, match=self._end_as_of_now(it.match)) for it in message.batch.items]
             message = replace(message, batch=replace(message.batch, items=items))
@@ -321,18 +328,18 @@ class Watch:
 
     def as_of_now(self, match: Match) -> Match | None:
         """Return a match without what is no longer so, such as a window that has shut."""
-        reading_of, traits_of = self.home.reading, self.home.traits
-        listed = {key: value for key, value in match.listed.items() if HIDDEN not in traits_of(key)}
+        if (visible := without_hidden(match, self._is_hidden)) is None:
+            return None
+        match, reading_of = visible, self.home.reading
         if match.notice is Notice.OFFLINE:
-            listed = {key: value for key, value in listed.items() if is_gap(reading_of(key))}
+            listed = {key: value for key, value in match.listed.items() if is_gap(reading_of(key))}
             return replace(match, listed=listed) if listed else None
         alongside = {
             key: value
             for key, value in match.alongside.items()
             if (reading := reading_of(key)) and reading.state == value
-            if HIDDEN not in traits_of(key)
         }
-        return replace(match, alongside=alongside, listed=listed)
+        return replace(match, alongside=alongside)
 
     def reminds_from(self, key: str) -> float:
         """Return when a reminder is known to be true. An entity that is not up may be fine."""
@@ -346,7 +353,7 @@ class Watch:
 
     def _with_present(self, item: CountedMatch) -> CountedMatch:
         match, trigger = item.match, self.trigger
-        if match.key and HIDDEN in self.home.traits(match.key):
+        if match.key and self._is_hidden(match.key):
             return replace(item, current=None, has_ended=False)
         current = self._value_now(match)
         if current is not None and state_key(current) == state_key(str(match.new)):
@@ -368,6 +375,9 @@ class Watch:
             return None
         return self.home.redact(replace(match, new=watched_value(self.subscription, reading))).new
 
+    def _is_hidden(self, entity_id: str) -> bool:
+        return HIDDEN in self.home.traits(entity_id)
+
     @property
     def _has_fired(self) -> bool:
         return self._state.fired_as == self.subscription.updated_at
@@ -377,9 +387,8 @@ class Watch:
         if subscription.has_same_conditions(self.subscription):
             return True
         is_snoozed = self.policy.limiter.is_paused(now.steady)
-        return is_snoozed and Trigger.fingerprint(subscription) == Trigger.fingerprint(
-            self.subscription
-        )
+        new, old = (it.fingerprint(without=_FILTERS) for it in (subscription, self.subscription))
+        return is_snoozed and new == old
 
     def _follow_expiry(self, now: Moment) -> None:
         state, expiry = self._state, self.subscription.expiry
@@ -408,9 +417,11 @@ class Watch:
             self.trigger, self._is_restored = restored, True
             self.trusts_last_run = state.knows_last_values
         else:
-            self.trigger = machine(self, machine.state_type())
+            earlier, self.trigger = self.trigger, machine(self, machine.state_type())
             self.trusts_last_run = False
             is_comparable = subscription.event_type == before.event_type
+            if earlier and is_comparable:
+                self.trigger.inherit(earlier)
             keys = [alert.key for alert in self.policy.active]
             self.policy.close(it for it in keys if not (is_comparable and self.trigger.adopt(it)))
         state.conditions, state.trigger = conditions, {}

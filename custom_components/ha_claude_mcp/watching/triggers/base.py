@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 import logging
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 from homeassistant.core import State
 
@@ -52,7 +52,7 @@ class Phase(StrEnum):
     DISARMED = auto()
 
 
-_TIMED_PHASES = (Phase.PENDING, Phase.WAITING)
+TIMED_PHASES = (Phase.PENDING, Phase.WAITING)
 
 
 @dataclass(frozen=True)
@@ -232,6 +232,9 @@ class Trigger[S: TriggerState]:
             self._episodes[key] = Episode(Phase.FIRING)
         return is_possible
 
+    def inherit(self, earlier: Trigger[Any]) -> None:
+        """Keep what the trigger from before an edit knew, and the present values cannot tell."""
+
     def look_again(self) -> None:
         """Forget what was passed over, because more now counts as trouble."""
         for key, episode in list(self._episodes.items()):
@@ -316,7 +319,7 @@ class Trigger[S: TriggerState]:
         """Set the timer by an episode as it is now. One that is overdue is judged again."""
         self._overdue.pop(key, None)
         episode, deadline = self._episodes.get(key), None
-        if episode and episode.began is not None and episode.phase in _TIMED_PHASES:
+        if episode and episode.began is not None and episode.phase in TIMED_PHASES:
             share = 1 if episode.is_saved else _UNSAVED_SHARE
             deadline = episode.began + share * self.subscription.for_seconds
         self._deadlines.set(key, deadline)

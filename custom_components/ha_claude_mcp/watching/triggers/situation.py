@@ -7,20 +7,30 @@ hysteresis, but its gate is judged only when it would fire.
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from homeassistant.core import State
 
 from ...alerts.match import Match
 from ...common.clock import Moment
 from ...common.text import Reader
+from ...common.validators import to_number
 from ...home.values import is_gap
 from ...subscriptions.criteria import Criteria, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gate import may_be_incomplete, rename_member
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner, Phase, Trigger, TriggerState, listing_sample, open_value
+from .base import (
+    TIMED_PHASES,
+    Episode,
+    Owner,
+    Phase,
+    Trigger,
+    TriggerState,
+    listing_sample,
+    open_value,
+)
 from .levels import JointLevel, Level, level_of
 
 # The key of the one situation that is not about a single entity.
@@ -55,12 +65,15 @@ class Situation(Trigger[SituationState]):
         subscription = self.subscription
         self._joint = JointLevel(state.dropped) if subscription.mode == "all" else None
         self._is_whole = self._joint is not None or not subscription.names_a_value
+        self.has_reset = subscription.reset_at is not None
         self._meeting: dict[str, str] = {}
         self._in_trouble: set[str] = set()
         # What has been observed since the last decision.
         self._sights: dict[str, _Sight] = {}
         self._whole = Level.UNKNOWN
         self._is_allowed: bool | None = None
+        # The adopted alerts that the new bound would not have begun, until they are seen past it.
+        self._unearned: set[str] = set()
 
     @classmethod
     def sample(
@@ -95,6 +108,8 @@ class Situation(Trigger[SituationState]):
             if Criteria.of(subscription, entity_id, new).is_trouble(value):
                 self._in_trouble.add(entity_id)
         if self._joint:
+            if observation.has_dropped_out_unseen:
+                self._joint.set(entity_id, level_of(subscription, entity_id, observation.old))
             self._joint.set(entity_id, level)
             return
         old = None if is_gap(observation.old) or observation.is_look else observation.old
@@ -116,7 +131,19 @@ class Situation(Trigger[SituationState]):
         """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
         if is_possible := self._is_whole == (key == WHOLE):
             self._episodes[key] = Episode(Phase.FIRING)
+            if not self._passed_the_bound(self._owner.alert_of(key)):
+                self._unearned.add(key)
         return is_possible
+
+    def inherit(self, earlier: Trigger[Any]) -> None:
+        """Keep the drop-outs, and let a hold that needed arming begin again."""
+        if not isinstance(earlier, Situation):
+            return
+        for key, episode in earlier.state.episodes.items():
+            if earlier.has_reset and episode.phase in TIMED_PHASES:
+                self._arm(key)
+        if self._joint:
+            self.state.dropped.update(earlier.state.dropped)
 
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected."""
@@ -133,7 +160,7 @@ class Situation(Trigger[SituationState]):
         super().rename(old_id, new_id)
         if old_id in self._meeting:
             self._meeting[new_id] = self._meeting.pop(old_id)
-        for members in (self._in_trouble, self.state.armed):
+        for members in (self._in_trouble, self.state.armed, self._unearned):
             rename_member(members, old_id, new_id)
         if self._joint:
             self._joint.rename(old_id, new_id)
@@ -185,8 +212,10 @@ class Situation(Trigger[SituationState]):
                 self._start(key, sight, now, origin)
             return
         has_fired = episode.phase is Phase.FIRING
-        is_spent = has_fired or episode.phase is Phase.DISARMED
-        needs_reset = is_spent and self.subscription.reset_at is not None
+        if sight.level is Level.MET:
+            self._unearned.discard(key)
+        is_spent = (has_fired and key not in self._unearned) or episode.phase is Phase.DISARMED
+        needs_reset = is_spent and self.has_reset
         if sight.level is Level.CLEAR or (not needs_reset and (is_unmet or self._is_barred)):
             self._end(key)
             self._arm(key)
@@ -211,23 +240,29 @@ class Situation(Trigger[SituationState]):
     def _is_rearmed(self, _key: str, _episode: Episode) -> bool:
         return False
 
+    def _passed_the_bound(self, match: Match | None) -> bool:
+        threshold = self.subscription.threshold
+        values = [match.new or "", *match.listed.values()] if match else []
+        numbers = [number for number in map(to_number, values) if number is not None]
+        return threshold is None or all(map(threshold.holds, numbers))
+
     def _needs_arming(self, key: str) -> bool:
         """Tell whether it must have been on the near side. An idle washer has not finished."""
         readings = {item: self._home.reading(item) for item in ([key] if key else self._meeting)}
-        return self.subscription.reset_at is not None and any(
+        return self.has_reset and any(
             Criteria.of(self.subscription, item, reading).is_idle(reading)
             for item, reading in readings.items()
         )
 
     def _arm(self, key: str) -> None:
-        if self.subscription.reset_at is not None and key not in self.state.armed:
+        if self.has_reset and key not in self.state.armed:
             self.state.armed.add(key)
             self._owner.saver.save_soon()
 
     def _arm_by_past(self, observation: Observation) -> bool:
         """Arm an entity that was away at the start, if it was on the near side before that."""
         key, episode = observation.entity_id, self._episodes.get(observation.entity_id)
-        if self.subscription.reset_at is None or key in self.state.armed:
+        if not self.has_reset or key in self.state.armed:
             return False
         if level_of(self.subscription, key, observation.before_gap) not in (
             Level.NEAR,
@@ -243,6 +278,7 @@ class Situation(Trigger[SituationState]):
     def _start(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> None:
         is_armed = key in self.state.armed or key in self._in_trouble
         self.state.armed.discard(key)
+        self._unearned.discard(key)
         if not is_armed and self._needs_arming(key):
             self._set_phase(key, Phase.DISARMED)
         elif origin.is_own:
