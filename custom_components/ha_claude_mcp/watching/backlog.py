@@ -28,6 +28,9 @@ _HANDED_OVER: HassKey[Backlog] = HassKey(f"{DOMAIN}.backlog")
 _HAND_OVER_SECONDS = 60
 _MAX_LENGTH = 50_000
 _SECONDS_A_TURN = 0.01
+# A burst can wait its turn. A flood that stays ahead for so many turns would fill the memory.
+_FLOOD_TURNS = 30
+_SECONDS_A_TURN_IN_A_FLOOD = 0.03
 
 # Work that yields wherever it may be put off to the loop's next turn.
 type Job = Iterator[None]
@@ -72,6 +75,9 @@ class Backlog:
         self._is_working = False
         self._task: asyncio.Task[None] | None = None
         self._seconds_used = 0.0
+        self._has_new_events = False
+        # In so many turns in a row, events came and the backlog was not emptied.
+        self._turns_behind = 0
         self._cancel_lapse: CALLBACK_TYPE = lambda: None
         # It has every event since the last consumer stopped.
         self.was_kept = False
@@ -172,6 +178,7 @@ class Backlog:
             self.discard(self._hass)
             return
         self._items.append(arrival)
+        self._has_new_events = True
         if self._task is None or len(self._items) >= _MAX_LENGTH:
             self._work()
 
@@ -181,7 +188,9 @@ class Backlog:
             return
         self._is_working = True
         started = time.perf_counter()
-        until = started + _SECONDS_A_TURN - self._seconds_used
+        is_flood = self._turns_behind >= _FLOOD_TURNS
+        seconds = _SECONDS_A_TURN_IN_A_FLOOD if is_flood else _SECONDS_A_TURN
+        until = started + seconds - self._seconds_used
         # A backlog that is full holds up whoever fills it, rather than lose an event.
         while self._items and (time.perf_counter() < until or len(self._items) >= _MAX_LENGTH):
             self._step(consumer)
@@ -213,7 +222,8 @@ class Backlog:
         self._items.popleft()
 
     def _start_turn(self) -> None:
-        self._seconds_used = 0.0
+        self._turns_behind = self._turns_behind + 1 if self._items and self._has_new_events else 0
+        self._seconds_used, self._has_new_events = 0.0, False
 
     async def _async_work(self) -> None:
         try:

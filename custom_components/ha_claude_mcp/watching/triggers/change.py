@@ -134,9 +134,9 @@ class Change(Trigger[TriggerState]):
             if self.subscription.for_seconds or entity_id not in self._episodes:
                 self._owner.resume(entity_id)
         elif value not in GAP_STATES and (alert := self._owner.alert_of(entity_id)):
-            end = replace(self._match(observation, criteria), old=alert.new, is_trouble=False)
             is_unseen = observation.origin.is_unseen
-            self._owner.resolve(replace(end, began_unseen=is_unseen), observation.now)
+            end = self._match(observation, criteria, old=alert.new, is_unseen=is_unseen)
+            self._owner.resolve(replace(end, is_trouble=False), observation.now)
 
     def _judge(self, observation: Observation, criteria: Criteria) -> Match | Reason:
         """Return the match of a change, or why there is none."""
@@ -165,8 +165,8 @@ class Change(Trigger[TriggerState]):
             return Reason.NOT_MET
         if not has_event_data(subscription, {"entity_id": observation.entity_id, **data}):
             return Reason.OTHER_EVENT_DATA
-        match = self._match(observation, criteria)
-        return replace(match, old=open_value(observation, before), began_unseen=is_unseen)
+        old = open_value(observation, before)
+        return self._match(observation, criteria, old=old, is_unseen=is_unseen)
 
     def _value_across_gap(self, observation: Observation, criteria: Criteria) -> str | Reason:
         """Return the value that an entity which is back counts as coming from."""
@@ -200,8 +200,9 @@ class Change(Trigger[TriggerState]):
         ):
             return None
         is_unseen = observation.origin.is_unseen and observation.old is None
-        match = self._match(observation, criteria)
-        return replace(match, began_unseen=is_unseen and not subscription.for_seconds)
+        return self._match(
+            observation, criteria, is_unseen=is_unseen and not subscription.for_seconds
+        )
 
     def _start(self, observation: Observation, match: Match) -> Reason | None:
         """Begin the episode of a match. Returns why it is not told at once, if that is known."""
@@ -217,9 +218,10 @@ class Change(Trigger[TriggerState]):
         if origin.is_own:
             self._pass_over(entity_id, match)
             return Reason.OWN_EVENT
-        if not (match.began_unseen or match.old is None):
-            match = replace(match, cause=origin.find_cause())
-        self._begin(entity_id, observation.now.steady, replace(match, chain=origin.chain))
+        cause = None if match.began_unseen or match.old is None else origin.find_cause()
+        if cause or origin.chain:
+            match = replace(match, cause=cause, chain=origin.chain)
+        self._begin(entity_id, observation.now.steady, match)
         self._in_sight.add(entity_id)
         self._strangers.discard(entity_id)
         return Reason.HOLD_STARTED if subscription.for_seconds else None
@@ -286,13 +288,22 @@ class Change(Trigger[TriggerState]):
         self._in_sight.discard(key)
         return super()._end(key)
 
-    def _match(self, observation: Observation, criteria: Criteria) -> Match:
+    def _match(
+        self,
+        observation: Observation,
+        criteria: Criteria,
+        *,
+        old: str | None = None,
+        is_unseen: bool = False,
+    ) -> Match:
         value = watched_value(self.subscription, observation.new)
         return Match(
             time=observation.now.wall,
             event_type=self.subscription.event_type,
             entity_id=observation.entity_id,
+            old=old,
             new=open_value(observation, value),
+            began_unseen=is_unseen,
             is_trouble=criteria.is_trouble(value),
         )
 
