@@ -499,3 +499,17 @@ async def test_a_held_message_names_nothing_that_is_hidden_by_then(
 
     assert len(watch.messages) == messages
     assert "leak" not in " ".join(watch.messages)
+
+
+async def test_a_flood_that_lasts_is_not_left_ever_further_behind(hass, watch, monkeypatch):
+    await watch.set("sensor.noisy", 0)
+    key = await watch.subscribe("sensor.noisy")
+    health = watch.entry.runtime_data.supervisor.watches[key].health
+    slow_down(monkeypatch)
+
+    for number in range(1, 601):
+        hass.states.async_set("sensor.noisy", str(number))
+        if number % 2:
+            await asyncio.sleep(0)
+
+    assert health.matches > 500

@@ -1,7 +1,7 @@
 """One file for what has been told and what waits to be sent, so that a crash cannot part them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE
@@ -41,6 +41,7 @@ class Checkpoint:
         self._clock = SteadyClock()
         self._timer = DeadlineTimer(hass, self._clock, self._on_time)
         self._parts: list[Callable[[], StoredData]] = []
+        self._preparations: list[Callable[[], Awaitable[None]]] = []
         self._lock = asyncio.Lock()
         self._is_changed = False
         self._may_write = False
@@ -76,9 +77,18 @@ class Checkpoint:
         if self._is_changed:
             self.save_soon()
 
-    def add_part(self, get_data: Callable[[], StoredData]) -> None:
-        """Store the keys that `get_data` returns with every write."""
+    def add_part(
+        self,
+        get_data: Callable[[], StoredData],
+        prepare: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """Store the keys that `get_data` returns with every write.
+
+        All parts are collected in one turn of the loop, so a large one should `prepare` for that.
+        """
         self._parts.append(get_data)
+        if prepare:
+            self._preparations.append(prepare)
 
     @callback
     def save_now(self) -> None:
@@ -98,6 +108,8 @@ class Checkpoint:
     async def async_flush(self) -> bool:
         """Write every change so far, and tell whether that worked. If not, it is tried again."""
         async with self._lock:
+            for prepare in self._preparations:
+                await prepare()
             self._set_due(None)
             if not (self._is_changed and self._may_write):
                 return True

@@ -136,7 +136,7 @@ class Supervisor:
             for subscription in batch:
                 self._restore_watch(subscription)
             await asyncio.sleep(0)
-        self._checkpoint.add_part(self._as_stored)
+        self._checkpoint.add_part(self._as_stored, self._async_encode_watches)
 
     @callback
     def start(self) -> None:
@@ -478,6 +478,14 @@ class Supervisor:
         except DAMAGE as err:
             _LOGGER.warning("What %s knew is damaged: %r", subscription.label, err)
             self._add(subscription, WatchState())
+
+    async def _async_encode_watches(self) -> None:
+        """Leave `_as_stored` only as many watches to encode as one turn may take."""
+        changed = [watch for watch in self.watches.values() if watch.needs_encoding]
+        for batch in batched(changed[:-_WATCHES_A_TURN], _WATCHES_A_TURN, strict=False):
+            for watch in batch:
+                watch.as_stored(self.clock.now(), is_final=False)
+            await asyncio.sleep(0)
 
     def _as_stored(self) -> StoredData:
         now, is_final = self.clock.now(), self._is_closed or self._hass.is_stopping

@@ -226,6 +226,11 @@ class Watch:
         except Exception:
             _LOGGER.exception("Unexpected error in watching for %s", self.subscription.label)
 
+    @property
+    def needs_encoding(self) -> bool:
+        """Tell whether it has changed since `as_stored` was last called."""
+        return self._stored is None
+
     def as_stored(self, now: Moment, *, is_final: bool) -> StoredData:
         """Return the stored form. `is_final` says that nothing will change after it."""
         if self._stored is not None and not (is_final and self.trigger and self.trigger.is_lazy):
