@@ -28,9 +28,9 @@ _HANDED_OVER: HassKey[Backlog] = HassKey(f"{DOMAIN}.backlog")
 _HAND_OVER_SECONDS = 60
 _MAX_LENGTH = 50_000
 _SECONDS_A_TURN = 0.01
-# A burst can wait its turn. A flood that stays ahead for so many turns would fill the memory.
-_FLOOD_TURNS = 30
-_SECONDS_A_TURN_IN_A_FLOOD = 0.03
+# A flood that stayed ahead would fill the memory, so each turn that ends behind it adds some time.
+_MORE_SECONDS = 0.001
+_MOST_SECONDS_A_TURN = 0.03
 
 # Work that yields wherever it may be put off to the loop's next turn.
 type Job = Iterator[None]
@@ -188,8 +188,7 @@ class Backlog:
             return
         self._is_working = True
         started = time.perf_counter()
-        is_flood = self._turns_behind >= _FLOOD_TURNS
-        seconds = _SECONDS_A_TURN_IN_A_FLOOD if is_flood else _SECONDS_A_TURN
+        seconds = min(_SECONDS_A_TURN + self._turns_behind * _MORE_SECONDS, _MOST_SECONDS_A_TURN)
         until = started + seconds - self._seconds_used
         # A backlog that is full holds up whoever fills it, rather than lose an event.
         while self._items and (time.perf_counter() < until or len(self._items) >= _MAX_LENGTH):
