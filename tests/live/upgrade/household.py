@@ -1,6 +1,7 @@
 """What a household sets up with a release, and what it can see of that from outside."""
 
 import json
+import time
 
 from scripts.harness.client import DOMAIN, ENDPOINT
 from scripts.harness.mock_anthropic import use_as_writer
@@ -151,6 +152,7 @@ def fill_inbox(home):
         fire(home, "bell_rang")
         next_message()
         manage(home, "test", name="Too warm")
+    time.sleep(1)  # Times are shown in whole seconds, and these must differ from the message's.
     fire(home, "bell_rang")
     fire(home, "bell_rang")
     wait_for(lambda: switches(home)["Spent"]["state"] == "off", "the subscription to be spent")
