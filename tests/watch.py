@@ -39,6 +39,10 @@ class Watch:
         return [event.data["entity_id"] for event in self.events]
 
     @property
+    def stages(self):
+        return [event.data.get("stage", "alert") for event in self.events]
+
+    @property
     def shown(self):
         """Home Assistant's own notifications."""
         return list(persistent_notification._async_get_or_create_notifications(self.hass).values())

@@ -249,5 +249,5 @@ async def test_more_episodes_than_cells_are_all_ranked_by_their_energy(past, mcp
         "switch.pump,sensor.pump", view="episodes", state="on", sort="-energy_kwh", limit=1
     )
 
-    [row] = [dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"]]
+    [row] = rows_of(reply)
     assert (row["start"], row["energy_kwh"]) == (iso(starts[-1]), 0.01)

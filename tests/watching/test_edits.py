@@ -14,10 +14,6 @@ async def update(watch, key, **changes):
     await watch.settle()
 
 
-def stages(watch):
-    return [event.data.get("stage", "alert") for event in watch.events]
-
-
 @MODES
 async def test_a_raised_bound_ends_the_alert_and_is_told_when_it_is_passed(watch, mode):
     await watch.set(SENSOR, 15)
@@ -27,7 +23,7 @@ async def test_a_raised_bound_ends_the_alert_and_is_told_when_it_is_passed(watch
     await update(watch, key, above=30)
     await watch.set(SENSOR, 35)
 
-    assert stages(watch) == ["alert", "resolved", "alert"]
+    assert watch.stages == ["alert", "resolved", "alert"]
 
 
 @MODES
@@ -41,10 +37,10 @@ async def test_an_alert_that_the_edit_would_have_begun_lasts_until_reset_at(
 
     await update(watch, key, **edit)
     await watch.set(SENSOR, 22)
-    assert stages(watch) == ["alert"]
+    assert watch.stages == ["alert"]
 
     await watch.set(SENSOR, 19)
-    assert stages(watch) == ["alert", "resolved"]
+    assert watch.stages == ["alert", "resolved"]
 
 
 @MODES
@@ -58,7 +54,7 @@ async def test_a_wash_that_has_just_ended_is_still_told(watch, mode, edit):
     await update(watch, key, **edit)
     await watch.wait(600, step=60)
 
-    assert stages(watch) == ["alert"]
+    assert watch.stages == ["alert"]
 
 
 async def test_a_reminder_is_taken_back_by_an_edit_that_also_unsets_reminders(watch):

@@ -40,10 +40,6 @@ def rename(hass, old_id, new_id):
     hass.states.async_set(new_id, state.state, state.attributes)
 
 
-def stages(watch):
-    return [event.data.get("stage", "alert") for event in watch.events]
-
-
 def slow_down(monkeypatch):
     """Give the backlog one step in each turn of the loop, as in a large or busy home."""
     ticks = count()
@@ -133,13 +129,13 @@ async def test_a_drop_out_in_only_if_ends_nothing(watch, how):
         "climate.a", to_state="heat", mode="while", only_if="class:window=on", notify_resolved=True
     )
     await watch.set("binary_sensor.w1", "unavailable", device_class="window")
-    assert stages(watch) == ["alert"]
+    assert watch.stages == ["alert"]
     if how == "reload":
         await watch.reload()
     else:
         await watch.mcp.manage("update", id=key, entity_filter=["climate.a", "climate.b"])
     await watch.wait(5, step=1)
-    assert stages(watch) == ["alert"]
+    assert watch.stages == ["alert"]
 
 
 async def test_a_drop_out_begins_no_situation_of_all_after_a_reload(watch):
@@ -186,7 +182,7 @@ async def test_a_rename_during_a_reload_keeps_an_areas_alert(hass, watch):
     await watch.reload()
     await watch.set("binary_sensor.front", "off")
     await watch.wait(5, step=1)
-    assert stages(watch) == ["alert", "resolved"]
+    assert watch.stages == ["alert", "resolved"]
 
 
 async def test_a_crash_undoes_a_rename_and_a_takeover(hass, watch, power):
@@ -335,7 +331,7 @@ async def test_an_alert_of_an_entity_that_left_the_filter_while_away_is_closed(h
     await watch.mcp.manage("update", id=key, entity_filter="class:window")
     await watch.set(DOOR, "off", device_class="door")
     await watch.wait(300, step=30)
-    assert stages(watch) == ["alert"]
+    assert watch.stages == ["alert"]
 
 
 async def test_a_damaged_limiter_does_not_stop_the_set_up(watch, power):
@@ -385,7 +381,7 @@ async def test_a_set_up_that_is_cut_off_loses_nothing(hass, watch, power, monkey
     await watch.reload()
     await watch.set(DOOR, "off")
     await watch.wait(5, step=1)
-    assert stages(watch) == ["alert", "resolved"]
+    assert watch.stages == ["alert", "resolved"]
 
 
 @pytest.mark.parametrize(
@@ -399,7 +395,7 @@ async def test_no_all_clear_goes_while_the_door_is_open_again(watch, arguments):
     await watch.mcp.manage("snooze", id=key, for_seconds=100)
     await watch.set(DOOR, "off", "on")
     await watch.wait(120, step=10)
-    assert stages(watch) == ["alert"]
+    assert watch.stages == ["alert"]
 
 
 async def test_a_button_that_drops_out_is_not_said_to_be_pressed(watch):
@@ -423,7 +419,7 @@ async def test_an_alert_that_was_resumed_is_closed_when_it_leaves_the_filter(wat
     await watch.mcp.manage("update", id=key, entity_filter="binary_sensor.w")
     await watch.set(DOOR, "off")
     await watch.wait(600, step=50)
-    assert "reminder" not in stages(watch)
+    assert "reminder" not in watch.stages
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from ..common.clock import DAY, HOUR
+from ..common.renaming import rename_key
 from ..home.conditions import state_key
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
@@ -191,8 +192,7 @@ class RateLimiter:
         state = self._state
         tables: list[dict[str, Any]] = [state.last_sent, state.told, state.skips]
         for table in tables:
-            if old_id in table:
-                table[new_id] = table.pop(old_id)
+            rename_key(table, old_id, new_id)
         for waiting in (state.follow_ups, state.digest):
             if old_id in waiting:
                 waiting[new_id] = waiting.pop(old_id).renamed(old_id, new_id)

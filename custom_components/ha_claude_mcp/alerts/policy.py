@@ -14,6 +14,7 @@ from typing import Protocol
 
 from ..common.checkpoint import Saver
 from ..common.clock import earliest
+from ..common.renaming import rename_key
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import log_step
@@ -184,13 +185,11 @@ class AlertPolicy:
             return [alert for alert in self.active if alert.is_gathered]
         return [alert for alert in self.active if tag in (None, alert.tag)]
 
-    def acknowledge(self, tag: str | None) -> int:
-        """End the reminders of what is active, or of one message's alerts. Returns how many."""
-        alerts = self.tagged(tag)
-        for alert in alerts:
+    def acknowledge(self, tag: str | None) -> None:
+        """End the reminders of what is active, or of one message's alerts."""
+        for alert in self.tagged(tag):
             alert.is_acknowledged = True
         self._note_change()
-        return len(alerts)
 
     def snooze(self, seconds: float, tag: str | None, now: float) -> None:
         """Mute the subscription, or with a tag only that message's reminders. 0 ends a snooze."""
@@ -226,8 +225,7 @@ class AlertPolicy:
         self.limiter.rename(old_id, new_id)
         state = self.state
         state.held = [match.renamed(old_id, new_id) for match in state.held]
-        if old_id in state.cleared_at:
-            state.cleared_at[new_id] = state.cleared_at.pop(old_id)
+        rename_key(state.cleared_at, old_id, new_id)
         if alert := self.alerts.pop(old_id, None):
             alert.waits_as = alert.waits_as and new_id
             self.alerts[new_id] = alert

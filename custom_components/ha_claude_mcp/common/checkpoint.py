@@ -108,11 +108,11 @@ class Checkpoint:
     async def async_flush(self) -> bool:
         """Write every change so far, and tell whether that worked. If not, it is tried again."""
         async with self._lock:
+            if not (self._is_changed and self._may_write):
+                return True
             for prepare in self._preparations:
                 await prepare()
             self._set_due(None)
-            if not (self._is_changed and self._may_write):
-                return True
             self._is_changed = False
             self._last_write = self._clock.now().steady
             data: StoredData = {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 import math
 
+from ..common.renaming import rename_member
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, Condition, Operand, state_key
 from ..home.evaluator import Evaluator
@@ -36,13 +37,6 @@ class DropOuts:
     def rename(self, old_id: str, new_id: str) -> None:
         """Follow an entity to its new id."""
         rename_member(self.entity_ids, old_id, new_id)
-
-
-def rename_member(entity_ids: set[str], old_id: str, new_id: str) -> None:
-    """Put an entity's new id in the place of its old one, if a set has that."""
-    if old_id in entity_ids:
-        entity_ids.remove(old_id)
-        entity_ids.add(new_id)
 
 
 class ConditionState:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from homeassistant.core import State
 
 from ..common.clock import Moment
+from ..common.renaming import rename_key
 from ..home.conditions import GAP_STATES, attribute_as_state
 from ..home.redact import contains_a_secret
 from ..home.values import Reading, SavedReading, is_gap, is_secret_in, value_of
@@ -110,8 +111,7 @@ class Memory:
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is remembered of an entity to its new id."""
         self.forget(new_id)
-        if last := self._out_of_sight.pop(old_id, None):
-            self._out_of_sight[new_id] = last
+        rename_key(self._out_of_sight, old_id, new_id)
 
     def forget(self, entity_id: str) -> None:
         """Drop an entity that nothing follows, as what is known of it would grow old."""

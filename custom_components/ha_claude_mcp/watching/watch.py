@@ -391,9 +391,10 @@ class Watch:
         """Tell whether what is held back may stay through an edit. A snooze outlasts a filter."""
         if subscription.has_same_conditions(self.subscription):
             return True
-        is_snoozed = self.policy.limiter.is_paused(now.steady)
+        if not self.policy.limiter.is_paused(now.steady):
+            return False
         new, old = (it.fingerprint(without=_FILTERS) for it in (subscription, self.subscription))
-        return is_snoozed and new == old
+        return new == old
 
     def _follow_expiry(self, now: Moment) -> None:
         state, expiry = self._state, self.subscription.expiry

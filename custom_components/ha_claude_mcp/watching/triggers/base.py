@@ -17,6 +17,7 @@ from ...alerts.match import NO_EVENT, Match
 from ...common.checkpoint import Saver
 from ...common.clock import Deadlines, Moment, earliest
 from ...common.codec import NOT_STORED, encode
+from ...common.renaming import rename_member
 from ...common.storage import StoredData
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
@@ -26,7 +27,7 @@ from ...home.values import is_gap
 from ...subscriptions.criteria import is_met_by, wanted_value, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
-from ..gate import Gate, rename_member
+from ..gate import Gate
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
 
 _LOGGER = logging.getLogger(__name__)

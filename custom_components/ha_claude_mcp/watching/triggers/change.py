@@ -355,7 +355,7 @@ def _why_values_fail(criteria: Criteria, before: str, after: str) -> Reason | No
 def _was_pressed(observation: Observation) -> bool:
     """Tell a new press from the time of an old one, which an entity restores when it comes up."""
     old, new, is_unseen = observation.old, observation.new, observation.origin.is_unseen
-    if not observation.entity_id.startswith(PRESSED_DOMAINS) or new is None or is_gap(new):
+    if new is None or not is_press(observation.entity_id, new.state):
         return False
     if old and not is_gap(old):
         return _press_time(new) > _press_time(old) if is_unseen else old.state != new.state

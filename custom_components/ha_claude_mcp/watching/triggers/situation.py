@@ -13,13 +13,14 @@ from homeassistant.core import State
 
 from ...alerts.match import Match
 from ...common.clock import Moment
+from ...common.renaming import rename_key, rename_member
 from ...common.text import Reader
 from ...common.validators import to_number
 from ...home.values import is_gap
 from ...subscriptions.criteria import Criteria, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
-from ..gate import may_be_incomplete, rename_member
+from ..gate import may_be_incomplete
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
 from .base import (
     TIMED_PHASES,
@@ -158,8 +159,7 @@ class Situation(Trigger[SituationState]):
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         super().rename(old_id, new_id)
-        if old_id in self._meeting:
-            self._meeting[new_id] = self._meeting.pop(old_id)
+        rename_key(self._meeting, old_id, new_id)
         for members in (self._in_trouble, self.state.armed, self._unearned):
             rename_member(members, old_id, new_id)
         if self._joint:
