@@ -313,19 +313,19 @@ async def test_a_drop_out_is_never_zero(past, mcp):
 
 
 @pytest.mark.parametrize(
-    ("state_class", "readings", "change", "suspect"),
+    ("state_class", "readings", "change", "is_false"),
     [
         ("total_increasing", [10, 12, 0, 3], 5, False),
         ("total_increasing", [10, 12, 1, 3], 5, False),
         ("total_increasing", [10, 12, 11.5, 13], 3, False),
         ("total_increasing", [10, 12, -1, 13], 3, False),
         ("total_increasing", [10, 12, "unavailable", 3], 5, False),
-        ("total_increasing", [397.1, 0, 413.5], 413.5, True),
+        ("total_increasing", [397.1, 0, 413.5], 16.4, True),
         ("total", [10, 12, 0, 3], -7, False),
     ],
 )
 async def test_a_meter_agrees_with_the_energy_dashboard_across_resets(
-    hass, past, mcp, recorder_mock, state_class, readings, change, suspect
+    hass, past, mcp, recorder_mock, state_class, readings, change, is_false
 ):
     rows = [(at("09:01") + 600 * index, value) for index, value in enumerate(readings)]
     await past.write("sensor.energy", rows, **ENERGY | {"state_class": state_class})
@@ -337,12 +337,14 @@ async def test_a_meter_agrees_with_the_energy_dashboard_across_resets(
         change,
         *readings[:: len(readings) - 1],
     ]
-    assert ("suspect" in notes_of(reply)) is suspect
+    assert ("false reading" in notes_of(reply)) is ("dashboard_change" in summary) is is_false
     dashboard = await recorder_mock.async_add_executor_job(
         statistics.statistics_during_period,
         *(hass, utc("00:00"), None, {"sensor.energy"}, "day", None, {"change"}),
     )
-    assert dashboard["sensor.energy"][0]["change"] == pytest.approx(change)
+    assert dashboard["sensor.energy"][0]["change"] == pytest.approx(
+        summary.get("dashboard_change", change)
+    )
 
 
 async def test_an_entity_that_is_gone_gives_its_rows_and_a_note(past, mcp, freezer):

@@ -63,7 +63,7 @@ async def test_an_adjusted_sum_counts(past, mcp, adjust):
     await past.purge("11:10")
     reply = await mcp.history(METER, **between("08:00", "11:00"))
     assert reply["entities"][METER]["summary"]["change"] == 3
-    assert "suspect" not in notes_of(reply)
+    assert "false reading" not in notes_of(reply)
 
 
 async def test_a_window_between_a_jump_and_its_correction_has_neither_wrong(past, mcp, adjust):
@@ -76,14 +76,14 @@ async def test_a_window_between_a_jump_and_its_correction_has_neither_wrong(past
     assert await change_of(mcp, "08:00", "09:08") == 1
 
 
-async def test_a_false_reset_that_was_corrected_is_not_suspect(past, mcp, adjust):
+async def test_a_false_reset_that_was_corrected_is_not_noted(past, mcp, adjust):
     await past.write(METER, [("08:01", 400), ("08:21", 0), ("08:22", 401)], **ENERGY)
     await past.compile("08:00", "09:00")
-    assert "suspect" in notes_of(await mcp.history(METER))
+    assert "false reading" in notes_of(await mcp.history(METER))
     await adjust("08:20", -400)
     reply = await mcp.history(METER)
     assert reply["entities"][METER]["summary"]["change"] == 1
-    assert "suspect" not in notes_of(reply)
+    assert "false reading" not in notes_of(reply)
 
 
 async def test_a_hole_in_statistics_is_not_counted_twice(past, mcp):

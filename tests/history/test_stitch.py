@@ -74,12 +74,13 @@ async def test_a_threshold_from_statistics_is_a_lower_bound(past, mcp):
     assert "cannot tell for 3,600 s" in notes_of(reply)
 
 
-async def test_a_suspect_reset_is_flagged_in_statistics_too(past, mcp):
+async def test_a_false_reset_is_left_out_of_statistics_too(past, mcp):
     hours = [{"sum": 0, "state": 397.1}, {"sum": 413.5, "state": 413.5}, {"sum": 414}]
     await past.hourly("sensor.energy", "06:00", hours, "kWh")
     reply = await mcp.history("sensor.energy")
-    assert reply["entities"]["sensor.energy"]["summary"]["change"] == 414
-    assert "1 suspect reset(s), the first from 397.1" in notes_of(reply)
+    summary = reply["entities"]["sensor.energy"]["summary"]
+    assert (summary["change"], summary["dashboard_change"]) == (16.9, 414)
+    assert "A false reading is left out, first near 2026-02-17T07:00" in notes_of(reply)
 
 
 async def test_an_outage_shows_when_statistics_stand_in(past, mcp, monkeypatch):

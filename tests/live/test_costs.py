@@ -28,8 +28,8 @@ def test_a_renamed_cost_sensor_and_a_changing_price(tmp_path, release):
             reply = api.request(f"/api/states/{entity_id}")
             return reply.json()["state"] if reply.ok else None
 
-        def buy(reading, price, bill):
-            api.set_state(PRICE, price, unit_of_measurement="EUR/kWh")
+        def buy(reading, price, bill, unit="EUR/kWh"):
+            api.set_state(PRICE, price, unit_of_measurement=unit)
             api.call_service("input_number.set_value", entity_id="input_number.grid", value=reading)
             wait_for(lambda: state_of(BILL) == bill, f"a bill of {bill}")
 
@@ -52,4 +52,15 @@ def test_a_renamed_cost_sensor_and_a_changing_price(tmp_path, release):
         assert (summary["change"], summary["cost"], summary["currency"]) == (6, 2.5, "EUR")
         assert plug["summary"]["estimated_cost"] == 0.5
         assert "only part" not in " ".join(reply["notes"])
+
+        # Core takes cents for euros, and a false reading for a reset.
+        start = datetime.now(UTC).isoformat()
+        buy(107, "30", "32.5", unit="ct/kWh")
+        buy(0, "30", "0.0", unit="ct/kWh")
+        buy(108, "30", "3240.0", unit="ct/kWh")
+        reply = api.call_tool("get_history", entity_id=GRID, start_time=start)
+
+        summary = reply["entities"][GRID]["summary"]
+        assert (summary["change"], summary["dashboard_change"]) == (2, 109)
+        assert (summary["cost"], summary["dashboard_cost"]) == (0.6, 3270)
     assert home.log_problems() == []

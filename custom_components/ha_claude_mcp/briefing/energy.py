@@ -68,6 +68,8 @@ def _whole_cost(history: EntityHistory | None) -> float | None:
 
 def _is_partial(history: EntityHistory, window: Window) -> bool:
     """Tell whether the data begins late, has gaps, or ends early, as a utility's often does."""
+    if history.counted_until:
+        return True
     start, end, lost = max(window.start, history.coverage.start), window.end, 0.0
     if compared := history.compared:
         end, lost = compared.present.window.end, compared.present.lost_share

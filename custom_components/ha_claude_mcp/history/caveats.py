@@ -17,14 +17,13 @@ class Caveat(IntEnum):
 
     MANY_STATES = auto()
     DIRECTION = auto()
-    SUSPECT_RESET = auto()
+    GLITCH = auto()
     THRESHOLD = auto()
     UNUSABLE_NUMBERS = auto()
 
     # Of an `energy:` meter.
     METER_MEANING = auto()
     MISSING_STATISTICS = auto()
-    SOURCE_RESET = auto()
     SHARED_OUT = auto()
     OFF_THE_HOUR = auto()
 
@@ -39,6 +38,8 @@ class Caveat(IntEnum):
     SPLIT_HOURS = auto()
     FIVE_MINUTES = auto()
     GAP = auto()
+    # A gap across the window's edge moves a meter's use into another window.
+    LAPSE = auto()
     STUCK = auto()
     LATE_START = auto()
     NO_LONGER_RECORDED = auto()

@@ -205,6 +205,11 @@ def _meters(_: EntityHistory, series: Series) -> Parts[MeterSummary]:
         yield Part(cast(MeterSummary | None, series.summary), is_comparable=not series.is_price)
 
 
+def _lapses(history: EntityHistory, _: Series) -> Parts[EntityHistory]:
+    if history.counted_from or history.counted_until:
+        yield Part(history)
+
+
 def _states(history: EntityHistory, series: Series) -> Parts[StateTotals]:
     are_times = series.occurrences and not series.attribute and not history.runs
     for name, group in state_groups(series).items():
@@ -319,6 +324,17 @@ FIGURES: tuple[Figure[Any], ...] = (
     *_extremes(_directions, are_compared=False),
     *_ends(_directions),
     Figure("change", _meters, lambda item: item.change, _VALUE, shown_change),
+    Figure(
+        "dashboard_change",
+        _meters,
+        lambda item: item.change + item.miscount if item.miscount else None,
+        _VALUE,
+        shown_change,
+        is_compared=False,
+        is_optional=True,
+    ),
+    Figure("counted_from", _lapses, attrgetter("counted_from"), _TIME, is_optional=True),
+    Figure("counted_until", _lapses, attrgetter("counted_until"), _TIME, is_optional=True),
     Figure("first", _meters, lambda item: item.first, _VALUE, _reading, is_compared=False),
     Figure("last", _meters, lambda item: item.last, _VALUE, _reading, is_compared=False),
     *_totals(_states),
@@ -326,6 +342,15 @@ FIGURES: tuple[Figure[Any], ...] = (
     Figure("mean", _prices, lambda item: item.mean, _VALUE, significant),
     *_extremes(_prices),
     Figure("cost", _dashboard_costs, lambda item: item.amount, _MONEY, shown_cost),
+    Figure(
+        "dashboard_cost",
+        _dashboard_costs,
+        lambda item: item.amount + item.miscount if item.miscount else None,
+        _MONEY,
+        shown_cost,
+        is_compared=False,
+        is_optional=True,
+    ),
     Figure("currency", _dashboard_costs, lambda item: item.currency, _TEXT),
     Figure("estimated_cost", _estimated_costs, lambda item: item.amount, _MONEY, shown_cost),
     Figure("currency", _estimated_costs, lambda item: item.currency, _TEXT),

@@ -130,14 +130,6 @@ class MeasurementSummary:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SuspectReset:
-    """A meter dropped from a reading and came straight back."""
-
-    reading: float
-    time: float
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class UndeclaredResets:
     """A total that otherwise only rises fell back, and `last_reset` did not move."""
 
@@ -154,8 +146,9 @@ class MeterSummary:
     change: float
     first: float | None
     last: float | None
-    suspect_resets: int
-    first_suspect_reset: SuspectReset | None
+    # What the Energy dashboard counts on top, because of false readings, and the first of those.
+    miscount: float = 0
+    glitch_at: float | None = None
     # The part of the change that statistics hold and the states do not.
     correction: float = 0
     undeclared_resets: UndeclaredResets | None = None
@@ -202,6 +195,7 @@ class MeterValues:
     """What a meter counted in one bucket."""
 
     change: float
+    miscount: float = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -348,6 +342,8 @@ class Cost:
     buckets: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
     # Some of the use has no known price, and the amount leaves it out.
     is_partial: bool = False
+    # What the Energy dashboard shows on top of the amount, by mistake.
+    miscount: float = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -358,8 +354,8 @@ class SourceCoverage:
     # None if it holds nothing.
     start: float | None = None
     end: float | None = None
-    # When it first dropped and came straight back.
-    suspect_reset_at: float | None = None
+    # When it first gave a false reading.
+    glitch_at: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -403,6 +399,9 @@ class EntityHistory:
     # Only for an `energy:` meter.
     basis: MeterBasis | None = None
     cost: Cost | None = None
+    # Where a gap across the window's start or end moves what a meter's change covers.
+    counted_from: float | None = None
+    counted_until: float | None = None
 
     # Read from the recorder while they are iterated: once, and on the database worker.
     rows: Iterable[StateRow] | None = None

@@ -24,10 +24,10 @@ from .aggregate.periods import (
 from .aggregate.series import SeriesBuilder
 from .caveats import Caveat, Caveats
 from .compare.comparer import Comparer
-from .energy.costs import Costs, Use
+from .energy.costs import Costs
 from .energy.meter import EnergyMeter
 from .energy.settings import METERS
-from .figures import shown_change, significant, state_groups
+from .figures import shown_change, state_groups
 from .lookup import Lookup, Snapshot
 from .models import (
     OTHER_STATES,
@@ -51,6 +51,7 @@ from .sources.base import Source, add_up
 from .sources.counts import count_occurrences
 from .sources.entity import RecordedEntity
 from .sources.gaps import read_gaps
+from .sources.lapses import with_lapses
 from .sources.only_if import read_only_if
 from .sources.recorded import read_entity
 from .sources.rows import read_rows
@@ -193,6 +194,8 @@ class HistoryReader:
         result = (self._read_meter if is_meter else self._read_entity)(item, start, part)
         if isinstance(result, Problem):
             return result
+        if part is _Part.EVERYTHING and not self.mask:
+            result = with_lapses(self.budget, result, self.query.window)
         cost = self.costs.of_dashboard(result, self.query.window, self.mask)
         return replace(result, cost=cost) if cost else result
 
@@ -266,7 +269,7 @@ class HistoryReader:
 
         is_whole = part is _Part.EVERYTHING
         key_attributes = entity.key_attribute_signals() if is_whole and not query.attribute else []
-        is_estimated = self.costs.is_estimated(entity.id, signal)
+        is_estimated = self.costs.is_estimated(entity.target, signal)
         # A cost is worked out in cells that follow the buckets.
         may_have_cost = is_estimated or signal.kind.is_meter
         layout = self._main_layout(source, 0 if may_have_cost else self.min_bucket_seconds)
@@ -277,7 +280,9 @@ class HistoryReader:
         curves = self._curve_builders(source, key_attributes) if is_whole else []
         use = None
         if is_estimated:
-            use = Use.of(signal, layout, query.window, start=source.start, mask=self.mask)
+            use = self.costs.use_of(
+                signal, layout, query.window, start=source.start, mask=self.mask
+            )
         builders = [main, *extras, *curves, *([use.builder] if use else [])]
         coverage = add_up(source, builders, stops_when_full=not is_whole)
         if main.episodes and not is_whole:
@@ -295,7 +300,7 @@ class HistoryReader:
             coverage=coverage,
             gaps=read_gaps(entity, source, query.window, no_value_seconds=no_value_seconds),
             runs=runs,
-            cost=self.costs.estimate(use, series, query.window, caveats) if use else None,
+            cost=self.costs.estimate(use, series, caveats) if use else None,
             series=series,
             attribute_series=attribute_series,
             curves=[_drawn(builder) for builder in curves if not _lacks_runs(builder, runs)],
@@ -309,7 +314,7 @@ class HistoryReader:
             add_up(source, [builder])
             return builder
 
-        return read_entity(self.entity(Target(part.id, part.live)), signal, self.query, build)
+        return read_entity(self.entity(part.target), signal, self.query, build)
 
     def _builder(
         self, signal: Signal, layout: Layout, *, with_threshold: bool = False
@@ -429,13 +434,12 @@ def _note_series(
 
 def _note_meter(series: Series, summary: MeterSummary, window: Window, caveats: Caveats) -> None:
     """Say where a meter's change is not what its readings suggest."""
-    if reset := summary.first_suspect_reset:
+    if summary.miscount and summary.glitch_at:
         caveats.add(
-            Caveat.SUSPECT_RESET,
-            f"{summary.suspect_resets:,} suspect reset(s), the first from "
-            f"{significant(reset.reading, 10)} at {window.iso(reset.time)}: the meter "
-            "dropped and came straight back. change counts each as a real reset, as the Energy "
-            "dashboard does, so it may be too high by about that reading.",
+            Caveat.GLITCH,
+            f"A false reading is left out, first near {window.iso(summary.glitch_at)}: the meter "
+            "jumped and came straight back. The Energy dashboard counts it, and shows "
+            "dashboard_change until the user adjusts that statistic.",
         )
     if series.is_price:
         caveats.add(
@@ -505,13 +509,7 @@ def _as_bars(curve: Series) -> Series:
     """Return a curve's counts in the shape of a meter's changes, which charts draw as bars."""
     assert curve.occurrences
     is_runs = curve.occurrences.counted is Counted.RUNS
-    summary = MeterSummary(
-        change=curve.occurrences.count,
-        first=None,
-        last=None,
-        suspect_resets=0,
-        first_suspect_reset=None,
-    )
+    summary = MeterSummary(change=curve.occurrences.count, first=None, last=None)
     return replace(
         curve,
         kind=Kind.TOTAL,

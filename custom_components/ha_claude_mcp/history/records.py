@@ -96,6 +96,8 @@ class StatisticsSpan:
     low_at: float | None = None
     high_at: float | None = None
     change: float = 0
+    # What core's own change has on top of that, because the meter gave a false reading.
+    miscount: float = 0
     reading: float | None = None
     # Known only when the row before this one is there.
     reading_before: float | None = None

@@ -32,7 +32,9 @@ async def write_hours(past, statistic_id, start, changes, unit="kWh"):
         None if change is None else {"sum": total, "state": 100 + total}
         for change, total in zip(changes, sums, strict=True)
     ]
-    await past.hourly(statistic_id, start, rows, unit, "energy" if "Wh" in unit else "volume")
+    await past.hourly(
+        statistic_id, start, rows, unit, "volume" if unit in ("L", "m³") else "energy"
+    )
 
 
 async def write_home(past, sources, start, hours):
@@ -43,16 +45,17 @@ async def write_home(past, sources, start, hours):
             await past.hourly(statistic_id, start, [{"sum": n} for n in sums], unit, unit_class)
 
 
+async def changes(hass, sources, start, end, period):
+    """Return the rows that the dashboard gets from the recorder."""
+    rows = {}
+    for ids, units in energy_home.requests(sources):
+        rows |= await get_instance(hass).async_add_executor_job(
+            statistics.statistics_during_period,
+            *(hass, utc(start), utc(end - 0.001), ids, period, units, {"change"}),
+        )
+    return rows
+
+
 async def shown(hass, sources, start, end, period):
     """Return the buckets of each meter on the dashboard."""
-    rows = await get_instance(hass).async_add_executor_job(
-        statistics.statistics_during_period,
-        hass,
-        utc(start),
-        utc(end - 0.001),
-        energy_home.statistic_ids(sources),
-        period,
-        energy_home.SHOWN_UNITS,
-        {"change"},
-    )
-    return energy_home.dashboard(rows)
+    return energy_home.dashboard(sources, await changes(hass, sources, start, end, period))

@@ -28,11 +28,11 @@ class PricedHome:
         await self.hass.async_block_till_done()
         self.freezer.move_to(self.now)
 
-    async def live(self, *changes):
+    async def live(self, *changes, price_unit="EUR/kWh"):
         """Let (moment, entity, state) happen, so that core's cost sensors follow."""
         for moment, entity_id, state in changes:
             self.freezer.move_to(utc(moment))
-            attributes = {"unit_of_measurement": "EUR/kWh"} if entity_id == PRICE else ENERGY
+            attributes = {"unit_of_measurement": price_unit} if entity_id == PRICE else ENERGY
             self.hass.states.async_set(entity_id, str(state), attributes)
             await self.hass.async_block_till_done()
         self.freezer.move_to(self.now)

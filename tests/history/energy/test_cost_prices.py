@@ -1,5 +1,7 @@
 """The price of each hour, from what the grid's meters and costs counted."""
 
+from datetime import UTC
+
 import pytest
 
 from custom_components.ha_claude_mcp.history.energy.prices import Tariff, grid_prices
@@ -47,4 +49,4 @@ CASES = {
 
 @pytest.mark.parametrize(("tariffs", "expected"), CASES.values(), ids=CASES)
 def test_the_price_of_each_hour(tariffs, expected):
-    assert grid_prices(tariffs, "EUR").by_hour == pytest.approx(hours(expected))
+    assert grid_prices(tariffs, "EUR", UTC).by_hour == pytest.approx(hours(expected))

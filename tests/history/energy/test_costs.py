@@ -293,14 +293,14 @@ def reads(monkeypatch):
     def watch(name):
         read = getattr(amounts, name)
 
-        def watched(budget, statistic_id, *more, **named):
-            found.append(statistic_id)
-            return read(budget, statistic_id, *more, **named)
+        def watched(*arguments, **named):
+            found.extend(item for item in arguments if "." in str(item) and isinstance(item, str))
+            return read(*arguments, **named)
 
         monkeypatch.setattr(amounts, name, watched)
 
     watch("read_amounts")
-    watch("read_hourly_prices")
+    watch("read_prices")
     return found
 
 

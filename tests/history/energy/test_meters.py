@@ -1,7 +1,10 @@
 """The `energy:` meters equal the dashboard, and say what they rest on."""
 
+from random import Random
+
 import pytest
 
+from scripts.harness import energy_home
 from scripts.harness.energy_home import BATTERY_BY_DIRECTION, HOME_METER, SOURCES
 
 from ..past import (
@@ -17,7 +20,7 @@ from ..past import (
     pages_of,
     summary_of,
 )
-from .dashboard import grid, set_up, shown, source, write_home, write_hours
+from .dashboard import changes, grid, set_up, shown, source, write_home, write_hours
 
 pytestmark = [pytest.mark.freeze_time(NOW), pytest.mark.usefixtures("energy")]
 
@@ -49,6 +52,67 @@ async def test_meters_equal_the_dashboard_across_a_clock_change(hass, past, mcp,
             assert entity["buckets"]["rows"] == [[iso(key), near(n)] for key, n in buckets.items()]
         assert [item["unit"] for item in reply["entities"].values()] == ["kWh"] * 5 + ["m³", "L"]
         assert "incomplete" not in notes_of(reply)
+
+
+async def test_random_set_ups_equal_the_dashboard(hass, past, mcp):
+    end = at("00:00")
+    for metadata, sums in energy_home.hourly_sums(97):
+        statistic_id, *unit = metadata.values()
+        await past.hourly(statistic_id, end - 97 * HOUR, [{"sum": n} for n in sums], *unit)
+
+    for seed in range(30):
+        random = Random(seed)
+        sources = energy_home.random_sources(random)
+        days, period = random.choice([(1, "hour"), (4, "day")])
+        start = end - days * 24 * HOUR
+        await set_up(hass, sources)
+        expected = await shown(hass, sources, start, end, period)
+        reply = await mcp.history(ALL, **between(start, end), period=period)
+
+        assert reply["entities"].keys() == expected.keys(), seed
+        for meter, buckets in expected.items():
+            entity = reply["entities"][meter]
+            assert changes_of(entity) == [near(n) for n in buckets.values()], (seed, meter)
+        for gas in (item["stat_energy_from"] for item in sources if item["type"] == "gas"):
+            assert reply["entities"]["energy:gas"]["unit"] == energy_home.shown_units(sources)[gas]
+
+
+# The cost sensors write meanwhile, which a database in memory does not survive.
+@pytest.mark.parametrize("persistent_database", [True])
+async def test_a_device_pays_the_dashboards_share_of_the_grid_in_random_set_ups(hass, past, mcp):
+    start, end = at("2026-02-16T00:00"), at("00:00")
+    for metadata, sums in energy_home.hourly_sums(24):
+        statistic_id, *unit = metadata.values()
+        await past.hourly(statistic_id, start, [{"sum": n} for n in sums], *unit)
+    await write_hours(past, "plug:use", start, [1] * 24)
+    await past.write("sensor.price", [(start - HOUR, 1)], unit_of_measurement="EUR/kWh")
+    priced = {"entity_energy_price": "sensor.price"}
+
+    checked = 0
+    for seed in range(20):
+        sources = energy_home.random_sources(Random(seed))
+        if not any(item["type"] == "grid" and item["stat_energy_from"] for item in sources):
+            continue
+        await set_up(hass, [item | priced if item["type"] == "grid" else item for item in sources])
+        hours = energy_home.consumption(sources, await changes(hass, sources, start, end, "hour"))
+        plug = await entity_of(mcp, "plug:use", **between(start, end), period="hour")
+
+        for (_, _, cost), used in zip(plug["buckets"]["rows"], hours.values(), strict=True):
+            if whole := used.solar + used.battery + used.grid:
+                # The battery's part costs something if it was charged from the grid.
+                assert used.grid / whole - 0.006 < cost < 1 - used.solar / whole + 0.006, seed
+                checked += 1
+    assert checked > 200
+
+
+async def test_a_battery_that_the_sun_charges_in_a_home_with_no_solar_source(hass, past, mcp):
+    await set_up(hass, [grid("sensor.peak"), BATTERY_BY_DIRECTION])
+    for name, kwh in (("peak", 12), ("car_to_home", 3.6), ("sun_to_car", 12)):
+        await write_hours(past, f"sensor.{name}", "08:00", [kwh])
+
+    reply = await mcp.history("energy:home, energy:battery", **MORNING)
+
+    assert [item["summary"]["change"] for item in reply["entities"].values()] == [15.6, -8.4]
 
 
 async def test_pages_habits_and_a_chart(hass, past, mcp):
@@ -199,15 +263,17 @@ async def test_hours_with_no_statistics_are_noted(hass, past, mcp):
     assert "Some hours have no statistics" not in notes_of(after)
 
 
-async def test_a_false_reset_in_a_source_is_named(hass, past, mcp):
+async def test_a_false_reset_in_a_source_is_named_and_left_out(hass, past, mcp):
     await set_up(hass, [grid("sensor.peak")])
     rows = [{"sum": 1, "state": 500}, {"sum": 502, "state": 501}]
     await past.hourly("sensor.peak", at("08:00") - HOUR, rows, "kWh", "energy")
 
     reply = await mcp.history("energy:home", **MORNING)
 
-    assert reply["entities"]["energy:home"]["summary"]["change"] == 501
-    assert f"came straight back: sensor.peak at {iso('08:00')}" in notes_of(reply)
+    summary = reply["entities"]["energy:home"]["summary"]
+    assert (summary["change"], summary["dashboard_change"]) == (1, 501)
+    assert "A source gave a false reading: sensor.peak" in notes_of(reply)
+    assert f"first near {iso('08:00')}" in notes_of(reply)
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kolkata"])
@@ -222,9 +288,15 @@ async def test_a_zone_off_the_hour_is_noted(hass, past, mcp):
 
 
 @pytest.mark.parametrize(
-    ("units", "unit", "change"), [(("Wh", "kWh"), "kWh", 1.001), (("L", "m³"), "m³", 1.001)]
+    ("units", "unit", "change"),
+    [
+        (("Wh", "kWh"), "kWh", 1.001),
+        (("L", "m³"), "m³", 1.001),
+        (("thm", "thm"), "thm", 2),
+        (("thm", "kWh"), "kWh", 30.3001),
+    ],
 )
-async def test_gas_in_mixed_units(hass, past, mcp, units, unit, change):
+async def test_gas_keeps_the_unit_that_its_sources_share(hass, past, mcp, units, unit, change):
     await set_up(hass, [source("gas", "sensor.hob"), source("gas", "sensor.boiler")])
     await write_hours(past, "sensor.hob", "08:00", [1], units[0])
     await write_hours(past, "sensor.boiler", "08:00", [1], units[1])

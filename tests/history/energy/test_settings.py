@@ -18,7 +18,13 @@ async def test_costs_are_the_users_statistic_or_cores_sensor_under_its_new_id(
     settings = await async_read_settings(Access(hass, hass_admin_user, exposed_only=False))
 
     assert settings.flows == (
-        Flow(role=Role.GRID, statistic_id="sensor.bought", cost_id="sensor.bill", fixed_price=0.3),
+        Flow(
+            role=Role.GRID,
+            statistic_id="sensor.bought",
+            cost_id="sensor.bill",
+            fixed_price=0.3,
+            is_priced_by_core=True,
+        ),
         Flow(
             role=Role.EXPORT,
             statistic_id="sensor.sold",

@@ -5,7 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from ...home.conditions import Threshold
-from ..models import Bucket, Counted, Kind, MeterValues, Series, StatesSummary, StatesValues
+from ..models import (
+    Bucket,
+    Counted,
+    Kind,
+    MeasurementValues,
+    MeterValues,
+    Series,
+    StatesSummary,
+    StatesValues,
+)
 from ..records import Batch, Row
 from ..signal import Readings, Signal
 from .bucketer import OVERFLOW, Aggregator, Bucketer, SignalAggregator
@@ -80,11 +89,15 @@ class SeriesBuilder:
             done = index
         self.bucketer.add(times[done:], readings.values[done:], has_gaps=readings.has_gaps)
 
-    def correct(self, moment: float, amount: float) -> None:
-        """Add to what a meter counted at a moment that has been passed."""
+    def correct(self, moment: float, amount: float, miscount: float = 0) -> None:
+        """Add to what a meter counted at a past moment, or to what the dashboard has on top."""
         if isinstance(self._main, MeterAggregator) and (not self._mask or self._mask.at(moment)[0]):
             key, _ = self._layout.grid(moment)
-            self._main.correct(key if key in self.bucketer.keys else OVERFLOW, moment, amount)
+            key = key if key in self.bucketer.keys else OVERFLOW
+            if amount:
+                self._main.correct(key, amount)
+            if miscount:
+                self._main.miscount(key, moment, miscount)
 
     def count(self, moment: float, state: str | None = None) -> None:
         """Take an occurrence or a run, with the state that it left."""
@@ -97,6 +110,16 @@ class SeriesBuilder:
             return self._main.energy_kwh([key])
         values = self._main.values([key])
         return values.change if isinstance(values, MeterValues) else None
+
+    def measured(self, key: float) -> MeasurementValues | None:
+        """Return a measurement's or a price's values in a cell."""
+        values = (self._price or self._main).values([key])
+        return values if isinstance(values, MeasurementValues) else None
+
+    def miscounted(self, key: float) -> float:
+        """Return what the dashboard counts in a cell on top of a meter's change."""
+        values = self._main.values([key])
+        return values.miscount if isinstance(values, MeterValues) else 0
 
     def result(self) -> Series:
         """Return the series, once all data has been added."""

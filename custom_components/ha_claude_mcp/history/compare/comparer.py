@@ -38,6 +38,7 @@ from .likeness import (
     are_alike,
     begins_late,
     explain,
+    has_lapse,
     is_meter,
     is_same_quantity,
     known_part,
@@ -138,7 +139,7 @@ class Comparer:
         is_whole = found.lost_share <= GAP_SHARE or has_usual_gaps
         series = found.history.series
         has_figures = series and (series.summary or series.occurrences)
-        is_partial = begins_late(found) or unlike_sources(present, found)
+        is_partial = begins_late(found) or has_lapse(found) or unlike_sources(present, found)
         return found if is_whole and has_figures and not is_partial else Lack.NO_DATA
 
     def _read(self, item: Target, present: Sample, shift: Shift) -> Sample | Lack:

@@ -92,7 +92,13 @@ def are_alike(one: Sample, other: Sample) -> bool:
     """Tell whether two windows lack about as much."""
     is_late = begins_late(one) or begins_late(other)
     has_like_gaps = abs(one.lost_share - other.lost_share) <= GAP_SHARE
-    return has_like_gaps and not is_late and not unlike_sources(one, other)
+    is_moved = has_lapse(one) or has_lapse(other)
+    return has_like_gaps and not is_late and not is_moved and not unlike_sources(one, other)
+
+
+def has_lapse(sample: Sample) -> bool:
+    """Tell whether a gap has moved some of a meter's use into or out of the window."""
+    return Caveat.LAPSE in sample.history.caveats
 
 
 def unlike_sources(one: Sample, other: Sample) -> list[str]:
@@ -171,10 +177,10 @@ def explain(comparison: Comparison, query: Query) -> Iterator[str]:
     runs = (sample.history.runs for sample in samples)
     if any(item and (item.excluded_event or item.missing_run_at) for item in runs):
         yield "runs is not compared: some runs are not recorded."
-    if _any_has(samples, Caveat.SUSPECT_RESET) or _any_has(samples, Caveat.SOURCE_RESET):
+    if _any_has(samples, Caveat.GLITCH):
         yield (
-            "In compared, a meter dropped and came straight back, which counts as a reset. "
-            "Its change there may be off by its whole reading."
+            "In compared, a false reading is left out: a meter jumped and came straight back. "
+            "The Energy dashboard counts it."
         )
     yield from _cost_notes(present, samples)
     if not comparison.basis.is_typical:
@@ -238,6 +244,12 @@ def _coverage_notes(comparison: Comparison) -> Iterator[str]:
         )
     elif sources := unlike_sources(present, earlier):
         yield f"No difference is given: {sources[0]} has statistics for much less of one window."
+    elif has_lapse(present) or has_lapse(earlier):
+        side = "this window" if has_lapse(present) else "compared"
+        yield (
+            f"No difference is given. Values are missing across an edge of {side}, so some use "
+            "counts in another window: see counted_from and counted_until."
+        )
     else:
         yield from _gap_notes(comparison)
 

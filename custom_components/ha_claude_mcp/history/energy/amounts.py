@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import lru_cache, partial
 from itertools import chain
+import math
 import re
+from statistics import median
+from typing import NamedTuple
 
 from homeassistant.util import dt as dt_util
 
 from ...common.clock import DAY, HOUR
-from ...home.units import conversion
+from ...home.units import conversion, unit_in
 from ..aggregate.mask import Mask
 from ..aggregate.periods import PeriodLayout, bucket_of
 from ..aggregate.series import SeriesBuilder
@@ -24,11 +27,15 @@ from ..sources.base import Source, add_up
 from ..sources.entity import RecordedEntity
 from ..sources.recorded import read_entity
 from ..window import Window, tick_after
-from .prices import BORROW_DAYS, Prices, Tariff, grid_prices
-from .settings import EnergySettings, Flow, Role
+from .price_units import for_one_kwh, in_currency
+from .prices import BORROW_DAYS, QUARTER, Prices, Quarters, Tariff, grid_prices
+from .settings import HOME, METERS, EnergySettings, Flow, Role
+from .supply import home_prices
 
 # Enough for each tariff in each window of a comparison.
 _KEPT = 512
+# A price that moves by less within an hour has only arrived a moment late.
+_MOVING_SHARE = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +46,19 @@ class Cells:
     # Up to here, the cells last five minutes.
     fine_until: float = 0
     mask: Mask | None = None
+    # These hours are cut into quarters, so many seconds after each has begun.
+    quartered: frozenset[float] = frozenset()
+    lag: float = 0
 
     def cell_of(self, moment: float) -> tuple[float, float]:
         """Return the start and end of a moment's cell."""
-        period = "5minute" if moment < self.fine_until else "hour"
-        return bucket_of(period, moment, self.window.zone)
+        start, end = hour = bucket_of("hour", moment, self.window.zone)
+        if moment < self.fine_until:
+            start, end = bucket_of("5minute", moment, self.window.zone)
+        if hour[0] in self.quartered:
+            for cut in (hour[0] + QUARTER * count + self.lag for count in (1, 2, 3)):
+                start, end = (max(start, cut), end) if cut <= moment else (start, min(end, cut))
+        return start, end
 
     def pieces(self, start: float, end: float) -> Iterator[tuple[float, float]]:
         """Yield each cell that [start, end) touches, and for how many seconds."""
@@ -75,6 +90,8 @@ class Amounts:
 
     by_cell: dict[float, float]
     unit: str | None
+    # What the dashboard counts on top, by mistake.
+    miscounts: dict[float, float] = field(default_factory=dict)
 
     def converted(self, unit: str | None) -> dict[float, float]:
         """Return the amounts in a unit. With one that does not convert, there are none."""
@@ -82,6 +99,13 @@ class Amounts:
             return self.by_cell
         convert = conversion(self.unit, unit)
         return {key: convert(value) or 0 for key, value in self.by_cell.items()} if convert else {}
+
+
+class Listed(NamedTuple):
+    """What a price entity asked for one kWh: its mean in each hour, and how it moved."""
+
+    by_hour: dict[float, float]
+    quarters: Quarters
 
 
 class CostSources:
@@ -92,8 +116,9 @@ class CostSources:
         self._settings = settings
         self._grid = settings.flows_of(Role.GRID)
         self._amounts = lru_cache(_KEPT)(partial(read_amounts, budget))
-        self._listed = lru_cache(_KEPT)(partial(read_hourly_prices, budget))
-        self.prices = lru_cache(_KEPT)(self._read_prices)
+        self._listed = lru_cache(_KEPT)(partial(read_prices, budget, settings.currency))
+        self.grid_prices = lru_cache(_KEPT)(self._read_grid_prices)
+        self.home_prices = lru_cache(_KEPT)(self._read_home_prices)
 
     def has_cost(self, flow: Flow) -> bool:
         """Tell whether a flow has a cost that the caller may read."""
@@ -116,6 +141,24 @@ class CostSources:
             return Amounts({}, None)
         return self._amounts(statistic_id, cells, by_hours=by_hours)
 
+    def use_and_cost(self, flow: Flow, cells: Cells, *, by_hours: bool) -> tuple[Amounts, Amounts]:
+        """Return what a flow counted, and what that really cost."""
+        use = self.amounts(flow.statistic_id, cells, by_hours=by_hours)
+        cost = self.amounts(flow.cost_id, cells, by_hours=by_hours)
+        factor = self.price_factor(flow)
+        if factor == 1 and not use.miscounts:
+            return use, cost
+        shown = {key: amount + cost.miscounts.get(key, 0) for key, amount in cost.by_cell.items()}
+        real = cost.by_cell | _without_false_use(use, shown, is_sure=flow.is_priced_by_core)
+        real = {key: amount * factor for key, amount in real.items()}
+        return use, Amounts(real, cost.unit, {key: shown[key] - real[key] for key in real})
+
+    def price_factor(self, flow: Flow) -> float:
+        """Return what mends core's cost of a flow. Core takes a price in cents for whole money."""
+        price_id = flow.price_entity_id if flow.is_priced_by_core else None
+        state = self._budget.hass.states.get(price_id) if price_id else None
+        return in_currency(unit_in(state.attributes), self._settings.currency) if state else 1
+
     def currency(self, costs: list[Amounts]) -> str:
         """Return the currency that some costs name, or else the home's."""
         codes = (item.unit for item in costs if item.unit and re.fullmatch("[A-Z]{3}", item.unit))
@@ -136,34 +179,69 @@ class CostSources:
         last = max((key for key, amount in cost.by_cell.items() if amount), default=0)
         waiting = [key for key in used if key > last]
         if waiting and flow.price_entity_id and self._may_read(flow.price_entity_id):
-            listed = self._listed(flow.price_entity_id, window)
+            listed = self._listed(flow.price_entity_id, window).by_hour
             found.update(key for key in waiting if hour_of(key, window.zone) not in listed)
         return found
 
     def _may_read(self, statistic_id: str | None) -> bool:
         return statistic_id is not None and self._settings.may_read(statistic_id)
 
-    def _read_prices(self, window: Window) -> Prices:
-        """Read whole hours, and the days from which an hour may borrow its price."""
-        start = hour_of(window.start - BORROW_DAYS * DAY, window.zone)
-        _, end = bucket_of("hour", window.end - 1, window.zone)
-        end = max(window.end, min(end, tick_after(dt_util.utcnow().timestamp())))
-        cells = Cells(Window(start, end, window.zone))
-        costs = [self.amounts(flow.cost_id, cells, by_hours=True) for flow in self._grid]
-        pairs = zip(self._grid, costs, strict=True)
-        tariffs = [self._tariff(flow, cost, cells) for flow, cost in pairs]
-        return grid_prices(tariffs, self.currency(costs))
+    def _read_grid_prices(self, window: Window) -> Prices:
+        cells = _priced_hours(window)
+        flows = [self.use_and_cost(flow, cells, by_hours=True) for flow in self._grid]
+        pairs = zip(self._grid, flows, strict=True)
+        tariffs = [self._tariff(flow, *amounts, cells.window) for flow, amounts in pairs]
+        return grid_prices(tariffs, self.currency([cost for _, cost in flows]), window.zone)
 
-    def _tariff(self, flow: Flow, cost: Amounts, cells: Cells) -> Tariff:
-        listed = None
-        if price_id := flow.price_entity_id:
-            listed = self._listed(price_id, cells.window) if self._may_read(price_id) else {}
-        return Tariff(
-            kwh=self.amounts(flow.statistic_id, cells, by_hours=True).converted("kWh"),
-            cost=cost.by_cell,
-            listed=listed,
-            fixed=flow.fixed_price,
+    def _read_home_prices(self, window: Window) -> Prices:
+        """Allow for the sun and the battery, unless that would give a hidden meter away."""
+        grid = self.grid_prices(window)
+        flows = [flow for flow in METERS[HOME].flows(self._settings) if flow.role is not Role.HOME]
+        has_own = any(flow.role is not Role.GRID for flow in flows)
+        if not has_own or not all(self._may_read(flow.statistic_id) for flow in flows):
+            return grid
+        cells = _priced_hours(window)
+        kwh: dict[Role, defaultdict[float, float]] = {}
+        for flow in flows:
+            sums = kwh.setdefault(flow.role, defaultdict(float))
+            amounts = self.amounts(flow.statistic_id, cells, by_hours=True)
+            for hour, amount in amounts.converted("kWh").items():
+                sums[hour] += amount
+        return home_prices(grid, kwh)
+
+    def _tariff(self, flow: Flow, use: Amounts, cost: Amounts, window: Window) -> Tariff:
+        tariff = Tariff(kwh=use.converted("kWh"), cost=cost.by_cell, fixed=flow.fixed_price)
+        if not (price_id := flow.price_entity_id):
+            return tariff
+        listed = self._listed(price_id, window) if self._may_read(price_id) else Listed({}, {})
+        return replace(tariff, listed=listed.by_hour, quarters=listed.quarters)
+
+
+def _priced_hours(window: Window) -> Cells:
+    """Return a window's whole hours, and the days from which an hour may borrow its price."""
+    start = hour_of(window.start - BORROW_DAYS * DAY, window.zone)
+    _, end = bucket_of("hour", window.end - 1, window.zone)
+    end = max(window.end, min(end, tick_after(dt_util.utcnow().timestamp())))
+    return Cells(Window(start, end, window.zone))
+
+
+def _without_false_use(
+    use: Amounts, cost: dict[float, float], *, is_sure: bool
+) -> dict[float, float]:
+    """Return the real cost of each cell whose cost has followed a false reading of the meter."""
+    used = {key: amount for key, amount in use.by_cell.items() if key in cost}
+    rates = [cost[key] / used[key] for key in used if used[key] and key not in use.miscounts]
+    usual = abs(median(rates)) if rates else None
+    real = {}
+    for key in used.keys() & use.miscounts.keys():
+        shown = used[key] + use.miscounts[key]
+        # A utility's own bill knows nothing of it, and a cost may have been corrected.
+        has_followed = (
+            abs(cost[key]) > math.sqrt(abs(shown * used[key])) * usual if usual else is_sure
         )
+        if has_followed and shown:
+            real[key] = cost[key] * used[key] / shown
+    return real
 
 
 def hour_of(moment: float, zone: tzinfo) -> float:
@@ -182,6 +260,7 @@ def read_amounts(budget: Budget, statistic_id: str, cells: Cells, *, by_hours: b
     window = cells.window
     entity = _entity(budget, statistic_id, window)
     found: defaultdict[float, float] = defaultdict(float)
+    miscounts: defaultdict[float, float] = defaultdict(float)
     metadata = entity.metadata
     if not (by_hours and metadata and metadata["has_sum"]):
         return _from_states(budget, statistic_id, cells)
@@ -193,6 +272,8 @@ def read_amounts(budget: Budget, statistic_id: str, cells: Cells, *, by_hours: b
         first, last = first or span.start, span.end
         for key, seconds in cells.pieces(span.start, span.end):
             found[key] += span.change * seconds / HOUR
+            if span.miscount:
+                miscounts[key] += span.miscount * seconds / HOUR
     if first is None or last is None:
         return _from_states(budget, statistic_id, cells)
     for start, end in ((window.start, first), (last, window.end)):
@@ -200,24 +281,48 @@ def read_amounts(budget: Budget, statistic_id: str, cells: Cells, *, by_hours: b
             edge = _from_states(budget, statistic_id, cells.during(start, end))
             for key, amount in edge.converted(unit).items():
                 found[key] += amount
-    return Amounts(dict(sorted(found.items())), unit)
+            for key, amount in Amounts(edge.miscounts, edge.unit).converted(unit).items():
+                miscounts[key] += amount
+    return Amounts(dict(sorted(found.items())), unit, dict(miscounts))
 
 
-def read_hourly_prices(budget: Budget, entity_id: str, window: Window) -> dict[float, float]:
-    """Return a price entity's mean in each hour, for one kWh."""
-    entity = _entity(budget, entity_id, window)
+def read_prices(budget: Budget, currency: str, entity_id: str, window: Window) -> Listed:
+    """Read a price entity by the hour, and by the quarter while its states are kept."""
+    hours = _read_price(budget, currency, entity_id, Cells(window))
+    means = {hour: values.mean for hour, values in hours.items()}
+    varying = [hour for hour, values in hours.items() if values.min != values.max]
+    kept_from = _entity(budget, entity_id, window).states_from if varying else None
+    if not (varying := [hour for hour in varying if kept_from and hour + HOUR > kept_from]):
+        return Listed(means, {})
+    cells = Cells(replace(window, start=varying[0]), quartered=frozenset(varying))
+    parts = _read_price(budget, currency, entity_id, cells)
+    quarters = {}
+    for hour in varying:
+        found = (parts.get(hour + QUARTER * count) for count in range(4))
+        offsets = [values.mean - means[hour] if values else 0 for values in found]
+        if max(map(abs, offsets)) > _MOVING_SHARE * abs(means[hour]):
+            quarters[hour] = offsets
+    return Listed(means, quarters)
+
+
+def _read_price(
+    budget: Budget, currency: str, entity_id: str, cells: Cells
+) -> dict[float, MeasurementValues]:
+    """Return a price in each cell that has one, for one kWh and in whole money."""
+    entity = _entity(budget, entity_id, cells.window)
     signal = entity.state_signal()
-    per = (signal.unit or "").partition("/")[2]
-    if signal.kind.is_meter and not per:
+    factor = for_one_kwh(signal.unit, currency)
+    if signal.kind.is_meter and not signal.is_price:
         # Only with such a unit is a total read as a price.
         signal = Signal(Kind.MEASUREMENT)
-    if (builder := _add_up(entity, signal, Cells(window))) is None:
+    if (builder := _add_up(entity, signal, cells)) is None:
         return {}
-    # Like core, take a price with no known unit to be for one kWh.
-    in_its_unit = conversion("kWh", per)
-    factor = (in_its_unit and in_its_unit(1)) or 1
-    means = ((item.start, item.price or item.values) for item in builder.result().buckets["hour"])
-    return {key: item.mean * factor for key, item in means if isinstance(item, MeasurementValues)}
+    found = ((key, builder.measured(key)) for key in builder.bucketer.keys)
+    return {
+        key: MeasurementValues(mean=it.mean * factor, min=it.min * factor, max=it.max * factor)
+        for key, it in found
+        if it
+    }
 
 
 def _entity(budget: Budget, statistic_id: str, window: Window) -> RecordedEntity:
@@ -230,7 +335,11 @@ def _from_states(budget: Budget, statistic_id: str, cells: Cells) -> Amounts:
     entity = _entity(budget, statistic_id, cells.window)
     signal = entity.state_signal()
     builder = _add_up(entity, signal, cells) if signal.kind.is_meter else None
-    return Amounts(used_by_cell(builder) if builder else {}, signal.unit)
+    if builder is None:
+        return Amounts({}, signal.unit)
+    used = used_by_cell(builder)
+    miscounts = {key: amount for key in used if (amount := builder.miscounted(key))}
+    return Amounts(used, signal.unit, miscounts)
 
 
 def _add_up(entity: RecordedEntity, signal: Signal, cells: Cells) -> SeriesBuilder | None:

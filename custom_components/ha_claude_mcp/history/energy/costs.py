@@ -13,7 +13,7 @@ from ..aggregate.periods import Layout, grid_for
 from ..aggregate.series import SeriesBuilder
 from ..caveats import Caveat, Caveats, shortened
 from ..figures import cost_key, shown_cost, significant
-from ..models import Cost, EntityHistory, Series
+from ..models import Cost, EntityHistory, Series, Target
 from ..recorder.executor import Budget
 from ..records import Stretch
 from ..signal import Signal
@@ -34,15 +34,29 @@ _ROLES_OF_METERS = {
     "energy:water": (Role.WATER,),
 }
 
-ESTIMATE_MEANING = (
-    "each hour's energy at that hour's grid price, as if all of it were bought from the grid. "
-    "It is no figure of the Energy dashboard."
+# A meter's reading tells of the time before it, and may arrive a moment after the quarter's end.
+_READING_LAG = 5
+
+_FROM_GRID = "the energy at the grid's price of its time, as if all of it were bought from the grid"
+_FROM_MIX = (
+    "the energy at the grid's price of its time, for the share of the home's use that was bought "
+    "in that hour. Solar power is free, and the battery's costs what it was charged with"
 )
 BORROWED_PRICES = "Hours with no import and no price of their own took the price of a similar hour."
+_IN_CENTS = (
+    "The price is in hundredths of the currency, which cost allows for. The Energy dashboard takes "
+    "it for whole money, and shows dashboard_cost."
+)
+_FALSE_COST = "cost leaves out a false reading. The Energy dashboard shows dashboard_cost."
 _MAYBE_HIDDEN = (
     "No cost is given: the Energy dashboard has no price, or you may not read its cost sensor. "
     "If only exposed entities are shared, the user has to expose that sensor to Assist."
 )
+
+
+def estimate_meaning(*, is_mixed: bool) -> str:
+    """Say what an estimated cost stands for."""
+    return f"{_FROM_MIX if is_mixed else _FROM_GRID}. It is no figure of the Energy dashboard."
 
 
 def _cells(window: Window, periods: Iterable[str], *, start: float, mask: Mask | None) -> Cells:
@@ -55,18 +69,11 @@ def _cells(window: Window, periods: Iterable[str], *, start: float, mask: Mask |
 
 @dataclass(frozen=True, slots=True)
 class Use:
-    """Adds a sensor up by the hour, in the same pass that makes its summary."""
+    """Adds a sensor up for each price, in the same pass that makes its summary."""
 
     builder: SeriesBuilder
     cells: Cells
-
-    @classmethod
-    def of(
-        cls, signal: Signal, layout: Layout, window: Window, *, start: float, mask: Mask | None
-    ) -> Use:
-        """Return one whose cells can be merged into a layout's buckets."""
-        cells = _cells(window, layout.groups(()), start=start, mask=mask)
-        return cls(cells.builder(signal), cells)
+    prices: Prices
 
 
 class Costs:
@@ -78,33 +85,50 @@ class Costs:
         self._roles = {flow.statistic_id: flow.role for flow in settings.flows}
         self._has_prices = self._sources.has_prices
 
-    def prices_for(self, item_id: str, unit: str | None, window: Window) -> Prices | None:
-        """Return the grid's prices, if they apply to what a sensor measures."""
-        is_use = self._roles.get(item_id) in (None, Role.HOME, Role.GRID)
-        if self._has_prices and is_use and unit in (*_ENERGY_UNITS, *_POWER_UNITS):
-            return self._sources.prices(window)
-        return None
+    def prices_for(self, target: Target, unit: str | None, window: Window) -> Prices | None:
+        """Return the prices that apply to what a sensor measures, if any do."""
+        if not self._has_prices or unit not in (*_ENERGY_UNITS, *_POWER_UNITS):
+            return None
+        if self._roles.get(target.id) is Role.GRID:
+            return self._sources.grid_prices(window)
+        return self._sources.home_prices(window) if self._is_consumer(target) else None
 
-    def is_estimated(self, item_id: str, signal: Signal) -> bool:
+    def is_estimated(self, target: Target, signal: Signal) -> bool:
         """Tell whether a signal is a use of electricity that the dashboard does not price."""
         return (
             self._has_prices
             and signal.attribute is None
             and signal.unit in (_ENERGY_UNITS if signal.kind.is_meter else _POWER_UNITS)
-            and self._roles.get(item_id) in (None, Role.HOME)
+            and self._is_consumer(target)
         )
 
-    def estimate(self, use: Use, series: Series, window: Window, caveats: Caveats) -> Cost | None:
-        """Return each hour's use at that hour's price. `window` is the whole query's."""
+    def _is_consumer(self, target: Target) -> bool:
+        return self._roles.get(target.id) in (None, Role.HOME)
+
+    def use_of(
+        self, signal: Signal, layout: Layout, window: Window, *, start: float, mask: Mask | None
+    ) -> Use:
+        """Return what adds a consumer up, in cells that can be merged into a layout's buckets."""
+        prices = self._sources.home_prices(window)
+        cells = replace(
+            _cells(window, layout.groups(()), start=start, mask=mask),
+            quartered=frozenset(prices.quarters),
+            lag=_READING_LAG if signal.kind.is_meter else 0,
+        )
+        return Use(cells.builder(signal), cells, prices)
+
+    def estimate(self, use: Use, series: Series, caveats: Caveats) -> Cost | None:
+        """Return each cell's use at its price."""
         if series.summary is None:
             return None
         unit = series.unit if series.kind.is_meter else "kWh"
         kwh = Amounts(used_by_cell(use.builder), unit).converted("kWh")
-        prices, cells = self._sources.prices(window), use.cells
+        prices, cells = use.prices, use.cells
         money, unpriced, has_borrowed = {}, {}, False
         for key, amount in kwh.items():
-            hour = hour_of(key, window.zone) if key < cells.fine_until else key
-            if (price := prices.by_hour.get(hour)) is not None:
+            is_hour = key >= cells.fine_until and key in prices.by_hour
+            hour = key if is_hour else hour_of(key, cells.window.zone)
+            if (price := prices.at(hour, max(hour, key - cells.lag))) is not None:
                 money[key] = amount * price
                 has_borrowed |= bool(amount) and hour in prices.borrowed
             elif amount:
@@ -112,7 +136,8 @@ class Costs:
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
         cost = replace(cost, is_estimated=True)
         if cost.amount is not None:
-            caveats.add(Caveat.COST, f"estimated_cost is {ESTIMATE_MEANING}")
+            meaning = estimate_meaning(is_mixed=prices.is_mixed)
+            caveats.add(Caveat.COST, f"estimated_cost is {meaning}")
         if has_borrowed:
             caveats.add(Caveat.COST, BORROWED_PRICES)
         _note_unpriced(cost, unpriced, cells, "kWh", caveats)
@@ -140,11 +165,12 @@ class Costs:
         by_hours = not (mask or cells.fine_until or _has_odd_hours(window))
         money: defaultdict[float, float] = defaultdict(float)
         unpriced: defaultdict[float, float] = defaultdict(float)
-        costs, compensation = [], None
+        costs, compensation, miscount = [], None, 0.0
         for flow in flows:
-            use = sources.amounts(flow.statistic_id, cells, by_hours=by_hours)
-            costs.append(cost := sources.amounts(flow.cost_id, cells, by_hours=by_hours))
+            use, cost = sources.use_and_cost(flow, cells, by_hours=by_hours)
+            costs.append(cost)
             is_pay = flow.role is Role.EXPORT
+            miscount += math.fsum(cost.miscounts.values()) * (-1 if is_pay else 1)
             for key, amount in cost.by_cell.items():
                 money[key] += -amount if is_pay else amount
             if is_pay and cost.by_cell:
@@ -153,6 +179,10 @@ class Costs:
             for key in sources.unbooked(flow, cells, use, cost):
                 unpriced[key] += amounts.get(key, 0)
         found = _cost(money, unpriced, series, cells, currency=sources.currency(costs))
+        if found.amount is not None and round(miscount, 4):
+            found = replace(found, miscount=miscount)
+            is_in_cents = any(sources.price_factor(flow) != 1 for flow in flows)
+            history.caveats.add(Caveat.COST, _IN_CENTS if is_in_cents else _FALSE_COST)
         if history.basis and mask:
             text = "With only_if, cost is counted apart and may differ from change times the price."
             history.caveats.add(Caveat.SHARED_OUT, text)

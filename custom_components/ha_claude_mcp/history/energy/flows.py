@@ -10,7 +10,6 @@ from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ...common.clock import DAY, HOUR
-from ..aggregate.meter import MeterAggregator
 from ..models import SourceCoverage
 from ..recorder.statistics import StatisticsReader
 from ..records import StatisticsSpan, Stretch
@@ -30,7 +29,7 @@ class FlowReader:
 
     def hours(self, start: float, end: float) -> Iterator[tuple[FlowReader, StatisticsSpan]]:
         """Yield the hourly rows from a full hour on."""
-        # The hour before shows whether the first one holds a reset.
+        # The hour before shows whether the first one holds a false reading.
         slices = self._statistics.spans(start - HOUR, end, HOUR, meter=True)
         for span in chain.from_iterable(slices):
             if span.start >= start:
@@ -54,12 +53,8 @@ class FlowReader:
         """Take note of a row that counts."""
         coverage = self.coverage
         coverage.start, coverage.end = coverage.start or span.start, span.end
-        if span.has_reset and not coverage.suspect_reset_at:
-            judge = MeterAggregator(increasing=True)
-            judge.select(0)
-            judge.add_span(span, span.start, span.end - span.start)
-            if (summary := judge.summary()) and summary.suspect_resets:
-                coverage.suspect_reset_at = span.start
+        if span.miscount and not coverage.glitch_at:
+            coverage.glitch_at = span.start
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +64,8 @@ class FlowStep:
     start: float
     end: float
     changes: dict[FlowReader, float]
+    # As the dashboard has them, with any false readings.
+    shown: dict[FlowReader, float]
 
 
 def read_steps(flows: list[FlowReader], start: float, end: float) -> Iterator[FlowStep]:
@@ -116,7 +113,9 @@ def _joined(streams: list[Iterator[tuple[FlowReader, StatisticsSpan]]]) -> Itera
 
 def _step(rows: _Rows) -> FlowStep:
     _, first = rows[0]
-    return FlowStep(first.start, first.end, {flow: span.change for flow, span in rows})
+    changes = {flow: span.change for flow, span in rows}
+    shown = {flow: span.change + span.miscount for flow, span in rows}
+    return FlowStep(first.start, first.end, changes, shown)
 
 
 def _start(row: tuple[FlowReader, StatisticsSpan]) -> float:

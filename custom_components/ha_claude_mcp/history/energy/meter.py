@@ -1,12 +1,12 @@
 """The source of an `energy:` meter: a sum of statistics, by the rules of the dashboard."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain, groupby
 import math
-from typing import override
+from typing import NamedTuple, override
 
 from homeassistant.const import UnitOfEnergy, UnitOfVolume
 from homeassistant.util import dt as dt_util
@@ -30,13 +30,21 @@ from ..signal import Signal
 from ..sources.base import Piece, Source, Span
 from ..window import FIVE_MINUTES, TICK, Window
 from .flows import FlowReader, FlowStep, in_minutes, read_steps
-from .settings import BATTERY, HOME, METERS, EnergySettings, Role
+from .settings import BATTERY, CHARGING, HOME, METERS, EnergySettings, Role
 
 _MOST_DAYS_BY_HOUR = 2
 _MOST_DAYS_BY_DAY = 35
 _MOST_NAMED = 4
 # A source may be this far behind the others before it is worth a note.
 _LAG_SECONDS = 2 * FIVE_MINUTES
+
+
+class _Counted(NamedTuple):
+    """A step, and the flows that count in it: for us, and on the dashboard."""
+
+    step: FlowStep
+    roles: Collection[Role]
+    shown_roles: Collection[Role]
 
 
 class EnergyMeter(Source):
@@ -104,19 +112,21 @@ class EnergyMeter(Source):
             return Reason.MIXED_SOURCES
         if (first := next(self._counted, None)) is None:
             return Reason.NO_STATISTICS
-        self.start = max(start, first[0].start)
+        self.start = max(start, first.step.start)
         self._counted = chain([first], self._counted)
         return None
 
     @override
     def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Piece]:
-        for step, roles in self._counted:
+        for step, roles, shown_roles in self._counted:
             self._counted_until = min(step.end, end)
             part = max(step.start, start), self._counted_until
             row = partial(StatisticsSpan, start=step.start, end=step.end)
-            yield Span(row(change=self._change(step, roles)), *part)
+            change = self._change(step.changes, roles)
+            miscount = self._change(step.shown, shown_roles) - change
+            yield Span(row(change=change, miscount=miscount), *part)
             if self._id == BATTERY:
-                charge = -self._change(step, {Role.BATTERY_IN})
+                charge = -self._change(step.changes, CHARGING)
                 self._charged.bucketer.add_span(row(change=charge), *part)
 
     def explain(self, series: Series) -> MeterBasis:
@@ -129,18 +139,8 @@ class EnergyMeter(Source):
         if lacks := list(self._lacks()):
             text = f"May be incomplete, as on the Energy dashboard: {some_sources(lacks)}."
             note(Caveat.MISSING_STATISTICS, text)
-        resets = [
-            f"{source.id} at {window.iso(source.suspect_reset_at)}"
-            for source in self._sources
-            if source.suspect_reset_at
-        ]
-        if resets:
-            note(
-                Caveat.SOURCE_RESET,
-                f"A source dropped and came straight back: {some_sources(resets)}. That counts as "
-                "a reset, as on the Energy dashboard, so change may be off by about its whole "
-                "reading.",
-            )
+        if faulty := [source.id for source in self._sources if source.glitch_at]:
+            note(Caveat.GLITCH, f"A source gave a false reading: {some_sources(faulty)}.")
         if self._query.only_if:
             note(
                 Caveat.SHARED_OUT,
@@ -200,7 +200,7 @@ class EnergyMeter(Source):
             if source.end < self._counted_until - _LAG_SECONDS:
                 yield f"{source.id} has no statistics after {iso(source.end)}"
 
-    def _steps(self, start: float) -> Iterator[tuple[FlowStep, set[Role]]]:
+    def _steps(self, start: float) -> Iterator[_Counted]:
         """Yield the steps from a moment on, each with the flows that count in it."""
         window = self._query.window
         period = _dashboard_period(window)
@@ -215,26 +215,22 @@ class EnergyMeter(Source):
         steps = read_steps(self._flows, first - first % HOUR, window.end)
         for _, group in groupby(steps, lambda step: bucket_start(step.start)):
             bucket = list(group)
-            roles = self._home_roles(bucket) if self._id == HOME else set(Role)
+            roles = shown_roles = set(Role)
+            if self._id == HOME:
+                roles = self._home_roles(_totals(step.changes for step in bucket))
+                shown_roles = _counting_roles(_totals(step.shown for step in bucket))
             for step in bucket:
                 parts = self._parts(step, start) if step.end > start else []
                 for part in parts:
                     if start < part.end and part.start < window.end:
-                        yield part, roles
+                        yield _Counted(part, roles, shown_roles)
 
-    def _home_roles(self, bucket: list[FlowStep]) -> set[Role]:
-        """Return the flows that make up home use in one of the dashboard's buckets."""
-        totals: defaultdict[Role, float] = defaultdict(float)
-        for step in bucket:
-            for flow, change in step.changes.items():
-                totals[flow.role] += change
-        if Role.HOME in totals:
-            self._has_home_meter = True
-            totals = defaultdict(float, {Role.HOME: totals[Role.HOME]})
-        else:
-            self._has_balance = True
-        self._has_dropped_negatives |= min(totals.values()) < -1e-6
-        return {role for role, total in totals.items() if total >= 0}
+    def _home_roles(self, totals: Mapping[Role, float]) -> set[Role]:
+        """Return the flows that count in a bucket of the home, and take note of why."""
+        self._has_home_meter |= Role.HOME in totals
+        self._has_balance |= Role.HOME not in totals
+        self._has_dropped_negatives |= totals.get(Role.HOME, min(totals.values())) < -1e-6
+        return _counting_roles(totals)
 
     def _parts(self, step: FlowStep, start: float) -> list[FlowStep]:
         """Return an hour whole, or in steps of five minutes if something cuts it."""
@@ -257,12 +253,26 @@ class EnergyMeter(Source):
         self.has_shared_hour |= not parts
         return parts or [step]
 
-    def _change(self, step: FlowStep, roles: set[Role]) -> float:
+    def _change(self, changes: Mapping[FlowReader, float], roles: Collection[Role]) -> float:
         return math.fsum(
             -change if flow.role in self._meter.subtracted else change
-            for flow, change in step.changes.items()
+            for flow, change in changes.items()
             if flow.role in roles
         )
+
+
+def _totals(steps: Iterable[Mapping[FlowReader, float]]) -> dict[Role, float]:
+    totals: defaultdict[Role, float] = defaultdict(float)
+    for changes in steps:
+        for flow, change in changes.items():
+            totals[flow.role] += change
+    return totals
+
+
+def _counting_roles(totals: Mapping[Role, float]) -> set[Role]:
+    """Return the flows that make up home use in one of the dashboard's buckets."""
+    roles = [Role.HOME] if Role.HOME in totals else totals
+    return {role for role in roles if totals[role] >= 0}
 
 
 def some_sources(texts: Collection[str]) -> str:
@@ -281,11 +291,13 @@ def _dashboard_period(window: Window) -> str:
 
 
 def _meter_unit(role: Role, source_units: set[str | None], *, is_metric: bool) -> str:
-    """Return kWh for energy. Volumes keep the unit that their sources share, if they do."""
-    if role not in (Role.GAS, Role.WATER) or not source_units.isdisjoint(UnitOfEnergy):
+    """Return kWh for electricity. Gas and water keep the unit that their sources share."""
+    if role not in (Role.GAS, Role.WATER):
         return UnitOfEnergy.KILO_WATT_HOUR.value
     if len(source_units) == 1 and (unit := next(iter(source_units))):
         return unit
+    if not source_units.isdisjoint(UnitOfEnergy):
+        return UnitOfEnergy.KILO_WATT_HOUR.value
     if role is Role.GAS:
         return (UnitOfVolume.CUBIC_METERS if is_metric else UnitOfVolume.CUBIC_FEET).value
     return (UnitOfVolume.LITERS if is_metric else UnitOfVolume.GALLONS).value

@@ -3,18 +3,21 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 import math
 
 from ...common.clock import DAY
+from .standing import LEAST_KWH, ByHour, charge_in_each, without_standing_charge
+
+QUARTER = 900
 
 # An hour with no import borrows its price from no further away.
 BORROW_DAYS = 7
-# With less import, rounding and standing charges would swamp an hour's price.
-_LEAST_KWH = 0.01
 # A cost that stands still in more of the hours with import is booked in lumps.
 _LUMPED_SHARE = 0.75
 
-type ByHour = Mapping[float, float]
+# For each hour whose price moves, how far each of its quarters is from its mean.
+type Quarters = Mapping[float, Sequence[float]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,6 +28,7 @@ class Tariff:
     cost: ByHour
     # The means of its price entity, if it has one.
     listed: ByHour | None = None
+    quarters: Quarters = field(default_factory=dict)
     # Today's price, if it is a fixed one.
     fixed: float | None = None
 
@@ -37,17 +41,27 @@ class Prices:
     currency: str
     # Hours with no import, whose price is that of a similar hour.
     borrowed: set[float] = field(default_factory=set)
+    quarters: Quarters = field(default_factory=dict)
+    # The prices allow for the home's own solar power and battery.
+    is_mixed: bool = False
+
+    def at(self, hour: float, moment: float) -> float | None:
+        """Return the price at a moment of an hour."""
+        price, offsets = self.by_hour.get(hour), self.quarters.get(hour)
+        if price is None or not offsets:
+            return price
+        return price + offsets[int((moment - hour) // QUARTER)]
 
 
-def grid_prices(tariffs: Sequence[Tariff], currency: str) -> Prices:
+def grid_prices(tariffs: Sequence[Tariff], currency: str, zone: tzinfo) -> Prices:
     """Weigh the tariffs by their import, and fill in the hours that had none."""
-    rates = [{**_paid(tariff), **(tariff.listed or {})} for tariff in tariffs]
+    rates = [{**_paid(tariff, zone), **(tariff.listed or {})} for tariff in tariffs]
     known: dict[float, float] = {}
     idle = []
     for hour in sorted({hour for item in tariffs for hour in (*item.cost, *(item.listed or ()))}):
         offers = [rate.get(hour) for rate in rates]
         weights = [item.kwh.get(hour, 0) for item in tariffs]
-        used = [pair for pair in zip(offers, weights, strict=True) if pair[1] >= _LEAST_KWH]
+        used = [pair for pair in zip(offers, weights, strict=True) if pair[1] >= LEAST_KWH]
         priced = [(price, kwh) for price, kwh in used if price is not None]
         if not used:
             if offers[0] is not None and len(set(offers)) == 1:
@@ -62,12 +76,22 @@ def grid_prices(tariffs: Sequence[Tariff], currency: str) -> Prices:
     found = {hour: fixed if price is None else price for hour, price in similar.items()}
     filled = {hour: price for hour, price in found.items() if price is not None}
     # A single fixed price is the same in every hour, so nothing is guessed.
-    return Prices(known | filled, currency, set(filled) if fixed is None else set())
+    borrowed = set(filled) if fixed is None else set()
+    moving = {hour for tariff in tariffs for hour in tariff.quarters if hour in known}
+    return Prices(known | filled, currency, borrowed, {h: _offsets(tariffs, h) for h in moving})
 
 
-def _paid(tariff: Tariff) -> dict[float, float]:
+def _offsets(tariffs: Sequence[Tariff], hour: float) -> list[float]:
+    """Return how the price moved within an hour, with the tariffs weighed as for its mean."""
+    weights = [max(tariff.kwh.get(hour, 0), 0) for tariff in tariffs]
+    weights = weights if sum(weights) >= LEAST_KWH else [1] * len(tariffs)
+    quarters = zip(*(tariff.quarters.get(hour, [0] * 4) for tariff in tariffs), strict=True)
+    return [math.sumprod(offsets, weights) / sum(weights) for offsets in quarters]
+
+
+def _paid(tariff: Tariff, zone: tzinfo) -> dict[float, float]:
     """Return cost over import, for the hours that have both."""
-    hours = [hour for hour, kwh in tariff.kwh.items() if kwh >= _LEAST_KWH and hour in tariff.cost]
+    hours = [hour for hour, kwh in tariff.kwh.items() if kwh >= LEAST_KWH and hour in tariff.cost]
     paid = {hour: tariff.cost[hour] / tariff.kwh[hour] for hour in hours}
     if tariff.listed is not None:
         # While the price is unavailable core books nothing, and then it catches up.
@@ -78,8 +102,10 @@ def _paid(tariff: Tariff) -> dict[float, float]:
         }
     if tariff.fixed is not None:
         return _without_dips(paid, tariff.fixed)
-    is_lumped = sum(not price for price in paid.values()) > _LUMPED_SHARE * len(paid)
-    return _spread(tariff, hours) if is_lumped else paid
+    if sum(not price for price in paid.values()) > _LUMPED_SHARE * len(paid):
+        return _spread(tariff, hours)
+    cost = without_standing_charge(tariff.kwh, tariff.cost, zone)
+    return {hour: cost[hour] / tariff.kwh[hour] for hour in hours}
 
 
 def _without_dips(paid: dict[float, float], today: float) -> dict[float, float]:
@@ -92,15 +118,16 @@ def _without_dips(paid: dict[float, float], today: float) -> dict[float, float]:
 
 
 def _spread(tariff: Tariff, hours: list[float]) -> dict[float, float]:
-    """Share each lump of cost out over the import since the one before."""
-    paid: dict[float, float] = {}
+    """Share each lump of cost, less any standing charge, out over the import since the last."""
+    lumps: list[tuple[list[float], float, float]] = []
     waiting = []
     for hour in hours:
         waiting.append(hour)
-        if lump := tariff.cost[hour]:
-            paid |= dict.fromkeys(waiting, lump / sum(tariff.kwh[item] for item in waiting))
+        if cost := tariff.cost[hour]:
+            lumps.append((waiting, sum(tariff.kwh[item] for item in waiting), cost))
             waiting = []
-    return paid
+    charge = charge_in_each((kwh, cost) for _, kwh, cost in lumps)
+    return {hour: (cost - charge) / kwh for its_hours, kwh, cost in lumps for hour in its_hours}
 
 
 def _similar(hour: float, known: ByHour, hours: list[float], *, by_clock: bool) -> float | None:

@@ -27,11 +27,25 @@ class Role(Enum):
     SOLAR = auto()
     BATTERY_OUT = auto()
     BATTERY_IN = auto()
+    # A battery that is metered by direction, since 2026.12.
+    GRID_TO_BATTERY = auto()
+    SOLAR_TO_BATTERY = auto()
+    BATTERY_TO_HOME = auto()
+    BATTERY_TO_GRID = auto()
     # A meter of the whole home, since 2026.12.
     HOME = auto()
     GAS = auto()
     WATER = auto()
 
+
+CHARGING = (Role.BATTERY_IN, Role.GRID_TO_BATTERY, Role.SOLAR_TO_BATTERY)
+DISCHARGING = (Role.BATTERY_OUT, Role.BATTERY_TO_HOME, Role.BATTERY_TO_GRID)
+# These flows pass the home by, so they are in its balance only if their other end is.
+_OTHER_ENDS = {
+    Role.GRID_TO_BATTERY: Role.GRID,
+    Role.SOLAR_TO_BATTERY: Role.SOLAR,
+    Role.BATTERY_TO_GRID: Role.EXPORT,
+}
 
 # By type of source, then by key. A battery's keys with a direction came with 2026.12, and their
 # "from" and "to" have the opposite sense.
@@ -40,11 +54,11 @@ _ROLES: dict[str, dict[str, Role]] = {
     "solar": {"stat_energy_from": Role.SOLAR},
     "battery": {
         "stat_energy_from": Role.BATTERY_OUT,
-        "stat_energy_to_home": Role.BATTERY_OUT,
-        "stat_energy_to_grid": Role.BATTERY_OUT,
+        "stat_energy_to_home": Role.BATTERY_TO_HOME,
+        "stat_energy_to_grid": Role.BATTERY_TO_GRID,
         "stat_energy_to": Role.BATTERY_IN,
-        "stat_energy_from_grid": Role.BATTERY_IN,
-        "stat_energy_from_solar": Role.BATTERY_IN,
+        "stat_energy_from_grid": Role.GRID_TO_BATTERY,
+        "stat_energy_from_solar": Role.SOLAR_TO_BATTERY,
     },
     "home": {"stat_energy_to": Role.HOME},
     "gas": {"stat_energy_from": Role.GAS},
@@ -64,6 +78,8 @@ class Flow:
     price_entity_id: str | None = None
     # For one unit of the meter, in which gas and water may differ from their statistics.
     fixed_price: float | None = None
+    # The cost is core's own sensor: each step of the meter times the price.
+    is_priced_by_core: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -161,6 +177,7 @@ def _flows(source: Mapping[str, Any], cost_sensors: Mapping[str, str]) -> Iterat
             cost_id=cost_id or cost_sensors.get(statistic_id),
             price_entity_id=source.get(f"entity_energy_price{suffix}"),
             fixed_price=source.get(f"number_energy_price{suffix}"),
+            is_priced_by_core=not cost_id and statistic_id in cost_sensors,
         )
 
 
@@ -171,10 +188,15 @@ class Meter:
     name: str
     added: tuple[Role, ...]
     subtracted: tuple[Role, ...] = ()
+    is_balance: bool = False
 
     def flows(self, settings: EnergySettings) -> list[Flow]:
         """Return the flows that it is made of."""
-        return settings.flows_of(*self.added, *self.subtracted)
+        flows = settings.flows_of(*self.added, *self.subtracted)
+        if not self.is_balance:
+            return flows
+        metered = {flow.role for flow in flows}
+        return [flow for flow in flows if _OTHER_ENDS.get(flow.role, flow.role) in metered]
 
 
 HOME = "energy:home"
@@ -183,13 +205,14 @@ BATTERY = "energy:battery"
 METERS = {
     HOME: Meter(
         "Home consumption",
-        (Role.HOME, Role.GRID, Role.SOLAR, Role.BATTERY_OUT),
-        (Role.EXPORT, Role.BATTERY_IN),
+        (Role.HOME, Role.GRID, Role.SOLAR, *DISCHARGING),
+        (Role.EXPORT, *CHARGING),
+        is_balance=True,
     ),
     GRID: Meter("Grid import", (Role.GRID,)),
     "energy:export": Meter("Grid export", (Role.EXPORT,)),
     "energy:solar": Meter("Solar production", (Role.SOLAR,)),
-    BATTERY: Meter("Battery, discharged minus charged", (Role.BATTERY_OUT,), (Role.BATTERY_IN,)),
+    BATTERY: Meter("Battery, discharged minus charged", DISCHARGING, CHARGING),
     "energy:gas": Meter("Gas", (Role.GAS,)),
     "energy:water": Meter("Water", (Role.WATER,)),
 }

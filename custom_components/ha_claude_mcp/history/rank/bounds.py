@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from ...common.clock import HOUR
+from ..aggregate.glitches import is_jump
 from ..recorder.screening import Sketch
 
 # Figures are ranked as they are shown, to six digits.
@@ -92,13 +93,25 @@ def step_bounds(readings: list[float]) -> Bounds:
     return Bounds(low, high)
 
 
+def _less_glitches(counted: float, first: float | None, last: float | None) -> Bounds:
+    """Return the bounds of what statistics counted between two readings, if some may be false."""
+    if first is None or last is None:
+        return Bounds(counted, counted)
+    if not is_jump(first, last):
+        # Any reset in between may have been a glitch.
+        return Bounds(min(counted, last - first), max(counted, last - first))
+    # One of the two readings may be false itself.
+    return Bounds(min(0, last - first), counted) if counted >= 0 else UNBOUNDED
+
+
 def meter_bounds(sketch: Sketch, frame: Frame, steps: Bounds) -> Bounds:
     """Return the bounds of `change`. `steps` are those of the states in the hours at the edges."""
     times = (frame.start - 2 * HOUR, frame.start - HOUR, frame.end - HOUR, frame.end)
     lead, head, last, tail = (hour and hour.total for hour in map(sketch.edges.get, times))
     if not (isinstance(lead, float) and isinstance(head, float) and isinstance(last, float)):
         return UNBOUNDED
-    bounds = Bounds(last - head, last - head).plus(steps)
+    readings = (sketch.edges[moment].reading for moment in times[1:3])
+    bounds = _less_glitches(last - head, *readings).plus(steps)
     # Statistics may have been corrected, or be all that is left of those hours.
     for change in (head - lead, tail - last if isinstance(tail, float) else 0):
         bounds = bounds.plus(Bounds(min(change, 0), max(change, 0)))

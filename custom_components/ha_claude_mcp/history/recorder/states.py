@@ -185,6 +185,16 @@ class StatesReader:
             rows = map(Row, batch.states, batch.attributes or repeat({}), strict=False)
             yield from zip(batch.times, rows, strict=True)
 
+    def around(self, batch: Batch, count: int, *, attributes: bool) -> tuple[Batch, Batch]:
+        """Return about so many rows from before a batch, and from after it."""
+        count = min(count, UPDATE_SLICE_ROWS) if attributes else count
+        end = tick_at_or_before(batch.times[0])
+        found = self._batch(_last_rows(attributes), start=0, end=end, limit=count)
+        earlier = Batch(found.times[::-1], found.states[::-1], found.attributes[::-1])
+        start = tick_after(batch.times[-1])
+        later = self._batch(_first_rows(attributes), start=start, end=FAR_FUTURE, limit=count)
+        return earlier, later
+
     def estimate_changes(self, start: float, end: float) -> float:
         """Estimate the number of changes in [start, end) from its first and two more samples."""
         batch, reached = self.first_changes(start, end)
@@ -207,6 +217,10 @@ class StatesReader:
         """Return the last row before a moment in which the entity had a value."""
         found = self._last_valid(before)
         return self.at(found.time) if found else None
+
+    def first_valid(self, start: float) -> TimedState | None:
+        """Return the first row from a moment on in which the entity has a value."""
+        return self._find(start=start, not_in=GAPS, newest=False)
 
     def has_value_within(self, start: float, end: float) -> bool:
         """Tell whether the entity reported a value in [start, end)."""
@@ -331,6 +345,13 @@ def with_attributes(query: Select[Any]) -> Select[Any]:
 def _first_rows(attributes: bool) -> Select[Any]:
     query = rows_in_window(attributes).where(States.metadata_id == bindparam("id"))
     return query.order_by(States.last_updated_ts, States.state_id).limit(bindparam("limit"))
+
+
+@cache
+@internals(Feature.HISTORY)
+def _last_rows(attributes: bool) -> Select[Any]:
+    newest_first = States.last_updated_ts.desc(), States.state_id.desc()
+    return _first_rows(attributes).order_by(None).order_by(*newest_first)
 
 
 @cache

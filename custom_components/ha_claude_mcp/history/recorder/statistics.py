@@ -13,6 +13,7 @@ from homeassistant.core import valid_entity_id
 from ...common.clock import HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
+from ..aggregate.glitches import Point, mend
 from ..models import Kind
 from ..records import StatisticsSpan
 from ..window import to_datetime
@@ -81,22 +82,38 @@ class StatisticsReader:
         self._units = dict.fromkeys(unit_classes(stored, unit), unit or "")
         self.in_unit = same_unit(stored, unit) or bool(self._units)
         self.has_sum = metadata["has_sum"]
+        # A price may be declared a total, and rightly leaps up and down.
+        self._is_price = "/" in (stored or "")
         self.has_mean = metadata["mean_type"] is not StatisticMeanType.NONE
 
     def spans(
         self, start: float, end: float, length: int, *, meter: bool
     ) -> Iterator[list[StatisticsSpan]]:
-        """Yield, in slices, the rows of this length that begin in [start, end)."""
+        """Yield, in slices, the rows of this length that begin in [start, end), less glitches."""
         previous: StatisticsSpan | None = None
         while start < end:
             stop = min(end, start + SLICE_ROWS * length)
             spans = self._query(start, stop, length, meter)
+            if meter and not self._is_price:
+                self._mend(spans, length)
             if meter:
                 _link([previous, *spans] if previous else spans)
             if spans:
                 previous = spans[-1]
                 yield spans
             start = stop
+
+    def _mend(self, spans: list[StatisticsSpan], length: int) -> None:
+        def read_around(rows: int) -> tuple[list[Point], list[Point]]:
+            start, end = spans[0].start, spans[-1].end
+            earlier = self._query(start - rows * length, start, length, True)
+            return _points(earlier), _points(self._query(end, end + rows * length, length, True))
+
+        known = [span for span in spans if span.reading is not None]
+        for index, point in mend(_points(known), read_around).items():
+            span = known[index]
+            span.miscount = span.change - point.change
+            span.reading, span.change = point.reading, point.change
 
     @internals(Feature.HISTORY)
     def _query(self, start: float, end: float, length: int, meter: bool) -> list[StatisticsSpan]:
@@ -126,6 +143,10 @@ class StatisticsReader:
         return [
             _measurement_span(row, mean) for row in rows if (mean := row.get("mean")) is not None
         ]
+
+
+def _points(spans: list[StatisticsSpan]) -> list[Point]:
+    return [Point(span.reading, span.change) for span in spans if span.reading is not None]
 
 
 def _link(spans: list[StatisticsSpan]) -> None:
@@ -178,27 +199,42 @@ def find_statistics(budget: Budget, entity_ids: Collection[str]) -> dict[str, St
 def read_hours(budget: Budget, wanted: Sequence[Statistic], first: int, count: int) -> list[Hours]:
     """Return the hours of each statistic, from the hour with the number `first` since 1970."""
     found: dict[int, Hours] = {item.number: [None] * (count + 1) for item in wanted}
+    readings: dict[int, dict[int, float]] = {item.number: {} for item in wanted}
     # A meter's first hour needs the sum before it.
     start, end = (first - 1) * HOUR, (first + count) * HOUR
     for is_meter in {item.is_meter for item in wanted}:
         numbers = [item.number for item in wanted if item.is_meter == is_meter]
         rows = fetch(budget, _hourly_values(is_meter), numbers=numbers, start=start, end=end)
-        for number, time, value in rows:
-            found[number][int(time - start) // HOUR] = value
+        for number, time, value, reading in rows:
+            index = int(time - start) // HOUR
+            found[number][index] = value
+            if is_meter and value is not None and reading is not None:
+                readings[number][index] = reading
     return [
-        _steps(found[item.number]) if item.is_meter else found[item.number][1:] for item in wanted
+        _steps(found[number], readings[number]) if is_meter else found[number][1:]
+        for number, _, is_meter in wanted
     ]
 
 
-def _steps(sums: Hours) -> Hours:
-    return [None if a is None or b is None else b - a for a, b in pairwise(sums)]
+def _steps(sums: Hours, readings: dict[int, float]) -> Hours:
+    """Return what a meter counted in each hour but the first, less glitches."""
+    steps = [None if a is None or b is None else b - a for a, b in pairwise(sums)]
+    hours = sorted(readings)
+    points = [
+        Point(readings[hour], (sums[hour] or 0) - (sums[before] or 0))
+        for before, hour in pairwise([*hours[:1], *hours])
+    ]
+    for index, point in mend(points).items():
+        if steps[hours[index] - 1] is not None:
+            steps[hours[index] - 1] = point.change
+    return steps
 
 
 @cache
 @internals(Feature.HISTORY)
 def _hourly_values(is_meter: bool) -> Select[Any]:
     value = Statistics.sum if is_meter else Statistics.mean
-    return select(Statistics.metadata_id, Statistics.start_ts, value).where(
+    return select(Statistics.metadata_id, Statistics.start_ts, value, Statistics.state).where(
         Statistics.metadata_id.in_(bindparam("numbers", expanding=True)),
         Statistics.start_ts >= bindparam("start"),
         Statistics.start_ts < bindparam("end"),

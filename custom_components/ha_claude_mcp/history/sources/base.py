@@ -45,6 +45,8 @@ class Changes(NamedTuple):
 
     batch: Batch
     readings: Mapping[Signal, Readings]
+    # What the dashboard counts for a meter's false readings among them, each with its moment.
+    miscounts: Sequence[tuple[float, float]] = ()
 
 
 class Correction(NamedTuple):
@@ -52,6 +54,8 @@ class Correction(NamedTuple):
 
     time: float
     amount: float
+    # And one to add to what the dashboard counts on top of that.
+    miscount: float = 0
 
 
 class End(NamedTuple):
@@ -164,6 +168,8 @@ def _feed(builder: SeriesBuilder, piece: Piece) -> None:
     match piece:
         case Changes():
             builder.add(piece.batch, piece.readings[builder.signal])
+            for moment, miscount in piece.miscounts:
+                builder.correct(moment, 0, miscount)
         case Span():
             bucketer.add_span(piece.row, piece.start, piece.end)
         case Opening():
@@ -172,6 +178,6 @@ def _feed(builder: SeriesBuilder, piece: Piece) -> None:
             if is_absent:
                 bucketer.mark_absent()
         case Correction():
-            builder.correct(piece.time, piece.amount)
+            builder.correct(*piece)
         case End():
             bucketer.finish()

@@ -43,6 +43,7 @@ class RecordedEntity:
     ) -> None:
         self.budget = budget
         self._ahead = ahead
+        self.target = target
         self.id = target.id
         self.live = target.state
         self.start = start

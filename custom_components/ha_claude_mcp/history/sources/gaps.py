@@ -34,7 +34,9 @@ def read_gaps(
     note = partial(source.caveats.add, Caveat.GAP)
     effect = "That time is no_data_seconds, and in no other figure."
     if signal.kind.is_meter and not signal.is_price:
-        effect = "What the meter counted meanwhile is in change, at its next reading."
+        effect = (
+            "What was used meanwhile counts at the next reading, which may be in a later bucket."
+        )
     if downtime.outages:
         note(f"Home Assistant was off {when_in(downtime.outages, window)}. {effect}")
     if downtime.omissions:

@@ -19,9 +19,7 @@ from ..signal import Readings, Signal
 from ..window import FIVE_MINUTES
 from .base import Changes, Correction, End, Opening, Piece, Source, Span, Wrapper
 from .entity import RecordedEntity
-
-# A moment, and what the meter counted at it.
-type Step = tuple[float, float]
+from .readings import Mender, Step
 
 
 class Reconciled(Wrapper):
@@ -66,7 +64,7 @@ class Reconciled(Wrapper):
                 case Opening():
                     reconciler.remember(piece.values[self.signal].last_valid)
                 case Changes():
-                    reconciler.add(piece.batch.times, piece.readings[self.signal])
+                    reconciler.add(piece.batch.times, piece.readings[self.signal], piece.miscounts)
                 case Span():
                     reconciler.add_span(piece.row)
         reconciler.finish()
@@ -76,9 +74,9 @@ class Reconciled(Wrapper):
         taken, self._corrections = self._corrections, []
         return taken
 
-    def _correct(self, moment: float, amount: float) -> None:
-        if moment >= self._entity.start:
-            self._corrections.append(Correction(moment, amount))
+    def _correct(self, correction: Correction) -> None:
+        if correction.time >= self._entity.start:
+            self._corrections.append(correction)
 
     def _reconciler_from(self, start: float, reading: float | None) -> Reconciler | None:
         """Return what holds a meter's states to its statistics, if it has any."""
@@ -116,6 +114,8 @@ class MeterSteps:
         # Reading a signal changes it.
         self._signal = replace(signal)
         self._meter = Steps(increasing=signal.kind is Kind.TOTAL_INCREASING)
+        # What the dashboard counts for the false readings that have been met.
+        self.miscounts: list[Step] = []
 
     @property
     def noise(self) -> float:
@@ -139,9 +139,14 @@ class MeterSteps:
         """Go on from a moment, reading the rows from the recorder."""
         entity, signal = self._entity, self._signal
         value = signal.value(entity.reader.before(start))
-        self.remember(entity.last_valid(signal, start) if value is None else value)
+        value = entity.last_valid(signal, start) if value is None else value
+        self.remember(value)
+        mender = Mender(entity, signal, value)
         for batch in entity.reader.batches(start, end, attributes=signal.needs_attributes):
-            yield from self.take(batch.times, signal.read(batch))
+            previous, readings, miscounts = mender.take(batch, signal.read(batch))
+            self.remember(previous)
+            self.miscounts += miscounts
+            yield from self.take(batch.times, readings)
 
     def read_apart(self, start: float, end: float) -> list[Step]:
         """Return the steps of another time, and keep the place."""
@@ -160,7 +165,7 @@ class Reconciler:
         end: float,
         steps: MeterSteps,
         by_five_minutes: bool,
-        correct: Callable[[float, float], None],
+        correct: Callable[[Correction], None],
     ) -> None:
         self._statistics = statistics
         self._hours = {span.start: span for span in hours}
@@ -186,14 +191,17 @@ class Reconciler:
         for moment, amount in self._meter.read(self._start, until):
             self._add_step(moment, amount)
 
-    def add(self, times: list[float], readings: Readings) -> None:
+    def add(self, times: list[float], readings: Readings, miscounts: Sequence[Step]) -> None:
         """Take consecutive rows."""
+        self._meter.miscounts += miscounts
         for moment, amount in self._meter.take(times, readings):
             self._add_step(moment, amount)
 
     def add_span(self, span: StatisticsSpan) -> None:
         """Take a row of five-minute statistics that stands in for states."""
         self._add_step(span.start, span.change)
+        if span.miscount:
+            self._meter.miscounts.append((span.start, span.miscount))
         self.remember(span.reading)
 
     def finish(self) -> None:
@@ -210,6 +218,7 @@ class Reconciler:
     def _settle_hour(self) -> None:
         start, steps = self.settled_until, self._steps
         self.settled_until, self._steps = start + HOUR, []
+        self._meter.miscounts = [step for step in self._meter.miscounts if step[0] >= start]
         hour = self._hours.get(start)
         if hour is None or not self._is_whole(hour):
             if not (hour and self._take_back_false_step(hour, steps)):
@@ -218,8 +227,12 @@ class Reconciler:
             return
         change = hour.change - (0 if hour.is_first else self._counted_in_hole)
         self._counted_in_hole = 0
-        if self._by_five_minutes or self._differs(steps, change):
+        has_glitch = hour.miscount or self._miscount_in(hour)
+        if self._by_five_minutes or has_glitch or self._differs(steps, change):
             self._fit(self._fit_five_minutes(start, steps), change, hour)
+
+    def _miscount_in(self, span: StatisticsSpan) -> float:
+        return _total([step for step in self._meter.miscounts if span.start <= step[0] < span.end])
 
     def _is_whole(self, span: StatisticsSpan) -> bool:
         return self._start <= span.start and span.end <= self._end
@@ -240,7 +253,7 @@ class Reconciler:
         ):
             return False
         if self._start <= correction[0] < self._end:
-            self._correct(*correction)
+            self._correct(Correction(*correction))
         return True
 
     def _fit_five_minutes(self, hour_start: float, steps: list[Step]) -> list[Step]:
@@ -268,6 +281,19 @@ class Reconciler:
 
     def _fit(self, steps: list[Step], change: float, span: StatisticsSpan) -> list[Step]:
         """Correct a period's steps so that they add up to a change, and return them."""
+        miscounts, miscount = self._meter.miscounts, self._miscount_in(span)
+        shown = change + span.miscount
+        if span.miscount > 0 and not miscount and not _false_step(steps, change):
+            # The states have no glitch, so the statistics only seem to have one.
+            change = shown
+        elif miscount and not self._differs(steps, shown - miscount):
+            # Both have counted the same, and the states tell better how much of it is false.
+            return steps
+        if abs(rest := shown - change - miscount) > self._meter.noise:
+            moment, _ = max(steps, key=lambda step: abs(step[1]), default=(span.start, 0))
+            moment = next((at for at, _ in miscounts if span.start <= at < span.end), moment)
+            miscounts.append((moment, rest))
+            self._correct(Correction(moment, 0, rest))
         if not self._differs(steps, change):
             return steps
         amounts: dict[float, float] = {}
@@ -275,7 +301,7 @@ class Reconciler:
         for moment, amount in steps + corrections:
             amounts[moment] = amounts.get(moment, 0) + amount
         for moment, amount in corrections:
-            self._correct(moment, amount)
+            self._correct(Correction(moment, amount))
         return sorted(amounts.items())
 
 

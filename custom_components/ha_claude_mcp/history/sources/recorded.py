@@ -16,6 +16,7 @@ from ..signal import Readings, Signal
 from ..window import FIVE_MINUTES
 from .base import Changes, InForce, Joined, Opening, Piece, Source, Span, Wrapper
 from .entity import RecordedEntity, has_other_unit
+from .readings import Mender
 from .reconcile import Reconciled
 
 # With more changes than this in the window, five-minute statistics stand in for the states.
@@ -95,7 +96,30 @@ class StateSource(Source):
     def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Piece]:
         if start >= end:
             return
-        yield Opening(start, {signal: self._in_force(signal, start) for signal in signals})
+        opening = Opening(start, {signal: self._in_force(signal, start) for signal in signals})
+        changes = self._changes(signals, start, end)
+        if self.signal.kind.is_meter:
+            yield from self._without_glitches(opening, changes)
+        else:
+            yield opening
+            yield from changes
+
+    def _without_glitches(self, opening: Opening, changes: Iterator[Changes]) -> Iterator[Piece]:
+        signal = self.signal
+        in_force = opening.values[signal]
+        mender, is_open = Mender(self._entity, signal, in_force.last_valid), False
+        for batch, readings, _ in changes:
+            previous, mended, miscounts = mender.take(batch, readings[signal])
+            if not is_open:
+                # The reading in force may be a false one, which only the next ones show.
+                value = None if in_force.value is None else previous
+                in_force, is_open = in_force._replace(value=value, last_valid=previous), True
+                yield opening._replace(values={**opening.values, signal: in_force})
+            yield Changes(batch, {**readings, signal: mended}, miscounts)
+        if not is_open:
+            yield opening
+
+    def _changes(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Changes]:
         attributes = any(signal.needs_attributes for signal in signals)
         reader = self._entity.reader
         checks_unit = self._unit_may_differ and not reader.keeps_attributes(start, end)

@@ -14,7 +14,7 @@ from ..aggregate.episodes import Episode, EpisodeValues, ValuesAggregator
 from ..aggregate.mask import Mask
 from ..aggregate.periods import PeriodLayout, StretchLayout
 from ..aggregate.series import SeriesBuilder
-from ..energy.amounts import Cells
+from ..energy.amounts import Cells, hour_of
 from ..energy.prices import Prices
 from ..models import Kind, Target
 from ..problems import Problem, Reason
@@ -71,6 +71,7 @@ class EpisodeRow:
     # None if no prices apply to it.
     currency: str | None = None
     has_borrowed_price: bool = False
+    has_mixed_price: bool = False
     by: str | None = None
 
     @property
@@ -196,19 +197,21 @@ def add_energy(page: list[EpisodeRow], reader: HistoryReader) -> None:
             row.energy_kwh = kwh
         known = [row for row in rows if row.energy_kwh is not None]
         window = reader.query.window
-        if known and (prices := reader.costs.prices_for(source.id, unit_of(source), window)):
+        if known and (prices := reader.costs.prices_for(source, unit_of(source), window)):
             _price(known, reader, source, prices)
 
 
 def _price(rows: list[EpisodeRow], reader: HistoryReader, source: Target, prices: Prices) -> None:
-    cells = Cells(reader.query.window)
+    zone = reader.query.window.zone
+    cells = Cells(reader.query.window, quartered=frozenset(prices.quarters))
     # The parts of the episodes in which the price changes, each with its row and its price.
     parts: list[tuple[EpisodeRow, Stretch, float]] = []
     for row in rows:
-        row.currency = prices.currency
+        row.currency, row.has_mixed_price = prices.currency, prices.is_mixed
         start, end = row.episode.start, row.episode.end
-        hours = [hour for hour, _ in cells.pieces(start, end)] or [cells.cell_of(start)[0]]
-        rates = [prices.by_hour[hour] for hour in hours if hour in prices.by_hour]
+        keys = [key for key, _ in cells.pieces(start, end)] or [cells.cell_of(start)[0]]
+        hours = [hour_of(key, zone) for key in keys]
+        rates = [rate for rate in map(prices.at, hours, keys, strict=True) if rate is not None]
         if len(rates) < len(hours):
             continue
         row.has_borrowed_price = not prices.borrowed.isdisjoint(hours)
@@ -216,8 +219,8 @@ def _price(rows: list[EpisodeRow], reader: HistoryReader, source: Target, prices
             row.cost = rates[0] * (row.energy_kwh or 0)
             continue
         row.cost = 0
-        for hour, rate in zip(hours, rates, strict=True):
-            parts.append((row, Stretch(*cells.cell_of(hour)).within(start, end), rate))
+        for key, rate in zip(keys, rates, strict=True):
+            parts.append((row, Stretch(*cells.cell_of(key)).within(start, end), rate))
     amounts = _read_energy(reader, source, [stretch for _, stretch, _ in parts])
     for (row, _, rate), kwh in zip(parts, amounts, strict=True):
         row.cost = (row.cost or 0) + rate * (kwh or 0)

@@ -17,7 +17,7 @@ from ...home.conditions import GAP_STATES
 from ..aggregate.episodes import MARGIN
 from ..causes import CauseFinder, KnownNames, async_known_names
 from ..caveats import shortened
-from ..energy.costs import BORROWED_PRICES, ESTIMATE_MEANING
+from ..energy.costs import BORROWED_PRICES, estimate_meaning
 from ..figures import as_recorded, shown_cost, significant
 from ..models import Query, Target
 from ..problems import Problem
@@ -391,7 +391,8 @@ def _what_it_had(overview: Overview) -> str:
 def _cost_notes(page: list[EpisodeRow]) -> Iterator[str]:
     """Say what the cost of episodes stands for, in a home with prices."""
     if any(row.cost is not None for row in page):
-        yield f"cost is an estimate: {ESTIMATE_MEANING}"
+        is_mixed = any(row.has_mixed_price for row in page)
+        yield f"cost is an estimate: {estimate_meaning(is_mixed=is_mixed)}"
     if any(row.has_borrowed_price for row in page):
         yield BORROWED_PRICES
     if any(row.cost is None and row.energy_kwh is not None for row in page):

@@ -115,6 +115,36 @@ async def test_a_meter_that_catches_up_after_an_outage_is_no_finding(past, mcp):
     assert "was off for 17,100 s" in notes_of(reply)
 
 
+@pytest.mark.parametrize(("catches_up", "findings"), [(True, []), (False, ["low"])])
+async def test_a_meter_that_stood_still_is_low_only_if_it_never_catches_up(
+    past, mcp, catches_up, findings
+):
+    def use(back, hour):
+        is_silent = back == 1 and (hour >= 14 or hour < 12)
+        return 0 if is_silent else 23 if catches_up and (back, hour) == (0, 12) else 1
+
+    await record(past, "sensor.server", ENERGY, use)
+
+    reply = await ask(mcp, **between(at(NOW) - 2 * DAY, at(NOW) - DAY))
+
+    assert [row["finding"] for row in rows_of(reply)] == findings
+
+
+async def test_a_false_reading_neither_swells_a_finding_nor_hides_it(past, mcp):
+    rows, reading, total = [], 5000, 0
+    for hour in range(-24 * 15, 0):
+        use = 3 if hour >= -24 else 1
+        total += use + (reading if hour in (-5, -30, -60) else 0)
+        reading += use
+        rows.append({"sum": total, "state": reading})
+    await past.hourly("sensor.server", at(NOW) - 15 * DAY, rows, "kWh", "energy")
+    await past.write("sensor.server", [(at(NOW) - 20 * DAY, 1), ("11:59", reading)], **ENERGY)
+
+    [row] = rows_of(await ask(mcp))
+
+    assert (row["finding"], row["value"], row["usual"]) == ("high", 72, 24)
+
+
 @pytest.mark.freeze_time("2026-03-29T12:00:00+02:00")
 @pytest.mark.parametrize("zone", ["Europe/Berlin"])
 async def test_hours_line_up_by_the_clock_after_it_changes(past, mcp):

@@ -62,6 +62,18 @@ def known(hours: Hours) -> list[float]:
     return [value for value in hours if value is not None]
 
 
+def forget_lapses(hours: Hours) -> None:
+    """Forget the hours in which a meter that always runs stood still, if it then caught up."""
+    values = known(hours)
+    if not values or values.count(0) > (1 - _MOST) * len(values):
+        return
+    usual = median(values)
+    for start, end in list(_runs([not value for value in hours])):
+        lump = hours[end] if end < len(hours) else None
+        if lump and end - start >= LEAST_HOURS and lump > usual * (1 + (end - start) / 2):
+            hours[start : end + 1] = [None] * (end + 1 - start)
+
+
 def may_stand_out(today: Hours, other: Hours, floor: float, *, is_use: bool) -> bool:
     """Tell from one earlier day whether the others are worth reading."""
     now, then = known(today), known(other)

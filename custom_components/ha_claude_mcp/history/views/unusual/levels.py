@@ -17,6 +17,7 @@ from .level_rules import (
     LEAST_KNOWN_DAYS,
     Days,
     Outlier,
+    forget_lapses,
     judge_climate,
     judge_night_flow,
     judge_use,
@@ -30,6 +31,7 @@ EARLIER_DAYS = 21
 _WEEK = 7
 # A day of 25 hours, or a briefing that comes late, is still one day.
 _LONGEST_DAY_HOURS = 26
+_HOURS_AFTER = 48
 _NIGHT_HOURS = range(6)
 _SCREENED_PER_QUERY = 400
 _SUSPECTS_PER_QUERY = 30
@@ -138,15 +140,21 @@ class _Day:
     def findings(self, gauges: list[_Gauge]) -> Iterator[Finding]:
         """Judge every gauge."""
         oldest = self._earlier[-1]
+        # The days around a gap or a false reading show it for what it is.
+        count = self._first + self._length + _HOURS_AFTER - oldest
         for some in batched(self._suspects(gauges), _SUSPECTS_PER_QUERY, strict=False):
-            count = self._earlier[0] + self._length - oldest
-            pasts = self._read([gauge for gauge, _ in some], oldest, count)
-            for (gauge, today), past in zip(some, pasts, strict=True):
-                earlier = [past[at - oldest : at - oldest + self._length] for at in self._earlier]
+            for gauge, hours in zip(some, self._read(some, oldest, count), strict=True):
+                if gauge.statistic.is_meter and not gauge.is_water:
+                    forget_lapses(hours)
+                today, *earlier = (
+                    hours[at - oldest : at - oldest + self._length]
+                    for at in (self._first, *self._earlier)
+                )
+                today[: self._hours_before] = [None] * self._hours_before
                 if outlier := self._judge(gauge, Days(today, earlier, gauge.floor)):
                     yield self._finding(gauge, outlier)
 
-    def _suspects(self, gauges: list[_Gauge]) -> Iterator[tuple[_Gauge, Hours]]:
+    def _suspects(self, gauges: list[_Gauge]) -> Iterator[_Gauge]:
         for some in batched(gauges, _SCREENED_PER_QUERY, strict=False):
             todays = self._read(some, self._first, self._length)
             week_ago = self._read(some, self._earlier[_WEEK - 1], self._length)
@@ -156,7 +164,7 @@ class _Day:
                     continue
                 self._seen.add(gauge.subject.id)
                 if gauge.is_water or may_stand_out(today, other, gauge.floor, is_use=gauge.is_use):
-                    yield gauge, today
+                    yield gauge
                 else:
                     self._survey.compared.add(gauge.subject.id)
 

@@ -1,0 +1,169 @@
+"""Finds the false readings of a meter, in its states or in its statistics. No I/O.
+
+In a glitch a meter leaves its level, up or down, and then jumps back to it. Core takes the fall for
+a reset, and counts the whole reading again. A meter that really starts anew may reach its old level
+too, but at its ordinary pace.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from .steps import RESET_SHARE
+
+# A glitch has at most so many different false readings, in at most so many rows.
+_MOST_VALUES = 3
+_MOST_ROWS = 72
+# So many rows on either side show a meter's pace. As hours, they are five weeks.
+_PACE_ROWS = 840
+# The jump back is at least so many times a large ordinary step.
+_PACES = 10
+# A restored reading may have lost its last digits.
+_ROUNDING = 1e-4
+# A person may have taken a glitch back in an hour this far from it.
+_ADJUSTED_ROWS = 24
+
+
+class Point(NamedTuple):
+    """A reading, and what core counts for it or for the period that it ends."""
+
+    reading: float
+    change: float
+    # `last_reset` has moved, so a fall is meant.
+    is_new_cycle: bool = False
+
+
+class _Excursion(NamedTuple):
+    """The first point that is off the level, and the one that is back. They may be the same."""
+
+    first: int
+    last: int
+    jump: float
+
+
+# Takes a number of rows, and gives about so many points from before and from after.
+type ReadAround = Callable[[int], tuple[list[Point], list[Point]]]
+
+
+def is_jump(before: float, after: float) -> bool:
+    """Tell whether two readings are too far apart to be on one level."""
+    return before != after and min(before, after) < RESET_SHARE * max(before, after)
+
+
+def mend(points: Sequence[Point], read_around: ReadAround | None = None) -> dict[int, Point]:
+    """Return, by index, what the points of each glitch should have been."""
+    may_be_cut = read_around is not None and _jumps_at_an_edge(points)
+    if not may_be_cut and not any(_excursions(points)):
+        return {}
+    mended: dict[int, Point] = {}
+    # Most suspects are cleared by the rows next to them.
+    for rows in (_MOST_ROWS, _PACE_ROWS):
+        before, after = read_around(rows) if read_around else ([], [])
+        whole, own = [*before, *points, *after], range(len(before), len(before) + len(points))
+        found = list(_excursions(whole))
+        if not any(item.first < own.stop and own.start <= item.last + 1 for item in found):
+            return {}
+        mended = {at - own.start: point for at, point in _glitches(whole, found) if at in own}
+    return mended
+
+
+def _jumps_at_an_edge(points: Sequence[Point]) -> bool:
+    """Tell whether one of the first or last few moves may belong to a glitch beyond the points."""
+    for indexes in (range(len(points)), reversed(range(len(points)))):
+        moves = 0
+        for index in indexes:
+            reading, change, _ = points[index]
+            before = points[index - 1].reading if index else reading - change
+            if is_jump(before, reading) or _surplus(before, points[index]) < -abs(before) / 2:
+                return True
+            moves += before != reading
+            if moves > _MOST_VALUES:
+                break
+    return False
+
+
+def _surplus(before: float, point: Point) -> float:
+    """Return what a point counts beyond the difference of the readings."""
+    return point.change - (point.reading - before)
+
+
+def _is_back(level: float, reading: float) -> bool:
+    return level * (1 - _ROUNDING) <= reading <= level / RESET_SHARE
+
+
+def _excursions(points: Sequence[Point]) -> Iterator[_Excursion]:
+    index = 1
+    while index < len(points):
+        if found := _excursion_at(points, index):
+            yield found
+            index = found.last
+        index += 1
+
+
+def _excursion_at(points: Sequence[Point], first: int) -> _Excursion | None:
+    level, point = points[first - 1].reading, points[first]
+    if level <= 0:
+        return None
+    surplus = _surplus(level, point)
+    if not is_jump(level, point.reading):
+        # It left and came back within one row of statistics.
+        is_hidden = surplus >= RESET_SHARE * level and _is_back(level, point.reading)
+        return _Excursion(first, first, surplus) if is_hidden and not point.is_new_cycle else None
+    if point.reading > level and not is_jump(level, surplus):
+        # The row counts its whole reading, as an import of each hour's use does.
+        return None
+    values = set()
+    for last in range(first + 1, min(first + _MOST_ROWS + 1, len(points))):
+        away, back = points[last - 1], points[last]
+        values.add(away.reading)
+        if len(values) > _MOST_VALUES or away.is_new_cycle or back.is_new_cycle:
+            break
+        if _is_back(level, back.reading):
+            jump = abs(back.reading - away.reading)
+            return _Excursion(first, last, jump) if is_jump(away.reading, back.reading) else None
+        if level / _PACES < back.change - back.reading < RESET_SHARE * level:
+            # It counted a good deal meanwhile, and not its whole reading, so it really began anew.
+            break
+    return None
+
+
+def _glitches(points: Sequence[Point], found: list[_Excursion]) -> Iterator[tuple[int, Point]]:
+    """Yield the mended points of the excursions that the meter's pace cannot explain."""
+    mended = [dict(_mended(points, item)) for item in found]
+    steady = dict(chain(enumerate(points), *(item.items() for item in mended)))
+    sizes = sorted(abs(point.change) for point in list(steady.values())[1:])
+    steps = [size for size in sizes if size > 1e-9]
+    if not steps and len(found) > max(1, len(points) / _PACES):
+        # It never counts in any other way, so these are its pulses.
+        return
+    # The very largest steps may be faults of another kind.
+    pace = steps[-1 - (len(steps) + 90) // 100] if steps else 0
+    for item, its_points in zip(found, mended, strict=True):
+        if item.jump > _PACES * pace:
+            yield from its_points.items()
+            excess = sum(points[at].change - point.change for at, point in its_points.items())
+            yield from _adjustment(points, item, excess)
+
+
+def _mended(points: Sequence[Point], item: _Excursion) -> Iterator[tuple[int, Point]]:
+    level, back = points[item.first - 1].reading, points[item.last].reading
+    # A row of statistics also holds what was used before the meter fell.
+    used = points[item.first].change - points[item.first].reading
+    used = used if item.first < item.last and 0 <= used <= back - level else 0
+    for index in range(item.first, item.last):
+        yield index, Point(level + used, used if index == item.first else 0)
+    yield item.last, Point(back, back - level - used)
+
+
+def _adjustment(
+    points: Sequence[Point], item: _Excursion, excess: float
+) -> Iterator[tuple[int, Point]]:
+    """Undo a person's correction in another hour, so that the glitch is not taken back twice."""
+    near = range(max(1, item.first - _ADJUSTED_ROWS), min(item.last + _ADJUSTED_ROWS, len(points)))
+    for index in near if excess > item.jump / 2 else ():
+        point, is_own = points[index], item.first <= index <= item.last
+        if not is_own and not is_jump(
+            excess, -_surplus(before := points[index - 1].reading, point)
+        ):
+            yield index, Point(point.reading, point.reading - before)
+            return

@@ -1,0 +1,154 @@
+"""Finds a meter's gap across the edge of a window, which moves use from one window to the next.
+
+A meter counts on while it is not heard, and all of that arrives with its next reading.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+import math
+from typing import NamedTuple
+
+from homeassistant.util import dt as dt_util
+
+from ...common.clock import DAY, HOUR
+from ...home.conditions import GAP_STATES
+from ...home.units import conversion
+from ..caveats import Caveat, Caveats
+from ..models import EntityHistory, MeterSummary, Target
+from ..recorder.executor import Budget
+from ..recorder.runs import Runs
+from ..records import StatisticsSpan, Stretch
+from ..signal import Signal
+from ..window import Window
+from .entity import RecordedEntity
+from .reconcile import MeterSteps
+
+# A smaller share of the window's change is not worth marking, nor is a shorter time.
+_CLEAR_SHARE = 0.05
+_LEAST_SECONDS = HOUR / 2
+# A hole in statistics is followed so far, and a meter catches up so soon after its gap.
+_REACH = 7 * DAY
+_CATCH_UP_SECONDS = 2 * HOUR
+
+
+class _Lapse(NamedTuple):
+    """A gap, and about how much of the use before the edge arrived after it."""
+
+    gap: Stretch
+    amount: float
+    # The meter began anew in the gap, so that use never arrived.
+    is_lost: bool
+
+
+class _Arrival(NamedTuple):
+    """What a meter counted with one reading, or in one hour."""
+
+    change: float
+    reading: float | None
+
+
+def with_lapses(budget: Budget, history: EntityHistory, window: Window) -> EntityHistory:
+    """Mark a meter whose change covers other times than the window. Blocks."""
+    series = history.series
+    if not series or not isinstance(series.summary, MeterSummary) or series.is_price:
+        return history
+    least = _CLEAR_SHARE * abs(series.summary.change) + 1e-6
+
+    def across(edge: float) -> Iterator[_Lapse]:
+        for statistic_id in _with_gaps(budget, history, window, edge):
+            lapse = _lapse_across(budget, statistic_id, edge, history.unit)
+            if lapse and lapse.amount > least:
+                yield lapse
+
+    gained = [gap for gap, _, lost in across(window.start) if not lost and gap.end < window.end]
+    lacking = [lapse.gap for lapse in across(window.end)]
+    for gap in sorted(gained)[:1]:
+        history = replace(history, counted_from=gap.start)
+        history.caveats.add(
+            Caveat.LAPSE,
+            f"{_no_readings(gap, window)}, so change also holds what was used from counted_from "
+            "up to this window, as on the Energy dashboard.",
+        )
+    for gap in sorted(lacking)[:1]:
+        history = replace(history, counted_until=max(gap.start, window.start))
+        history.caveats.add(
+            Caveat.LAPSE,
+            f"{_no_readings(gap, window)}, so change lacks what was used after counted_until, "
+            "as on the Energy dashboard.",
+        )
+    return history
+
+
+def _no_readings(gap: Stretch, window: Window) -> str:
+    return f"A meter gave no readings from {window.iso(gap.start)} to {window.iso(gap.end)}"
+
+
+def _with_gaps(budget: Budget, history: EntityHistory, window: Window, edge: float) -> list[str]:
+    """Return the statistics that may have a gap at an edge, to judge by what has been read."""
+    if edge >= dt_util.utcnow().timestamp():
+        return []
+    if basis := history.basis:
+        is_off = bool(Runs.of(budget).outages(edge - 1, edge + 1))
+        return [
+            source.id
+            for source in basis.sources
+            if is_off or not (source.start or math.inf) <= edge <= (source.end or 0)
+        ]
+    assert history.series
+    has_gaps = history.series.no_data_seconds or history.series.unavailable_seconds
+    return [history.id] if has_gaps or history.coverage.start > window.start else []
+
+
+def _lapse_across(
+    budget: Budget, statistic_id: str, edge: float, unit: str | None
+) -> _Lapse | None:
+    target = Target(statistic_id, budget.hass.states.get(statistic_id))
+    entity = RecordedEntity(budget, target, start=edge, end=edge + HOUR)
+    signal = entity.state_signal()
+    outages = Runs.of(budget).outages(edge - _REACH, edge + _REACH) if entity.is_entity else []
+    outage = next((item for item in outages if item.start < edge <= item.end), None)
+    has_states = entity.is_recorded and entity.reader.last_valid_row(edge) is not None
+    found = (_in_states if has_states else _in_statistics)(entity, signal, outage)
+    if not found or edge - found[0].start < _LEAST_SECONDS or not found[1]:
+        return None
+    gap, (first, *later) = found
+    # A meter that slept comes back with an ordinary step.
+    amount = abs(first.change) - sum(abs(item.change) for item in later)
+    amount *= (edge - gap.start) / gap.seconds
+    if convert := conversion(signal.unit, unit):
+        amount = convert(amount) or 0
+    return _Lapse(gap, amount, is_lost=math.isclose(first.change, first.reading or 0))
+
+
+def _in_states(
+    entity: RecordedEntity, signal: Signal, outage: Stretch | None
+) -> tuple[Stretch, list[_Arrival]] | None:
+    """Return the gap at an entity's start, and the first two steps after it."""
+    reader, edge = entity.reader, entity.start
+    starts = [outage.start] if outage else []
+    if reader.state_before(edge) in GAP_STATES and (since := reader.since(edge)):
+        starts.append(since.time)
+    if not starts or not (back := reader.first_valid(edge)):
+        return None
+    steps = MeterSteps(entity, signal).read(edge, back.time + _CATCH_UP_SECONDS)
+    arrivals = (_Arrival(step, signal.value(reader.at(moment))) for moment, step in steps if step)
+    return Stretch(min(starts), back.time), list(islice(arrivals, 2))
+
+
+def _in_statistics(
+    entity: RecordedEntity, signal: Signal, outage: Stretch | None
+) -> tuple[Stretch, list[_Arrival]] | None:
+    """Return the gap at an entity's start, and the first two hours that count after it."""
+    edge = entity.start
+    if not (statistics := entity.usable_statistics(signal, Caveats())) or not statistics.has_sum:
+        return None
+    slices = statistics.spans(edge - _REACH, edge + _REACH, HOUR, meter=True)
+    rows: list[StatisticsSpan] = list(chain.from_iterable(slices))
+    before = [row for row in rows if row.start < edge]
+    after = [row for row in rows if row.end > edge]
+    if not before or not after or not (outage or before[-1].end < after[0].start):
+        return None
+    gap = outage or Stretch(before[-1].end, after[0].start)
+    soon = [row for row in after if gap.end < row.end and row.start < gap.end + _CATCH_UP_SECONDS]
+    return gap, [_Arrival(row.change, row.reading) for row in soon if row.change][:2]

@@ -1,0 +1,95 @@
+"""Reads a meter's states as they would have been without its glitches."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..aggregate.glitches import Point, is_jump, mend
+from ..aggregate.steps import Steps
+from ..models import Kind
+from ..records import Batch
+from ..signal import Readings, Signal
+from .entity import RecordedEntity
+
+# A moment, and what the meter counted at it.
+type Step = tuple[float, float]
+
+
+class Mended(NamedTuple):
+    """Consecutive rows of a meter, with the level that it had in place of each false reading."""
+
+    # The reading before the rows.
+    previous: float | None
+    readings: Readings
+    # What core counts too much for them.
+    miscounts: Sequence[Step] = ()
+
+
+class Mender:
+    """Takes a meter's batches in order. Blocks, so it belongs on a database worker."""
+
+    def __init__(self, entity: RecordedEntity, signal: Signal, previous: float | None) -> None:
+        self._entity = entity
+        self._signal = signal
+        # The latest reading, as it was recorded.
+        self._previous = previous
+
+    def take(self, batch: Batch, readings: Readings) -> Mended:
+        """Return the next rows, mended."""
+        before, values = self._previous, reversed(readings.values)
+        self._previous = next((value for value in values if value is not None), before)
+        return _mended(self._entity, self._signal, before, batch, readings)
+
+
+def _mended(
+    entity: RecordedEntity,
+    signal: Signal,
+    previous: float | None,
+    batch: Batch,
+    readings: Readings,
+) -> Mended:
+    values = [previous, *readings.values]
+    numbers = [value for value in values if value is not None]
+    is_level = not numbers or not is_jump(min(numbers), max(numbers))
+    if signal.is_price or is_level or not any(is_jump(*pair) for pair in pairwise(numbers)):
+        return Mended(previous, readings)
+    indexes = [index for index, value in enumerate(values) if value is not None]
+    points = _points(signal, values, [index + 1 for index in readings.cycle_starts])
+
+    def read_around(count: int) -> tuple[list[Point], list[Point]]:
+        earlier, later = entity.reader.around(batch, count, attributes=signal.needs_attributes)
+        # The last of the earlier ones is `previous`, which is among the points already.
+        before = _read(signal, earlier)[: None if previous is None else -1]
+        return before, _read(signal, later, previous=numbers[-1])
+
+    miscounts = []
+    for at, point in sorted(mend(points, read_around).items()):
+        index = indexes[at]
+        values[index] = point.reading
+        if index:
+            miscounts.append((batch.times[index - 1], points[at].change - point.change))
+    return Mended(values[0], readings._replace(values=values[1:]), miscounts)
+
+
+def _read(signal: Signal, batch: Batch, *, previous: float | None = None) -> list[Point]:
+    # A signal remembers the cycle of the rows that it has read.
+    readings = Signal(
+        signal.kind,
+        unit=signal.unit,
+        converts=signal.converts,
+        has_cycles=signal.has_cycles,
+        device_class=signal.device_class,
+    ).read(batch)
+    cycle_starts = [index + 1 for index in readings.cycle_starts]
+    points = _points(signal, [previous, *readings.values], cycle_starts)
+    return points if previous is None else points[1:]
+
+
+def _points(signal: Signal, values: list[float | None], cycle_starts: list[int]) -> list[Point]:
+    steps, starts = Steps(increasing=signal.kind is Kind.TOTAL_INCREASING), set(cycle_starts)
+    points = []
+    for index, value in enumerate(values):
+        if value is not None:
+            steps.is_new_cycle = index in starts
+            points.append(Point(value, steps.take(value), index in starts))
+    return points

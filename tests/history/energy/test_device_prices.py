@@ -1,0 +1,206 @@
+"""What a device pays for a kWh: by its source, its quarter of an hour, and no standing charge."""
+
+from random import Random
+
+import pytest
+
+from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.setup import async_setup_component
+
+from ..columns import column
+from ..past import ENERGY, HOUR, NOW, POWER, at, between, entity_of, notes_of, summary_of
+from .dashboard import source
+from .priced import GRID, PLUG, PRICE, PricedHome, grid
+
+pytestmark = pytest.mark.freeze_time(NOW)
+
+MORNING = between("2026-02-17T06:00+08:00", "2026-02-17T10:00+08:00")
+BILLED = grid("utility:use", stat_cost="utility:cost")
+BATTERY = {"type": "battery", "stat_energy_from": "cell:out", "stat_energy_to": "cell:in"}
+
+
+@pytest.fixture
+async def home(past, freezer):
+    assert await async_setup_component(past.hass, "energy", {})
+    return PricedHome(past, freezer)
+
+
+async def hourly_costs(mcp, item=PLUG, **window):
+    return column(await entity_of(mcp, item, period="hour", **window or MORNING), "estimated_cost")
+
+
+@pytest.fixture
+async def sunny(home):
+    """The grid supplies all, half, nothing and nothing, at 0.30."""
+    flows = {"use": [2, 1, 0, 0], "sold": [0, 0, 3, 0], "solar": [0, 1, 5, 2]}
+    for name, changes in flows.items():
+        await home.imported(f"utility:{name}", "06:00", changes)
+    await home.imported("utility:cost", "06:00", [0.6, 0.3, 0, 0], "EUR")
+    await home.configure(
+        BILLED | {"stat_energy_to": "utility:sold"}, source("solar", "utility:solar")
+    )
+    await home.past.write(PLUG, [("05:00", 0), ("06:00", 1000), ("10:00", 0)], **POWER)
+
+
+async def test_solar_power_is_free(sunny, mcp):
+    reply = await mcp.history(PLUG, **between("08:00", "10:00"))
+    episodes = await mcp.history(PLUG, view="episodes")
+
+    assert await hourly_costs(mcp) == [0.3, 0.15, 0, 0]
+    assert reply["entities"][PLUG]["summary"]["estimated_cost"] == 0
+    assert "Solar power is free" in notes_of(reply)
+    assert "similar hour" not in notes_of(reply)
+    assert episodes["rows"][0][-2:] == [4, 0.45]
+
+
+async def test_the_share_is_not_known_before_the_utility_reports(sunny, home, mcp):
+    await home.imported("utility:solar", "06:00", [0, 1, 5, 2, 1])
+    await home.past.write("sensor.pump", [("05:00", 1000)], **POWER)
+
+    assert await hourly_costs(mcp, "sensor.pump", **between("09:00", "11:00")) == [0, None]
+
+
+@pytest.mark.parametrize("options", [{"exposed_only": True}])
+async def test_a_hidden_solar_meter_does_not_show_in_a_cost(home, mcp, options):
+    await home.live(("05:00", PRICE, 0.3), ("05:00", GRID, 100))
+    await home.past.write("sensor.panels", [("05:00", 0), ("06:30", 9)], **ENERGY)
+    await home.past.write(PLUG, [("05:00", 1000)], **POWER)
+    await home.configure(grid(entity_energy_price=PRICE), source("solar", "sensor.panels"))
+    for entity_id in (GRID, PLUG, PRICE, "sensor.panels"):
+        async_expose_entity(home.hass, "conversation", entity_id, entity_id != "sensor.panels")
+
+    assert await hourly_costs(mcp) == [0.3] * 4
+    assert "as if all of it were bought" in notes_of(await mcp.history(PLUG))
+
+
+async def test_a_battery_gives_back_what_it_was_charged_with(home, mcp):
+    # 2 kWh go in from the grid at 0.10, then 1 from the sun. The grid then asks 0.50.
+    flows = {"utility:use": [3, 0, 0, 0, 1], "utility:solar": [0, 2, 0, 0, 0]}
+    flows |= {"cell:in": [2, 1, 0, 0, 0], "cell:out": [0, 0, 1, 1, 1]}
+    for name, changes in flows.items():
+        await home.imported(name, "05:00", changes)
+    await home.imported("utility:cost", "05:00", [0.3, 0, 0, 0, 0.5], "EUR")
+    await home.configure(BILLED, BATTERY, source("solar", "utility:solar"))
+    await home.past.write(PLUG, [("04:00", 1000)], **POWER)
+
+    assert await hourly_costs(mcp) == [0, 0, 0.1, 0.3]
+
+
+def flat(_):
+    return 0.25
+
+
+def cheap_nights(hour):
+    return 0.1 if hour % 24 < 6 else 0.4
+
+
+def cheap_from_one(hour):
+    return 0.1 if 1 <= hour % 24 < 7 else 0.4
+
+
+def moving(hour):
+    return 0.25 + Random(hour).uniform(-0.01, 0.01)
+
+
+CHARGES = {
+    "none": lambda _: 0,
+    "first hour": lambda hour: 0.6 * (hour % 24 == 0),
+    "last hour": lambda hour: 0.6 * (hour % 24 == 23),
+    "every hour": lambda _: 0.025,
+}
+
+
+@pytest.mark.parametrize(
+    ("days", "price", "charge"),
+    [
+        *((days, flat, charge) for days in (1, 5) for charge in CHARGES),
+        *((5, price, charge) for price in (cheap_nights, cheap_from_one) for charge in CHARGES),
+        (5, moving, "none"),
+        (5, moving, "first hour"),
+    ],
+)
+async def test_a_standing_charge_is_in_the_bill_but_in_no_price(home, mcp, days, price, charge):
+    random, start, hours = Random(2), at("00:00") - days * 24 * HOUR, range(days * 24)
+    use = [round(random.uniform(1, 2), 2) for _ in hours]
+    bill = [kwh * price(hour) + CHARGES[charge](hour) for hour, kwh in enumerate(use)]
+    await home.imported("utility:use", start, use)
+    await home.imported("utility:cost", start, bill, "EUR")
+    await home.imported("plug:use", start, [1] * len(hours))
+    await home.configure(BILLED)
+    yesterday = between("2026-02-16T00:00", "00:00")
+
+    costs = await hourly_costs(mcp, "plug:use", **yesterday)
+
+    slack = 0.02 if price is moving else 0.001
+    assert costs == pytest.approx([price(hour) for hour in hours[-24:]], abs=slack)
+    assert (await summary_of(mcp, "utility:use", **yesterday))["cost"] == round(sum(bill[-24:]), 2)
+
+
+async def test_a_standing_charge_in_a_daily_bill(home, mcp):
+    start, daily = at("2026-02-12T00:00"), [1, 2, 1.5, 3, 0.5]
+    await home.imported("utility:use", start, [kwh for kwh in daily for _ in range(24)])
+    lumps = [cost for kwh in daily for cost in [0] * 23 + [24 * kwh * 0.25 + 0.6]]
+    await home.imported("utility:cost", start, lumps, "EUR")
+    await home.imported("plug:use", start, [1] * 120)
+    await home.configure(BILLED)
+
+    assert await hourly_costs(mcp, "plug:use", **between("2026-02-16", "00:00")) == [0.25] * 24
+
+
+@pytest.mark.parametrize(
+    ("currency", "unit", "state", "shown"),
+    [
+        *(
+            ("EUR", unit, 30, 30)
+            for unit in ("ct/kWh", "Cent/kWh", "c€/kWh", "€ct/kWh", "ct. / kWh")
+        ),
+        ("USD", "¢/kWh", 30, 30),
+        ("GBP", "p/kWh", 30, 30),
+        ("GBP", "GBp/kWh", 30, 30),
+        ("NOK", "øre/kWh", 30, 30),
+        ("SEK", "Öre/kWh", 30, 30),
+        ("CHF", "Rp./kWh", 30, 30),
+        ("EUR", "ct/MWh", 30_000, 30),
+        ("EUR", "ct/Wh", 0.03, 30),
+        ("GBP", "GBP/kWh", 0.3, None),
+        ("IDR", "Rp/kWh", 0.3, None),
+        ("PHP", "P/kWh", 0.3, None),
+        ("CAD", "C$/kWh", 0.3, None),
+        ("EUR", "€/MWh", 300, None),
+    ],
+)
+async def test_a_price_in_hundredths(home, mcp, currency, unit, state, shown):
+    await home.hass.config.async_update(currency=currency)
+    await home.live(("05:00", PRICE, state), ("05:00", GRID, 100), price_unit=unit)
+    await home.configure(grid(entity_energy_price=PRICE), moment="05:00")
+    await home.live(("06:30", GRID, 101))
+    await home.past.write(PLUG, [("05:00", 0), ("06:30", 1)], **ENERGY)
+
+    reply = await mcp.history(f"{GRID}, {PLUG}", **MORNING)
+
+    meter, plug = (entity["summary"] for entity in reply["entities"].values())
+    assert (meter["cost"], plug["estimated_cost"], meter.get("dashboard_cost")) == (0.3, 0.3, shown)
+    assert ("hundredths" in notes_of(reply)) == bool(shown)
+
+
+async def test_quarter_hours_have_their_own_prices_while_states_are_kept(home, mcp):
+    prices = zip(("05:00", "07:15", "07:30", "08:00"), (0.1, 0.3, 0.4, 0.2), strict=True)
+    await home.past.write(PRICE, prices, unit_of_measurement="EUR/kWh", state_class="measurement")
+    await home.configure(grid(entity_energy_price=PRICE))
+    await home.past.write(PLUG, [("05:00", 0), ("07:00", 10_000), ("07:15", 0)], **POWER)
+    await home.past.write("sensor.car", [("05:00", 0), ("07:10", 1.5), ("07:15", 2.5)], **ENERGY)
+    await home.past.write("sensor.oven", [("05:00", 0), ("07:20", 6000), ("07:40", 0)], **POWER)
+
+    async def costs():
+        reply = await mcp.history(f"{PLUG}, sensor.car, sensor.oven", **MORNING)
+        return [entity["summary"]["estimated_cost"] for entity in reply["entities"].values()]
+
+    episodes = await mcp.history(f"{PLUG}, sensor.oven", view="episodes")
+    fine = await entity_of(mcp, "sensor.oven", period="5minute", **between("07:25", "07:35"))
+
+    assert await costs() == [0.25, 0.25, 0.7]
+    assert [row[-1] for row in episodes["rows"]] == [0.7, 0.25]
+    assert column(fine, "estimated_cost") == [0.15, 0.2]
+    await home.past.compile("05:00", "10:00")
+    await home.past.purge("11:00")
+    assert await costs() == [0.75, 0.75, 0.6]

@@ -1,0 +1,92 @@
+"""A meter's gap across midnight moves use from one day to the next, and the reply says so."""
+
+import pytest
+
+from homeassistant.setup import async_setup_component
+
+from .energy.dashboard import grid, set_up
+from .past import DAY, ENERGY, HOUR, NOW, at, between, iso, notes_of
+
+pytestmark = pytest.mark.freeze_time(NOW)
+
+METER = "sensor.meter"
+# A Thursday.
+MIDNIGHT = at("2026-02-12T00:00+08:00")
+STOP, BACK, FIRST = MIDNIGHT - 12 * HOUR, MIDNIGHT + 12 * HOUR, MIDNIGHT - 9 * DAY
+
+
+@pytest.fixture(autouse=True)
+async def energy(hass, past):
+    assert await async_setup_component(hass, "energy", {})
+    await set_up(hass, [grid(METER)])
+
+
+def day(offset):
+    return between(MIDNIGHT + offset * DAY, MIDNIGHT + (offset + 1) * DAY)
+
+
+async def record(past, cause, *, has_states):
+    """One kWh in each hour, with no readings from noon to noon."""
+    hours = range(int(FIRST), int(MIDNIGHT + 2 * DAY), HOUR)
+    heard = {hour: 100 + index for index, hour in enumerate(hours) if not STOP <= hour < BACK}
+    rows, reading = [], None
+    for hour in hours:
+        # After an outage, core fills the hours with the last reading.
+        reading = heard.get(hour, reading if cause == "off" else None)
+        rows.append(reading and {"sum": reading - 99, "state": reading})
+    await past.hourly(METER, FIRST, rows, "kWh", "energy")
+    states = [(hour + 60, reading) for hour, reading in heard.items()]
+    states += [(STOP, "unavailable")] * (cause == "unavailable")
+    await past.write(METER, sorted(states) if has_states else [(NOW, 999)], **ENERGY)
+    if cause == "off":
+        await past.restart(STOP, BACK)
+
+
+@pytest.mark.parametrize("has_states", [True, False])
+@pytest.mark.parametrize("cause", ["off", "unavailable"])
+async def test_both_days_are_marked_and_neither_is_typical(past, mcp, cause, has_states):
+    await record(past, cause, has_states=has_states)
+
+    for item in (METER, "energy:grid"):
+        before, after, later = [
+            await mcp.history(item, period="total", compare="typical", **day(offset))
+            for offset in (-1, 0, 1)
+        ]
+        previous = await mcp.history(item, period="total", compare="previous", **day(0))
+
+        lacking, holding, whole = (reply["entities"][item] for reply in (before, after, later))
+        assert [one["summary"]["change"] for one in (lacking, holding, whole)] == [12, 36, 24]
+        assert (
+            lacking["summary"]["counted_until"] == holding["summary"]["counted_from"] == iso(STOP)
+        )
+        assert "change lacks what was used" in notes_of(before)
+        assert "is in change" not in notes_of(before)
+        assert "change also holds" in notes_of(after)
+        assert lacking["compared"]["difference"] is holding["compared"]["difference"] is None
+        assert previous["entities"][item]["compared"]["difference"] is None
+        assert "counted_" not in str(later)
+        assert whole["compared"]["usual_range"] == {"change": [24, 24]}
+        assert whole["compared"]["difference"] == {"change": 0}
+
+
+async def test_an_inverter_that_sleeps_is_not_marked(past, mcp):
+    rows, reading = [], 900
+    for hour in range(-48, 48):
+        reading += 7 <= hour % 24 < 17
+        rows.append((MIDNIGHT + hour * HOUR, reading if 7 <= hour % 24 < 17 else "unavailable"))
+    await past.write(METER, rows, **ENERGY)
+
+    reply = await mcp.history(METER, period="total", compare="previous", **day(0))
+
+    assert "counted_" not in str(reply)
+    assert reply["entities"][METER]["compared"]["difference"] == {"change": 0}
+
+
+async def test_a_daily_meter_loses_the_evening_and_passes_nothing_on(past, mcp):
+    rows = [(MIDNIGHT - 2 * DAY, 0), (STOP - 60, 20), (STOP, "unavailable")]
+    await past.write(METER, [*rows, (BACK, 12), (BACK + HOUR, 13)], **ENERGY)
+
+    before, after = [await mcp.history(METER, period="total", **day(offset)) for offset in (-1, 0)]
+
+    assert before["entities"][METER]["summary"]["counted_until"] == iso(STOP)
+    assert "counted_" not in str(after)
