@@ -131,7 +131,7 @@ def opened_at():
     return "2026-02-17T12:02"
 
 
-@pytest.fixture(params=["release_0_2", "format_1_3", "format_1_4"])
+@pytest.fixture(params=["release_0_2", "format_1_3", "format_1_4", "format_1_5"])
 def folder(request):
     return FOLDER.with_name(request.param)
 

@@ -65,7 +65,7 @@ def _share_last_values(subscriptions: Subscriptions, old: StoredData) -> StoredD
             else:
                 reading["state"] = value
         # A drop-out that is asked for, and has no hold any more, has been told.
-        told = matcher["before_gap"] if item.wants(STATE_UNAVAILABLE) else ()
+        told = matcher["before_gap"] if item.takes(STATE_UNAVAILABLE) else ()
         episodes = {entity_id: {"phase": "passed_over"} for entity_id in told}
         episodes |= {entity_id: {"phase": "pending"} for entity_id in matcher["holding"]}
         watches[key] = watches.get(key, {}) | {

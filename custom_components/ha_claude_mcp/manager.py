@@ -28,6 +28,7 @@ from .review.checks import watched_entities
 from .review.filters import items_to_resolve, stored_filter
 from .review.sample import sample_match
 from .review.stored_conditions import async_stored_conditions
+from .subscriptions.bound_units import BOUNDS, condition_with_unit, units_after_edit
 from .subscriptions.kinds import Kind
 from .subscriptions.models import FIELDS, UNSAVED_ID, Record, Subscription
 from .subscriptions.schema import read_record
@@ -125,7 +126,7 @@ class SubscriptionManager:
     async def async_create(self, access: Access, fields: Changes) -> Subscription:
         """Save a new subscription."""
         self.require_targets(access, fields.get("notify") or ())
-        fields = await self._async_with_ids(access, {**_asked_by(access), **fields}, base=None)
+        fields = await self._async_settled(access, {**_asked_by(access), **fields}, base=None)
         return Subscription.from_record(await self._store.async_create(_as_stored(fields)))
 
     async def async_update(
@@ -138,7 +139,7 @@ class SubscriptionManager:
         self.require_targets(
             access, [item for item in changes.get("notify") or () if item not in kept]
         )
-        changes = await self._async_with_ids(access, changes, base)
+        changes = await self._async_settled(access, changes, base)
         return await self._async_save(subscription_id, changes)
 
     async def async_rename(self, subscription_id: str, name: str) -> Subscription:
@@ -176,7 +177,7 @@ class SubscriptionManager:
         self, access: Access, changes: Changes, base: Subscription | None = None
     ) -> Subscription:
         """Return a subscription to try out: a new one, or `base` with changes. Nothing is saved."""
-        changes = await self._async_with_ids(access, changes, base)
+        changes = await self._async_settled(access, changes, base)
         changes = changes if base else {**_asked_by(access), **changes}
         record = base.record if base else {"id": UNSAVED_ID, "name": "Test"}
         return Subscription.from_record(read_record(record | _as_stored(changes)))
@@ -240,6 +241,17 @@ class SubscriptionManager:
         watched = await self._hass.async_add_executor_job(watched_entities, subscription, catalog)
         return sample_match(access, subscription, catalog, watched)
 
+    async def _async_settled(
+        self, access: Access, changes: Changes, base: Subscription | None
+    ) -> Changes:
+        """Return the changes as they are stored: with ids for names, and a unit for each bound."""
+        changes = await self._async_with_ids(access, changes, base)
+        has_bounds = any(changes.get(name) is not None for name in BOUNDS)
+        if not (has_bounds or changes.get("only_if") or (base and base.threshold)):
+            return changes
+        catalog = await Catalog.async_snapshot(access)
+        return await self._hass.async_add_executor_job(_with_units, changes, base, catalog)
+
     async def _async_with_ids(
         self, access: Access, changes: Changes, base: Subscription | None
     ) -> Changes:
@@ -275,6 +287,23 @@ class SubscriptionManager:
 
 def _asked_by(access: Access) -> dict[str, Any]:
     return {"created_by": access.user.id} if access.user else {}
+
+
+def _with_units(changes: Changes, base: Subscription | None, catalog: Catalog) -> Changes:
+    record = base.record if base else {"name": "New"}
+    edited = Subscription.from_record(read_record(record | _as_stored(changes)))
+    changed = [
+        name for name in changes if base is None or getattr(edited, name) != getattr(base, name)
+    ]
+    settled = {**changes, "bound_units": units_after_edit(edited, base, changed, catalog) or None}
+    if changes.get("only_if"):
+        # What is stored already keeps its meaning.
+        kept = base.conditions if base else ()
+        settled["only_if"] = [
+            str(item if item in kept else condition_with_unit(item, catalog))
+            for item in edited.conditions
+        ]
+    return settled
 
 
 def _as_stored(changes: Changes) -> Record:

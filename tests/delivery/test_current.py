@@ -12,7 +12,7 @@ async def test_follow_up_says_where_the_value_is_now(watch):
 
     await watch.wait(60)
 
-    assert watch.messages[1:] == ["co2 was 1205 ppm at 12:00, above 1200. It is now 700 ppm."]
+    assert watch.messages[1:] == ["co2 was 1205 ppm at 12:00, above 1200 ppm. It is now 700 ppm."]
 
 
 @pytest.mark.parametrize("options", [WITH_MODEL])

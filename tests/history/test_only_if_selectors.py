@@ -61,7 +61,7 @@ async def test_how_long_a_condition_held(mcp, condition, hours):
         ("class:window=on", '"class:window" stands for "Bay window", "Roof window".'),
         ("climate.hall.hvac_acton=heating", 'Did you mean "hvac_action"?'),
         ("sensor.t1<input_number.limit", 'one side has no unit, and is taken to be in "°C"'),
-        ("class:temperature>30", "in its own unit"),
+        ("class:temperature>30", "and are compared in °C"),
         ("sensor.*<sensor.t1", 'leaves out what is in "W"'),
     ],
 )

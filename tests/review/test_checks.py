@@ -14,6 +14,7 @@ async def home(watch):
     await watch.set("sensor.words", "anything")
     await watch.set("sensor.away", "unavailable")
     await watch.set("event.bell", "2026-02-17T04:00:00", event_type="press", event_types=["press"])
+    await watch.set("weather.home", "sunny", temperature=20)
     await watch.set("climate.hall", "heat", hvac_modes=["heat", "off"], current_temperature=20)
     await watch.set("person.alex", "home")
     await watch.set("zone.work", 0, friendly_name="Work")
@@ -61,7 +62,7 @@ async def test_guessed_id_matches_nothing_and_the_automation_of_that_name_is_sug
             {"entity_filter": "climate.hall", "to_state": "heating"},
             "hvac_action. Possible: heat, off.",
         ),
-        ({"entity_filter": "climate.hall", "below": 18}, "one of current_temperature."),
+        ({"entity_filter": "weather.home", "below": 18}, "one of temperature."),
         ({"entity_filter": "sensor.co2", "attribute": "unit"}, "Known: unit_of_measurement."),
         ({"to_state": "off"}, f"already holds for {DOOR}; it fires only when"),
         ({"entity_filter": "sensor.co2", "above": 1000, "for_seconds": 9}, "counts from now"),

@@ -58,3 +58,17 @@ async def test_entity_that_is_overdue_is_told_at_once(watch):
     assert f"told at once: {FREEZER}" in notes_of(await create(watch))
     await watch.settle()
     assert watch.entity_ids == [FREEZER]
+
+
+@pytest.mark.parametrize("since_then", [[], ["unavailable"], ["unavailable", -19]])
+async def test_a_dead_sensors_silence_is_no_habit(watch, since_then):
+    await change_every(watch, 60)
+    await watch.wait(13 * 3600)
+    await watch.set(FREEZER, *since_then)
+    await watch.wait(3600)
+
+    notes = notes_of(await create(watch))
+
+    assert f"told at once: {FREEZER}" in notes
+    assert "raise" not in notes
+    assert "Set for_seconds" not in notes

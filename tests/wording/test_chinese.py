@@ -57,7 +57,7 @@ async def test_units_that_are_words(watch):
         "sensor.washer", 9, 4, friendly_name="洗衣機剩餘時間", unit_of_measurement="min"
     )
 
-    assert watch.messages == ["洗衣機剩餘時間於 12:00 為 4 分鐘，低於 5。"]
+    assert watch.messages == ["洗衣機剩餘時間於 12:00 為 4 分鐘，低於 5 分鐘。"]
 
 
 async def test_an_integration_s_own_labels_come_first(watch, hass):

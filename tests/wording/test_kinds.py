@@ -119,9 +119,9 @@ async def sensors(watch):
         ),
         (
             ({"above": 40}, {"entity_id": A, "new": "50"}, Stage.REMINDER, 20),
-            "Reminder: this has lasted 15 min. A is 50 % at 12:00, above 40. "
+            "Reminder: this has lasted 15 min. A is 50 % at 12:00, above 40 %. "
             "This is the last reminder.",
-            "提醒：此狀況已持續 15 分鐘。A 於 12:00 為 50 %，高於 40。這是最後一次提醒。",
+            "提醒：此狀況已持續 15 分鐘。A 於 12:00 為 50 %，高於 40 %。這是最後一次提醒。",
         ),
         (
             (OPEN, {"entity_id": A, "new": "shut"}, Stage.RESOLVED, 20),

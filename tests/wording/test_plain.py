@@ -17,14 +17,15 @@ from tests.watch import DOOR, WITH_MODEL
         (
             {"above": 1000},
             [900, 1204.3333333],
-            "CO2 is 1204.33 ppm at 12:00, above 1000.",
-            "CO2 於 12:00 為 1204.33 ppm，高於 1000。",
+            "CO2 is 1204.33 ppm at 12:00, above 1000 ppm.",
+            "CO2 於 12:00 為 1204.33 ppm，高於 1000 ppm。",
         ),
         (
             {"above": 1, "below": 5, "for_seconds": 90061},
             [0, 3],
-            "CO2 is 3 ppm at 13:01, and has been above 1 and below 5 for 1 d 1 h 1 min 1 s.",
-            "CO2 於 13:01 為 3 ppm，已持續高於 1 且低於 5 達 1 天 1 小時 1 分鐘 1 秒。",
+            "CO2 is 3 ppm at 13:01, and has been above 1 ppm and below 5 ppm "
+            "for 1 d 1 h 1 min 1 s.",
+            "CO2 於 13:01 為 3 ppm，已持續高於 1 ppm 且低於 5 ppm 達 1 天 1 小時 1 分鐘 1 秒。",
         ),
         (
             {"to_state": "unavailable"},

@@ -267,7 +267,7 @@ class RateLimiter:
             return None
         # With no class at hand, a binary sensor's word is not found. Its two states do as well.
         entity_id = match.entity_id or ""
-        criteria = Criteria(subscription, entity_id, None, match.details.get("event_type"))
+        criteria = Criteria(subscription, entity_id, press=match.details.get("event_type"))
         state = state_key(criteria.as_named(match.new))
         is_named = state in subscription.to_state_keys or entity_id.startswith("binary_sensor.")
         return state if is_named else None

@@ -10,6 +10,7 @@ from ..common.errors import RefusedError, nearest, quote
 from ..common.text import Text
 from ..common.validators import to_number
 from .conditions import GAP_STATES, Condition, Operand
+from .evaluator import Evaluator
 from .redact import is_secret
 from .values import Value, ValueReader, converter
 
@@ -61,7 +62,7 @@ def likely_mistakes(
     if condition.is_numeric:
         yield from _units(condition, sides, temperature_unit)
     else:
-        values = (value.text for value in _values(condition.left, sides[0], None))
+        values = (value.text for value in _values(condition, condition.left, sides[0], None))
         yield from filter(None, [never_a_time([str(condition.right)], values)])
 
 
@@ -83,9 +84,16 @@ def _missing_attribute(operand: Operand, states: list[State]) -> Iterator[str]:
 def _units(condition: Condition, sides: Sides, temperature_unit: str | None) -> Iterator[str]:
     text = quote(str(condition))
     if not condition.other:
-        values = _values(condition.left, sides[0], temperature_unit)
-        if len(units := sorted({value.unit for value in values if value.unit})) > 1:
-            yield Text("condition.units_differ", condition=text, units=quote(units))
+        evaluator = Evaluator(condition, temperature_unit)
+        values = _values(condition, condition.left, sides[0], temperature_unit)
+        for state, value in zip(sides[0], values, strict=True):
+            evaluator.set_left(state.entity_id, value)
+        if len({value.unit for value in values if value.unit}) > 1:
+            units = sorted(filter(None, set(map(evaluator.unit_for, values))))
+            yield Text("condition.units_differ", condition=text, units=", ".join(units))
+        if evaluator.unit_clash:
+            unit = quote(evaluator.unit_clash[0])
+            yield Text("condition.unit_left_out", condition=text, unit=unit)
         return
     pairs = _pairs(condition, sides, temperature_unit)
     if clashing := [left.unit for left, right in pairs if not converter(right, left)]:
@@ -115,10 +123,15 @@ def _pairs(
 ) -> list[tuple[Value, Value]]:
     if not condition.other:
         return []
-    lefts = _values(condition.left, sides[0], temperature_unit)
-    rights = _values(condition.other, sides[1], temperature_unit)
+    lefts = _values(condition, condition.left, sides[0], temperature_unit)
+    rights = _values(condition, condition.other, sides[1], temperature_unit)
     return [(left, right) for right in rights[:1] for left in lefts]
 
 
-def _values(operand: Operand, states: list[State], temperature_unit: str | None) -> list[Value]:
-    return list(map(ValueReader(operand.attribute, temperature_unit).of_state, states))
+def _values(
+    condition: Condition, operand: Operand, states: list[State], temperature_unit: str | None
+) -> list[Value]:
+    return [
+        ValueReader(condition.attribute_of(operand, it.entity_id), temperature_unit).of_state(it)
+        for it in states
+    ]

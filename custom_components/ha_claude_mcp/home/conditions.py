@@ -1,5 +1,6 @@
 """Tests on a state that history and subscriptions share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 import re
@@ -14,14 +15,19 @@ from ..common.validators import Items, to_number
 from .items import Item, Term
 from .redact import is_secret
 from .selector import Selector
+from .units import is_known_unit
 
 # The recorder stores an empty state when an entity is removed.
 GAP_STATES = frozenset({STATE_UNAVAILABLE, STATE_UNKNOWN, ""})
+
+# Their state is a mode, so a bound judges their reading.
+THERMOSTATS = "climate."
 
 MAX_CONDITIONS = 20
 MAX_CONDITION_LENGTH = 255
 
 _CONDITION = re.compile(r"([^<>={}]+?)(!=|>=|<=|==?|>|<)\s*(\S.*)")
+_WITH_UNIT = re.compile(r"(-?[\d.]+)\s+(\D.*)")
 _WITH_ATTRIBUTE = re.compile(r"(.+)\.([A-Za-z_]\w*)")
 _DOMAIN = re.compile(r"[\w*]+")
 # `pm2.5` has the form of an id, and is a word.
@@ -50,6 +56,11 @@ class Threshold:
         """Tell whether the bounds enclose what they ask for."""
         return self.above is not None and self.below is not None and self.above < self.below
 
+    @property
+    def bounds(self) -> list[float]:
+        """Return those that are set."""
+        return [bound for bound in (self.above, self.below) if bound is not None]
+
     def holds(self, value: float) -> bool:
         """Tell whether a value is beyond the bounds."""
         if self.below is None:
@@ -62,7 +73,7 @@ class Threshold:
 
     def holds_throughout(self, low: float, high: float) -> bool | None:
         """Judge every value from low to high at once; None when they differ."""
-        bounds = (x for x in (self.above, self.below) if x is not None and low < x < high)
+        bounds = (bound for bound in self.bounds if low < bound < high)
         verdicts = {self.holds(value) for value in (low, high, *bounds, (low + high) / 2)}
         return verdicts.pop() if len(verdicts) == 1 else None
 
@@ -122,6 +133,8 @@ class Condition:
     operator: str
     # A state or a number, or the entity to compare with.
     right: str | Operand
+    # That of a number, if it is written out: `sensor.hob>2000 W`.
+    unit: str | None = None
 
     @classmethod
     def parse(cls, text: str) -> Condition:
@@ -135,6 +148,9 @@ class Condition:
         operator, right = match[2].replace("==", "="), match[3]
         if operator in ("=", "!=") or to_number(right) is not None:
             return cls(left, operator, right)
+        amount = _WITH_UNIT.fullmatch(right)
+        if amount and to_number(amount[1]) is not None and is_known_unit(amount[2]):
+            return cls(left, operator, amount[1], amount[2])
         if not right[0].isalpha():
             raise vol.Invalid(Text("condition.needs_number", value=quote(text), operator=operator))
         return cls(left, operator, Operand.parse(right))
@@ -154,8 +170,26 @@ class Condition:
         """Return the sides that stand for entities."""
         return (self.left, self.other) if self.other else (self.left,)
 
+    @property
+    def thermostat_attribute(self) -> str | None:
+        """Return what stands for a thermostat's state, if this compares numbers."""
+        return thermostat_attribute(self.left.items) if self.is_numeric else None
+
+    def attribute_of(self, operand: Operand, entity_id: str) -> str | None:
+        """Return the attribute that is read of an entity on one side, if any."""
+        is_thermostat = entity_id.startswith(THERMOSTATS)
+        return operand.attribute or (self.thermostat_attribute if is_thermostat else None)
+
     def __str__(self) -> str:
-        return f"{self.left}{self.operator}{self.right}"
+        unit = f" {self.unit}" if self.unit else ""
+        return f"{self.left}{self.operator}{self.right}{unit}"
+
+
+def thermostat_attribute(items: Iterable[str]) -> str:
+    """Return the reading that a bound judges of a thermostat that some items select."""
+    asked = "".join(item for item in items if "kind:" in item and not item.startswith("!"))
+    is_humidity = "humidity" in asked and "temperature" not in asked
+    return "current_humidity" if is_humidity else "current_temperature"
 
 
 def _can_have_attribute(text: str) -> bool:

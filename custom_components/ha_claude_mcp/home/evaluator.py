@@ -3,6 +3,7 @@
 import operator
 
 from ..common.validators import to_number
+from .bounds import BoundUnits
 from .conditions import GAP_STATES, Condition, state_key
 from .states import is_among, pattern_met, says_low
 from .values import NO_VALUE, Value, converter
@@ -13,10 +14,17 @@ _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": ope
 class Evaluator:
     """Takes values one at a time. A change on the left costs the same however many there are."""
 
-    def __init__(self, condition: Condition) -> None:
+    def __init__(self, condition: Condition, temperature_unit: str | None = None) -> None:
         self.condition = condition
         self._values: dict[str, Value] = {}
-        self._bound = NO_VALUE if condition.other else Value(str(condition.right))
+        self._bound = NO_VALUE if condition.other else Value(str(condition.right), condition.unit)
+        # A bound with no unit is in that of the one entity, or in what several have in common.
+        self._units: BoundUnits | None = None
+        self._counted: set[tuple[str, str | None]] = set()
+        bound, left = to_number(self._bound.text), condition.left
+        if bound is not None and not (condition.unit or left.entity_id or left.attribute):
+            may_grow = not left.selector.has_only_ids
+            self._units = BoundUnits([bound], temperature_unit, may_grow=may_grow)
         self._known: set[str] = set()
         # Those in the state that is named, or on the right side of the bound.
         self._hits: set[str] = set()
@@ -41,6 +49,10 @@ class Evaluator:
     def set_left(self, entity_id: str, value: Value) -> None:
         """Take the value of an entity on the left side."""
         self._values[entity_id] = value
+        if self._units and (entity_id, value.unit) not in self._counted:
+            self._counted.add((entity_id, value.unit))
+            if self._units.add(value):
+                self.set_right(self._bound)
         _include(self._known, entity_id, is_member=value.text not in GAP_STATES)
         _include(self._hits, entity_id, is_member=self._is_hit(entity_id, value))
 
@@ -48,6 +60,10 @@ class Evaluator:
         """Take the value of the entity on the right side."""
         self._bound = value
         self._hits = {key for key, left in self._values.items() if self._is_hit(key, left)}
+
+    def unit_for(self, value: Value) -> str | None:
+        """Return the unit in which a value that it has taken is judged."""
+        return self._units.unit_for(value) if self._units else self._bound.unit or value.unit
 
     def _is_named(self, entity_id: str, value: Value) -> bool:
         keys = [state_key(self._bound.text)]
@@ -63,8 +79,9 @@ class Evaluator:
         number, bound = to_number(value.text), to_number(self._bound.text)
         if number is None or bound is None:
             return False
-        if (convert := converter(self._bound, value)) is None:
-            self.unit_clash = str(value.unit), str(self._bound.unit)
+        right = self._bound._replace(unit=self.unit_for(value))
+        if (convert := converter(right, value)) is None:
+            self.unit_clash = str(value.unit), str(right.unit)
             return False
         bound = convert(bound)
         return bound is not None and bool(_COMPARISONS[self.condition.operator](number, bound))

@@ -1,6 +1,6 @@
 """The one unit converter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 import unicodedata
 
@@ -22,7 +22,27 @@ def same_unit(one: str | None, other: str | None) -> bool:
     return unicodedata.normalize("NFKC", one or "") == unicodedata.normalize("NFKC", other or "")
 
 
-@lru_cache(maxsize=64)
+def is_known_unit(unit: str) -> bool:
+    """Tell whether a unit converts to any other."""
+    return conversion(unit, unit) is not None
+
+
+def readings_at(bounds: Collection[float], unit: str | None) -> set[float]:
+    """Return every reading in a unit that can equal one of some bounds, whatever theirs is."""
+    found = set(bounds)
+    for converter in (item for item in _CONVERTERS if unit in item.VALID_UNITS):
+        for other in converter.VALID_UNITS:
+            numbers = map(converter.converter_factory_allow_none(other, unit), bounds)
+            found.update(rounded(number) for number in numbers if number is not None)
+    return found
+
+
+def rounded(number: float) -> float:
+    """Round a converted number, so that 68 °F equals 20 °C."""
+    return float(f"{number:.12g}")
+
+
+@lru_cache(maxsize=512)
 def conversion(
     source: str | None, target: str | None, device_class: str | None = None
 ) -> Callable[[float], float | None] | None:

@@ -14,7 +14,7 @@ from homeassistant.core import State
 
 from .conditions import GAP_STATES, attribute_as_state
 from .redact import is_secret_entity, scrub
-from .units import conversion, same_unit
+from .units import conversion, rounded, same_unit
 
 NO_ATTRIBUTE = "none"
 
@@ -115,8 +115,7 @@ def converter(source: Value, target: Value) -> Callable[[float], float | None] |
 
 
 def _rounded(number: float | None) -> float | None:
-    """So that 68 °F equals 20 °C."""
-    return None if number is None else float(f"{number:.12g}")
+    return None if number is None else rounded(number)
 
 
 def _as_text(value: object) -> str:

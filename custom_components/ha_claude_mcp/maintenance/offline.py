@@ -54,7 +54,7 @@ class OfflineEntities:
         """Tell whether a subscription counts on an entity to report trouble."""
         if subscription.is_critical:
             return True
-        criteria = Criteria.of(subscription, entity_id, self._hass.states.get(entity_id))
+        criteria = Criteria.now(subscription, self._hass, entity_id)
         return criteria.is_harmful(thing_of(entity_id, criteria.device_class).alarm or STATE_ON)
 
     def is_missed(self, subscription: Subscription, entity_id: str) -> bool:

@@ -18,14 +18,16 @@ from ..home.redact import is_secret
 from ..home.selector import Selector
 from ..home.states import all_words, pattern_met
 from ..home.things import class_of
-from ..subscriptions.criteria import Criteria, watched_value
+from ..home.units import conversion
+from ..home.values import value_of
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
 from ..subscriptions.models import Subscription
 from .event_types import STANDARD_EVENT_TYPES, event_type_mistakes
 from .filters import selection_notes, with_name
 from .known_states import hint_for, possible_states
 from .only_if import condition_mistakes, operand_notes, states_of
-from .onset import onset_notes, some
+from .onset import criteria_of, onset_notes, some
 from .steering import steering_notes
 
 _DOMAINS_BY_EVENT = {
@@ -56,8 +58,10 @@ def check_subscription(
     if subscription.event_type not in STANDARD_EVENT_TYPES and not notes:
         notes.append(Text("review.custom_event", event_type=quote(subscription.event_type)))
     notes += _offline(subscription, states)
-    notes += onset_notes(subscription, states, catalog)
-    notes += steering_notes(subscription, states)
+    watched = criteria_of(subscription, states, catalog)
+    notes += _conversions(watched)
+    notes += onset_notes(subscription, watched, catalog)
+    notes += steering_notes(subscription, watched)
     notes[:0] = selection_notes(catalog, typed_filter)
     for operand in dict.fromkeys(subscription.operands):
         notes += operand_notes(operand, catalog)
@@ -156,8 +160,11 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
     else:
         yield from _never_has("to_state", subscription.to_state, states, catalog)
         yield from _never_has("from_state", subscription.from_state, states, catalog)
-    values = {watched_value(subscription, state) for state in states} - GAP_STATES
-    criteria = (Criteria.of(subscription, state.entity_id, state) for state in states)
+    criteria = criteria_of(subscription, states, catalog)
+    values = {it.value for it in criteria} - GAP_STATES
+    if apart := [it for it in criteria if not it.is_comparable]:
+        entities, units = some([it.entity_id for it in apart]), apart[0]
+        yield Text("review.other_unit", entities=entities, own=units.unit, unit=units.bound_unit)
     has_numbers = any(to_number(value) is not None for value in values)
     if subscription.threshold and values and not (has_numbers or any(map(_takes_low, criteria))):
         numeric = [
@@ -175,6 +182,17 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
     ]
     if words and values and all(to_number(value) is not None for value in values):
         yield Text("review.state_not_number", value=quote(words[0]))
+
+
+def _conversions(watched: list[Criteria]) -> Iterator[str]:
+    """Say which unit the bounds are in, where that may come as a surprise."""
+    if others := [
+        it for it in watched if it.bound_unit not in (None, it.unit) and it.is_comparable
+    ]:
+        entities, first = some([it.entity_id for it in others]), others[0]
+        yield Text("review.converted", entities=entities, own=first.unit, unit=first.bound_unit)
+    elif units := {it.bound_unit for it in watched if conversion(it.bound_unit, "W")} - {"W"}:
+        yield Text("review.not_watts", unit=units.pop())
 
 
 def _takes_low(criteria: Criteria) -> bool:
@@ -243,6 +261,6 @@ def _noise(subscription: Subscription, states: list[State]) -> Iterator[str]:
 
 def _has_readings(subscription: Subscription, states: list[State]) -> bool:
     return any(
-        state.domain == "sensor" and to_number(watched_value(subscription, state)) is not None
+        state.domain == "sensor" and to_number(value_of(state, subscription.attribute)) is not None
         for state in states
     )

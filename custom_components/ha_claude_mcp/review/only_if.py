@@ -30,15 +30,15 @@ def states_of(operand: Operand, catalog: Catalog) -> list[State]:
 
 def evaluate_now(condition: Condition, catalog: Catalog) -> Evaluator:
     """Judge a condition by the states in a catalog."""
-    evaluator = Evaluator(condition)
-    if other := condition.other:
-        for state in states_of(other, catalog):
-            evaluator.set_right(
-                ValueReader(other.attribute, catalog.temperature_unit).of_state(state)
-            )
-    reader = ValueReader(condition.left.attribute, catalog.temperature_unit)
-    for state in states_of(condition.left, catalog):
-        evaluator.set_left(state.entity_id, reader.of_state(state))
+    evaluator = Evaluator(condition, catalog.temperature_unit)
+    for operand in reversed(condition.operands):
+        for state in states_of(operand, catalog):
+            attribute = condition.attribute_of(operand, state.entity_id)
+            value = ValueReader(attribute, catalog.temperature_unit).of_state(state)
+            if operand is condition.left:
+                evaluator.set_left(state.entity_id, value)
+            else:
+                evaluator.set_right(value)
     return evaluator
 
 

@@ -8,16 +8,17 @@ from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
 from ..common.text import EntityId, Text, listed
+from ..home.bounds import number_in
 from ..home.catalog import Catalog
-from ..home.conditions import GAP_STATES
-from ..subscriptions.criteria import Criteria, is_met_by, watched_value
+from ..home.power import WORKING_WATTS
+from ..home.values import Value
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
+from ..watching.triggers.levels import Level, level_of
 from .only_if import evaluate_now
 
-RUNNING_WATTS = 100
-_IDLE_UNDER = {"W": RUNNING_WATTS, "kW": RUNNING_WATTS / 1000, "A": 1}
 _DAYS_AHEAD = 15
 _DAY_NAMES = (
     *(
@@ -36,60 +37,52 @@ def some(entity_ids: list[str]) -> str:
     return listed(map(EntityId, entity_ids), limit=1)
 
 
-def lasting(states: list[State]) -> list[State]:
-    """Return the states that are not presses."""
-    return [state for state in states if not state.entity_id.startswith(PRESSED_DOMAINS)]
+def criteria_of(
+    subscription: Subscription, states: list[State], catalog: Catalog
+) -> list[Criteria]:
+    """Return what a subscription asks of each of some entities."""
+    return [Criteria.of(subscription, catalog, state.entity_id, state) for state in states]
 
 
-def unit_of(state: State) -> str:
-    """Return a state's unit as text, whatever the attribute holds."""
-    return str(state.attributes.get("unit_of_measurement"))
+def working_level(watched: list[Criteria]) -> float | None:
+    """Return what only a run draws, if the condition is so low that it may mean "switched off"."""
+    for criteria in watched:
+        below, unit = criteria.subscription.below, criteria.bound_unit
+        level = number_in(unit, Value(str(WORKING_WATTS), "W")) if unit != "A" else 1
+        if unit and criteria.is_idle and below and level and 0 < below < level:
+            return level
+    return None
 
 
-def may_be_idle_appliance(subscription: Subscription, states: list[State]) -> bool:
-    """Tell whether the condition is a draw so low that it may mean "switched off"."""
-    below = subscription.below
-    if below is None or subscription.above is not None:
-        return False
-    return any(0 < below < _IDLE_UNDER.get(unit_of(state), 0) for state in states)
-
-
-def onset_notes(subscription: Subscription, states: list[State], catalog: Catalog) -> Iterator[str]:
+def onset_notes(
+    subscription: Subscription, watched: list[Criteria], catalog: Catalog
+) -> Iterator[str]:
     """Yield what follows from the states as they are now."""
     if subscription.kind is Kind.CHECK:
         yield _next_check(subscription)
     elif subscription.kind is Kind.BRIEFING:
-        yield from _next_briefing(subscription, len(states))
+        yield from _next_briefing(subscription, len(watched))
     elif subscription.kind is Kind.SITUATION:
         is_in_hours = subscription.is_in_hours(time.time(), dt_util.get_default_time_zone())
         if is_in_hours and all(
             evaluate_now(item, catalog).holds for item in subscription.conditions
         ):
-            yield from _situation(subscription, states, of_all=subscription.mode == "all")
-    elif subscription.watches_states and (holding := _holding(subscription, states)):
-        trouble = [state.entity_id for state in states if _is_told_now(subscription, state)]
+            yield from _situation(subscription, watched, of_all=subscription.mode == "all")
+    elif subscription.watches_states and (holding := _holding(subscription, watched)):
+        needs_change = subscription.from_state or subscription.for_seconds
+        trouble = [it.entity_id for it in watched if not needs_change and it.is_trouble(it.value)]
         if trouble:
             yield Text("onset.told_once", entities=some(trouble))
         if others := [entity_id for entity_id in holding if entity_id not in trouble]:
-            effect = _effect_on_change(subscription, states)
+            effect = _effect_on_change(subscription, watched)
             yield Text("onset.already_holds", entities=some(others), effect=effect)
 
 
-def _is_told_now(subscription: Subscription, state: State) -> bool:
-    if subscription.from_state or subscription.for_seconds:
-        return False
-    criteria = Criteria.of(subscription, state.entity_id, state)
-    return criteria.is_trouble(watched_value(subscription, state))
-
-
-def _holding(subscription: Subscription, states: list[State]) -> list[str]:
+def _holding(subscription: Subscription, watched: list[Criteria]) -> list[str]:
     if not subscription.names_a_value:
         return []
-    return [
-        state.entity_id
-        for state in lasting(states)
-        if is_met_by(subscription, state.entity_id, state)
-    ]
+    met = (criteria.entity_id for criteria in watched if criteria.is_met)
+    return [entity_id for entity_id in met if not entity_id.startswith(PRESSED_DOMAINS)]
 
 
 def _next_time(subscription: Subscription) -> tuple[float, str]:
@@ -132,12 +125,13 @@ def _next_check(subscription: Subscription) -> str:
     return Text("onset.next_check", when=when)
 
 
-def _situation(subscription: Subscription, states: list[State], *, of_all: bool) -> Iterator[str]:
-    holding = _holding(subscription, states)
+def _situation(
+    subscription: Subscription, watched: list[Criteria], *, of_all: bool
+) -> Iterator[str]:
+    holding = _holding(subscription, watched)
     if subscription.names_a_value and not holding:
         return
-    unmet = (state for state in states if not is_met_by(subscription, state.entity_id, state))
-    if of_all and any(watched_value(subscription, state) not in GAP_STATES for state in unmet):
+    if of_all and any(level_of(it) in (Level.NEAR, Level.CLEAR) for it in watched):
         return
     seconds = subscription.for_seconds
     effect = (
@@ -147,7 +141,7 @@ def _situation(subscription: Subscription, states: list[State], *, of_all: bool)
     yield Text("onset.situation_holds", subject=subject, effect=effect)
 
 
-def _effect_on_change(subscription: Subscription, states: list[State]) -> str:
+def _effect_on_change(subscription: Subscription, watched: list[Criteria]) -> str:
     if subscription.reset_at is not None:
         return Text("onset.fires_after_reset", reset_at=subscription.reset_at)
     if subscription.for_seconds and not subscription.needs_origin:
@@ -155,6 +149,6 @@ def _effect_on_change(subscription: Subscription, states: list[State]) -> str:
     effect = Text("onset.fires_next_time")
     if subscription.from_state or subscription.event_data:
         return effect
-    if may_be_idle_appliance(subscription, states):
+    if working_level(watched):
         return effect
     return Text("onset.use_while", effect=effect)

@@ -86,15 +86,19 @@ class RecordedPast:
         needs_attributes = {
             target.id
             for item in self._conditions
-            if item.condition.other or item.condition.left.attribute
             for target in item.targets
+            if item.condition.other or item.condition.attribute_of(item.condition.left, target.id)
         }
         runs: Iterable[PastEvent] = ()
         if subscription.watches_states:
             entities |= {entity.id: entity for entity in self._watched}
-            is_asked = subscription.attribute or subscription.event_data
-            watched = (entity.id for entity in self._watched)
-            needs_attributes.update(it for it in watched if is_asked or it.startswith("event."))
+            needs_attributes.update(
+                key
+                for key in (entity.id for entity in self._watched)
+                if subscription.event_data
+                or subscription.attribute_of(key)
+                or key.startswith("event.")
+            )
         elif self._watched:
             runs = self._runs()
         readings = (

@@ -124,6 +124,9 @@ class RecordedHome:
     def look_up(self, entity_id: str) -> None:
         """Do nothing, since this is all that the recorder has."""
 
+    def settle_unit(self, subscription: Subscription, quantity: str) -> None:
+        """Do nothing, since a draft comes with its units."""
+
     def admit(self, _subscription: Subscription, match: Match) -> Reason | None:
         """Count a match, unless it comes before the time that was asked about."""
         if match.time < self._counts_from:

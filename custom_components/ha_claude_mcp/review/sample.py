@@ -9,6 +9,7 @@ from ..common.text import Reader
 from ..home.access import Access
 from ..home.catalog import Catalog
 from ..home.values import value_of
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 from ..watching.triggers.kinds import MACHINES
 from .only_if import evaluate_now, states_of
@@ -22,7 +23,11 @@ def sample_match(
     """Make up a match from the first of the entities that are watched."""
     states = list(filter(None, map(access.hass.states.get, entity_ids[:_LISTED])))
     blank = Match(time.time(), subscription.event_type)
-    match = MACHINES[subscription.kind].sample(subscription, blank, states, Reader.of(access.hass))
+    wanted = {
+        it.entity_id: Criteria.of(subscription, catalog, it.entity_id, it).example(it)
+        for it in states
+    }
+    match = MACHINES[subscription.kind].sample(subscription, blank, wanted, Reader.of(access.hass))
     match = replace(match, alongside=_sample_alongside(access, subscription, catalog))
     return redact_match(access.hass, match, access.may_read)
 
@@ -35,7 +40,7 @@ def _sample_alongside(
     for condition in subscription.conditions:
         if true_of := evaluate_now(condition, catalog).true_of:
             state = access.hass.states.get(true_of[0])
-            values[true_of[0]] = value_of(state, condition.left.attribute)
+            values[true_of[0]] = value_of(state, condition.attribute_of(condition.left, true_of[0]))
         elif condition.operator == "=" and (selected := states_of(condition.left, catalog)):
             values[selected[0].entity_id] = str(condition.right)
     return values

@@ -13,6 +13,7 @@ from ..history.api import Budget, RecordedEntity, Target, async_read, on_tick
 from ..home.conditions import GAP_STATES
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
+from ..watching.reports import Report
 
 _DAYS = 7
 _MAX_READ = 10
@@ -30,8 +31,8 @@ async def async_silence_notes(
     states = [state for state in map(hass.states.get, entity_ids) if state]
     since = time.time() - subscription.for_seconds
     notes: list[str] = []
-    if overdue := [state for state in states if state.last_reported_timestamp <= since]:
-        notes.append(Text("silence.overdue", entities=_names(overdue), instead=_INSTEAD))
+    if overdue := [state for state in states if Report.first(state).at <= since]:
+        notes.append(Text("silence.overdue", entities=_names(overdue)))
     doubtful = [state for state in states if _may_write_only_changes(state)]
     pauses = await _async_longest_pauses(hass, doubtful[:_MAX_READ])
     if slow := [
@@ -48,8 +49,7 @@ async def async_silence_notes(
                 instead=_INSTEAD,
             )
         )
-    judged = {*pauses, *(state.entity_id for state in overdue)}
-    if unread := [state for state in doubtful if state.entity_id not in judged]:
+    if unread := [state for state in doubtful if state.entity_id not in pauses]:
         notes.append(Text("silence.never_repeated", entities=_names(unread), instead=_INSTEAD))
     return notes
 
@@ -67,7 +67,10 @@ async def _async_longest_pauses(hass: HomeAssistant, states: list[State]) -> dic
 
 
 def _longest_pauses(budget: Budget, states: list[State]) -> dict[str, float]:
-    """Return the longest time from one value to the next, for entities that have had two."""
+    """Return the longest time from one value to the next, for entities that have had two.
+
+    Only a new value ends a pause. One that still lasts, or ends in a drop-out, is no habit.
+    """
     end = on_tick(time.time() + 0.001)
     start = on_tick(end - _DAYS * 86400)
     longest = {}
@@ -75,7 +78,9 @@ def _longest_pauses(budget: Budget, states: list[State]) -> dict[str, float]:
         entity = RecordedEntity(budget, Target(state.entity_id, state), start=start, end=end)
         changes = pairwise(islice(entity.state_changes(), _MAX_CHANGES))
         pauses = [
-            ended - began for (began, value), (ended, _) in changes if value not in GAP_STATES
+            ended - began
+            for (began, old), (ended, new) in changes
+            if old != new and GAP_STATES.isdisjoint((old, new))
         ]
         if pauses:
             longest[state.entity_id] = max(pauses)

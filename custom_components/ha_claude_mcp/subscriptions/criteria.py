@@ -1,16 +1,41 @@
 """What a subscription asks of one entity's values. A word means what it does for that entity."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from homeassistant.const import ATTR_DEVICE_CLASS
-from homeassistant.core import State
+from homeassistant.const import ATTR_DEVICE_CLASS, STATE_UNKNOWN
+from homeassistant.core import HomeAssistant, State
 
+from ..home.bounds import is_comparable, number_in, quantity_of
 from ..home.conditions import GAP_STATES, Threshold, state_key
 from ..home.states import pattern_met, says_low, word_meant
 from ..home.things import fixed_states, thing_of
-from ..home.units import conversion, unit_in
-from ..home.values import Reading, value_of
+from ..home.traits import Traits, traits_of
+from ..home.units import conversion
+from ..home.values import NO_ATTRIBUTE, NO_VALUE, Reading, Value, ValueReader, value_of
+from .bound_units import units_as_stored
 from .models import Subscription
+
+
+class KnownHome(Protocol):
+    """A home that says what its entities are: the live one, a recorded one, or a catalog."""
+
+    @property
+    def temperature_unit(self) -> str | None:
+        """Return the unit of the thermostats."""
+
+    def traits(self, entity_id: str) -> Traits:
+        """Return what an entity is selected by."""
+
+
+class _PresentHome(NamedTuple):
+    hass: HomeAssistant
+
+    @property
+    def temperature_unit(self) -> str:
+        return self.hass.config.units.temperature_unit
+
+    def traits(self, entity_id: str) -> Traits:
+        return traits_of(self.hass, entity_id, self.hass.states.get(entity_id))
 
 
 class Criteria(NamedTuple):
@@ -18,17 +43,76 @@ class Criteria(NamedTuple):
 
     subscription: Subscription
     entity_id: str
-    device_class: object
+    # The watched value of its newest reading.
+    value: str = ""
+    device_class: str | None = None
     # The state of an event entity is a time, so its kind of press stands for it.
     press: str | None = None
+    # The unit of its values, and the one in which the bounds are.
+    unit: str | None = None
+    bound_unit: str | None = None
 
     @classmethod
-    def of(cls, subscription: Subscription, entity_id: str, *readings: Reading | None) -> Criteria:
-        """Take what the entity is from its readings, newest first."""
+    def of(
+        cls, subscription: Subscription, home: KnownHome, entity_id: str, *readings: Reading | None
+    ) -> Criteria:
+        """Take what the entity is from the home and its readings, newest first."""
         classes = (item.attributes.get(ATTR_DEVICE_CLASS) for item in readings if item)
+        device_class = str(next(filter(None, classes), "")) or None
         latest = readings[0] if entity_id.startswith("event.") else None
         press = latest.attributes.get("event_type") if latest else None
-        return cls(subscription, entity_id, next(filter(None, classes), None), press and str(press))
+        sample = NO_VALUE
+        if not subscription.attribute:
+            reader = ValueReader(subscription.attribute_of(entity_id), home.temperature_unit)
+            values = (reader.of_reading(entity_id, item) for item in readings)
+            sample = next((value for value in values if value.unit), NO_VALUE)
+        return cls(
+            subscription,
+            entity_id,
+            value=watched_value(subscription, entity_id, readings[0]),
+            device_class=device_class,
+            press=press and str(press),
+            unit=sample.unit,
+            bound_unit=_bound_unit(subscription, sample._replace(device_class=device_class), home),
+        )
+
+    @classmethod
+    def now(cls, subscription: Subscription, hass: HomeAssistant, entity_id: str) -> Criteria:
+        """Take an entity as it is at present. Belongs on the event loop."""
+        return cls.of(subscription, _PresentHome(hass), entity_id, hass.states.get(entity_id))
+
+    @property
+    def is_met(self) -> bool:
+        """Tell whether the newest reading meets `to_state` and the threshold."""
+        return self.wants(self.value)
+
+    @property
+    def is_comparable(self) -> bool:
+        """Tell whether its values can be put in the bounds' unit, as volts cannot in per cent."""
+        return is_comparable(self.bound_unit, self._typed(""))
+
+    @property
+    def unsettled_quantity(self) -> str | None:
+        """Return what it measures, if the subscription has yet to store a unit for that."""
+        quantity = quantity_of(self._typed("")) if self.bound_unit else None
+        return None if quantity in self.subscription.bound_units else quantity
+
+    @property
+    def is_idle(self) -> bool:
+        """Tell whether being below the bound may only mean that nothing has run yet."""
+        subscription = self.subscription
+        if subscription.below is None or subscription.above is not None or not self.value:
+            return False
+        is_unknown_kind = not (self.unit or self.device_class or subscription.attribute)
+        return is_unknown_kind or any(conversion(self.unit, drawn) for drawn in ("W", "A"))
+
+    def read(self, reading: Reading | None) -> str:
+        """Return the watched value of another reading."""
+        return watched_value(self.subscription, self.entity_id, reading)
+
+    def number(self, value: str) -> float | None:
+        """Return a value's number, in the unit of the bounds."""
+        return number_in(self.bound_unit, self._typed(value))
 
     def as_named(self, value: str) -> str:
         """Return the subscription's own word for a value, or the value if it has none."""
@@ -47,7 +131,12 @@ class Criteria(NamedTuple):
         is_bound = subscription.below is not None and not subscription.attribute
         if is_bound and says_low(self.device_class, value):
             return True
-        return subscription.wants(self.as_named(value))
+        if not subscription.takes(self.as_named(value)):
+            return False
+        if subscription.threshold is None or value in GAP_STATES:
+            return True
+        number = self.number(value)
+        return number is not None and subscription.threshold.holds(number)
 
     def is_origin(self, value: str) -> bool:
         """Tell whether `from_state` names a value."""
@@ -64,15 +153,6 @@ class Criteria(NamedTuple):
         if self.subscription.takes_any_change:
             return self.is_harmful(value)
         return self.still_meets(value)
-
-    def is_idle(self, reading: Reading | None) -> bool:
-        """Tell whether being below the bound may only mean that nothing has run yet."""
-        subscription = self.subscription
-        if subscription.below is None or subscription.above is not None or reading is None:
-            return False
-        unit = unit_in(reading.attributes)
-        is_unknown_kind = not (unit or self.device_class or subscription.attribute)
-        return is_unknown_kind or any(conversion(unit, drawn) for drawn in ("W", "A"))
 
     def waits_for_gates(self, value: str) -> bool:
         """Tell whether a match outside `only_if` or the hours is told once they hold.
@@ -101,31 +181,42 @@ class Criteria(NamedTuple):
             return asks_for_low or says_low(self.device_class, value)
         return value == thing_of(self.entity_id, self.device_class).alarm
 
+    def example(self, state: State) -> str:
+        """Return a value that the entity can have, and that the subscription wants."""
+        subscription = self.subscription
+        value = next(iter(subscription.to_state), self.value)
+        possible = sorted(fixed_states(state) or ()) if not subscription.attribute else []
+        if subscription.names_a_value and not (value in possible and self.wants(value)):
+            value = next(filter(self.wants, possible), value)
+        if subscription.threshold and not self.wants(value):
+            beyond = _value_beyond(subscription.threshold)
+            own = number_in(self.unit, Value(str(beyond), self.bound_unit, self.device_class))
+            return f"{beyond if own is None else own:g}"
+        return value
 
-def watched_value(subscription: Subscription, reading: Reading | None) -> str:
+    def _typed(self, value: str) -> Value:
+        return Value(value, self.unit, self.device_class)
+
+
+def watched_value(subscription: Subscription, entity_id: str, reading: Reading | None) -> str:
     """Return the state, or the attribute that the subscription watches in its place."""
-    return value_of(reading, subscription.attribute)
+    value = value_of(reading, attribute := subscription.attribute_of(entity_id))
+    # A thermostat that has lost its reading is not back within the bounds.
+    is_lost = attribute != subscription.attribute and value == NO_ATTRIBUTE
+    return STATE_UNKNOWN if is_lost else value
 
 
-def is_met_by(subscription: Subscription, entity_id: str, reading: Reading | None) -> bool:
-    """Tell whether a reading meets `to_state` and the threshold."""
-    return Criteria.of(subscription, entity_id, reading).wants(watched_value(subscription, reading))
-
-
-def wanted_value(subscription: Subscription, state: State) -> str:
-    """Return a value that the entity can have, and that the subscription wants."""
-    criteria = Criteria.of(subscription, state.entity_id, state)
-    value = next(iter(subscription.to_state), watched_value(subscription, state))
-    possible = sorted(fixed_states(state) or ()) if not subscription.attribute else []
-    if subscription.names_a_value and not (value in possible and criteria.wants(value)):
-        value = next(filter(criteria.wants, possible), value)
-    if subscription.threshold and not criteria.wants(value):
-        return f"{_value_beyond(subscription.threshold):g}"
-    return value
+def _bound_unit(subscription: Subscription, value: Value, home: KnownHome) -> str | None:
+    if not subscription.has_unit or (quantity := quantity_of(value)) is None:
+        return None
+    if unit := subscription.bound_units.get(quantity):
+        return unit
+    # Until one is stored, the entity decides alone.
+    return units_as_stored(subscription, [value], home.temperature_unit).get(quantity, value.unit)
 
 
 def _value_beyond(threshold: Threshold) -> float:
     above, below = threshold.above, threshold.below
     if above is None:
-        return (below or 0) - 1
+        return (below or 0) - (min(1, abs(below) / 2) if below else 1)
     return (above + below) / 2 if below is not None and threshold.is_range else above + 1

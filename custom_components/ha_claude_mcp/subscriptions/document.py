@@ -11,14 +11,16 @@ from ..common.jsontext import MAX_NESTING, check_json, parse_json
 from ..common.storage import FileFormat, Version
 from ..common.text import Text
 from ..common.validators import to_number
-from .migration import from_no_version, to_1_2, to_1_3, to_1_4
+from .migration import from_no_version, to_1_2, to_1_3, to_1_4, to_1_5
 from .models import Record
 from .schema import now_iso, read_record, stored_key
 
-SUBSCRIPTIONS_FORMAT = FileFormat("subscriptions", {(1, 2): to_1_2, (1, 3): to_1_3, (1, 4): to_1_4})
+SUBSCRIPTIONS_FORMAT = FileFormat(
+    "subscriptions", {(1, 2): to_1_2, (1, 3): to_1_3, (1, 4): to_1_4, (1, 5): to_1_5}
+)
 MAX_SUBSCRIPTIONS = 2000
-# People write these, from today's docs or from older ones.
-_UNNAMED_VERSION = (1, 3)
+# People write these, from today's docs or from older ones. Up to here, the values tell which.
+_UNNAMED_VERSION = (1, 5)
 _ENVELOPE_KEYS = ("version", "minor_version", "key", "data")
 
 
@@ -85,7 +87,7 @@ def parse_document(content: bytes, previous: Mapping[str, Record]) -> Document:
     # A bare list has to stay within the limit once it is saved in its envelope.
     check_json(data, MAX_NESTING - 1)
     if version is None:
-        data = SUBSCRIPTIONS_FORMAT.migrate(*_UNNAMED_VERSION, from_no_version(data))
+        data = SUBSCRIPTIONS_FORMAT.migrate(*_UNNAMED_VERSION, to_1_4(from_no_version(data)))
         document.needs_saving = data["subscriptions"] != top
     else:
         data = SUBSCRIPTIONS_FORMAT.migrate(*version, data)

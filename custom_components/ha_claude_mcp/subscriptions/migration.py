@@ -16,6 +16,7 @@ _ADDED_IN_1_2 = frozenset(
     {"mode", "resetAt", "at", "days", "repeatSeconds", "notifyResolved", "priority", "camera"}
 )
 _ADDED_IN_1_3 = frozenset({"createdBy"})
+_ADDED_IN_1_5 = frozenset({"boundUnits"})
 # Formats 1.2 and 1.3 left such a key in place, and it was no field while it equalled a copy here.
 _COPIES = "ownKeys"
 
@@ -58,6 +59,12 @@ def to_1_4(record: Record) -> Record:
         if key != _COPIES and not (key in own and own[key] == value)
     }
     return _with_custom(kept, copies)
+
+
+@_for_each_record
+def to_1_5(record: Record) -> Record:
+    """Move the keys that 1.5 gives a meaning. The units are added once the entities are up."""
+    return _moved(record, _keys_like(record, _ADDED_IN_1_5))
 
 
 @_for_each_record

@@ -24,15 +24,16 @@ from ..common.validators import (
     Number,
     String,
     WholeNumber,
-    to_number,
 )
 from ..home.conditions import (
     GAP_STATES,
     MAX_CONDITIONS,
+    THERMOSTATS,
     Condition,
     Operand,
     Threshold,
     state_key,
+    thermostat_attribute,
 )
 from ..home.items import Item
 from ..home.selector import Selector
@@ -161,6 +162,11 @@ class Subscription:
         metadata=_state_condition(
             "resetAt", Number(), "With above or below: fires again only after passing this."
         ),
+    )
+    # For each quantity, such as power, the unit that `above`, `below` and `reset_at` are in.
+    bound_units: Mapping[str, str] = field(
+        default=MappingProxyType({}),
+        metadata=_setting("boundUnits", vol.All(JsonObject(), validators.units)),
     )
     at: tuple[str, ...] = field(
         default=(),
@@ -315,6 +321,32 @@ class Subscription:
         """Return `above` and `below`, if either is set."""
         return Threshold.of(self.above, self.below)
 
+    @property
+    def bounds(self) -> list[float]:
+        """Return those of `above`, `below` and `reset_at` that are set."""
+        return [it for it in (self.above, self.below, self.reset_at) if it is not None]
+
+    @property
+    def has_unit(self) -> bool:
+        """Tell whether there are bounds on a state. An attribute is taken as it is."""
+        return self.threshold is not None and not self.attribute
+
+    @cached_property
+    def thermostat_attribute(self) -> str | None:
+        """Return what stands for a thermostat's state, if there are bounds on that."""
+        return thermostat_attribute(self.entity_filter) if self.has_unit else None
+
+    def attribute_of(self, entity_id: str) -> str | None:
+        """Return the attribute that is watched of an entity, if any."""
+        is_thermostat = entity_id.startswith(THERMOSTATS)
+        return (self.thermostat_attribute if is_thermostat else None) or self.attribute
+
+    def thermostat_reading(self, entity_id: str) -> str | None:
+        """Return what a bound or `only_if` judges of a thermostat in place of its state."""
+        tested = (item.thermostat_attribute for item in self.conditions if not item.left.attribute)
+        readings = (self.thermostat_attribute, *tested)
+        return next(filter(None, readings), None) if entity_id.startswith(THERMOSTATS) else None
+
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """Return `only_if`, parsed."""
@@ -401,16 +433,9 @@ class Subscription:
         is_toggle = len(origins) == 1 and origins ^ self.to_state_keys == {"on", "off"}
         return bool(origins) and not is_toggle
 
-    def wants(self, value: str) -> bool:
-        """Tell whether a value, in this one's own words, is wanted. A gap must be named."""
-        if self.to_state and state_key(value) not in self.to_state_keys:
-            return False
-        if value in GAP_STATES:
-            return bool(self.to_state)
-        if self.threshold is None:
-            return True
-        number = to_number(value)
-        return number is not None and self.threshold.holds(number)
+    def takes(self, value: str) -> bool:
+        """Tell whether `to_state` takes a value in this one's own words. A gap must be named."""
+        return state_key(value) in self.to_state_keys if self.to_state else value not in GAP_STATES
 
     def is_in_hours(self, moment: float, zone: tzinfo) -> bool:
         """Tell whether `between` and `days` hold."""

@@ -39,7 +39,7 @@ def after_rename(
         for name, value in renamed.items()
         if value != getattr(subscription, name)
     }
-    return _changed(subscription, changes)
+    return with_changes(subscription, changes)
 
 
 def after_takeover(subscription: Subscription, old_id: str, new_id: str) -> Record | None:
@@ -52,10 +52,11 @@ def after_takeover(subscription: Subscription, old_id: str, new_id: str) -> Reco
         )
         if new_id in items and old_id not in items
     }
-    return _changed(subscription, changes)
+    return with_changes(subscription, changes)
 
 
-def _changed(subscription: Subscription, changes: Mapping[str, Any]) -> Record | None:
+def with_changes(subscription: Subscription, changes: Mapping[str, Any]) -> Record | None:
+    """Return the record with some fields changed, or None if there are none or it is refused."""
     if not changes:
         return None
     try:

@@ -28,7 +28,7 @@ KNOWN_KEYS = frozenset(field.key for field in FIELDS.values())
 # Added after the first format. People's own keys, such as `model`, are often close to these.
 LATER_FIELDS = frozenset(
     {"mode", "resetAt", "at", "days", "repeatSeconds", "notifyResolved", "priority", "camera"}
-    | {"createdBy"}
+    | {"createdBy", "boundUnits"}
 )
 # Every stored record has these keys.
 _DEFAULTS = {"entityFilter": None, "description": "", "enabled": True}
@@ -143,4 +143,4 @@ def _likely_meant(spelling: str) -> str | None:
         return _MISTAKEN_KEYS[spelling]
     close = nearest(spelling, _FIRST_KEYS_BY_SPELLING, 0.82)
     meant = _KEYS_BY_SPELLING.get(close or nearest(spelling, _KEYS_BY_SPELLING, 0.82) or "")
-    return None if meant in ("id", "createdBy", "createdAt", "updatedAt") else meant
+    return None if meant in ("id", "boundUnits", "createdBy", "createdAt", "updatedAt") else meant

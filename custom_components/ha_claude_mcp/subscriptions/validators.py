@@ -101,6 +101,14 @@ def camera_id(name: str) -> str:
     return name.lower()
 
 
+def units(by_quantity: dict[str, object]) -> dict[str, object]:
+    """Validate `boundUnits`."""
+    for unit in by_quantity.values():
+        if not (unit and isinstance(unit, str)):
+            raise vol.Invalid(Text("field.not_unit", value=quote(unit)))
+    return by_quantity
+
+
 def user_id(text: str) -> str:
     """Validate the id of a Home Assistant user."""
     if not re.fullmatch(r"[0-9a-f]{32}", text):

@@ -88,7 +88,7 @@ async def _async_replay(call: Call, draft: Subscription, review: Review) -> tupl
 
 
 def _example(hass: HomeAssistant, draft: Subscription, match: Match) -> str:
-    names = Names.of(hass, match, draft.attribute)
+    names = Names.of(hass, match, draft)
     who = names.entity or _some(hass, list(match.listed))
     change = " → ".join(filter(None, (names.old, names.new)))
     return " · ".join(filter(None, (clock_time(match.time, with_date=True), who, change)))

@@ -7,7 +7,7 @@ that all that happens in one instant is seen before any of it is judged.
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
-from homeassistant.const import ATTR_DEVICE_CLASS
+from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT
 
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
@@ -59,7 +59,10 @@ class Feed:
         if route is None or old is None or new is None:
             return True
         before, after = old.attributes, new.attributes
-        if before is not after and before.get(ATTR_DEVICE_CLASS) != after.get(ATTR_DEVICE_CLASS):
+        if before is not after and (
+            before.get(ATTR_DEVICE_CLASS) != after.get(ATTR_DEVICE_CLASS)
+            or before.get(ATTR_UNIT_OF_MEASUREMENT) != after.get(ATTR_UNIT_OF_MEASUREMENT)
+        ):
             return True
         if old.state in GAP_STATES or new.state in GAP_STATES:
             return route.is_followed

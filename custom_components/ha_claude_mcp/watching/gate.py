@@ -9,7 +9,7 @@ from ..common.renaming import rename_member
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, Condition, Operand, state_key
 from ..home.evaluator import Evaluator
-from ..home.states import LOW_STATES, states_behind
+from ..home.states import states_behind
 from ..home.values import NO_VALUE, Value, ValueReader
 from ..subscriptions.hours import is_awake, next_turn
 from ..subscriptions.models import Subscription
@@ -42,9 +42,9 @@ class DropOuts:
 class ConditionState:
     """One item of `only_if`, with the values of its entities. A drop-out decides nothing."""
 
-    def __init__(self, condition: Condition, dropped: set[str]) -> None:
+    def __init__(self, condition: Condition, dropped: set[str], temperature_unit: str) -> None:
         self.condition = condition
-        self.evaluator = Evaluator(condition)
+        self.evaluator = Evaluator(condition, temperature_unit)
         self.left: dict[str, Value] = {}
         self.right = NO_VALUE
         self._gaps: set[str] = set()
@@ -129,10 +129,12 @@ class Side:
         """Return what it follows."""
         condition, operand = self.state.condition, self.operand
         interest = Interest(operand.items, operand.selector, operand.attribute)
+        if not operand.attribute:
+            interest = interest._replace(thermostat_attribute=condition.thermostat_attribute)
         if condition.other or operand.attribute:
             return interest
         if (bound := to_number(str(condition.right))) is not None and condition.is_numeric:
-            return interest._replace(states=LOW_STATES, bounds=[bound])
+            return interest._replace(states=(), bounds=[bound])
         return interest._replace(states=states_behind([state_key(str(condition.right))]))
 
     @property
@@ -144,8 +146,9 @@ class Side:
 
     def observe(self, observation: Observation) -> None:
         """Take an observation."""
-        reader = ValueReader(self.operand.attribute, self.home.temperature_unit)
         entity_id = observation.entity_id
+        attribute = self.state.condition.attribute_of(self.operand, entity_id)
+        reader = ValueReader(attribute, self.home.temperature_unit)
         value = reader.of_reading(entity_id, observation.new)
         if not self.is_left:
             self.state.set_right(value)
@@ -171,7 +174,8 @@ class Gate:
         self._hours, self._days = subscription.hours, subscription.days
         self._home = home
         self._states = [
-            ConditionState(it, drop_outs.get(str(it), set())) for it in subscription.conditions
+            ConditionState(it, drop_outs.get(str(it), set()), home.temperature_unit)
+            for it in subscription.conditions
         ]
         self.sides = [
             Side(state, is_left=index == 0, home=home)
@@ -251,11 +255,12 @@ class Gate:
             state.rename(old_id, new_id, condition)
 
     def _witnesses(self, state: ConditionState) -> Iterator[tuple[str, str | None]]:
+        condition = state.condition
         for entity_id in state.evaluator.true_of[:_MAX_ALONGSIDE]:
-            yield entity_id, state.condition.left.attribute
+            yield entity_id, condition.attribute_of(condition.left, entity_id)
         # A comparison means little without its other side.
-        if (other := state.condition.other) and other.entity_id:
-            yield other.entity_id, other.attribute
+        if (other := condition.other) and other.entity_id:
+            yield other.entity_id, condition.attribute_of(other, other.entity_id)
 
     def _verdict_of(self, state: ConditionState) -> bool | None:
         is_open = not state.is_settled and may_be_incomplete(self._home, has_gaps=state.has_gaps)

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from math import inf, isfinite
 from typing import NamedTuple
 
-from ..home.conditions import GAP_STATES, state_key
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
+
+from ..home.conditions import GAP_STATES, THERMOSTATS, state_key
 from ..home.items import Item
 from ..home.selector import Selector
 from ..home.states import flags_in
 from ..home.traits import HIDDEN, Traits, trait
+from ..home.units import readings_at
 from ..home.values import Reading, value_of
 from ..subscriptions.kinds import PRESSED_DOMAINS
 from .observation import Interest, Observer
@@ -34,8 +37,9 @@ class _Sieve:
         self._attribute = attribute
         self._takes_all = any(item.states is None for item in interests)
         self._states = {state for item in interests for state in item.states or ()}
-        bounds = sorted(bound for item in interests for bound in item.bounds)
-        self._bounds = [*bounds, inf] if bounds else []
+        self._bounds = {bound for item in interests for bound in item.bounds}
+        # For each unit, the readings at which a bound may be crossed, in order.
+        self._crossings: dict[str | None, list[float]] = {}
         has_numbers = not all(isinstance(state, str) for state in self._states)
         self._key = state_key if has_numbers else str.casefold
 
@@ -64,16 +68,21 @@ class _Sieve:
             # An event entity's kind of press stands for its state.
             elif entity_id[:6] == "event.":
                 return True
-        return bool(self._bounds) and self._crosses_a_bound(before, after)
+        return bool(self._bounds) and self._crosses_a_bound(before, after, new)
 
-    def _crosses_a_bound(self, before: str, after: str) -> bool:
+    def _crosses_a_bound(self, before: str, after: str, new: Reading) -> bool:
         try:
             low, high = float(before), float(after)
         except ValueError:
             return True
         if low > high:
             low, high = high, low
-        return self._bounds[bisect_left(self._bounds, low)] <= high or not isfinite(low + high)
+        unit = new.attributes.get(ATTR_UNIT_OF_MEASUREMENT)
+        if not isinstance(unit, str) or self._attribute:
+            unit = None
+        if (crossings := self._crossings.get(unit)) is None:
+            crossings = self._crossings[unit] = [*sorted(readings_at(self._bounds, unit)), inf]
+        return crossings[bisect_left(crossings, low)] <= high or not isfinite(low + high)
 
 
 class Route:
@@ -110,7 +119,7 @@ class Index:
         self._groups: dict[tuple[str, ...], _Group] = {}
         self._filed: dict[str, dict[_Group, None]] = {}
         self._filters: dict[Watch, set[tuple[str, ...]]] = {}
-        self._routes: dict[tuple[tuple[_Group, ...], bool], Route] = {}
+        self._routes: dict[tuple[tuple[_Group, ...], bool, bool], Route] = {}
         # By entity id. Whoever sees an entity's traits change takes it out.
         self.known: dict[str, Route] = {}
 
@@ -139,8 +148,11 @@ class Index:
         keys = ("", entity_id, *sorted(traits & self._filed.keys()), *_fragments(entity_id))
         nearby = {group: None for key in keys for group in self._filed.get(key, ())}
         groups = tuple(item for item in nearby if item.selector.matches(entity_id, traits))
-        if (key := (groups, HIDDEN in traits)) not in self._routes:
+        is_thermostat = entity_id.startswith(THERMOSTATS)
+        if (key := (groups, HIDDEN in traits, is_thermostat)) not in self._routes:
             entries = [it for group in groups for own in group.entries.values() for it in own]
+            if is_thermostat:
+                entries = list(map(_for_a_thermostat, entries))
             self._routes[key] = Route(entries, is_hidden=HIDDEN in traits)
         return self._routes[key]
 
@@ -170,6 +182,13 @@ class Index:
             key=lambda keys: sum(len(self._filed.get(key, ())) for key in keys),
             default=[""],
         )
+
+
+def _for_a_thermostat(entry: Entry) -> Entry:
+    """Follow every change of its reading, whose unit no state names."""
+    if (attribute := entry.interest.thermostat_attribute) is None:
+        return entry
+    return entry._replace(interest=entry.interest._replace(attribute=attribute, states=None))
 
 
 def _fragments(text: str) -> list[str]:

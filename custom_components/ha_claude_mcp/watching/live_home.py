@@ -30,6 +30,7 @@ from ..subscriptions.store import EventSubscriptionStore
 from .backlog import Backlog
 from .observation import START_UP_SECONDS
 from .reports import Report, Reports
+from .unit_settler import UnitSettler
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -103,6 +104,7 @@ class LiveHome:
         backlog: Backlog,
         clock: SteadyClock,
         recall: Recall,
+        units: UnitSettler,
         on_report_awaited: Callable[[str], None],
         exposed_only: bool,
     ) -> None:
@@ -112,6 +114,7 @@ class LiveHome:
         self._backlog = backlog
         self._clock = clock
         self._recall = recall
+        self._units = units
         self._on_report_awaited = on_report_awaited
         self._exposed_only = exposed_only
         self.membership = Membership(hass)
@@ -202,6 +205,10 @@ class LiveHome:
     def look_up(self, entity_id: str) -> None:
         """Ask the recorder how an entity was before it dropped out."""
         self._recall.ask(entity_id)
+
+    def settle_unit(self, subscription: Subscription, quantity: str) -> None:
+        """Have the unit stored in which a subscription's bounds judge a quantity."""
+        self._units.ask(subscription, quantity)
 
     def admit(self, subscription: Subscription, match: Match) -> Reason | None:
         """Return why a match may not be told after all. The store may be ahead of the watch."""

@@ -3,13 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
 from homeassistant.core import State
 
 from ..common.clock import Moment
 from ..common.renaming import rename_key
+from ..home.bounds import number_in
 from ..home.conditions import GAP_STATES, attribute_as_state
 from ..home.redact import contains_a_secret
-from ..home.values import Reading, SavedReading, is_gap, is_secret_in, value_of
+from ..home.units import unit_in
+from ..home.values import Reading, SavedReading, ValueReader, is_gap, is_secret_in, value_of
 from .observation import Home, Observation
 
 # Some entities never return.
@@ -77,8 +80,8 @@ class Memory:
             return Observation(entity_id=entity_id, now=now, new=None, is_awaited=True), None
         if is_gap(new):
             self._out_of_sight[entity_id] = _after_gap(last, new, now, attributes)
-        observation.old, observation.old_since = last.reading, last.since
-        observation.before_gap = last.before_gap
+        observation.old, observation.old_since = _in_unit_of(new, last.reading), last.since
+        observation.before_gap = _in_unit_of(new, last.before_gap)
         observation.is_before_gap_saved = last.is_before_gap_saved
         if last.is_saved:
             observation.origin = replace(observation.origin, is_unseen=True)
@@ -158,6 +161,18 @@ class Memory:
 def _seen(reading: Reading | None, now: Moment) -> _LastSeen:
     since = reading.last_changed_timestamp if isinstance(reading, State) else now.wall
     return _LastSeen(reading=reading, since=since)
+
+
+def _in_unit_of(new: Reading | None, old: Reading | None) -> Reading | None:
+    """Return an earlier reading in the present unit. From 3500 W to 3.5 kW, nothing is crossed."""
+    if new is None or old is None or new.attributes is old.attributes:
+        return old
+    unit, earlier = unit_in(new.attributes), unit_in(old.attributes)
+    if not (unit and earlier) or unit == earlier:
+        return old
+    number = number_in(unit, ValueReader(None, None).of_reading("", old))
+    attributes = {**old.attributes, ATTR_UNIT_OF_MEASUREMENT: unit}
+    return old if number is None else SavedReading(f"{number:.12g}", attributes)
 
 
 def _after_gap(

@@ -92,8 +92,10 @@ class Interest(NamedTuple):
     attribute: str | None = None
     # A change matters if it is to or from one of these states. None: every change does.
     states: Collection[str | float] | None = None
-    # Or if it crosses one of these.
+    # Or if it crosses one of these, in any unit.
     bounds: Collection[float] = ()
+    # Of a thermostat, this attribute is followed in place of the state.
+    thermostat_attribute: str | None = None
     # It has a use for how entities were before a restart.
     needs_past: bool = True
     # And for how they were before it began, if they were away then.
@@ -163,6 +165,9 @@ class Home(Protocol):
 
     def look_up(self, entity_id: str) -> None:
         """Ask the recorder how an entity was before it dropped out."""
+
+    def settle_unit(self, subscription: Subscription, quantity: str) -> None:
+        """Have the unit stored in which a subscription's bounds judge a quantity."""
 
     def admit(self, subscription: Subscription, match: Match) -> Reason | None:
         """Return why a match may not be told after all, if there is a reason."""

@@ -41,6 +41,7 @@ from .last_values import LastValues
 from .listener import Listener
 from .live_home import LiveHome, ReadLastValues, Recall
 from .renames import Move, Renames
+from .unit_settler import UnitSettler
 from .watch import Outlet, Watch, WatchState, health_signal
 
 _LOGGER = logging.getLogger(__name__)
@@ -101,6 +102,7 @@ class Supervisor:
             backlog=self._backlog,
             clock=self.clock,
             recall=Recall(hass, read_last_values, self._on_recalled),
+            units=UnitSettler(hass, entry, store, exposed_only=exposed_only),
             on_report_awaited=lambda entity_id: self._listener.await_report(entity_id),
             exposed_only=exposed_only,
         )

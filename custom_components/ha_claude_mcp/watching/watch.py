@@ -188,6 +188,7 @@ class Watch:
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Act on what has been observed. Past `expires_at` it waits, as the clock may be wrong."""
         if self.trigger and not self.subscription.has_expired(now.wall):
+            self.trigger.end_pauses(now)
             self.trigger.decide(now, origin)
 
     def advance(self, now: Moment) -> None:
@@ -369,7 +370,7 @@ class Watch:
     def _end_as_of_now(self, end: Match) -> Match:
         """Return an end with its entity's present value, unless the condition is met again."""
         value = self._value_now(end)
-        criteria = Criteria.of(self.subscription, end.key, self.home.reading(end.key))
+        criteria = Criteria.of(self.subscription, self.home, end.key, self.home.reading(end.key))
         is_clear = value is not None and value not in GAP_STATES and not criteria.goes_on(value)
         return replace(end, new=value) if is_clear else end
 
@@ -378,7 +379,8 @@ class Watch:
             return None
         if (reading := self.home.reading(match.key)) is None:
             return None
-        return self.home.redact(replace(match, new=watched_value(self.subscription, reading))).new
+        value = watched_value(self.subscription, match.key, reading)
+        return self.home.redact(replace(match, new=value)).new
 
     def _is_hidden(self, entity_id: str) -> bool:
         return HIDDEN in self.home.traits(entity_id)
@@ -416,7 +418,9 @@ class Watch:
             if is_more_urgent:
                 self.trigger.look_again()
             elif (
-                subscription.has_same_conditions(before) and subscription.only_if == before.only_if
+                subscription.has_same_conditions(before)
+                and subscription.only_if == before.only_if
+                and subscription.bound_units == before.bound_units
             ):
                 return False
         elif conditions == state.conditions and (restored := self._restored(machine)):

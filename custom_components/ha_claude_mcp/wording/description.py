@@ -132,8 +132,12 @@ class _Sentence:
         subscription, selection = self._subscription, self._selection
         parts = [selection.values(subscription.to_state)] if subscription.to_state else []
         if threshold := subscription.threshold:
-            parts.append(bounds(threshold, selection.amount))
+            parts.append(bounds(threshold, self._bound))
         return joined(Text("bound.and"), parts)
+
+    def _bound(self, number: float) -> str:
+        units = set(self._subscription.bound_units.values())
+        return self._selection.amount(number, units.pop() if len(units) == 1 else None)
 
     def _holding(self) -> str:
         wanted = self._wanted()
@@ -224,7 +228,9 @@ class _Sentence:
         if isinstance(right, Operand):
             wanted = self._say(_COMPARISONS[condition.operator], bound=self._operand(right).who())
         elif condition.is_numeric:
-            wanted = self._say(_COMPARISONS[condition.operator], bound=left.amount(right))
+            wanted = self._say(
+                _COMPARISONS[condition.operator], bound=left.amount(right, condition.unit)
+            )
         elif condition.operator == "=":
             wanted = self._say("describe.being", values=left.values([right]))
         else:
@@ -277,7 +283,7 @@ class _Sentence:
             extras.append(say("describe.lists", who=self._selection.who("every")))
         if (reset_at := subscription.reset_at) is not None:
             key = "describe.rearms_above" if subscription.above is None else "describe.rearms_below"
-            extras.append(say(key, bound=self._selection.amount(reset_at)))
+            extras.append(say(key, bound=self._bound(reset_at)))
         if subscription.cooldown > DEFAULT_COOLDOWN_SECONDS:
             extras.append(say("describe.cooldown", duration=exact_duration(subscription.cooldown)))
         if seconds := subscription.repeat_seconds:

@@ -10,6 +10,7 @@ from ..alerts.redaction import particulars_of
 from ..common.text import Reader, listed
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .markup import one_line
@@ -40,7 +41,7 @@ class EntityLists:
         self._no_value = [
             entity_id
             for entity_id, value in match.listed.items()
-            if value in GAP_STATES and not subscription.wants(value)
+            if value in GAP_STATES and not subscription.takes(value)
         ]
         self._met = dict(match.listed)
         for entity_id in self._no_value:
@@ -114,8 +115,8 @@ class EntityLists:
     def _condition(self) -> tuple[str, str]:
         """Return the condition and its entities. A value that all share is said once."""
         if threshold := self._subscription.threshold:
-            unit = self._shared_unit()
-            words = bounds(threshold, lambda number: f"{number} {unit}".rstrip())
+            kind = EntityKind.of(self._hass, next(iter(self._met)))
+            words = bounds(threshold, partial(kind.amount, unit=self._shared_unit()))
             return self._of_attribute(words), self.met
         met = self._met.items()
         values = dict.fromkeys(self._value(item, value, self._attribute) for item, value in met)
@@ -131,16 +132,18 @@ class EntityLists:
         name = kind.attribute_name(self._attribute)
         return self._say("situation.of_attribute", attribute=name, what=what)
 
-    def _shared_unit(self) -> str:
-        """Return the unit of the numbers that are listed, if they have just one."""
+    def _shared_unit(self) -> str | None:
+        """Return the unit of the bounds, if it is the same for all numbers that are listed."""
         numbers = (item for item, value in self._met.items() if to_number(value) is not None)
-        present = filter(self._hass.states.get, numbers)
-        units = {EntityKind.of(self._hass, item).unit_words() for item in present}
-        return units.pop() if len(units) == 1 and not self._attribute else ""
+        units = {self._criteria(it).bound_unit for it in filter(self._hass.states.get, numbers)}
+        return units.pop() if len(units) == 1 else None
+
+    def _criteria(self, entity_id: str) -> Criteria:
+        return Criteria.now(self._subscription, self._hass, entity_id)
 
     def _urgency(self, entity_id: str) -> float:
         threshold = self._subscription.threshold
-        number = to_number(self._met[entity_id])
+        number = self._criteria(entity_id).number(self._met[entity_id]) if threshold else None
         if threshold is None or number is None:
             return float("-inf")
         return number if threshold.above is None else -number
@@ -159,7 +162,9 @@ class EntityLists:
             operands = self._subscription.operands
             named = (item.attribute for item in operands if item.attribute in state.attributes)
             attribute = next(named, None)
-        return EntityKind.of(self._hass, entity_id).value_words(value, attribute)
+        return EntityKind.of(self._hass, entity_id, self._subscription).value_words(
+            value, attribute
+        )
 
     def _names(self, entity_ids: Collection[str], room: int) -> str:
         return self._join(map(partial(placed_name, self._hass), entity_ids), len(entity_ids), room)

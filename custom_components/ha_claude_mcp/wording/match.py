@@ -12,6 +12,7 @@ from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
+from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_press
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
@@ -48,7 +49,7 @@ class MatchText:
         self._match = match
         self._kind = EntityKind.of(hass, match.entity_id or "")
         self._reader = Reader.of(hass, "past" if is_past else None)
-        self.names = Names.of(hass, match, subscription.attribute)
+        self.names = Names.of(hass, match, subscription)
         self.lists = EntityLists(hass, subscription, match, self._reader)
 
     @property
@@ -100,7 +101,9 @@ class MatchText:
         # A battery that only says low has no number to compare.
         if (threshold := subscription.threshold) and to_number(match.new or "") is not None:
             key = "message.stayed_beyond" if subscription.for_seconds else "message.crossed"
-            return self._sentence(key, bounds=bounds(threshold))
+            unit = Criteria.now(subscription, self._hass, match.key).bound_unit
+            amount = partial(self._kind.amount, unit=unit)
+            return self._sentence(key, bounds=bounds(threshold, amount))
         if subscription.for_seconds:
             return self._sentence("message.held")
         if is_press(str(match.entity_id), match.new) and not subscription.attribute:

@@ -157,7 +157,7 @@ class _Body:
 
     def _is_still_met(self, entity_id: str, value: str) -> bool:
         """Tell whether `only_if` or the hours ended it, so that the value is no good news."""
-        criteria = Criteria.of(self._subscription, entity_id, self._hass.states.get(entity_id))
+        criteria = Criteria.now(self._subscription, self._hass, entity_id)
         return not self._subscription.from_state and criteria.wants(value)
 
     def _present_value(self, item: CountedMatch) -> str:

@@ -18,6 +18,8 @@ from ..common.validators import to_number
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
 from ..home.redact import scrub
+from ..home.values import ValueReader
+from ..subscriptions.models import Subscription
 from .markup import one_line
 
 
@@ -31,7 +33,7 @@ class Names:
     new: str | None
 
     @classmethod
-    def of(cls, hass: HomeAssistant, match: Match, attribute: str | None) -> Names:
+    def of(cls, hass: HomeAssistant, match: Match, subscription: Subscription) -> Names:
         """Look up the names of a match's entity or device, area and states."""
         if match.device_id and (device := dr.async_get(hass).async_get(match.device_id)):
             place = ar.async_get(hass).async_get_area(
@@ -41,9 +43,9 @@ class Names:
             return cls(name, one_line(place.name) if place else None, None, None)
         if (entity_id := match.entity_id) is None:
             return cls(None, None, None, None)
-        kind, area = EntityKind.of(hass, entity_id), area_of(hass, entity_id)
+        kind, area = EntityKind.of(hass, entity_id, subscription), area_of(hass, entity_id)
         old, new = (
-            kind.value_words(value, attribute) if value else None
+            kind.value_words(value, subscription.attribute) if value else None
             for value in (match.old, match.new)
         )
         return cls(entity_name(hass, entity_id), one_line(area.name) if area else None, old, new)
@@ -64,17 +66,22 @@ class EntityKind:
     translation_key: str | None = None
 
     @classmethod
-    def of(cls, hass: HomeAssistant, entity_id: str) -> EntityKind:
-        """Look an entity up. One that is gone still has its domain."""
+    def of(
+        cls, hass: HomeAssistant, entity_id: str, subscription: Subscription | None = None
+    ) -> EntityKind:
+        """Look an entity up, as a subscription reads it. One that is gone still has its domain."""
         state = hass.states.get(entity_id)
         attributes = state.attributes if state else {}
         entry = er.async_get(hass).async_get(entity_id)
         key = entry.translation_key if entry else None
+        unit = attributes.get(ATTR_UNIT_OF_MEASUREMENT)
+        if subscription and (attribute := subscription.thermostat_reading(entity_id)):
+            unit = ValueReader(attribute, hass.config.units.temperature_unit).of_state(state).unit
         return cls(
             hass,
             domain=entity_id.partition(".")[0],
             device_class=str(attributes.get(ATTR_DEVICE_CLASS) or "") or None,
-            unit=str(attributes.get(ATTR_UNIT_OF_MEASUREMENT) or ""),
+            unit=str(unit or ""),
             platform=entry.platform if entry and key else None,
             translation_key=key,
         )
@@ -89,6 +96,11 @@ class EntityKind:
             return one_line(self.value_label(value, attribute) or in_language(self.hass, term))
         digits = f"{number:.6g}" if "." in value and abs(number) < 1e6 else value
         return one_line(f"{digits} {self.unit_words()}")
+
+    def amount(self, number: object, unit: str | None) -> str:
+        """Return a bound with its unit, which may be another than the entity's."""
+        kind = self if unit == self.unit else EntityKind(self.hass, self.domain, unit=unit or "")
+        return f"{number} {kind.unit_words()}".rstrip()
 
     def value_label(self, value: str, attribute: str | None) -> str | None:
         """Return the label of a state or of an attribute's value, if it has one."""

@@ -21,7 +21,7 @@ from .message import is_last_reminder, time_lasted
 from .names import Names
 
 _CONDITION_KEYS = (
-    *("attribute", "above", "below", "resetAt", "forSeconds"),
+    *("attribute", "above", "below", "resetAt", "boundUnits", "forSeconds"),
     *("onlyIf", "between", "days", "at", "mode"),
 )
 _MEANINGS = {
@@ -85,7 +85,7 @@ def build_prompt(hass: HomeAssistant, message: Message) -> str:
         "conditions": _stored_conditions(subscription),
         "now": _local(time.time()),
         "this_message": stage,
-        "event": _item_facts(hass, item, subscription.attribute) | lists,
+        "event": _item_facts(hass, item, subscription) | lists,
         "recent_history": None if stage else _recent_history(message),
     }
     data = _as_data(facts)
@@ -113,11 +113,13 @@ def _stored_conditions(subscription: Subscription) -> dict[str, Any]:
     return {key: record[key] for key in _CONDITION_KEYS if key in record}
 
 
-def _item_facts(hass: HomeAssistant, item: CountedMatch, attribute: str | None) -> dict[str, Any]:
+def _item_facts(
+    hass: HomeAssistant, item: CountedMatch, subscription: Subscription
+) -> dict[str, Any]:
     match = item.match
-    names = Names.of(hass, match, attribute)
+    names = Names.of(hass, match, subscription)
     repeats = f"the latest of {item.count} since {_local(item.since)}" if item.count > 1 else None
-    current = Names.of(hass, replace(match, new=item.current), attribute).new
+    current = Names.of(hass, replace(match, new=item.current), subscription).new
     return _present(
         {
             "event_type": match.event_type,

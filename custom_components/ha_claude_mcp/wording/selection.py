@@ -104,14 +104,14 @@ class Selection:
             return self._say("selection.hidden_value")
         return self._phrasing.listed(values, self._value)
 
-    def amount(self, number: object) -> str:
-        """Return a bound, with the unit if all entities are known to have the same."""
+    def amount(self, number: object, unit: str | None = None) -> str:
+        """Return a bound with its unit, or else with one that all entities are known to have."""
         if self.may_hold_a_secret:
             return self._say("selection.hidden_value")
-        units = {kind.unit_words() for kind in self.kinds}
-        unit = units.pop() if len(units) == 1 and not self._attribute else ""
+        units = {kind.unit for kind in self.kinds}
+        unit = unit or (units.pop() if len(units) == 1 and not self._attribute else None)
         digits = str(number).removesuffix(".0") if isinstance(number, float) else number
-        return short(f"{digits} {unit}")
+        return short(min(self.kinds, key=lambda it: it.unit != unit).amount(digits, unit))
 
     @cached_property
     def kinds(self) -> set[EntityKind]:

@@ -61,7 +61,7 @@ async def test_version_1_sample_has_every_field_and_opens_whole(file, open_store
     assert store.get_all() == RECORDS
 
     await store.async_delete((await store.async_create(record("Passing")))["id"])
-    assert file.json == WHOLE | {"minor_version": 4}
+    assert file.json == WHOLE | {"minor_version": 5}
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -190,7 +190,8 @@ class _ConditionReader:
 
     def verdicts(self) -> Iterator[tuple[float, bool]]:
         """Yield each moment at which a value changed, and whether the condition held then."""
-        evaluator = Evaluator(self._condition)
+        unit = self.pasts[0].temperature_unit if self.pasts else None
+        evaluator = Evaluator(self._condition, unit)
         left = {past.entity.id: past.values(examples=_EXAMPLE_STATES) for past in self._sides[0][1]}
         right = self.pasts[-1].values(examples=_EXAMPLE_STATES) if self._condition.other else ()
         for moment, holds in _verdicts(evaluator, left, right):
@@ -217,8 +218,9 @@ class _OperandPast:
         self.entity = entity
         self._condition = condition
         self._window = window
+        self.temperature_unit = entity.budget.hass.config.units.temperature_unit
         self._reader = ValueReader(
-            operand.attribute, entity.budget.hass.config.units.temperature_unit
+            condition.attribute_of(operand, entity.id), self.temperature_unit
         )
         # These are complete once the values have been read.
         self.known_from = entity.end
@@ -254,16 +256,16 @@ class _OperandPast:
             return
         hours = HourlySource(entity, signal, Caveats(), Query(items=[], window=self._window))
         for span, start, end, _ in hours.pieces([signal], entity.start, until):
-            if self._is_on_both_sides(span):
+            if self._is_on_both_sides(span, signal.unit):
                 self.mixed_seconds += end - start
             self.hourly_until = end
             yield start, Value(f"{span.mean:.10g}", signal.unit, signal.device_class)
             yield end, NO_VALUE
 
-    def _is_on_both_sides(self, span: StatisticsSpan) -> bool:
+    def _is_on_both_sides(self, span: StatisticsSpan, unit: str | None) -> bool:
         evaluator = Evaluator(self._condition)
-        evaluator.set_left("low", Value(str(span.low)))
-        evaluator.set_left("high", Value(str(span.high)))
+        evaluator.set_left("low", Value(str(span.low), unit))
+        evaluator.set_left("high", Value(str(span.high), unit))
         return len(evaluator.true_of) == 1
 
 

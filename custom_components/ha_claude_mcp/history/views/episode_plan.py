@@ -4,15 +4,13 @@ from dataclasses import dataclass, field, replace
 
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES, Threshold, state_key
+from ...home.power import RUNNING_PAUSE_SECONDS, RUNNING_WATTS
 from ...home.states import is_among
 from ...home.things import class_of, thing_of
 from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
 
-# An appliance draws less than this on standby, and pauses for less than this in a run.
-RUNNING_WATTS = 5
-RUNNING_PAUSE_SECONDS = 300
 _ELECTRIC_UNITS = ("V", "mV", "A", "mA", "Hz", "VA", "var", "dBm", "lqi")
 
 

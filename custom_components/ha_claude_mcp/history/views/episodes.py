@@ -14,6 +14,7 @@ from ...common.replies import Reply, count_fitting
 from ...common.text import Text, listed
 from ...home.access import Access
 from ...home.conditions import GAP_STATES
+from ...home.power import RUNNING_WATTS
 from ..aggregate.episodes import MARGIN
 from ..causes import CauseFinder, KnownNames, async_known_names
 from ..caveats import shortened
@@ -37,7 +38,7 @@ from .base import (
     TableView,
     async_select,
 )
-from .episode_plan import RUNNING_WATTS, Plan, Subject, plan_episodes, unit_of
+from .episode_plan import Plan, Subject, plan_episodes, unit_of
 from .episode_reader import EpisodeReader, EpisodeRow, Overview, add_energy
 
 # Of more entities than this, those that cannot have an episode are not read.

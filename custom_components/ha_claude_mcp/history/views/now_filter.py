@@ -2,22 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import islice
 
-from homeassistant.const import PERCENTAGE, STATE_UNKNOWN
+from homeassistant.const import STATE_UNKNOWN
 from homeassistant.core import State
 
 from ...common.replies import count_fitting
 from ...common.text import listed
 from ...common.validators import to_number
-from ...home.conditions import GAP_STATES, Threshold, state_key
+from ...home.bounds import BoundUnits, number_in
+from ...home.conditions import GAP_STATES, THERMOSTATS, Threshold, state_key, thermostat_attribute
 from ...home.listing import Listing
 from ...home.redact import is_secret
 from ...home.states import all_words, says_low, word_meant
 from ...home.things import class_of, fixed_states, thing_of
-from ...home.units import conversion, unit_in
+from ...home.units import unit_in
+from ...home.values import Value, ValueReader
 from ..caveats import shortened
 from ..models import Query
 from ..records import Since
@@ -35,6 +37,8 @@ class Reading:
     # None for an attribute that has no value at the moment.
     value: str | None
     is_attribute: bool = False
+    # What a bound judges in place of the value: a thermostat's reading.
+    measured: Value | None = None
     # These are filled in only for the rows of a page.
     since: Since | None = None
     detail: str | None = None
@@ -48,6 +52,11 @@ class Reading:
     def device_class(self) -> str | None:
         """Return the entity's device class."""
         return self.listing.device_class
+
+    @property
+    def typed(self) -> Value:
+        """Return what a bound judges."""
+        return self.measured or Value(self.value or "", self.unit, self.device_class)
 
 
 class Doubt(Enum):
@@ -100,33 +109,31 @@ def apply_filters(readings: list[Reading], query: Query, *, temperature_unit: st
     """Keep the readings that are in one of the query's states or beyond its bounds."""
     if not query.states and not query.threshold:
         return Filtered(kept=readings)
-    units = _bound_units(readings, temperature_unit) if query.threshold else {}
+    units = BoundUnits(
+        query.threshold.bounds if query.threshold else (), temperature_unit, may_grow=False
+    )
+    if query.threshold:
+        reader = ValueReader(thermostat_attribute(query.items), temperature_unit)
+        readings = [_as_judged(reading, reader) for reading in readings]
+        for reading in readings:
+            units.add(reading.typed)
     return _Filter(query, units).run(readings)
 
 
-def _bound_units(readings: list[Reading], temperature_unit: str) -> dict[str, str]:
-    """Return the unit in which each device class is compared: the usual one among them."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for reading in readings:
-        if reading.unit and (device_class := reading.device_class):
-            counts[device_class][reading.unit] += 1
-    preferred = {"battery": PERCENTAGE, "temperature": temperature_unit, "power": "W"}
-    return {
-        device_class: (
-            preferred[device_class]
-            if preferred.get(device_class) in units or device_class == "battery"
-            else max(sorted(units), key=units.__getitem__)
-        )
-        for device_class, units in counts.items()
-    }
+def _as_judged(reading: Reading, thermostats: ValueReader) -> Reading:
+    """Return a thermostat with the reading that a bound judges in place of its mode."""
+    if reading.is_attribute or not reading.listing.id.startswith(THERMOSTATS):
+        return reading
+    value = thermostats.of_state(reading.state)
+    return reading if to_number(value.text) is None else replace(reading, measured=value)
 
 
 class _Filter:
-    def __init__(self, query: Query, units_by_class: dict[str, str]) -> None:
+    def __init__(self, query: Query, units: BoundUnits) -> None:
         self._wanted = _WantedStates(query.states) if query.states else None
         self._threshold = query.threshold
         self._reads_state = not query.attribute
-        self._units_by_class = units_by_class
+        self._units = units
         self._result = Filtered()
 
     def run(self, readings: list[Reading]) -> Filtered:
@@ -172,15 +179,13 @@ class _Filter:
         is_low_flag = device_class == "battery" and reading.state.domain == "binary_sensor"
         if (is_low or is_low_flag) and self._reads_state and threshold.below is not None:
             return is_low
-        if (number := to_number(value)) is None:
+        if to_number((typed := reading.typed).text) is None:
             return Doubt.NO_NUMBER
-        if reading.unit:
-            unit = self._units_by_class.get(device_class or "", reading.unit)
-            if unit != reading.unit:
-                convert = conversion(reading.unit, unit, device_class)
-                if not convert or (number := convert(number)) is None:
-                    return Doubt.OTHER_UNIT
-                self._result.has_converted = True
+        unit = self._units.unit_for(typed)
+        if (number := number_in(unit, typed)) is None:
+            return Doubt.OTHER_UNIT
+        if unit:
+            self._result.has_converted |= unit != typed.unit
             self._result.bound_units.add(unit)
         return threshold.holds(number)
 

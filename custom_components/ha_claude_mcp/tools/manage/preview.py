@@ -45,6 +45,8 @@ async def async_preview(call: Call, arguments: Arguments) -> Reply:
         "matching_entities": matching_entities(review),
         "notes": preview.notes,
     }
+    if subscription.bound_units:
+        reply["bound_units"] = dict(subscription.bound_units)
     if preview.window:
         reply["start_time"], reply["end_time"] = map(_local, preview.window)
     if preview.covered_from:

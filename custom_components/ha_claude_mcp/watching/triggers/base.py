@@ -11,8 +11,6 @@ from functools import cached_property
 import logging
 from typing import Any, ClassVar, Protocol
 
-from homeassistant.core import State
-
 from ...alerts.match import NO_EVENT, Match
 from ...common.checkpoint import Saver
 from ...common.clock import Deadlines, Moment, earliest
@@ -22,13 +20,14 @@ from ...common.storage import StoredData
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
 from ...home.redact import HIDDEN, contains_a_secret, scrub
-from ...home.states import LOW_STATES, states_behind
-from ...home.values import is_gap
-from ...subscriptions.criteria import is_met_by, wanted_value, watched_value
+from ...home.states import states_behind
+from ...home.values import Reading, is_gap
+from ...subscriptions.criteria import Criteria
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
 from ..gate import Gate
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
+from .pulses import Pulses
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -130,6 +129,7 @@ class Trigger[S: TriggerState]:
         self._gate_standing: object = None
         # The entities that are away, with no value known from before.
         self._strangers: set[str] = set()
+        self._pulses = Pulses() if Pulses.concern(owner.subscription) else None
         for key, episode in self._episodes.items():
             if episode.phase is Phase.WAITING:
                 self._overdue[key] = None
@@ -141,13 +141,13 @@ class Trigger[S: TriggerState]:
 
     @classmethod
     def sample(
-        cls, subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+        cls, subscription: Subscription, blank: Match, wanted: dict[str, str], _reader: Reader
     ) -> Match:
-        """Make up a match for a test message, from the states of a few watched entities."""
-        if not states:
+        """Make up a match for a test message, from a few entities with a value that is wanted."""
+        if not wanted:
             return replace(blank, event_type=NO_EVENT)
-        old, new = next(iter(subscription.from_state), None), wanted_value(subscription, states[0])
-        return replace(blank, entity_id=states[0].entity_id, old=old, new=new)
+        old, entity_id = next(iter(subscription.from_state), None), next(iter(wanted))
+        return replace(blank, entity_id=entity_id, old=old, new=wanted[entity_id])
 
     @property
     def subscription(self) -> Subscription:
@@ -162,15 +162,13 @@ class Trigger[S: TriggerState]:
             subscription.entity_filter,
             subscription.entities,
             subscription.attribute or None,
+            thermostat_attribute=subscription.thermostat_attribute,
             needs_recall=self._compares_with_past,
         )
         if subscription.takes_any_change:
             return interest
         states = states_behind(subscription.state_keys)
-        if states is not None and subscription.below is not None:
-            states.update(LOW_STATES)
-        bounds = (subscription.above, subscription.below, subscription.reset_at)
-        return interest._replace(states=states, bounds=[it for it in bounds if it is not None])
+        return interest._replace(states=states, bounds=subscription.bounds)
 
     @property
     def event_type(self) -> str | None:
@@ -194,7 +192,29 @@ class Trigger[S: TriggerState]:
         return not (self.keeps_values_saved and all(is_saved))
 
     def observe(self, observation: Observation) -> None:
-        """Take an observation."""
+        """Take an observation, unless it may be only a pause in an appliance's run."""
+        if self._pulses is None:
+            self._take(observation)
+            return
+        key, was_held = observation.entity_id, self._pulses.holds(observation.entity_id)
+        phase = self._episodes[key].phase if key in self._episodes else None
+        taken = self._pulses.sift(
+            observation,
+            self._criteria(key, observation.new, observation.old),
+            is_open=phase not in (None, Phase.DISARMED),
+            has_fired=phase in (Phase.FIRING, Phase.PASSED_OVER),
+        )
+        for item in taken:
+            self._take(item)
+            if item is not observation:
+                self.decide(item.now)
+        if was_held and taken:
+            self._reconsider(key)
+
+    def end_pauses(self, now: Moment) -> None:
+        """Take the observations that have turned out to be more than a pause."""
+        for observation in self._pulses.take_due(now) if self._pulses else ():
+            self._take(observation)
 
     def take_event(self, event: FiredEvent) -> None:
         """Take an event."""
@@ -210,7 +230,8 @@ class Trigger[S: TriggerState]:
     def next_due(self, now: Moment) -> float | None:
         """Return the steady time at which to call `decide`."""
         turn = self._owner.gate.next_turn(now.wall) if self._follows_hours else None
-        return earliest(self._deadlines.first, turn and now.steady_at(turn))
+        pause_ends = self._pulses.next_due if self._pulses else None
+        return earliest(self._deadlines.first, pause_ends, turn and now.steady_at(turn))
 
     def first_chance(self, start: float) -> float | None:
         """Return the first time at which a watch that begins at a time can match."""
@@ -245,12 +266,16 @@ class Trigger[S: TriggerState]:
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected."""
         self._strangers.discard(entity_id)
+        if self._pulses:
+            self._pulses.forget(entity_id)
         self._end(entity_id)
         self._owner.close(entity_id)
 
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         rename_member(self._strangers, old_id, new_id)
+        if self._pulses:
+            self._pulses.rename(old_id, new_id)
         if episode := self._episodes.pop(old_id, None):
             self._reconsider(old_id)
             onset = episode.onset and episode.onset.renamed(old_id, new_id)
@@ -265,6 +290,17 @@ class Trigger[S: TriggerState]:
             for key, episode in self._episodes_to_store().items()
         }
         return stored | {"episodes": episodes} if episodes else stored
+
+    def _take(self, observation: Observation) -> None:
+        """Take an observation."""
+
+    def _criteria(self, entity_id: str, *readings: Reading | None) -> Criteria:
+        """Return what is asked of an entity with some readings, or with none, as it is now."""
+        readings = readings or (self._home.reading(entity_id),)
+        criteria = Criteria.of(self.subscription, self._home, entity_id, *readings)
+        if quantity := criteria.unsettled_quantity:
+            self._home.settle_unit(self.subscription, quantity)
+        return criteria
 
     def _episodes_to_store(self) -> dict[str, Episode]:
         return self._episodes
@@ -334,7 +370,9 @@ class Trigger[S: TriggerState]:
                 self._episodes[key] = replace(episode, is_saved=True)
                 self._owner.saver.save_soon()
                 self._reconsider(key)
-            elif not self._complete(key, episode, now):
+            elif (self._pulses and self._pulses.holds(key)) or not self._complete(
+                key, episode, now
+            ):
                 self._overdue[key] = None
                 self._gate_standing = self._standing(now)
 
@@ -350,19 +388,16 @@ class Trigger[S: TriggerState]:
 
     def _present_value(self, entity_id: str, seen: str | None) -> str | None:
         """Return a value that meets the condition as it is now. Most changes are not observed."""
-        reading = self._home.reading(entity_id)
-        value = watched_value(self.subscription, reading)
-        is_met = value not in GAP_STATES and is_met_by(self.subscription, entity_id, reading)
-        return value if is_met else seen
+        criteria = self._criteria(entity_id)
+        return criteria.value if criteria.value not in GAP_STATES and criteria.is_met else seen
 
     def _log(self, key: str | None, step: str) -> None:
         log_step(_LOGGER, self.subscription, key, step)
 
 
-def listing_sample(subscription: Subscription, blank: Match, states: list[State]) -> Match:
+def listing_sample(subscription: Subscription, blank: Match, wanted: dict[str, str]) -> Match:
     """Make up a match that lists some entities."""
-    wanted = states if subscription.names_a_value else []
-    return replace(blank, listed={it.entity_id: wanted_value(subscription, it) for it in wanted})
+    return replace(blank, listed=wanted if subscription.names_a_value else {})
 
 
 def open_value(observation: Observation, value: str) -> str:

@@ -15,7 +15,7 @@ from ...common.clock import Moment
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES, state_key
 from ...home.values import Reading, is_gap
-from ...subscriptions.criteria import Criteria, is_met_by, watched_value
+from ...subscriptions.criteria import Criteria
 from ...subscriptions.event_data import has_event_data
 from ...subscriptions.kinds import PRESSED_DOMAINS, is_press
 from ...subscriptions.reasons import Reason
@@ -50,18 +50,15 @@ class Change(Trigger[TriggerState]):
         is_a_state = match.is_trouble or subscription.names_a_value
         if subscription.from_state and not is_a_state:
             # From one of those states to another, it has not left them.
-            criteria = Criteria.of(subscription, match.key, self._home.reading(match.key))
-            is_a_state = not criteria.is_origin(str(match.new))
+            is_a_state = not self._criteria(match.key).is_origin(str(match.new))
         return is_a_state and not (match.notice or is_press(match.key, match.new))
 
     def has_ended(self, match: Match) -> bool:
         """Tell whether a match that lasts is known to be over."""
-        reading = self._home.reading(match.key)
-        value = watched_value(self.subscription, reading)
-        criteria = Criteria.of(self.subscription, match.key, reading)
-        return value not in GAP_STATES and not criteria.goes_on(value)
+        criteria = self._criteria(match.key)
+        return criteria.value not in GAP_STATES and not criteria.goes_on(criteria.value)
 
-    def observe(self, observation: Observation) -> None:
+    def _take(self, observation: Observation) -> None:
         """Take an observation."""
         entity_id = observation.entity_id
         if not self._is_news(observation):
@@ -69,7 +66,7 @@ class Change(Trigger[TriggerState]):
         if observation.is_awaited:
             self._in_sight.discard(entity_id)
             return
-        criteria = Criteria.of(self.subscription, entity_id, observation.new, observation.old)
+        criteria = self._criteria(entity_id, observation.new, observation.old)
         ended = self._follow_episode(observation, criteria)
         outcome = self._judge(observation, criteria)
         if isinstance(outcome, Reason) and entity_id not in self._episodes:
@@ -110,8 +107,8 @@ class Change(Trigger[TriggerState]):
         subscription, entity_id = self.subscription, observation.entity_id
         if (episode := self._episodes.get(entity_id)) is None:
             return None
-        value = watched_value(subscription, observation.new)
-        before = watched_value(subscription, observation.old)
+        value = criteria.value
+        before = criteria.read(observation.old)
         is_timed = bool(subscription.for_seconds)
         if criteria.still_meets(value) if is_timed else criteria.goes_on(value):
             if entity_id not in self._in_sight:
@@ -121,14 +118,14 @@ class Change(Trigger[TriggerState]):
                 self._carry_on(entity_id, observation.now)
                 self._in_sight.add(entity_id)
             return None
-        if value in GAP_STATES and not (before in GAP_STATES and subscription.wants(before)):
+        if value in GAP_STATES and not (before in GAP_STATES and subscription.takes(before)):
             self._in_sight.discard(entity_id)
             return None
         return self._end(entity_id)
 
     def _follow_alert(self, observation: Observation, criteria: Criteria) -> None:
         entity_id = observation.entity_id
-        value = watched_value(self.subscription, observation.new)
+        value = criteria.value
         if criteria.goes_on(value):
             # A match that is about to fire begins an alert of its own.
             if self.subscription.for_seconds or entity_id not in self._episodes:
@@ -141,14 +138,14 @@ class Change(Trigger[TriggerState]):
     def _judge(self, observation: Observation, criteria: Criteria) -> Match | Reason:
         """Return the match of a change, or why there is none."""
         subscription, origin = self.subscription, observation.origin
-        before = watched_value(subscription, observation.old)
-        after = watched_value(subscription, observation.new)
+        before = criteria.read(observation.old)
+        after = criteria.value
         was_pressed, is_unseen = _was_pressed(observation), origin.is_unseen
         if criteria.as_named(before) == criteria.as_named(after) and not was_pressed:
             return Reason.UNCHANGED
         if after in GAP_STATES:
-            goes_on = before in GAP_STATES and subscription.wants(before)
-            if not before or goes_on or not subscription.wants(after):
+            goes_on = before in GAP_STATES and subscription.takes(before)
+            if not before or goes_on or not subscription.takes(after):
                 return Reason.DROP_OUT
         elif before in GAP_STATES and not (was_pressed or before in subscription.from_state_keys):
             earlier = self._value_across_gap(observation, criteria)
@@ -171,27 +168,27 @@ class Change(Trigger[TriggerState]):
     def _value_across_gap(self, observation: Observation, criteria: Criteria) -> str | Reason:
         """Return the value that an entity which is back counts as coming from."""
         subscription = self.subscription
-        earlier = watched_value(subscription, observation.before_gap)
+        earlier = criteria.read(observation.before_gap)
         if observation.entity_id.startswith(PRESSED_DOMAINS):
             return Reason.FIRST_VALUE if earlier in GAP_STATES else Reason.BACK_UNCHANGED
         if earlier not in GAP_STATES:
-            after = watched_value(subscription, observation.new)
+            after = criteria.value
             is_same = criteria.as_named(earlier) == criteria.as_named(after)
             return Reason.BACK_UNCHANGED if is_same else earlier
         # Some sensors say nothing until they trip. An idle plug's first report is no such news.
-        gap = watched_value(subscription, observation.old)
+        gap = criteria.read(observation.old)
         is_long = observation.now.wall - observation.old_since >= START_UP_SECONDS
         asks_for_a_value = subscription.names_a_value and not subscription.for_seconds
         is_report = gap == STATE_UNKNOWN and is_long and asks_for_a_value
-        return gap if is_report and not criteria.is_idle(observation.new) else Reason.FIRST_VALUE
+        return gap if is_report and not criteria.is_idle else Reason.FIRST_VALUE
 
     def _judge_as_it_is(self, observation: Observation, criteria: Criteria) -> Match | None:
         """Return the match of a value that is no change: trouble, or the start of a hold."""
         subscription, entity_id, new = self.subscription, observation.entity_id, observation.new
         if subscription.for_seconds:
-            counts = not subscription.needs_origin and is_met_by(subscription, entity_id, new)
+            counts = not subscription.needs_origin and criteria.is_met
         else:
-            value = watched_value(subscription, new)
+            value = criteria.value
             # The time of a press is long over.
             is_state = not (subscription.from_state or is_press(entity_id, value))
             counts = is_state and criteria.is_trouble(value)
@@ -231,7 +228,7 @@ class Change(Trigger[TriggerState]):
         match = episode.onset or Match(now.wall, subscription.event_type, key)
         if match.time > now.wall:  # The clock was wrong then.
             match = replace(match, time=now.wall)
-        criteria = Criteria.of(subscription, key, self._home.reading(key))
+        criteria = self._criteria(key)
         has_waited = episode.phase is Phase.WAITING
         if subscription.for_seconds and not has_waited:
             if key not in self._in_sight:
@@ -296,7 +293,7 @@ class Change(Trigger[TriggerState]):
         old: str | None = None,
         is_unseen: bool = False,
     ) -> Match:
-        value = watched_value(self.subscription, observation.new)
+        value = criteria.value
         return Match(
             time=observation.now.wall,
             event_type=self.subscription.event_type,
@@ -312,8 +309,8 @@ class Change(Trigger[TriggerState]):
         subscription = self.subscription
         if observation.is_look or (subscription.for_seconds and not subscription.needs_origin):
             return False
-        before = watched_value(subscription, observation.old)
-        after = watched_value(subscription, observation.new)
+        before = criteria.read(observation.old)
+        after = criteria.value
         if before == after:
             return _was_pressed(observation)
         if GAP_STATES & subscription.state_keys & {before, after}:
@@ -321,7 +318,7 @@ class Change(Trigger[TriggerState]):
         if after in GAP_STATES:
             return False
         if before in GAP_STATES:
-            before = watched_value(subscription, observation.before_gap)
+            before = criteria.read(observation.before_gap)
         tests = (criteria.wants, criteria.is_origin)
         if before in GAP_STATES or any(test(before) != test(after) for test in tests):
             return True

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from homeassistant.const import ENTITY_MATCH_ALL, EVENT_CALL_SERVICE
-from homeassistant.core import HomeAssistant, State, valid_entity_id
+from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.helpers.target import TargetSelection, async_extract_referenced_entity_ids
 from homeassistant.util.limited_size_dict import LimitedSizeDict
 
@@ -47,14 +47,14 @@ class BusEvent(Trigger[TriggerState]):
 
     @classmethod
     def sample(
-        cls, subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+        cls, subscription: Subscription, blank: Match, wanted: dict[str, str], _reader: Reader
     ) -> Match:
         """Make up a match for a test message."""
-        if not (states and subscription.entity_filter):
+        if not (wanted and subscription.entity_filter):
             return replace(blank, event_type=NO_EVENT)
-        service = {"domain": states[0].domain, "service": "example"}
+        service = {"domain": next(iter(wanted)).partition(".")[0], "service": "example"}
         details = service if subscription.event_type == EVENT_CALL_SERVICE else {}
-        return replace(blank, entity_id=states[0].entity_id, details=details)
+        return replace(blank, entity_id=next(iter(wanted)), details=details)
 
     @property
     def interest(self) -> None:
@@ -112,10 +112,10 @@ class Failure(BusEvent):
 
     @classmethod
     def sample(
-        cls, _subscription: Subscription, blank: Match, states: list[State], reader: Reader
+        cls, _subscription: Subscription, blank: Match, wanted: dict[str, str], reader: Reader
     ) -> Match:
         """Make up a match for a test message."""
-        runs = (state.entity_id for state in states if state.domain in ("automation", "script"))
+        runs = (item for item in wanted if item.startswith(("automation.", "script.")))
         details = {"name": reader.say("sample.name"), "error": reader.say("sample.error")}
         return replace(blank, entity_id=next(runs, None), details=details)
 

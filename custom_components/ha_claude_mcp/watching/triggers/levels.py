@@ -5,11 +5,8 @@ from enum import Enum, auto
 
 from homeassistant.const import STATE_OFF
 
-from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
-from ...home.values import Reading
-from ...subscriptions.criteria import Criteria, is_met_by, watched_value
-from ...subscriptions.models import Subscription
+from ...subscriptions.criteria import Criteria
 from ..gate import DropOuts
 
 
@@ -23,18 +20,18 @@ class Level(Enum):
     UNKNOWN = auto()
 
 
-def level_of(subscription: Subscription, entity_id: str, reading: Reading | None) -> Level:
-    """Return where a reading stands. A gap is a value only if `to_state` names it."""
-    if is_met_by(subscription, entity_id, reading):
+def level_of(criteria: Criteria) -> Level:
+    """Return where an entity stands. A gap is a value only if `to_state` names it."""
+    subscription, value = criteria.subscription, criteria.value
+    if criteria.is_met:
         return Level.MET
-    value = watched_value(subscription, reading)
-    if value in GAP_STATES:
+    if value in GAP_STATES or not criteria.is_comparable:
         return Level.UNKNOWN
     if (reset_at := subscription.reset_at) is None:
         return Level.CLEAR
-    if (number := to_number(value)) is None:
+    if (number := criteria.number(value)) is None:
         # A battery that only says low has no number to pass.
-        is_battery = Criteria.of(subscription, entity_id, reading).device_class == "battery"
+        is_battery = criteria.device_class == "battery"
         return Level.CLEAR if is_battery or value == STATE_OFF else Level.NEAR
     resets_downwards = subscription.above is not None and reset_at <= subscription.above
     has_passed = number <= reset_at if resets_downwards else number >= reset_at

@@ -13,7 +13,6 @@ from ...alerts.match import Match, Notice
 from ...common.clock import DAY, HOUR, Moment, earliest
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
-from ...subscriptions.criteria import is_met_by, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ...subscriptions.schedule import Schedule
@@ -111,28 +110,29 @@ class Check(Scheduled[ScheduleState]):
 
     @classmethod
     def sample(
-        cls, subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+        cls, subscription: Subscription, blank: Match, wanted: dict[str, str], _reader: Reader
     ) -> Match:
         """Make up a match for a test message."""
-        return listing_sample(subscription, blank, states)
+        return listing_sample(subscription, blank, wanted)
 
     @property
     def interest(self) -> Interest | None:
         """Return what it follows, which only `for_seconds` needs."""
         return super().interest if self.subscription.for_seconds else None
 
-    def observe(self, observation: Observation) -> None:
+    def _take(self, observation: Observation) -> None:
         """Take an observation. A drop-out neither begins nor ends the time held."""
         subscription, now = self.subscription, observation.now
         entity_id, new = observation.entity_id, observation.new
-        if not is_met_by(subscription, entity_id, new):
-            if watched_value(subscription, new) not in GAP_STATES:
+        if not (criteria := self._criteria(entity_id, new)).is_met:
+            if criteria.value not in GAP_STATES:
                 self._end(entity_id)
         elif (episode := self._episodes.get(entity_id)) is None or episode.began is None:
             # It may have held from before the subscription. An attribute changes at any update.
             since = now.wall
             if isinstance(new, State):
-                changed = new.last_updated if subscription.attribute else new.last_changed
+                is_attribute = subscription.attribute_of(entity_id)
+                changed = new.last_updated if is_attribute else new.last_changed
                 since = changed.timestamp()
             self._begin(entity_id, now.steady - max(0, now.wall - since))
 
@@ -173,18 +173,18 @@ class Check(Scheduled[ScheduleState]):
         met: dict[str, str] = {}
         without_value: dict[str, str] = {}
         for entity_id in self._home.select(subscription.entities):
-            reading, episode = self._home.reading(entity_id), self._episodes.get(entity_id)
-            value = watched_value(subscription, reading)
+            criteria, episode = self._criteria(entity_id), self._episodes.get(entity_id)
+            value = criteria.value
             began = episode.began if episode and subscription.for_seconds else None
             is_too_short = began is not None and began > latest_start
             has_held = not subscription.for_seconds or (began is not None and not is_too_short)
-            if has_held and is_met_by(subscription, entity_id, reading):
+            if has_held and criteria.is_met:
                 met[entity_id] = value or STATE_UNAVAILABLE
             elif value in GAP_STATES and not asks_about_gaps:
                 if subscription.mode == "all" and is_too_short:
                     return None
                 without_value[entity_id] = value or STATE_UNAVAILABLE
-            elif subscription.mode == "all":
+            elif subscription.mode == "all" and criteria.is_comparable:
                 return None
         return met | without_value or None
 

@@ -7,8 +7,6 @@ again when that is complete. Only an entity whose silence has been told is liste
 from dataclasses import replace
 from datetime import datetime
 
-from homeassistant.core import State
-
 from ...alerts.match import NO_EVENT, Match
 from ...common.clock import Moment
 from ...common.text import Reader
@@ -24,12 +22,12 @@ class Silence(Trigger[TriggerState]):
 
     @classmethod
     def sample(
-        cls, _subscription: Subscription, blank: Match, states: list[State], _reader: Reader
+        cls, _subscription: Subscription, blank: Match, wanted: dict[str, str], _reader: Reader
     ) -> Match:
         """Make up a match for a test message."""
-        if not states:
+        if not wanted:
             return replace(blank, event_type=NO_EVENT)
-        return replace(blank, entity_id=states[0].entity_id)
+        return replace(blank, entity_id=next(iter(wanted)))
 
     @property
     def interest(self) -> Interest:
@@ -39,7 +37,7 @@ class Silence(Trigger[TriggerState]):
             subscription.entity_filter, subscription.entities, states=(), needs_past=False
         )
 
-    def observe(self, observation: Observation) -> None:
+    def _take(self, observation: Observation) -> None:
         """Take an observation, which may be a report."""
         entity_id, now = observation.entity_id, observation.now
         episode = self._episodes.get(entity_id)

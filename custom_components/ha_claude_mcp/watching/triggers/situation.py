@@ -9,15 +9,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from homeassistant.core import State
-
 from ...alerts.match import Match
 from ...common.clock import Moment
 from ...common.renaming import rename_key, rename_member
 from ...common.text import Reader
-from ...common.validators import to_number
 from ...home.values import is_gap
-from ...subscriptions.criteria import Criteria, watched_value
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gate import may_be_incomplete
@@ -78,12 +74,12 @@ class Situation(Trigger[SituationState]):
 
     @classmethod
     def sample(
-        cls, subscription: Subscription, blank: Match, states: list[State], reader: Reader
+        cls, subscription: Subscription, blank: Match, wanted: dict[str, str], reader: Reader
     ) -> Match:
         """Make up a match for a test message."""
         if subscription.mode == "all" or not subscription.names_a_value:
-            return listing_sample(subscription, blank, states)
-        return super().sample(subscription, blank, states, reader)
+            return listing_sample(subscription, blank, wanted)
+        return super().sample(subscription, blank, wanted, reader)
 
     @property
     def interest(self) -> Interest | None:
@@ -96,28 +92,30 @@ class Situation(Trigger[SituationState]):
         joined = (*self._joint.levels, *self.state.dropped) if self._joint else ()
         return {*super().entity_ids, *self.state.armed, *self._meeting, *joined} - {WHOLE}
 
-    def observe(self, observation: Observation) -> None:
+    def _take(self, observation: Observation) -> None:
         """Take an observation."""
-        subscription, entity_id, new = self.subscription, observation.entity_id, observation.new
+        entity_id = observation.entity_id
         if not self._is_news(observation):
             return
-        level, value = level_of(subscription, entity_id, new), watched_value(subscription, new)
+        criteria = self._criteria(entity_id, observation.new)
+        level, value = level_of(criteria), criteria.value
         self._meeting.pop(entity_id, None)
         self._in_trouble.discard(entity_id)
         if level is Level.MET:
             self._meeting[entity_id] = open_value(observation, value)
-            if Criteria.of(subscription, entity_id, new).is_trouble(value):
+            if criteria.is_trouble(value):
                 self._in_trouble.add(entity_id)
         if self._joint:
             if observation.has_dropped_out_unseen:
-                self._joint.set(entity_id, level_of(subscription, entity_id, observation.old))
+                before = self._criteria(entity_id, observation.old, observation.new)
+                self._joint.set(entity_id, level_of(before))
             self._joint.set(entity_id, level)
             return
         old = None if is_gap(observation.old) or observation.is_look else observation.old
         if self._arm_by_past(observation):
             old = observation.before_gap
-        before = open_value(observation, watched_value(subscription, old)) if old else None
-        self._sights[entity_id] = _Sight(level, open_value(observation, value), before)
+        earlier = open_value(observation, criteria.read(old)) if old else None
+        self._sights[entity_id] = _Sight(level, open_value(observation, value), earlier)
 
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Act on all that has been observed, and on the time."""
@@ -242,17 +240,14 @@ class Situation(Trigger[SituationState]):
 
     def _passed_the_bound(self, match: Match | None) -> bool:
         threshold = self.subscription.threshold
-        values = [match.new or "", *match.listed.values()] if match else []
-        numbers = [number for number in map(to_number, values) if number is not None]
-        return threshold is None or all(map(threshold.holds, numbers))
+        values = {match.key: match.new or "", **match.listed} if match else {}
+        numbers = (self._criteria(key).number(value) for key, value in values.items())
+        return threshold is None or all(threshold.holds(it) for it in numbers if it is not None)
 
     def _needs_arming(self, key: str) -> bool:
         """Tell whether it must have been on the near side. An idle washer has not finished."""
-        readings = {item: self._home.reading(item) for item in ([key] if key else self._meeting)}
-        return self.has_reset and any(
-            Criteria.of(self.subscription, item, reading).is_idle(reading)
-            for item, reading in readings.items()
-        )
+        members = [key] if key else self._meeting
+        return self.has_reset and any(self._criteria(item).is_idle for item in members)
 
     def _arm(self, key: str) -> None:
         if self.has_reset and key not in self.state.armed:
@@ -264,10 +259,8 @@ class Situation(Trigger[SituationState]):
         key, episode = observation.entity_id, self._episodes.get(observation.entity_id)
         if not self.has_reset or key in self.state.armed:
             return False
-        if level_of(self.subscription, key, observation.before_gap) not in (
-            Level.NEAR,
-            Level.CLEAR,
-        ):
+        before = self._criteria(key, observation.before_gap, observation.new)
+        if level_of(before) not in (Level.NEAR, Level.CLEAR):
             return False
         if episode and not (observation.is_recalled and episode.phase is Phase.DISARMED):
             return False

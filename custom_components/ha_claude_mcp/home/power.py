@@ -1,0 +1,21 @@
+"""How an appliance's power tells a run from standby, a pause and an afterthought."""
+
+from .bounds import number_in
+from .units import conversion
+from .values import Value
+
+# An appliance draws less than this on standby, and pauses for less than this in a run.
+RUNNING_WATTS = 5
+RUNNING_PAUSE_SECONDS = 300
+# Only real work draws this much. Less may be a display, a fan or a pump.
+WORKING_WATTS = 100
+# After its run, a washer or a dryer turns its drum now and then, with less and for less than this.
+TUMBLE_WATTS = 400
+TUMBLE_SECONDS = 90
+# It gives that up after this long.
+TUMBLING_SECONDS = 3 * 3600
+
+
+def watts_of(value: Value) -> float | None:
+    """Return a power in watts, or None for any other value."""
+    return number_in("W", value) if conversion(value.unit, "W") else None
