@@ -25,7 +25,7 @@ from .home.catalog import Catalog
 from .options import Options
 from .review.cameras import stored_camera
 from .review.checks import watched_entities
-from .review.filters import items_to_resolve, stored_filter
+from .review.filters import items_to_resolve, question_in, stored_filter
 from .review.sample import sample_match
 from .review.stored_conditions import async_stored_conditions
 from .subscriptions.bound_units import BOUNDS, condition_with_unit, units_after_edit
@@ -268,7 +268,9 @@ class SubscriptionManager:
         if not items_to_resolve(items, stored):
             return changes
         catalog = await Catalog.async_snapshot(access)
-        resolved = await self._hass.async_add_executor_job(stored_filter, catalog, items, stored)
+        resolved = await self._hass.async_add_executor_job(
+            stored_filter, catalog, items, stored, question_in(base, changes)
+        )
         return {**changes, "entity_filter": resolved}
 
     def _target_exists(self, target: str) -> bool:

@@ -174,10 +174,14 @@ async def test_listing_a_large_home_lets_other_work_run(hass, hass_admin_user):
 
 
 async def test_what_a_selection_seems_to_miss_is_said_on_the_first_page(past, mcp):
-    await past.write("sensor.porch_light", [(at("08:00") + n, n) for n in range(400)])
-    await past.write("sensor.a1b2", [("08:00", 1)], friendly_name="Porch heat")
+    await past.write(
+        "sensor.porch_light", [(at("08:00") + n, n) for n in range(400)], device_class="temperature"
+    )
+    await past.write(
+        "sensor.a1b2", [("08:00", 1)], friendly_name="Porch heat", unit_of_measurement="°C"
+    )
 
-    first, *later = await pages_of(mcp, "sensor.porch*", period="raw")
+    first, *later = await pages_of(mcp, "class:temperature", period="raw")
 
     assert "Porch heat" in notes_of(first)
     assert later

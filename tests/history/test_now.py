@@ -47,9 +47,18 @@ async def test_a_row_says_what_where_and_since_when(past, mcp, hass):
     place(hass, "sensor.x1", ar.async_get(hass).async_create("Bedroom"))
     await past.write("sensor.x1", [("07:00", 19), ("08:00", 20)], friendly_name="Air", **CELSIUS)
     reply = await now(mcp, "sensor.x1")
-    assert reply["columns"] == ["entity_id", "name", "area", "class", "state", "unit", "since"]
+    assert reply["columns"] == [
+        "entity_id",
+        "name",
+        "area",
+        "class",
+        "state",
+        "unit",
+        "since",
+        "kind",
+    ]
     assert reply["rows"] == [
-        ["sensor.x1", "Air", "Bedroom", "temperature", "20", "°C", iso("08:00")]
+        ["sensor.x1", "Air", "Bedroom", "temperature", "20", "°C", iso("08:00"), "temperature"]
     ]
     assert (reply["time"], reply["count"], reply["notes"]) == (iso("12:00"), 1, [])
 
@@ -140,7 +149,7 @@ async def test_an_attribute_stands_in_for_the_state(put, mcp):
     put("climate.shed", "off", access_token="abc")
     put("climate.barn", "unavailable")
     reply = await now(mcp, "climate.*", attribute="current_temperature", below=18)
-    assert reply["rows"] == [["climate.hall", "hall", "17"]]
+    assert reply["rows"] == [["climate.hall", "hall", "17", "temperature"]]
     assert "lack this attribute now: shed" in notes_of(reply)
     assert "climate.barn: unavailable" in notes_of(reply)
     heating = await now(mcp, "climate.*", attribute="hvac_action", state="heating")
@@ -181,6 +190,7 @@ async def test_a_large_selection_leads_with_an_outline_and_pages_through_all(put
         "floors": {"Upstairs": 3},
         "areas": {"主臥室": 3},
         "labels": {"Cosy": 3},
+        "kinds": {"temperature": 300},
         "classes": {"temperature": 300},
         "domains": {"sensor": 300},
         "areas_by_floor": {"Upstairs": ["主臥室"]},
@@ -216,9 +226,8 @@ async def test_the_heating_says_what_it_is_set_to(put, mcp):
     put("automation.heating_schedule", "on")
     put("climate.x1", "heat", temperature=21, current_temperature=19.5, hvac_action="idle")
     reply = await now(mcp, "heating")
-    assert ids_of(reply) == ["automation.heating_schedule", "climate.x1"]
+    assert ids_of(reply) == ["climate.x1"]
     assert [row[reply["columns"].index("detail")] for row in reply["rows"]] == [
-        None,
         "hvac_action: idle; current_temperature: 19.5; temperature (set to): 21",
     ]
     put("climate.x1", "unavailable", temperature=21)

@@ -76,6 +76,8 @@ FOUND = {
     "class:door|window|garage": [FRONT, WINDOW, SHED],
     "class:window|domain:light": [WINDOW, LAMP, ODD],
     "class:door, !area:Hall": [SHED],
+    "class:door & !area:Hall, Front Door": [SHED, FRONT],
+    "domain:sensor & !washing & !class:battery": [WARMTH, BATH],
     "!binary_sensor.*, !domain:sensor|light": [PLUG],
     "washing machine": [POWER, PLUG],
     "the washing machine, !Plug": [POWER],
@@ -118,21 +120,25 @@ async def test_what_may_come_to_match_is_stored(home, snapshot):
     ]
 
 
-async def test_names_and_words_count_as_naming(home, snapshot):
-    found = resolve_items(await snapshot(), ["class:window", "light.*", "batteries", "Plug", BATH])
-    assert found.named_ids == {BATTERY, PLUG, BATH}
+async def test_names_count_as_naming_and_kinds_do_not(home, snapshot):
+    found = resolve_items(
+        await snapshot(),
+        ["class:window", "light.*", "batteries", "Plug", "machine & class:power", BATH],
+    )
+    assert found.named_ids == {POWER, PLUG, BATH}
 
 
 async def test_what_matches_nothing_is_reported(home, mcp):
     for asked, part, cause, suggested in (
-        ("floor:Upstair", "floor:Upstair", "no floor", "floor:Upstairs"),
+        ("floor:Upstars", "floor:Upstars", "no floor", "floor:Upstairs"),
         ("device:washing", "device:washing", "no device", "device:Washing machine"),
         ("class:door|windw", "class:windw", "no class", "class:window"),
-        ("class:door, !area:Hal", "!area:Hal", "leaves nothing out", "area:Hall"),
+        ("class:door, !area:Hll", "!area:Hll", "leaves nothing out", "area:Hall"),
         ("class:door, !Frnt Door", "!Frnt Door", "leaves nothing out", FRONT),
         ("class:door & area:Hall|Bedroom", "area:Bedroom", "this alternative", None),
         ("class:power & area:Hall", "class:power & area:Hall", "all of this", None),
-        ("class:door & !area:Hall", "class:door & !area:Hall", "only at the start", None),
+        ("class:door|!window", "class:door|!window", "Not understood", None),
+        ("class:door & !area:Hll", "area:Hll", "no area", "area:Hall"),
         ("class:door &", "class:door &", "both sides", None),
     ):
         problem = (await mcp.history(asked))["problems"][part]
@@ -154,12 +160,8 @@ async def covered_by_advice(mcp, asked):
 
 async def test_an_incomplete_selection_says_how_to_cover_the_rest(home, mcp):
     for asked, name, missed in (
-        ("*door*", "Front Door", {FRONT, BACK}),
         ("class:door", "Back door", {BACK}),
         ("class:moisture", "Hall leak", {LEAK}),
-        ("*batt*", "Front Door cell", {BATTERY}),
-        ("sensor.*temp* & area:Bedroom", "Aqara", {WARMTH}),
-        ("area:Hall", "Hall leak", {LEAK}),
     ):
         note, added = await covered_by_advice(mcp, asked)
         assert (name in note, added) == (True, missed), asked
@@ -169,14 +171,20 @@ async def test_many_missed_entities_are_covered_without_their_ids(home, past, mc
     more = {f"binary_sensor.0x1{number}" for number in range(6)}
     for key in more:
         await past.write(key, [("08:00", "on")], friendly_name="Door", device_class="opening")
-    for asked in ("class:door", "*door*"):
-        note, added = await covered_by_advice(mcp, asked)
-        assert more <= added
-        assert "0x1" not in note
+    note, added = await covered_by_advice(mcp, "class:door")
+    assert more <= added
+    assert "0x1" not in note
 
 
 async def test_a_complete_selection_has_no_note(home, mcp):
-    for asked in ("class:door|opening|garage", "class:door, !Back door", "class:window", "*"):
+    for asked in (
+        "class:door|opening|garage",
+        "class:door, !Back door",
+        "class:window",
+        "*",
+        "*door*",
+        "area:Hall",
+    ):
         assert "incomplete" not in notes_of(await mcp.history(asked, period="total")), asked
 
 

@@ -65,7 +65,8 @@ async def test_stored_form_and_verdict(watch, typed, kept, holds):
         ("sensor.t1>domain:sensor", "one entity"),
         ("area:Attic=on", "no area"),
         ("sensor.t1<input_number.door_code", "password or a code"),
-        ("spare=on", "too many entities"),
+        ("spare=on", "Ambiguous"),
+        ("spares=on", "too many entities"),
     ],
 )
 async def test_refusals(watch, condition, cause):

@@ -206,8 +206,8 @@ async def test_what_is_not_understood_is_refused(watch, house, action):
 
 
 async def test_the_note_on_an_incomplete_filter_gives_one_that_covers_it(watch, house):
-    await watch.set("binary_sensor.back_door", "off")
-    reply = await watch.create("*door*")
+    await watch.set("binary_sensor.back_door", "off", device_class="door")
+    reply = await watch.create("class:door")
     assert 'misses "Front Door"' in reply["notes"][0]
 
     advice = reply["notes"][0].rpartition("with: ")[2]

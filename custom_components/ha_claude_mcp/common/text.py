@@ -23,6 +23,7 @@ from string import Formatter
 from typing import Any, Self, override
 
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers.translation import async_get_cached_translations
 
 ENGLISH = "en"
 # Home Assistant imports an integration in a worker, so this does not block the event loop.
@@ -368,3 +369,11 @@ def _spaced_as_chinese(pieces: Iterable[str]) -> str:
 
 def _is_han(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff"
+
+
+def core_text(hass: HomeAssistant, integration: str, category: str, key: str) -> str | None:
+    """Return one of an integration's texts, in the home's language."""
+    if integration not in hass.config.top_level_components:
+        return None
+    texts = async_get_cached_translations(hass, hass.config.language, category, integration)
+    return texts.get(f"component.{integration}.{category}.{key}")

@@ -18,7 +18,7 @@ from ..home.access import Access
 from ..home.conditions import attribute_as_state
 from ..home.items import Facet
 from ..home.redact import holds_a_secret, is_secret, scrub, scrub_error
-from ..home.traits import traits_of
+from ..home.trait_reader import TraitReader
 from .window import Window
 
 with core_imports(Feature.TRACES):
@@ -268,7 +268,7 @@ async def async_find_related(access: Access, entity_ids: Iterable[str]) -> list[
         for item in (entity_id, *_holders_of(hass, entity_id)):
             found.update(_users_of(hass, item))
             await asyncio.sleep(0)
-        for trait in traits_of(hass, entity_id, hass.states.get(entity_id)):
+        for trait in TraitReader(hass).traits(entity_id):
             found.update(_users_of_trait(hass, trait))
             await asyncio.sleep(0)
     for script_id in [item for item in found if item.startswith("script.")]:

@@ -9,15 +9,22 @@ from ..common.errors import RefusedError
 from ..common.internals import Feature, FeatureError
 from ..common.text import Text
 from ..home.access import Access
-from ..home.catalog import Catalog, Listing
-from ..home.resolve import resolve_items
+from ..home.catalog import Catalog
+from ..home.energy_items import DEVICES
+from ..home.listing import Lister
+from ..home.question import ANYTHING, Question
+from ..home.resolve import Resolution, resolve_items
 from .energy.settings import EnergySettings, async_read_settings, energy_items, nested_devices
-from .models import Selection, Target
+from .models import Query, Selection, Target
 from .problems import Problem, Reason
+from .rank.order import Order
 from .recorder.executor import Budget
 from .recorder.statistics import MetadataById, is_external_id, read_metadata
 
 MAX_ENTITIES = 200
+# What `sort` may call them.
+_FIGURES_OF_USE = ("cost", "energy", "energy_kwh", "estimated_cost", "kwh")
+_AMOUNTS = ("change", "consumption", "difference", "total", "usage", "use", "used")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +35,7 @@ class Snapshot:
     readable_ids: set[str]
     with_statistics: bool
     energy: EnergySettings
+    lister: Lister
 
     @classmethod
     async def async_take(
@@ -50,6 +58,7 @@ class Snapshot:
             readable,
             with_statistics=access.reads_everything and not are_living,
             energy=energy,
+            lister=Lister.current(access.hass),
         )
 
 
@@ -72,15 +81,16 @@ class Lookup:
         if self.all_metadata is None:
             return entities
         external = [
-            Listing(statistic_id, (metadata["name"],) if metadata["name"] else ())
+            self._snapshot.lister.statistic(statistic_id, metadata["name"])
             for statistic_id, metadata in self.all_metadata.items()
             if is_external_id(statistic_id)
         ]
-        return Catalog([*entities.listings.values(), *external], entities.places)
+        return entities.with_more(external)
 
     def resolve(
         self,
         items: list[str],
+        question: Question = ANYTHING,
         *,
         is_any_size: bool = False,
         with_meters: bool = False,
@@ -91,6 +101,7 @@ class Lookup:
         found = resolve_items(
             self.catalog,
             items,
+            question=question,
             past_ids=self._snapshot.readable_ids,
             fills_bare_places=True,
             with_health=with_health,
@@ -102,7 +113,7 @@ class Lookup:
             raise RefusedError(
                 Text("history.too_many_entities", limit=MAX_ENTITIES, count=len(found.ids))
             )
-        targets = [self._target(key, is_named=key in found.named_ids) for key in found.ids]
+        targets = [self._target(key, found) for key in found.ids]
         problems = {miss.text: Problem.of_miss(miss) for miss in found.misses}
         return Selection(
             items=[*targets, *problems.values()],
@@ -118,9 +129,24 @@ class Lookup:
         names = self.catalog.names_of(close)
         return Problem(id=item, reason=Reason.UNKNOWN, suggestions=close, names=names)
 
-    def _target(self, item_id: str, *, is_named: bool) -> Target:
+    def _target(self, item_id: str, found: Resolution) -> Target:
         listing = self.catalog.listings.get(item_id)
-        return Target(item_id, listing.state if listing else None, is_named, listing)
+        state = listing.state if listing else None
+        return Target(
+            item_id, state, item_id in found.named_ids, listing, found.readings.get(item_id)
+        )
+
+
+def question_of(query: Query) -> Question:
+    """Return what a query asks of its entities."""
+    figure = Order.parse(query.sort).name.rpartition(".")[2] if query.sort else ""
+    return Question(
+        states=query.states,
+        attribute=query.attribute,
+        wants_numbers=query.threshold is not None,
+        wants_consumers=figure in _FIGURES_OF_USE
+        or (figure in _AMOUNTS and DEVICES in query.items),
+    )
 
 
 def _is_id(item: str) -> bool:

@@ -76,6 +76,8 @@ class Target:
     # Asked for by id, name or words, rather than swept up by a pattern or facet.
     is_named: bool = True
     listing: Listing | None = None
+    # The attribute in which a thermostat has the temperature or humidity that was asked for.
+    reading: str | None = None
 
     @property
     def is_secret(self) -> bool:

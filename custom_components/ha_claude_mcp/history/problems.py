@@ -30,6 +30,7 @@ class Reason(Enum):
 _REASONS = {
     Fault.UNKNOWN_ID: Reason.UNKNOWN,
     Fault.UNKNOWN_WORDS: Reason.UNKNOWN,
+    Fault.NOT_THE_THING: Reason.AMBIGUOUS,
     Fault.AMBIGUOUS: Reason.AMBIGUOUS,
 }
 _MESSAGES = {

@@ -28,7 +28,7 @@ from .energy.costs import Costs
 from .energy.meter import EnergyMeter
 from .energy.settings import METERS
 from .figures import shown_change, state_groups
-from .lookup import Lookup, Snapshot
+from .lookup import Lookup, Snapshot, question_of
 from .models import (
     OTHER_STATES,
     Counted,
@@ -104,6 +104,7 @@ class HistoryReader:
         self.catalog = self._lookup.catalog
         self.selection = self._lookup.resolve(
             query.items,
+            question_of(query),
             is_any_size=query.is_any_size,
             with_meters=query.with_meters,
             with_health=query.with_health,

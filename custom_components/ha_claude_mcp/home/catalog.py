@@ -1,29 +1,32 @@
 """A snapshot of the entities that a caller may read, for lookups off the event loop."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 import heapq
-from itertools import batched
 from operator import attrgetter
+import time
+from typing import NamedTuple
 
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, entity_registry as er
 
+from ..common.text import core_text
 from ..const import DOMAIN
 from .access import Access
 from .energy_items import ENERGY_ITEMS, energy_text
-from .items import KNOWN_VALUES, Facet
+from .items import KNOWN_VALUES, Facet, Term
 from .listing import Group, Lister, Listing
+from .things import CLASSES_BY_DOMAIN, KNOWN_DOMAINS, thing_of
 from .traits import NO_TRAITS, OWN, Traits
-from .words import Phrase, fold_name, searched_text, singular, text_of
+from .words import Name, Word, fold_name, read_name, singular
 
 __all__ = ["Catalog", "Listing", "area_of", "fold_name", "is_own_entity"]
 
 _SUGGESTIONS = 5
-# Listing this many entities for the first time holds the event loop for a few milliseconds.
-_ENTITIES_PER_TURN = 250
+_SECONDS_A_TURN = 0.005
+_NO_NAME = read_name("")
 
 
 def is_own_entity(hass: HomeAssistant, entity_id: str) -> bool:
@@ -40,6 +43,17 @@ def area_of(hass: HomeAssistant, entity_id: str) -> ar.AreaEntry | None:
     return ar.async_get(hass).async_get_area(area_id) if area_id else None
 
 
+class Names(NamedTuple):
+    """What words can find an entity by."""
+
+    # Its kinds, class and domain.
+    sort: Name
+    # Those, its names and its device's.
+    own: Name
+    # Those, its area's and its floor's.
+    all: Name
+
+
 class Catalog:
     """Finds listings by name, and suggests some for a wrong one."""
 
@@ -48,12 +62,16 @@ class Catalog:
         listings: Iterable[Listing],
         places: Iterable[Group] = (),
         temperature_unit: str | None = None,
+        translations: Mapping[tuple[str, str | None], str] | None = None,
     ) -> None:
         # The home's, in which thermostats give their temperatures.
         self.temperature_unit = temperature_unit
         self.listings = {listing.id: listing for listing in listings}
         # Areas, floors and labels that the caller may know of even if they hold nothing.
         self.places = tuple(places)
+        # What the home's language calls each domain, and each class in one.
+        self.translations = translations or {}
+        self._names: dict[str, Names] = {}
 
     @classmethod
     async def async_snapshot(cls, access: Access, states: list[State] | None = None) -> Catalog:
@@ -63,12 +81,21 @@ class Catalog:
         if states is None:
             states = access.hass.states.async_all()
         listings: list[Listing] = []
-        for batch in batched(states, _ENTITIES_PER_TURN, strict=False):
-            readable = (s for s in batch if reads_everything or access.may_read(s.entity_id))
-            listings += map(lister.listing, readable)
-            await asyncio.sleep(0)
+        turn_ends = time.thread_time() + _SECONDS_A_TURN
+        for count, state in enumerate(states):
+            if reads_everything or access.may_read(state.entity_id):
+                listings.append(lister.listing(state))
+            if not count % 8 and time.thread_time() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.thread_time() + _SECONDS_A_TURN
         places = lister.places.values() if reads_everything else ()
-        return cls(listings, places, access.hass.config.units.temperature_unit)
+        unit = access.hass.config.units.temperature_unit
+        return cls(listings, places, unit, _translations(access.hass))
+
+    def with_more(self, listings: Iterable[Listing]) -> Catalog:
+        """Return a catalog that also has these."""
+        both = [*self.listings.values(), *listings]
+        return Catalog(both, self.places, self.temperature_unit, self.translations)
 
     @cached_property
     def selectable(self) -> list[Listing]:
@@ -97,20 +124,22 @@ class Catalog:
         return index
 
     @cached_property
-    def _kinds(self) -> dict[Facet, set[str]]:
+    def _sorts(self) -> dict[Facet, set[str]]:
         return {
             Facet.CLASS: {item.device_class for item in self.selectable if item.device_class},
             Facet.DOMAIN: {item.domain for item in self.selectable if item.state},
+            Facet.KIND: {*KNOWN_VALUES[Facet.KIND]},
         }
 
     @cached_property
-    def _texts(self) -> list[tuple[str, str]]:
-        return [(listing.id, searched_text(listing)) for listing in self.selectable]
-
-    @cached_property
-    def _area_text(self) -> str:
-        areas = (group for group in self._groups if group.facet is Facet.AREA)
-        return text_of(name for area in areas for name in (area.name, *area.aliases))
+    def _kinds_by_word(self) -> dict[str, frozenset[str]]:
+        """Return the kinds that core's words name, for a language that the vocabulary lacks."""
+        found: dict[str, frozenset[str]] = {}
+        for (domain, device_class), text in self.translations.items():
+            kinds, words = thing_of(f"{domain}.", device_class).kinds, read_name(text).words
+            if kinds and kinds[0] == (device_class or domain) and len(words) == 1:
+                found[words[0].text] = frozenset(kinds[:1])
+        return found
 
     @cached_property
     def _labels(self) -> list[tuple[str, str, set[str]]]:
@@ -124,12 +153,64 @@ class Catalog:
         """Return the ids whose name or alias is exactly this."""
         return sorted(self._ids_by_name.get(fold_name(name), ()))
 
-    def holding(self, words: str) -> list[str]:
-        """Return the ids whose names, device, area, floor, class and domain hold all the words."""
-        phrase = Phrase.parse(words)
-        # 主臥室 is one room, and not the 主臥 and 室 of 主臥浴室.
-        may_split = not phrase.is_in(self._area_text, may_split=False)
-        return [key for key, text in self._texts if phrase.is_in(text, may_split=may_split)]
+    def words_of(self, text: str) -> list[Word]:
+        """Return the words that count in what somebody typed."""
+        return [
+            word
+            if word.meanings
+            else word._replace(meanings=self._kinds_by_word.get(word.text, word.meanings))
+            for word in read_name(text).words
+            if "filler" not in word.meanings
+        ]
+
+    def names(self, listing: Listing) -> Names:
+        """Return what words can find an entity by."""
+        if listing.id not in self._names:
+            domain, device_class = listing.domain if listing.state else "", listing.device_class
+            translated = (self.translations.get((domain, key)) for key in (None, device_class))
+            electricity = "electricity" if device_class in ("energy", "power") else None
+            sort = _joined(
+                (
+                    *listing.kinds,
+                    electricity,
+                    device_class,
+                    listing.class_meant,
+                    domain,
+                    *translated,
+                )
+            )
+
+            def texts(*facets: Facet) -> list[str]:
+                groups = (group for group in listing.groups if group.facet in facets)
+                return [text for group in groups for text in (group.name, *group.aliases)]
+
+            own = _joined((*listing.names, *texts(Facet.DEVICE)), sort)
+            self._names[listing.id] = Names(sort, own, _joined(texts(Facet.AREA, Facet.FLOOR), own))
+        return self._names[listing.id]
+
+    def holding(self, words: Sequence[Word]) -> list[Listing]:
+        """Return those whose names, device, area, floor, kind, class and domain hold all words."""
+        listings = self.selectable if words else []
+        return [item for item in listings if all(map(self.names(item).all.holds, words))]
+
+    def place_called(self, words: Sequence[Word]) -> Term | None:
+        """Return the areas, or else the floors, whose name is these words and no more."""
+        for facet in (Facet.AREA, Facet.FLOOR):
+            if groups := self._groups_meant(facet, words):
+                return Term(facet, tuple(group.id for group in groups))
+        return None
+
+    def _groups_meant(self, facet: Facet, words: Sequence[Word]) -> list[Group]:
+        """Return the groups that have a name of the same meaning, in any language."""
+        typed = Name.of_words(words)
+
+        def is_it(text: str) -> bool:
+            name = read_name(text)
+            return all(map(name.holds, words)) and all(map(typed.holds, self.words_of(text)))
+
+        groups = (group for group in self._groups if group.facet is facet and words)
+        found = [group for group in groups if any(map(is_it, (group.name, *group.aliases)))]
+        return sorted(found, key=attrgetter("id"))
 
     def spelling(self, text: str) -> list[str]:
         """Return the ids whose name, or whose device's or area's, has this very text as a word."""
@@ -141,13 +222,7 @@ class Catalog:
             names = (*listing.names, *(group.name for group in listing.groups))
             return any(wanted in f" {fold_name(name)} " for name in names)
 
-        return [key for key in self.holding(text) if has_it(self.listings[key])]
-
-    def completions(self, start: str) -> list[str]:
-        """Return the words that begin so, unless it is a whole word itself."""
-        texts = (text for _, text in self._texts if f" {start}" in text)
-        found = {word for text in texts for word in text.split() if word.startswith(start)}
-        return [] if start in found else sorted(found, key=lambda word: (len(word), word))
+        return [item.id for item in self.holding(self.words_of(text)) if has_it(item)]
 
     def traits(self, item_id: str) -> Traits:
         """Return a listing's traits, or none for an id that is not listed."""
@@ -167,14 +242,23 @@ class Catalog:
     def values_called(self, facet: Facet, name: str) -> list[str]:
         """Return the registry ids, the class or the domain that a facet's value stands for."""
         if facet not in KNOWN_VALUES:
-            return [group.id for group in self.groups_called(facet, name)]
-        known = {fold_name(value): value for value in KNOWN_VALUES[facet] | self._kinds[facet]}
+            groups = self.groups_called(facet, name) or self._groups_meant(
+                facet, self.words_of(name)
+            )
+            return [group.id for group in groups]
+        known = {fold_name(value): value for value in KNOWN_VALUES[facet] | self._sorts[facet]}
         found = known.get(fold_name(name)) or known.get(singular(fold_name(name)))
+        if not found and len(words := self.words_of(name)) == 1:
+            found = (
+                next(iter(words[0].names & {*known.values()}), None)
+                if len(words[0].names) == 1
+                else None
+            )
         return [found] if found else []
 
     def suggest_values(self, facet: Facet, name: str) -> list[str]:
         """Return a few of a facet's values that a wrong one may have meant."""
-        names = self._kinds.get(facet) or {g.name for g in self._groups if g.facet is facet}
+        names = self._sorts.get(facet) or {g.name for g in self._groups if g.facet is facet}
         folded = {fold_name(known): known for known in sorted(names)}
         wanted = fold_name(name)[:60]
         close = [key for key in folded if wanted in key]
@@ -202,6 +286,23 @@ class Catalog:
         found = [row[1] for label in close for row in short_list if row[0] == label]
         found.sort(key=lambda listing_id: not listing_id.startswith(domain))
         return list(dict.fromkeys(found))[:_SUGGESTIONS]
+
+
+def _translations(hass: HomeAssistant) -> dict[tuple[str, str | None], str]:
+    if hass.config.language.startswith("en"):
+        return {}
+    found = {
+        (domain, device_class): core_text(
+            hass, domain, "entity_component", f"{device_class or '_'}.name"
+        )
+        for domain in KNOWN_DOMAINS
+        for device_class in (None, *CLASSES_BY_DOMAIN.get(domain, ()))
+    }
+    return {key: text for key, text in found.items() if text}
+
+
+def _joined(texts: Iterable[str | None], start: Name = _NO_NAME) -> Name:
+    return sum(map(read_name, filter(None, texts)), start)
 
 
 def _object_id(item: str) -> str:

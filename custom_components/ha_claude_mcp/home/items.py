@@ -1,11 +1,12 @@
 """The grammar of a selector's items, such as `!class:door|window & floor:upstairs`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 import re
 import unicodedata
 
-from .things import KNOWN_CLASSES, KNOWN_DOMAINS
+from .things import KNOWN_CLASSES, KNOWN_DOMAINS, Kind
 
 _AND = re.compile(r"\s*&\s*")
 
@@ -19,10 +20,15 @@ class Facet(StrEnum):
     DEVICE = "device"
     CLASS = "class"
     DOMAIN = "domain"
+    KIND = "kind"
 
 
 GROUP_FACETS = (Facet.AREA, Facet.FLOOR, Facet.LABEL, Facet.DEVICE)
-KNOWN_VALUES = {Facet.CLASS: KNOWN_CLASSES, Facet.DOMAIN: KNOWN_DOMAINS}
+KNOWN_VALUES = {
+    Facet.CLASS: KNOWN_CLASSES,
+    Facet.DOMAIN: KNOWN_DOMAINS,
+    Facet.KIND: frozenset(map(str, Kind)),
+}
 
 
 def split_facet(text: str) -> tuple[Facet | None, str]:
@@ -39,20 +45,22 @@ class Term:
 
     facet: Facet | None
     values: tuple[str, ...]
+    # An entity must have none of them.
+    is_negated: bool = False
 
     @classmethod
     def parse(cls, text: str) -> Term:
         """Read `class:door|window`, `class:door|class:window`, `light.*` or `hall lamp`."""
-        facet, rest = split_facet(text)
+        facet, rest = split_facet(text.removeprefix("!"))
         values = [value.strip() for value in rest.split("|")]
         if facet:
             repeated = re.compile(rf"^{facet}\s*:\s*", re.IGNORECASE)
             values = [repeated.sub("", value) for value in values]
-        return cls(facet, tuple(values))
+        return cls(facet, tuple(values), is_negated=text.startswith("!"))
 
     def __str__(self) -> str:
         values = "|".join(self.values)
-        return f"{self.facet}:{values}" if self.facet else values
+        return "!" * self.is_negated + (f"{self.facet}:{values}" if self.facet else values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +83,11 @@ class Item:
         return len(self.terms) == 1 and not self.terms[0].facet and len(self.terms[0].values) == 1
 
     @property
+    def required(self) -> list[Term]:
+        """Return the terms that are not negated."""
+        return [term for term in self.terms if not term.is_negated]
+
+    @property
     def ids(self) -> list[str]:
         """Return the entities that this names exactly."""
         values = (value for term in self.terms if not term.facet for value in term.values)
@@ -82,3 +95,13 @@ class Item:
 
     def __str__(self) -> str:
         return "!" * self.excludes + " & ".join(map(str, self.terms))
+
+
+def both_contacts(texts: Collection[str]) -> list[str]:
+    """Return, where items ask for doors and others for windows, items that ask for both.
+
+    Those also take a contact of which it is not known which of the two it is on.
+    """
+    door, window = (f"{Facet.KIND}:{kind}" for kind in (Kind.DOOR, Kind.WINDOW))
+    twins = (text for text in texts if door in text and text.replace(door, window) in texts)
+    return [text.replace(door, f"{door}|{Kind.WINDOW}") for text in twins]

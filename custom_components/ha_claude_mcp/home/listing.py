@@ -1,8 +1,8 @@
 """An entity with all that it may be called and selected by, remembered between calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from homeassistant.const import ATTR_DEVICE_CLASS
+from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import (
     area_registry as ar,
@@ -14,12 +14,25 @@ from homeassistant.helpers import (
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
+from .evidence import clues_in
 from .items import Facet
-from .traits import NO_TRAITS, SECONDARY, Traits, trait, traits_of
+from .meters import Supply
+from .things import Kind, Thing
+from .trait_reader import TraitReader
+from .traits import (
+    NO_TRAITS,
+    SECONDARY,
+    SUPPLY,
+    Traits,
+    class_in,
+    class_meant,
+    thing_in,
+    trait,
+    values_in,
+)
+from .units import unit_in
 
 _LISTER: HassKey[Lister] = HassKey(f"{DOMAIN}.lister")
-# How many entities that are gone may be remembered.
-_MOST_GONE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +57,9 @@ class Listing:
     # Its own device comes before that device's parent.
     groups: tuple[Group, ...] = ()
     device_class: str | None = None
+    # Those for which it is selected. The most exact comes first.
+    kinds: tuple[Kind, ...] = ()
+    is_setting: bool = False
 
     @property
     def name(self) -> str:
@@ -61,19 +77,44 @@ class Listing:
         return SECONDARY not in self.traits
 
     @property
+    def unit(self) -> str | None:
+        """Return its present unit."""
+        return unit_in(self.state.attributes) if self.state else None
+
+    @property
+    def class_meant(self) -> str | None:
+        """Return the class by which to read it."""
+        return class_meant(self.traits)
+
+    @property
+    def thing(self) -> Thing:
+        """Return what it is to the household."""
+        return thing_in(self.id, self.traits)
+
+    @property
+    def supply(self) -> Supply | None:
+        """Return what a power or energy sensor measures, if that is no consumer of electricity."""
+        return next(map(Supply, values_in(self.traits, SUPPLY)), None)
+
+    @property
+    def device(self) -> Group | None:
+        """Return its device."""
+        return self._group(Facet.DEVICE)
+
+    @property
     def area_name(self) -> str | None:
         """Return the name of its area."""
-        return self._name_of(Facet.AREA)
+        return area.name if (area := self._group(Facet.AREA)) else None
 
     @property
     def device_name(self) -> str | None:
         """Return the name of its device."""
-        return self._name_of(Facet.DEVICE)
+        return device.name if (device := self.device) else None
 
-    def _name_of(self, facet: Facet) -> str | None:
+    def _group(self, facet: Facet) -> Group | None:
         for group in self.groups:
             if group.facet is facet:
-                return group.name
+                return group
         return None
 
 
@@ -86,9 +127,10 @@ class Lister:
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
         self._entities = er.async_get(hass)
-        self._places = _places_of(hass)
-        self._devices: dict[str, tuple[object, Group]] = {}
-        self._known: dict[str, tuple[er.RegistryEntry | None, Listing]] = {}
+        self._reader = TraitReader(hass)
+        self._registered = _registered(hass)
+        self._devices: dict[str, Group] = {}
+        self._known: dict[str, Listing] = {}
         # Every area, floor and label, by its trait.
         self.places = {trait(group.facet, group.id): group for group in _groups_of(hass)}
 
@@ -101,42 +143,43 @@ class Lister:
         return lister
 
     def is_outdated(self) -> bool:
-        """Tell whether an area, floor, label or device has changed."""
-        devices = dr.async_get(self._hass)
-        return (
-            self._places != _places_of(self._hass)
-            or len(self._known) > self._hass.states.async_entity_ids_count() + _MOST_GONE
-            or any(devices.async_get(key) is not entry for key, (entry, _) in self._devices.items())
-        )
+        """Tell whether anything has changed. What an entity is depends on the others."""
+        return self._registered != _registered(self._hass) or self._reader.household.is_outdated
 
     def listing(self, state: State) -> Listing:
         """Return the listing of an entity in this state."""
-        entry = self._entities.async_get(state.entity_id)
-        old_entry, old = self._known.get(state.entity_id, (None, None))
-        if old is None or old_entry is not entry:
-            listing = self._read(state, entry)
-        elif old.state is state:
+        old = self._known.get(state.entity_id)
+        if old and old.state is state:
             return old
-        elif old.state and _description(old.state) == _description(state):
-            listing = Listing(old.id, old.names, state, old.traits, old.groups, old.device_class)
-        else:
-            listing = self._read(state, entry)
-        self._known[state.entity_id] = (entry, listing)
+        is_alike = old and old.state and _description(old.state) == _description(state)
+        listing = replace(old, state=state) if old and is_alike else self._read(state)
+        self._known[state.entity_id] = listing
         return listing
 
-    def _read(self, state: State, entry: er.RegistryEntry | None) -> Listing:
-        traits = traits_of(self._hass, state.entity_id, state)
+    def statistic(self, statistic_id: str, name: str | None) -> Listing:
+        """Return the listing of a statistic that has no entity. Works on any thread."""
+        meters = self._reader.household.meters
+        kinds = (Kind.APPLIANCE,) if statistic_id in meters.listed else ()
+        traits = {trait(Facet.KIND, kind) for kind in kinds}
+        if supply := meters.source_of(statistic_id):
+            traits.add(trait(SUPPLY, supply))
+        return Listing(statistic_id, (name,) if name else (), traits=frozenset(traits), kinds=kinds)
+
+    def _read(self, state: State) -> Listing:
+        entry = self._entities.async_get(state.entity_id)
+        traits = self._reader.read(state.entity_id, state)
         aliases = [alias for alias in entry.aliases if isinstance(alias, str)] if entry else []
         places = [self.places[item] for item in sorted(self.places.keys() & traits)]
-        prefix = trait(Facet.CLASS, "")
-        classes = (item.removeprefix(prefix) for item in traits if item.startswith(prefix))
+        kinds = values_in(traits, Facet.KIND)
         return Listing(
             id=state.entity_id,
             names=(str(state.name), *aliases),
             state=state,
             traits=traits,
             groups=(*places, *self._device_groups(entry.device_id if entry else None)),
-            device_class=next(classes, None),
+            device_class=class_in(traits),
+            kinds=tuple(kind for kind in Kind if kind in kinds) if kinds else (),
+            is_setting=entry is not None and entry.entity_category is EntityCategory.CONFIG,
         )
 
     def _device_groups(self, device_id: str | None) -> list[Group]:
@@ -144,18 +187,23 @@ class Lister:
             return []
         if device_id not in self._devices:
             names = [name for name in (device.name_by_user, device.name) if name] or [device_id]
-            group = Group(Facet.DEVICE, device_id, names[0], tuple(names[1:]))
-            self._devices[device_id] = (device, group)
+            self._devices[device_id] = Group(Facet.DEVICE, device_id, names[0], tuple(names[1:]))
         parent_id = device.parent_device_id if isinstance(device, dr.ChildDeviceEntry) else None
-        return [self._devices[device_id][1], *self._device_groups(parent_id)]
+        return [self._devices[device_id], *self._device_groups(parent_id)]
 
 
 def _description(state: State) -> tuple[object, object]:
-    return state.name, state.attributes.get(ATTR_DEVICE_CLASS)
+    return state.name, clues_in(state)
 
 
-def _places_of(hass: HomeAssistant) -> list[object]:
+def _registered(hass: HomeAssistant) -> list[object]:
+    entries = er.async_get(hass).entities.values()
+    devices = dr.async_get(hass)
     return [
+        hass.states.async_entity_ids_count(),
+        *entries,
+        *devices.devices,
+        *devices.child_devices,
         *ar.async_get(hass).async_list_areas(),
         *fr.async_get(hass).async_list_floors(),
         *lr.async_get(hass).async_list_labels(),

@@ -21,14 +21,15 @@ from homeassistant.helpers import (
 )
 
 from .conditions import GAP_STATES
+from .evidence import clues_in
 from .items import Facet
 from .selector import Selector
 from .things import class_of
-from .traits import Traits, trait, traits_of
+from .trait_reader import TraitReader
+from .traits import NO_TRAITS, RELATIVE, Traits, class_in, trait, values_in
 
 _MAX_ENTITIES = 50_000
 _MAX_SELECTIONS = 2000
-_CLASS_PREFIX = trait(Facet.CLASS, "")
 _FACETS_BY_EVENT: dict[Any, Facet] = {
     dr.EVENT_DEVICE_REGISTRY_UPDATED: Facet.DEVICE,
     ar.EVENT_AREA_REGISTRY_UPDATED: Facet.AREA,
@@ -42,7 +43,8 @@ class Membership:
 
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
-        # With the device class that the state had when they were worked out.
+        self._reader = TraitReader(hass)
+        # With the clues that the state had when they were worked out.
         self._known: dict[str, tuple[Traits, object]] = {}
         self._stale_traits: set[str] = set()
         self._stale_ids: set[str] = set()
@@ -69,8 +71,12 @@ class Membership:
         """Return an entity's traits as they are now."""
         state = self._hass.states.get(entity_id)
         if (known := self._known.get(entity_id)) and entity_id not in self._stale_ids:
-            traits, device_class = known
-            if device_class == class_of(state) and traits.isdisjoint(self._stale_traits):
+            traits, clues = known
+            # With no registry entry, only its state says what it is. A drop-out changes nothing.
+            is_alike = clues == clues_in(state) or (
+                _is_away(state) and class_of(state) in (None, class_in(traits))
+            )
+            if is_alike and traits.isdisjoint(self._stale_traits):
                 return traits
         return self._work_out(entity_id, state)
 
@@ -104,6 +110,11 @@ class Membership:
                 self._mark_holders_of_stale_traits()
             yield None
 
+    def poll(self) -> None:
+        """Notice a change of the Energy dashboard, which says what the meters are."""
+        if self._reader.household.is_outdated:
+            self._mark_stale(*(trait(Facet.CLASS, name) for name in ("battery", "energy", "power")))
+
     def recall_class(self, entity_id: str, device_class: str) -> None:
         """Take note of the class that an entity had in the last run, in case it is not up yet."""
         self._known[entity_id] = frozenset({trait(Facet.CLASS, device_class.lower())}), None
@@ -122,18 +133,17 @@ class Membership:
 
     def _work_out(self, entity_id: str, state: State | None) -> Traits:
         self._stale_ids.discard(entity_id)
-        traits = traits_of(self._hass, entity_id, state)
         before, _ = self._known.pop(entity_id, (None, None))
-        is_away = state is None or state.state in GAP_STATES
-        if before and is_away and not _classes(traits):
-            # With no registry entry, only its state says what it is. A drop-out changes nothing.
-            traits |= _classes(before)
+        last_class = class_in(before) if before and _is_away(state) else None
+        traits = self._reader.read(entity_id, state, last_class)
         if len(self._known) >= _MAX_ENTITIES:
             del self._known[next(iter(self._known))]
-        self._known[entity_id] = traits, class_of(state)
+        self._known[entity_id] = traits, clues_in(state)
         if traits != before:
             if before is not None:
                 self._changed_ids.add(entity_id)
+                if class_in(before) != class_in(traits):
+                    self._mark_stale(*_devices_in(traits))
             for selector, selected in self._selections.items():
                 if selector.matches(entity_id, traits):
                     selected.add(entity_id)
@@ -148,14 +158,22 @@ class Membership:
             # Forgotten, or `refresh` would report that the old id has left its area.
             self._known.pop(data["old_entity_id"], None)
         self._stale_ids.add(data["entity_id"])
-        self._on_stale()
+        # What an entity is also depends on the others of its device.
+        before, _ = self._known.get(data["entity_id"], (NO_TRAITS, None))
+        entry = er.async_get(self._hass).async_get(data["entity_id"])
+        now = [trait(Facet.DEVICE, entry.device_id)] if entry and entry.device_id else []
+        self._mark_stale(*_devices_in(before), *now)
 
     @callback
     def _on_group_update(self, event: Event[Any]) -> None:
         facet = _FACETS_BY_EVENT[event.event_type]
         if event.data["action"] in ("update", "remove"):
-            self._stale_traits.add(trait(facet, event.data[f"{facet}_id"]))
-            self._on_stale()
+            self._mark_stale(trait(facet, event.data[f"{facet}_id"]))
+
+    def _mark_stale(self, *traits: str) -> None:
+        self._reader = TraitReader(self._hass)
+        self._stale_traits.update((*traits, RELATIVE))
+        self._on_stale()
 
     @callback
     def _on_state(self, event: Event[EventStateChangedData]) -> None:
@@ -165,17 +183,16 @@ class Membership:
 
 @callback
 def may_regroup(data: EventStateChangedData) -> bool:
-    """Tell whether a state change brings a new entity, or another class."""
+    """Tell whether a state change brings a new entity, or other clues to what it is."""
     old, new = data["old_state"], data["new_state"]
     if old is None or new is None:
         return old is None
-    return old.attributes is not new.attributes and class_of(old) != class_of(new)
+    return old.attributes is not new.attributes and clues_in(old) != clues_in(new)
 
 
-def class_in(traits: Traits) -> str | None:
-    """Return the device class among some traits."""
-    return next((item.removeprefix(_CLASS_PREFIX) for item in _classes(traits)), None)
+def _is_away(state: State | None) -> bool:
+    return state is None or state.state in GAP_STATES
 
 
-def _classes(traits: Traits) -> set[str]:
-    return {item for item in traits if item.startswith(_CLASS_PREFIX)}
+def _devices_in(traits: Traits) -> list[str]:
+    return [trait(Facet.DEVICE, key) for key in values_in(traits, Facet.DEVICE)]

@@ -8,7 +8,6 @@ from ..common.text import Text, listed
 from .items import Facet
 
 _NAMES_IN_A_NOTE = 4
-_LONGEST_SELECTOR = 800
 
 
 class Fault(Enum):
@@ -22,6 +21,8 @@ class Fault(Enum):
     # Likewise for one side of a `|`.
     IDLE_ALTERNATIVE = auto()
     UNKNOWN_WORDS = auto()
+    # Only automations, settings and the like have the words.
+    NOT_THE_THING = auto()
     UNKNOWN_VALUE = auto()
     AMBIGUOUS = auto()
     MALFORMED = auto()
@@ -35,6 +36,7 @@ UNKNOWN_MESSAGE = Text("selector.unknown_name")
 _MESSAGES = {
     Fault.UNKNOWN_ID: UNKNOWN_MESSAGE,
     Fault.UNKNOWN_WORDS: UNKNOWN_MESSAGE,
+    Fault.NOT_THE_THING: UNKNOWN_MESSAGE,
     Fault.UNKNOWN_PATTERN: Text("selector.unknown_pattern"),
     Fault.EMPTY: Text("selector.unknown_combination"),
     Fault.IDLE_ALTERNATIVE: Text("selector.unknown_alternative"),
@@ -79,8 +81,8 @@ class Hint:
     item: str
     # By id.
     names: dict[str, str]
-    # To take the item's place.
-    selector: str
+    # To take the item's place. None: they are contacts that may be on a door or a window.
+    selector: str | None = None
 
     @property
     def message(self) -> str:
@@ -89,7 +91,7 @@ class Hint:
             (quote(clip(name, 40)) for name in self.names.values()), limit=_NAMES_IN_A_NOTE
         )
         advice = Text("selector.replace_with", selector=self.selector)
-        if len(self.selector) > _LONGEST_SELECTOR:
+        if not self.selector:
             advice = Text("selector.ask_one_at_a_time")
         return Text("selector.incomplete", item=quote(self.item), names=names, advice=advice)
 
@@ -110,3 +112,5 @@ class Resolution:
     has_joined_names: bool
     # The facets that left out hidden, diagnostic or configuration entities.
     trimmed: set[Facet]
+    # By id, the attribute in which a thermostat has the temperature or humidity that was asked for.
+    readings: dict[str, str]

@@ -1,13 +1,17 @@
 """Tells which entities a selector takes, once its names and words have become ids."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 import fnmatch
 from functools import cached_property
 import glob
 import re
 
-from .items import GROUP_FACETS, Facet, Item, Term
-from .traits import OWN, SECONDARY, Traits, own_label, trait
+from .items import GROUP_FACETS, Facet, Item, Term, both_contacts
+from .things import Kind
+from .traits import OWN, SECONDARY, SPARE, Traits, own_label, trait
+
+_DOOR = trait(Facet.KIND, Kind.DOOR)
 
 
 class _Patterns:
@@ -42,6 +46,9 @@ class Conjunction:
     """One item with a facet or several terms."""
 
     def __init__(self, terms: tuple[Term, ...], *, takes_secondary: bool) -> None:
+        negated = (replace(term, is_negated=False) for term in terms if term.is_negated)
+        self._negated = [Conjunction((term,), takes_secondary=True) for term in negated]
+        terms = tuple(term for term in terms if not term.is_negated)
         self._patterns = [_Patterns(list(term.values)) for term in terms if not term.facet]
         self._choices = [
             {trait(term.facet, value) for value in term.values} for term in terms if term.facet
@@ -49,12 +56,23 @@ class Conjunction:
         self._takes_secondary = takes_secondary or any(t.facet not in GROUP_FACETS for t in terms)
         labels = (value for term in terms if term.facet is Facet.LABEL for value in term.values)
         self._own_labels = set(map(own_label, labels))
+        kinds = [{*term.values} for term in terms if term.facet is Facet.KIND]
+        self._takes_spares = (
+            takes_secondary or not kinds or any(t.facet is Facet.CLASS for t in terms)
+        )
+        self._takes_contacts = any({Kind.DOOR, Kind.WINDOW} <= values for values in kinds)
 
     def matches(self, entity_id: str, traits: Traits) -> bool:
         """Tell whether all terms hold."""
         if any(map(traits.isdisjoint, self._choices)):
             return False
         if SECONDARY in traits and not self._takes_secondary and not self._own_labels & traits:
+            return False
+        if SPARE in traits and not (
+            self._takes_spares or (self._takes_contacts and _DOOR in traits)
+        ):
+            return False
+        if any(term.matches(entity_id, traits) for term in self._negated):
             return False
         return all(entity_id in patterns for patterns in self._patterns)
 
@@ -63,7 +81,7 @@ class _Items:
     """Items that add up."""
 
     def __init__(self, texts: list[str], *, takes_secondary: bool) -> None:
-        items = {text: Item.parse(text) for text in texts}
+        items = {text: Item.parse(text) for text in (*texts, *both_contacts(texts))}
         self.plain = _Patterns([text for text, item in items.items() if item.is_plain])
         self.conjunctions = [
             Conjunction(item.terms, takes_secondary=takes_secondary)

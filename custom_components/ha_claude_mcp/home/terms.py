@@ -1,7 +1,7 @@
 """Reads an item against a home, whose names may hold the grammar's own signs."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .catalog import Catalog
 from .items import Facet, split_facet
@@ -27,11 +27,13 @@ class TypedItem:
     text: str
     terms: list[list[Value]]
     excludes: bool = False
+    # None of these may hold.
+    negated: list[Value] = field(default_factory=list)
 
     @property
     def values(self) -> list[Value]:
         """Return the values of all terms."""
-        return [value for term in self.terms for value in term]
+        return [value for term in (*self.terms, self.negated) for value in term]
 
 
 def read_items(catalog: Catalog, parts: list[str]) -> list[TypedItem]:
@@ -39,7 +41,7 @@ def read_items(catalog: Catalog, parts: list[str]) -> list[TypedItem]:
 
     def has_commas_in_names(text: str) -> bool:
         values = read_item(catalog, text).values
-        return all(_is_known(catalog, value) for value in values if "," in value.text)
+        return all(is_known(catalog, value) for value in values if "," in value.text)
 
     texts = dict.fromkeys(_rejoined(parts, ", ", has_commas_in_names))
     return [read_item(catalog, text) for text in texts]
@@ -53,10 +55,16 @@ def read_item(catalog: Catalog, text: str) -> TypedItem:
 
     def is_one_term(part: str) -> bool:
         values = _read_term(catalog, part)
-        return all(_is_known(catalog, value) for value in values if "&" in value.text)
+        return all(is_known(catalog, value) for value in values if "&" in value.text)
 
-    terms = [_read_term(catalog, part) for part in _rejoined(body.split("&"), "&", is_one_term)]
-    return TypedItem(text, terms, excludes)
+    first, *others = map(str.strip, _rejoined(body.split("&"), "&", is_one_term))
+    terms, negated = [_read_term(catalog, first)], []
+    for part in others:
+        if part.startswith("!") and not catalog.named(part):
+            negated += _read_term(catalog, part[1:])
+        else:
+            terms.append(_read_term(catalog, part))
+    return TypedItem(text, terms, excludes, negated)
 
 
 def _read_term(catalog: Catalog, text: str) -> list[Value]:
@@ -66,7 +74,7 @@ def _read_term(catalog: Catalog, text: str) -> list[Value]:
     def read(part: str) -> Value:
         return _read_value(catalog, part.strip(), values[-1].facet if values else None)
 
-    for part in _rejoined(text.split("|"), "|", lambda part: _is_known(catalog, read(part))):
+    for part in _rejoined(text.split("|"), "|", lambda part: is_known(catalog, read(part))):
         values.append(read(part))  # noqa: PERF401 - each value depends on the one before
     return values
 
@@ -81,7 +89,8 @@ def _read_value(catalog: Catalog, text: str, earlier_facet: Facet | None) -> Val
     return Value(None, text) if not is_area and catalog.named(text) else Value(facet, rest)
 
 
-def _is_known(catalog: Catalog, value: Value) -> bool:
+def is_known(catalog: Catalog, value: Value) -> bool:
+    """Tell whether a value is the very name of something."""
     if value.facet:
         return bool(catalog.groups_called(value.facet, value.text))
     return bool(catalog.named(value.text))

@@ -1,7 +1,8 @@
-"""What each kind of entity is: the one table of domains and device classes."""
+"""What each entity is: the one table of domains, device classes and kinds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 
 from homeassistant.components.binary_sensor import BinarySensorDeviceClass
 from homeassistant.components.cover import CoverDeviceClass
@@ -12,10 +13,29 @@ from homeassistant.const import ATTR_DEVICE_CLASS, STATE_OFF, STATE_ON, Platform
 from homeassistant.core import State
 
 
+class Kind(StrEnum):
+    """What an entity is to a household. `kinds.py` judges that."""
+
+    DOOR = auto()
+    WINDOW = auto()
+    LOCK = auto()
+    LIGHT = auto()
+    TEMPERATURE = auto()
+    HUMIDITY = auto()
+    BATTERY = auto()
+    LEAK = auto()
+    SMOKE = auto()
+    HAZARD = auto()
+    MOTION = auto()
+    APPLIANCE = auto()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Thing:
     """What the entities of one domain, or of one class in it, have in common."""
 
+    # The kinds that it is, unless there is evidence against that. The most exact comes first.
+    kinds: tuple[Kind, ...] = ()
     # Every state that it can have. Empty if there is no end to them.
     states: tuple[str, ...] = ()
     # For a state, the other words that people have for it.
@@ -28,12 +48,20 @@ class Thing:
     alarm: str | None = None
     # Its alarm is a danger to people or the house, and not only a fault.
     is_danger: bool = False
-    # A door, a window or a gate.
-    is_opening: bool = False
     # Its state is the time of its last use, and unknown until the first.
     is_momentary: bool = False
     # Its state is `home`, `not_home` or the name of a zone.
     is_tracked: bool = False
+
+    @property
+    def is_opening(self) -> bool:
+        """Tell whether it is a door, a window or a gate."""
+        return Kind.DOOR in self.kinds or Kind.WINDOW in self.kinds
+
+    @property
+    def is_hazard(self) -> bool:
+        """Tell whether it warns of smoke, gas, carbon monoxide or a leak."""
+        return Kind.HAZARD in self.kinds
 
 
 def _words(**by_state: str) -> dict[str, tuple[str, ...]]:
@@ -53,7 +81,8 @@ _HEATER_MODES = ("eco", "electric", "gas", "heat_pump", "high_demand", "performa
 
 _BY_DOMAIN: dict[str, Thing] = {
     **dict.fromkeys(("binary_sensor", "calendar", "fan", "humidifier", "input_boolean"), _SWITCH),
-    **dict.fromkeys(("light", "remote", "schedule", "script", "siren", "switch"), _SWITCH),
+    **dict.fromkeys(("remote", "schedule", "script", "siren", "switch"), _SWITCH),
+    "light": replace(_SWITCH, kinds=(Kind.LIGHT,)),
     # For these, `on` is not being in use.
     **dict.fromkeys(("automation", "update"), replace(_SWITCH, active=())),
     **dict.fromkeys(("cover", "valve"), _COVER),
@@ -75,10 +104,13 @@ _BY_DOMAIN: dict[str, Thing] = {
         is_danger=True,
     ),
     "climate": Thing(
-        states=(STATE_OFF, *_CLIMATE_MODES), words=dict.fromkeys(_CLIMATE_MODES, (STATE_ON,))
+        kinds=(Kind.TEMPERATURE, Kind.HUMIDITY),
+        states=(STATE_OFF, *_CLIMATE_MODES),
+        words=dict.fromkeys(_CLIMATE_MODES, (STATE_ON,)),
     ),
     "lawn_mower": Thing(active=("mowing",), unsettled=("error",)),
     "lock": Thing(
+        kinds=(Kind.LOCK,),
         states=("locked", "unlocked", "locking", "unlocking", "open", "opening", "jammed"),
         words=_words(unlocked="on", open="on unlocked", locked="off"),
         active=("unlocked", "open", "opening"),
@@ -101,43 +133,60 @@ _BY_DOMAIN: dict[str, Thing] = {
 }
 
 
-def _binary(on: str, off: str) -> Thing:
+def _binary(on: str, off: str, *kinds: Kind) -> Thing:
     """Return a binary sensor with the words that the UI shows when it is on and off."""
-    return replace(_SWITCH, words=_words(on=on, off=off))
+    return replace(_SWITCH, words=_words(on=on, off=off), kinds=kinds)
 
 
-def _danger(on: str, off: str) -> Thing:
-    return replace(_binary(on, off), alarm=STATE_ON, is_danger=True)
+def _danger(on: str, off: str, *kinds: Kind) -> Thing:
+    return replace(_binary(on, off, *kinds), alarm=STATE_ON, is_danger=True)
+
+
+def _contact(*kinds: Kind) -> Thing:
+    return _binary("open opened", "closed shut", *kinds)
 
 
 _DETECTOR = _binary("detected", "clear")
 _BINARY_SENSORS: dict[str, Thing] = {
-    **dict.fromkeys(
-        ("door", "garage_door", "opening", "window"),
-        replace(_binary("open opened", "closed shut"), is_opening=True),
-    ),
-    **dict.fromkeys(("carbon_monoxide", "gas", "smoke"), _danger("detected", "clear")),
-    **dict.fromkeys(("light", "motion", "sound", "vibration"), _DETECTOR),
-    "battery": _binary("low", "normal"),
+    **dict.fromkeys(("door", "garage_door"), _contact(Kind.DOOR)),
+    **dict.fromkeys(("carbon_monoxide", "gas"), _danger("detected", "clear", Kind.HAZARD)),
+    **dict.fromkeys(("light", "sound", "vibration"), _DETECTOR),
+    "battery": _binary("low", "normal", Kind.BATTERY),
     "battery_charging": _binary("charging", "not_charging"),
     "cold": _binary("cold", "normal"),
     "connectivity": _binary("connected", "disconnected"),
     "heat": _binary("hot", "normal"),
-    "lock": _binary("unlocked", "locked"),
-    "moisture": _danger("wet detected", "dry clear"),
+    "lock": _binary("unlocked", "locked", Kind.LOCK),
+    "moisture": _danger("wet detected", "dry clear", Kind.LEAK, Kind.HAZARD),
+    "motion": _binary("detected", "clear", Kind.MOTION),
     "moving": _binary("moving", "not_moving"),
-    "occupancy": _binary("detected occupied", "clear unoccupied"),
+    "occupancy": _binary("detected occupied", "clear unoccupied", Kind.MOTION),
+    "opening": _contact(Kind.DOOR, Kind.WINDOW),
     "plug": _binary("plugged_in", "unplugged"),
-    "presence": _binary("home", "away not_home"),
+    "presence": _binary("home detected", "away not_home clear", Kind.MOTION),
     "problem": replace(_binary("problem", "ok"), alarm=STATE_ON),
     "running": _binary("running", "not_running"),
     "safety": _danger("unsafe", "safe"),
+    "smoke": _danger("detected", "clear", Kind.SMOKE, Kind.HAZARD),
     "tamper": replace(_DETECTOR, alarm=STATE_ON),
+    "window": _contact(Kind.WINDOW),
 }
 _BY_CLASS: dict[str, dict[str, Thing]] = {
     "binary_sensor": _BINARY_SENSORS,
-    "cover": dict.fromkeys(("door", "garage", "gate", "window"), replace(_COVER, is_opening=True)),
+    "cover": {
+        **dict.fromkeys(("door", "garage", "gate"), replace(_COVER, kinds=(Kind.DOOR,))),
+        "window": replace(_COVER, kinds=(Kind.WINDOW,)),
+    },
+    "sensor": {
+        **dict.fromkeys(("energy", "power"), Thing(kinds=(Kind.APPLIANCE,))),
+        "battery": Thing(kinds=(Kind.BATTERY,)),
+        "humidity": Thing(kinds=(Kind.HUMIDITY,)),
+        "temperature": Thing(kinds=(Kind.TEMPERATURE,)),
+    },
 }
+
+# The attribute in which a thermostat has its reading of a kind.
+THERMOSTAT_READINGS = {Kind.TEMPERATURE: "current_temperature", Kind.HUMIDITY: "current_humidity"}
 
 ALL_THINGS = (*_BY_DOMAIN.values(), *_BINARY_SENSORS.values())
 MOMENT_DOMAINS = tuple(domain for domain, thing in _BY_DOMAIN.items() if thing.is_momentary)

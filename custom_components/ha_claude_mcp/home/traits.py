@@ -1,11 +1,9 @@
-"""What a selector can know of an entity: its area, floor, labels, device, class and domain."""
+"""What a selector can know of an entity: its places, labels, device, class, domain and kinds."""
 
-from homeassistant.const import ATTR_DEVICE_CLASS
-from homeassistant.core import HomeAssistant, State
-from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
+from dataclasses import replace
 
-from ..const import DOMAIN
 from .items import Facet
+from .things import Thing, thing_of
 
 # Such as `area:kitchen`, with ids as values, and the marks below.
 type Traits = frozenset[str]
@@ -17,11 +15,24 @@ SECONDARY = "secondary"
 OWN = "own"
 # Not exposed, where only exposed entities may be watched. Only the watches' home adds it.
 HIDDEN = "hidden"
+# These are the fields of its `Role`.
+STRAY = "stray"
+SPARE = "spare"
+RELATIVE = "relative"
+AREAS_OWN = "area's own"
+SUPPLY = "supply"
+READ_AS = "read as"
 
 
-def trait(facet: Facet, value: str) -> str:
+def trait(facet: str, value: str) -> str:
     """Return the trait that a term's value asks for."""
     return f"{facet}:{value}"
+
+
+def values_in(traits: Traits, facet: str) -> list[str]:
+    """Return an entity's values of one facet."""
+    prefix = trait(facet, "")
+    return [item.removeprefix(prefix) for item in traits if item.startswith(prefix)]
 
 
 def own_label(label_id: str) -> str:
@@ -29,36 +40,17 @@ def own_label(label_id: str) -> str:
     return f"own label:{label_id}"
 
 
-def traits_of(hass: HomeAssistant, entity_id: str, state: State | None) -> Traits:
-    """Return an entity's traits as they are now. Belongs on the event loop."""
-    entry = er.async_get(hass).async_get(entity_id)
-    found = {trait(Facet.DOMAIN, entity_id.partition(".")[0])}
-    device_class = state.attributes.get(ATTR_DEVICE_CLASS) if state else None
-    if entry:
-        device_class = device_class or entry.device_class or entry.original_device_class
-        found |= _registered_traits(hass, entry)
-    if isinstance(device_class, str):
-        found.add(trait(Facet.CLASS, device_class.lower()))
-    return frozenset(found)
+def class_in(traits: Traits) -> str | None:
+    """Return an entity's own device class."""
+    return next(iter(values_in(traits, Facet.CLASS)), None)
 
 
-def _registered_traits(hass: HomeAssistant, entry: er.RegistryEntry) -> set[str]:
-    found = set(map(own_label, entry.labels))
-    labels = set(entry.labels)
-    devices = dr.async_get(hass)
-    device_id = entry.device_id
-    while device_id and (device := devices.async_get(device_id)):
-        found.add(trait(Facet.DEVICE, device.id))
-        labels |= device.labels
-        device_id = device.parent_device_id if isinstance(device, dr.ChildDeviceEntry) else None
-    area_id = er.async_get_effective_area_id(hass, entry)
-    if area_id and (area := ar.async_get(hass).async_get_area(area_id)):
-        found.add(trait(Facet.AREA, area.id))
-        labels |= area.labels
-        if area.floor_id:
-            found.add(trait(Facet.FLOOR, area.floor_id))
-    if entry.entity_category or entry.hidden:
-        found.add(SECONDARY)
-    if entry.platform == DOMAIN:
-        found.add(OWN)
-    return found | {trait(Facet.LABEL, label) for label in labels}
+def class_meant(traits: Traits) -> str | None:
+    """Return the class by which to read an entity: the one that its name gives, or its own."""
+    return next(iter(values_in(traits, READ_AS)), None) or class_in(traits)
+
+
+def thing_in(entity_id: str, traits: Traits) -> Thing:
+    """Return what an entity is to the household. Rain is no alarm, and a car's door no opening."""
+    thing = thing_of(entity_id, class_meant(traits))
+    return replace(thing, kinds=(), alarm=None, is_danger=False) if STRAY in traits else thing

@@ -13,7 +13,8 @@ from ..home.conditions import GAP_STATES
 from ..home.items import Item
 from ..home.selector import Selector
 from ..home.things import DANGER_CLASSES, class_of
-from ..home.traits import Traits, traits_of
+from ..home.trait_reader import TraitReader
+from ..home.traits import Traits
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
 from ..subscriptions.models import Subscription
@@ -69,6 +70,7 @@ class FaultFinder:
         # Worked out at most once in a look.
         self._traits: dict[str, Traits] = {}
         self._unread: set[str] = set()
+        self._traits_of = TraitReader(hass).traits
 
     async def async_find(self) -> list[Fault]:
         """Return the faults of the enabled subscriptions."""
@@ -92,6 +94,7 @@ class FaultFinder:
             for item in self._offline_ids
             if class_of(self._hass.states.get(item)) in DANGER_CLASSES
         }
+        self._traits_of = TraitReader(self._hass).traits
         self._unread = self._entity_ids | self._offline_ids
         faults: list[Fault] = []
         missed: dict[Subscription, list[str]] = {}
@@ -182,9 +185,6 @@ class FaultFinder:
             kinds.add(kind)
         is_hidden = FaultKind.ENTITY_HIDDEN in kinds
         return FaultKind.ENTITY_HIDDEN if is_hidden else FaultKind.ENTITY_MISSING
-
-    def _traits_of(self, entity_id: str) -> Traits:
-        return traits_of(self._hass, entity_id, self._hass.states.get(entity_id))
 
     def _fault_of(self, entity_id: str) -> FaultKind | None:
         state = self._hass.states.get(entity_id)

@@ -17,7 +17,8 @@ def stored_camera(catalog: Catalog, typed: str) -> str:
     found = []
     if not typed.lower().startswith(_DOMAINS):
         found = [item for item in catalog.named(typed) if item in cameras]
-        found = found or [item for item in catalog.holding(typed) if item in cameras]
+        holders = catalog.holding(catalog.words_of(typed))
+        found = found or [item.id for item in holders if item.id in cameras]
     if len(found) == 1:
         return found[0]
     close = [item for item in catalog.suggest(typed) if item in cameras]

@@ -62,7 +62,7 @@ def check_subscription(
     notes += _conversions(watched)
     notes += onset_notes(subscription, watched, catalog)
     notes += steering_notes(subscription, watched)
-    notes[:0] = selection_notes(catalog, typed_filter)
+    notes[:0] = selection_notes(catalog, typed_filter, subscription)
     for operand in dict.fromkeys(subscription.operands):
         notes += operand_notes(operand, catalog)
     return entity_ids, notes + list(_noise(subscription, states))

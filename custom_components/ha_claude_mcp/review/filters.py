@@ -1,14 +1,17 @@
 """Turns `entity_filter` as it was typed into what is stored. Runs off the event loop."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError, clip, quote
 from ..common.text import EntityId, Text, joined
 from ..home.catalog import Catalog
+from ..home.question import Question
 from ..home.resolve import Miss, resolve_items
-from ..subscriptions.models import MAX_PATTERNS
+from ..subscriptions.kinds import ENTITY_SILENT
+from ..subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS, Subscription
 from ..subscriptions.validators import is_id_or_pattern
 
 _MOST_MISSES = 3
@@ -21,10 +24,28 @@ def items_to_resolve(items: Sequence[str], stored: Collection[str]) -> list[str]
     return [item for item in items if item not in stored and not is_id_or_pattern(item)]
 
 
-def stored_filter(catalog: Catalog, items: Sequence[str], stored: Collection[str]) -> list[str]:
+def question_in(base: Subscription | None, changes: Mapping[str, Any]) -> Question:
+    """Return what a subscription asks of its entities, once it has some changes."""
+    fields = {name: getattr(base, name) for name in SETTABLE_FIELDS if base} | dict(changes)
+    event_type = str(fields.get("event_type", "")).lower()
+    has_a_bound = any(fields.get(name) is not None for name in ("above", "below"))
+    return Question(
+        states=tuple(
+            state for name in ("to_state", "from_state") for state in fields.get(name) or ()
+        ),
+        attribute=fields.get("attribute"),
+        # Only a measurement reports often enough for its silence to mean something.
+        wants_numbers=has_a_bound or event_type == ENTITY_SILENT,
+        wants_routines=event_type.startswith(("automation_", "script_")),
+    )
+
+
+def stored_filter(
+    catalog: Catalog, items: Sequence[str], stored: Collection[str], question: Question
+) -> list[str]:
     """Return the items with ids for names and words, or refuse what is not understood."""
     typed = items_to_resolve(items, stored)
-    resolution = resolve_items(catalog, typed)
+    resolution = resolve_items(catalog, typed, question=question)
     if misses := [miss for miss in resolution.misses if not miss.is_stored]:
         raise _refusal(misses[:_MOST_MISSES], catalog)
     result = dict.fromkeys([*resolution.stored, *(item for item in items if item not in typed)])
@@ -33,13 +54,16 @@ def stored_filter(catalog: Catalog, items: Sequence[str], stored: Collection[str
     return sorted(result, key=lambda item: item.startswith("!"))
 
 
-def selection_notes(catalog: Catalog, items: Sequence[str]) -> Iterator[str]:
+def selection_notes(
+    catalog: Catalog, items: Sequence[str], subscription: Subscription
+) -> Iterator[str]:
     """Say what a filter seems to miss, now or later."""
     ids = {item for item in items if valid_entity_id(item.removeprefix("!"))}
     if ids.issuperset(items):
         return
     absent = {item for item in ids if item.removeprefix("!") not in catalog.listings}
-    resolution = resolve_items(catalog, [item for item in items if item not in absent])
+    present = [item for item in items if item not in absent]
+    resolution = resolve_items(catalog, present, question=question_in(subscription, {}))
     yield from (hint.message for hint in resolution.hints[:_MOST_HINTS])
     if unsaid := resolution.hints[_MOST_HINTS:]:
         yield Text("filter.more_incomplete", count=len(unsaid))

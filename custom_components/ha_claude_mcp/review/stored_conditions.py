@@ -9,6 +9,7 @@ from ..home.access import Access
 from ..home.catalog import Catalog
 from ..home.condition_checks import comparison_obstacle, require_one
 from ..home.conditions import MAX_CONDITION_LENGTH, Condition, Operand
+from ..home.question import Question
 from ..home.redact import holds_a_secret
 from ..home.resolve import resolve_items
 from .filters import short_names
@@ -39,11 +40,12 @@ def _is_plain(condition: Condition) -> bool:
 
 
 def _stored(condition: Condition, catalog: Catalog, temperature_unit: str) -> str:
-    stored = replace(condition, left=_stored_operand(condition.left, catalog))
+    stored = replace(condition, left=_stored_operand(condition, condition.left, catalog))
     if condition.other:
-        other = _stored_operand(condition.other, catalog)
+        other = _stored_operand(condition, condition.other, catalog)
         if not other.entity_id:
-            entity_ids = other.selector.select(catalog.listings, catalog.traits)
+            question = Question.of(condition, condition.other)
+            entity_ids = resolve_items(catalog, list(other.items), question=question).ids
             require_one(condition, short_names(entity_ids, catalog))
             other = replace(other, items=tuple(entity_ids))
         stored = replace(stored, right=other)
@@ -58,8 +60,8 @@ def _stored(condition: Condition, catalog: Catalog, temperature_unit: str) -> st
     return text
 
 
-def _stored_operand(operand: Operand, catalog: Catalog) -> Operand:
-    found = resolve_items(catalog, list(operand.items))
+def _stored_operand(condition: Condition, operand: Operand, catalog: Catalog) -> Operand:
+    found = resolve_items(catalog, list(operand.items), question=Question.of(condition, operand))
     for miss in found.misses:
         if not miss.is_stored:
             suggestions = miss.suggestions[:_SUGGESTIONS]

@@ -121,7 +121,7 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
 
 
 def _takes_only_presses(item: Item) -> bool:
-    return any(map(_is_about_presses, item.terms))
+    return any(map(_is_about_presses, item.required))
 
 
 def _is_about_presses(term: Term) -> bool:

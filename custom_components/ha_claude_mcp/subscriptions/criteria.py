@@ -9,7 +9,7 @@ from ..home.bounds import is_comparable, number_in, quantity_of
 from ..home.conditions import GAP_STATES, Threshold, state_key
 from ..home.states import pattern_met, says_low, word_meant
 from ..home.things import fixed_states, thing_of
-from ..home.traits import Traits, traits_of
+from ..home.traits import Traits
 from ..home.units import conversion
 from ..home.values import NO_ATTRIBUTE, NO_VALUE, Reading, Value, ValueReader, value_of
 from .bound_units import units_as_stored

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..common.errors import RefusedError
 from ..home.conditions import Condition, Operand
-from ..home.items import Item, Term
+from ..home.items import Item
 from ..home.selector import Selector
 from ..home.traits import Traits
 from .models import FIELDS, Record, Subscription
@@ -94,7 +94,7 @@ def _renamed_condition(
 
 def _renamed_item(item: Item, old_id: str, new_id: str) -> Item:
     terms = (
-        Term(term.facet, tuple(new_id if value == old_id else value for value in term.values))
+        replace(term, values=tuple(new_id if it == old_id else it for it in term.values))
         for term in item.terms
     )
     return replace(item, terms=tuple(terms))

@@ -20,6 +20,7 @@ from ..home.catalog import Catalog
 from ..home.items import Facet
 from ..home.resolve import resolve_items
 from ..home.selector import Selector
+from ..home.things import Kind
 from ..home.traits import trait
 from ..review.known_states import possible_states
 from ..subscriptions.kinds import MODES
@@ -206,6 +207,7 @@ def _offered_selectors(catalog: Catalog) -> dict[str, str]:
     groups = {*catalog.places, *(group for item in catalog.selectable for group in item.groups)}
     classes = {item.device_class for item in catalog.selectable if item.device_class}
     labels = {trait(Facet.CLASS, name): trait(Facet.CLASS, name) for name in classes}
+    labels |= {trait(Facet.KIND, kind): trait(Facet.KIND, kind) for kind in Kind}
     for group in groups:
         if group.facet is not Facet.DEVICE:
             labels[trait(group.facet, group.id)] = trait(group.facet, group.name)

@@ -11,6 +11,7 @@ from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT
 
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
+from ..home.evidence import clues_in
 from ..home.traits import HIDDEN, Traits
 from ..home.values import Reading, is_gap, is_secret_in
 from ..subscriptions.kinds import PRESSED_DOMAINS
@@ -94,7 +95,7 @@ class Feed:
                 self._on_seen(new_id)
             if new is None:
                 return {}
-        is_regrouped = old is None or (new is not None and _class_of(old) != _class_of(new))
+        is_regrouped = old is None or (new is not None and clues_in(old) != clues_in(new))
         touched, joined = self._reroute(entity_id) if is_regrouped else ({}, [])
         observation = Observation(entity_id=entity_id, now=now, old=old, new=new, origin=origin)
         touched = dict.fromkeys(touched, origin) | self._take(observation)
@@ -281,7 +282,3 @@ def _withdraw(entity_id: str, entries: Iterable[Entry]) -> Watches:
             observer.forget(entity_id)
         touched[watch] = UNKNOWN_ORIGIN
     return touched
-
-
-def _class_of(reading: Reading) -> object:
-    return reading.attributes.get(ATTR_DEVICE_CLASS)

@@ -173,7 +173,9 @@ class Index:
     def _keys_for(self, text: str) -> list[str]:
         """Return keys, one of which each entity of an item has, where the fewest others are."""
         item = Item.parse(text)
-        choices = [[trait(it.facet, value) for value in it.values] for it in item.terms if it.facet]
+        choices = [
+            [trait(it.facet, value) for value in it.values] for it in item.required if it.facet
+        ]
         if not choices and item.is_plain:
             fragments = [part for piece in text.split("*") for part in _fragments(piece)]
             choices = [[part] for part in reversed(fragments)] if "*" in text else [[text]]

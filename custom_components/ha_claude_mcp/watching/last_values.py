@@ -20,7 +20,7 @@ from ..common.codec import DAMAGE, decode, encode
 from ..common.storage import FileFormat, GuardedFile, StoredData
 from ..common.timer import DeadlineTimer
 from ..const import DOMAIN
-from ..home.membership import class_in
+from ..home.traits import class_in
 from .feed import Feed
 from .live_home import LiveHome
 from .memory import SavedEntity

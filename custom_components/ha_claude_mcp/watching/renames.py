@@ -20,7 +20,7 @@ from ..common.errors import RefusedError
 from ..common.storage import StoredData
 from ..const import CONF_AI_TASK_ENTITY, CONF_NOTIFY, DOMAIN
 from ..home.phones import phone_services
-from ..home.traits import Traits, traits_of
+from ..home.trait_reader import TraitReader
 from ..options import Options
 from ..subscriptions.models import Record, Subscription
 from ..subscriptions.rewrite import after_rename, after_takeover
@@ -144,10 +144,7 @@ class Renames:
     def _rewritten(self, subscription: Subscription, move: Move) -> Record | None:
         if move.is_takeover:
             return after_takeover(subscription, move.old_id, move.new_id)
-        return after_rename(subscription, move.old_id, move.new_id, self._traits_of)
-
-    def _traits_of(self, entity_id: str) -> Traits:
-        return traits_of(self._hass, entity_id, self._hass.states.get(entity_id))
+        return after_rename(subscription, move.old_id, move.new_id, TraitReader(self._hass).traits)
 
     def _start_writing(self) -> None:
         if self._state.waiting and (self._task is None or self._task.done()):

@@ -307,6 +307,7 @@ class Supervisor:
         before, self._clock_offset = self._clock_offset, now.wall - now.steady
         if abs(self._clock_offset - before) > 1:
             yield from self._advance_all(now)
+        self.home.membership.poll()
         self._retire_finished()
         self._set_timer()
 

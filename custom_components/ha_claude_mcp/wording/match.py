@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..alerts.match import Match
-from ..common.text import CLAUDE, Reader, Term, Text, joined, listed
+from ..common.text import CLAUDE, Reader, Term, Text, core_text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
@@ -17,7 +17,7 @@ from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_pre
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
-from .names import EntityKind, Names, core_text, entity_name, with_area
+from .names import EntityKind, Names, entity_name, with_area
 
 _PARTICULARS = {
     "version": "message.version",

@@ -10,10 +10,10 @@ from homeassistant.const import (
 )
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
-from homeassistant.helpers.translation import async_get_cached_translations, async_load_integrations
+from homeassistant.helpers.translation import async_load_integrations
 
 from ..alerts.match import Match
-from ..common.text import Reader, Term, in_language
+from ..common.text import Reader, Term, core_text, in_language
 from ..common.validators import to_number
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
@@ -148,14 +148,6 @@ def with_area(hass: HomeAssistant, name: str, area: str | None) -> str:
     if not area or area.casefold() in name.casefold():
         return name
     return Reader.of(hass).say("name.in_area", who=name, area=area)
-
-
-def core_text(hass: HomeAssistant, integration: str, category: str, key: str) -> str | None:
-    """Return one of an integration's texts, in the home's language."""
-    if integration not in hass.config.top_level_components:
-        return None
-    texts = async_get_cached_translations(hass, hass.config.language, category, integration)
-    return texts.get(f"component.{integration}.{category}.{key}")
 
 
 async def async_follow_language(hass: HomeAssistant) -> CALLBACK_TYPE:

@@ -1,20 +1,21 @@
 """Words a selector and the values of its entities, without finding out which it selects."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 import re
 from typing import Literal
 
 from homeassistant.core import HomeAssistant
 
-from ..common.text import Reader, joined, listed
+from ..common.text import Reader, core_text, joined, listed
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES
 from ..home.group_names import group_name
-from ..home.items import Facet, Item, Term
+from ..home.items import KNOWN_VALUES, Facet, Item, Term
 from ..home.redact import holds_a_secret, is_secret, scrub
 from .markup import one_line
-from .names import EntityKind, core_text, entity_name
+from .names import EntityKind, entity_name
 
 type Quantifier = Literal["any", "every", "no"]
 
@@ -175,8 +176,10 @@ class Selection:
         if _is_an_id(item):
             return self._phrasing.entity(item.terms[0].values[0])
         terms = [self._as_domain(term) for term in item.terms[:_MAX_TERMS]]
-        kinds = [term for term in terms if term.facet is Facet.CLASS][:1]
-        kinds = kinds or [term for term in terms if term.facet is Facet.DOMAIN][:1]
+        facets = (Facet.KIND, Facet.CLASS, Facet.DOMAIN)
+        kinds = [it for facet in facets for it in terms if it.facet is facet and not it.is_negated][
+            :1
+        ]
         places = [self._place(term) for term in terms if term not in kinds]
         if rest := len(item.terms) - len(terms):
             places.append(self._say("selection.place_more", count=rest))
@@ -207,7 +210,10 @@ class Selection:
 
     def _place(self, term: Term) -> str:
         phrasing = self._phrasing
-        if term.facet in (Facet.CLASS, Facet.DOMAIN):
+        if term.is_negated:
+            others = self._item("any", Item((replace(term, is_negated=False),)))
+            return self._say("selection.except", who="", others=others)
+        if term.facet in KNOWN_VALUES:
             return self._say("selection.place_kind", names=self._kind(term))
         word = partial(phrasing.registered, term.facet) if term.facet else phrasing.name
         return self._say(

@@ -33,9 +33,11 @@ async def home(past, freezer):
 
 
 async def test_cost_is_the_dashboards_or_else_an_estimate(home, mcp):
-    reply = await mcp.history("*", sort="-cost", limit=9, **MORNING)
+    appliances = await mcp.history("*", sort="-cost", limit=9, **MORNING)
+    reply = await mcp.history("class:energy|power", sort="-cost", limit=9, **MORNING)
 
     assert ranked(reply) == [("grid", 2), ("dryer", 1), ("plug", 0.6), ("oven", 0.3)]
+    assert ranked(appliances) == ranked(reply)[1:]
     assert reply["ranking"]["unit"] == "EUR"
     assert "no figure of the Energy dashboard" in notes_of(reply)
 
@@ -57,11 +59,12 @@ async def test_the_dashboards_devices_with_one_that_is_only_a_statistic(home, pa
     for sort, expected in (
         ("-change", [("sensor.oven", 3), ("cloud:car", 2.5)]),
         ("-energy_kwh", [("sensor.oven", 3), ("cloud:car", 2.5)]),
-        ("-cost", [("sensor.dryer", 1), ("sensor.oven", 0.3)]),
+        ("-cost", [("sensor.dryer", 1), ("sensor.plug", 0.6)]),
         ("cost", [("cloud:car", 0.25), ("sensor.oven", 0.3)]),
     ):
         reply = await mcp.history("energy:devices", sort=sort, limit=2, **MORNING)
 
         assert [(key, item["sort_value"]) for key, item in reply["entities"].items()] == expected
-        assert reply["ranking"]["count"] == 3
+        # With the plug, which is not on the dashboard.
+        assert reply["ranking"]["count"] == 4
         assert not any({"rows", "buckets"} & item.keys() for item in reply["entities"].values())

@@ -8,6 +8,7 @@ from homeassistant.const import STATE_HOME, STATE_ON
 
 from ...common.errors import RefusedError, quote
 from ...common.text import Text
+from ...home.energy_items import DEVICES
 from ...home.things import thing_of
 from ...home.units import conversion
 from ..compare.difference import compared_figures
@@ -74,6 +75,9 @@ class SortKey:
             name = name[found.end() :]
         name = name.replace(" ", "_")
         name = _SYNONYMS.get(name, name)
+        if name == "change" and DEVICES in query.items:
+            # Some appliances have only a power sensor.
+            name = "energy_kwh"
         if part != SUMMARY and not query.compare:
             raise RefusedError(Text("sort.needs_compare", name=quote(order.name)))
         if name.startswith("threshold.") and not query.threshold:

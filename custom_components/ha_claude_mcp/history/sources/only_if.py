@@ -11,6 +11,7 @@ from ...common.text import Text, listed
 from ...home.condition_checks import comparison_obstacle, likely_mistakes, require_one
 from ...home.conditions import Condition, Operand
 from ...home.evaluator import Evaluator
+from ...home.question import Question
 from ...home.values import NO_VALUE, Value, ValueReader
 from ..aggregate.mask import Mask
 from ..caveats import Caveat, Caveats, when_in
@@ -300,16 +301,18 @@ def _labelled(key: str | None, values: TimedValues) -> Iterator[tuple[float, str
 
 
 def _sides_of(condition: Condition, lookup: Lookup) -> list[_Side]:
-    sides = [_side_of(operand, lookup) for operand in condition.operands]
+    sides = [_side_of(condition, operand, lookup) for operand in condition.operands]
     if condition.other:
         names = {item.id: item.state.name if item.state else item.id for item in sides[1].targets}
         require_one(condition, names)
     return sides
 
 
-def _side_of(operand: Operand, lookup: Lookup) -> _Side:
+def _side_of(condition: Condition, operand: Operand, lookup: Lookup) -> _Side:
     """Return the entities that a side tests, or refuse the query."""
-    selection = lookup.resolve(list(operand.items), is_any_size=True)
+    selection = lookup.resolve(
+        list(operand.items), Question.of(condition, operand), is_any_size=True
+    )
     targets = []
     for item in selection.items:
         if isinstance(item, Problem):

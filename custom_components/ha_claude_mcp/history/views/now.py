@@ -19,8 +19,9 @@ from ...home.conditions import GAP_STATES, attribute_as_state
 from ...home.items import Facet
 from ...home.listing import Listing
 from ...home.redact import holds_a_secret, scrub
+from ...home.traits import SPARE
 from ..caveats import shortened
-from ..lookup import Lookup, Snapshot
+from ..lookup import Lookup, Snapshot, question_of
 from ..models import Query, Target
 from ..problems import Problem, Reason
 from ..rank.order import Unit
@@ -66,6 +67,7 @@ _OUTLINE_PARTS = {
     Facet.FLOOR: ("floors", 500),
     Facet.AREA: ("areas", 2200),
     Facet.LABEL: ("labels", 1000),
+    Facet.KIND: ("kinds", 300),
     Facet.CLASS: ("classes", 1400),
     Facet.DOMAIN: ("domains", 900),
 }
@@ -92,6 +94,7 @@ class NowView(TableView[Reading]):
             CellType.NUMBER,
         ),
         Column("detail", lambda row: row.detail),
+        Column("kind", lambda row: _kind_of(row.listing), size=40),
     )
     is_live = True
 
@@ -117,7 +120,10 @@ class NowView(TableView[Reading]):
         self, lookup: Lookup, query: Query, portion: Portion, temperature_unit: str
     ) -> None:
         super().__init__(
-            query, lookup.resolve(query.items, is_any_size=True, with_hints=query.with_hints)
+            query,
+            lookup.resolve(
+                query.items, question_of(query), is_any_size=True, with_hints=query.with_hints
+            ),
         )
         readings, lacking = self._readings(lookup)
         self._filtered = filtered = apply_filters(
@@ -243,6 +249,12 @@ def _count_fitting(readings: list[Reading]) -> int:
     return len(readings)
 
 
+def _kind_of(listing: Listing) -> str | None:
+    if not listing.kinds or SPARE not in listing.traits:
+        return next(iter(listing.kinds), None)
+    return "|".join(listing.kinds)
+
+
 def _detail_of(state: State) -> str | None:
     """Return the few attributes that somebody who asks about an entity wants to hear."""
     if state.state in GAP_STATES:
@@ -256,7 +268,7 @@ def _detail_of(state: State) -> str | None:
 
 
 def _outline(hass: HomeAssistant, traits: Counter[str]) -> tuple[Reply, list[str]]:
-    """Count entities by floor, area, label, class and domain. Returns that, and notes on it."""
+    """Count entities by floor, area, label, kind, class and domain. Returns that, and notes."""
     areas = ar.async_get(hass).async_list_areas()
     floors = {floor.floor_id: floor.name for floor in fr.async_get(hass).async_list_floors()}
     names: dict[str, dict[str, str]] = {
@@ -272,7 +284,7 @@ def _outline(hass: HomeAssistant, traits: Counter[str]) -> tuple[Reply, list[str
     body: Reply = {}
     notes = [
         "Too many for one page, so outline counts them all. Narrow entity_id with floor:, area:, "
-        "label:, class: or domain: and a name from it."
+        "label:, kind:, class: or domain: and a name from it."
     ]
     for facet, (key, room) in _OUTLINE_PARTS.items():
         entries = [(shortened(name, _NAME_SIZE), n) for name, n in counts[facet].most_common()]

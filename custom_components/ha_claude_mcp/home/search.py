@@ -1,0 +1,242 @@
+"""Finds what plain words stand for: a kind, a kind in a place, a place, or one thing.
+
+Many entities hold the words `front door`: its contact, lock, camera, battery and automations, and
+all that is in an area of that name. A person means the few that stand for the door in their
+question. Where the words fit several different things, nothing is guessed.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from .catalog import Catalog
+from .items import Facet, Term
+from .listing import Listing
+from .question import Question
+from .resolution import Fault
+from .things import Kind
+from .traits import SPARE, STRAY, trait
+from .words import Name, read_name
+
+_ROUTINES = ("automation", "scene", "script")
+_SETTINGS = (
+    *("button", "date", "datetime", "input_button", "input_datetime", "input_number", "input_text"),
+    *("number", "select", "text", "time", "update"),
+)
+_METERS = ("energy", "power")
+# What a plug also measures, and nobody means by the name of its appliance.
+_BY_PRODUCTS = (
+    *("apparent_power", "connectivity", "current", "frequency", "power_factor"),
+    *("reactive_energy", "reactive_power", "signal_strength", "voltage"),
+)
+# With these words added, a name is still that of the same thing.
+_NO_OTHER_THING = frozenset({"filler", "generic", "metering", "period", "temperature", *_METERS})
+_KINDS = frozenset(Kind)
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """What some words stand for."""
+
+    ids: list[str] = field(default_factory=list)
+    # These stand for more entities, and go on doing so as the home changes.
+    terms: tuple[Term, ...] = ()
+    # With a fault, the ids are what may have been meant.
+    fault: Fault | None = None
+
+
+class Search:
+    """One search for a name or some words, among the entities that the other terms leave."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        text: str,
+        question: Question,
+        is_eligible: Callable[[Listing], bool] = lambda _: True,
+    ) -> None:
+        self._catalog = catalog
+        self._question = question
+        self._words = words = catalog.words_of(text)
+        self._named = [
+            it for it in map(catalog.listings.__getitem__, catalog.named(text)) if is_eligible(it)
+        ]
+        self._kinds = [kind for kind in Kind if any(kind in word.meanings for word in words)]
+        if self._kinds:
+            # In `smoke detectors` and `low batteries`, the kind says it all.
+            words = [word for word in words if word.names or "sensing" not in word.meanings]
+        self._rest = [word for word in words if not (word.names and word.names <= _KINDS)]
+        self._is_a_list = any("either" in word.meanings for word in read_name(text).words)
+        self._is_plural = any(word.is_plural for word in words)
+        self._needed = words
+        self._is_eligible = is_eligible
+
+    def as_kinds(self) -> Term | None:
+        """Return the kinds that the words name, if they say no more than that."""
+        return self._kind_term() if not self._rest else None
+
+    def _kind_term(self) -> Term | None:
+        # A door lock is one kind, and doors and windows are two.
+        are_several = self._is_a_list or self._kinds == [Kind.DOOR, Kind.WINDOW]
+        if len(self._kinds) == 1 or (self._kinds and are_several):
+            return Term(Facet.KIND, tuple(self._kinds))
+        return None
+
+    def find(self) -> Found:
+        """Return what stands for the words."""
+        kinds = self._kind_term()
+        if kinds and not self._rest and not self._is_one_named():
+            return Found(terms=(kinds,))
+        holders = list(filter(self._is_eligible, self._catalog.holding(self._needed)))
+        named = self._by_routine(self._named)
+        if plain := [it for it in named if self._is_plainly_it(it) and self._question.suits(it)]:
+            return self._exactly(plain, holders)
+        if found := self._by_kind(holders, kinds):
+            return found
+        if self._kinds and self._catalog.place_called(self._rest):
+            # A relay's chip is not the temperature of the room that it is named after.
+            named = [item for item in named if STRAY not in item.traits]
+            things = [item for item in holders if STRAY not in item.traits]
+        else:
+            things = holders
+        if suited := [it for it in named if self._question.suits(it) and self._is_asked_for(it)]:
+            return self._exactly(suited, holders)
+        things = [item for item in self._by_routine(things) if self._is_asked_for(item)]
+        if suited := list(filter(self._question.suits, things)):
+            return self._one_thing(suited)
+        # What cannot answer is still what was named. The reply says what is wrong with it.
+        if named:
+            return self._exactly(named, holders)
+        if things:
+            return self._one_thing(things)
+        return Found(_ids(holders), fault=Fault.NOT_THE_THING if holders else Fault.UNKNOWN_WORDS)
+
+    def _is_one_named(self) -> bool:
+        """Tell whether a kind's word is the name of something, as `Lamp` may be."""
+        if not self._is_plural and len(self._of_kind(self._named)) == 1:
+            return True
+        things = filter(self._is_asked_for, self._named)
+        return any(things) and not self._of_kind(self._catalog.selectable)
+
+    def _is_plainly_it(self, listing: Listing) -> bool:
+        """Tell whether an entity with the very name is also what the name says."""
+        if self._question.wants_routines and listing.domain in _ROUTINES:
+            return True
+        return not {*listing.kinds, *listing.thing.kinds}.isdisjoint(self._kinds)
+
+    def _by_routine(self, listings: list[Listing]) -> list[Listing]:
+        wanted = self._question.wants_routines
+        return _prefer(listings, lambda item: wanted and item.domain in _ROUTINES)
+
+    def _is_asked_for(self, listing: Listing) -> bool:
+        if listing.domain in _ROUTINES:
+            is_wanted = self._question.wants_routines
+        else:
+            is_wanted = listing.domain not in _SETTINGS and not listing.is_setting
+        return is_wanted or any(map(self._catalog.names(listing).sort.holds, self._words))
+
+    def _exactly(self, named: list[Listing], holders: list[Listing]) -> Found:
+        if len(named := _prefer(named, lambda item: item.is_primary)) > 1:
+            return Found(_ids(named), fault=Fault.AMBIGUOUS)
+        (one,) = named
+        if one.domain != "switch" or self._question.wants_a_value or one.kinds:
+            return Found([one.id])
+        # A plug's switch says little of its appliance.
+        meters = (it for it in holders if it.device == one.device and Kind.APPLIANCE in it.kinds)
+        return Found([one.id, *_ids(meters if one.device else ())])
+
+    def _of_kind(self, listings: Iterable[Listing]) -> list[Listing]:
+        wanted = {trait(Facet.KIND, kind) for kind in self._kinds}
+        return [item for item in listings if wanted & item.traits]
+
+    def _by_kind(self, holders: list[Listing], kinds: Term | None) -> Found | None:
+        """Find the kitchen's lights, or the front door's contact."""
+        if kinds and len(kinds.values) > 1:
+            holders = list(filter(self._is_eligible, self._catalog.holding(self._rest)))
+        members = list(filter(self._question.suits, self._of_kind(holders)))
+        if not members or (
+            self._question.wants_routines and any(it.domain in _ROUTINES for it in holders)
+        ):
+            return None
+        own = [it for it in members if all(map(self._catalog.names(it).own.holds, self._rest))]
+        place = self._catalog.place_called(self._rest)
+        # The garage door is one door, and the garage's lights are all that it has.
+        is_one_door = self._kinds == [Kind.DOOR] and not self._is_plural and own
+        if kinds and place and not is_one_door:
+            there = {trait(place.facet or "", value) for value in place.values}
+            is_whole = all(SPARE not in item.traits for item in members) or len(kinds.values) > 1
+            # What is in another area is not there, whatever its name.
+            others = (
+                it for it in members if not it.area_name or (there & it.traits and not is_whole)
+            )
+            if any(there & item.traits for item in members):
+                return Found(_ids(others), (kinds, place))
+        members = own or members
+        if not self._is_plural:
+            members = _prefer(members, lambda item: not self._other_words(item))
+        # The lock that has the very name is part of the door, unless a value is asked for.
+        namesakes = [it for it in self._named if it.kinds and not self._question.wants_a_value]
+        return Found(_ids([*members, *namesakes]))
+
+    def _one_thing(self, listings: list[Listing]) -> Found:
+        names = self._catalog.names
+        sort_words = [w for w in self._words if any(names(it).sort.holds(w) for it in listings)]
+        listings = _prefer(listings, lambda item: all(map(names(item).sort.holds, sort_words)))
+        rest = [word for word in self._words if word not in sort_words]
+        if not rest or self._catalog.place_called(rest):
+            return Found(_ids(_prefer(listings, lambda item: item.is_primary)))
+        things: defaultdict[frozenset[str], list[Listing]] = defaultdict(list)
+        for item in listings:
+            things[self._other_words(item)].append(item)
+        if self._is_plural:
+            meant = list(things.values())
+        else:
+            meant = [things[frozenset()]] if frozenset() in things else list(things.values())
+        chosen = [self._stand_ins(thing, is_narrowed=bool(sort_words)) for thing in meant]
+        if len(chosen) > 1 and not self._is_plural:
+            return Found([thing[0].id for thing in chosen], fault=Fault.AMBIGUOUS)
+        return Found(_ids(item for thing in chosen for item in thing))
+
+    def _other_words(self, listing: Listing) -> frozenset[str]:
+        """Return what its device's name, or else its own, says beyond the words."""
+        names = self._catalog.names(listing)
+        needed = [word for word in self._needed if not names.sort.holds(word)]
+        labels = [read_name(text) for text in (listing.device_name, *listing.names) if text]
+        typed = Name.of_words(self._words)
+        return min(
+            (
+                frozenset(
+                    word.text
+                    for word in label.words
+                    if not (typed.holds(word) or word.meanings & _NO_OTHER_THING)
+                )
+                for label in _prefer(labels, lambda it: all(map(it.holds, needed))) or [typed]
+            ),
+            key=len,
+        )
+
+    def _stand_ins(self, listings: list[Listing], *, is_narrowed: bool) -> list[Listing]:
+        """Return those of one thing's entities that answer the question."""
+        listings = _prefer(listings, lambda item: item.is_primary)
+        if any(Kind.APPLIANCE in item.kinds for item in listings):
+            listings = [it for it in listings if it.device_class not in _METERS or it.kinds]
+        if is_narrowed:
+            return listings
+        listings = _prefer(listings, lambda item: item.device_class not in _BY_PRODUCTS)
+        if self._question.wants_numbers:
+            is_cold = any(word.names & {"freezer", "fridge"} for word in self._words)
+            classes = ("temperature", "power") if is_cold else ("power", "temperature")
+            best = next((it for it in classes if any(x.class_meant == it for x in listings)), "")
+            listings = _prefer(listings, lambda item: item.class_meant == best)
+        elif self._question.wants_a_value:
+            listings = _prefer(listings, lambda item: item.device_class == "running")
+            listings = _prefer(listings, lambda item: item.name == item.device_name)
+        return listings
+
+
+def _prefer[T](items: list[T], is_better: Callable[[T], object]) -> list[T]:
+    return list(filter(is_better, items)) or items
+
+
+def _ids(listings: Iterable[Listing]) -> list[str]:
+    return sorted({item.id for item in listings})
