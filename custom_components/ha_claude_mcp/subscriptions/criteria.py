@@ -9,6 +9,7 @@ from ..home.bounds import is_comparable, number_in, quantity_of
 from ..home.conditions import GAP_STATES, Threshold, state_key
 from ..home.states import pattern_met, says_low, word_meant
 from ..home.things import fixed_states, thing_of
+from ..home.trait_reader import TraitReader
 from ..home.traits import Traits
 from ..home.units import conversion
 from ..home.values import NO_ATTRIBUTE, NO_VALUE, Reading, Value, ValueReader, value_of
@@ -35,7 +36,7 @@ class _PresentHome(NamedTuple):
         return self.hass.config.units.temperature_unit
 
     def traits(self, entity_id: str) -> Traits:
-        return traits_of(self.hass, entity_id, self.hass.states.get(entity_id))
+        return TraitReader(self.hass).traits(entity_id)
 
 
 class Criteria(NamedTuple):
