@@ -5,10 +5,26 @@ from random import Random
 
 import pytest
 
+from custom_components.ha_claude_mcp.history.aggregate import bucketer
+from custom_components.ha_claude_mcp.history.recorder import states
+from custom_components.ha_claude_mcp.history.sources import recorded
 from homeassistant.setup import async_setup_component
 
 from .energy.priced import GRID, PLUG, PricedHome, grid
-from .past import ENERGY, HOUR, NOW, POWER, at, between, entity_of, notes_of, summary_of, utc
+from .past import (
+    ENERGY,
+    HOUR,
+    NOW,
+    POWER,
+    at,
+    between,
+    details_of,
+    entity_of,
+    notes_of,
+    pages_of,
+    summary_of,
+    utc,
+)
 
 pytestmark = pytest.mark.freeze_time(NOW)
 
@@ -108,6 +124,39 @@ async def test_real_resets_count(past, mcp, kept):
         summary = await summary_of(mcp, f"sensor.{name}", **WINDOW)
         assert summary["change"] == pytest.approx(used), name
         assert "dashboard_change" not in summary
+
+
+@pytest.mark.parametrize("seed", [3, 20, 21, 64])
+async def test_a_meter_with_random_glitches_equals_its_sound_twin(past, mcp, monkeypatch, seed):
+    random, first, last = Random(seed), int(at("03:00")), int(at("11:00"))
+    attributes = ENERGY | {"state_class": "total" if seed % 3 == 1 else "total_increasing"}
+    sound, faults, reading = [], [], 5700
+    for moment in range(first + 1, last, 400):
+        reading += random.choice([0.25, 0.5, 1])
+        sound.append((moment, reading))
+        if first + HOUR < moment < last - HOUR and random.random() < 0.12:
+            faults.append((moment + 200, random.choice([0, 0, 57, 65535])))
+    await past.write("sensor.sound", sound, **attributes)
+    await past.write(METER, sorted(sound + faults), **attributes)
+    await past.compile(first, last)
+
+    async def check(edges, periods):
+        for _ in range(8):
+            window = between(*sorted(random.sample(edges, 2))) | {"period": random.choice(periods)}
+            twin, own = [await pages_of(mcp, item, **window) for item in ("sensor.sound", METER)]
+            change = own[0]["entities"][METER]["summary"]["change"]
+            assert change == twin[0]["entities"]["sensor.sound"]["summary"]["change"], window
+            assert details_of(own, METER) == details_of(twin, "sensor.sound"), window
+
+    minutes = range(first + HOUR, last, 60)
+    await check(minutes, ["total", "5minute", "hour"])
+    monkeypatch.setattr(bucketer, "MAX_CELLS", 20)
+    monkeypatch.setattr(states, "SLICE_ROWS", 5)
+    await check(minutes, ["5minute", "hour"])
+    monkeypatch.setattr(recorded, "MANY_ROWS", 1)
+    await check(minutes, ["total", "hour"])
+    await past.purge("11:30")
+    await check([first + HOUR, last], ["total"])
 
 
 async def test_the_states_tell_a_glitch_that_statistics_cannot(past, mcp):

@@ -69,6 +69,20 @@ async def test_both_days_are_marked_and_neither_is_typical(past, mcp, cause, has
         assert whole["compared"]["difference"] == {"change": 0}
 
 
+@pytest.mark.parametrize("cause", ["off", "unavailable"])
+async def test_a_window_around_the_gap_is_whole_and_no_day_is_unusual(past, mcp, cause):
+    await record(past, cause, has_states=True)
+
+    both = await mcp.history(METER, period="day", **between(MIDNIGHT - DAY, MIDNIGHT + DAY))
+    findings = [await mcp.history(METER, view="unusual", **day(offset)) for offset in (-1, 0, 1)]
+
+    assert [row[1] for row in both["entities"][METER]["buckets"]["rows"]] == [12, 36]
+    assert "next reading" in notes_of(both)
+    assert "counted_" not in str(both)
+    assert {"high", "low"}.isdisjoint(row[2] for reply in findings for row in reply["rows"])
+    assert "1 of them against their own past" in notes_of(findings[2])
+
+
 async def test_an_inverter_that_sleeps_is_not_marked(past, mcp):
     rows, reading = [], 900
     for hour in range(-48, 48):

@@ -9,6 +9,7 @@ import math
 
 from homeassistant.util import dt as dt_util
 
+from ..common.clock import HOUR
 from ..home.access import Access
 from ..home.redact import is_secret
 from .aggregate.episodes import EpisodeRule
@@ -449,6 +450,9 @@ def _note_meter(series: Series, summary: MeterSummary, window: Window, caveats: 
             "change is only how far it moved, not an amount used or paid.",
         )
         return
+    if series.buckets and series.unavailable_seconds > HOUR:
+        text = "What was used while it was unavailable counts in the bucket of its next reading."
+        caveats.add(Caveat.GAP, text)
     if abs(summary.correction) > max(_CLEAR_SHARE * abs(summary.change), 1e-6):
         caveats.add(
             Caveat.READINGS_DIFFER,

@@ -98,6 +98,8 @@ class StatisticsSpan:
     change: float = 0
     # What core's own change has on top of that, because the meter gave a false reading.
     miscount: float = 0
+    # It lies in such a glitch, so when the use came is only a guess.
+    is_mended: bool = False
     reading: float | None = None
     # Known only when the row before this one is there.
     reading_before: float | None = None

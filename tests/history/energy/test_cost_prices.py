@@ -29,6 +29,10 @@ CASES = {
         [tariff([1, 5, 1], [0.2, 0.1, 0.2], fixed=0.2)],
         [0.2, 0.2, 0.2],
     ),
+    "a false reading was corrected in the meter but not in its cost": (
+        [tariff([1, 1, 1], [0.2, 1140, 0.2], fixed=0.2)],
+        [0.2, 0.2, 0.2],
+    ),
     "a fixed price with no import yet": ([tariff([0, 0], [None, 0], fixed=0.2)], [None, 0.2]),
     "a standing charge is no price": ([tariff([1, 0.001], [0.2, 0.05])], [0.2, 0.2]),
     "a free hour": ([tariff([1, 1, 1], [0.2, 0, 0.2])], [0.2, 0, 0.2]),

@@ -5,8 +5,9 @@ a reset, and counts the whole reading again. A meter that really starts anew may
 too, but at its ordinary pace.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain
+import math
 from typing import NamedTuple
 
 from .steps import RESET_SHARE
@@ -109,7 +110,7 @@ def _excursion_at(points: Sequence[Point], first: int) -> _Excursion | None:
         # It left and came back within one row of statistics.
         is_hidden = surplus >= RESET_SHARE * level and _is_back(level, point.reading)
         return _Excursion(first, first, surplus) if is_hidden and not point.is_new_cycle else None
-    if point.reading > level and not is_jump(level, surplus):
+    if point.reading > level and math.isclose(point.change, point.reading):
         # The row counts its whole reading, as an import of each hour's use does.
         return None
     values = set()
@@ -130,8 +131,8 @@ def _excursion_at(points: Sequence[Point], first: int) -> _Excursion | None:
 def _glitches(points: Sequence[Point], found: list[_Excursion]) -> Iterator[tuple[int, Point]]:
     """Yield the mended points of the excursions that the meter's pace cannot explain."""
     mended = [dict(_mended(points, item)) for item in found]
-    steady = dict(chain(enumerate(points), *(item.items() for item in mended)))
-    sizes = sorted(abs(point.change) for point in list(steady.values())[1:])
+    suspects = dict(chain.from_iterable(item.items() for item in mended))
+    sizes = sorted(abs(suspects.get(at, points[at]).change) for at in range(1, len(points)))
     steps = [size for size in sizes if size > 1e-9]
     if not steps and len(found) > max(1, len(points) / _PACES):
         # It never counts in any other way, so these are its pulses.
@@ -142,7 +143,7 @@ def _glitches(points: Sequence[Point], found: list[_Excursion]) -> Iterator[tupl
         if item.jump > _PACES * pace:
             yield from its_points.items()
             excess = sum(points[at].change - point.change for at, point in its_points.items())
-            yield from _adjustment(points, item, excess)
+            yield from _adjustment(points, item, excess, suspects)
 
 
 def _mended(points: Sequence[Point], item: _Excursion) -> Iterator[tuple[int, Point]]:
@@ -156,14 +157,12 @@ def _mended(points: Sequence[Point], item: _Excursion) -> Iterator[tuple[int, Po
 
 
 def _adjustment(
-    points: Sequence[Point], item: _Excursion, excess: float
+    points: Sequence[Point], item: _Excursion, excess: float, suspects: Container[int]
 ) -> Iterator[tuple[int, Point]]:
     """Undo a person's correction in another hour, so that the glitch is not taken back twice."""
     near = range(max(1, item.first - _ADJUSTED_ROWS), min(item.last + _ADJUSTED_ROWS, len(points)))
     for index in near if excess > item.jump / 2 else ():
-        point, is_own = points[index], item.first <= index <= item.last
-        if not is_own and not is_jump(
-            excess, -_surplus(before := points[index - 1].reading, point)
-        ):
+        before, point = points[index - 1].reading, points[index]
+        if index not in suspects and not is_jump(excess, -_surplus(before, point)):
             yield index, Point(point.reading, point.reading - before)
             return

@@ -15,6 +15,8 @@ QUARTER = 900
 BORROW_DAYS = 7
 # A cost that stands still in more of the hours with import is booked in lumps.
 _LUMPED_SHARE = 0.75
+# An automation may set a fixed price for one hour, but not to more than so many times the usual.
+_DEAREST = 10
 
 # For each hour whose price moves, how far each of its quarters is from its mean.
 type Quarters = Mapping[float, Sequence[float]]
@@ -101,20 +103,30 @@ def _paid(tariff: Tariff, zone: tzinfo) -> dict[float, float]:
             if paid[hour] and (before is None or paid[before])
         }
     if tariff.fixed is not None:
-        return _without_dips(paid, tariff.fixed)
+        return _without_faults(paid, tariff.fixed)
     if sum(not price for price in paid.values()) > _LUMPED_SHARE * len(paid):
         return _spread(tariff, hours)
     cost = without_standing_charge(tariff.kwh, tariff.cost, zone)
     return {hour: cost[hour] / tariff.kwh[hour] for hour in hours}
 
 
-def _without_dips(paid: dict[float, float], today: float) -> dict[float, float]:
-    """Mend single cheap hours: core books nothing for what was used while it was off."""
+def _without_faults(paid: dict[float, float], today: float) -> dict[float, float]:
+    """Give a single odd hour the fixed price of the hours around it.
+
+    Core books nothing for what was used while it was off. And people who correct a meter's
+    statistics often leave its cost as it is.
+    """
     prices = [math.nan, *paid.values(), today]
     return {
-        hour: max(price, after) if math.isclose(before, after, rel_tol=1e-3) else price
+        hour: after
+        if math.isclose(before, after, rel_tol=1e-3) and _is_odd(price, after)
+        else price
         for hour, before, price, after in zip(paid, prices, prices[1:], prices[2:], strict=False)
     }
+
+
+def _is_odd(price: float, usual: float) -> bool:
+    return not usual <= price <= _DEAREST * usual
 
 
 def _spread(tariff: Tariff, hours: list[float]) -> dict[float, float]:

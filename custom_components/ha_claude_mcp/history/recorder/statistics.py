@@ -112,7 +112,7 @@ class StatisticsReader:
         known = [span for span in spans if span.reading is not None]
         for index, point in mend(_points(known), read_around).items():
             span = known[index]
-            span.miscount = span.change - point.change
+            span.miscount, span.is_mended = span.change - point.change, True
             span.reading, span.change = point.reading, point.change
 
     @internals(Feature.HISTORY)

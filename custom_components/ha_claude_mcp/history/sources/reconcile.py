@@ -200,8 +200,6 @@ class Reconciler:
     def add_span(self, span: StatisticsSpan) -> None:
         """Take a row of five-minute statistics that stands in for states."""
         self._add_step(span.start, span.change)
-        if span.miscount:
-            self._meter.miscounts.append((span.start, span.miscount))
         self.remember(span.reading)
 
     def finish(self) -> None:

@@ -306,7 +306,8 @@ def _while_recorded(spans: list[StatisticsSpan], unrecorded: list[Stretch]) -> l
 
 
 def _without_resets(spans: list[StatisticsSpan]) -> Iterator[StatisticsSpan]:
-    return (span for span in spans if span.reading_before is not None and not span.has_reset)
+    plain = (span for span in spans if not span.has_reset and not span.is_mended)
+    return (span for span in plain if span.reading_before is not None)
 
 
 def _without_extremes_or_crossings(
