@@ -389,6 +389,8 @@ class EntityHistory:
     unit: str | None
     coverage: Coverage
     caveats: Caveats
+    # The attribute that stands for the entity, though the query names none.
+    reading: str | None = None
     gaps: Gaps = field(default_factory=Gaps)
     runs: RunCoverage | None = None
     # None if only rows were read.

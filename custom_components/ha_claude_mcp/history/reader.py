@@ -231,7 +231,7 @@ class HistoryReader:
         )
 
     def _read_entity(self, item: Target, start: float, part: _Part) -> EntityHistory | Problem:
-        attribute = self.query.attribute
+        attribute = self.query.attribute or item.reading
         if item.is_secret and not attribute:
             return Problem(id=item.id, reason=Reason.WITHHELD)
         entity = self.entity(item, start)
@@ -265,12 +265,13 @@ class HistoryReader:
             unit=signal.unit,
             caveats=caveats,
             rows=rows,
+            reading=None if query.attribute else signal.attribute,
         )
         if self._wants_only_rows(part):
             return history(coverage=Coverage(start=source.start))
 
         is_whole = part is _Part.EVERYTHING
-        key_attributes = entity.key_attribute_signals() if is_whole and not query.attribute else []
+        key_attributes = entity.key_attribute_signals() if is_whole and not signal.attribute else []
         is_estimated = self.costs.is_estimated(entity.target, signal)
         # A cost is worked out in cells that follow the buckets.
         may_have_cost = is_estimated or signal.kind.is_meter
@@ -396,7 +397,7 @@ class HistoryReader:
         return Problem(
             id=entity.id,
             reason=Reason.NO_ATTRIBUTE,
-            attribute=self.query.attribute,
+            attribute=self.query.attribute or entity.target.reading,
             suggestions=[name for name in entity.first_row.attributes if not is_secret(name)],
         )
 

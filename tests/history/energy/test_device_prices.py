@@ -9,6 +9,7 @@ from homeassistant.setup import async_setup_component
 
 from ..columns import column
 from ..past import ENERGY, HOUR, NOW, POWER, at, between, entity_of, notes_of, summary_of
+from ..views.unusual.asking import add_device
 from .dashboard import source
 from .priced import GRID, PLUG, PRICE, PricedHome, grid
 
@@ -204,3 +205,26 @@ async def test_quarter_hours_have_their_own_prices_while_states_are_kept(home, m
     await home.past.compile("05:00", "10:00")
     await home.past.purge("11:00")
     assert await costs() == [0.75, 0.75, 0.6]
+
+
+async def test_only_consumers_of_electricity_have_an_estimate(home, entry, mcp):
+    await home.past.write(PRICE, [("05:00", 0.3)], unit_of_measurement="EUR/kWh")
+    await home.configure(grid(entity_energy_price=PRICE))
+    add_device(home.hass, entry, "Cellar", "sensor.cellar_volume", "sensor.cellar_energy")
+    gas = ENERGY | {"unit_of_measurement": "m³", "device_class": "gas"}
+    await home.past.write("sensor.cellar_volume", [("05:00", 0), ("07:00", 9)], **gas)
+    meters = ["cellar_energy", "solar_panels", "battery_discharge", "district_heating_energy"]
+    for name in meters:
+        await home.past.write(f"sensor.{name}", [("05:00", 0), ("07:00", 90)], **ENERGY)
+    for name, watts in (("grid_power", 9000), ("pump", 1000)):
+        await home.past.write(f"sensor.{name}", [("05:00", watts)], **POWER)
+
+    ranked = await mcp.history("class:energy|power", sort="-cost", limit=3, **MORNING)
+    named = await mcp.history([f"sensor.{name}" for name in (*meters, "grid_power")], **MORNING)
+    episodes = await mcp.history("sensor.grid_power", view="episodes", **MORNING)
+
+    assert {key: item["sort_value"] for key, item in ranked["entities"].items()} == {
+        "sensor.pump": 1.2
+    }
+    assert len(named["entities"]) == 5
+    assert "cost" not in str(named) + str(episodes["columns"])

@@ -7,6 +7,7 @@ import math
 
 from ...common.clock import HOUR
 from ...common.internals import Feature, FeatureError
+from ...home.meters import Supply
 from ..aggregate.bucketer import MAX_CELLS
 from ..aggregate.mask import Mask
 from ..aggregate.periods import Layout, grid_for
@@ -103,7 +104,8 @@ class Costs:
         )
 
     def _is_consumer(self, target: Target) -> bool:
-        return self._roles.get(target.id) in (None, Role.HOME)
+        supply = target.listing.supply if target.listing else None
+        return supply in (None, Supply.HOME) and self._roles.get(target.id) in (None, Role.HOME)
 
     def use_of(
         self, signal: Signal, layout: Layout, window: Window, *, start: float, mask: Mask | None

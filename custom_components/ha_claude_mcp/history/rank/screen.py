@@ -41,7 +41,7 @@ _NARROWED_AT_ONCE = 32
 def plainly_lacks(target: Target, key: SortKey, query: Query) -> bool:
     """Tell whether what an entity is now rules the key out."""
     state = target.state
-    if query.attribute or not state or state.state in GAP_STATES:
+    if query.attribute or target.reading or not state or state.state in GAP_STATES:
         return False
     unit, is_declared = unit_in(state.attributes), "state_class" in state.attributes
     if not is_declared:

@@ -329,7 +329,7 @@ def _plainly_varies(history: EntityHistory) -> bool:
 
 
 def _note_no_changes(history: EntityHistory, query: Query) -> None:
-    of_what = "this attribute" if query.attribute else "state"
+    of_what = "this attribute" if query.attribute or history.reading else "state"
     history.caveats.add(Caveat.NO_CHANGES, f"No changes of {of_what} in this window.")
 
 
@@ -338,6 +338,8 @@ def _details_entry(
 ) -> Entry:
     """Return an entry for only rows or buckets, which were read from a place on."""
     body: Reply = {"name": shown_name(history.name)}
+    if history.reading:
+        body["attribute"] = history.reading
     if history.unit:
         body["unit"] = shortened(history.unit, 40)
     if history.series:

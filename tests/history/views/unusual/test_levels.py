@@ -105,6 +105,15 @@ async def test_the_weather_is_no_finding(past, mcp):
     assert "follow the weather: outdoor, solar." in notes_of(reply)
 
 
+async def test_production_is_no_finding_in_any_language(past, mcp):
+    await record(past, "sensor.erzeugung", POWER, lambda back, _: 900 if back else 50)
+
+    reply = await ask(mcp)
+
+    assert reply["rows"] == []
+    assert "follow the weather: erzeugung." in notes_of(reply)
+
+
 async def test_a_meter_that_catches_up_after_an_outage_is_no_finding(past, mcp):
     await past.restart("00:10", "04:55")
     await record(past, "sensor.water", WATER, lambda back, h: 20 * (not back and h < 6))

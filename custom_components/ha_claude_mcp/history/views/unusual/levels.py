@@ -10,6 +10,7 @@ from typing import NamedTuple
 from homeassistant.const import STATE_UNAVAILABLE, UnitOfTemperature
 
 from ....common.clock import HOUR
+from ....home.meters import Supply
 from ....home.units import conversion
 from ...recorder.statistics import Hours, Statistic, find_statistics, read_hours
 from .level_rules import (
@@ -97,7 +98,9 @@ def _gauges(survey: Survey, subjects: list[Subject]) -> Iterator[_Gauge]:
         words = f"{subject.id} {subject.listing.name} {subject.listing.area_name}".lower()
         pattern = _FOLLOWS_SUN if device_class in _USE_FLOORS else _FOLLOWS_AIR
         statistic = statistics.get(subject.id)
-        if pattern.search(words.replace("_", " ")) or (stations and subject.device in stations):
+        is_sunny = subject.listing.supply is Supply.PRODUCTION
+        is_at_station = stations and subject.device in stations
+        if is_sunny or is_at_station or pattern.search(words.replace("_", " ")):
             survey.limit(Limit.FOLLOWS_WEATHER, subject)
         elif statistic and (floor := _floor(device_class, statistic.unit)):
             yield _Gauge(subject, statistic, floor)
