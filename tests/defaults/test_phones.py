@@ -269,7 +269,7 @@ async def test_trouble_skips_the_cooldown_only_a_few_times(watch, app):
 
 @pytest.mark.parametrize("options", [WITH_MODEL])
 async def test_trouble_is_still_worded_by_the_writer(watch, app, model):
-    await watch.create(LEAK, to_state="on", description="In German")
+    await watch.create(LEAK, to_state="on", description="In German", priority="high")
 
     await watch.set(LEAK, "on", **WET)
 

@@ -68,16 +68,16 @@ async def test_500_changes_on_an_unfiltered_subscription(watch, hass, model):
 
 
 async def test_digest_tells_the_rare_match_first(watch):
-    await watch.set("binary_sensor.leak", "off")
+    await watch.set("binary_sensor.rare", "off")
     await watch.subscribe(None)
     await watch.set("sensor.noise", *range(30))
-    await watch.set("binary_sensor.leak", "on")
+    await watch.set("binary_sensor.rare", "on")
 
     await watch.wait(60)
 
     digest = (await watch.inbox())[-1]
-    assert digest["entity_ids"] == ["binary_sensor.leak", "sensor.noise"]
-    assert digest["message"].splitlines()[1] == "leak changed from off to on at 12:00."
+    assert digest["entity_ids"] == ["binary_sensor.rare", "sensor.noise"]
+    assert digest["message"].splitlines()[1] == "rare changed from off to on at 12:00."
 
 
 async def test_flood_and_a_hung_target_on_one_subscription_do_not_delay_another(watch, hass, phone):

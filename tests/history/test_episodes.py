@@ -199,7 +199,7 @@ async def test_no_episodes_says_what_there_was(past, mcp):
     await past.write(DOOR, [(EARLIER, "off"), ("08:00", "on")])
     await past.write("sensor.room", [(EARLIER, 19), ("08:00", 22.5)], **CELSIUS)
 
-    assert "was off/on" in notes_of(await ask(mcp, DOOR, state="open"))
+    assert "was off/on" in notes_of(await ask(mcp, DOOR, state="wet"))
     assert "from 19 to 22.5 °C" in notes_of(await ask(mcp, "sensor.room", above=30))
 
 

@@ -122,15 +122,22 @@ async def test_low_batteries(put, mcp):
     put("sensor.exact", 20, **BATTERY)
     put("sensor.dead", "unavailable", **BATTERY)
     put("sensor.cell", 3.1, device_class="battery", unit_of_measurement="V")
-    put("sensor.worded", "critical", device_class="battery")
+    put("sensor.said", "critical", device_class="battery")
+    put("sensor.worded", "medium", device_class="battery")
     put("binary_sensor.low", "on", device_class="battery")
     put("binary_sensor.fine", "off", device_class="battery")
     reply = await now(mcp, "class:battery", below=20)
-    assert ids_of(reply) == ["binary_sensor.low", "sensor.low"]
-    for text in ("sensor.dead: unavailable", "sensor.cell: 3.1 V", "sensor.worded: critical"):
+    assert ids_of(reply) == ["binary_sensor.low", "sensor.low", "sensor.said"]
+    for text in ("sensor.dead: unavailable", "sensor.cell: 3.1 V", "sensor.worded: medium"):
         assert text in notes_of(reply)
-    either = await now(mcp, "class:battery", below=20, state="unavailable,critical")
-    assert ids_of(either) == ["binary_sensor.low", "sensor.dead", "sensor.low", "sensor.worded"]
+    either = await now(mcp, "class:battery", below=20, state="unavailable,medium")
+    assert ids_of(either) == [
+        "binary_sensor.low",
+        "sensor.dead",
+        "sensor.low",
+        "sensor.said",
+        "sensor.worded",
+    ]
 
 
 async def test_bounds_are_applied_in_one_unit(put, mcp):

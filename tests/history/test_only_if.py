@@ -24,7 +24,7 @@ async def test_only_if_says_what_it_could_not_judge(past, mcp, monkeypatch):
     await past.write("binary_sensor.window", [("08:00", "on"), ("09:00", "off"), ("10:00", "on")])
     await past.write("sensor.excluded", [("08:00", 1)])
 
-    reply = await mcp.history("switch.pump", only_if="binary_sensor.window=open")
+    reply = await mcp.history("switch.pump", only_if="binary_sensor.window=wet")
     assert reply["only_if_seconds"] == 0
     assert 'never held in the time that is known. Its states: ["off", "on"]' in notes_of(reply)
     assert f"known only from {iso('08:00')}" in notes_of(reply)

@@ -100,14 +100,23 @@ async def test_a_value_that_hovers(watch):
 async def test_smoke_is_critical_and_needs_a_phone(watch, model, phone):
     await watch.set(DOOR, "off", device_class="smoke")
 
-    updated = await follow(watch, await create(watch, to_state="on"), "priority")
-    assert "Only the companion app gives the sound of priority" in notes_of(updated)
+    created = await create(watch, to_state="on")
+    assert "priority=" not in notes_of(created)
+    assert "Only the companion app gives the sound of priority" in notes_of(created)
     updated = await watch.mcp.manage("update", name="Watch", notify=phone.target)
     await watch.set(DOOR, "on", device_class="smoke")
 
     assert "companion app" not in notes_of(updated)
-    assert "Critical messages are plain" in notes_of(updated)
+    assert "with a plain message" in notes_of(updated)
     assert (len(phone.received), model.prompts) == (1, [])
+
+
+async def test_a_level_of_carbon_monoxide_rings_only_if_asked(watch):
+    await watch.set("sensor.co", 0, device_class="carbon_monoxide", unit_of_measurement="ppm")
+
+    updated = await follow(watch, await create(watch, "sensor.co", above=50), "priority")
+
+    assert "Critical messages are plain" in notes_of(updated)
 
 
 @pytest.mark.parametrize("timing", [{"between": "8-20"}, {"mode": "while"}, {"at": "12:20,12:40"}])

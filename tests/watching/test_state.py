@@ -193,10 +193,10 @@ async def test_expiry_that_passed_while_unloaded_applies_at_load(watch, hass):
     ],
 )
 async def test_sensor_that_says_nothing_until_it_is_wet(watch, conditions, gap, seconds, matches):
-    await watch.set("binary_sensor.leak", gap)
-    await watch.subscribe("binary_sensor.leak", **conditions)
+    await watch.set("binary_sensor.probe", gap)
+    await watch.subscribe("binary_sensor.probe", **conditions)
 
     await watch.wait(seconds)
-    await watch.set("binary_sensor.leak", "on")
+    await watch.set("binary_sensor.probe", "on")
 
     assert len(watch.messages) == matches

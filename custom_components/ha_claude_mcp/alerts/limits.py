@@ -237,15 +237,15 @@ class RateLimiter:
         recent = sum(now < moment + max(HOUR, self._cooldown) for moment in skips)
         if recent >= _SKIPS_PER_HOUR or len(skips) >= _SKIPS_PER_DAY:
             return False
-        if not has_room and not self._lets_past(now, key):
+        if not has_room and not self._lets_past(now, key, rings=item.match.rings):
             return False
         self._state.skips[key] = [*skips, now]
         return True
 
-    def _lets_past(self, now: float, key: str | None) -> bool:
+    def _lets_past(self, now: float, key: str | None, *, rings: bool = False) -> bool:
         """Tell whether an urgent message may go although there is no room, and count it if so."""
         past = self._state.let_past
-        per_minute = _CRITICAL_PER_MINUTE if self._is_critical else _TROUBLE_PER_MINUTE
+        per_minute = _CRITICAL_PER_MINUTE if self._is_critical or rings else _TROUBLE_PER_MINUTE
         if len(past) >= per_minute and now < past[-per_minute] + 60:
             return False
         # A sensor that flaps must not use up the day for the one that is wet.
@@ -283,8 +283,8 @@ class RateLimiter:
 
     def _send_or_digest(self, item: CountedMatch, now: float) -> MatchBatch | None:
         has_room = not self._state.digest and self._has_room(now)
-        may_pass = self._is_critical and item.key not in self._state.digest
-        if has_room or (may_pass and self._lets_past(now, item.key)):
+        may_pass = (self._is_critical or item.match.rings) and item.key not in self._state.digest
+        if has_room or (may_pass and self._lets_past(now, item.key, rings=item.match.rings)):
             self._record_sent([item], now)
             return MatchBatch.of(item)
         self._add_to_digest(item)
@@ -302,7 +302,8 @@ class RateLimiter:
     def _take_digest(self) -> tuple[MatchBatch, list[CountedMatch]]:
         # After trouble, what happened once is more likely to matter than what made the noise.
         items = sorted(
-            self._state.digest.values(), key=lambda item: (not item.match.is_trouble, item.count)
+            self._state.digest.values(),
+            key=lambda item: (not item.match.rings, not item.match.is_trouble, item.count),
         )
         batch = gathered(items, self._state.digest_count)
         self._state.digest = {}

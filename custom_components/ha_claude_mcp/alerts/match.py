@@ -45,6 +45,8 @@ class Match:
     alongside: dict[str, str] = field(default_factory=dict)
     briefing: Briefing | None = None
     is_trouble: bool = False
+    # The onset of a hazard, which is critical though its subscription has no priority.
+    rings: bool = False
     notice: Notice | None = None
     # For a check or a briefing that is made late: when it was due.
     due_at: float | None = None

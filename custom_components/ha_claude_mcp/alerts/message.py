@@ -139,6 +139,12 @@ class Message:
     created_at: float = field(default_factory=_now)
 
     @property
+    def is_critical(self) -> bool:
+        """Tell whether its subscription is, or it tells of a hazard that rings by default."""
+        rings = any(item.match.rings and not item.has_ended for item in self.batch.items)
+        return self.subscription.is_critical or (rings and self.subscription.rings_for_hazards)
+
+    @property
     def stage(self) -> Stage:
         """Return which message of an alert's life this is."""
         return self.occurrence.stage if self.occurrence else Stage.ALERT

@@ -75,7 +75,7 @@ class Notification(Message):
     @property
     def is_urgent(self) -> bool:
         """Tell whether this is of trouble, or of a critical subscription."""
-        return self.subscription.is_critical or self.batch.has_trouble
+        return self.is_critical or self.batch.has_trouble
 
     @property
     def outcomes(self) -> dict[str, str]:

@@ -143,7 +143,7 @@ def fit(payload: Payload, escape: Callable[[str], str] = str) -> Payload:
 
 
 def _priority_of(notification: Notification) -> str:
-    priority = notification.subscription.priority
+    priority = "critical" if notification.is_critical else notification.subscription.priority
     occurrence = notification.occurrence
     if occurrence and occurrence.stage is Stage.RESOLVED and priority != "low":
         return "normal"

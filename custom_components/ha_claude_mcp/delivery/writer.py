@@ -67,7 +67,7 @@ class Writer:
         if notification.text is not None:
             return
         match = notification.batch.first_match
-        if is_critical := notification.subscription.is_critical:
+        if is_critical := notification.is_critical:
             # The messages before it go plain too, because it must neither wait nor overtake.
             for task, subscription_id in self._asking.items():
                 if subscription_id == notification.subscription.id:

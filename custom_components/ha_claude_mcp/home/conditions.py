@@ -12,9 +12,10 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from ..common.errors import clip, quote
 from ..common.text import Text
 from ..common.validators import Items, to_number
-from .items import Item, Term
+from .items import Facet, Item, Term
 from .redact import is_secret
 from .selector import Selector
+from .things import THERMOSTAT_READINGS, Kind
 from .units import is_known_unit
 
 # The recorder stores an empty state when an entity is removed.
@@ -116,6 +117,11 @@ class Operand:
         """Return the items, parsed. Names lose their case."""
         return tuple(Item.parse(item.lower()) for item in self.items)
 
+    @cached_property
+    def thermostat_attribute(self) -> str:
+        """Return the reading that a comparison judges of a thermostat."""
+        return thermostat_attribute(self.items)
+
     @property
     def subject(self) -> str:
         """Return the text without the attribute."""
@@ -173,7 +179,7 @@ class Condition:
     @property
     def thermostat_attribute(self) -> str | None:
         """Return what stands for a thermostat's state, if this compares numbers."""
-        return thermostat_attribute(self.left.items) if self.is_numeric else None
+        return self.left.thermostat_attribute if self.is_numeric else None
 
     def attribute_of(self, operand: Operand, entity_id: str) -> str | None:
         """Return the attribute that is read of an entity on one side, if any."""
@@ -187,9 +193,10 @@ class Condition:
 
 def thermostat_attribute(items: Iterable[str]) -> str:
     """Return the reading that a bound judges of a thermostat that some items select."""
-    asked = "".join(item for item in items if "kind:" in item and not item.startswith("!"))
-    is_humidity = "humidity" in asked and "temperature" not in asked
-    return "current_humidity" if is_humidity else "current_temperature"
+    terms = (term for item in map(Item.parse, items) if not item.excludes for term in item.required)
+    kinds = {value for term in terms if term.facet is Facet.KIND for value in term.values}
+    is_humidity = Kind.HUMIDITY in kinds and Kind.TEMPERATURE not in kinds
+    return THERMOSTAT_READINGS[Kind.HUMIDITY if is_humidity else Kind.TEMPERATURE]
 
 
 def _can_have_attribute(text: str) -> bool:

@@ -69,7 +69,7 @@ class Evaluator:
         keys = [state_key(self._bound.text)]
         if self.condition.left.attribute:
             return state_key(value.text) in keys or pattern_met(keys, value.text) is not None
-        return is_among(keys, entity_id, value.device_class, value.text)
+        return is_among(keys, entity_id, value.device_class, value.text, value.unit)
 
     def _is_hit(self, entity_id: str, value: Value) -> bool:
         if not self.condition.is_numeric:

@@ -14,6 +14,7 @@ from homeassistant.core import State
 
 from .conditions import GAP_STATES, attribute_as_state
 from .redact import is_secret_entity, scrub
+from .traits import NO_TRAITS, Traits, class_meant
 from .units import conversion, rounded, same_unit
 
 NO_ATTRIBUTE = "none"
@@ -79,19 +80,27 @@ class ValueReader(NamedTuple):
     # The home's, in which thermostats give their temperatures.
     temperature_unit: str | None
 
-    def of_state(self, state: State | None) -> Value:
+    def of_state(self, state: State | None, traits: Traits = NO_TRAITS) -> Value:
         """Return an entity's value now."""
-        return self.of_reading(state.entity_id if state else "", state)
+        return self.of_reading(state.entity_id if state else "", state, traits)
 
-    def of_reading(self, entity_id: str, reading: Reading | None) -> Value:
+    def of_reading(
+        self, entity_id: str, reading: Reading | None, traits: Traits = NO_TRAITS
+    ) -> Value:
         """Return the value in a reading."""
-        return self.of_row(entity_id, reading.state, reading.attributes) if reading else NO_VALUE
+        return (
+            self.of_row(entity_id, reading.state, reading.attributes, traits)
+            if reading
+            else NO_VALUE
+        )
 
-    def of_row(self, entity_id: str, state: str, attributes: Mapping[str, Any]) -> Value:
-        """Return the value in a state with its attributes."""
+    def of_row(
+        self, entity_id: str, state: str, attributes: Mapping[str, Any], traits: Traits = NO_TRAITS
+    ) -> Value:
+        """Return the value in a state with its attributes. Its kind may stand in for a class."""
         if (name := self.attribute) is None:
             unit, kind = attributes.get(ATTR_UNIT_OF_MEASUREMENT), attributes.get(ATTR_DEVICE_CLASS)
-            return Value(state, _text_or_none(unit), _text_or_none(kind))
+            return Value(state, _text_or_none(unit), class_meant(traits) or _text_or_none(kind))
         if state in (STATE_UNAVAILABLE, ""):
             return Value(state)
         return Value(_as_text(attributes.get(name)), self._unit(name, entity_id, attributes))

@@ -12,9 +12,8 @@ from ..home.access import is_exposed
 from ..home.conditions import GAP_STATES
 from ..home.items import Item
 from ..home.selector import Selector
-from ..home.things import DANGER_CLASSES, class_of
 from ..home.trait_reader import TraitReader
-from ..home.traits import Traits
+from ..home.traits import Traits, thing_in
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
 from ..subscriptions.models import Subscription
@@ -89,12 +88,12 @@ class FaultFinder:
             for key, items in self._last_ones.items()
             if is_as_before and key in in_use and not key.needs_traits
         }
+        self._traits_of = TraitReader(self._hass).traits
         self._alarms_offline = {
             item
             for item in self._offline_ids
-            if class_of(self._hass.states.get(item)) in DANGER_CLASSES
+            if item.startswith("binary_sensor.") and thing_in(item, self._traits_of(item)).is_danger
         }
-        self._traits_of = TraitReader(self._hass).traits
         self._unread = self._entity_ids | self._offline_ids
         faults: list[Fault] = []
         missed: dict[Subscription, list[str]] = {}

@@ -9,7 +9,6 @@ from homeassistant.core import HomeAssistant, State
 from ..alerts.match import Match, Notice
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
-from ..home.things import thing_of
 from ..home.values import is_gap
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
@@ -55,7 +54,7 @@ class OfflineEntities:
         if subscription.is_critical:
             return True
         criteria = Criteria.now(subscription, self._hass, entity_id)
-        return criteria.is_harmful(thing_of(entity_id, criteria.device_class).alarm or STATE_ON)
+        return criteria.is_harmful(criteria.thing.alarm or STATE_ON)
 
     def is_missed(self, subscription: Subscription, entity_id: str) -> bool:
         """Tell whether an absence is a fault. Many sensors are unknown while there is no news."""

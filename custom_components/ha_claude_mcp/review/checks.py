@@ -17,7 +17,7 @@ from ..home.items import Item
 from ..home.redact import is_secret
 from ..home.selector import Selector
 from ..home.states import all_words, pattern_met
-from ..home.things import class_of
+from ..home.traits import class_meant, thing_in
 from ..home.units import conversion
 from ..home.values import value_of
 from ..subscriptions.criteria import Criteria
@@ -46,6 +46,15 @@ def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
     return [item for item in selected if item.startswith(prefix)]
 
 
+def ringing_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
+    """Return the hazards whose onset is critical, because the subscription has no priority."""
+    states = _watched(subscription, catalog)[1] if subscription.rings_for_hazards else []
+    hazards = [
+        it for it in states if thing_in(it.entity_id, catalog.traits(it.entity_id)).is_hazard
+    ]
+    return [it.entity_id for it in criteria_of(subscription, hazards, catalog) if it.may_ring]
+
+
 def check_subscription(
     subscription: Subscription, catalog: Catalog, typed_filter: Sequence[str]
 ) -> tuple[list[str], list[str]]:
@@ -60,6 +69,8 @@ def check_subscription(
     notes += _offline(subscription, states)
     watched = criteria_of(subscription, states, catalog)
     notes += _conversions(watched)
+    if ringing := [it.entity_id for it in watched if it.may_ring]:
+        notes.append(Text("review.hazards_ring", entities=some(ringing)))
     notes += onset_notes(subscription, watched, catalog)
     notes += steering_notes(subscription, watched)
     notes[:0] = selection_notes(catalog, typed_filter, subscription)
@@ -179,6 +190,7 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
         word
         for word in subscription.to_state_keys - GAP_STATES
         if isinstance(word, str) and "*" not in word
+        if not (word == "low" and any(it.device_class == "battery" for it in criteria))
     ]
     if words and values and all(to_number(value) is not None for value in values):
         yield Text("review.state_not_number", value=quote(words[0]))
@@ -208,7 +220,7 @@ def _never_has(
         if (of_one := possible_states(state, catalog)) is None:
             return
         possible |= of_one
-        said |= all_words(state.entity_id, class_of(state), of_one)
+        said |= all_words(state.entity_id, class_meant(catalog.traits(state.entity_id)), of_one)
     keys = set(map(state_key, said | GAP_STATES))
     who = (
         Text("review.entity_never_has", entity=EntityId(states[0].entity_id))

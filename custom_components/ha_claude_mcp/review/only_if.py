@@ -34,7 +34,9 @@ def evaluate_now(condition: Condition, catalog: Catalog) -> Evaluator:
     for operand in reversed(condition.operands):
         for state in states_of(operand, catalog):
             attribute = condition.attribute_of(operand, state.entity_id)
-            value = ValueReader(attribute, catalog.temperature_unit).of_state(state)
+            value = ValueReader(attribute, catalog.temperature_unit).of_state(
+                state, catalog.traits(state.entity_id)
+            )
             if operand is condition.left:
                 evaluator.set_left(state.entity_id, value)
             else:

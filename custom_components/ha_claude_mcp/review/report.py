@@ -16,7 +16,7 @@ from ..home.access import Access
 from ..home.catalog import Catalog
 from ..options import Options
 from ..subscriptions.models import UNSAVED_ID, Subscription
-from .checks import check_subscription
+from .checks import check_subscription, ringing_entities
 from .event_types import event_type_needs
 from .groups import missing_group_notes
 from .silence import async_silence_notes
@@ -55,7 +55,9 @@ async def async_review(
     fitting = count_fitting(notes, _NOTES_CHARACTERS)
     if len(notes) > fitting:
         notes[fitting:] = [Text("review.more_notes", count=len(notes) - fitting)]
-    notes += _phone_only(subscription, targets_of(access.hass, subscription, options), phones_of)
+    rings = await access.hass.async_add_executor_job(ringing_entities, subscription, catalog)
+    as_sent = replace(subscription, priority="critical") if rings else subscription
+    notes += _phone_only(as_sent, targets_of(access.hass, subscription, options), phones_of)
     notes.append(_destination(access, options, subscription))
     notes.append(_author(access.hass, options, subscription))
     return Review(entity_ids, catalog, notes)

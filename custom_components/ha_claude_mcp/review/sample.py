@@ -9,10 +9,10 @@ from ..common.text import Reader
 from ..home.access import Access
 from ..home.catalog import Catalog
 from ..home.values import value_of
-from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 from ..watching.triggers.kinds import MACHINES
 from .only_if import evaluate_now, states_of
+from .onset import criteria_of
 
 _LISTED = 3
 
@@ -23,12 +23,11 @@ def sample_match(
     """Make up a match from the first of the entities that are watched."""
     states = list(filter(None, map(access.hass.states.get, entity_ids[:_LISTED])))
     blank = Match(time.time(), subscription.event_type)
-    wanted = {
-        it.entity_id: Criteria.of(subscription, catalog, it.entity_id, it).example(it)
-        for it in states
-    }
+    watched = criteria_of(subscription, states, catalog)
+    wanted = {it.entity_id: it.example(state) for it, state in zip(watched, states, strict=True)}
     match = MACHINES[subscription.kind].sample(subscription, blank, wanted, Reader.of(access.hass))
-    match = replace(match, alongside=_sample_alongside(access, subscription, catalog))
+    rings = any(it.may_ring for it in watched if it.entity_id in (match.key, *match.listed))
+    match = replace(match, alongside=_sample_alongside(access, subscription, catalog), rings=rings)
     return redact_match(access.hass, match, access.may_read)
 
 

@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from homeassistant.const import STATE_OFF, STATE_ON
 
 from ..common.text import Argument, Text, joined
-from ..home.things import DANGER_CLASSES, thing_of
 from ..home.units import conversion
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
 from ..subscriptions.models import Subscription
 from .onset import some, working_level
 
-# A safety sensor may be anything, so it is not worth a siren.
-_DANGERS = set(DANGER_CLASSES) - {"safety"}
 _PRESENCE = ("motion", "occupancy", "presence")
 # For readings that hover: how far back is a real recovery. None: a quarter of the threshold.
 _MARGINS = {
@@ -45,14 +42,14 @@ def _nobody_anywhere(subscription: Subscription, watched: list[Criteria]) -> Ite
 
 def _is_about_a_moment(criteria: Criteria) -> bool:
     """Tell whether the change is the point: being home at 22:00 is not arriving after 22:00."""
-    return thing_of(criteria.entity_id).is_tracked or criteria.device_class == "motion"
+    return criteria.thing.is_tracked or criteria.device_class == "motion"
 
 
 def _waits_for_gates(subscription: Subscription, criteria: Criteria) -> bool:
     """Tell whether an entity's matches are trouble that is told in either order."""
     if subscription.threshold and subscription.is_critical:
         return not subscription.from_state
-    values = (thing_of(criteria.entity_id, criteria.device_class).alarm, STATE_ON)
+    values = (criteria.thing.alarm, STATE_ON)
     return any(criteria.waits_for_gates(value) for value in values if value)
 
 
@@ -95,14 +92,7 @@ def _reset(subscription: Subscription, watched: list[Criteria]) -> Iterator[str]
 
 
 def _danger(subscription: Subscription, watched: list[Criteria]) -> Iterator[str]:
-    if subscription.priority != "normal" or subscription.at or subscription.attribute:
-        return
-    alarms = [it.entity_id for it in watched if _is_alarm(subscription, it)]
-    if alarms:
-        yield Text("advice.use_critical", entities=some(alarms))
-
-
-def _is_alarm(subscription: Subscription, criteria: Criteria) -> bool:
-    if criteria.entity_id.startswith("binary_sensor."):
-        return criteria.device_class in _DANGERS and criteria.wants(STATE_ON)
-    return criteria.device_class == "carbon_monoxide" and subscription.above is not None
+    """An alarm rings by itself. Only the person knows whether a level is a danger."""
+    levels = [it.entity_id for it in watched if it.device_class == "carbon_monoxide" and it.unit]
+    if levels and subscription.rings_for_hazards and subscription.above is not None:
+        yield Text("advice.use_critical", entities=some(levels))

@@ -81,7 +81,7 @@ def _values(selector: Selector, of_thermostats: str | None, catalog: Catalog) ->
     for entity_id in selector.select(catalog.listings, catalog.traits):
         attribute = of_thermostats if entity_id.startswith(THERMOSTATS) else None
         reader = ValueReader(attribute, catalog.temperature_unit)
-        values.append(reader.of_state(catalog.listings[entity_id].state))
+        values.append(reader.of_state(catalog.listings[entity_id].state, catalog.traits(entity_id)))
     return values
 
 

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple, Protocol
 
-from homeassistant.const import ATTR_DEVICE_CLASS, STATE_UNKNOWN
+from homeassistant.const import STATE_UNKNOWN
 from homeassistant.core import HomeAssistant, State
 
 from ..home.bounds import is_comparable, number_in, quantity_of
 from ..home.conditions import GAP_STATES, Threshold, state_key
-from ..home.states import pattern_met, says_low, word_meant
-from ..home.things import fixed_states, thing_of
+from ..home.states import LOW_PERCENT, is_low, pattern_met, says_low, word_meant
+from ..home.things import Thing, fixed_states
 from ..home.trait_reader import TraitReader
-from ..home.traits import Traits
+from ..home.traits import Traits, class_meant, thing_in
 from ..home.units import conversion
 from ..home.values import NO_ATTRIBUTE, NO_VALUE, Reading, Value, ValueReader, value_of
 from .bound_units import units_as_stored
@@ -46,11 +46,13 @@ class Criteria(NamedTuple):
     entity_id: str
     # The watched value of its newest reading.
     value: str = ""
+    # The class by which its states are read. For an entity with none, its kind says.
     device_class: str | None = None
+    thing: Thing = Thing()
     # The state of an event entity is a time, so its kind of press stands for it.
     press: str | None = None
-    # The unit of its values, and the one in which the bounds are.
-    unit: str | None = None
+    # A value of its own with a unit, if that matters; and the unit in which the bounds are.
+    sample: Value = NO_VALUE
     bound_unit: str | None = None
 
     @classmethod
@@ -58,29 +60,35 @@ class Criteria(NamedTuple):
         cls, subscription: Subscription, home: KnownHome, entity_id: str, *readings: Reading | None
     ) -> Criteria:
         """Take what the entity is from the home and its readings, newest first."""
-        classes = (item.attributes.get(ATTR_DEVICE_CLASS) for item in readings if item)
-        device_class = str(next(filter(None, classes), "")) or None
+        traits = home.traits(entity_id)
+        device_class = class_meant(traits)
         latest = readings[0] if entity_id.startswith("event.") else None
         press = latest.attributes.get("event_type") if latest else None
         sample = NO_VALUE
-        if not subscription.attribute:
+        if subscription.has_unit or device_class == "battery":
             reader = ValueReader(subscription.attribute_of(entity_id), home.temperature_unit)
-            values = (reader.of_reading(entity_id, item) for item in readings)
+            values = (reader.of_reading(entity_id, item, traits) for item in readings)
             sample = next((value for value in values if value.unit), NO_VALUE)
         return cls(
             subscription,
             entity_id,
             value=watched_value(subscription, entity_id, readings[0]),
             device_class=device_class,
+            thing=thing_in(entity_id, traits),
             press=press and str(press),
-            unit=sample.unit,
-            bound_unit=_bound_unit(subscription, sample._replace(device_class=device_class), home),
+            sample=sample,
+            bound_unit=_bound_unit(subscription, sample, home),
         )
 
     @classmethod
     def now(cls, subscription: Subscription, hass: HomeAssistant, entity_id: str) -> Criteria:
         """Take an entity as it is at present. Belongs on the event loop."""
         return cls.of(subscription, _PresentHome(hass), entity_id, hass.states.get(entity_id))
+
+    @property
+    def unit(self) -> str | None:
+        """Return the unit of its values."""
+        return self.sample.unit
 
     @property
     def is_met(self) -> bool:
@@ -90,12 +98,12 @@ class Criteria(NamedTuple):
     @property
     def is_comparable(self) -> bool:
         """Tell whether its values can be put in the bounds' unit, as volts cannot in per cent."""
-        return is_comparable(self.bound_unit, self._typed(""))
+        return is_comparable(self.bound_unit, self.sample)
 
     @property
     def unsettled_quantity(self) -> str | None:
         """Return what it measures, if the subscription has yet to store a unit for that."""
-        quantity = quantity_of(self._typed("")) if self.bound_unit else None
+        quantity = quantity_of(self.sample) if self.bound_unit else None
         return None if quantity in self.subscription.bound_units else quantity
 
     @property
@@ -113,7 +121,7 @@ class Criteria(NamedTuple):
 
     def number(self, value: str) -> float | None:
         """Return a value's number, in the unit of the bounds."""
-        return number_in(self.bound_unit, self._typed(value))
+        return number_in(self.bound_unit, self.sample._replace(text=value))
 
     def as_named(self, value: str) -> str:
         """Return the subscription's own word for a value, or the value if it has none."""
@@ -124,7 +132,7 @@ class Criteria(NamedTuple):
             return pattern_met(keys, value) or value
         if self.press and value not in GAP_STATES and state_key(self.press) in keys:
             return self.press
-        return word_meant(keys, self.entity_id, self.device_class, value) or value
+        return word_meant(keys, self.entity_id, self.device_class, value, self.unit) or value
 
     def wants(self, value: str) -> bool:
         """Tell whether a value meets `to_state` and the threshold."""
@@ -179,24 +187,40 @@ class Criteria(NamedTuple):
         if subscription.attribute:
             return asks_for_low and subscription.attribute in ("battery", "battery_level")
         if self.device_class == "battery":
-            return asks_for_low or says_low(self.device_class, value)
-        return value == thing_of(self.entity_id, self.device_class).alarm
+            return asks_for_low or self._is_asked_as_low(value)
+        return value == self.thing.alarm
+
+    def rings(self, value: str) -> bool:
+        """Tell whether a value is a hazard that is critical because no priority is set."""
+        is_hazard = self.thing.is_hazard and self.is_harmful(value)
+        return is_hazard and self.subscription.rings_for_hazards
+
+    @property
+    def may_ring(self) -> bool:
+        """Tell whether any match of this entity would."""
+        return self.thing.alarm is not None and self.rings(self.thing.alarm)
 
     def example(self, state: State) -> str:
         """Return a value that the entity can have, and that the subscription wants."""
         subscription = self.subscription
         value = next(iter(subscription.to_state), self.value)
+        if self.may_ring:
+            return str(self.thing.alarm)
+        if self.unit and self.device_class == "battery" and value.casefold() == "low":
+            return str(LOW_PERCENT)
         possible = sorted(fixed_states(state) or ()) if not subscription.attribute else []
         if subscription.names_a_value and not (value in possible and self.wants(value)):
             value = next(filter(self.wants, possible), value)
         if subscription.threshold and not self.wants(value):
             beyond = _value_beyond(subscription.threshold)
-            own = number_in(self.unit, Value(str(beyond), self.bound_unit, self.device_class))
+            own = number_in(self.unit, self.sample._replace(text=str(beyond), unit=self.bound_unit))
             return f"{beyond if own is None else own:g}"
         return value
 
-    def _typed(self, value: str) -> Value:
-        return Value(value, self.unit, self.device_class)
+    def _is_asked_as_low(self, value: str) -> bool:
+        """Of just any change, a level is a reading like the one before, and no alert that lasts."""
+        unit = self.unit if self.subscription.to_state else None
+        return is_low(self.device_class, value, unit)
 
 
 def watched_value(subscription: Subscription, entity_id: str, reading: Reading | None) -> str:

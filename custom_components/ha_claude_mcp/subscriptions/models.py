@@ -221,7 +221,7 @@ class Subscription:
         metadata=_setting(
             "priority",
             Choice(*PRIORITIES),
-            "low is silent; critical rings through silent mode (smoke, gas, water).",
+            "low is silent; critical rings through silent mode (default for smoke, gas, leaks).",
         ),
     )
     camera: str | None = field(
@@ -394,6 +394,11 @@ class Subscription:
     def is_critical(self) -> bool:
         """Tell whether its messages ring through silent mode."""
         return self.priority == "critical"
+
+    @property
+    def rings_for_hazards(self) -> bool:
+        """Tell whether the onset of smoke, gas, carbon monoxide or a leak is critical unasked."""
+        return "priority" not in self.record and self.watches_states and not self.at
 
     @property
     def has_alert_life(self) -> bool:

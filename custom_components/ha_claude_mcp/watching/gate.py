@@ -9,7 +9,7 @@ from ..common.renaming import rename_member
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, Condition, Operand, state_key
 from ..home.evaluator import Evaluator
-from ..home.states import states_behind
+from ..home.states import levels_behind, states_behind
 from ..home.values import NO_VALUE, Value, ValueReader
 from ..subscriptions.hours import is_awake, next_turn
 from ..subscriptions.models import Subscription
@@ -135,7 +135,8 @@ class Side:
             return interest
         if (bound := to_number(str(condition.right))) is not None and condition.is_numeric:
             return interest._replace(states=(), bounds=[bound])
-        return interest._replace(states=states_behind([state_key(str(condition.right))]))
+        keys = [state_key(str(condition.right))]
+        return interest._replace(states=states_behind(keys), bounds=levels_behind(keys))
 
     @property
     def entity_ids(self) -> Collection[str]:
@@ -149,12 +150,15 @@ class Side:
         entity_id = observation.entity_id
         attribute = self.state.condition.attribute_of(self.operand, entity_id)
         reader = ValueReader(attribute, self.home.temperature_unit)
-        value = reader.of_reading(entity_id, observation.new)
+        traits = self.home.traits(entity_id)
+        value = reader.of_reading(entity_id, observation.new, traits)
         if not self.is_left:
             self.state.set_right(value)
         elif self.operand.entity_id or not observation.is_secret:
             if observation.has_dropped_out_unseen:
-                self.state.set_left(entity_id, reader.of_reading(entity_id, observation.old))
+                self.state.set_left(
+                    entity_id, reader.of_reading(entity_id, observation.old, traits)
+                )
             self.state.set_left(entity_id, value)
 
     def forget(self, entity_id: str) -> None:

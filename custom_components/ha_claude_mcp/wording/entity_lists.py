@@ -43,6 +43,7 @@ class EntityLists:
             for entity_id, value in match.listed.items()
             if value in GAP_STATES and not subscription.takes(value)
         ]
+        self._by_kind: dict[EntityKind, Criteria] = {}
         self._met = dict(match.listed)
         for entity_id in self._no_value:
             del self._met[entity_id]
@@ -139,7 +140,11 @@ class EntityLists:
         return units.pop() if len(units) == 1 else None
 
     def _criteria(self, entity_id: str) -> Criteria:
-        return Criteria.now(self._subscription, self._hass, entity_id)
+        """Return how an entity's numbers are judged. A long list has only a few units."""
+        kind = EntityKind.of(self._hass, entity_id, self._subscription)
+        if kind not in self._by_kind:
+            self._by_kind[kind] = Criteria.now(self._subscription, self._hass, entity_id)
+        return self._by_kind[kind]
 
     def _urgency(self, entity_id: str) -> float:
         threshold = self._subscription.threshold

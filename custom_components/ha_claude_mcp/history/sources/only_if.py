@@ -12,6 +12,7 @@ from ...home.condition_checks import comparison_obstacle, likely_mistakes, requi
 from ...home.conditions import Condition, Operand
 from ...home.evaluator import Evaluator
 from ...home.question import Question
+from ...home.traits import NO_TRAITS
 from ...home.values import NO_VALUE, Value, ValueReader
 from ..aggregate.mask import Mask
 from ..caveats import Caveat, Caveats, when_in
@@ -274,11 +275,12 @@ def _recorded_values(
     entity: RecordedEntity, condition: Condition, reader: ValueReader
 ) -> Iterator[tuple[float, Value]]:
     """Yield an entity's value when its data begins, and at each change."""
+    traits = entity.target.listing.traits if entity.target.listing else NO_TRAITS
     if reader.attribute or (condition.other and entity.state_signal().converts):
-        values = ((moment, reader.of_row(entity.id, *row)) for moment, row in entity.rows())
+        values = ((moment, reader.of_row(entity.id, *row, traits)) for moment, row in entity.rows())
         return entity.with_gaps(values, NO_VALUE)
     # A bare state is much cheaper to read than one with its attributes.
-    _, unit, device_class = reader.of_row(entity.id, "", entity.attributes)
+    _, unit, device_class = reader.of_row(entity.id, "", entity.attributes, traits)
     return ((moment, Value(state, unit, device_class)) for moment, state in entity.state_changes())
 
 

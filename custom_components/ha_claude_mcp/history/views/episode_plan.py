@@ -7,6 +7,7 @@ from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.power import RUNNING_PAUSE_SECONDS, RUNNING_WATTS
 from ...home.states import is_among
 from ...home.things import class_of, thing_of
+from ...home.traits import class_meant
 from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
@@ -31,7 +32,9 @@ class Subject:
         if self.threshold:
             return number is not None and self.threshold.holds(number)
         keys = set(map(state_key, self.states))
-        return is_among(keys, self.target.id, class_of(self.target.state), state)
+        listing = self.target.listing
+        device_class = class_meant(listing.traits) if listing else class_of(self.target.state)
+        return is_among(keys, self.target.id, device_class, state, unit_of(self.target))
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from itertools import chain
 import time
 from typing import Self, override
 
+from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, floor_registry as fr, label_registry as lr
 
@@ -15,11 +16,12 @@ from ...common.errors import RefusedError
 from ...common.replies import Reply, count_fitting
 from ...common.text import Text, listed
 from ...home.access import Access
-from ...home.conditions import GAP_STATES, attribute_as_state
+from ...home.conditions import GAP_STATES, THERMOSTATS, attribute_as_state, thermostat_attribute
 from ...home.items import Facet
 from ...home.listing import Listing
 from ...home.redact import holds_a_secret, scrub
 from ...home.traits import SPARE
+from ...home.values import Value, ValueReader
 from ..caveats import shortened
 from ..lookup import Lookup, Snapshot, question_of
 from ..models import Query, Target
@@ -85,8 +87,14 @@ class NowView(TableView[Reading]):
         Column("name", lambda row: row.listing.name, size=200),
         Column("area", lambda row: row.listing.area_name, size=200),
         Column("class", lambda row: row.device_class, size=40),
-        Column("state", lambda row: row.value, CellType.READING, size=255, is_kept=True),
-        Column("unit", lambda row: row.unit, size=40),
+        Column(
+            "state",
+            lambda row: row.measured.text if row.measured else row.value,
+            CellType.READING,
+            size=255,
+            is_kept=True,
+        ),
+        Column("unit", lambda row: row.typed.unit, size=40),
         Column("since", lambda row: row.since and row.since.time, CellType.TIME),
         Column(
             "may_be_earlier",
@@ -125,7 +133,7 @@ class NowView(TableView[Reading]):
                 query.items, question_of(query), is_any_size=True, with_hints=query.with_hints
             ),
         )
-        readings, lacking = self._readings(lookup)
+        readings, lacking = self._readings(lookup, temperature_unit)
         self._filtered = filtered = apply_filters(
             readings, query, temperature_unit=temperature_unit
         )
@@ -144,7 +152,9 @@ class NowView(TableView[Reading]):
         self._recorded: dict[str, Since] | None = {}
         self._is_recorder_behind = False
 
-    def _readings(self, lookup: Lookup) -> tuple[list[Reading], list[Reading]]:
+    def _readings(
+        self, lookup: Lookup, temperature_unit: str
+    ) -> tuple[list[Reading], list[Reading]]:
         """Return the entities' values, and apart from those the ones that lack the attribute."""
         attribute = self.query.attribute
         readings: list[Reading] = []
@@ -161,8 +171,21 @@ class NowView(TableView[Reading]):
             elif holds_a_secret(item.state):
                 self.problems.append(Problem(id=item.id, reason=Reason.WITHHELD))
             else:
-                readings.append(Reading(item.listing, item.state, item.state.state))
+                measured = self._measured(item, temperature_unit)
+                readings.append(
+                    Reading(item.listing, item.state, item.state.state, measured=measured)
+                )
         return readings, lacking
+
+    def _measured(self, target: Target, temperature_unit: str) -> Value | None:
+        """Return a thermostat's reading, if it was selected for that or meets a bound."""
+        attribute = None if self.query.states else target.reading
+        if self.query.threshold and target.id.startswith(THERMOSTATS):
+            attribute = target.reading or thermostat_attribute(self.query.items)
+        if attribute is None:
+            return None
+        value = ValueReader(attribute, temperature_unit).of_state(target.state)
+        return None if value.text == STATE_UNAVAILABLE else value
 
     async def _async_fill_in(self, hass: HomeAssistant) -> None:
         """Give the rows their details, and the time since which they have been so."""
@@ -174,7 +197,9 @@ class NowView(TableView[Reading]):
         except RefusedError:
             self._recorded = None
         for row in page:
-            row.since = (self._recorded or {}).get(row.listing.id) or unconfirmed_since(row.state)
+            since = (self._recorded or {}).get(row.listing.id) or unconfirmed_since(row.state)
+            # That is the time of a thermostat's mode, and not of its reading.
+            row.since = None if row.measured else since
             # Beside an outline, rows only show what ids and names look like.
             row.detail = None if self._outline else _detail_of(row.state)
 
@@ -186,7 +211,7 @@ class NowView(TableView[Reading]):
 
     @override
     def unit_of(self, row: Reading) -> Unit:
-        return Unit(row.unit, row.device_class)
+        return Unit(row.typed.unit, row.typed.device_class)
 
     @override
     def notes(self, page: list[Reading]) -> Iterator[str]:

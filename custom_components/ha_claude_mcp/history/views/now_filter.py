@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import islice
 
@@ -13,13 +13,14 @@ from ...common.replies import count_fitting
 from ...common.text import listed
 from ...common.validators import to_number
 from ...home.bounds import BoundUnits, number_in
-from ...home.conditions import GAP_STATES, THERMOSTATS, Threshold, state_key, thermostat_attribute
+from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.listing import Listing
 from ...home.redact import is_secret
 from ...home.states import all_words, says_low, word_meant
-from ...home.things import class_of, fixed_states, thing_of
+from ...home.things import fixed_states, thing_of
+from ...home.traits import class_meant
 from ...home.units import unit_in
-from ...home.values import Value, ValueReader
+from ...home.values import Value
 from ..caveats import shortened
 from ..models import Query
 from ..records import Since
@@ -37,7 +38,7 @@ class Reading:
     # None for an attribute that has no value at the moment.
     value: str | None
     is_attribute: bool = False
-    # What a bound judges in place of the value: a thermostat's reading.
+    # A thermostat's temperature or humidity, which is shown and judged in place of its mode.
     measured: Value | None = None
     # These are filled in only for the rows of a page.
     since: Since | None = None
@@ -50,12 +51,12 @@ class Reading:
 
     @property
     def device_class(self) -> str | None:
-        """Return the entity's device class."""
-        return self.listing.device_class
+        """Return the entity's device class, for which its kind may stand in."""
+        return class_meant(self.listing.traits)
 
     @property
     def typed(self) -> Value:
-        """Return what a bound judges."""
+        """Return what a row shows, and a bound judges."""
         return self.measured or Value(self.value or "", self.unit, self.device_class)
 
 
@@ -109,23 +110,11 @@ def apply_filters(readings: list[Reading], query: Query, *, temperature_unit: st
     """Keep the readings that are in one of the query's states or beyond its bounds."""
     if not query.states and not query.threshold:
         return Filtered(kept=readings)
-    units = BoundUnits(
-        query.threshold.bounds if query.threshold else (), temperature_unit, may_grow=False
+    bounds = query.threshold.bounds if query.threshold else []
+    values = (reading.typed for reading in readings) if bounds else ()
+    return _Filter(query, BoundUnits(bounds, temperature_unit, values, may_grow=False)).run(
+        readings
     )
-    if query.threshold:
-        reader = ValueReader(thermostat_attribute(query.items), temperature_unit)
-        readings = [_as_judged(reading, reader) for reading in readings]
-        for reading in readings:
-            units.add(reading.typed)
-    return _Filter(query, units).run(readings)
-
-
-def _as_judged(reading: Reading, thermostats: ValueReader) -> Reading:
-    """Return a thermostat with the reading that a bound judges in place of its mode."""
-    if reading.is_attribute or not reading.listing.id.startswith(THERMOSTATS):
-        return reading
-    value = thermostats.of_state(reading.state)
-    return reading if to_number(value.text) is None else replace(reading, measured=value)
 
 
 class _Filter:
@@ -164,11 +153,11 @@ class _Filter:
 
     def _judge_state(self, wanted: _WantedStates, reading: Reading, value: str) -> bool | Doubt:
         if self._reads_state:
-            if wanted.means(reading.state):
+            if wanted.means(reading):
                 return True
             if wanted.nearly_means(reading.state):
                 return Doubt.NOTABLE_STATE
-            if (can_match := wanted.can_match(reading.state)) is not None:
+            if (can_match := wanted.can_match(reading)) is not None:
                 return False if can_match else Doubt.NEVER_IN_STATE
         self._result.other_values[value] += 1
         return False
@@ -201,22 +190,25 @@ class _WantedStates:
         """Tell whether a value is one of the words."""
         return state_key(value) in self._keys
 
-    def means(self, state: State) -> bool:
+    def means(self, reading: Reading) -> bool:
         """Tell whether a word is another way to say this state, as `open` is for `on`."""
-        return word_meant(self._keys, state.entity_id, class_of(state), state.state) is not None
+        state, device_class = reading.state, reading.device_class
+        return bool(
+            word_meant(self._keys, state.entity_id, device_class, state.state, reading.unit)
+        )
 
     def nearly_means(self, state: State) -> bool:
         """Tell whether someone who asked for these words would want to hear of this state."""
         is_undone = (state.domain, state.state) == ("lock", "unlocked") and "open" in self._keys
         return is_undone or state.state in thing_of(state.entity_id).unsettled
 
-    def can_match(self, state: State) -> bool | None:
+    def can_match(self, reading: Reading) -> bool | None:
         """Tell whether an entity can ever be in a wanted state; None if its states are open."""
         if self._wants_only_gaps:
             return True
-        if (possible := fixed_states(state)) is None:
+        if (possible := fixed_states(reading.state)) is None:
             return None
-        return any(map(self.has, all_words(state.entity_id, class_of(state), possible)))
+        return any(map(self.has, all_words(reading.listing.id, reading.device_class, possible)))
 
 
 def filter_notes(filtered: Filtered, query: Query) -> Iterator[str]:

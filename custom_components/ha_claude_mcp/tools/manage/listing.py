@@ -13,7 +13,7 @@ from ...common.replies import (
 )
 from ...common.times import local_iso
 from ...home.catalog import Catalog
-from ...review.checks import warnings_about
+from ...review.checks import ringing_entities, warnings_about
 from ...review.groups import missing_group_notes
 from ...subscriptions.models import Subscription
 from ...subscriptions.store import STORAGE_KEY
@@ -26,6 +26,10 @@ from .replies import names_in_filter, shown
 
 _FRAME_CHARACTERS = 1000
 _SHOWN_PROBLEMS = 5
+_RINGS_BY_DEFAULT = {
+    "priority": "critical",
+    "priority_note": "By default, for the onset of a hazard only. The rest is normal.",
+}
 
 
 async def async_list(call: Call, arguments: Arguments) -> Reply:
@@ -52,6 +56,8 @@ async def async_list(call: Call, arguments: Arguments) -> Reply:
         warnings = await call.hass.async_add_executor_job(warnings_about, subscription, catalog)
         warnings += missing_group_notes(call.hass, subscription)
         row = shown(subscription, own_notes) | {"health": _health(call, subscription, warnings)}
+        if await call.hass.async_add_executor_job(ringing_entities, subscription, catalog):
+            row |= _RINGS_BY_DEFAULT
         row |= alerts_of(call, subscription)
         row |= names_in_filter(call, subscription, catalog)
         if (room := room - size_of([row, own_notes])) < 0 and reply["subscriptions"]:

@@ -20,7 +20,7 @@ from ...common.storage import StoredData
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
 from ...home.redact import HIDDEN, contains_a_secret, scrub
-from ...home.states import states_behind
+from ...home.states import levels_behind, states_behind
 from ...home.values import Reading, is_gap
 from ...subscriptions.criteria import Criteria
 from ...subscriptions.models import Subscription
@@ -167,8 +167,9 @@ class Trigger[S: TriggerState]:
         )
         if subscription.takes_any_change:
             return interest
-        states = states_behind(subscription.state_keys)
-        return interest._replace(states=states, bounds=subscription.bounds)
+        keys = subscription.state_keys
+        bounds = subscription.bounds + levels_behind(keys)
+        return interest._replace(states=states_behind(keys), bounds=bounds)
 
     @property
     def event_type(self) -> str | None:

@@ -133,7 +133,7 @@ class Change(Trigger[TriggerState]):
         elif value not in GAP_STATES and (alert := self._owner.alert_of(entity_id)):
             is_unseen = observation.origin.is_unseen
             end = self._match(observation, criteria, old=alert.new, is_unseen=is_unseen)
-            self._owner.resolve(replace(end, is_trouble=False), observation.now)
+            self._owner.resolve(replace(end, is_trouble=False, rings=False), observation.now)
 
     def _judge(self, observation: Observation, criteria: Criteria) -> Match | Reason:
         """Return the match of a change, or why there is none."""
@@ -236,7 +236,9 @@ class Change(Trigger[TriggerState]):
             self._log(key, "the for_seconds hold is complete")
             value = self._present_value(key, match.new)
             match = replace(match, time=now.wall, new=value)
-            match = replace(match, is_trouble=criteria.is_trouble(str(value)))
+            match = replace(
+                match, is_trouble=criteria.is_trouble(str(value)), rings=criteria.rings(str(value))
+            )
         outlasts_gate = criteria.waits_for_gates(str(match.new))
         reason = gate.why_closed(now.wall if outlasts_gate else match.time)
         is_early = has_waited or match.began_unseen or self._home.start_up_ends is not None
@@ -302,6 +304,7 @@ class Change(Trigger[TriggerState]):
             new=open_value(observation, value),
             began_unseen=is_unseen,
             is_trouble=criteria.is_trouble(value),
+            rings=criteria.rings(value),
         )
 
     def _is_turning_point(self, observation: Observation, criteria: Criteria) -> bool:

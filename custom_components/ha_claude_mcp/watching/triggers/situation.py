@@ -301,6 +301,7 @@ class Situation(Trigger[SituationState]):
             new=values.get(key),
             listed={} if key else values,
             is_trouble=not self._in_trouble.isdisjoint(members),
+            rings=any(self._criteria(item).rings(values[item]) for item in members),
         )
         self._owner.fire(match, now)
         return True
