@@ -3,7 +3,7 @@ get_history:
     # Text, because an entity picker cannot hold words or selectors.
     entity_id:
       required: true
-      example: "class:temperature & floor:Upstairs"
+      example: "kind:temperature & floor:Upstairs"
       selector:
         text:
     view:
@@ -52,7 +52,7 @@ get_history:
               mode: box
               step: any
         only_if:
-          example: '["class:window=on"]'
+          example: '["kind:window=on"]'
           selector:
             text:
               multiple: true

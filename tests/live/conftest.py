@@ -21,6 +21,7 @@ LONGEST_FIRST = (
     "test_agents",
     "test_phone",
     "test_recipes",
+    "test_untidy",
     "test_generated_database",
     "test_demo",
     "test_phone_defaults",

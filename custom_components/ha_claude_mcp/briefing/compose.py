@@ -107,7 +107,7 @@ def _health_of(catalog: Catalog, subscription: Subscription) -> list[Listing]:
     return [
         item
         for item in catalog.selectable
-        if item.device_class in HEALTH_CLASSES
+        if item.class_meant in HEALTH_CLASSES
         and wider.matches(item.id, item.traits)
         and not selector.matches(item.id, item.traits)
     ]

@@ -6,7 +6,7 @@ from homeassistant.const import STATE_ON, STATE_UNAVAILABLE
 
 from ..alerts.briefing import Fact
 from ..home.catalog import Listing
-from ..home.things import thing_of
+from ..home.things import Kind
 
 
 class Weight(IntEnum):
@@ -23,7 +23,6 @@ class Weight(IntEnum):
 # What a briefing tells of besides alarms and openings, by domain.
 _OTHER_STATES: dict[str, dict[str, Weight]] = {
     "lawn_mower": {"error": Weight.FAULT},
-    "lock": {"unlocked": Weight.UNLOCKED, "open": Weight.UNLOCKED},
     "person": {"home": Weight.PASSING},
     "siren": {STATE_ON: Weight.DANGER},
     "vacuum": {"error": Weight.FAULT},
@@ -32,11 +31,12 @@ _OTHER_STATES: dict[str, dict[str, Weight]] = {
 
 def telling_states(listing: Listing) -> dict[str, Weight]:
     """Return the states of an entity that a briefing tells of."""
-    thing = thing_of(listing.id, listing.device_class)
+    thing = listing.thing
     if thing.is_opening:
-        return {thing.active[0]: Weight.OPEN}
-    if (listing.domain, listing.device_class) == ("binary_sensor", "lock"):
-        return {STATE_ON: Weight.UNLOCKED}
+        return {thing.active[0]: Weight.OPEN} if listing.kinds else {}
+    if Kind.LOCK in thing.kinds:
+        unlocked = dict.fromkeys(thing.active[:2] if listing.kinds else (), Weight.UNLOCKED)
+        return unlocked | ({thing.alarm: Weight.FAULT} if thing.alarm else {})
     weight = Weight.DANGER if thing.is_danger else Weight.FAULT
     return ({thing.alarm: weight} if thing.alarm else {}) | _OTHER_STATES.get(listing.domain, {})
 

@@ -19,7 +19,7 @@ from .energy_items import ENERGY_ITEMS, energy_text
 from .items import KNOWN_VALUES, Facet, Term
 from .listing import Group, Lister, Listing
 from .things import CLASSES_BY_DOMAIN, KNOWN_DOMAINS, thing_of
-from .traits import NO_TRAITS, OWN, Traits
+from .traits import CAR, NO_TRAITS, OWN, Traits
 from .words import Name, Word, fold_name, read_name, singular
 
 __all__ = ["Catalog", "Listing", "area_of", "fold_name", "is_own_entity"]
@@ -184,7 +184,8 @@ class Catalog:
                 groups = (group for group in listing.groups if group.facet in facets)
                 return [text for group in groups for text in (group.name, *group.aliases)]
 
-            own = _joined((*listing.names, *texts(Facet.DEVICE)), sort)
+            # A car is seldom named so.
+            own = _joined((*listing.names, *texts(Facet.DEVICE), *listing.traits & {CAR}), sort)
             self._names[listing.id] = Names(sort, own, _joined(texts(Facet.AREA, Facet.FLOOR), own))
         return self._names[listing.id]
 

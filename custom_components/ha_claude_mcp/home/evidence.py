@@ -236,20 +236,26 @@ class Device:
 
     @cached_property
     def natures(self) -> frozenset[Nature]:
-        """Return what it is, by its entities. Its name counts only where that is asked for."""
+        """Return what it is, by its entities.
+
+        One board or alarm panel may have a freezer, a bike shed and a front door among its
+        entities, so a single name seldom decides.
+        """
         platforms = {item.platform for item in self.entities}
-        made = [item.made for item in self.entities]
+        sensors = [item for item in self.entities if item.domain == "sensor"]
+        primary = [item for item in sensors if not item.category]
         is_portable = bool(platforms & _PORTABLE_PLATFORMS)
         is_robot = bool(self.domains & {"vacuum", "lawn_mower"})
+        has_wheels = any("odometer" in item.made for item in sensors)
+        has_wheels = has_wheels or sum("vehicle" in item.made for item in self.entities) > 2
         found = {
-            Nature.VEHICLE: not (is_portable or is_robot)
-            and sum("vehicle" in it for it in made) > 0,
+            Nature.VEHICLE: has_wheels and not (is_portable or is_robot),
             Nature.PORTABLE: is_portable,
             Nature.ROBOT: is_robot,
             Nature.WHITE_GOODS: bool(platforms & _WHITE_GOODS_PLATFORMS)
-            or sum(bool(it & WHITE_GOODS) for it in made) > len(made) / 10,
-            Nature.MACHINE: bool(self.classes & {"data_size", "data_rate"})
-            or sum("machine" in it for it in made) > 1,
+            or any(signs_in(item.key) & WHITE_GOODS for item in self.entities),
+            Nature.MACHINE: any(item.device_class in ("data_rate", "data_size") for item in primary)
+            or sum("machine" in item.made for item in primary) > 1,
             Nature.SERVICE: self.is_service or "weather" in self.domains,
             Nature.PLANT: bool(self.classes & {"conductivity", "moisture"}),
             Nature.WEATHER_STATION: any(

@@ -7,7 +7,6 @@ from .items import Facet, Item, Term
 from .resolution import Hint
 from .selector import Selector
 from .things import Kind
-from .traits import SPARE, trait
 
 # The classes by which a kind is usually sought. A battery's are not here, as it has several.
 _KINDS_BY_CLASS = {
@@ -34,9 +33,7 @@ def hint_for(catalog: Catalog, text: str, settled: set[str]) -> Hint | None:
         if key not in settled
     ]
     if any(term.facet is Facet.KIND for term in item.terms):
-        missed = [
-            key for key in missed if {SPARE, trait(Facet.KIND, Kind.DOOR)} <= catalog.traits(key)
-        ]
+        missed = [key for key in missed if catalog.listings[key].is_unsure]
         return Hint(item=text, names=catalog.names_of(missed)) if missed else None
     return Hint(item=text, names=catalog.names_of(missed), selector=wider) if missed else None
 

@@ -40,6 +40,7 @@ class Role:
     is_relative: bool = False
     # A person has chosen it as the temperature or humidity of an area.
     is_areas_own: bool = False
+    is_of_a_car: bool = False
     supply: Supply | None = None
 
 
@@ -68,7 +69,11 @@ class Household:
         if entry and entry.device_id:
             device = self._device_with(entity, entry.device_id)
         verdict = self._judge(entity, device)
-        role = Role(device_class=verdict.device_class, is_stray=verdict.is_stray)
+        role = Role(
+            device_class=verdict.device_class,
+            is_stray=verdict.is_stray,
+            is_of_a_car=device.is_any(Nature.VEHICLE),
+        )
         kinds = verdict.kinds
         if Kind.APPLIANCE in kinds and (supply := self.meters.supply_of(entity, device)):
             return replace(role, supply=supply)
@@ -252,10 +257,13 @@ def _part_of(entity: Entity) -> frozenset[str]:
     if entity.platform == "battery_notes":
         return frozenset()
     words = read_name(entity.made_name or entity.given_name).words
-    same = _SAME_THING
     if entity.device_class in ("energy", "power"):
         same = _SAME_METER | {"generic"} if entity.made_name else _SAME_METER
-    return frozenset(word.text for word in words if word.meanings.isdisjoint(same))
+        return frozenset(word.text for word in words if word.meanings.isdisjoint(same))
+    if entity.key:
+        # The key is English in every home, but has no channel's number.
+        words = (*read_name(entity.key).words, *(word for word in words if word.text.isdigit()))
+    return frozenset(word.text for word in words if word.meanings.isdisjoint(_SAME_THING))
 
 
 def _once_each(entities: list[Entity], listed: Iterable[str] = ()) -> list[Entity]:

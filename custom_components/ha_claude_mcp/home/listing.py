@@ -77,6 +77,11 @@ class Listing:
         return SECONDARY not in self.traits
 
     @property
+    def is_unsure(self) -> bool:
+        """Tell whether it is a contact that may be on a door or on a window."""
+        return self.kinds == (Kind.DOOR, Kind.WINDOW)
+
+    @property
     def unit(self) -> str | None:
         """Return its present unit."""
         return unit_in(self.state.attributes) if self.state else None

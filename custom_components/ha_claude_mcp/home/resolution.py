@@ -36,7 +36,7 @@ UNKNOWN_MESSAGE = Text("selector.unknown_name")
 _MESSAGES = {
     Fault.UNKNOWN_ID: UNKNOWN_MESSAGE,
     Fault.UNKNOWN_WORDS: UNKNOWN_MESSAGE,
-    Fault.NOT_THE_THING: UNKNOWN_MESSAGE,
+    Fault.NOT_THE_THING: Text("selector.not_the_thing"),
     Fault.UNKNOWN_PATTERN: Text("selector.unknown_pattern"),
     Fault.EMPTY: Text("selector.unknown_combination"),
     Fault.IDLE_ALTERNATIVE: Text("selector.unknown_alternative"),
@@ -90,10 +90,10 @@ class Hint:
         names = listed(
             (quote(clip(name, 40)) for name in self.names.values()), limit=_NAMES_IN_A_NOTE
         )
-        advice = Text("selector.replace_with", selector=self.selector)
-        if not self.selector:
-            advice = Text("selector.ask_one_at_a_time")
-        return Text("selector.incomplete", item=quote(self.item), names=names, advice=advice)
+        item = quote(self.item)
+        if self.selector is None:
+            return Text("selector.unsure_contacts", item=item, names=names)
+        return Text("selector.incomplete", item=item, names=names, selector=self.selector)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

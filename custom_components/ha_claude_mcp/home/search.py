@@ -15,7 +15,7 @@ from .listing import Listing
 from .question import Question
 from .resolution import Fault
 from .things import Kind
-from .traits import SPARE, STRAY, trait
+from .traits import STRAY, trait
 from .words import Name, read_name
 
 _ROUTINES = ("automation", "scene", "script")
@@ -84,11 +84,12 @@ class Search:
 
     def find(self) -> Found:
         """Return what stands for the words."""
-        kinds = self._kind_term()
-        if kinds and not self._rest and not self._is_one_named():
+        kinds, named = self._kind_term(), self._named
+        if kinds and not (self._rest or self._question.wants_routines or self._is_one_named()):
             return Found(terms=(kinds,))
         holders = list(filter(self._is_eligible, self._catalog.holding(self._needed)))
-        named = self._by_routine(self._named)
+        if self._question.wants_routines and (routines := list(filter(_is_a_routine, holders))):
+            return Found(_ids(list(filter(_is_a_routine, named)) or routines))
         if plain := [it for it in named if self._is_plainly_it(it) and self._question.suits(it)]:
             return self._exactly(plain, holders)
         if found := self._by_kind(holders, kinds):
@@ -101,7 +102,7 @@ class Search:
             things = holders
         if suited := [it for it in named if self._question.suits(it) and self._is_asked_for(it)]:
             return self._exactly(suited, holders)
-        things = [item for item in self._by_routine(things) if self._is_asked_for(item)]
+        things = list(filter(self._is_asked_for, things))
         if suited := list(filter(self._question.suits, things)):
             return self._one_thing(suited)
         # What cannot answer is still what was named. The reply says what is wrong with it.
@@ -120,20 +121,13 @@ class Search:
 
     def _is_plainly_it(self, listing: Listing) -> bool:
         """Tell whether an entity with the very name is also what the name says."""
-        if self._question.wants_routines and listing.domain in _ROUTINES:
-            return True
         return not {*listing.kinds, *listing.thing.kinds}.isdisjoint(self._kinds)
 
-    def _by_routine(self, listings: list[Listing]) -> list[Listing]:
-        wanted = self._question.wants_routines
-        return _prefer(listings, lambda item: wanted and item.domain in _ROUTINES)
-
     def _is_asked_for(self, listing: Listing) -> bool:
-        if listing.domain in _ROUTINES:
-            is_wanted = self._question.wants_routines
-        else:
-            is_wanted = listing.domain not in _SETTINGS and not listing.is_setting
-        return is_wanted or any(map(self._catalog.names(listing).sort.holds, self._words))
+        if not (_is_a_routine(listing) or listing.domain in _SETTINGS or listing.is_setting):
+            return True
+        domain = (listing.domain, self._catalog.translations.get((listing.domain, None), ""))
+        return any(read_name(it).holds(word) for it in domain for word in self._words)
 
     def _exactly(self, named: list[Listing], holders: list[Listing]) -> Found:
         if len(named := _prefer(named, lambda item: item.is_primary)) > 1:
@@ -154,9 +148,7 @@ class Search:
         if kinds and len(kinds.values) > 1:
             holders = list(filter(self._is_eligible, self._catalog.holding(self._rest)))
         members = list(filter(self._question.suits, self._of_kind(holders)))
-        if not members or (
-            self._question.wants_routines and any(it.domain in _ROUTINES for it in holders)
-        ):
+        if not members:
             return None
         own = [it for it in members if all(map(self._catalog.names(it).own.holds, self._rest))]
         place = self._catalog.place_called(self._rest)
@@ -164,19 +156,24 @@ class Search:
         is_one_door = self._kinds == [Kind.DOOR] and not self._is_plural and own
         if kinds and place and not is_one_door:
             there = {trait(place.facet or "", value) for value in place.values}
-            is_whole = all(SPARE not in item.traits for item in members) or len(kinds.values) > 1
-            # What is in another area is not there, whatever its name.
+            # What is in another area is not there, whatever its name. A contact there is meant.
             others = (
-                it for it in members if not it.area_name or (there & it.traits and not is_whole)
+                it
+                for it in members
+                if not it.area_name
+                or (there & it.traits and it.is_unsure and len(kinds.values) == 1)
             )
             if any(there & item.traits for item in members):
                 return Found(_ids(others), (kinds, place))
         members = own or members
         if not self._is_plural:
             members = _prefer(members, lambda item: not self._other_words(item))
-        # The lock that has the very name is part of the door, unless a value is asked for.
-        namesakes = [it for it in self._named if it.kinds and not self._question.wants_a_value]
-        return Found(_ids([*members, *namesakes]))
+        if is_one_door and not self._question.wants_a_value:
+            locks = (item for item in holders if Kind.LOCK in item.kinds)
+            members += (
+                it for it in locks if all(map(self._catalog.names(it).own.holds, self._words))
+            )
+        return Found(_ids(members))
 
     def _one_thing(self, listings: list[Listing]) -> Found:
         names = self._catalog.names
@@ -232,6 +229,10 @@ class Search:
             listings = _prefer(listings, lambda item: item.device_class == "running")
             listings = _prefer(listings, lambda item: item.name == item.device_name)
         return listings
+
+
+def _is_a_routine(listing: Listing) -> bool:
+    return listing.domain in _ROUTINES
 
 
 def _prefer[T](items: list[T], is_better: Callable[[T], object]) -> list[T]:

@@ -191,7 +191,6 @@ THERMOSTAT_READINGS = {Kind.TEMPERATURE: "current_temperature", Kind.HUMIDITY: "
 ALL_THINGS = (*_BY_DOMAIN.values(), *_BINARY_SENSORS.values())
 MOMENT_DOMAINS = tuple(domain for domain, thing in _BY_DOMAIN.items() if thing.is_momentary)
 TRACKED_DOMAINS = tuple(domain for domain, thing in _BY_DOMAIN.items() if thing.is_tracked)
-DANGER_CLASSES = tuple(name for name, thing in _BINARY_SENSORS.items() if thing.is_danger)
 # Diagnostic entities that tell how a device is doing.
 HEALTH_CLASSES = ("battery", "problem", "tamper")
 

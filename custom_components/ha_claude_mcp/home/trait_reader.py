@@ -9,6 +9,7 @@ from .household import Household
 from .items import Facet
 from .traits import (
     AREAS_OWN,
+    CAR,
     OWN,
     READ_AS,
     RELATIVE,
@@ -51,6 +52,7 @@ class TraitReader:
                 STRAY: role.is_stray,
                 SPARE: role.is_spare,
                 RELATIVE: role.is_relative,
+                CAR: role.is_of_a_car,
                 AREAS_OWN: role.is_areas_own,
             }
             found.update(mark for mark, is_so in marks.items() if is_so)

@@ -20,6 +20,7 @@ STRAY = "stray"
 SPARE = "spare"
 RELATIVE = "relative"
 AREAS_OWN = "area's own"
+CAR = "car"
 SUPPLY = "supply"
 READ_AS = "read as"
 

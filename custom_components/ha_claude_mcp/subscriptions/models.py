@@ -104,8 +104,8 @@ class Subscription:
         metadata=_condition(
             "entityFilter",
             Items(MAX_PATTERNS, validators.stored_item),
-            "Selectors, as in get_history: words, names, ids, * patterns, class:, area:, floor:, "
-            "label:, device:, domain:; & joins, | is either, ! excludes. Absent: all entities.",
+            "Selectors, as in get_history: names, kinds (doors, kind:leak), area:, class:, ids, "
+            "* patterns; & joins, | is either, ! excludes. Absent: all entities.",
         ),
     )
     description: str = field(

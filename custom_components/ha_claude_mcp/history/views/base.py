@@ -209,8 +209,8 @@ def selection_notes(selection: Selection) -> Iterator[str]:
     misses = (item.miss for item in selection.items if isinstance(item, Problem))
     if any(miss and miss.fault is Fault.UNKNOWN_WORDS for miss in misses):
         yield (
-            "Every word must match, in the language of the home's names. Before saying that there "
-            "is none, try fewer words, class: or domain:, or entity_id=* with view=now."
+            "Every word must match. Before saying that there is none, try fewer words, the home's "
+            "own language, kind: or class:, or entity_id=* with view=now."
         )
     for hint in selection.hints[:_MOST_HINTS]:
         yield hint.message

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-import re
 
 from homeassistant.core import State
 
-from ...home.things import class_of, thing_of
+from ...home.listing import Listing
+from ...home.words import read_name
 from .happenings import Happening, Topic
 
 # So many entries of one entity, none further than this from the last, are chatter.
@@ -21,9 +21,7 @@ _MOST_HELD_ROWS = 4000
 _IMPORTANT_DOMAINS = ("alarm_control_panel", "lock", "person", "siren", "valve")
 # Beside openings and dangers.
 _IMPORTANT_CLASSES = ("doorbell", "lock", "tamper")
-_IMPORTANT_NAME = re.compile(
-    r"\b(?:door|doorbell|garage|gate|window|lock|alarm|leak|smoke)\b|[門窗鎖漏煙]", re.IGNORECASE
-)
+_IMPORTANT_WORDS = frozenset({"door", "doorbell", "garage", "leak", "lock", "smoke", "window"})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,15 +39,14 @@ class Fold:
     entities: int | None = None
 
 
-def is_important(entity_id: str, state: State | None) -> bool:
+def is_important(listing: Listing) -> bool:
     """Tell whether an entity guards the house, so that none of its changes may be folded."""
-    domain = entity_id.partition(".")[0]
-    if domain not in ("binary_sensor", "cover", "event"):
-        return domain in _IMPORTANT_DOMAINS
-    if device_class := class_of(state):
-        thing = thing_of(entity_id, device_class)
-        return thing.is_opening or thing.is_danger or device_class in _IMPORTANT_CLASSES
-    return state is not None and _IMPORTANT_NAME.search(str(state.name)) is not None
+    thing = listing.thing
+    if listing.domain not in ("binary_sensor", "cover", "event"):
+        return listing.domain in _IMPORTANT_DOMAINS
+    if listing.class_meant:
+        return thing.is_opening or thing.is_danger or listing.device_class in _IMPORTANT_CLASSES
+    return not _IMPORTANT_WORDS.isdisjoint(read_name(listing.name).meanings)
 
 
 def kind_selector(entity_id: str, state: State | None) -> str:

@@ -20,7 +20,6 @@ from ...home.conditions import GAP_STATES, THERMOSTATS, attribute_as_state, ther
 from ...home.items import Facet
 from ...home.listing import Listing
 from ...home.redact import holds_a_secret, scrub
-from ...home.traits import SPARE
 from ...home.values import Value, ValueReader
 from ..caveats import shortened
 from ..lookup import Lookup, Snapshot, question_of
@@ -275,9 +274,7 @@ def _count_fitting(readings: list[Reading]) -> int:
 
 
 def _kind_of(listing: Listing) -> str | None:
-    if not listing.kinds or SPARE not in listing.traits:
-        return next(iter(listing.kinds), None)
-    return "|".join(listing.kinds)
+    return "|".join(listing.kinds if listing.is_unsure else listing.kinds[:1]) or None
 
 
 def _detail_of(state: State) -> str | None:

@@ -19,6 +19,7 @@ from ...common.validators import to_number
 from ...home.access import Access
 from ...home.cause import Cause
 from ...home.conditions import attribute_as_state, state_key
+from ...home.listing import Listing
 from ...home.redact import scrub
 from ...home.states import is_among
 from ...home.things import class_of
@@ -138,7 +139,9 @@ class TimelineView(TableView[TimelineRow]):
         self._row_count = 0
         self._readings_left_out = 0
         self._targets = targets = {target.id: target for target in self._usable_targets()}
-        self._important = {key for key, item in targets.items() if is_important(key, item.state)}
+        self._important = {
+            key for key, item in targets.items() if is_important(item.listing or Listing(key, ()))
+        }
         # In the window, skipped runs included.
         self._times_triggered: Counter[str] = Counter()
 

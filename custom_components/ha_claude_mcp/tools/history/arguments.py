@@ -11,24 +11,24 @@ from ..arguments import optional, required
 
 DESCRIPTION = """\
 Answers any question about the home, past or present, in one call. No id is needed: entity_id \
-takes plain words (washing machine), area:, floor:, label:, device:, class:, domain:, ids and \
-* patterns. Commas add, | is either, & is both, ! leaves out.
+takes a thing's name (front door), a kind (kitchen lights), kind:, area:, floor:, label:, device:, \
+class:, domain:, ids and * patterns. Commas add, | is either, & is both, ! leaves out. Kinds are \
+what a household means, so prefer them to class: door, window, lock, light, temperature, humidity, \
+battery, leak, smoke, hazard, motion, appliance.
 Pick the view:
-now: what is it at this moment, and since when?
-- Anything open or unlocked? entity_id=class:door|window|opening|garage_door|garage,domain:lock, \
-state=on,open,unlocked
-- How warm is it upstairs? entity_id=class:temperature & floor:Upstairs
-- Low batteries? entity_id=class:battery, below=20
-- When did X stop working? read since. What is in this home? entity_id=*
+now: what is it, and since when?
+- Anything open or unlocked? entity_id=kind:door|window|lock, state=on
+- How warm is it upstairs? entity_id=upstairs temperature
+- Low batteries? entity_id=batteries, below=20
+- What is in this home? entity_id=*
 timeline: what happened, who or what did it (by), why did an automation fail or not run?
 - Who turned the heating up? entity_id=domain:climate
 - Why did the hall light come on, or not? entity_id=hall light
 - While I was out? entity_id=*, only_if=["person.alex!=home"]
 episodes: each time that something ran, was open or was beyond a value, newest first.
-- Last wash, how long, kWh? entity_id=washing machine & class:power, above=5, \
-merge_gap_seconds=300, start_time=2w, limit=1
-unusual: anything wrong or odd? Offline, silent, low battery, failed, or unlike its own past.
-- Check-up of the home: entity_id=*
+- Last wash, how long, kWh? entity_id=washing machine, start_time=2w, limit=1
+unusual: anything wrong or odd? Offline, silent, low battery, failed, or unlike its past. \
+Use entity_id=*
 summary (default): how much, how long, how often, over any span. Read each entity's summary, \
 and do not add up rows. Measurements: mean, min, max, max_at; power also energy_kwh. Meters: \
 change is the amount used. States: seconds, count, last_at. Buttons, doorbells: count. \
@@ -37,12 +37,12 @@ Automations: runs.
 - CO2 peak, and time above 1000? above=1000, period=total
 - Energy and cost per month? entity_id=energy:home, start_time=this year, period=month
 - More than last week? entity_id=energy:home, start_time=this week, compare=previous
-- What used most? entity_id=energy:devices, sort=-change, limit=5
-- Heating with a window open? attribute=hvac_action, only_if=["class:window=on"]
+- What used most? entity_id=appliances, sort=-energy_kwh, limit=5
+- Heating with a window open? attribute=hvac_action, only_if=["windows=open"]
 - When do we use most power? start_time=4w, period=hour_of_day
 The Energy dashboard's meters: energy:home, energy:grid, energy:export, energy:solar, \
 energy:battery, energy:gas, energy:water.
-Binary sensors are on (open, detected, wet, low) or off. A null by means not known. If \
+A binary sensor's on is open, wet or low. A null by means not known. If \
 covered_from is given, say that data begins only then."""
 
 # Repeats are kept, because they may be parts of names with commas.

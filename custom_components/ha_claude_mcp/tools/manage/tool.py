@@ -31,19 +31,20 @@ preview (create's arguments; replays 7 days, stores nothing); test (sends a samp
 (what went out); acknowledge (ends reminders); snooze (mutes for for_seconds; 0 ends it).
 Event types: state_changed, automation_failed, entity_silent (no report for for_seconds), \
 automation_triggered, script_started, call_service, or any other.
-Do not guess ids: entity_filter takes selectors. class:, area:, floor:, label: and device: also \
-cover entities added later. Examples with state_changed:
-- Door left open, remind, say when shut: entity_filter=["front door"], to_state=["on"], \
+Do not guess ids: entity_filter takes names, kinds and selectors as get_history does. Kinds and \
+areas also cover what is added later. Examples with state_changed:
+- Door left open, remind, say when shut: entity_filter=["front door"], to_state=["open"], \
 for_seconds=300, repeat_seconds=600, notify_resolved=true
-- Any leak, wake me: ["class:moisture"], to_state=["on"], priority=critical
-- Any low battery: ["class:battery"], below=20. As a weekly list: at=["10:00"], \
+- Any leak, smoke or gas (rings by itself): ["kind:hazard"], to_state=["on"]
+- Any low battery: ["batteries"], below=20. As a weekly list: at=["10:00"], \
 days=["sunday"]
-- Washing done: ["washing machine & class:power"], below=5, reset_at=100, for_seconds=180
-- Window open with nobody home: ["class:window"], to_state=["on"], mode=while, \
+- Washing done: ["washing machine"], below=5, reset_at=100, for_seconds=180
+- Window open with nobody home: ["windows"], to_state=["open"], mode=while, \
 only_if=["domain:person!=home"]
-- No motion anywhere by 10: ["class:motion"], to_state=["off"], mode=all, at=["10:00"], \
+- No motion anywhere by 10: ["motion"], to_state=["off"], mode=all, at=["10:00"], \
 for_seconds=14400
-- Cooler outside: ["sensor.outside"], mode=while, only_if=["sensor.outside<sensor.bedroom"]
+- Cooler outside: ["outside temperature"], mode=while, \
+only_if=["outside temperature<bedroom temperature"]
 - Morning briefing on the whole house: at=["07:00"], and no filter or condition
 States may be words: open, wet, low; not_home covers zones. A leak, smoke or low battery that is \
 there already is told too. Templates are never evaluated."""

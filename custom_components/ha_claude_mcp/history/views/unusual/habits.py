@@ -6,9 +6,8 @@ from itertools import islice
 
 from ....common.clock import DAY, HOUR
 from ....home.conditions import GAP_STATES
-from ....home.things import thing_of
+from ....home.things import Kind, thing_of
 from ...recorder.together import read_together
-from .silence import MOTION_CLASSES
 from .survey import (
     LEAST_DAYS,
     MOST_CHANGES,
@@ -21,8 +20,6 @@ from .survey import (
     spells_by_depth,
     spells_of,
 )
-
-_WAYS_IN = ("door", "garage_door", "garage", "gate", "opening")
 
 _RUNNING_DOMAINS = (
     *("switch", "light", "fan", "climate", "humidifier"),
@@ -42,9 +39,7 @@ def find_broken_habits(survey: Survey, subjects: list[Subject]) -> Iterator[Find
     window = survey.window
     watched = {item.id: item for item in subjects if _is_watched(item) and survey.can_compare(item)}
     # Motion sensors change too often to read them all, so only one that is still on counts.
-    quiet = [
-        key for key, item in watched.items() if item.listing.device_class not in MOTION_CLASSES
-    ]
+    quiet = [key for key, item in watched.items() if Kind.MOTION not in item.listing.thing.kinds]
     suspects = {
         key
         for key, item in watched.items()
@@ -72,9 +67,12 @@ def find_broken_habits(survey: Survey, subjects: list[Subject]) -> Iterator[Find
 def _is_watched(subject: Subject) -> bool:
     listing = subject.listing
     if listing.domain in ("binary_sensor", "cover"):
-        is_opening = thing_of(subject.id, listing.device_class).is_opening
-        return is_opening or listing.device_class in (*MOTION_CLASSES, "running")
-    return listing.is_primary and listing.domain in (*_RUNNING_DOMAINS, "lock")
+        # A fridge's door is no way in, but one that stays open is worth telling.
+        is_opening = thing_of(subject.id, listing.class_meant).is_opening
+        return is_opening or Kind.MOTION in listing.kinds or listing.device_class == "running"
+    if listing.domain in ("light", "lock"):
+        return bool(listing.kinds)
+    return listing.is_primary and listing.domain in _RUNNING_DOMAINS
 
 
 def _is_active(state: str) -> bool:
@@ -82,11 +80,17 @@ def _is_active(state: str) -> bool:
 
 
 def _is_way_in(subject: Subject) -> bool:
-    return subject.listing.device_class in _WAYS_IN or subject.listing.domain == "lock"
+    return not {Kind.DOOR, Kind.LOCK}.isdisjoint(subject.listing.kinds)
+
+
+def _is_a_door(subject: Subject) -> bool:
+    """Tell whether it is soon shut again, as a fridge's door is too."""
+    is_stray = subject.listing.device_class == "door" and not subject.listing.kinds
+    return is_stray or _is_way_in(subject)
 
 
 def _margin(subject: Subject) -> float:
-    return _DOOR_MARGIN if _is_way_in(subject) else _MARGIN
+    return _DOOR_MARGIN if _is_a_door(subject) else _MARGIN
 
 
 def _time_of_day(survey: Survey, moment: float) -> int:
@@ -154,7 +158,7 @@ def _too_long(
     survey: Survey, subject: Subject, active: list[Spell], oldest: float | None
 ) -> Iterator[Finding]:
     window, usual = survey.window, 0.0
-    factor = _DOOR_FACTOR if _is_way_in(subject) else _FACTOR
+    factor = _DOOR_FACTOR if _is_a_door(subject) else _FACTOR
     for count, spell in enumerate(active):
         is_long = spell.seconds > max(factor * usual, usual + _margin(subject))
         days = _days_before(survey, spell, oldest)

@@ -3,32 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
-from operator import itemgetter
+from itertools import accumulate, groupby, pairwise
+from operator import itemgetter, sub
 
-from homeassistant.const import PERCENTAGE, STATE_UNAVAILABLE
+from homeassistant.const import STATE_UNAVAILABLE
 
 from ....common.clock import DAY
 from ....common.validators import to_number
 from ....home.conditions import GAP_STATES
-from ....home.states import says_low
-from ....home.things import thing_of
+from ....home.states import LOW_PERCENT, is_low
+from ....home.things import Kind
 from ...recorder.present import Change, read_since, unconfirmed_since
 from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 # Less is a drop-out or a restart.
 OFFLINE_SECONDS = 900
-LOW_PERCENT = 15
 # So many earlier times, each at least a third as long, make being offline a habit.
 _HABIT_TIMES = 3
-_CHARGE_PERCENT = 20
+_CHARGE_PERCENT = 15
 _PAST_SECONDS = 14 * DAY
 _MOST_ROWS = 2000
 
 
 def find_alarms(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
     """Yield each alarm. Those that last come first, and a danger comes before a fault."""
-    alarms = [(item, thing_of(item.id, item.listing.device_class).alarm) for item in subjects]
+    alarms = [(item, item.listing.thing.alarm) for item in subjects]
     lasting = [item.state for item, alarm in alarms if item.state.state == alarm]
     known = read_since(survey.budget, lasting)
     for subject, alarm in alarms:
@@ -60,7 +59,6 @@ def _last_spell(survey: Survey, subject: Subject, alarm: str) -> tuple[float, fl
 def _alarm(
     subject: Subject, alarm: str, since: float, until: float | None, *, may_be_earlier: bool
 ) -> Finding:
-    is_danger = thing_of(subject.id, subject.listing.device_class).is_danger
     return subject.finding(
         FindingKind.ALARM,
         Measure.ALARM,
@@ -69,7 +67,7 @@ def _alarm(
         since=since,
         until=until,
         may_be_earlier=may_be_earlier,
-        weight=2 * (until is None) + is_danger,
+        weight=2 * (until is None) + subject.listing.thing.is_danger,
     )
 
 
@@ -124,9 +122,9 @@ def _is_unavailable(change: Change) -> bool:
 
 
 def find_low_batteries(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
-    """Yield the batteries that are low, other than those that get charged."""
+    """Yield the batteries that are low. Its past may show that one gets charged after all."""
     for subject in subjects:
-        if subject.listing.device_class != "battery" or not _is_low(subject, subject.state.state):
+        if Kind.BATTERY not in subject.listing.kinds or not _is_low(subject, subject.state.state):
             continue
         rows = _changes(survey, subject, before=survey.window.end)
         valid = [(time, state) for time, state, _ in rows if state and state not in GAP_STATES]
@@ -150,17 +148,16 @@ def find_low_batteries(survey: Survey, subjects: list[Subject]) -> Iterator[Find
 
 
 def _is_low(subject: Subject, state: str) -> bool:
-    if says_low(subject.listing.device_class, state):
-        return True
-    level = to_number(state)
-    return subject.unit == PERCENTAGE and level is not None and level <= LOW_PERCENT
+    return is_low(subject.listing.class_meant, state, subject.unit)
 
 
 def _gets_charged(states: list[str]) -> bool:
     """Tell whether it rose by much and in several steps, as a phone's or a car's battery does."""
     levels = [level for level in map(to_number, states) if level is not None]
-    rises = [after - before for before, after in pairwise(levels) if after > before + 2]
-    return len(rises) > 1 and sum(rises) >= _CHARGE_PERCENT and max(levels) > 50
+    climb = max(map(sub, levels, accumulate(levels, min), strict=True), default=0)
+    # A new battery is one step.
+    step = max((after - before for before, after in pairwise(levels)), default=0)
+    return climb - max(step, 0) >= _CHARGE_PERCENT and max(levels) > 50
 
 
 def _changes(survey: Survey, subject: Subject, *, before: float) -> Sequence[Change]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import batched, pairwise
 import math
-import re
 from typing import NamedTuple
 
 from homeassistant.const import STATE_UNAVAILABLE, UnitOfTemperature
 
 from ....common.clock import HOUR
+from ....home.evidence import signs_in
+from ....home.listing import Listing
 from ....home.meters import Supply
 from ....home.units import conversion
 from ...recorder.statistics import Hours, Statistic, find_statistics, read_hours
@@ -47,9 +48,7 @@ _USE_FLOORS = {
 _CLIMATE_FLOORS = {"temperature": (3, "°C"), "humidity": (15, "%"), "carbon_dioxide": (500, "ppm")}
 _FLOORS = _USE_FLOORS | _CLIMATE_FLOORS
 _WATER = ("water", "volume_flow_rate")
-_SUN = r"solar|\bpv\b|photovolta|inverter|export|forecast|太陽能"
-_OUTDOORS = r"outdoor|outside|weather|garden|balcony|patio|室外|戶外|陽台"
-_FOLLOWS_SUN, _FOLLOWS_AIR = re.compile(_SUN), re.compile(f"{_SUN}|{_OUTDOORS}")
+_OUTDOORS = ("derived", "garden", "outdoors", "outside", "production", "rain")
 
 
 class _Gauge(NamedTuple):
@@ -95,17 +94,20 @@ def _gauges(survey: Survey, subjects: list[Subject]) -> Iterator[_Gauge]:
     statistics = find_statistics(survey.budget, [item.id for item in wanted])
     for subject in wanted:
         device_class = str(subject.listing.device_class)
-        words = f"{subject.id} {subject.listing.name} {subject.listing.area_name}".lower()
-        pattern = _FOLLOWS_SUN if device_class in _USE_FLOORS else _FOLLOWS_AIR
         statistic = statistics.get(subject.id)
-        is_sunny = subject.listing.supply is Supply.PRODUCTION
-        is_at_station = stations and subject.device in stations
-        if is_sunny or is_at_station or pattern.search(words.replace("_", " ")):
+        if _follows_the_weather(subject.listing) or (stations and subject.device in stations):
             survey.limit(Limit.FOLLOWS_WEATHER, subject)
         elif statistic and (floor := _floor(device_class, statistic.unit)):
             yield _Gauge(subject, statistic, floor)
         else:
             survey.limit(Limit.NO_STATISTICS, subject)
+
+
+def _follows_the_weather(listing: Listing) -> bool:
+    signs = signs_in(f"{listing.name} {listing.area_name or ''}")
+    if listing.device_class not in _USE_FLOORS:
+        return not signs.isdisjoint(_OUTDOORS)
+    return listing.supply is Supply.PRODUCTION or (bool(listing.supply) and "export" in signs)
 
 
 def _floor(device_class: str, unit: str | None) -> float | None:

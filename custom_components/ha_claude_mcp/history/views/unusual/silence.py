@@ -6,12 +6,12 @@ from homeassistant.const import PERCENTAGE, STATE_OFF
 
 from ....common.clock import DAY, HOUR
 from ....common.validators import to_number
+from ....home.things import Kind
 from ...recorder.runs import Runs
 from ...recorder.states import StatesReader
 from .survey import Finding, FindingKind, Measure, Spell, Subject, Survey, spells_by_depth
 
 LEAST_SECONDS = 3 * HOUR
-MOTION_CLASSES = ("motion", "occupancy")
 _LEAST_SPELLS = 30
 # With so many, the longest is a good guide.
 _MANY_SPELLS = 150
@@ -26,7 +26,7 @@ _STILL_CLASSES = ("battery", "monetary", "precipitation", "precipitation_intensi
 def find_silent(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
     """Yield the sensors that have been still for far longer than ever, at the window's end."""
     end, runs = survey.window.end, Runs.of(survey.budget)
-    movers = [item for item in subjects if item.listing.device_class in MOTION_CLASSES]
+    movers = [item for item in subjects if _senses_motion(item)]
     for subject in (*filter(_is_gauge, subjects), *movers):
         if not survey.can_compare(subject):
             continue
@@ -143,3 +143,7 @@ def _finding(
         state=subject.state.state,
         weight=since,
     )
+
+
+def _senses_motion(subject: Subject) -> bool:
+    return Kind.MOTION in subject.listing.kinds and subject.listing.device_class != "presence"

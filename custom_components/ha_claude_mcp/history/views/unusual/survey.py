@@ -11,7 +11,6 @@ from homeassistant.core import State
 
 from ....common.clock import DAY
 from ....home.conditions import GAP_STATES
-from ....home.items import Facet
 from ....home.listing import Group, Listing
 from ....home.units import unit_in
 from ...recorder.executor import Budget
@@ -132,7 +131,7 @@ class Subject:
     @property
     def device(self) -> Group | None:
         """Return its device."""
-        return next((group for group in self.listing.groups if group.facet is Facet.DEVICE), None)
+        return self.listing.device
 
     def has_past(self, days: float, *, before: float) -> bool:
         """Tell whether its states go back so far."""
