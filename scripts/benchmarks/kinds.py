@@ -23,7 +23,10 @@ SELECTORS += ("class:power & !Pulse", "no such thing", "*")
 def run(folder: Path) -> Iterator[Result]:
     copies = -(-ENTITIES // len(plan("en")))
     entities = [item for copy in range(copies) for item in plan("en", copy)]
-    with untidy_home(folder, "en", entities) as home:
+    thermometers = [it for it in entities if it["device_class"] == it["kind"] == "temperature"]
+    # Left unrecorded, so that the recorder's time is not in the figures.
+    recorder = {"exclude": {"entities": [item["entity_id"] for item in thermometers]}}
+    with untidy_home(folder, "en", entities, recorder=recorder) as home:
         home.api.set_options(notify=[PHONE])
         say(f"{len(entities):,} entities")
         for text in SELECTORS:
@@ -37,7 +40,7 @@ def run(folder: Path) -> Iterator[Result]:
             home, "A rename, with that subscription", partial(_rename, home, "Sink")
         )
         yield _longest_turn(home, "Reloading the integration", home.api.reload_integration)
-        yield _cost(home, [it for it in entities if it["device_class"] == "temperature"])
+        yield _cost(home, thermometers)
 
 
 def _rename(home: HomeAssistant, name: str) -> None:
@@ -69,7 +72,7 @@ def _longest_turn(
 
 def _cost(home: HomeAssistant, thermometers: list[dict]) -> Result:
     """Time the readings of the thermometers that both subscriptions watch."""
-    ids = [item["entity_id"] for item in thermometers if item["kind"]]
+    ids = [item["entity_id"] for item in thermometers]
     writes = {"entity_ids": ids, "count": 20_000, "attributes": thermometers[0]["attributes"]}
     samples: dict[str, list[float]] = {"kind:temperature": [], "class:temperature": []}
     for _ in range(ROUNDS):

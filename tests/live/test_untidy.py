@@ -66,8 +66,15 @@ def home(tmp_path_factory, language):
 
 
 def report(home, label, state):
-    attributes = home.api.request(f"/api/states/{IDS[label]}").json()["attributes"]
-    home.api.set_state(IDS[label], state, **attributes)
+    path = f"/api/states/{IDS[label]}"
+    attributes = home.api.request(path).json()["attributes"]
+    home.api.request(path, {"state": state, "attributes": attributes}).raise_for_status()
+
+
+def undo_the_week(home):
+    for label, (_, _, part) in PARTS.items():
+        if part.state and label not in USE:
+            report(home, label, part.state)
 
 
 def test_no_recipe_would_have_told_anything_of_the_week(home, language):
@@ -94,9 +101,7 @@ def test_the_top_consumers_are_appliances_and_each_comes_once(home):
 
 
 def test_words_pick_what_a_person_would(home):
-    for label, (_, _, part) in PARTS.items():
-        if part.state and label not in USE:
-            report(home, label, part.state)
+    undo_the_week(home)
 
     for english, german, arguments, expected in QUESTIONS:
         for words in (english, german):
@@ -105,6 +110,7 @@ def test_words_pick_what_a_person_would(home):
 
 
 def test_a_check_up_and_a_briefing_pass_over_the_car_the_rain_and_what_gets_charged(home):
+    undo_the_week(home)
     report(home, "Rain sensor Water leak", "on")
 
     reply = home.api.call_tool("get_history", entity_id="*", view="unusual")
@@ -117,7 +123,9 @@ def test_a_check_up_and_a_briefing_pass_over_the_car_the_rain_and_what_gets_char
     }
 
     briefing = home.api.call_tool(TOOL, action="preview", event_type="state_changed", at="07:00")
-    assert not any(word in briefing["message"] for word in ("Bl", "Rain", "Regen", "Pixel", "BYD"))
+    assert not any(
+        word in briefing["message"] for word in ("Blue", "Blau", "Rain", "Regen", "Pixel", "BYD")
+    )
 
 
 def test_a_leak_rings_and_rain_does_not(home):

@@ -26,6 +26,7 @@ type Signs = frozenset[str]
 WHITE_GOODS: Signs = frozenset(
     {"dishwasher", "dryer", "freezer", "fridge", "hob", "oven", "washer", "white_goods"}
 )
+METER_UNITS = dict.fromkeys(("W", "kW"), "power") | dict.fromkeys(("Wh", "kWh", "MWh"), "energy")
 _HUMIDITY = THERMOSTAT_READINGS[Kind.HUMIDITY]
 _KINDS = frozenset(Kind)
 # Every entity of these integrations belongs to something that is carried about and charged.
@@ -131,6 +132,14 @@ class Entity:
     def name(self) -> str:
         """Return what tells it from its device's other entities."""
         return self.given_name or self.made_name
+
+    @property
+    def meter_class(self) -> str | None:
+        """Return `energy` or `power` for such a sensor, by its class or else its unit."""
+        if self.domain != "sensor":
+            return None
+        device_class = self.device_class or METER_UNITS.get(self.unit or "")
+        return device_class if device_class in ("energy", "power") else None
 
     @property
     def given(self) -> Signs:

@@ -8,10 +8,11 @@ from functools import cached_property
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
 
-from .evidence import NO_DEVICE, Device, Entity, Nature
+from .evidence import METER_UNITS, NO_DEVICE, Device, Entity, Nature
 from .kinds import Verdict, judge
 from .meters import Meters, Supply, dashboard_settings
 from .things import THERMOSTAT_READINGS, Kind
+from .units import unit_in
 from .words import read_name
 
 # Words that do not tell one meter of a device from another, or one door or battery.
@@ -211,7 +212,7 @@ class Household:
         chosen: dict[str, bool] = {}
         has_energy = False
         for device_class in ("energy", "power"):
-            alike = [item for item in meters if item.device_class == device_class]
+            alike = [item for item in meters if item.meter_class == device_class]
             best = _once_each(alike, listed)
             # A meter that names no part of the device counts all of them.
             whole = [item for item in best if not _part_of(item)]
@@ -236,11 +237,13 @@ class Household:
     def _lone_meters(self) -> dict[frozenset[str], list[Entity]]:
         found: defaultdict[frozenset[str], list[Entity]] = defaultdict(list)
         for state in self._hass.states.async_all("sensor"):
-            if state.attributes.get("device_class") in ("energy", "power"):
-                entry = self._entities.async_get(state.entity_id)
-                if not (entry and (entry.device_id or entry.hidden)):
-                    meter = Entity.of(state.entity_id, entry, state)
-                    found[_part_of(meter)].append(meter)
+            entry = self._entities.async_get(state.entity_id)
+            if (
+                not (entry and (entry.device_id or entry.hidden))
+                and unit_in(state.attributes) in METER_UNITS
+            ):
+                meter = Entity.of(state.entity_id, entry, state)
+                found[_part_of(meter)].append(meter)
         return found
 
 
@@ -257,7 +260,7 @@ def _part_of(entity: Entity) -> frozenset[str]:
     if entity.platform == "battery_notes":
         return frozenset()
     words = read_name(entity.made_name or entity.given_name).words
-    if entity.device_class in ("energy", "power"):
+    if entity.meter_class:
         same = _SAME_METER | {"generic"} if entity.made_name else _SAME_METER
         return frozenset(word.text for word in words if word.meanings.isdisjoint(same))
     if entity.key:

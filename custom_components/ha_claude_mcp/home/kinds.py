@@ -115,6 +115,8 @@ def _class_by_name(entity: Entity, device: Device) -> str | None:
         return _binary_class_by_name(entity, device)
     if entity.domain != "sensor" or entity.device_class not in (None, "enum"):
         return None
+    if entity.meter_class:
+        return entity.meter_class
     if entity.unit in _DEGREES:
         return "temperature"
     if entity.unit == PERCENTAGE and "humidity" in entity.signs:

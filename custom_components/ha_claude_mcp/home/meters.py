@@ -128,7 +128,7 @@ def _supply_by_siblings(device: Device, *, is_switched: bool) -> Supply | None:
         return Supply.STORAGE
     if device.classes & {"gas", "volume_flow_rate"} and not is_switched:
         return Supply.OTHER_FUEL
-    meters = [item for item in device.entities if item.device_class in ("energy", "power")]
+    meters = [item for item in device.entities if item.meter_class]
     signs = frozenset(sign for item in meters for sign in item.made)
     if is_switched:
         return Supply.PRODUCTION if {"production", "battery"} <= signs else None

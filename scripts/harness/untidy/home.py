@@ -19,10 +19,16 @@ GUEST = "untidy_devices"
 
 @contextmanager
 def untidy_home(
-    folder: Path, language: str, plan: list[dict[str, Any]], past: Iterable[Series] = ()
+    folder: Path,
+    language: str,
+    plan: list[dict[str, Any]],
+    past: Iterable[Series] = (),
+    **config: Any,
 ) -> Iterator[HomeAssistant]:
     """Run a home with the entities of a plan, an Energy dashboard and the integration."""
-    home = install_probe(HomeAssistant(folder, config={GUEST: {}, "energy": {}, "logbook": {}}))
+    home = install_probe(
+        HomeAssistant(folder, config={GUEST: {}, "energy": {}, "logbook": {}} | config)
+    )
     settings = json.loads((folder / "configuration.yaml").read_text())
     settings["homeassistant"]["language"] = language
     (folder / "configuration.yaml").write_text(json.dumps(settings))

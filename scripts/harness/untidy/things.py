@@ -411,6 +411,7 @@ DEVICES = (
         *(energy(f"Switch {n} energy", kind="appliance") for n in range(2)),
         energy("Switch 0 returned energy"),
     ),
+    device(None, None, "template", sensor("Aquarium", None, 40, "W", kind="appliance")),
     device("Pulse", CELLAR, "tibber", power(), energy("Last meter consumption/Zählerstand")),
     device(
         "SolarNet",

@@ -52,10 +52,16 @@ async def test_low_batteries_come_lowest_first_without_those_that_get_charged(pa
     levels = enumerate((20, 60, 100, 40, 5))
     await past.write("sensor.phone", [(f"0{hour}:00", level) for hour, level in levels], **BATTERY)
     await past.write("binary_sensor.smoke", [("01:00", "on")], device_class="battery")
+    cycle = enumerate((*range(10, 90), *range(90, 9, -1)))
+    await past.write("sensor.byd", [(at("01:00") + 60 * n, level) for n, level in cycle], **BATTERY)
+    # It was replaced, and is soon flat again.
+    levels = enumerate((12, 100, 99, 100, 50, 3))
+    await past.write("sensor.cold", [(f"0{hour}:00", level) for hour, level in levels], **BATTERY)
 
     rows = rows_of(await ask(mcp))
 
     assert [(row["entity_id"], row["value"], row["since"], row["detail"]) for row in rows] == [
+        ("sensor.cold", 3, iso("05:00"), None),
         ("sensor.lock", 9, iso("02:00"), None),
         ("binary_sensor.smoke", "low", iso("01:00"), "may have begun earlier"),
     ]
