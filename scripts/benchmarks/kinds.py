@@ -29,6 +29,8 @@ def run(folder: Path) -> Iterator[Result]:
     with untidy_home(folder, "en", entities, recorder=recorder) as home:
         home.api.set_options(notify=[PHONE])
         say(f"{len(entities):,} entities")
+        # The first question waits for the recorder to write their first states.
+        home.api.call_tool("get_history", entity_id="locks", view="episodes", state="unlocked")
         for text in SELECTORS:
             ask = partial(home.api.call_tool, "get_history", entity_id=text, view="now")
             _rename(home, text)

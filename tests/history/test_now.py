@@ -257,5 +257,5 @@ async def test_no_rows_says_how_many_were_checked(put, mcp):
 
 async def test_unknown_words_say_how_to_go_on(put, mcp):
     put("media_player.bravia", "off")
-    assert "class: or domain:" in notes_of(await mcp.history("tv", view="now"))
+    assert "kind: or class:" in notes_of(await mcp.history("tv", view="now"))
     assert ids_of(await now(mcp, "domain:media_player")) == ["media_player.bravia"]

@@ -19,7 +19,7 @@ from .energy_items import ENERGY_ITEMS, energy_text
 from .items import KNOWN_VALUES, Facet, Term
 from .listing import Group, Lister, Listing
 from .things import CLASSES_BY_DOMAIN, KNOWN_DOMAINS, thing_of
-from .traits import CAR, NO_TRAITS, OWN, Traits
+from .traits import NICKNAME, NO_TRAITS, OWN, Traits, values_in
 from .words import Name, Word, fold_name, read_name, singular
 
 __all__ = ["Catalog", "Listing", "area_of", "fold_name", "is_own_entity"]
@@ -83,8 +83,10 @@ class Catalog:
         listings: list[Listing] = []
         turn_ends = time.thread_time() + _SECONDS_A_TURN
         for count, state in enumerate(states):
-            if reads_everything or access.may_read(state.entity_id):
+            if reads_everything:
                 listings.append(lister.listing(state))
+            elif access.may_read(state.entity_id):
+                listings.append(lister.listing(state).seen_by(access.may_read))
             if not count % 8 and time.thread_time() > turn_ends:
                 await asyncio.sleep(0)
                 turn_ends = time.thread_time() + _SECONDS_A_TURN
@@ -107,7 +109,7 @@ class Catalog:
     def _ids_by_name(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
         for listing in self.listings.values():
-            for name in set(map(fold_name, listing.names)):
+            for name in set(map(fold_name, listing.names)) - {""}:
                 index.setdefault(name, []).append(listing.id)
         return index
 
@@ -184,8 +186,9 @@ class Catalog:
                 groups = (group for group in listing.groups if group.facet in facets)
                 return [text for group in groups for text in (group.name, *group.aliases)]
 
-            # A car is seldom named so.
-            own = _joined((*listing.names, *texts(Facet.DEVICE), *listing.traits & {CAR}), sort)
+            own = _joined(
+                (*listing.names, *texts(Facet.DEVICE), *values_in(listing.traits, NICKNAME)), sort
+            )
             self._names[listing.id] = Names(sort, own, _joined(texts(Facet.AREA, Facet.FLOOR), own))
         return self._names[listing.id]
 
@@ -207,7 +210,9 @@ class Catalog:
 
         def is_it(text: str) -> bool:
             name = read_name(text)
-            return all(map(name.holds, words)) and all(map(typed.holds, self.words_of(text)))
+            return all(map(name.holds, words)) and all(
+                typed.holds(word) or "room" in word.meanings for word in self.words_of(text)
+            )
 
         groups = (group for group in self._groups if group.facet is facet and words)
         found = [group for group in groups if any(map(is_it, (group.name, *group.aliases)))]

@@ -184,8 +184,9 @@ class Nature(Enum):
     WHITE_GOODS = auto()
     # A computer, a router or a printer.
     MACHINE = auto()
-    # No hardware, such as a forecast.
+    # No hardware.
     SERVICE = auto()
+    FORECAST = auto()
     PLANT = auto()
     WEATHER_STATION = auto()
     GROUP = auto()
@@ -266,6 +267,7 @@ class Device:
             Nature.MACHINE: any(item.device_class in ("data_rate", "data_size") for item in primary)
             or sum("machine" in item.made for item in primary) > 1,
             Nature.SERVICE: self.is_service or "weather" in self.domains,
+            Nature.FORECAST: "weather" in self.domains,
             Nature.PLANT: bool(self.classes & {"conductivity", "moisture"}),
             Nature.WEATHER_STATION: any(
                 it.startswith(("precipitation", "wind")) for it in self.classes

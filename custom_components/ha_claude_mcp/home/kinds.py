@@ -6,50 +6,24 @@ evidence against it. An entity with no class is read as the class that its name 
 """
 
 from collections.abc import Callable
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from homeassistant.const import PERCENTAGE, EntityCategory, UnitOfTemperature
 
-from .evidence import WHITE_GOODS, Device, Entity, Nature, Signs
+from .evidence import WHITE_GOODS, Device, Entity, Nature, Signs, signs_in
 from .things import THERMOSTAT_READINGS, Kind, thing_of
-from .words import read_name
+from .words import Word, read_name
 
 _VEHICLE = frozenset({"car", "vehicle"})
 _CHARGED = _VEHICLE | {"portable", "vacuum", "storage", "production", "machine"}
-_NOT_A_WAY_IN = _VEHICLE | WHITE_GOODS | {"furniture", "mailbox", "machine", "valve"}
-_NOT_THE_AIR = (
-    _VEHICLE
-    | WHITE_GOODS
-    | {
-        "battery",
-        "chip",
-        "fluid",
-        "machine",
-        "plant",
-        "bed",
-        "portable",
-        "production",
-        "storage",
-        "wallbox",
-    }
-)
+_NOT_A_WAY_IN = _VEHICLE | WHITE_GOODS | {"furniture", "mailbox", "valve", "wallbox"}
+_NOT_THE_AIR = _CHARGED | WHITE_GOODS | {"battery", "bed", "chip", "fluid", "plant", "wallbox"}
 _NO_MEANING = frozenset({"filler", "generic"})
-_PLACES = frozenset(
-    (
-        "attic",
-        "bathroom",
-        "bedroom",
-        "cellar",
-        "garage",
-        "garden",
-        "hall",
-        "kitchen",
-        "living_room",
-        "office",
-        "outside",
-        "room",
-    )
-)
+_PLACES = frozenset({"attic", "bathroom", "bedroom", "cellar", "garage", "garden", "hall"})
+_PLACES |= {"kitchen", "living_room", "office", "outdoors", "outside", "room"}
+_WAYS_IN = frozenset({"door", "lock", "window"})
+_GARAGE_CLASSES = ("garage", "garage_door", "gate")
 _MOVABLE = (Nature.VEHICLE, Nature.PORTABLE, Nature.ROBOT)
 # These compute a figure from a sensor's past, and give it the sensor's class.
 _STATISTICS_PLATFORMS = ("derivative", "statistics", "trend")
@@ -58,7 +32,6 @@ _BINARY_CLASS_BY_WORD = {
     "smoke": "smoke",
     "carbon_monoxide": "carbon_monoxide",
     "motion": "motion",
-    "battery": "battery",
     "door": "door",
     "window": "window",
 }
@@ -89,12 +62,12 @@ def judge(entity: Entity, device: Device) -> Verdict:
         return Verdict(device_class=device_class)
     if suggested[0] in (Kind.DOOR, Kind.WINDOW):
         suggested = _door_or_window(entity, device) or suggested
-    kinds = tuple(kind for kind in suggested if not _OBJECTIONS[kind](entity, device))
-    if suggested[0] in (Kind.LEAK, Kind.SMOKE) and suggested[0] not in kinds:
+    # "Show as" is a person's own word on what something is.
+    is_settled = entity.is_shown_as and entity.domain != "sensor"
+    kinds = tuple(kind for kind in suggested if is_settled or not _OBJECTIONS[kind](entity, device))
+    if Kind.HAZARD in suggested and kinds != suggested:
         kinds = ()
-    if kinds:
-        return Verdict(kinds, device_class)
-    return Verdict((), entity.device_class, is_stray=device_class == entity.device_class)
+    return Verdict(kinds, device_class, is_stray=not kinds)
 
 
 def _named(entity: Entity, device: Device) -> Signs:
@@ -106,6 +79,24 @@ def _is_only(name: str, *meanings: str) -> bool:
     """Tell whether a name says no more than some things."""
     allowed = _NO_MEANING.union(meanings)
     return all(word.meanings & allowed or word.text.isdigit() for word in read_name(name).words)
+
+
+def _subject_of(name: str) -> Signs:
+    """Return what a name says that a thing is, and not where it is or what it is for.
+
+    "Rain sensor" is about rain. "Rain shower", "Fire pit" and "Leak under the fridge" are not about
+    rain, fire or a fridge.
+    """
+    words = list(takewhile(lambda word: "beside" not in word.meanings, read_name(name).words))
+    words = [word for word in words if "filler" not in word.meanings]
+    found: set[str] = set()
+    for word, following in pairwise((*words, Word("", frozenset({"sensing"})))):
+        is_last = (
+            following.meanings & (_PLACES | _WAYS_IN | {"sensing"}) or following.text.isdigit()
+        )
+        if is_last or "sensing" in word.meanings or word.meanings & following.meanings:
+            found |= word.meanings
+    return signs_in(name) & found
 
 
 def _class_by_name(entity: Entity, device: Device) -> str | None:
@@ -125,26 +116,19 @@ def _class_by_name(entity: Entity, device: Device) -> str | None:
 
 
 def _binary_class_by_name(entity: Entity, device: Device) -> str | None:
-    signs = entity.signs
+    if not entity.signs.isdisjoint(("about", "charging", "doorbell", "light", "lock", "test")):
+        return None
+    if "battery" in entity.signs:
+        is_a_flag = _is_only(entity.name, "battery") and "low" in entity.name.casefold()
+        return "battery" if is_a_flag and not entity.device_class else None
+    subject = _subject_of(entity.name) | _subject_of(entity.key)
     if not entity.device_class and _is_only(entity.name):
-        signs |= device.signs
-    words = [word for word in _BINARY_CLASS_BY_WORD if word in signs]
-    if not words or not signs.isdisjoint(
-        ("about", "doorbell", "lock", "light", "charging", "test")
-    ):
+        subject |= _subject_of(device.name)
+    found = next((name for word, name in _BINARY_CLASS_BY_WORD.items() if word in subject), None)
+    if found is None or found in device.binary_classes:
         return None
-    # "Smoke detector battery" is about the battery.
-    word = "battery" if "battery" in words else words[0]
-    is_hazard = Kind.HAZARD in thing_of(entity.id, _BINARY_CLASS_BY_WORD[word]).kinds
-    if entity.device_class and not is_hazard:
-        return None
-    if word == "battery" and not (_is_only(entity.name, word) and "low" in entity.name.casefold()):
-        return None
-    return (
-        _BINARY_CLASS_BY_WORD[word]
-        if is_hazard or not entity.category or word == "battery"
-        else None
-    )
+    is_plain = not (entity.device_class or entity.category)
+    return found if is_plain or thing_of(entity.id, found).is_hazard else None
 
 
 def _tells_of_a_battery(entity: Entity, device: Device) -> bool:
@@ -185,29 +169,30 @@ def _door_or_window(entity: Entity, device: Device) -> tuple[Kind, ...]:
 
 
 def _is_no_way_in(entity: Entity, device: Device) -> bool:
-    if _named(entity, device) & _NOT_A_WAY_IN:
+    if device.is_any(*_MOVABLE, Nature.WHITE_GOODS, Nature.MACHINE):
         return True
-    if entity.is_shown_as:
+    if entity.device_class in _GARAGE_CLASSES:
         return False
     # A thermostat only infers an open window, from a draught.
-    is_inferred = "climate" in device.domains
+    is_inferred = "climate" in device.domains and "window" in (entity.device_class, *entity.signs)
     is_a_blind = entity.domain == "cover" and "cover" in _named(entity, device)
-    return (
-        is_inferred
-        or is_a_blind
-        or bool(entity.made & _NOT_A_WAY_IN)
-        or device.is_any(*_MOVABLE, Nature.WHITE_GOODS, Nature.MACHINE)
-        or (device.is_service and entity.key == "status")
-    )
+    is_a_shop = device.is_service and entity.key == "status"
+    names = (entity.given_name, entity.made_name, entity.key, device.name)
+    return is_inferred or is_a_blind or is_a_shop or any(map(_names_something_else, names))
+
+
+def _names_something_else(name: str) -> bool:
+    """Tell "Fridge door" and "Mailbox Aqara" from "Coffee nook window" and "Door by the fridge"."""
+    signs = signs_in(name)
+    return bool((_subject_of(name) if signs & _WAYS_IN else signs) & _NOT_A_WAY_IN)
 
 
 def _is_no_house_lock(entity: Entity, device: Device) -> bool:
     if entity.category == EntityCategory.CONFIG or entity.signs & {"child", "about"}:
         return True
-    is_a_setting = device.domains & {"climate", "fan", "humidifier"} or "power" in device.classes
-    return bool(is_a_setting and not entity.is_shown_as) or (
-        "wallbox" in device.signs or _is_no_way_in(entity, device)
-    )
+    is_a_plug = "switch" in device.domains and "power" in device.classes
+    is_a_setting = is_a_plug or bool(device.domains & {"climate", "fan", "humidifier"})
+    return is_a_setting or _is_no_way_in(entity, device)
 
 
 def _is_no_lamp(entity: Entity, device: Device) -> bool:
@@ -231,6 +216,8 @@ def _is_no_lamp(entity: Entity, device: Device) -> bool:
 def _is_not_the_air(entity: Entity, device: Device) -> bool:
     signs = entity.signs
     if entity.platform in _STATISTICS_PLATFORMS or signs & (_NOT_THE_AIR | {"derived"}):
+        return True
+    if "floor" in signs and _is_only(entity.name, "floor", "temperature"):
         return True
     if device.is_any(*_MOVABLE, Nature.SERVICE, Nature.WHITE_GOODS) or device.signs & WHITE_GOODS:
         return True
@@ -298,19 +285,23 @@ def _is_a_test(entity: Entity, device: Device) -> bool:
 
 
 def _is_meant_to_be_wet(entity: Entity, device: Device) -> bool:
-    # A leak sensor may be named after whatever could leak, so a name that has both is a leak's.
-    for signs in (entity.given, device.signs, entity.made):
-        if "leak" in signs:
+    # A leak sensor may be named after whatever could leak, such as a rain shower.
+    for name in (entity.given_name, device.name):
+        if "leak" in signs_in(name):
             return False
-        if signs & {"rain", "plant"} or ("tank" in signs and signs == entity.made):
+        if _subject_of(name) & {"plant", "rain"}:
             return True
-    natures = (Nature.PLANT, Nature.WEATHER_STATION, Nature.ROBOT, Nature.VEHICLE)
-    return not entity.is_shown_as and device.is_any(*natures)
+    if "leak" in entity.made:
+        return False
+    # Some leak sensors also give a figure for moisture, so that alone makes no plant here.
+    is_in_soil = "conductivity" in device.classes or any(
+        "plant" in it.made for it in device.entities
+    )
+    is_elsewhere = device.is_any(Nature.WEATHER_STATION, Nature.ROBOT, Nature.VEHICLE)
+    return is_in_soil or is_elsewhere or bool(entity.made & {"rain", "tank"})
 
 
 def _is_no_motion(entity: Entity, device: Device) -> bool:
-    if entity.is_shown_as:
-        return False
     is_something_else = entity.made & {"bed", "car", "about"} or (
         "doorbell" in entity.made and "motion" not in entity.made
     )

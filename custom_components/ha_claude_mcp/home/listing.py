@@ -1,5 +1,6 @@
 """An entity with all that it may be called and selected by, remembered between calls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from homeassistant.const import EntityCategory
@@ -23,7 +24,9 @@ from .traits import (
     NO_TRAITS,
     SECONDARY,
     SUPPLY,
+    UNSURE,
     Traits,
+    as_seen,
     class_in,
     class_meant,
     thing_in,
@@ -79,7 +82,7 @@ class Listing:
     @property
     def is_unsure(self) -> bool:
         """Tell whether it is a contact that may be on a door or on a window."""
-        return self.kinds == (Kind.DOOR, Kind.WINDOW)
+        return UNSURE in self.traits
 
     @property
     def unit(self) -> str | None:
@@ -115,6 +118,13 @@ class Listing:
     def device_name(self) -> str | None:
         """Return the name of its device."""
         return device.name if (device := self.device) else None
+
+    def seen_by(self, may_read: Callable[[str], bool]) -> Listing:
+        """Return it as it is to somebody who may read only some entities."""
+        traits = as_seen(self.traits, may_read)
+        return (
+            self if traits is self.traits else replace(self, traits=traits, kinds=_kinds_in(traits))
+        )
 
     def _group(self, facet: Facet) -> Group | None:
         for group in self.groups:
@@ -175,7 +185,6 @@ class Lister:
         traits = self._reader.read(state.entity_id, state)
         aliases = [alias for alias in entry.aliases if isinstance(alias, str)] if entry else []
         places = [self.places[item] for item in sorted(self.places.keys() & traits)]
-        kinds = values_in(traits, Facet.KIND)
         return Listing(
             id=state.entity_id,
             names=(str(state.name), *aliases),
@@ -183,7 +192,7 @@ class Lister:
             traits=traits,
             groups=(*places, *self._device_groups(entry.device_id if entry else None)),
             device_class=class_in(traits),
-            kinds=tuple(kind for kind in Kind if kind in kinds) if kinds else (),
+            kinds=_kinds_in(traits),
             is_setting=entry is not None and entry.entity_category is EntityCategory.CONFIG,
         )
 
@@ -195,6 +204,11 @@ class Lister:
             self._devices[device_id] = Group(Facet.DEVICE, device_id, names[0], tuple(names[1:]))
         parent_id = device.parent_device_id if isinstance(device, dr.ChildDeviceEntry) else None
         return [self._devices[device_id], *self._device_groups(parent_id)]
+
+
+def _kinds_in(traits: Traits) -> tuple[Kind, ...]:
+    kinds = values_in(traits, Facet.KIND)
+    return tuple(kind for kind in Kind if kind in kinds) if kinds else ()
 
 
 def _description(state: State) -> tuple[object, object]:

@@ -26,7 +26,7 @@ from .items import Facet
 from .selector import Selector
 from .things import class_of
 from .trait_reader import TraitReader
-from .traits import NO_TRAITS, RELATIVE, Traits, class_in, trait, values_in
+from .traits import NO_TRAITS, RELATIVE, Traits, class_in, is_behind, trait, values_in
 
 _MAX_ENTITIES = 50_000
 _MAX_SELECTIONS = 2000
@@ -49,6 +49,7 @@ class Membership:
         self._stale_traits: set[str] = set()
         self._stale_ids: set[str] = set()
         self._changed_ids: set[str] = set()
+        self._understudies: set[str] = set()
         self._selections: dict[Selector, set[str]] = {}
         self._on_stale: Callable[[], None] = lambda: None
         self._unlisten: list[CALLBACK_TYPE] = []
@@ -98,6 +99,10 @@ class Membership:
             self._selections[selector] = set(selected)
         return sorted(filter(states.get, self._selections[selector]))
 
+    def understudies(self) -> list[str]:
+        """Return the present entities for which others stand."""
+        return list(filter(self._hass.states.get, self._understudies))
+
     def refresh(self) -> Iterator[str | None]:
         """Yield the entities whose traits have changed since the last time. None is a step."""
         while self._stale_traits or self._stale_ids or self._changed_ids:
@@ -140,6 +145,7 @@ class Membership:
             del self._known[next(iter(self._known))]
         self._known[entity_id] = traits, clues_in(state)
         if traits != before:
+            (self._understudies.add if is_behind(traits) else self._understudies.discard)(entity_id)
             if before is not None:
                 self._changed_ids.add(entity_id)
                 if class_in(before) != class_in(traits):

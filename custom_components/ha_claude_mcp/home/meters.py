@@ -81,6 +81,11 @@ class Meters:
         """Return what the dashboard takes a statistic for, if it is one of its sources."""
         return self._sources.get(statistic_id)
 
+    def counts_use(self, meter: Entity, device: Device) -> bool:
+        """Tell whether a meter counts what a consumer has drawn, and is no forecast or peak."""
+        is_something_else = meter.signs & {"derived", "reverse"} or device.is_any(Nature.SERVICE)
+        return meter.id in self.listed or not (is_something_else or self.supply_of(meter, device))
+
     def supply_of(self, entity: Entity, device: Device) -> Supply | None:
         """Return what a power or energy sensor measures, or None for a consumer."""
         if entity.id in self.listed:

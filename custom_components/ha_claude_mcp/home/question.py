@@ -6,7 +6,7 @@ from ..common.validators import to_number
 from .conditions import GAP_STATES, Condition, Operand, state_key
 from .listing import Listing
 from .states import is_among
-from .things import Kind, fixed_states
+from .things import fixed_states
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,7 +45,7 @@ class Question:
             return True
         if self.attribute:
             return self.attribute in state.attributes
-        if Kind.BATTERY in listing.kinds:
+        if listing.class_meant == "battery":
             return self.wants_numbers or "low" in self.states or state.domain == "binary_sensor"
         is_number = bool(listing.unit) or to_number(state.state) is not None
         if self.wants_numbers and (is_number or state.domain == "climate"):

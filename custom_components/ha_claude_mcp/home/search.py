@@ -14,8 +14,8 @@ from .items import Facet, Term
 from .listing import Listing
 from .question import Question
 from .resolution import Fault
-from .things import Kind
-from .traits import STRAY, trait
+from .things import Kind, thing_of
+from .traits import NICKNAME, STRAY, trait
 from .words import Name, read_name
 
 _ROUTINES = ("automation", "scene", "script")
@@ -32,6 +32,10 @@ _BY_PRODUCTS = (
 # With these words added, a name is still that of the same thing.
 _NO_OTHER_THING = frozenset({"filler", "generic", "metering", "period", "temperature", *_METERS})
 _KINDS = frozenset(Kind)
+_OUTSIDE = trait(NICKNAME, "outside")
+_GASES = frozenset({"carbon_dioxide", "carbon_monoxide", "gas"})
+# Whoever asks for these means them all, even if one has that very name.
+_NEVER_ONE = frozenset({Kind.BATTERY, Kind.HAZARD, Kind.LEAK, Kind.SMOKE})
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +66,7 @@ class Search:
             it for it in map(catalog.listings.__getitem__, catalog.named(text)) if is_eligible(it)
         ]
         self._kinds = [kind for kind in Kind if any(kind in word.meanings for word in words)]
-        if self._kinds:
+        if self._kinds or any(word.names & _GASES for word in words):
             # In `smoke detectors` and `low batteries`, the kind says it all.
             words = [word for word in words if word.names or "sensing" not in word.meanings]
         self._rest = [word for word in words if not (word.names and word.names <= _KINDS)]
@@ -97,9 +101,11 @@ class Search:
         if self._kinds and self._catalog.place_called(self._rest):
             # A relay's chip is not the temperature of the room that it is named after.
             named = [item for item in named if STRAY not in item.traits]
-            things = [item for item in holders if STRAY not in item.traits]
+            things = [it for it in holders if STRAY not in it.traits or _OUTSIDE in it.traits]
         else:
             things = holders
+        if self._words and self._words[-1].meanings & _KINDS:
+            things = list(filter(self._may_be_of_kind, things))
         if suited := [it for it in named if self._question.suits(it) and self._is_asked_for(it)]:
             return self._exactly(suited, holders)
         things = list(filter(self._is_asked_for, things))
@@ -114,14 +120,21 @@ class Search:
 
     def _is_one_named(self) -> bool:
         """Tell whether a kind's word is the name of something, as `Lamp` may be."""
-        if not self._is_plural and len(self._of_kind(self._named)) == 1:
-            return True
+        if len(self._of_kind(self._named)) == 1:
+            return not self._is_plural and _NEVER_ONE.isdisjoint(self._kinds)
         things = filter(self._is_asked_for, self._named)
         return any(things) and not self._of_kind(self._catalog.selectable)
 
     def _is_plainly_it(self, listing: Listing) -> bool:
         """Tell whether an entity with the very name is also what the name says."""
         return not {*listing.kinds, *listing.thing.kinds}.isdisjoint(self._kinds)
+
+    def _may_be_of_kind(self, listing: Listing) -> bool:
+        """Tell a fridge's door, or a door's lock, from what is in an area named after a door."""
+        kinds = thing_of(listing.id, listing.class_meant).kinds
+        if Kind.DOOR in self._kinds and listing.domain in ("cover", "lock"):
+            return all(map(self._catalog.names(listing).own.holds, self._needed))
+        return not self._words[-1].meanings.isdisjoint(kinds)
 
     def _is_asked_for(self, listing: Listing) -> bool:
         if not (_is_a_routine(listing) or listing.domain in _SETTINGS or listing.is_setting):
@@ -167,6 +180,10 @@ class Search:
                 return Found(_ids(others), (kinds, place))
         members = own or members
         if not self._is_plural:
+            # The class garage says more than a name does.
+            members = _prefer(
+                members, lambda it: all(map(self._catalog.names(it).sort.holds, self._needed))
+            )
             members = _prefer(members, lambda item: not self._other_words(item))
         if is_one_door and not self._question.wants_a_value:
             locks = (item for item in holders if Kind.LOCK in item.kinds)
@@ -177,11 +194,11 @@ class Search:
 
     def _one_thing(self, listings: list[Listing]) -> Found:
         names = self._catalog.names
-        sort_words = [w for w in self._words if any(names(it).sort.holds(w) for it in listings)]
+        sort_words = [w for w in self._needed if any(names(it).sort.holds(w) for it in listings)]
         listings = _prefer(listings, lambda item: all(map(names(item).sort.holds, sort_words)))
-        rest = [word for word in self._words if word not in sort_words]
+        rest = [word for word in self._needed if word not in sort_words]
         if not rest or self._catalog.place_called(rest):
-            return Found(_ids(_prefer(listings, lambda item: item.is_primary)))
+            return Found(_ids(self._stand_ins(listings, is_narrowed=True)))
         things: defaultdict[frozenset[str], list[Listing]] = defaultdict(list)
         for item in listings:
             things[self._other_words(item)].append(item)
@@ -217,6 +234,8 @@ class Search:
         listings = _prefer(listings, lambda item: item.is_primary)
         if any(Kind.APPLIANCE in item.kinds for item in listings):
             listings = [it for it in listings if it.device_class not in _METERS or it.kinds]
+        if not any("derived" in word.meanings for word in self._words):
+            listings = _prefer(listings, lambda it: "derived" not in read_name(it.name).meanings)
         if is_narrowed:
             return listings
         listings = _prefer(listings, lambda item: item.device_class not in _BY_PRODUCTS)

@@ -9,9 +9,7 @@ import re
 
 from .items import GROUP_FACETS, Facet, Item, Term, both_contacts
 from .things import Kind
-from .traits import OWN, SECONDARY, SPARE, Traits, own_label, trait
-
-_DOOR = trait(Facet.KIND, Kind.DOOR)
+from .traits import OWN, SECONDARY, SPARE, UNSURE, Traits, own_label, trait
 
 
 class _Patterns:
@@ -57,10 +55,13 @@ class Conjunction:
         labels = (value for term in terms if term.facet is Facet.LABEL for value in term.values)
         self._own_labels = set(map(own_label, labels))
         kinds = [{*term.values} for term in terms if term.facet is Facet.KIND]
-        self._takes_spares = (
-            takes_secondary or not kinds or any(t.facet is Facet.CLASS for t in terms)
+        is_plain = (
+            bool(kinds) and not takes_secondary and all(t.facet != Facet.CLASS for t in terms)
         )
-        self._takes_contacts = any({Kind.DOOR, Kind.WINDOW} <= values for values in kinds)
+        # What a kind alone does not take.
+        self._passed_over = {SPARE, UNSURE} if is_plain else set()
+        if any({Kind.DOOR, Kind.WINDOW} <= values for values in kinds):
+            self._passed_over.discard(UNSURE)
 
     def matches(self, entity_id: str, traits: Traits) -> bool:
         """Tell whether all terms hold."""
@@ -68,9 +69,7 @@ class Conjunction:
             return False
         if SECONDARY in traits and not self._takes_secondary and not self._own_labels & traits:
             return False
-        if SPARE in traits and not (
-            self._takes_spares or (self._takes_contacts and _DOOR in traits)
-        ):
+        if not traits.isdisjoint(self._passed_over):
             return False
         if any(term.matches(entity_id, traits) for term in self._negated):
             return False

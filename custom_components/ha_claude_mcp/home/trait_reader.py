@@ -7,17 +7,19 @@ from homeassistant.helpers import area_registry as ar, device_registry as dr, en
 from ..const import DOMAIN
 from .household import Household
 from .items import Facet
+from .things import Kind
 from .traits import (
     AREAS_OWN,
-    CAR,
+    NICKNAME,
     OWN,
     READ_AS,
     RELATIVE,
     SECONDARY,
-    SPARE,
     STRAY,
     SUPPLY,
+    UNSURE,
     Traits,
+    kind_traits,
     own_label,
     trait,
 )
@@ -47,12 +49,13 @@ class TraitReader:
             found.add(trait(Facet.CLASS, device_class))
         if OWN not in found:
             role = self.household.role_of(entity_id, state, last_class)
-            found.update(trait(Facet.KIND, kind) for kind in role.kinds)
+            for kind in role.kinds:
+                found |= kind_traits(kind, role.leaders.get(kind, ()))
+            found.update(trait(NICKNAME, name) for name in role.nicknames)
             marks = {
                 STRAY: role.is_stray,
-                SPARE: role.is_spare,
+                UNSURE: {Kind.DOOR, Kind.WINDOW} <= {*role.kinds},
                 RELATIVE: role.is_relative,
-                CAR: role.is_of_a_car,
                 AREAS_OWN: role.is_areas_own,
             }
             found.update(mark for mark, is_so in marks.items() if is_so)

@@ -1,9 +1,10 @@
 """What a selector can know of an entity: its places, labels, device, class, domain and kinds."""
 
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from .items import Facet
-from .things import Thing, thing_of
+from .things import Kind, Thing, thing_of
 
 # Such as `area:kitchen`, with ids as values, and the marks below.
 type Traits = frozenset[str]
@@ -15,12 +16,19 @@ SECONDARY = "secondary"
 OWN = "own"
 # Not exposed, where only exposed entities may be watched. Only the watches' home adds it.
 HIDDEN = "hidden"
-# These are the fields of its `Role`.
+# Its class suggests a kind that it is not.
 STRAY = "stray"
+# A contact that may be on a door or on a window. It takes both kinds to select it.
+UNSURE = "unsure"
+# An appliance's power, where it also has an energy meter. It takes a class to select it.
 SPARE = "spare"
+# Its kinds also depend on entities of other devices.
 RELATIVE = "relative"
+# A person has chosen it as the temperature or humidity of an area.
 AREAS_OWN = "area's own"
-CAR = "car"
+# These have a value, as facets do.
+NICKNAME = "nickname"
+_BEHIND = "behind"
 SUPPLY = "supply"
 READ_AS = "read as"
 
@@ -39,6 +47,26 @@ def values_in(traits: Traits, facet: str) -> list[str]:
 def own_label(label_id: str) -> str:
     """Return the trait of a label that is on the entity itself, not on its device or area."""
     return f"own label:{label_id}"
+
+
+def kind_traits(kind: Kind, leaders: Collection[str]) -> set[str]:
+    """Return the traits of a kind, for which other entities may stand in this one's place."""
+    behind = {trait(_BEHIND, f"{kind} {entity_id}") for entity_id in leaders}
+    if behind and kind is not Kind.APPLIANCE:
+        return behind
+    return {trait(Facet.KIND, kind), *behind, *([SPARE] if behind else [])}
+
+
+def is_behind(traits: Traits) -> bool:
+    """Tell whether other entities stand for an entity's thing."""
+    return bool(values_in(traits, _BEHIND))
+
+
+def as_seen(traits: Traits, may_read: Callable[[str], bool]) -> Traits:
+    """Give an entity the kinds for which a reader may read none of those that stand for it."""
+    pairs = [value.split(" ", 1) for value in values_in(traits, _BEHIND)]
+    kinds = {kind for kind, _ in pairs} - {kind for kind, key in pairs if may_read(key)}
+    return (traits - {SPARE}) | {trait(Facet.KIND, kind) for kind in kinds} if kinds else traits
 
 
 def class_in(traits: Traits) -> str | None:

@@ -13,7 +13,7 @@ from ..home.conditions import GAP_STATES
 from ..home.items import Item
 from ..home.selector import Selector
 from ..home.trait_reader import TraitReader
-from ..home.traits import Traits, thing_in
+from ..home.traits import Traits, as_seen, thing_in
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
 from ..subscriptions.models import Subscription
@@ -69,7 +69,7 @@ class FaultFinder:
         # Worked out at most once in a look.
         self._traits: dict[str, Traits] = {}
         self._unread: set[str] = set()
-        self._traits_of = TraitReader(hass).traits
+        self._reader = TraitReader(hass)
 
     async def async_find(self) -> list[Fault]:
         """Return the faults of the enabled subscriptions."""
@@ -88,7 +88,7 @@ class FaultFinder:
             for key, items in self._last_ones.items()
             if is_as_before and key in in_use and not key.needs_traits
         }
-        self._traits_of = TraitReader(self._hass).traits
+        self._reader = TraitReader(self._hass)
         self._alarms_offline = {
             item
             for item in self._offline_ids
@@ -184,6 +184,9 @@ class FaultFinder:
             kinds.add(kind)
         is_hidden = FaultKind.ENTITY_HIDDEN in kinds
         return FaultKind.ENTITY_HIDDEN if is_hidden else FaultKind.ENTITY_MISSING
+
+    def _traits_of(self, entity_id: str) -> Traits:
+        return as_seen(self._reader.traits(entity_id), self._is_visible)
 
     def _fault_of(self, entity_id: str) -> FaultKind | None:
         state = self._hass.states.get(entity_id)

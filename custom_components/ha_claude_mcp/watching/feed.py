@@ -7,8 +7,6 @@ that all that happens in one instant is seen before any of it is judged.
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
-from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT
-
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
 from ..home.evidence import clues_in
@@ -59,11 +57,7 @@ class Feed:
         route = self.index.known.get(entity_id)
         if route is None or old is None or new is None:
             return True
-        before, after = old.attributes, new.attributes
-        if before is not after and (
-            before.get(ATTR_DEVICE_CLASS) != after.get(ATTR_DEVICE_CLASS)
-            or before.get(ATTR_UNIT_OF_MEASUREMENT) != after.get(ATTR_UNIT_OF_MEASUREMENT)
-        ):
+        if old.attributes is not new.attributes and clues_in(old) != clues_in(new):
             return True
         if old.state in GAP_STATES or new.state in GAP_STATES:
             return route.is_followed

@@ -22,7 +22,7 @@ from ..const import DOMAIN
 from ..home.access import is_exposed, is_hidden
 from ..home.membership import Membership
 from ..home.selector import Selector
-from ..home.traits import HIDDEN, Traits
+from ..home.traits import HIDDEN, Traits, as_seen
 from ..home.values import Reading
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
@@ -187,13 +187,20 @@ class LiveHome:
     def traits(self, entity_id: str) -> Traits:
         """Return what an entity is selected by, and whether it is hidden."""
         traits = self.membership.traits(entity_id)
-        is_barred = self._exposed_only and is_hidden(self._hass, entity_id)
-        return traits | {HIDDEN} if is_barred else traits
+        if not self._exposed_only:
+            return traits
+        if is_hidden(self._hass, entity_id):
+            return traits | {HIDDEN}
+        return as_seen(traits, lambda other: not is_hidden(self._hass, other))
 
     def select(self, selector: Selector) -> list[str]:
         """Return the entities that a selector takes, with those that are named but gone."""
         named = selector.select(selector.named_ids, self.membership.traits)
-        return sorted(filter(self.may_name, {*self.membership.select(selector), *named}))
+        selected = {*self.membership.select(selector), *named}
+        if self._exposed_only and selector.needs_traits:
+            # One of these may have to stand for an entity that is not exposed.
+            selected.update(selector.select(self.membership.understudies(), self.traits))
+        return sorted(filter(self.may_name, selected))
 
     def last_report(self, entity_id: str, *, is_awaited: bool = False) -> Report | None:
         """Return an entity's last report. The next one that `is_awaited` is an observation."""

@@ -4,6 +4,7 @@ A text with a `/` is English, then German. `kind` is what a person would take an
 model-labelled.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -316,6 +317,7 @@ DEVICES = (
         KITCHEN,
         "xiaomi_ble",
         sensor("Moisture/Feuchte", "moisture", 31, "%"),
+        sensor("Conductivity/Leitfähigkeit", "conductivity", 400, "μS/cm"),
         binary("Watered/Gegossen", "moisture", "on"),
         degrees(17),
     ),
@@ -468,13 +470,18 @@ def _name(language: str, owner: Device, part: Part) -> str:
     return " ".join(filter(None, (_in(language, owner.name), _in(language, part.name))))
 
 
-# By label, which is the English name. An id says no more than most real ones do.
-PARTS: dict[str, tuple[str, Device, Part]] = {}
-for _number, _owner in enumerate(DEVICES):
-    for _index, _part in enumerate(_owner.parts):
-        _label = _name("en", _owner, _part)
-        _label += f" ({_part.domain})" * (_label in PARTS)
-        PARTS[_label] = f"{_part.domain}.0x{_number:04x}_{_index}", _owner, _part
+def _parts(devices: Iterable[Device]) -> dict[str, tuple[str, Device, Part]]:
+    """Return each entity by its label, the English name. Its id says nothing."""
+    found = {}
+    for number, owner in enumerate(devices):
+        for index, part in enumerate(owner.parts):
+            label = _name("en", owner, part)
+            label += f" ({part.domain})" * (label in found)
+            found[label] = f"{part.domain}.0x{number:04x}_{index}", owner, part
+    return found
+
+
+PARTS = _parts(DEVICES)
 IDS = {label: entity_id for label, (entity_id, _, _) in PARTS.items()}
 LABELS = {entity_id: label for label, entity_id in IDS.items()}
 
@@ -496,17 +503,18 @@ def of_kind(*kinds: str) -> set[str]:
     return {label for label, (_, _, part) in PARTS.items() if part.kind in kinds}
 
 
-def plan(language: str, copy: int = 0) -> list[dict[str, Any]]:
+def plan(language: str, copy: int = 0, devices: Iterable[Device] = DEVICES) -> list[dict[str, Any]]:
     """Return the entities for `untidy_devices`. Further copies make a larger home."""
     suffix = f" {copy}" if copy else ""
     entities = []
-    for entity_id, owner, part in PARTS.values():
+    parts = _parts(devices)
+    for entity_id, owner, part in parts.values():
         named = replace(owner, name=owner.name and _in(language, owner.name) + suffix)
         attributes = part.attributes | {
             "friendly_name": _name(language, named, part),
             "device_class": part.shown_as or part.device_class,
             "unit_of_measurement": part.unit,
-            "entity_id": [IDS[label] + suffix.replace(" ", "_") for label in part.members],
+            "entity_id": [parts[label][0] + suffix.replace(" ", "_") for label in part.members],
         }
         entities.append(
             vars(part)
