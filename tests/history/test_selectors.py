@@ -120,12 +120,12 @@ async def test_what_may_come_to_match_is_stored(home, snapshot):
     ]
 
 
-async def test_names_count_as_naming_and_kinds_do_not(home, snapshot):
+async def test_names_and_words_count_as_naming(home, snapshot):
     found = resolve_items(
         await snapshot(),
         ["class:window", "light.*", "batteries", "Plug", "machine & class:power", BATH],
     )
-    assert found.named_ids == {POWER, PLUG, BATH}
+    assert found.named_ids == {BATTERY, POWER, PLUG, BATH}
 
 
 async def test_what_matches_nothing_is_reported(home, mcp):

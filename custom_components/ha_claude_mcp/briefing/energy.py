@@ -36,7 +36,10 @@ async def async_energy(
 
 
 async def _async_largest(access: Access, listings: list[Listing], window: Window) -> list[str]:
-    ids = [listing.id for listing in listings if _is_energy_meter(listing)]
+    meters = list(filter(_is_energy_meter, listings))
+    # An appliance's daily and monthly meters would repeat the one that stands for it.
+    appliances = {item.device for item in meters if item.kinds and item.device}
+    ids = [item.id for item in meters if item.kinds or item.device not in appliances]
     if len(ids) <= _MOST_METERS:
         return ids
     result = await async_query(access, Query(items=ids, window=window, is_any_size=True))

@@ -55,6 +55,8 @@ class _Choice:
     terms: tuple[Term, ...]
     # The one term's values are entity ids.
     is_named: bool = False
+    # Words stood for it, as they do for all that is named.
+    is_worded: bool = False
 
 
 class ItemReader:
@@ -115,6 +117,7 @@ class ItemReader:
     def _choices(self, term: list[Value], *, is_negated: bool = False) -> list[_Choice]:
         alike: dict[tuple[Facet | None, bool], list[str]] = {}
         combined: list[_Choice] = []
+        worded: set[Facet] = set()
         for value in term:
             if value.facet:
                 found = Found(terms=(Term(value.facet, self._facet_values(value.facet, value)),))
@@ -123,8 +126,10 @@ class ItemReader:
             else:
                 found = self._find(value.text, is_negated=is_negated)
             alike.setdefault((None, True), []).extend(found.ids)
+            if found.terms and not value.facet and found.terms[0].facet:
+                worded.add(found.terms[0].facet)
             if len(found.terms) > 1:
-                combined.append(_Choice(found.terms))
+                combined.append(_Choice(found.terms, is_worded=True))
                 continue
             only = found.terms[0] if found.terms else Term(None, tuple(found.ids))
             alike.setdefault((only.facet, not found.terms), []).extend(only.values)
@@ -132,7 +137,9 @@ class ItemReader:
             if only.values and len(term) > 1 and only.facet not in KNOWN_VALUES and not is_negated:
                 self._expected[str(value)] = only
         return combined + [
-            _Choice((Term(facet, tuple(dict.fromkeys(values))),), is_named)
+            _Choice(
+                (Term(facet, tuple(dict.fromkeys(values))),), is_named, is_named or facet in worded
+            )
             for (facet, is_named), values in alike.items()
             if values
         ]
@@ -150,7 +157,6 @@ class ItemReader:
         conjunction = Conjunction(terms, takes_secondary=excludes)
         if named:
             ids = [key for key in named if conjunction.matches(key, self._catalog.traits(key))]
-            meaning.named_ids.update(ids)
             meaning.stored += ["!" * excludes + key for key in ids]
         else:
             listings = self._select(terms)
@@ -160,6 +166,8 @@ class ItemReader:
                 meaning.trimmed_ids.update({item.id for item in listings}.difference(ids))
             meaning.stored.append(str(Item(terms, excludes)))
         meaning.ids += ids
+        if any(choice.is_worded for choice in choices):
+            meaning.named_ids.update(ids)
 
     def _select(self, terms: tuple[Term, ...]) -> list[Listing]:
         """Return all that some terms take, also the hidden, diagnostic and spare."""

@@ -67,7 +67,8 @@ def selection_notes(
     yield from (hint.message for hint in resolution.hints[:_MOST_HINTS])
     if unsaid := resolution.hints[_MOST_HINTS:]:
         yield Text("filter.more_incomplete", count=len(unsaid))
-    if len(by_words := resolution.named_ids - {item.lower() for item in items}) > 1:
+    saved_ids = resolution.named_ids.intersection(resolution.stored)
+    if len(by_words := saved_ids - {item.lower() for item in items}) > 1:
         yield Text("filter.became_ids", count=len(by_words))
 
 

@@ -11,7 +11,6 @@ from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
 from ..subscriptions.models import Subscription
 from .onset import some, working_level
 
-_PRESENCE = ("motion", "occupancy", "presence")
 # For readings that hover: how far back is a real recovery. None: a quarter of the threshold.
 _MARGINS = {
     "temperature": 1,
@@ -35,7 +34,7 @@ def steering_notes(subscription: Subscription, watched: list[Criteria]) -> Itera
 def _nobody_anywhere(subscription: Subscription, watched: list[Criteria]) -> Iterator[str]:
     if subscription.mode == "all" or subscription.to_state_keys not in ({STATE_OFF}, {"clear"}):
         return
-    if len(watched) > 1 and all(it.device_class in _PRESENCE for it in watched):
+    if len(watched) > 1 and all("motion" in it.thing.kinds for it in watched):
         clear = Text("advice.clear_from_state") if subscription.from_state else ""
         yield Text("advice.use_all", count=len(watched), clear=clear)
 
