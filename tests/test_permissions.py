@@ -299,6 +299,6 @@ async def test_hidden_entity_matches_nothing_and_cannot_be_probed(visitor, watch
     assert watch.messages == []
     await watch.fire("my_event", {"entity_id": [HIDDEN, OPEN], "source": f"state of {HIDDEN}"})
 
-    assert watch.messages == ["The event my_event happened for safe hall (Hall area) at 12:00."]
+    assert watch.messages == ["safe hall (Hall area) reported the event my_event at 12:00."]
     assert f"there is no {HIDDEN}" in notes_of(probe)
     assert "notify.chat" not in (await watch.mcp.manage("test", notify="nobody"))["error"]

@@ -12,6 +12,8 @@ from custom_components.ha_claude_mcp.const import DOMAIN, SUBENTRY_TYPE
 from homeassistant.data_entry_flow import FlowResultType, section
 from homeassistant.helpers import config_validation as cv
 
+from .languages import may_be_the_same
+
 SOURCE = Path(__file__).parents[1] / "custom_components" / DOMAIN
 
 
@@ -27,8 +29,8 @@ def placeholders(text):
     return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
 
 
-def has_words(text):
-    return any(re.search("[a-z]", literal) for literal, *_ in Formatter().parse(text))
+def words_in(text):
+    return " ".join(literal for literal, *_ in Formatter().parse(text))
 
 
 UI = {
@@ -47,8 +49,8 @@ def test_keys_and_placeholders_match_english(language):
         return {key: placeholders(text) for key, text in UI[language].items()}
 
     assert outline(language) == outline("en")
-    worded = {key: text for key, text in UI["en"].items() if has_words(text)}
-    assert [key for key, text in worded.items() if text == UI[language][key]] == []
+    same = {key: words_in(text) for key, text in UI["en"].items() if text == UI[language][key]}
+    assert [key for key, words in same.items() if not may_be_the_same(language, words)] == []
 
 
 @pytest.mark.parametrize("language", sorted(UI))

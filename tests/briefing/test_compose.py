@@ -40,7 +40,7 @@ async def test_an_eventful_day(past, watch):
     assert (await today(watch))[:2] == [
         "Needs attention: porch has been offline since 05:00; Remote battery is low at 9 %; "
         "Front door is unlocked.",
-        "Events: Sink leak was on 2 times, last at 04:00; Doorbell rang 2 times, last at 10:30.",
+        "Events: Sink leak was wet 2 times, last at 04:00; Doorbell rang 2 times, last at 10:30.",
     ]
 
 
@@ -72,7 +72,8 @@ async def test_danger_comes_first_and_a_long_list_is_counted(past, watch):
     await leak(past, ("11:59", "on"))
 
     assert (await today(watch))[0] == (
-        "Needs attention: Sink leak is on; a0 is on; a1 is on; a2 is on; a3 is on; and 4 more."
+        "Needs attention: Sink leak is wet; a0 is open; a1 is open; a2 is open; a3 is open; "
+        "and 4 more."
     )
 
 
@@ -138,7 +139,7 @@ async def test_a_fault_in_one_part_leaves_the_others(past, watch, monkeypatch, c
 
     assert (await today(watch))[:2] == [
         "Not checked, because the recorder could not answer: energy.",
-        "Events: Sink leak was on at 03:00.",
+        "Events: Sink leak was wet at 03:00.",
     ]
     assert "ZeroDivisionError" in caplog.text
 
@@ -175,7 +176,7 @@ async def test_exposed_only(hass, past, watch):
     await subscribe(watch)
     await wait(watch, HOUR)
 
-    events = "Events: Sink leak was on 2 times, last at 04:00."
+    events = "Events: Sink leak was wet 2 times, last at 04:00."
     assert watch.messages == [f"{events}\nSince 13:00 yesterday."]
     assert await today(watch) == [events, "Since 13:00 yesterday."]
     assert len(await watch.inbox()) == 1
@@ -210,5 +211,5 @@ async def test_an_area_tells_of_its_own_batteries_and_faults(
     whole = await today(watch, entity_filter=["area:Hall"])
     less = await today(watch, entity_filter=["area:Hall", "!binary_sensor.cell"])
 
-    assert whole[0] == "Needs attention: cover (Hall) is on; cell (Hall) is low."
-    assert less[0] == "Needs attention: cover (Hall) is on."
+    assert whole[0] == "Needs attention: cover (Hall) is detecting tampering; cell (Hall) is low."
+    assert less[0] == "Needs attention: cover (Hall) is detecting tampering."

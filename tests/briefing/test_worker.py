@@ -60,7 +60,7 @@ async def test_the_first_covers_a_day_and_the_next_begins_where_it_ended(past, w
     await wait(watch, HOUR)
 
     assert watch.messages == [
-        "Events: Sink leak was on at 03:00.\nSince 13:00 yesterday.",
+        "Events: Sink leak was wet at 03:00.\nSince 13:00 yesterday.",
         "All quiet since 13:00: nothing unusual, and nothing needs attention.",
     ]
     assert (await watch.inbox())[0]["entity_ids"] == [LEAK]
@@ -135,7 +135,7 @@ async def test_a_message_that_waits_keeps_its_facts_over_a_crash(past, watch, po
     await start(watch, power)
 
     (push,) = phone.received
-    assert push["message"].startswith("Needs attention: Sink leak is on.")
+    assert push["message"].startswith("Needs attention: Sink leak is wet.")
     assert (await watch.inbox())[0]["entity_ids"] == [LEAK]
 
 
@@ -189,5 +189,5 @@ async def test_a_test_sends_todays_and_leaves_the_next_alone(past, watch, readin
     reply = await watch.mcp.manage("test", name="Briefing")
     await wait(watch, HOUR)
 
-    assert reply["message"].startswith("This is a test. Events: Sink leak was on at 03:00.")
+    assert reply["message"].startswith("This is a test. Events: Sink leak was wet at 03:00.")
     assert readings.starts == [at("13:00") - DAY]

@@ -25,10 +25,13 @@ from custom_components.ha_claude_mcp.common.text import (
 )
 from custom_components.ha_claude_mcp.subscriptions.models import SETTABLE_FIELDS
 from homeassistant.helpers.json import json_dumps
+from tests.languages import may_be_the_same
 
 SOURCE = Path(__file__).parents[2] / "custom_components" / "ha_claude_mcp"
 ENTRIES = CATALOGUES[ENGLISH]
 VARIANTS = (".form", ".past")
+# Settings, and words that people must type in English.
+UNTRANSLATED = ("language.", "time.examples_ahead")
 BROKEN_JSON = (
     *("[", "[1 2]", '{"a" 1}', "{a}", "1 2", '"a', '"\n"', r'"\x"', r'"\uxxxx"'),
     *('{"a": 1,}', "[1,]"),
@@ -69,8 +72,25 @@ def test_every_catalogue_has_the_same_keys_and_placeholders(language):
     assert catalogue.keys() == ENTRIES.keys()
     for key, entry in catalogue.items():
         assert placeholders(entry) == placeholders(ENTRIES[key]), key
-        has_words = re.search("[a-z]", re.sub(r"\{.*?\}", "", entry))
-        assert entry != ENTRIES[key] or not has_words, key
+        if entry == ENTRIES[key] and not key.startswith(UNTRANSLATED):
+            assert may_be_the_same(language, re.sub(r"\{.*?\}", "", entry)), key
+
+
+@pytest.mark.parametrize("language", CATALOGUES)
+def test_every_catalogue_has_valid_settings(language):
+    catalogue = CATALOGUES[language]
+
+    assert catalogue["language.script"] in ("latin", "han")
+    assert catalogue["language.label_case"] in ("lower", "kept")
+    assert re.fullmatch(r"1\D234[.,]5", catalogue["language.number"])
+    assert Reader(language).number("1,234.5") == catalogue["language.number"]
+    for key in ("briefing.weekdays", "describe.day_names"):
+        assert len(set(catalogue[key].split())) == 7
+
+
+@pytest.mark.parametrize("language", CATALOGUES)
+def test_a_regional_variant_reads_its_base_catalogue(language):
+    assert Reader(f"{language}-CH").catalogue is CATALOGUES[language]
 
 
 def test_every_key_in_the_source_exists_and_gets_its_values():
@@ -157,7 +177,7 @@ def missing(key):
 
 @pytest.mark.parametrize(
     ("language", "expected"),
-    [("en", "name is missing."), ("de", "name is missing."), ("zh-Hant", "缺少 name。")],
+    [("en", "name is missing."), ("fr", "name is missing."), ("zh-Hant", "缺少 name。")],
 )
 async def test_an_error_is_english_until_a_person_reads_it(hass, language, expected):
     hass.config.language = language

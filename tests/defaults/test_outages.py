@@ -58,7 +58,9 @@ async def test_only_the_latest_reminder_arrives_and_is_up_to_date(watch, app):
 
     await recover(watch, app)
 
-    assert app.messages[1:] == ["Reminder: leak is still on, after 1 h. This is the last reminder."]
+    assert app.messages[1:] == [
+        "Reminder: leak is still wet, after 1 h. This is the last reminder."
+    ]
 
 
 async def test_only_the_all_clear_arrives_if_it_is_over(watch, app):
@@ -94,9 +96,7 @@ async def test_all_clear_from_before_a_restart_does_not_follow_a_new_leak(
     await watch.wait(20, step=2)
     await recover(watch, app)
 
-    assert [message.startswith("leak changed from off to on") for message in app.messages] == [
-        True
-    ] * 2
+    assert [message.startswith("leak detected water") for message in app.messages] == [True] * 2
 
 
 async def test_leak_that_came_and_went_is_told_once_and_rings_no_alarm(watch, app):
@@ -107,7 +107,7 @@ async def test_leak_that_came_and_went_is_told_once_and_rings_no_alarm(watch, ap
     await recover(watch, app)
 
     [push] = app.pushes
-    assert "It is now off." in push["message"]
+    assert "It is now dry." in push["message"]
     assert (push["data"]["channel"], watch.shown) == ("Urgent alerts", [])
 
 

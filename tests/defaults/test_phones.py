@@ -240,7 +240,7 @@ async def test_leak_waits_for_no_share(watch, app):
 
     await watch.set(LEAK, "on", **WET)
 
-    assert app.messages[50].startswith("leak changed")
+    assert app.messages[50].startswith("leak detected water")
 
 
 async def test_second_press_of_a_panic_button_goes_at_once(watch, app):

@@ -115,7 +115,7 @@ async def test_cause_that_one_user_may_not_know_is_left_out(watch, hass, guest, 
     await watch.settle()
 
     assert "anna" in watch.messages[0]
-    assert sidebar(watch).startswith("door changed from off to on at 12:00.\n")
+    assert sidebar(watch).startswith("door opened at 12:00.\n")
 
 
 @pytest.mark.parametrize("options", [WITH_MODEL])

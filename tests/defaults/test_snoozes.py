@@ -67,7 +67,7 @@ async def test_trouble_that_came_and_went_is_told(watch):
 
     await watch.wait(600)
 
-    assert watch.messages == ["leak changed from off to on at 12:00. It is now off."]
+    assert watch.messages == ["leak detected water at 12:00. It is now dry."]
 
 
 async def test_notice_of_a_sensor_that_is_back_is_dropped(watch):

@@ -12,7 +12,7 @@ from tests.delivery.test_groups import add_service, add_yaml_groups
 from tests.watch import DOOR, notes_of
 
 DOWN = HomeAssistantError("down")
-TEXT = "door changed from off to on at 12:00."
+TEXT = "door opened at 12:00."
 
 
 async def test_push_arrives_after_an_outage_and_the_fallback_comes_early(watch, phone):
@@ -66,7 +66,7 @@ async def test_text_that_the_target_refuses_does_not_block_the_next(watch, hass)
     received = []
 
     async def picky(call):
-        if "to on" in call.data["message"]:
+        if "opened" in call.data["message"]:
             raise DOWN
         received.append(call.data["message"])
 
@@ -76,7 +76,7 @@ async def test_text_that_the_target_refuses_does_not_block_the_next(watch, hass)
     await watch.set(DOOR, "off", "on", "off")
     await watch.wait(8, step=1)
 
-    assert received == ["door changed from on to off at 12:00."]
+    assert received == ["door closed at 12:00."]
     outcomes = [entry["delivery"]["notify.picky"] for entry in await watch.inbox()]
     assert outcomes == ["failed: down", "sent"]
 

@@ -6,7 +6,7 @@ from homeassistant.components import persistent_notification
 from tests.unreliable_home import ENTRY_ID
 from tests.watch import DOOR
 
-TEXT = "door changed from off to on at 20:00."
+TEXT = "door opened at 20:00."
 LATE = "This message is from 2026-02-16 20:00."
 
 
@@ -114,5 +114,5 @@ async def test_what_start_up_finds_has_the_last_word_and_no_target_is_blamed(hom
 
     outcomes = [entry["delivery"]["notify.phone"] for entry in home.inbox]
     assert outcomes[1:] == ["failed: it was out of date by its turn", "sent"]
-    assert home.received[-1].startswith("door changed from off to on at 20:01.")
+    assert home.received[-1].startswith("door opened at 20:01.")
     assert "could not be reached" not in caplog.text

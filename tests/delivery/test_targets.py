@@ -14,7 +14,7 @@ from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import discovery, entity_registry as er
 from tests.watch import DOOR, Phone
 
-TEXT = "door changed from off to on at 12:00."
+TEXT = "door opened at 12:00."
 BUILT_IN = "notify.persistent_notification"
 
 

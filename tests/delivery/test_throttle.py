@@ -33,7 +33,7 @@ async def test_both_openings_go_at_once_and_the_closing_when_the_cooldown_ends(w
     assert len(watch.messages) == 2
     await watch.wait(1)
 
-    assert watch.messages[2:] == ["door changed from on to off at 12:00."]
+    assert watch.messages[2:] == ["door closed at 12:00."]
 
 
 async def test_flapping_door_becomes_one_follow_up(watch):
@@ -44,7 +44,7 @@ async def test_flapping_door_becomes_one_follow_up(watch):
     await watch.wait(300, step=60)
 
     assert watch.messages[1:] == [
-        "door changed from on to off at 12:00. This is the latest of 19 matches since 12:00."
+        "door closed at 12:00. That is the latest of 19 changes since 12:00."
     ]
 
 
@@ -63,7 +63,7 @@ async def test_500_changes_on_an_unfiltered_subscription(watch, hass, model):
     assert (await watch.health(created["subscription"]["id"]))["held_back"] == 490
     await watch.wait(180, step=60)
     assert sum(entry["matches"] for entry in await watch.inbox()) == 500
-    assert watch.messages[10].startswith("400 matches were held back:\n")
+    assert watch.messages[10].startswith("400 alerts in one message:\n")
     assert watch.messages[10].splitlines()[-1].startswith("And 300 more. (s20, s21, ")
 
 

@@ -97,7 +97,7 @@ async def test_model_that_fails_gives_a_plain_message_within_15_s(
     await door("on")
     await watch.wait(10)
 
-    assert watch.messages == ["Front door (Hall) changed from Closed to Open at 12:00."]
+    assert watch.messages == ["Front door (Hall) opened at 12:00."]
     assert cause in (await watch.health(subscription_id))["last_error"]
 
 

@@ -52,10 +52,11 @@ def test_match_is_on_the_switch_and_in_the_whole_home(tmp_path, release):
         assert [entry["message"] for entry in entries()] == ["符合條件"]
 
         def is_in_chinese():
-            api.set_state(DOOR, "off")
-            api.set_state(DOOR, "on")
+            # A plug's states are in core's words, as a door's are not.
+            api.set_state(DOOR, "off", device_class="plug")
+            api.set_state(DOOR, "on", device_class="plug")
             time.sleep(1)  # A subscription sends ten messages a minute.
-            return "變為「開啟」" in api.call_tool(TOOL, action="events")["events"][-1]["message"]
+            return "變為「已插入」" in api.call_tool(TOOL, action="events")["events"][-1]["message"]
 
         wait_for(is_in_chinese, "a translated state in a message")
     # At a change of language, core takes each platform for an integration, and warns.

@@ -118,9 +118,7 @@ def test_a_door_that_was_away_is_compared_with_its_last_recorded_value(home, pus
     for door in ("back", "side"):
         home.api.set_state(f"binary_sensor.{door}", "on", device_class="door")
 
-    assert [text.split(" at ")[0] for _, text in settled(push, 1)] == [
-        "back changed from Closed to Open"
-    ]
+    assert [text.split(" at ")[0] for _, text in settled(push, 1)] == ["back opened"]
 
 
 def test_a_missing_file_loses_nothing(home):

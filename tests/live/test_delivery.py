@@ -82,7 +82,7 @@ def test_plain_message_goes_when_the_api_lets_it_down(home, anthropic, answer):
 
     move_door(home, "on")
 
-    assert "Shed door changed from Off to On" in wait_for(lambda: on_phone(home), "the phone")
+    assert "Shed door opened" in wait_for(lambda: on_phone(home), "the phone")
     [row] = home.api.call_tool(TOOL, action="list", id=subscription_id)["subscriptions"]
     assert "wrote no message" in row["health"]["last_error"]
 

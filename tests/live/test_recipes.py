@@ -116,7 +116,7 @@ def any_battery_low(home):
     home.report(things.CELLAR_BATTERY, 19)
     assert "Cellar sensor Battery is 19 %" in low.message(2)
     home.report(things.LOW_BINARY_BATTERY, "on")
-    assert "Landing smoke alarm Battery changed from Normal to Low" in low.message(3)
+    assert "Landing smoke alarm Battery ran low" in low.message(3)
 
 
 @recipe
@@ -130,7 +130,7 @@ def weekly_list_of_low_batteries(home):
     sleep_until(due)
 
     message = weekly.message(1)
-    assert message.startswith(f"Below 20 % at {due:%H:%M}: ")
+    assert f" batteries are below 20 % at {due:%H:%M}: " in message
     assert "Back door Battery (Kitchen) is " in message
     assert "Patio door" not in message
     other_day.stays_at(0)
@@ -164,11 +164,11 @@ def door_left_open(home):
     door.stays_at(0)
 
     home.turn("front_door", "on")
-    assert door.message(1).startswith("Front door (Hallway) has been Open for 3 s")
-    assert door.message(2).startswith("Reminder: Front door (Hallway) is still Open")
+    assert door.message(1).startswith("Front door (Hallway) has been open for 3 s")
+    assert door.message(2).startswith("Reminder: Front door (Hallway) is still open")
     home.turn("front_door", "off")
 
-    assert door.message(3).startswith("All clear: Front door (Hallway) is Closed")
+    assert door.message(3).startswith("All clear: Front door (Hallway) is closed")
     time.sleep(10 - HOLD)
     door.stays_at(3)
 
@@ -182,7 +182,7 @@ def any_leak_wakes_me(home):
     home.report(things.LEAK, "on")
 
     push = home.push("Leak")
-    assert "Laundry leak sensor changed from Dry to Wet" in push["message"]
+    assert "Laundry leak sensor detected water" in push["message"]
     assert push["data"]["push"]["sound"]["critical"] == 1
 
 
@@ -202,7 +202,7 @@ def window_open_when_the_last_of_us_leaves(home):
         home.report(things.BEN.phone, "not_home")
 
         message = window.message(1)
-        assert message.startswith("Bathroom window is Open")
+        assert message.startswith("Bathroom window is open")
         assert "Living room window" not in message
 
 
@@ -215,7 +215,7 @@ def anything_unlocked_at_bedtime(home):
     sleep_until(due, seconds_before=3)
     assert locks.messages() == []
 
-    assert locks.message(1) == f"Unlocked at {due:%H:%M}: Garage lock."
+    assert locks.message(1) == f"Garage lock is unlocked at {due:%H:%M}."
 
 
 @recipe
@@ -237,7 +237,8 @@ def no_motion_anywhere_by_ten(home):
     sense("dad", "lounge", "off")
 
     assert mum.message(1) == (
-        f"Both are Clear for 8 s, as of {due:%H:%M}: Mum kitchen motion, Mum lounge motion."
+        f"Both have been clear of motion for 8 s, as of {due:%H:%M}: "
+        "Mum kitchen motion, Mum lounge motion."
     )
     dad.stays_at(0)
 
@@ -280,8 +281,8 @@ def heating_runs_with_a_window_open(home):
         set_target(35)
 
         message = waste.message(1)
-        assert message.startswith("Living room window is Open")
-        assert "Living room is Heating" in message
+        assert message.startswith("Living room window is open")
+        assert "Living room is heating" in message
 
 
 @recipe

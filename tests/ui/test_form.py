@@ -308,6 +308,7 @@ async def test_states_follow_the_picked_entities_or_else_the_selectors(person, h
     assert fields_of(form)["to_state"]["context"] == {"filter_entity": "entities"}
     offered = fields_of(form)["selectors"]["selector"]["select"]["options"]
     assert {"value": "area:back_yard", "label": "area:Back yard"} in offered
+    assert {"value": "kind:leak", "label": "All leak sensors (kind:leak)"} in offered
 
     form = await person.submit(form, name="Doors", selectors=["class:door"])
 

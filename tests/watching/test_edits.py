@@ -62,7 +62,7 @@ async def test_a_reminder_is_taken_back_by_an_edit_that_also_unsets_reminders(wa
     key = await watch.subscribe(to_state="on", repeat_seconds=60)
     await watch.set(DOOR, "on")
     await watch.wait(61)
-    assert "still on" in watch.shown[0]["message"]
+    assert "still open" in watch.shown[0]["message"]
 
     await update(watch, key, to_state="off", clear="repeat_seconds")
 

@@ -134,7 +134,7 @@ async def test_custom_event_with_an_entity_filter(watch):
         ("Lights", "light.b"),
         ("Not A", "light.b"),
     ]
-    assert watch.messages[-1] == "The event my_event happened for light.b and 1 more at 12:00."
+    assert watch.messages[-1] == "light.b and 1 more reported the event my_event at 12:00."
 
 
 async def test_event_data_holding_a_state_a_datetime_and_a_set(watch):
@@ -232,7 +232,7 @@ async def test_device_events_are_told_apart_and_named_by_their_device(watch, has
     for name, command in (("Remote", "off"), ("Panic button", "emergency")):
         await watch.fire("zha_event", {"device_id": devices[name].id, "command": command})
 
-    emergency = "The event zha_event happened for Panic button at 12:00. (command: emergency)"
+    emergency = "Panic button reported “emergency” at 12:00."
     assert [event.data["name"] for event in watch.events] == ["All", "All", "Panic"]
     assert watch.messages[1:] == [emergency] * 2
 

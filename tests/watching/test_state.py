@@ -88,7 +88,7 @@ async def test_every_press_matches_from_the_first(watch):
     await watch.set("event.bell", "unavailable", "2026-02-17T04:00:01", event_type="long")
 
     assert sorted(event.data["name"] for event in watch.events) == ["Any", "Any", "Long", "Long"]
-    assert "bell was triggered at 12:00. (event_type: long)" in watch.messages
+    assert "bell reported “long” at 12:00." in watch.messages
 
 
 async def test_entities_that_come_and_go_with_home_assistant_are_no_drop_out(watch, hass):

@@ -78,4 +78,4 @@ async def test_each_entity_has_its_own_hold_and_only_if_is_judged_at_its_end(wat
     await watch.set("sun.sun", "up")
     await watch.wait(30)
 
-    assert watch.messages == ["window has been on for 1 min, as of 12:01."]
+    assert watch.messages == ["window has been open for 1 min, as of 12:01."]

@@ -27,7 +27,7 @@ async def test_attribute_and_its_values(watch):
     for action in ("idle", "heating"):
         await watch.set(THERMOSTAT, "heat", friendly_name="客廳冷氣", hvac_action=action)
 
-    assert watch.messages == ["客廳冷氣的「目前操作」於 12:00 從「待命」變為「暖氣」。"]
+    assert watch.messages == ["客廳冷氣於 12:00 從「待命」變為「暖氣」。"]
 
 
 async def test_check_of_an_attribute(watch):
@@ -36,7 +36,7 @@ async def test_check_of_an_attribute(watch):
 
     await watch.wait(60)
 
-    assert watch.messages == ["12:01，符合「目前溫度：高於 28」的有：客廳冷氣為「31」。"]
+    assert watch.messages == ["客廳冷氣的「目前溫度」於 12:01 為 31 °C，高於 28 °C。"]
 
 
 async def test_check_of_a_state(watch):
@@ -47,7 +47,7 @@ async def test_check_of_a_state(watch):
 
     await watch.wait(60)
 
-    assert watch.messages == ["12:01，符合「已解鎖」的有：後門、大門。無法取得狀態：Yale 2。"]
+    assert watch.messages == ["12:01，有 2 個為「已解鎖」：後門、大門。無法取得狀態：Yale 2。"]
 
 
 async def test_units_that_are_words(watch):
@@ -97,9 +97,7 @@ async def test_digest(watch):
     await watch.wait(61)
 
     assert watch.messages[-1:] == [
-        "先前暫緩的 2 則通知：\n"
-        "10 號燈於 12:00 從「關閉」變為「開啟」。\n"
-        "11 號燈於 12:00 從「關閉」變為「開啟」。"
+        "先前暫緩的 2 則通知：\n10 號燈於 12:00 開啟。\n11 號燈於 12:00 開啟。"
     ]
 
 
@@ -118,7 +116,7 @@ async def test_press(watch):
     times = ("2026-02-17T03:00:00+00:00", "2026-02-17T04:00:00+00:00")
     await watch.set("event.remote", *times, friendly_name="床頭按鈕", event_type="double")
 
-    assert watch.messages == ["床頭按鈕於 12:00 被觸發。（事件類別：按兩下）"]
+    assert watch.messages == ["床頭按鈕於 12:00 回報「按兩下」。"]
 
 
 async def test_action_and_its_data(watch):
@@ -141,7 +139,7 @@ async def test_standard_event(watch):
 
     await watch.fire("timer.finished", {"entity_id": "timer.tea"})
 
-    assert watch.messages == ["泡茶於 12:00 發生事件「計時器結束」。"]
+    assert watch.messages == ["泡茶於 12:00 計時結束。"]
 
 
 async def test_secret_value(watch):
@@ -175,7 +173,7 @@ async def test_automation_s_run_and_its_effect(watch, hass):
     assert watch.messages == [
         "自動化「迎賓」於 12:00 執行，觸發來源：前門的狀態。",
         "自動化「迎賓」於 12:01 執行，觸發來源：指定時間。",
-        "訪客模式於 12:01 從「開啟」變為「關閉」。執行者：自動化「迎賓」，觸發來源：指定時間。",
+        "訪客模式於 12:01 關閉。執行者：自動化「迎賓」，觸發來源：指定時間。",
     ]
 
 

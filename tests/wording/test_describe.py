@@ -27,7 +27,7 @@ async def sentence(hass):
     await hass.config.async_set_time_zone("Asia/Taipei")
     for domain in DOMAINS:
         hass.config.components.add(domain)
-    for language in ("en", "zh-Hant", "de"):
+    for language in ("en", "zh-Hant", "de", "fr"):
         await translation.async_get_translations(hass, language, "entity_component", DOMAINS)
     for entity_id, name, attributes in (
         (DOOR, "Front door", {"device_class": "door"}),
@@ -230,11 +230,10 @@ async def test_each_kind(sentence, fields, english, chinese):
     assert sentence(fields, "zh-Hant") == chinese
 
 
-async def test_another_language_has_english_words_around_its_own_states(sentence):
+async def test_a_language_that_we_lack_gets_english_throughout(sentence):
     fields = {"entity_filter": [DOOR], "to_state": ["on"]}
 
-    assert sentence(fields, "de").startswith("Notifies Pixel when Front door becomes “")
-    assert "“on”" not in sentence(fields, "de")
+    assert sentence(fields, "fr") == "Notifies Pixel when Front door becomes “Open”."
 
 
 async def test_targets(sentence, hass):

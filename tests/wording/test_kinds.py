@@ -51,8 +51,8 @@ async def sensors(watch):
     [
         (
             (CHECK | {"below": 20}, {"listed": {A: "12", B: "3", C: "unavailable"}}),
-            "Below 20 % at 12:00: B is 3 %, A is 12 %. No value from: C.",
-            "12:00，符合「低於 20 %」的有：B 為「3 %」、A 為「12 %」。無法取得狀態：C。",
+            "2 are below 20 % at 12:00: B is 3 %, A is 12 %. No value from: C.",
+            "12:00，有 2 個為「低於 20 %」：B 為「3 %」、A 為「12 %」。無法取得狀態：C。",
         ),
         (
             (CHECK | OPEN, {"listed": {C: "unknown"}}),
@@ -61,23 +61,23 @@ async def sensors(watch):
         ),
         (
             (CHECK | {"toState": ["unavailable"]}, {"listed": {C: "unavailable"}}),
-            "Unavailable at 12:00: C.",
-            "12:00，符合「無法使用」的有：C。",
+            "C is unavailable at 12:00.",
+            "C 於 12:00 為「無法使用」。",
         ),
         (
             (CHECK | {"toState": ["open", "jammed"]}, {"listed": {A: "open", B: "jammed"}}),
-            "Watch at 12:00: A is open, B is jammed.",
-            "12:00，符合「Watch」的有：A 為「open」、B 為「jammed」。",
+            "“Watch” applies at 12:00: A is open, B is jammed.",
+            "「Watch」成立（12:00）：A 為「open」、B 為「jammed」。",
         ),
         (
             (OPEN | {"mode": "all", "forSeconds": 60}, {"listed": {A: "open", B: "open"}}),
-            "Both are open for 1 min, as of 12:00: A, B.",
-            "兩個皆為「open」（截至 12:00 已持續 1 分鐘）：A、B。",
+            "Both have been open for 1 min, as of 12:00: A, B.",
+            "截至 12:00，兩個皆已維持「open」1 分鐘：A、B。",
         ),
         (
             (OPEN | {"mode": "all"}, {"listed": dict.fromkeys((A, B, C), "open")}),
             "All 3 are open at 12:00: A, B, C.",
-            "全部 3 個皆為「open」（12:00）：A、B、C。",
+            "12:00，全部 3 個皆為「open」：A、B、C。",
         ),
         (
             (OPEN | WHILE, BY_BEN | {"new": "open"}),
@@ -236,7 +236,7 @@ async def test_what_matters_for_the_kind_of_entity(watch, entity_id, attributes,
 @pytest.mark.parametrize(
     ("arguments", "sample"),
     [
-        ({"below": 20, "at": "10:00"}, "Below 20 % at 12:00: A is 19 %, B is 19 %."),
+        ({"below": 20, "at": "10:00"}, "2 are below 20 % at 12:00: A is 19 %, B is 19 %."),
         ({"to_state": "off", "mode": "all"}, "Both are off at 12:00: A, B."),
         (
             {"to_state": "on", "mode": "while", "only_if": "sensor.c=away"},

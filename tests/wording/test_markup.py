@@ -35,4 +35,4 @@ async def test_model_s_text_loses_them_and_they_hide_no_command(watch, model):
 
     await watch.set(DOOR, "off", "on", "off")
 
-    assert watch.messages == ["Open.\nShut it.", "door changed from on to off at 12:00."]
+    assert watch.messages == ["Open.\nShut it.", "door closed at 12:00."]

@@ -1,5 +1,6 @@
 """What a message calls a device."""
 
+import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
 from homeassistant.helpers import area_registry as ar, device_registry as dr
@@ -26,11 +27,29 @@ async def test_child_device_is_in_its_parent_s_area(watch, hass):
     assert "Left button (Hall)" in watch.messages[0]
 
 
-async def test_states_follow_a_change_of_language(watch, hass):
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("de", "Eau hat um 12:00 von „Geöffnet“ auf „Wird geschlossen“ gewechselt."),
+        ("fr", "Eau changed from Open to Closing at 12:00."),
+        ("en-GB", "Eau changed from Open to Closing at 12:00."),
+    ],
+)
+async def test_states_follow_a_change_of_language(watch, hass, language, expected):
     assert await async_setup_component(hass, "valve", {})
     await watch.subscribe("valve.main")
 
-    await hass.config.async_update(language="fr")
-    await watch.set("valve.main", "open", "closed", friendly_name="Eau")
+    await hass.config.async_update(language=language)
+    await watch.set("valve.main", "open", "closing", friendly_name="Eau")
 
-    assert watch.messages == ["Eau changed from Ouverte to Fermée at 12:00."]
+    assert watch.messages == [expected]
+
+
+async def test_a_regional_variant_gets_the_states_of_its_base_language(watch, hass):
+    hass.config.language = "de-CH"
+    assert await async_setup_component(hass, "valve", {})
+    await watch.subscribe("valve.main")
+
+    await watch.set("valve.main", "open", "closing", friendly_name="Hahn")
+
+    assert watch.messages == ["Hahn hat um 12:00 von „Geöffnet“ auf „Wird geschlossen“ gewechselt."]

@@ -30,12 +30,12 @@ from tests.watch import DOOR, WITH_MODEL
         (
             {"to_state": "unavailable"},
             [1, "unavailable"],
-            "CO2 changed from 1 ppm to Unavailable at 12:00.",
-            "CO2 於 12:00 從「1 ppm」變為「無法使用」。",
+            "CO2 went offline at 12:00. It was 1 ppm before.",
+            "CO2 於 12:00 離線，先前為「1 ppm」。",
         ),
     ],
 )
-@pytest.mark.parametrize("language", ["en", "zh-Hant", "de"])
+@pytest.mark.parametrize("language", ["en", "zh-Hant", "fr"])
 async def test_wording(watch, hass, language, conditions, states, english, chinese):
     hass.config.language = language
     await watch.subscribe("sensor.co2", **conditions)
@@ -52,9 +52,9 @@ async def test_states_are_named_as_in_the_ui(watch, hass):
     await translation.async_load_integrations(hass, {"binary_sensor"})
     await watch.subscribe()
 
-    await watch.set(DOOR, "off", "on", friendly_name="前門", device_class="door")
+    await watch.set(DOOR, "off", "on", friendly_name="插頭", device_class="plug")
 
-    assert watch.messages == ["前門於 12:00 從「關閉」變為「開啟」。"]
+    assert watch.messages == ["插頭於 12:00 從「未插入」變為「已插入」。"]
 
 
 async def test_time_of_another_day_has_its_date(watch):
@@ -63,7 +63,7 @@ async def test_time_of_another_day_has_its_date(watch):
 
     await watch.wait(86400)
 
-    assert watch.messages[1] == "door changed from on to off at 2026-02-17 12:00."
+    assert watch.messages[1] == "door closed at 12:00 on 2026-02-17."
 
 
 @pytest.mark.parametrize(

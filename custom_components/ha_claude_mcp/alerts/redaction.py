@@ -6,36 +6,22 @@ from datetime import date
 from itertools import islice
 from typing import Any
 
-from homeassistant.const import STATE_OFF, STATE_ON
-from homeassistant.core import HomeAssistant, State
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers import entity_registry as er
 
 from ..common.errors import clip, encodable
+from ..home.particulars import particulars_of, says_nothing
 from ..home.redact import ENTITY_ID, HIDDEN, contains_a_secret, holds_a_secret, scrub
 from .match import Match
 from .message import MatchBatch
 
-# The attributes that matter, by domain and state. A calendar that is off shows its next entry.
-_PARTICULARS = {
-    ("update", STATE_ON): {"version": "latest_version", "installed": "installed_version"},
-    ("update", STATE_OFF): {"installed": "installed_version"},
-    ("calendar", STATE_ON): {"appointment": "message"},
-}
-
-
-def particulars_of(state: State | None, value: str | None) -> dict[str, str]:
-    """Return an update's versions or an appointment's title, if the entity still has a value."""
-    if state is None or state.state != value:
-        return {}
-    attributes = _PARTICULARS.get((state.domain, state.state), {})
-    found = {key: state.attributes.get(attribute) for key, attribute in attributes.items()}
-    return {
-        key: clip(scrub(encodable(str(text)[:1000])), 200) for key, text in found.items() if text
-    }
+# Under these, integrations keep a robot's error in a sensor of its own.
+_ERROR_SENSOR_KEYS = ("error", "vacuum_error", "error_message")
 
 
 def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bool]) -> Match:
     """Return a match with no secret value, and no detail that names a hidden entity."""
-    match = _redact_lists(hass, match, may_read)
+    match = _redact_lists(hass, _with_error_sensor(hass, match), may_read)
     if match.new is None:
         details = {
             key: text
@@ -50,7 +36,8 @@ def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bo
         and (press := detail_text(state.attributes.get("event_type")))
     ):
         match = replace(match, details={"event_type": clip(scrub(press), 200)})
-    if particulars := particulars_of(state, match.new):
+    if state and state.state == match.new:
+        particulars = particulars_of(state.entity_id, state, may_read)
         match = replace(match, details=match.details | particulars)
     return without_secrets(hass, match)
 
@@ -97,6 +84,23 @@ def without_secrets(hass: HomeAssistant, match: Match) -> Match:
             match, old=match.old and scrub(match.old), new=match.new and scrub(match.new)
         )
     return match
+
+
+def _with_error_sensor(hass: HomeAssistant, match: Match) -> Match:
+    """Add the sensor in which a vacuum or a mower says what its error is."""
+    if match.new != "error" or not match.key.startswith(("vacuum.", "lawn_mower.")):
+        return match
+    registry = er.async_get(hass)
+    entry = registry.async_get(match.key)
+    errors = {
+        item.entity_id: state.state
+        for item in er.async_entries_for_device(registry, (entry and entry.device_id) or "")
+        if item.domain == "sensor"
+        and item.translation_key in _ERROR_SENSOR_KEYS
+        and (state := hass.states.get(item.entity_id))
+        and not says_nothing(state.state)
+    }
+    return replace(match, alongside=match.alongside | errors)
 
 
 def _redact_lists(hass: HomeAssistant, match: Match, may_read: Callable[[str], bool]) -> Match:

@@ -3,8 +3,15 @@
 from calendar import monthrange
 from datetime import date, timedelta
 
+from .text import Text
+
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 STEPS = {"last": -1, "this": 0, "next": 1}
+
+
+def date_text(day: date) -> str:
+    """Return a date in the order that its reader's language has."""
+    return Text("time.date", year=f"{day:%Y}", month=f"{day:%m}", day=f"{day:%d}")
 
 
 def add_months[T: date](moment: T, months: int) -> T:

@@ -12,6 +12,12 @@ An entry of `catalogues/<language>.json` may hold:
     {name}  {count:,}  {name:capital}   a value, perhaps formatted
     {@above}  {@mode:while}             an argument of the tool, perhaps with its value
     {#state_changed}                    a type of event
+
+The entries under `language.` are settings:
+
+    script       `han` if words have no spaces between them, and otherwise `latin`
+    number       how 1,234.5 is written
+    label_case   `lower` if a label such as "Door" loses its capital in a sentence, or `kept`
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -34,6 +40,14 @@ CATALOGUES: Mapping[str, Mapping[str, str]] = {
 _WIDE_MARKS = frozenset("，。、：；！？「」（）\n")
 
 
+@cache
+def catalogue_language(tag: str) -> str:
+    """Return the language that a home is addressed in: its own, its base, or else English."""
+    while tag and tag not in CATALOGUES:
+        tag = tag.rpartition("-")[0]
+    return tag or ENGLISH
+
+
 @dataclass(frozen=True)
 class Reader:
     """Whom a text is for. The default is Claude, who reads English and knows the arguments."""
@@ -45,12 +59,12 @@ class Reader:
     @classmethod
     def of(cls, hass: HomeAssistant, variant: str | None = None) -> Reader:
         """Return a person who reads the home's language."""
-        return Reader(hass.config.language, variant)
+        return Reader(catalogue_language(hass.config.language), variant)
 
     @property
     def catalogue(self) -> Mapping[str, str]:
         """Return the language's entries, or the English ones if it has none."""
-        return CATALOGUES.get(self.language) or CATALOGUES[ENGLISH]
+        return CATALOGUES[catalogue_language(self.language)]
 
     def render(self, value: object) -> str:
         """Return a text, an error or any other value in this reader's words."""
@@ -66,6 +80,16 @@ class Reader:
         """Put pieces of a sentence together, with the spaces that the language wants."""
         is_chinese = self.catalogue["language.script"] == "han"
         return _spaced_as_chinese(pieces) if is_chinese else "".join(pieces)
+
+    def number(self, digits: str) -> str:
+        """Return a number that is written as 1,234.5 with the language's own marks."""
+        return digits.translate(str.maketrans(",.", self.catalogue["language.number"][1::4]))
+
+    def in_sentence(self, label: str) -> str:
+        """Take the capital off one of core's labels, if the language has none there."""
+        is_lower = self.catalogue["language.label_case"] == "lower"
+        is_word = label[1:2].islower() and label == label.capitalize()
+        return label.lower() if is_lower and is_word else label
 
     def argument(self, name: str, value: str | None) -> str:
         """Return the name of one of the tool's arguments, perhaps with a value."""
@@ -95,7 +119,7 @@ class Reader:
         if name.startswith("#"):
             return self.event_type(name[1:])
         if isinstance(value := values[name], int | float) and spec:
-            return format(value, spec)
+            return self.number(format(value, spec))
         words = self.render(value)
         return words[:1].upper() + words[1:] if spec == "capital" else words
 
@@ -371,9 +395,12 @@ def _is_han(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff"
 
 
-def core_text(hass: HomeAssistant, integration: str, category: str, key: str) -> str | None:
-    """Return one of an integration's texts, in the home's language."""
+def core_text(
+    hass: HomeAssistant, integration: str, category: str, key: str, language: str | None = None
+) -> str | None:
+    """Return one of an integration's texts, by default in the language of our own sentences."""
     if integration not in hass.config.top_level_components:
         return None
-    texts = async_get_cached_translations(hass, hass.config.language, category, integration)
+    language = language or catalogue_language(hass.config.language)
+    texts = async_get_cached_translations(hass, language, category, integration)
     return texts.get(f"component.{integration}.{category}.{key}")

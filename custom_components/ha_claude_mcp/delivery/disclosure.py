@@ -18,7 +18,7 @@ from ..home.access import Access, AdminAccess
 from ..home.redact import ENTITY_ID
 from ..subscriptions.kinds import ENTITY_SILENT
 from ..wording.message import plain_message
-from ..wording.names import entity_name
+from ..wording.names import brief_name
 from .notification import Notification
 
 _OF_STATES = (EVENT_STATE_CHANGED, ENTITY_SILENT)
@@ -51,7 +51,7 @@ def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> l
     )
     if not is_open:
         return [whole]
-    bare = _bare(notification)
+    bare = _bare(hass, notification)
     if notification.is_test:
         bare.text = Reader.of(hass).say("message.test")
     bare.text = (bare.text or "") + plain_message(hass, bare)
@@ -68,9 +68,9 @@ def named_entities(hass: HomeAssistant, notification: Notification) -> list[str]
     for match in (item.match for item in notification.batch.items):
         listed = [*match.listed, *match.alongside]
         if len(listed) > _SHORT_LIST and not notification.written_by:
-            listed = [item for item in listed if entity_name(hass, item) in str(notification.text)]
+            listed = [item for item in listed if brief_name(hass, item) in str(notification.text)]
         found += filter(None, (match.entity_id, *listed))
-        found += filter(hass.states.get, ENTITY_ID.findall(" ".join(match.details.values())))
+        found += _entities_in(hass, " ".join(match.details.values()))
         found += match.cause.entity_ids.values() if match.cause else ()
         found += match.briefing.about if match.briefing else ()
     return list(dict.fromkeys(found))
@@ -106,14 +106,19 @@ def _has_free_text(match: Match) -> bool:
     return has_source or bool(match.cause and not match.cause.names_only_entities)
 
 
-def _bare(notification: Notification) -> Notification:
-    """Return a message with no cause, no bound and nothing of `only_if`, to be worded anew."""
+def _entities_in(hass: HomeAssistant, text: str) -> list[str]:
+    return list(filter(hass.states.get, ENTITY_ID.findall(text)))
+
+
+def _bare(hass: HomeAssistant, notification: Notification) -> Notification:
+    """Return a message with no cause, no bound and no other entity, to be worded anew."""
     subscription = notification.subscription
     if subscription.threshold:
         subscription = replace(subscription, above=None, below=None, reset_at=None, for_seconds=0)
     items = []
     for item in notification.batch.items:
         details = {} if item.match.event_type in _OF_RUNS else item.match.details
+        details = {key: text for key, text in details.items() if not _entities_in(hass, text)}
         match = replace(item.match, cause=None, alongside={}, details=details)
         items.append(replace(item, match=match))
     batch = replace(notification.batch, items=items)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import batched
 
@@ -12,6 +12,7 @@ from homeassistant.core import State
 from ..common.internals import FeatureError
 from ..home.access import Access
 from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets, short_name
+from ..home.particulars import DOMAINS_WITH_CHANGED_BY, DOMAINS_WITH_PARTICULARS, particulars_text
 from .recorder.events import (
     MOST_ROWS,
     ChangeKey,
@@ -24,6 +25,9 @@ from .recorder.events import (
     unrecorded_run_domains,
 )
 from .recorder.executor import Budget
+from .recorder.states import StatesReader
+from .records import Row
+from .window import TICK
 
 _ENTITIES_PER_TURN = 250
 # An entity keeps the context of a call for this long.
@@ -95,10 +99,40 @@ class CauseFinder:
     def of_changes(self, changes: Sequence[ChangeKey]) -> list[Cause | None]:
         """Return the cause of each (entity id, time of its row), or None if it is not known."""
         try:
-            return self._of_changes(changes) if changes else []
+            found = self._of_changes(changes) if changes else []
         except FeatureError as err:
             self._note(f"by is not known. {err}")
-            return [None] * len(changes)
+            found = [None] * len(changes)
+        causes = dict(zip(changes, found, strict=True))
+        for change, old, new in self._rows_of(changes, DOMAINS_WITH_CHANGED_BY):
+            causes[change] = self._names.with_changed_by(causes[change], change[0], old, new)
+        return [causes[change] for change in changes]
+
+    def particulars(self, changes: Sequence[ChangeKey]) -> dict[ChangeKey, str]:
+        """Return what devices said with some changes, such as an alarm's open sensors."""
+        return {
+            change: particulars_text(change[0], new, self._names.may_read)
+            for change, _, new in self._rows_of(changes, DOMAINS_WITH_PARTICULARS)
+        }
+
+    def _rows_of(
+        self, changes: Sequence[ChangeKey], domains: Collection[str]
+    ) -> Iterator[tuple[ChangeKey, Row | None, Row]]:
+        """Yield the changes in some domains, each with the row before it and its own."""
+        times: dict[str, set[float]] = defaultdict(set)
+        for entity_id, time in changes:
+            if entity_id.partition(".")[0] in domains:
+                times[entity_id].add(time)
+        for entity_id, of_one in times.items():
+            waiting = sorted(of_one, reverse=True)
+            reader = StatesReader(self._budget, entity_id)
+            start, end = waiting[-1] - TICK, waiting[0] + 2 * TICK
+            old = reader.before(start)
+            for time, row in reader.rows(start, end, attributes=True):
+                while waiting and waiting[-1] <= time + TICK:
+                    if (moment := waiting.pop()) >= time - TICK:
+                        yield (entity_id, moment), old, row
+                old = row
 
     def _of_changes(self, changes: Sequence[ChangeKey]) -> list[Cause | None]:
         contexts = read_contexts(self._budget, changes)

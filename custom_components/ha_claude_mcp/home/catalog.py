@@ -299,7 +299,7 @@ def _translations(hass: HomeAssistant) -> dict[tuple[str, str | None], str]:
         return {}
     found = {
         (domain, device_class): core_text(
-            hass, domain, "entity_component", f"{device_class or '_'}.name"
+            hass, domain, "entity_component", f"{device_class or '_'}.name", hass.config.language
         )
         for domain in KNOWN_DOMAINS
         for device_class in (None, *CLASSES_BY_DOMAIN.get(domain, ()))

@@ -1,14 +1,16 @@
 """Who or what is behind a change, in the names that one reader may see."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 import re
 
 from homeassistant.core import State
 
 from ..common.errors import clip, encodable
 from ..common.storage import StoredData
+from .particulars import changed_by
 from .redact import ENTITY_ID, scrub
+from .values import Reading
 
 # It took part, but the reader may not know which one it was.
 UNNAMED = ""
@@ -45,10 +47,18 @@ class Cause:
     scene: str | None = None
     # What set the automation off: an entity's name, or core's words, such as "sunset".
     trigger: str | None = None
+    # Whom a lock or an alarm names, in its own words, such as "Keypad Cleaner".
+    changed_by: str | None = None
 
     @property
     def text(self) -> str:
         """Return a few English words, such as `automation "Hall light", set off by Motion`."""
+        if (doers := self._doers) and self.changed_by:
+            return f'{doers}; the device names "{self.changed_by}"'
+        return doers or self.changed_by or ""
+
+    @property
+    def _doers(self) -> str:
         kinds = (
             ("automation", "an automation", self.automation),
             ("script", "a script", self.script),
@@ -79,11 +89,15 @@ class Cause:
     def names_only_entities(self) -> bool:
         """Tell whether permissions on `entity_ids` cover all that it says."""
         texts = (getattr(self, role) for role in _ROLES if role not in self.entity_ids)
-        return all(not text or _OPEN_TRIGGER.fullmatch(text) for text in texts)
+        # Whoever may read a lock may read its `changed_by`, but not an entity that this names.
+        return not ENTITY_ID.search(self.changed_by or "") and all(
+            not text or _OPEN_TRIGGER.fullmatch(text) for text in texts
+        )
 
     def as_stored(self) -> StoredData:
         """Return the stored form."""
         names = {role: getattr(self, role) for role in _ROLES}
+        names |= {"changed_by": self.changed_by} if self.changed_by else {}
         return names | ({"entity_ids": self.entity_ids} if self.entity_ids else {})
 
     @classmethod
@@ -94,7 +108,7 @@ class Cause:
         names = {role: stored[role] for role in _ROLES}
         for role, entity_id in stored.get("entity_ids", {}).items():
             names[role] = Name.of(entity_id, names[role])
-        return cls(**names)
+        return cls(**names, changed_by=stored.get("changed_by"))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,6 +126,20 @@ class CauseNames:
         if self.sees_everything:
             return Name.of(entity_id, short_name(name_then or entity_id))
         return UNNAMED
+
+    def may_read(self, entity_id: str) -> bool:
+        """Tell whether a text may name an entity."""
+        return self.sees_everything or self.visible_state(entity_id) is not None
+
+    def with_changed_by(
+        self, cause: Cause | None, entity_id: str, old: Reading | None, new: Reading | None
+    ) -> Cause | None:
+        """Add whom a lock or an alarm named with a change."""
+        # What is exposed now may be hidden later, and a text cannot be hidden with it.
+        name = changed_by(entity_id, old, new, lambda _entity_id: self.sees_everything)
+        if name is None or (cause and cause.person == name):
+            return cause
+        return replace(cause or Cause(), changed_by=short_name(name))
 
     def trigger(self, automation_id: str, source: str | None) -> str | None:
         """Return what set an automation off, given core's description of the trigger."""

@@ -7,6 +7,7 @@ import time
 from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
+from ..common.calendar_words import date_text
 from ..common.text import EntityId, Text, listed
 from ..home.bounds import number_in
 from ..home.catalog import Catalog
@@ -95,7 +96,9 @@ def _next_time(subscription: Subscription) -> tuple[float, str]:
         if subscription.is_in_hours(due, zone):
             break
     local = datetime.fromtimestamp(due, zone)
-    return due, _DAY_NAMES[local.weekday()] + f" {local:%Y-%m-%d %H:%M}"
+    return due, _DAY_NAMES[local.weekday()] + " " + Text(
+        "time.on_date", date=date_text(local), clock=f"{local:%H:%M}"
+    )
 
 
 def _next_briefing(subscription: Subscription, count: int) -> Iterator[str]:

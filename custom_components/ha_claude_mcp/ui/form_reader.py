@@ -11,7 +11,7 @@ from homeassistant.helpers.translation import async_get_translations
 from ..common.text import Reader
 from ..const import DOMAIN, SUBENTRY_TYPE
 from ..subscriptions.models import SETTABLE_FIELDS
-from ..wording.amounts import exact_duration
+from ..wording.amounts import dated, exact_duration
 from ..wording.names import entity_name
 
 _FORM = f"component.{DOMAIN}.config_subentries.{SUBENTRY_TYPE}.step.edit."
@@ -34,7 +34,7 @@ class FormReader(Reader):
     @classmethod
     async def async_load(cls, hass: HomeAssistant) -> FormReader:
         """Read the form's labels in the home's language."""
-        language = hass.config.language
+        language = Reader.of(hass).language
         translations: dict[str, str] = {}
         for category in ("config_subentries", "selector"):
             translations |= await async_get_translations(hass, language, category, [DOMAIN])
@@ -61,7 +61,7 @@ class FormReader(Reader):
 
     @override
     def time(self, iso: str) -> str:
-        return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M}"
+        return self.render(dated(datetime.fromisoformat(iso)))
 
     def _label(self, field: str) -> str:
         return next(

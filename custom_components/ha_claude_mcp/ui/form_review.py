@@ -91,7 +91,8 @@ def _example(hass: HomeAssistant, draft: Subscription, match: Match) -> str:
     names = Names.of(hass, match, draft)
     who = names.entity or _some(hass, list(match.listed))
     change = " → ".join(filter(None, (names.old, names.new)))
-    return " · ".join(filter(None, (clock_time(match.time, with_date=True), who, change)))
+    when = in_language(hass, clock_time(match.time, with_date=True))
+    return " · ".join(filter(None, (when, who, change)))
 
 
 def _own_notes(call: Call, draft: Subscription) -> list[str]:

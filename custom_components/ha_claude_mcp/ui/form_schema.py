@@ -12,7 +12,7 @@ from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
-from ..common.text import Reader
+from ..common.text import Reader, Text
 from ..delivery.phone import find_phone
 from ..delivery.routing import usable_targets
 from ..delivery.targets import BUILT_IN
@@ -176,12 +176,12 @@ async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> 
     """Return the lists for a form that holds these values."""
     hass = call.hass
     catalog = await Catalog.async_snapshot(call.access)
-    selectors = await hass.async_add_executor_job(_offered_selectors, catalog)
+    selectors = await hass.async_add_executor_job(_offered_selectors, catalog, Reader.of(hass))
     possible = await hass.async_add_executor_job(_possible_states, catalog, values)
     words: defaultdict[str, set[str]] = defaultdict(set)
     for entity_id, of_one in possible.items():
         for state in of_one:
-            words[state].add(EntityKind.of(hass, entity_id).value_words(state))
+            words[state].add(EntityKind.meant(hass, entity_id).value_words(state))
     states = {state: state for state in (STATE_ON, STATE_OFF)} if not words else {}
     for state in sorted(words):
         states[state] = " / ".join(sorted(words[state])[:_WORDS_FOR_A_STATE])
@@ -203,15 +203,20 @@ def _target_label(hass: HomeAssistant, target: str) -> str:
     return target if name == target else f"{name} ({target})"
 
 
-def _offered_selectors(catalog: Catalog) -> dict[str, str]:
+def _offered_selectors(catalog: Catalog, reader: Reader) -> dict[str, str]:
     groups = {*catalog.places, *(group for item in catalog.selectable for group in item.groups)}
     classes = {item.device_class for item in catalog.selectable if item.device_class}
     labels = {trait(Facet.CLASS, name): trait(Facet.CLASS, name) for name in classes}
-    labels |= {trait(Facet.KIND, kind): trait(Facet.KIND, kind) for kind in Kind}
     for group in groups:
         if group.facet is not Facet.DEVICE:
             labels[trait(group.facet, group.id)] = trait(group.facet, group.name)
-    return dict(sorted(labels.items()))
+    # The selector stays in sight, because it is also what people type.
+    kinds = {
+        item: reader.say("form.kind_choice", kinds=Text(f"kinds.{kind}"), selector=item)
+        for kind in Kind
+        for item in [trait(Facet.KIND, kind)]
+    }
+    return kinds | dict(sorted(labels.items()))
 
 
 def _possible_states(catalog: Catalog, values: Values) -> dict[str, set[str]]:

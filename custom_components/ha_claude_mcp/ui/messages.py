@@ -10,6 +10,7 @@ from ..common.text import Text, in_language
 from ..delivery.inbox import Entry
 from ..delivery.notification import FAILED, HANDED_OVER, SENDING, SENT, failure_cause
 from ..delivery.targets import BUILT_IN
+from ..wording.amounts import dated
 from ..wording.markup import escape_markdown, one_line
 from ..wording.names import entity_name
 
@@ -33,7 +34,7 @@ def messages_page(hass: HomeAssistant, entries: list[Entry]) -> str:
 
 
 def _message(hass: HomeAssistant, entry: Entry) -> str:
-    time = f"{datetime.fromisoformat(entry['time']):%Y-%m-%d %H:%M}"
+    time = dated(datetime.fromisoformat(entry["time"]))
     if writer := entry.get("written_by"):
         byline = Text("inbox.written_by", time=time, writer=_as_text(entity_name(hass, writer)))
     else:

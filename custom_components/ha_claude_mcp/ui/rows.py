@@ -12,7 +12,7 @@ from homeassistant.helpers.debounce import Debouncer
 from homeassistant.helpers.translation import async_get_translations
 
 from ..common.errors import RefusedError
-from ..common.text import Text, in_language
+from ..common.text import Reader, Text, in_language
 from ..const import DOMAIN, SUBENTRY_TYPE, TITLE
 from ..manager import UnknownSubscriptionError
 from ..runtime import ClaudeMcpConfigEntry
@@ -136,7 +136,7 @@ class Rows:
 
     async def _async_tell(self, key: str, notice: str, name: str, error: RefusedError) -> None:
         hass = self._hass
-        texts = await async_get_translations(hass, hass.config.language, "exceptions", [DOMAIN])
+        texts = await async_get_translations(hass, Reader.of(hass).language, "exceptions", [DOMAIN])
         # Every user reads the sidebar, and a fault in the file may be quoted.
         is_private = self._runtime.store.has_problems
         cause = Text("page.file_unreadable") if is_private else error

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from homeassistant.const import EVENT_CALL_SERVICE, STATE_ON
+from homeassistant.const import EVENT_CALL_SERVICE, EVENT_STATE_CHANGED, STATE_ON
 from homeassistant.core import Event, HomeAssistant, State
 
 from ..common.internals import Feature, FeatureError, internals
@@ -34,9 +34,13 @@ class LiveCauses:
     def of(self, event: Event[Any]) -> Cause | None:
         """Return an event's cause, or None if it is not known."""
         if self._last is None or self._last[0] is not event:
-            self._last = (event, None)
+            cause, data = None, event.data
             with suppress(FeatureError), internals(Feature.CAUSES):
-                self._last = (event, self._find(event))
+                cause = self._find(event)
+            if event.event_type == EVENT_STATE_CHANGED:
+                old, new = data.get("old_state"), data.get("new_state")
+                cause = self._names.with_changed_by(cause, data["entity_id"], old, new)
+            self._last = (event, cause)
         return self._last[1]
 
     def _find(self, event: Event[Any]) -> Cause | None:

@@ -6,6 +6,7 @@ import time
 
 from homeassistant.util import dt as dt_util
 
+from ..common.calendar_words import date_text
 from ..common.text import Text, joined
 from ..home.conditions import Threshold
 
@@ -23,7 +24,16 @@ def clock_time(moment: float, *, with_date: bool = False) -> str:
     """Return the local time, with the date unless that is today's."""
     zone = dt_util.get_default_time_zone()
     local, now = (datetime.fromtimestamp(value, zone) for value in (moment, time.time()))
-    return local.strftime("%Y-%m-%d %H:%M" if with_date or local.date() != now.date() else "%H:%M")
+    if with_date:
+        return dated(local)
+    clock = f"{local:%H:%M}"
+    is_today = local.date() == now.date()
+    return clock if is_today else Text("time.on_other_day", date=date_text(local), clock=clock)
+
+
+def dated(local: datetime) -> str:
+    """Return a date with its time."""
+    return Text("time.on_date", date=date_text(local), clock=f"{local:%H:%M}")
 
 
 def exact_duration(seconds: int) -> str:

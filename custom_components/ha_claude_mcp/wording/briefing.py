@@ -8,11 +8,13 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..alerts.briefing import Briefing, Fact, Section, Use
+from ..common.calendar_words import date_text
 from ..common.text import Reader, Term, Text, joined, listed
 from ..home.redact import scrub
 from .amounts import rounded_duration
 from .markup import one_line
 from .names import EntityKind, placed_name
+from .phrases import being
 
 # Four such lines and the doubts fit a push.
 _LINE_BYTES = 550
@@ -129,14 +131,10 @@ class BriefingText:
         if value is None:
             return ""
         if isinstance(value, str):
-            words = EntityKind.of(self._hass, fact.entity_id).value_words(value)
-            # Core's labels have a capital. A state shown as it is, such as a zone, may be a name.
-            is_label = words != one_line(value) and words == words.capitalize()
-            is_english = self._hass.config.language.startswith("en")
-            return words.lower() if is_label and is_english else words
+            return self._reader.render(being(EntityKind.meant(self._hass, fact.entity_id), value))
         if fact.unit == UnitOfTime.SECONDS:
             return rounded_duration(value)
-        return _amount(value, self._reader.render(Term("term.unit", fact.unit or "")))
+        return self._amount(value, self._reader.render(Term("term.unit", fact.unit or "")))
 
     def _use(self, use: Use) -> str:
         who = self._reader.catalogue.get(f"briefing.meter.{use.meter_id}") or self._name(
@@ -144,16 +142,16 @@ class BriefingText:
         )
         if use.amount is None:
             return self._say("briefing.no_use", who=who)
-        words = self._say("briefing.use", who=who, amount=_amount(use.amount, use.unit))
+        words = self._say("briefing.use", who=who, amount=self._amount(use.amount, use.unit))
         if use.usual is not None:
-            words += self._say("briefing.usually", usual=_amount(use.usual, None))
+            words += self._say("briefing.usually", usual=self._amount(use.usual, None))
         if use.cost is not None:
-            cost = one_line(f"{use.cost:,.2f} {use.currency or ''}")
+            cost = one_line(f"{self._money(use.cost)} {use.currency or ''}")
             words += self._say(
                 "briefing.estimated_cost" if use.is_cost_estimated else "briefing.cost", cost=cost
             )
             if use.usual_cost is not None:
-                words += self._say("briefing.usually", usual=f"{use.usual_cost:,.2f}")
+                words += self._say("briefing.usually", usual=self._money(use.usual_cost))
         return words + (self._say("briefing.partial") if use.is_partial else "")
 
     def _name(self, entity_id: str) -> str:
@@ -169,9 +167,11 @@ class BriefingText:
         if days < _WEEK_DAYS:
             day = self._say("briefing.weekdays").split()[local.weekday()]
             return self._say("briefing.on_weekday", day=day, clock=clock)
-        return self._say("briefing.dated", date=f"{local:%Y-%m-%d}", clock=clock)
+        return self._say("briefing.dated", date=date_text(local), clock=clock)
 
+    def _amount(self, number: float, unit: str | None) -> str:
+        digits = f"{number:,.0f}" if abs(number) >= _WHOLE_FROM else f"{round(number, 3):.3g}"
+        return one_line(f"{self._reader.number(digits)} {unit or ''}")
 
-def _amount(number: float, unit: str | None) -> str:
-    digits = f"{number:,.0f}" if abs(number) >= _WHOLE_FROM else f"{round(number, 3):.3g}"
-    return one_line(f"{digits} {unit or ''}")
+    def _money(self, number: float) -> str:
+        return self._reader.number(f"{number:,.2f}")

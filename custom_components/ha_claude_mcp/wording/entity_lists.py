@@ -2,24 +2,30 @@
 
 from collections.abc import Collection, Iterable
 from functools import partial
+from itertools import islice
 
 from homeassistant.core import HomeAssistant
 
 from ..alerts.match import Match
-from ..alerts.redaction import particulars_of
-from ..common.text import Reader, listed
+from ..common.text import Reader, Text, listed
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES
+from ..home.items import KNOWN_VALUES, Item
+from ..home.particulars import particulars_of
+from ..home.values import value_of
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .markup import one_line
-from .names import EntityKind, placed_name
+from .names import ACTION_ATTRIBUTES, EntityKind, placed_name
+from .phrases import being
 
 # A push holds 4 kB in all.
 _LISTED_BYTES = 1400
 _ASIDE_BYTES = 400
 _A_PAIR = 2
+# More than a message has room for.
+_MOST_WORDED = 100
 
 
 class EntityLists:
@@ -85,7 +91,8 @@ class EntityLists:
         when = self._say(
             "situation.when_held" if duration else "situation.when", time=time, duration=duration
         )
-        if not self._has_own_condition or not self._met:
+        what = self._condition() if self._has_own_condition and self._met else None
+        if what is None:
             if self._no_value and not self._met:
                 return (
                     self._say("situation.cannot_tell", name=subscription.name, time=time)
@@ -97,12 +104,13 @@ class EntityLists:
             return sentence + (
                 self._say("situation.no_value", who=self.no_value) if self._no_value else ""
             )
-        what, who = self._condition()
-        if subscription.mode == "all" and len(self._met) > 1:
-            key = "situation.both" if len(self._met) == _A_PAIR else "situation.all"
-        else:
-            key = "situation.some"
-        return self._say(key, count=len(self._met), what=what, when=when, who=who) + self.asides()
+        words = {"time": time, "duration": duration}
+        if len(self._met) == 1:
+            return self._of_one(what, words) + self.asides()
+        who = self.met if subscription.threshold else self._names(self._met, _LISTED_BYTES)
+        key = "situation.have_been" if duration else "situation.are"
+        what = self._of_attribute(what)
+        return self._say(key, subject=self._subject(), what=what, who=who, **words) + self.asides()
 
     def asides(self) -> str:
         """Return the sentences that follow what happened."""
@@ -113,21 +121,42 @@ class EntityLists:
     def _attribute(self) -> str | None:
         return self._subscription.attribute if self._has_own_condition else None
 
-    def _condition(self) -> tuple[str, str]:
-        """Return the condition and its entities. A value that all share is said once."""
+    def _condition(self) -> str | None:
+        """Return what is true of all that meet the condition, if one phrase says it."""
         if threshold := self._subscription.threshold:
             kind = EntityKind.of(self._hass, next(iter(self._met)))
-            words = bounds(threshold, partial(kind.amount, unit=self._shared_unit()))
-            return self._of_attribute(words), self.met
-        met = self._met.items()
-        values = dict.fromkeys(self._value(item, value, self._attribute) for item, value in met)
-        if len(values) > 1:
-            return self._subscription.name, self.met
-        what = self._of_attribute(next(iter(values)))
-        return what, self._names(self._met, _LISTED_BYTES)
+            amount = partial(kind.bound, unit=self._shared_unit(), attribute=self._attribute)
+            return bounds(threshold, amount)
+        # Of a long list, the first entities and one for each value stand for all.
+        by_value = {value: item for item, value in self._met.items()}
+        some = {*islice(self._met, _MOST_WORDED), *islice(by_value.values(), _MOST_WORDED)}
+        values = {self._value(item, self._met[item], self._attribute) for item in some}
+        return values.pop() if len(values) == 1 else None
+
+    def _of_one(self, what: str, words: dict[str, str]) -> str:
+        """Word a list of one as an alert of that entity is worded."""
+        [(entity_id, value)] = self._met.items()
+        if self._subscription.threshold and to_number(value) is not None:
+            key = "message.stayed_beyond" if words["duration"] else "message.crossed"
+        else:
+            key = "message.held" if words["duration"] else "message.became"
+        who = placed_name(self._hass, entity_id, self._attribute)
+        new = self._value(entity_id, value, self._attribute)
+        return self._say(key, who=who, new=new, bounds=what, **words)
+
+    def _subject(self) -> str:
+        """Count the entities, as "3 batteries" where the filter takes only one kind."""
+        count = len(self._met)
+        if self._subscription.mode == "all":
+            return Text("situation.both" if count == _A_PAIR else "situation.all", count=count)
+        kinds = {_kind_in(item) for item in self._subscription.filter_items if not item.excludes}
+        key = f"kinds.{kinds.pop()}" if len(kinds) == 1 else ""
+        if key in self._reader.catalogue:
+            return Text("situation.several_of", count=count, kinds=Text(key))
+        return Text("situation.several", count=count)
 
     def _of_attribute(self, what: str) -> str:
-        if not self._attribute:
+        if not self._attribute or self._attribute in ACTION_ATTRIBUTES:
             return what
         kind = EntityKind.of(self._hass, next(iter(self._met)))
         name = kind.attribute_name(self._attribute)
@@ -159,20 +188,30 @@ class EntityLists:
 
     def _value(self, entity_id: str, value: str, attribute: str | None) -> str:
         state = self._hass.states.get(entity_id)
-        particulars = particulars_of(state, value)
-        if telling := particulars.get("version") or particulars.get("appointment"):
-            return one_line(telling)
         if state and state.state != value and not attribute:
             # It may be of an attribute in `only_if`, which does not have the state's unit.
             operands = self._subscription.operands
-            named = (item.attribute for item in operands if item.attribute in state.attributes)
-            attribute = next(named, None)
-        return EntityKind.of(self._hass, entity_id, self._subscription).value_words(
-            value, attribute
-        )
+            named = [item.attribute for item in operands if item.attribute in state.attributes]
+            same = (name for name in named if value_of(state, name) == value)
+            reading = self._subscription.thermostat_reading(entity_id)
+            attribute = next(same, None) or (None if reading else next(iter(named), None))
+        kind = EntityKind.meant(self._hass, entity_id, self._subscription)
+        words = self._reader.render(being(kind, value, attribute))
+        if state is None or state.state != value:
+            return words
+        # Who reads the list is not known here, so it names no other entity.
+        found = particulars_of(entity_id, state, lambda _entity_id: False)
+        telling = found.get("version") or found.get("appointment") or found.get("error")
+        return words + self._say("message.details", details=one_line(telling)) if telling else words
 
     def _names(self, entity_ids: Collection[str], room: int) -> str:
         return self._join(map(partial(placed_name, self._hass), entity_ids), len(entity_ids), room)
 
     def _join(self, entries: Iterable[str], count: int, room: int) -> str:
         return self._reader.render(listed(entries, room=room, total=count))
+
+
+def _kind_in(item: Item) -> str:
+    """Return the kind, class or domain that an item takes. The class `light` is of sensors."""
+    terms = (it for it in item.required if it.facet in KNOWN_VALUES and str(it) != "class:light")
+    return next(("|".join(term.values) for term in terms), "")

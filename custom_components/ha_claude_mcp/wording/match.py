@@ -1,5 +1,6 @@
 """Says what happened in one match, and who or what caused it."""
 
+from collections.abc import Callable
 from functools import partial
 import re
 
@@ -8,7 +9,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..alerts.match import Match
-from ..common.text import CLAUDE, Reader, Term, Text, core_text, joined, listed
+from ..common.text import CLAUDE, ENGLISH, Reader, Term, Text, core_text, joined, listed
 from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
@@ -17,13 +18,23 @@ from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_pre
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
-from .names import EntityKind, Names, entity_name, with_area
+from .names import EntityKind, Names, entity_name, placed_name, spelt_out, with_area
+from .phrases import being, happened
 
 _PARTICULARS = {
     "version": "message.version",
     "installed": "message.installed",
     "appointment": "message.appointment",
+    "error": "message.error",
 }
+_USES = {
+    "button": "message.button_pressed",
+    "input_button": "message.button_pressed",
+    "scene": "message.scene_activated",
+    "tag": "message.tag_scanned",
+}
+# Where a remote's event says what was done to it.
+_SIGNAL_KEYS = ("command", "action", "event", "type")
 # Core describes an automation's trigger only in English. Our English entries repeat its words.
 _TRIGGERS = {
     key: re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(entry)))
@@ -47,19 +58,24 @@ class MatchText:
         self._hass = hass
         self._subscription = subscription
         self._match = match
-        self._kind = EntityKind.of(hass, match.entity_id or "")
+        self._kind = EntityKind.meant(hass, match.key, subscription)
         self._reader = Reader.of(hass, "past" if is_past else None)
-        self.names = Names.of(hass, match, subscription)
+        self._names = Names.of(hass, match, subscription)
         self.lists = EntityLists(hass, subscription, match, self._reader)
 
     @property
     def who(self) -> str | None:
         """Return the entity or device, with its area and the attribute that is watched."""
-        who = self.names.entity and with_area(self._hass, self.names.entity, self.names.area)
-        if attribute := self._subscription.attribute:
-            name = self._kind.attribute_name(attribute)
-            return self._reader.say("message.attribute", who=who, attribute=name)
-        return who
+        match, names = self._match, self._names
+        if match.entity_id and not match.device_id:
+            return placed_name(self._hass, match.entity_id, self._subscription.attribute)
+        return names.entity and with_area(self._hass, names.entity, names.area)
+
+    @property
+    def state(self) -> str:
+        """Return the new value as it follows "is", or nothing if there is none."""
+        new = self._match.new
+        return being(self._kind, new, self._subscription.attribute) if new else ""
 
     def with_cause(self) -> str:
         """Put the cause next to what it caused, so that nobody is blamed for another part."""
@@ -89,35 +105,52 @@ class MatchText:
         """Fill in an entry, which may name the match's entity, values and time."""
         known = {
             "who": self.who,
-            "old": self.names.old,
-            "new": self.names.new,
+            "new": self.state,
             "time": clock_time(self._match.time),
             "duration": exact_duration(self._subscription.for_seconds),
         }
         return self._reader.say(key, **known | values)
 
     def _state_change(self) -> str:
-        subscription, match, names = self._subscription, self._match, self.names
+        subscription, match, names = self._subscription, self._match, self._names
         # A battery that only says low has no number to compare.
         if (threshold := subscription.threshold) and to_number(match.new or "") is not None:
             key = "message.stayed_beyond" if subscription.for_seconds else "message.crossed"
             unit = Criteria.now(subscription, self._hass, match.key).bound_unit
-            amount = partial(self._kind.amount, unit=unit)
+            amount = partial(self._kind.bound, unit=unit, attribute=subscription.attribute)
             return self._sentence(key, bounds=bounds(threshold, amount))
         if subscription.for_seconds:
             return self._sentence("message.held")
-        if is_press(str(match.entity_id), match.new) and not subscription.attribute:
-            if match.details == {"event_type": "ring"}:
-                return self._sentence("message.rang")
-            return self._sentence("message.pressed") + self._details(match.details)
-        has_changed = names.old and names.old != names.new
-        return self._sentence("message.changed" if has_changed else "message.became")
+        if is_press(match.key, match.new) and not subscription.attribute:
+            return self._press()
+        if not (match.old and match.new) or names.old == names.new:
+            return self._sentence("message.became")
+        if not subscription.attribute and (
+            sentence := happened(self._kind, match.old, match.new, self.who, clock_time(match.time))
+        ):
+            return self._reader.render(sentence)
+        return self._sentence("message.changed", old=names.old, new=names.new)
+
+    def _press(self) -> str:
+        press = self._match.details.get("event_type")
+        if press == "ring":
+            return self._sentence("message.rang")
+        if press:
+            what = self._reader.in_sentence(self._kind.value_words(press, "event_type"))
+            return self._sentence("message.signalled", what=what)
+        return self._sentence(_USES.get(self._kind.domain, "message.pressed"))
 
     def _particulars(self) -> str:
         details, say = self._match.details, self._reader.say
-        return "".join(
+        sentences = "".join(
             say(key, value=details[name]) for name, key in _PARTICULARS.items() if name in details
         )
+        if sensors := details.get("open_sensors"):
+            sentences += say("message.open_sensors", who=self._with_names(sensors, placed_name))
+        return sentences
+
+    def _with_names(self, text: str, name_of: Callable[[HomeAssistant, str], str]) -> str:
+        return ENTITY_ID.sub(lambda found: name_of(self._hass, found[0]), text)
 
     def _silence(self) -> str:
         sentence = self._sentence("message.silent")
@@ -132,19 +165,26 @@ class MatchText:
             who = Text("list.and_more", items=who, count=others)
         word = partial(self._sentence, who=who or details.get("name", ""))
         if match.event_type == "automation_triggered":
-            source = details.get("source", "")
-            source = ENTITY_ID.sub(lambda found: entity_name(self._hass, found[0]), source)
+            source = self._with_names(details.get("source", ""), entity_name)
             key = "message.automation_by" if source else "message.automation"
             return word(key, source=trigger_text(source))
         if match.event_type == AUTOMATION_FAILED:
             is_script = str(match.entity_id).startswith("script.")
-            error = word("message.error", error=details["error"]) if "error" in details else ""
+            error = word("message.error", value=details["error"]) if "error" in details else ""
             return word("message.script_failed" if is_script else "message.failed") + error
         if match.event_type == "script_started":
             return word("message.script")
         if match.event_type == EVENT_CALL_SERVICE:
             service = self._action(details.pop("domain", ""), details.pop("service", ""))
             sentence = word("message.service_on" if who else "message.service", service=service)
+        elif match.device_id and (signal := next(filter(details.get, _SIGNAL_KEYS), None)):
+            # The type of a remote's event only names its integration.
+            what = spelt_out(self._reader.render(Term("term.press", details.pop(signal))))
+            sentence = word("message.signalled", what=what)
+        elif match.device_id and match.event_type.endswith("_event"):
+            sentence = word("message.pressed")
+        elif match.event_type == "timer.finished" and who:
+            sentence = word("message.timer_finished")
         else:
             event = Term("term.event", match.event_type)
             sentence = word("message.event_on" if who else "message.event", event=event)
@@ -153,7 +193,7 @@ class MatchText:
     def _action(self, domain: str, service: str) -> str:
         """Return an action's id, and its name unless that would only repeat it."""
         name = core_text(self._hass, domain, "services", f"{service}.name")
-        if name is None or self._hass.config.language.startswith("en"):
+        if name is None or self._reader.language == ENGLISH:
             return f"{domain}.{service}"
         return Text("message.named_service", name=name, service=f"{domain}.{service}")
 
@@ -177,6 +217,14 @@ def trigger_text(description: str) -> str:
 
 
 def _doers(cause: Cause) -> str:
+    """Return who acted through Home Assistant, and whom the device names."""
+    doers = _own_doers(cause)
+    if doers and cause.changed_by:
+        return Text("cause.device_names", who=doers, name=cause.changed_by)
+    return doers or cause.changed_by or ""
+
+
+def _own_doers(cause: Cause) -> str:
     """Return the automation, script and scene, and the trigger or person behind them."""
     names = {"automation": cause.automation, "script": cause.script, "scene": cause.scene}
     doers = joined(

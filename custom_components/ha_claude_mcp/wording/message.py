@@ -10,14 +10,16 @@ from ..alerts.match import Match, Notice
 from ..alerts.message import MAX_REMINDERS, CountedMatch, MatchBatch, Message, Stage
 from ..common.errors import clip
 from ..common.text import Reader, listed
+from ..home.conditions import GAP_STATES
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.kinds import ENTITY_SILENT
+from ..subscriptions.kinds import ENTITY_SILENT, is_press
 from .amounts import clock_time, rounded_duration
 from .briefing import BriefingText
 from .entity_lists import EntityLists
 from .markup import one_line
 from .match import MatchText
-from .names import entity_name
+from .names import brief_name
+from .outages import names_a_gap
 
 # A message that is sent this long after it was made says when it is from.
 LATE_SECONDS = 60
@@ -107,7 +109,7 @@ class _Body:
         lines += (one_line(word(item), _DIGEST_LINE_CHARACTERS) for item in batch.items)
         if rest := batch.count - sum(item.count for item in batch.items):
             lines.append(self._say("message.digest_rest", count=rest))
-            if names := listed(map(partial(entity_name, self._hass), batch.others)):
+            if names := listed(map(partial(brief_name, self._hass), batch.others)):
                 lines[-1] += self._say("message.details", details=names)
         return "\n".join(lines)
 
@@ -119,10 +121,26 @@ class _Body:
         if item.match.began_unseen:
             sentence += self._say("message.unseen")
         if item.count > 1:
-            sentence += self._say("message.repeated", count=item.count, time=clock_time(item.since))
+            sentence += self._repeats(item)
         if item.current:
             return sentence + self._value_now(item)
         return sentence + (self._say("message.over") if item.has_ended else "")
+
+    def _repeats(self, item: CountedMatch) -> str:
+        """Say how often it happened. What an earlier message told is not in the count."""
+        match = item.match
+        is_any_change = self._subscription.takes_any_change and match.new is not None
+        if is_any_change and not is_press(match.key, match.new):
+            key = "message.repeated_changes"
+        elif self._message.batch.is_digest or not self._follows_another(item):
+            key = "message.repeated"
+        else:
+            key = "message.repeated_again"
+        return self._say(key, count=item.count, time=clock_time(item.since))
+
+    def _follows_another(self, item: CountedMatch) -> bool:
+        # All but the latest of its own are among the earlier ones.
+        return len(self._message.earlier) >= item.count
 
     def _reminder(self, item: CountedMatch) -> str:
         match, text = item.match, self._text(item.match)
@@ -131,7 +149,7 @@ class _Body:
             opening = self._say("message.reminder", duration=self._lasted)
             return opening + text.what_happened() + self._value_now(item)
         sentence = self._say(
-            "message.reminder_still", who=text.who, new=text.names.new, duration=self._lasted
+            "message.reminder_still", who=text.who, new=text.state, duration=self._lasted
         )
         return sentence + text.lists.asides()
 
@@ -141,6 +159,8 @@ class _Body:
             key = "message.clear"
         elif match.event_type == ENTITY_SILENT:
             key = "message.clear_silent"
+        elif self._is_back(match):
+            key = "message.clear_back"
         elif not match.new or self._is_still_met(match.entity_id, match.new):
             key = "message.clear_for"
         else:
@@ -149,11 +169,16 @@ class _Body:
             key,
             name=self._subscription.name,
             who=text.who,
-            new=text.names.new,
+            new=text.state,
             time=clock_time(match.time),
             duration=self._lasted,
         )
         return sentence + (self._say("message.unseen_end") if match.began_unseen else "")
+
+    def _is_back(self, match: Match) -> bool:
+        """Tell whether the alert was of a drop-out, so that the good news is not its value."""
+        has_value = match.new is not None and match.new not in GAP_STATES
+        return has_value and match.old in GAP_STATES and names_a_gap(self._subscription)
 
     def _is_still_met(self, entity_id: str, value: str) -> bool:
         """Tell whether `only_if` or the hours ended it, so that the value is no good news."""
@@ -163,15 +188,17 @@ class _Body:
     def _present_value(self, item: CountedMatch) -> str:
         """Return a line of a digest of reminders or all-clears."""
         text = self._text(replace(item.match, new=item.current or item.match.new))
-        if not text.names.new:
+        if not text.state:
             return str(text.who)
-        return self._say("situation.entry", who=text.who, value=text.names.new)
+        is_back = self._message.stage is Stage.RESOLVED and self._is_back(item.match)
+        key = "message.entry_back" if is_back else "situation.entry"
+        return self._say(key, who=text.who, value=text.state)
 
     def _value_now(self, item: CountedMatch) -> str:
         if not item.current:
             return ""
         text = self._text(replace(item.match, new=item.current))
-        return self._say("message.current", value=text.names.new)
+        return self._say("message.current", value=text.state)
 
     def _text(self, match: Match) -> MatchText:
         return MatchText(self._hass, self._subscription, match)

@@ -14,7 +14,7 @@ from ..home.redact import scrub
 from ..subscriptions.models import Subscription
 from .amounts import clock_time
 from .markup import one_line
-from .names import entity_name
+from .names import brief_name
 
 # A push holds 4 kB in all, and there may be four lines.
 _LINE_BYTES = 1000
@@ -132,5 +132,5 @@ def _device_names(hass: HomeAssistant, entity_ids: Iterable[str]) -> list[str]:
     for device_id, members in by_device.items():
         device = devices.async_get(device_id) if len(members) > 1 else None
         name = (device.name_by_user or device.name) if device else None
-        names.append(one_line(scrub(name)) if name else entity_name(hass, members[0]))
+        names.append(one_line(scrub(name)) if name else brief_name(hass, members[0]))
     return names

@@ -60,7 +60,7 @@ class Happening:
         lines = self.text.lower().replace("_", " ").splitlines()
         lines = [line for line in lines if name in line and not line.endswith(":")]
         lines = lines if entity_id else lines[:1]
-        counts = (re.search(r"latest of (\d+) matches", line) for line in lines)
+        counts = (re.search(r"(\d+) (?:more )?(?:times|changes) since", line) for line in lines)
         return sum(int(count[1]) if count else 1 for count in counts)
 
 

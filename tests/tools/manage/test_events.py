@@ -40,7 +40,7 @@ async def test_events_are_oldest_first_and_a_cursor_resumes(watch):
         "from": "off",
         "to": "on",
         "matches": 1,
-        "message": "door changed from off to on at 12:00.",
+        "message": "door opened at 12:00.",
         "delivery": {"notify.persistent_notification": "sent"},
     }
     assert [len(page["events"]) for page in (first, second, third)] == [2, 1, 0]
@@ -145,7 +145,7 @@ async def test_version_1_files_open_whole(watch, tmp_path, phone):
     assert (await watch.inbox())[0]["delivery"] == {phone.target: "sent"}
     assert [data["message"] for data in phone.received] == [
         "door changed from off to on at 12:00.",
-        "door changed from on to off at 12:00.",
+        "door closed at 12:00.",
     ]
     assert (await watch.health("door"))["matches"] == 2
 
@@ -164,7 +164,7 @@ async def test_version_1_2_pending_file_opens_whole(watch, tmp_path, phone):
     assert (first["id"], first["delivery"][phone.target]) == (stored["id"], "sent")
     assert [data["message"] for data in phone.received] == [
         "door changed from off to on at 12:00.",
-        "door changed from on to off at 12:00.",
+        "door closed at 12:00.",
     ]
     assert "could not be sent" in watch.shown[0]["message"]
     saved = json.loads((tmp_path / ".storage/ha_claude_mcp.pending").read_text())["data"]

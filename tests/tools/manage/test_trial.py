@@ -41,10 +41,10 @@ async def test_failing_target_is_reported(watch, phone):
     ("arguments", "message"),
     [
         ({}, "The event test happened at 12:00."),
-        ({"entity_filter": DOOR}, "door is off at 12:00."),
+        ({"entity_filter": DOOR}, "door is closed at 12:00."),
         ({"entity_filter": DOOR, "above": 9}, "door is 10 at 12:00, above 9."),
         ({"entity_filter": DOOR, "below": 9}, "door is 8 at 12:00, below 9."),
-        ({"entity_filter": DOOR, "from_state": "on"}, "door changed from on to off at 12:00."),
+        ({"entity_filter": DOOR, "from_state": "on"}, "door closed at 12:00."),
         (
             {"event_type": "call_service", "entity_filter": DOOR},
             "binary_sensor.example was called for door at 12:00.",

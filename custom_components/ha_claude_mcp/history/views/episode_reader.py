@@ -73,6 +73,7 @@ class EpisodeRow:
     has_borrowed_price: bool = False
     has_mixed_price: bool = False
     by: str | None = None
+    detail: str | None = None
 
     @property
     def entity_id(self) -> str:

@@ -104,6 +104,7 @@ class EpisodesView(TableView[EpisodeRow]):
         Column("energy_kwh", _energy, CellType.NUMBER),
         Column("cost", lambda row: shown_cost(row.cost), CellType.NUMBER),
         Column("by", attrgetter("by")),
+        Column("detail", attrgetter("detail"), size=300),
     )
 
     @classmethod
@@ -228,8 +229,10 @@ def _is_lasting(row: EpisodeRow, *, end: float, asked_at: float) -> bool:
 def _add_causes(page: list[EpisodeRow], finder: CauseFinder) -> None:
     entered = [row for row in page if row.episode.is_entered]
     changes = [(row.entity_id, row.episode.start) for row in entered]
-    for row, cause in zip(entered, finder.of_changes(changes), strict=True):
+    particulars = finder.particulars(changes)
+    for row, change, cause in zip(entered, changes, finder.of_changes(changes), strict=True):
         row.by = cause.text if cause else None
+        row.detail = particulars.get(change) or None
 
 
 def _description(row: EpisodeRow) -> Reply:

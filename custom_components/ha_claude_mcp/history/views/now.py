@@ -19,6 +19,7 @@ from ...home.access import Access
 from ...home.conditions import GAP_STATES, THERMOSTATS, attribute_as_state, thermostat_attribute
 from ...home.items import Facet
 from ...home.listing import Listing
+from ...home.particulars import last_changed_by, particulars_text
 from ...home.redact import holds_a_secret, scrub
 from ...home.values import Value, ValueReader
 from ..caveats import shortened
@@ -120,7 +121,7 @@ class NowView(TableView[Reading]):
         if view._traits:
             view._outline = _outline(hass, view._traits)
         if view.rows.items and not query.attribute:
-            await view._async_fill_in(hass)
+            await view._async_fill_in(access)
         return view
 
     def __init__(
@@ -186,9 +187,9 @@ class NowView(TableView[Reading]):
         value = ValueReader(attribute, temperature_unit).of_state(target.state)
         return None if value.text == STATE_UNAVAILABLE else value
 
-    async def _async_fill_in(self, hass: HomeAssistant) -> None:
+    async def _async_fill_in(self, access: Access) -> None:
         """Give the rows their details, and the time since which they have been so."""
-        page = self.rows.values
+        hass, page = access.hass, self.rows.values
         try:
             is_behind = bool(await async_commit(hass))
             job = partial(read_since, states=[row.state for row in page])
@@ -200,7 +201,7 @@ class NowView(TableView[Reading]):
             # That is the time of a thermostat's mode, and not of its reading.
             row.since = None if row.measured else since
             # Beside an outline, rows only show what ids and names look like.
-            row.detail = None if self._outline else _detail_of(row.state)
+            row.detail = None if self._outline else _detail_of(row.state, access)
 
     @override
     def head(self, page: list[Reading]) -> Reply:
@@ -277,7 +278,7 @@ def _kind_of(listing: Listing) -> str | None:
     return "|".join(listing.kinds if listing.is_unsure else listing.kinds[:1]) or None
 
 
-def _detail_of(state: State) -> str | None:
+def _detail_of(state: State, access: Access) -> str | None:
     """Return the few attributes that somebody who asks about an entity wants to hear."""
     if state.state in GAP_STATES:
         return None
@@ -286,7 +287,10 @@ def _detail_of(state: State) -> str | None:
         if (value := state.attributes.get(name)) not in (None, ""):
             label = f"{name} (set to)" if _SET_POINTS.get(state.domain) == name else name
             parts.append(f"{label}: {shortened(scrub(str(value)), 60)}")
-    return "; ".join(parts) or None
+    if who := last_changed_by(state.entity_id, state, access.may_read):
+        parts.append(f"changed_by (may be of an earlier change): {shortened(who, 60)}")
+    parts.append(particulars_text(state.entity_id, state, access.may_read))
+    return "; ".join(filter(None, parts)) or None
 
 
 def _outline(hass: HomeAssistant, traits: Counter[str]) -> tuple[Reply, list[str]]:

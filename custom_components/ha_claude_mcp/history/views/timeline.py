@@ -259,7 +259,8 @@ class TimelineView(TableView[TimelineRow]):
         single = [(row, row.item) for row in page if isinstance(row.item, Happening)]
         changes = [row for row, item in single if item.topic is Topic.CHANGES]
         runs = [(row, item.run) for row, item in single if item.run]
-        causes = self._causes.of_changes([(row.subject, row.time) for row in changes])
+        keys = [(row.subject, row.time) for row in changes]
+        causes, particulars = self._causes.of_changes(keys), self._causes.particulars(keys)
         causes += self._causes.of_runs([run for _, run in runs])
         for row, cause in zip([*changes, *(row for row, _ in runs)], causes, strict=True):
             row.cause = cause
@@ -271,7 +272,7 @@ class TimelineView(TableView[TimelineRow]):
                 continue
             origin = row.item.run or row.item.trace
             trigger = self._causes.trigger_of(origin.entity_id, origin.source) if origin else None
-            row.detail = _detail(row.item, trigger)
+            row.detail = _detail(row.item, trigger, particulars.get((row.subject, row.time)))
             if row.cause == Cause(trigger=trigger):
                 row.cause = None
 
@@ -407,11 +408,13 @@ def _fold_detail(fold: Fold, window: Window) -> str:
     return f"{text}, then {scrub(fold.last_state)}" if has_state else text
 
 
-def _detail(entry: Happening, trigger: str | None) -> str:
+def _detail(entry: Happening, trigger: str | None, particulars: str | None) -> str:
     parts = [
         _set_point(name, before, after)
         for name, (before, after) in (entry.set_points or {}).items()
     ]
+    if particulars:
+        parts.append(particulars)
     if entry.remark:
         parts.append(_REMARKS[entry.remark])
     if trigger:
