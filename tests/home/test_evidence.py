@@ -145,6 +145,20 @@ async def test_a_sensor_with_no_class_is_a_hazard_only_if_its_name_plainly_says_
     assert await names(mcp, "kind:hazard") == {*hazards, "Nest Smoke"}
 
 
+async def test_a_hazards_class_on_something_harmless_is_no_hazard(build, mcp):
+    harmless = {
+        "Leaf wetness": "moisture",
+        "Mop attached": "moisture",
+        "Smoke alarm muted": "smoke",
+        "Smoke detector fault": "smoke",
+        "Boiler flame": "gas",
+    }
+    real = {"Water heater": "moisture", "Test room smoke": "smoke", "Boiler": "gas"}
+    build(one(None, *(binary(*pair) for pair in (harmless | real).items())))
+
+    assert await names(mcp, "hazards") == {*real}
+
+
 async def test_a_hazards_word_takes_all_though_one_has_that_name(build, watch):
     build(one("Leak", binary(None, "moisture")), one("Sink", binary(None, "moisture")))
 

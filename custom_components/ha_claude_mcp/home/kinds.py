@@ -277,7 +277,10 @@ def _gets_charged(entity: Entity, device: Device) -> bool:
     return bool(is_storage) or has_a_charger or "device_tracker" in device.domains
 
 
-def _is_a_test(entity: Entity, device: Device) -> bool:
+def _warns_of_nothing(entity: Entity, device: Device) -> bool:
+    """Tell whether a sensor with a hazard's class only tells of a self-test or a fault."""
+    if "no_alarm" in _subject_of(entity.name):
+        return True
     is_beside_the_real_one = entity.category or any(
         it.device_class == entity.device_class and it.id != entity.id for it in device.entities
     )
@@ -317,8 +320,8 @@ _OBJECTIONS: dict[Kind, Callable[[Entity, Device], bool]] = {
     Kind.HUMIDITY: _is_not_the_airs_humidity,
     Kind.BATTERY: _gets_charged,
     Kind.LEAK: _is_meant_to_be_wet,
-    Kind.SMOKE: _is_a_test,
-    Kind.HAZARD: _is_a_test,
+    Kind.SMOKE: _warns_of_nothing,
+    Kind.HAZARD: _warns_of_nothing,
     Kind.MOTION: _is_no_motion,
     # That takes the Energy dashboard's settings, so `Meters` judges it.
     Kind.APPLIANCE: lambda _entity, _device: False,
