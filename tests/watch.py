@@ -100,6 +100,9 @@ class Watch:
         for _ in range(round(seconds / (step or seconds))):
             self.freezer.tick(timedelta(seconds=step or seconds))
             async_fire_time_changed_exact(self.hass)
+            if step and step < 1:
+                # Such steps are for the file's watcher, whose worker hass does not wait for.
+                await finish_background_jobs(self.hass)
             await self.settle()
 
     async def reload(self):
