@@ -20,8 +20,8 @@ TABLE_QUESTIONS = [
         "Is anything open or unlocked?",
         {
             "view": "now",
-            "entity_id": "class:door|window|opening, domain:lock",
-            "state": "on,unlocked",
+            "entity_id": "doors, windows, locks",
+            "state": "on",
         },
         "{name}: {state} since {since}.",
     ),

@@ -106,7 +106,7 @@ def sleep_until(moment, seconds_before=0):
 @recipe
 def any_battery_low(home):
     home.report(things.LOW_BINARY_BATTERY, "off")
-    low = home.create("Low battery", "class:battery", below=20, mode="while")
+    low = home.create("Low battery", "batteries", below=20, mode="while")
     # This one is low already.
     assert "Back door Battery" in low.message(1)
 
@@ -123,9 +123,9 @@ def any_battery_low(home):
 def weekly_list_of_low_batteries(home):
     due = home.next_minute()
     check = {"below": 20, "at": [f"{due:%H:%M}"]}
-    weekly = home.create("Batteries", "class:battery", days=[f"{due:%A}"], **check)
+    weekly = home.create("Batteries", "batteries", days=[f"{due:%A}"], **check)
     tomorrow = due + timedelta(days=1)
-    other_day = home.create("Tomorrow", "class:battery", days=[f"{tomorrow:%A}"], **check)
+    other_day = home.create("Tomorrow", "batteries", days=[f"{tomorrow:%A}"], **check)
 
     sleep_until(due)
 
@@ -140,9 +140,7 @@ def weekly_list_of_low_batteries(home):
 @recipe
 def washing_is_done(home):
     home.report(things.WASHER_POWER, 0)
-    done = home.create(
-        "Washing", "washing machine & class:power", below=5, reset_at=100, for_seconds=HOLD
-    )
+    done = home.create("Washing", "washing machine", below=5, reset_at=100, for_seconds=HOLD)
     # Its display lights up, and no wash follows.
     home.report(things.WASHER_POWER, 8, 1)
     done.stays_at(0)
@@ -158,7 +156,7 @@ def washing_is_done(home):
 @recipe
 def door_left_open(home):
     life = {"for_seconds": HOLD, "repeat_seconds": 10, "notify_resolved": True}
-    door = home.create("Door", "front door", to_state=["on"], **life)
+    door = home.create("Door", "front door", to_state=["open"], **life)
     home.turn("front_door", "on")
     home.turn("front_door", "off")
     door.stays_at(0)
@@ -175,7 +173,7 @@ def door_left_open(home):
 
 @recipe
 def any_leak_wakes_me(home):
-    leak = home.create("Leak", "class:moisture", to_state=["on"], priority="critical", notify=PHONE)
+    leak = home.create("Leak", "leak", to_state=["wet"], notify=PHONE)
     home.report(things.LEAK, "unavailable", "off")
     leak.stays_at(0)
 
@@ -193,7 +191,7 @@ def window_open_when_the_last_of_us_leaves(home):
         for resident in things.RESIDENTS:
             home.report(resident.phone, "home")
         away = {"mode": "while", "only_if": ["domain:person!=home"]}
-        window = home.create("Window", "class:window", to_state=["on"], **away)
+        window = home.create("Window", "windows", to_state=["open"], **away)
         afterwards.callback(window.delete)
         home.report(things.BATHROOM_WINDOW, "on")
         home.report(things.ANNA.phone, "not_home")
@@ -209,7 +207,7 @@ def window_open_when_the_last_of_us_leaves(home):
 @recipe
 def anything_unlocked_at_bedtime(home):
     due = home.next_minute()
-    locks = home.create("Locks", "domain:lock", to_state=["unlocked"], at=[f"{due:%H:%M}"])
+    locks = home.create("Locks", "locks", to_state=["unlocked"], at=[f"{due:%H:%M}"])
     home.report(things.FRONT_LOCK, "unlocked", "locked")
     home.report(things.GARAGE_LOCK, "unlocked")
     sleep_until(due, seconds_before=3)
@@ -230,8 +228,8 @@ def no_motion_anywhere_by_ten(home):
             sense(parent, room, "off")
     due = home.next_minute()
     check = {"to_state": ["off"], "mode": "all", "at": [f"{due:%H:%M}"], "for_seconds": 8}
-    mum = home.create("Mum", "mum & class:motion", **check)
-    dad = home.create("Dad", "dad & class:motion", **check)
+    mum = home.create("Mum", "mum & kind:motion", **check)
+    dad = home.create("Dad", "dad & kind:motion", **check)
     sleep_until(due, seconds_before=5)
     sense("dad", "lounge", "on")
     sense("dad", "lounge", "off")
@@ -272,7 +270,7 @@ def heating_runs_with_a_window_open(home):
         afterwards.callback(home.turn, "living_room_window", "off")
         set_target(7)
         heating = {"mode": "while", "only_if": ["domain:climate.hvac_action=heating"]}
-        waste = home.create("Heating", "class:window", to_state=["on"], **heating)
+        waste = home.create("Heating", "windows", to_state=["open"], **heating)
         afterwards.callback(waste.delete)
         # The thermostat is set to heat, and idle.
         home.turn("living_room_window", "on")
@@ -288,7 +286,7 @@ def heating_runs_with_a_window_open(home):
 @recipe
 def freezer_sensor_went_quiet(home):
     home.measure("sensor.freezer_temperature", -18)
-    quiet = home.create("Freezer", "freezer", "entity_silent", for_seconds=SILENCE)
+    quiet = home.create("Freezer", "freezer temperature", "entity_silent", for_seconds=SILENCE)
     # The same value again is a report.
     for _ in range(SILENCE + 2):
         time.sleep(1)
