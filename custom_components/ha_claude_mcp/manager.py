@@ -297,7 +297,7 @@ def _with_units(changes: Changes, base: Subscription | None, catalog: Catalog) -
     changed = [
         name for name in changes if base is None or getattr(edited, name) != getattr(base, name)
     ]
-    settled = {**changes, "bound_units": units_after_edit(edited, base, changed, catalog) or None}
+    settled = {**changes, "bound_units": units_after_edit(edited, base, changed, catalog)}
     if changes.get("only_if"):
         # What is stored already keeps its meaning.
         kept = base.conditions if base else ()

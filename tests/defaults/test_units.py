@@ -29,6 +29,20 @@ async def found_now(watch, entity_id, **bounds):
     return [row[0] for row in reply["rows"]]
 
 
+async def upgrade(power, **fields):
+    record = {"id": "old", "name": "Old", "eventType": "state_changed"} | fields
+    old = {"version": 1, "minor_version": 4, "data": {"subscriptions": [record]}}
+    (power.storage / "ha_claude_mcp.subscriptions").write_text(json.dumps(old))
+    await power.start()
+    # The units are found on another thread.
+    await power.hass.async_block_till_done()
+
+
+def stored_units(power):
+    stored = json.loads((power.storage / "ha_claude_mcp.subscriptions").read_text())
+    return stored["data"]["subscriptions"][0]["boundUnits"]
+
+
 async def preview(watch, subscription_id):
     await watch.wait(1)
     await async_wait_recording_done(watch.hass)
@@ -123,6 +137,8 @@ async def test_the_unit_outlasts_new_members_a_new_display_unit_and_edits(watch)
     await watch.set(PLUG, 1, 40, 2900, **W)
     await watch.set(HOB, 1000, 1200, **W)
     await watch.reload()
+    assert (await watch.row(key))["boundUnits"] == {"power": "kW"}
+    await watch.set(HOB, 1.2, **KW)
     updated = await watch.mcp.manage("update", id=key, above=3.2)
     assert (updated["subscription"]["boundUnits"], watch.messages) == ({"power": "kW"}, [])
 
@@ -162,19 +178,128 @@ async def test_the_first_member_settles_the_unit(watch):
         (["class:power"], 2000, "W", [HOB]),
     ],
 )
-async def test_an_old_subscription(watch, power, tmp_path, items, above, unit, told):
+async def test_an_old_subscription(watch, power, items, above, unit, told):
     await power.stop()
     await watch.set(PLUG, 40, **W)
     await watch.set(HOB, 0, **KW)
-    record = {"id": "old", "name": "Old", "eventType": "state_changed", "entityFilter": items}
-    old = {"version": 1, "minor_version": 4, "data": {"subscriptions": [record | {"above": above}]}}
-    path = tmp_path / ".storage" / "ha_claude_mcp.subscriptions"
-    path.write_text(json.dumps(old))
-    await power.start()
+    await upgrade(power, entityFilter=items, above=above)
     await watch.set(HOB, 3.5, **KW)
 
     assert watch.entity_ids == told
-    assert json.loads(path.read_text())["data"]["subscriptions"][0]["boundUnits"] == {"power": unit}
+    assert stored_units(power) == {"power": unit}
+
+
+@pytest.mark.parametrize(
+    ("item", "bound", "attributes", "values", "unit", "count"),
+    [
+        ("sensor.*_cell", {"below": 2.6}, VOLTS, (3.1, 2.4), "V", 1),
+        ("sensor.*_cell", {"below": 1.8}, VOLTS, (3.1, 1.7), "V", 1),
+        ("sensor.*_cell", {"above": 3}, KW, (1, 3.5), "kW", 1),
+        ("sensor.*_cell", {"above": 60}, KW, (0, 12), "kW", 0),
+        ("sensor.*_cell", {"above": 60}, KW, (0, 61), "kW", 1),
+        ("sensor.*_cell", {"above": 60, "mode": "while"}, KW, (10, 12), "kW", 0),
+        ("sensor.*_cell", {"above": 80}, FAHRENHEIT, (70, 85), "°F", 1),
+        ("class:battery", {"below": 20}, VOLTS, (3.2, 3.16), "%", 0),
+        ("class:power", {"above": 2000}, KW, (0, 3.5), "W", 1),
+    ],
+)
+async def test_an_old_pattern_keeps_its_one_unit_and_a_class_does_not(
+    watch, power, item, bound, attributes, values, unit, count
+):
+    await power.stop()
+    await watch.set("sensor.a_cell", values[0], **attributes)
+    await upgrade(power, entityFilter=[item], **bound)
+    await watch.wait(10)
+    await watch.set("sensor.a_cell", values[1], **attributes)
+
+    assert watch.entity_ids == ["sensor.a_cell"] * count
+    assert stored_units(power) == {attributes["device_class"]: unit}
+    assert (await preview(watch, "old"))["matches"] == count
+
+
+@pytest.mark.parametrize("items", [["sensor.*"], [CELL, PHONE]])
+async def test_volts_among_old_levels_raise_nothing_at_the_first_start(watch, power, items):
+    await power.stop()
+    await watch.set(CELL, 3.16, **VOLTS)
+    await watch.set(PHONE, 10, **LEVEL)
+    await upgrade(power, entityFilter=items, below=20)
+
+    assert (watch.entity_ids, stored_units(power)) == ([PHONE], {"battery": "%"})
+
+
+@pytest.mark.parametrize(
+    ("condition", "attributes", "values", "count"),
+    [
+        (">3", KW, (1, 1.5), 0),
+        ("<3", KW, (1, 1.5), 1),
+        (">80", FAHRENHEIT, (70, 85), 1),
+        ("<2.6", VOLTS, (3.1, 2.4), 1),
+    ],
+)
+async def test_an_old_condition_on_a_pattern(watch, power, condition, attributes, values, count):
+    await power.stop()
+    await watch.set("sensor.a_cell", values[0], **attributes)
+    await watch.set(DOOR, "off")
+    await upgrade(power, entityFilter=[DOOR], toState=["on"], onlyIf=[f"sensor.*_cell{condition}"])
+    await watch.set("sensor.a_cell", values[1], **attributes)
+    await watch.set(DOOR, "on")
+
+    assert watch.entity_ids == [DOOR] * count
+
+
+@pytest.mark.parametrize("has_members", [True, False])
+@pytest.mark.parametrize(
+    ("bound", "attributes", "values", "unit", "count"),
+    [
+        ({"above": 2000}, KW, (0, 3.5), "W", 1),
+        ({"below": 20}, VOLTS, (3.2, 3.16), "%", 0),
+        ({"below": 2.6}, VOLTS, (3.1, 2.4), "V", 1),
+    ],
+)
+async def test_a_new_pattern_takes_the_unit_that_makes_sense(
+    watch, bound, attributes, values, unit, count, has_members
+):
+    if has_members:
+        await watch.set("sensor.a_cell", values[0], **attributes)
+    key = await watch.subscribe("sensor.*_cell", **bound)
+    await watch.reload()
+    for value in values:
+        await watch.set("sensor.a_cell", value, **attributes)
+        await preview(watch, key)
+
+    assert watch.entity_ids == ["sensor.a_cell"] * count
+    assert (await watch.row(key))["boundUnits"] == {attributes["device_class"]: unit}
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "unit", "told"),
+    [
+        ({"above": 2000}, {"above": 3}, "kW", []),
+        ({"above": 2000}, {"above": 100}, "W", [HOB]),
+        ({"above": 2000, "reset_at": 100}, {"above": 3, "reset_at": 1}, "kW", []),
+        ({"above": 2000, "reset_at": 100}, {"reset_at": 10}, "W", []),
+        ({"above": 40, "reset_at": 20}, {"for_seconds": 5}, "kW", []),
+    ],
+)
+async def test_all_new_bounds_drop_a_unit_that_no_entity_has(watch, before, edit, unit, told):
+    await watch.set(HOB, 0, **KW)
+    key = await watch.subscribe(HOB, **before)
+    updated = await watch.mcp.manage("update", id=key, **edit)
+    await watch.wait(10)
+    await watch.set(HOB, 0.2, **KW)
+
+    assert updated["subscription"]["boundUnits"] == {"power": unit}
+    assert watch.entity_ids == told
+    assert (await preview(watch, key))["matches"] == len(told)
+
+
+async def test_an_edit_keeps_the_unit_of_an_entity_that_is_away(watch):
+    await watch.set(HOB, 0, **KW)
+    key = await watch.subscribe(HOB, above=3)
+    await watch.set(HOB, "unavailable")
+    updated = await watch.mcp.manage("update", id=key, above=4)
+
+    assert updated["subscription"]["boundUnits"] == {"power": "kW"}
 
 
 @pytest.mark.parametrize(

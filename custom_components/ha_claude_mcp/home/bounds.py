@@ -60,7 +60,7 @@ class BoundUnits:
     ) -> None:
         self._bounds = bounds
         self._temperature_unit = temperature_unit
-        # Other entities may join. Volts would then leave out every battery with a level.
+        # Any entity of a class or place may join. Volts would then leave out those with a level.
         self._may_grow = may_grow
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         # The units in which a reading shows that the bounds are of its size.
@@ -82,6 +82,10 @@ class BoundUnits:
     def unit_for(self, value: Value) -> str | None:
         """Return the unit in which a value that has been added is judged."""
         return self.by_quantity.get(quantity_of(value) or "")
+
+    def has_only_others(self, quantity: str, unit: str) -> bool:
+        """Tell whether there are values of a quantity, and none is in a unit."""
+        return quantity in self._counts and unit not in self._counts[quantity]
 
     def is_absurd(self, quantity: str, unit: str) -> bool:
         """Tell whether the bounds cannot have been meant in a unit."""

@@ -23,7 +23,7 @@ class Evaluator:
         self._counted: set[tuple[str, str | None]] = set()
         bound, left = to_number(self._bound.text), condition.left
         if bound is not None and not (condition.unit or left.entity_id or left.attribute):
-            may_grow = not left.selector.has_only_ids
+            may_grow = not left.selector.has_only_names
             self._units = BoundUnits([bound], temperature_unit, may_grow=may_grow)
         self._known: set[str] = set()
         # Those in the state that is named, or on the right side of the bound.

@@ -111,9 +111,9 @@ class Selector:
         self._excluded = _Items(excluded, takes_secondary=True) if excluded else _NO_ITEMS
         self.named_ids = self._included.plain.ids
         self.is_open = not included
-        self.has_only_ids = not (
-            self.is_open or self._included.plain.globs or self._included.conjunctions
-        )
+        # Names are ids and patterns.
+        self.has_only_names = not (self.is_open or self._included.conjunctions)
+        self.has_only_ids = self.has_only_names and not self._included.plain.globs
         # Whether what it takes depends on more than ids.
         self.needs_traits = bool(self._included.conjunctions or self._excluded.conjunctions)
 

@@ -1,6 +1,6 @@
 """Settles the units of a subscription's bounds, so that they keep their meaning from then on."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from homeassistant.const import PERCENTAGE
@@ -12,43 +12,56 @@ from ..home.conditions import MAX_CONDITION_LENGTH, THERMOSTATS, Condition
 from ..home.selector import Selector
 from ..home.units import is_known_unit
 from ..home.values import Value, ValueReader
-from .models import Subscription
+from .models import FIELDS, Subscription
 
 BOUNDS = ("above", "below", "reset_at")
 # The field is small. A filter that takes more quantities than this means nothing by its bound.
 _MOST_QUANTITIES = 30
 
 
-def units_as_stored(
-    subscription: Subscription, values: Collection[Value], temperature_unit: str | None
-) -> dict[str, str]:
+def units_as_stored(subscription: Subscription, catalog: Catalog) -> dict[str, str]:
     """Return the stored units, with those added that an old or hand-written record lacks."""
-    units = {value.unit for value in values if value.unit}
-    if subscription.entities.has_only_ids and len(units) == 1:
-        found = {str(quantity_of(value)): value.unit for value in values if value.unit}
-    else:
-        found = _poll(subscription, values, temperature_unit).by_quantity
+    values = _judged_values(subscription, catalog)
+    found = _unstored_units(subscription, values, catalog.temperature_unit)
     return _limited(found, subscription.bound_units)
+
+
+def unit_meanwhile(
+    subscription: Subscription, value: Value, temperature_unit: str | None
+) -> str | None:
+    """Return the unit in which a value is judged until one is stored. The entity decides alone."""
+    quantity = str(quantity_of(value))
+    if quantity == "battery":
+        # The others may have levels. A low one is not lost by this, as it needs no change.
+        poll = _poll(subscription.entities, subscription.bounds, [value], temperature_unit)
+        return poll.unit_for(value)
+    return _unstored_units(subscription, [value], temperature_unit).get(quantity)
 
 
 def units_after_edit(
     edited: Subscription, base: Subscription | None, changed: Collection[str], catalog: Catalog
-) -> dict[str, str]:
-    """Return the units of a new or edited subscription. `changed` names the fields that are given.
+) -> dict[str, str] | None:
+    """Return the units of a new or edited subscription. `changed` names the fields that differ.
 
-    A unit stays, unless both the entities and the bounds are new, or a new bound is absurd in it.
+    A unit stays, unless new bounds come with new entities, are absurd in it, or are all new while
+    no entity has it.
     """
     if not edited.has_unit:
-        return {}
-    values = judged_values(edited, catalog)
-    poll = _poll(edited, values, catalog.temperature_unit)
+        return None
+    values = _judged_values(edited, catalog)
+    poll = _poll(edited.entities, edited.bounds, values, catalog.temperature_unit)
     has_new_bounds = any(name in changed for name in BOUNDS)
     if not (base and base.has_unit) or (has_new_bounds and "entity_filter" in changed):
-        return _limited(poll.by_quantity, {})
-    kept = units_as_stored(base, judged_values(base, catalog), catalog.temperature_unit)
+        kept, is_old = {}, False
+    else:
+        kept, is_old = units_as_stored(base, catalog), _is_old(base)
     if has_new_bounds and poll.is_absurd("power", kept.get("power", "")):
         del kept["power"]
-    return _limited(poll.by_quantity, kept)
+    if all(name in changed for name in BOUNDS if getattr(edited, name) is not None):
+        kept = {name: unit for name, unit in kept.items() if not poll.has_only_others(name, unit)}
+    # An empty field tells a new pattern that has no members yet from an old one.
+    has_patterns = edited.entities.has_only_names and not edited.entities.has_only_ids
+    return _limited(poll.by_quantity, kept) or ({} if has_patterns and not is_old else None)
 
 
 def condition_with_unit(condition: Condition, catalog: Catalog) -> Condition:
@@ -60,8 +73,7 @@ def condition_with_unit(condition: Condition, catalog: Catalog) -> Condition:
     if not condition.is_numeric or bound is None or condition.unit or left.attribute:
         return condition
     values = _values(left.selector, condition.thermostat_attribute, catalog)
-    may_grow = not left.selector.has_only_ids
-    units = BoundUnits([bound], catalog.temperature_unit, values, may_grow=may_grow).by_quantity
+    units = _poll(left.selector, [bound], values, catalog.temperature_unit).by_quantity
     if len(units) != 1:
         return condition
     [(quantity, unit)] = units.items()
@@ -71,8 +83,24 @@ def condition_with_unit(condition: Condition, catalog: Catalog) -> Condition:
     return written if is_needed and len(str(written)) <= MAX_CONDITION_LENGTH else condition
 
 
-def judged_values(subscription: Subscription, catalog: Catalog) -> list[Value]:
-    """Return the present values of the entities that the bounds are for."""
+def _is_old(subscription: Subscription) -> bool:
+    return FIELDS["bound_units"].key not in subscription.record
+
+
+def _unstored_units(
+    subscription: Subscription, values: Collection[Value], temperature_unit: str | None
+) -> dict[str, str]:
+    """Whoever named entities of one unit, when bounds had none, meant that one."""
+    selector = subscription.entities
+    is_named = selector.has_only_ids or (selector.has_only_names and _is_old(subscription))
+    if is_named and len({value.unit for value in values if value.unit}) == 1:
+        return {str(quantity_of(value)): value.unit for value in values if value.unit}
+    return _poll(selector, subscription.bounds, values, temperature_unit).by_quantity
+
+
+def _judged_values(subscription: Subscription, catalog: Catalog) -> list[Value]:
+    if not subscription.has_unit:
+        return []
     return _values(subscription.entities, subscription.thermostat_attribute, catalog)
 
 
@@ -86,10 +114,12 @@ def _values(selector: Selector, of_thermostats: str | None, catalog: Catalog) ->
 
 
 def _poll(
-    subscription: Subscription, values: Iterable[Value], temperature_unit: str | None
+    selector: Selector,
+    bounds: Collection[float],
+    values: Collection[Value],
+    temperature_unit: str | None,
 ) -> BoundUnits:
-    may_grow = not subscription.entities.has_only_ids
-    return BoundUnits(subscription.bounds, temperature_unit, values, may_grow=may_grow)
+    return BoundUnits(bounds, temperature_unit, values, may_grow=not selector.has_only_names)
 
 
 def _limited(found: Mapping[str, str], kept: Mapping[str, str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from ..home.trait_reader import TraitReader
 from ..home.traits import Traits, class_meant, thing_in
 from ..home.units import conversion
 from ..home.values import NO_ATTRIBUTE, NO_VALUE, Reading, Value, ValueReader, value_of
-from .bound_units import units_as_stored
+from .bound_units import unit_meanwhile
 from .models import Subscription
 
 
@@ -234,10 +234,8 @@ def watched_value(subscription: Subscription, entity_id: str, reading: Reading |
 def _bound_unit(subscription: Subscription, value: Value, home: KnownHome) -> str | None:
     if not subscription.has_unit or (quantity := quantity_of(value)) is None:
         return None
-    if unit := subscription.bound_units.get(quantity):
-        return unit
-    # Until one is stored, the entity decides alone.
-    return units_as_stored(subscription, [value], home.temperature_unit).get(quantity, value.unit)
+    stored = subscription.bound_units.get(quantity)
+    return stored or unit_meanwhile(subscription, value, home.temperature_unit)
 
 
 def _value_beyond(threshold: Threshold) -> float:

@@ -11,7 +11,7 @@ from ..common.errors import RefusedError
 from ..const import DOMAIN
 from ..home.access import AdminAccess
 from ..home.catalog import Catalog
-from ..subscriptions.bound_units import judged_values, units_as_stored
+from ..subscriptions.bound_units import units_as_stored
 from ..subscriptions.models import Record, Subscription
 from ..subscriptions.rewrite import with_changes
 from ..subscriptions.store import EventSubscriptionStore
@@ -83,7 +83,6 @@ class UnitSettler:
 
 
 def _settled(subscription: Subscription, catalog: Catalog) -> Record | None:
-    values = judged_values(subscription, catalog) if subscription.has_unit else []
-    units = units_as_stored(subscription, values, catalog.temperature_unit)
+    units = units_as_stored(subscription, catalog)
     is_same = units == subscription.bound_units
     return None if is_same else with_changes(subscription, {"bound_units": units})

@@ -27,7 +27,7 @@ from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
 from ..gate import Gate
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
-from .pulses import Pulses
+from .pulses import Usage, pulses_for
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -80,6 +80,7 @@ class TriggerState:
     """What is stored of a trigger. A kind adds its own fields."""
 
     episodes: dict[str, Episode] = field(default_factory=dict)
+    usages: dict[str, Usage] = field(default_factory=dict)
 
 
 class Owner(Protocol):
@@ -129,7 +130,7 @@ class Trigger[S: TriggerState]:
         self._gate_standing: object = None
         # The entities that are away, with no value known from before.
         self._strangers: set[str] = set()
-        self._pulses = Pulses() if Pulses.concern(owner.subscription) else None
+        self._pulses = pulses_for(owner.subscription, state.usages)
         for key, episode in self._episodes.items():
             if episode.phase is Phase.WAITING:
                 self._overdue[key] = None
@@ -169,6 +170,7 @@ class Trigger[S: TriggerState]:
             return interest
         keys = subscription.state_keys
         bounds = subscription.bounds + levels_behind(keys)
+        bounds += self._pulses.levels if self._pulses else ()
         return interest._replace(states=states_behind(keys), bounds=bounds)
 
     @property
@@ -179,7 +181,8 @@ class Trigger[S: TriggerState]:
     @property
     def entity_ids(self) -> Collection[str]:
         """Return the entities of which it remembers something."""
-        return {*self._episodes, *self._strangers, *self._owner.alert_keys} - {""}
+        appliances = self._pulses.entity_ids if self._pulses else ()
+        return {*self._episodes, *self._strangers, *self._owner.alert_keys, *appliances} - {""}
 
     @property
     def keeps_values_saved(self) -> bool:
@@ -202,20 +205,22 @@ class Trigger[S: TriggerState]:
         taken = self._pulses.sift(
             observation,
             self._criteria(key, observation.new, observation.old),
+            self._home.traits(key),
             is_open=phase not in (None, Phase.DISARMED),
             has_fired=phase in (Phase.FIRING, Phase.PASSED_OVER),
         )
         for item in taken:
-            self._take(item)
-            if item is not observation:
-                self.decide(item.now)
+            if item is observation:
+                self._take(item)
+            else:
+                self._take_late(item)
         if was_held and taken:
             self._reconsider(key)
 
     def end_pauses(self, now: Moment) -> None:
         """Take the observations that have turned out to be more than a pause."""
         for observation in self._pulses.take_due(now) if self._pulses else ():
-            self._take(observation)
+            self._take_late(observation)
 
     def take_event(self, event: FiredEvent) -> None:
         """Take an event."""
@@ -294,6 +299,11 @@ class Trigger[S: TriggerState]:
 
     def _take(self, observation: Observation) -> None:
         """Take an observation."""
+
+    def _take_late(self, observation: Observation) -> None:
+        """Take one that was held back, and decide it before the next one hides it."""
+        self._take(observation)
+        self.decide(observation.now)
 
     def _criteria(self, entity_id: str, *readings: Reading | None) -> Criteria:
         """Return what is asked of an entity with some readings, or with none, as it is now."""
