@@ -15,8 +15,12 @@ from ...common.clock import DAY, HOUR
 # With less import, rounding and standing charges would swamp an hour's price.
 LEAST_KWH = 0.01
 _FEWEST_WITNESSES = 3
-# A daily charge makes an hour at least so much dearer than the one beside it.
-_DEARER = 1.1
+# A day's charge is judged by so many days on either side, since it changes now and then.
+_DAYS_AROUND = 3
+# Two uses differ if one is so many times the other.
+_VARIED = 1.05
+# Where use never varies, only an hour so much dearer than those beside it holds a charge.
+_DEARER = 1.2
 
 type ByHour = Mapping[float, float]
 
@@ -43,59 +47,71 @@ def charge_in_each(periods: Iterable[tuple[float, float]]) -> float:
 def without_standing_charge(kwh: ByHour, cost: ByHour, zone: tzinfo) -> dict[float, float]:
     """Return each hour's cost of energy alone."""
     hourly = charge_in_each((kwh[hour], cost[hour]) for hour in kwh if hour in cost)
-    left = {hour: amount - hourly for hour, amount in cost.items()}
-    rates = {hour: left[hour] / kwh[hour] for hour in left if kwh.get(hour, 0) >= LEAST_KWH}
-    # The hours that may hold a day's charge, by kind and by the way to the rest of their day.
-    turns: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
-    for hour in rates:
+    bill = _Bill(kwh, {hour: amount - hourly for hour, amount in cost.items()})
+    # The hours that may hold a day's charge, by the home's clock or else by UTC.
+    turns: defaultdict[int | None, list[float]] = defaultdict(list)
+    for hour in sorted(cost.keys() & kwh.keys()):
         if (clock := datetime.fromtimestamp(hour, zone).hour) in (0, 23):
-            turns["local", -HOUR if clock else HOUR].append(hour)
+            turns[clock].append(hour)
         elif hour % DAY == 0:
-            turns["utc", HOUR].append(hour)
-    for (_, step), hours in turns.items():
-        for hour, charge in _daily_charges(hours, step, kwh, rates).items():
-            left[hour] -= charge
+            turns[None].append(hour)
+    left = dict(bill.cost)
+    for turn, hours in turns.items():
+        for index, hour in enumerate(hours):
+            days = hours[max(index - _DAYS_AROUND, 0) : index + _DAYS_AROUND + 1]
+            charge = bill.fixed_excess(days)
+            # A tariff may well have its peak at midnight UTC, but not at the home's own.
+            if not charge and turn is not None and bill.stands_out(days):
+                charge = bill.excess(hour, -HOUR if turn else HOUR) or 0
+            if 0 < charge <= left[hour]:
+                left[hour] -= charge
     return left
 
 
-def _daily_charges(hours: list[float], step: int, kwh: ByHour, rates: ByHour) -> dict[float, float]:
-    """Return the charge in the same hour of each day, if that hour has one."""
-    # One of its neighbours shares its price, if the difference is the same whatever the use.
-    for way in (step, -step):
-        extras = _extras(hours, way, kwh, rates)
-        uses = [kwh[hour] for hour in extras]
-        if uses and max(uses) > 1.2 * min(uses):
-            charge = median(extras.values())
-            if charge > 1e-6 and _share_near(extras.values(), charge, 0.01) > 0.75:
-                return dict.fromkeys(hours, charge)
-    # Otherwise it must be dearer than both, as it is not where a tariff changes at night.
-    extras = _extras(hours, step, kwh, rates)
-    peaks = [
-        rates[hour] > _DEARER * max(_nearest(rates, hour, way) or 0 for way in (step, -step))
-        for hour in extras
-    ]
-    if sum(peaks) <= 0.75 * len(peaks):
-        return {}
-    # The charge may have changed since. Where the price stands still, each day tells its own.
-    steady = {hour: extras[hour] for hour in extras if _is_steady(rates, hour, step)}
-    return dict.fromkeys(hours, median(extras.values())) | steady
+class _Bill:
+    """Holds the same hour of several days against the hours next to it."""
 
+    def __init__(self, kwh: ByHour, cost: ByHour) -> None:
+        self.cost = cost
+        self._kwh = kwh
+        used = (hour for hour in cost if kwh.get(hour, 0) >= LEAST_KWH)
+        self._rates = {hour: cost[hour] / kwh[hour] for hour in used}
 
-def _extras(hours: list[float], step: int, kwh: ByHour, rates: ByHour) -> dict[float, float]:
-    """Return how much more each hour cost than it would have at its neighbour's price."""
-    beside = {hour: _nearest(rates, hour, step) for hour in hours}
-    return {hour: (rates[hour] - rate) * kwh[hour] for hour, rate in beside.items() if rate}
+    def excess(self, hour: float, step: int) -> float | None:
+        """Return how much more an hour cost than it would have at its neighbour's price."""
+        rate = self._beside(hour, step) if self._kwh[hour] else 0
+        return None if rate is None else self.cost[hour] - rate * self._kwh[hour]
 
+    def fixed_excess(self, hours: list[float]) -> float:
+        """Return the excess over one neighbour that is the same whatever the use, or 0."""
+        for step in (HOUR, -HOUR):
+            charge = self._whatever_the_use({hour: self.excess(hour, step) for hour in hours})
+            if charge > 1e-6:
+                return charge
+        return 0
 
-def _is_steady(rates: ByHour, hour: float, step: int) -> bool:
-    first, second = _nearest(rates, hour, step), _nearest(rates, hour + step, step)
-    return not first or not second or math.isclose(first, second, rel_tol=1e-3)
+    def stands_out(self, hours: list[float]) -> bool:
+        """Tell whether most are far dearer than both neighbours, and not by their own price."""
+        rates = {hour: self._rates[hour] for hour in hours if hour in self._rates}
+        peaks = 0
+        for hour, rate in rates.items():
+            beside = (self._beside(hour, step) for step in (HOUR, -HOUR))
+            peaks += all(other is not None and rate > _DEARER * other for other in beside)
+        return peaks > len(rates) / 2 and not self._whatever_the_use(rates)
 
+    def _beside(self, hour: float, step: int) -> float | None:
+        """Return the next hour's price. Beyond the bill's end, that of a day nearer stands in."""
+        other = hour + step
+        return self._rates.get(other if other in self.cost else other - math.copysign(DAY, step))
 
-def _nearest(rates: ByHour, hour: float, step: int) -> float | None:
-    """Return the price of the next hour with import in one direction, within half a day."""
-    others = (hour + step * count for count in range(1, 13))
-    return next((rates[other] for other in others if other in rates), None)
+    def _whatever_the_use(self, values: Mapping[float, float | None]) -> float:
+        """Return the value that most hours share although their use differs, or 0."""
+        known = {hour: value for hour, value in values.items() if value is not None}
+        usual = median(known.values()) if known else 0
+        alike = (hour for hour in known if math.isclose(known[hour], usual, rel_tol=0.01))
+        uses = [self._kwh[hour] for hour in alike]
+        is_shared = len(uses) > max(len(known) / 2, 1)
+        return usual if is_shared and max(uses) >= _VARIED * min(uses) else 0
 
 
 def _share_near(values: Iterable[float], centre: float, tolerance: float) -> float:
