@@ -1,6 +1,6 @@
 """A meter's false readings are left out, and its real resets count."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from random import Random
 
 import pytest
@@ -12,6 +12,7 @@ from homeassistant.setup import async_setup_component
 
 from .energy.priced import GRID, PLUG, PricedHome, grid
 from .past import (
+    DAY,
     ENERGY,
     HOUR,
     NOW,
@@ -244,3 +245,61 @@ async def test_a_comparison_and_an_episode_leave_it_out(past, mcp):
     assert reply["entities"][METER]["compared"]["difference"] == {"change": 0}
     assert "In compared, a false reading is left out" in notes_of(reply)
     assert episodes["rows"][0][episodes["columns"].index("energy_kwh")] == 1
+
+
+DAILY = {
+    "a timer": lambda day, hour: 2 * (hour == 6),
+    "a timer that creeps up": lambda day, hour: (2 + day / 100) * (hour == 6),
+    "a timer with a trickle": lambda day, hour: 2 * (hour == 6) + 0.0001 * (hour == 20),
+}
+
+
+@pytest.mark.parametrize("use", DAILY.values(), ids=DAILY)
+async def test_a_daily_meter_that_counts_all_at_once_is_sound(past, mcp, use):
+    start, rows, total = at("00:00") - 60 * DAY, [], 0
+    for day in range(60):
+        today = list(accumulate(use(day, hour) for hour in range(24)))
+        rows += [{"state": reading, "sum": total + reading} for reading in today]
+        total += today[-1]
+    await past.write(METER, [("11:00", 0)], **ENERGY)
+    await past.hourly(METER, start, rows, "kWh", "energy")
+
+    summary = await summary_of(mcp, METER, **between(start + 53 * DAY, "00:00"))
+
+    assert summary["change"] == pytest.approx(total - rows[53 * 24 - 1]["sum"], abs=0.001)
+    assert "dashboard_change" not in summary
+
+
+@pytest.mark.parametrize("kept", KEPT)
+@pytest.mark.parametrize(
+    ("unit", "level", "back", "change"),
+    [
+        ("kWh", 0.9, 0.93, 0.93),
+        ("Wh", 900, 930, 930),
+        ("L", 900, 930, 930),
+        ("kWh", 150, 151, 151),
+        ("pulses", 5700, 5701, 5701),
+        ("kWh", 5700, 5701, 1),
+        ("MWh", 5.7, 5.8, 0.1),
+        ("m³", 570, 571, 1),
+    ],
+)
+async def test_with_no_known_pace_only_what_no_home_can_use_is_false(
+    past, mcp, kept, unit, level, back, change
+):
+    rows = [("04:10", level), ("06:30", 0), ("08:30", back)]
+    await past.write(METER, rows, state_class="total_increasing", unit_of_measurement=unit)
+    await keep(past, kept)
+
+    for start in ("06:00", "07:00"):
+        assert (await summary_of(mcp, METER, **between(start, "10:00")))["change"] == change
+
+
+async def test_a_meter_that_has_leapt_from_its_resets_may_do_so_again(past, mcp):
+    rows, start = [], at("00:00") - 3 * DAY
+    for day, used in enumerate([3, 2.5, 2, 2.2]):
+        rows.append((start + day * DAY, 0))
+        rows += [(start + day * DAY + 7 * HOUR + 60 * n, used + n / 1000) for n in range(101)]
+    await past.write(METER, rows, **ENERGY)
+
+    assert (await summary_of(mcp, METER, **WINDOW))["change"] == 2.3

@@ -2,7 +2,7 @@
 
 In a glitch a meter leaves its level, up or down, and then jumps back to it. Core takes the fall for
 a reset, and counts the whole reading again. A meter that really starts anew may reach its old level
-too, but at its ordinary pace.
+too, but at its ordinary pace. Where that pace is not known, only what no home can use is false.
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -10,6 +10,8 @@ from itertools import chain
 import math
 from typing import NamedTuple
 
+from ...common.clock import HOUR
+from ...home.units import conversion
 from .steps import RESET_SHARE
 
 # A glitch has at most so many different false readings, in at most so many rows.
@@ -19,6 +21,10 @@ _MOST_ROWS = 72
 _PACE_ROWS = 840
 # The jump back is at least so many times a large ordinary step.
 _PACES = 10
+# A pace is known from so many ordinary steps for each excursion, and as many again.
+_STEPS_EACH = 5
+# No home uses more in an hour.
+_MOST_IN_AN_HOUR = {"kWh": 100, "m³": 20}
 # A restored reading may have lost its last digits.
 _ROUNDING = 1e-4
 # A person may have taken a glitch back in an hour this far from it.
@@ -28,6 +34,7 @@ _ADJUSTED_ROWS = 24
 class Point(NamedTuple):
     """A reading, and what core counts for it or for the period that it ends."""
 
+    time: float
     reading: float
     change: float
     # `last_reset` has moved, so a fall is meant.
@@ -51,7 +58,9 @@ def is_jump(before: float, after: float) -> bool:
     return before != after and min(before, after) < RESET_SHARE * max(before, after)
 
 
-def mend(points: Sequence[Point], read_around: ReadAround | None = None) -> dict[int, Point]:
+def mend(
+    points: Sequence[Point], unit: str | None, read_around: ReadAround | None = None
+) -> dict[int, Point]:
     """Return, by index, what the points of each glitch should have been."""
     may_be_cut = read_around is not None and _jumps_at_an_edge(points)
     if not may_be_cut and not any(_excursions(points)):
@@ -64,7 +73,7 @@ def mend(points: Sequence[Point], read_around: ReadAround | None = None) -> dict
         found = list(_excursions(whole))
         if not any(item.first < own.stop and own.start <= item.last + 1 for item in found):
             return {}
-        mended = {at - own.start: point for at, point in _glitches(whole, found) if at in own}
+        mended = {at - own.start: point for at, point in _glitches(whole, found, unit) if at in own}
     return mended
 
 
@@ -73,7 +82,7 @@ def _jumps_at_an_edge(points: Sequence[Point]) -> bool:
     for indexes in (range(len(points)), reversed(range(len(points)))):
         moves = 0
         for index in indexes:
-            reading, change, _ = points[index]
+            _, reading, change, _ = points[index]
             before = points[index - 1].reading if index else reading - change
             if is_jump(before, reading) or _surplus(before, points[index]) < -abs(before) / 2:
                 return True
@@ -128,22 +137,36 @@ def _excursion_at(points: Sequence[Point], first: int) -> _Excursion | None:
     return None
 
 
-def _glitches(points: Sequence[Point], found: list[_Excursion]) -> Iterator[tuple[int, Point]]:
-    """Yield the mended points of the excursions that the meter's pace cannot explain."""
+def _glitches(
+    points: Sequence[Point], found: list[_Excursion], unit: str | None
+) -> Iterator[tuple[int, Point]]:
+    """Yield the mended points of the excursions that the meter's own ways cannot explain."""
     mended = [dict(_mended(points, item)) for item in found]
     suspects = dict(chain.from_iterable(item.items() for item in mended))
-    sizes = sorted(abs(suspects.get(at, points[at]).change) for at in range(1, len(points)))
-    steps = [size for size in sizes if size > 1e-9]
-    if not steps and len(found) > max(1, len(points) / _PACES):
-        # It never counts in any other way, so these are its pulses.
-        return
+    sizes = {at: abs(points[at].change) for at in range(1, len(points)) if at not in suspects}
+    steps = sorted(size for size in sizes.values() if size > 1e-9)
     # The very largest steps may be faults of another kind.
     pace = steps[-1 - (len(steps) + 90) // 100] if steps else 0
+    # A meter that falls about as often as it counts has no other pace: those are its cycles.
+    is_pace_known = len(steps) >= _STEPS_EACH * (len(found) + 1)
+    # And one that has leapt up from a real reset twice may do so again.
+    leaps = sorted(sizes[at] for at in sizes if is_jump(points[at - 1].reading, points[at].reading))
+    leap = leaps[-2] if len(leaps) > 1 else 0
+    most = _most_in_an_hour(unit)
     for item, its_points in zip(found, mended, strict=True):
-        if item.jump > _PACES * pace:
+        hours = max((points[item.last].time - points[item.first].time) / HOUR, 1)
+        is_strange = is_pace_known and item.jump > _PACES * leap
+        if item.jump > _PACES * pace and (is_strange or item.jump > most * hours):
             yield from its_points.items()
             excess = sum(points[at].change - point.change for at, point in its_points.items())
             yield from _adjustment(points, item, excess, suspects)
+
+
+def _most_in_an_hour(unit: str | None) -> float:
+    for known, most in _MOST_IN_AN_HOUR.items():
+        if convert := conversion(known, unit):
+            return convert(most) or math.inf
+    return math.inf
 
 
 def _mended(points: Sequence[Point], item: _Excursion) -> Iterator[tuple[int, Point]]:
@@ -152,8 +175,8 @@ def _mended(points: Sequence[Point], item: _Excursion) -> Iterator[tuple[int, Po
     used = points[item.first].change - points[item.first].reading
     used = used if item.first < item.last and 0 <= used <= back - level else 0
     for index in range(item.first, item.last):
-        yield index, Point(level + used, used if index == item.first else 0)
-    yield item.last, Point(back, back - level - used)
+        yield index, Point(points[index].time, level + used, used if index == item.first else 0)
+    yield item.last, Point(points[item.last].time, back, back - level - used)
 
 
 def _adjustment(
@@ -164,5 +187,5 @@ def _adjustment(
     for index in near if excess > item.jump / 2 else ():
         before, point = points[index - 1].reading, points[index]
         if index not in suspects and not is_jump(excess, -_surplus(before, point)):
-            yield index, Point(point.reading, point.reading - before)
+            yield index, Point(point.time, point.reading, point.reading - before)
             return

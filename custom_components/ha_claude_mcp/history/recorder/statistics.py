@@ -81,6 +81,7 @@ class StatisticsReader:
         stored = metadata["unit_of_measurement"]
         self._units = dict.fromkeys(unit_classes(stored, unit), unit or "")
         self.in_unit = same_unit(stored, unit) or bool(self._units)
+        self._unit = unit if self.in_unit else stored
         self.has_sum = metadata["has_sum"]
         # A price may be declared a total, and rightly leaps up and down.
         self._is_price = "/" in (stored or "")
@@ -110,7 +111,7 @@ class StatisticsReader:
             return _points(earlier), _points(self._query(end, end + rows * length, length, True))
 
         known = [span for span in spans if span.reading is not None]
-        for index, point in mend(_points(known), read_around).items():
+        for index, point in mend(_points(known), self._unit, read_around).items():
             span = known[index]
             span.miscount, span.is_mended = span.change - point.change, True
             span.reading, span.change = point.reading, point.change
@@ -146,7 +147,9 @@ class StatisticsReader:
 
 
 def _points(spans: list[StatisticsSpan]) -> list[Point]:
-    return [Point(span.reading, span.change) for span in spans if span.reading is not None]
+    return [
+        Point(span.start, span.reading, span.change) for span in spans if span.reading is not None
+    ]
 
 
 def _link(spans: list[StatisticsSpan]) -> None:
@@ -211,20 +214,20 @@ def read_hours(budget: Budget, wanted: Sequence[Statistic], first: int, count: i
             if is_meter and value is not None and reading is not None:
                 readings[number][index] = reading
     return [
-        _steps(found[number], readings[number]) if is_meter else found[number][1:]
-        for number, _, is_meter in wanted
+        _steps(found[number], readings[number], unit) if is_meter else found[number][1:]
+        for number, unit, is_meter in wanted
     ]
 
 
-def _steps(sums: Hours, readings: dict[int, float]) -> Hours:
+def _steps(sums: Hours, readings: dict[int, float], unit: str | None) -> Hours:
     """Return what a meter counted in each hour but the first, less glitches."""
     steps = [None if a is None or b is None else b - a for a, b in pairwise(sums)]
     hours = sorted(readings)
     points = [
-        Point(readings[hour], (sums[hour] or 0) - (sums[before] or 0))
+        Point(hour * HOUR, readings[hour], (sums[hour] or 0) - (sums[before] or 0))
         for before, hour in pairwise([*hours[:1], *hours])
     ]
-    for index, point in mend(points).items():
+    for index, point in mend(points, unit).items():
         if steps[hours[index] - 1] is not None:
             steps[hours[index] - 1] = point.change
     return steps

@@ -54,16 +54,18 @@ def _mended(
     if signal.is_price or is_level or not any(is_jump(*pair) for pair in pairwise(numbers)):
         return Mended(previous, readings)
     indexes = [index for index, value in enumerate(values) if value is not None]
-    points = _points(signal, values, [index + 1 for index in readings.cycle_starts])
+    points = _points(signal, previous, batch, readings)
 
     def read_around(count: int) -> tuple[list[Point], list[Point]]:
         earlier, later = entity.reader.around(batch, count, attributes=signal.needs_attributes)
-        # The last of the earlier ones is `previous`, which is among the points already.
-        before = _read(signal, earlier)[: None if previous is None else -1]
+        before = _read(signal, earlier)
+        if before and previous is not None:
+            # The last of the earlier ones is `previous`, which is among the points already.
+            points[0] = points[0]._replace(time=before.pop().time)
         return before, _read(signal, later, previous=numbers[-1])
 
     miscounts = []
-    for at, point in sorted(mend(points, read_around).items()):
+    for at, point in sorted(mend(points, signal.unit, read_around).items()):
         index = indexes[at]
         values[index] = point.reading
         if index:
@@ -80,16 +82,21 @@ def _read(signal: Signal, batch: Batch, *, previous: float | None = None) -> lis
         has_cycles=signal.has_cycles,
         device_class=signal.device_class,
     ).read(batch)
-    cycle_starts = [index + 1 for index in readings.cycle_starts]
-    points = _points(signal, [previous, *readings.values], cycle_starts)
+    points = _points(signal, previous, batch, readings)
     return points if previous is None else points[1:]
 
 
-def _points(signal: Signal, values: list[float | None], cycle_starts: list[int]) -> list[Point]:
-    steps, starts = Steps(increasing=signal.kind is Kind.TOTAL_INCREASING), set(cycle_starts)
-    points = []
-    for index, value in enumerate(values):
+def _points(
+    signal: Signal, previous: float | None, batch: Batch, readings: Readings
+) -> list[Point]:
+    steps, starts = (
+        Steps(increasing=signal.kind is Kind.TOTAL_INCREASING),
+        set(readings.cycle_starts),
+    )
+    # The time of the reading before is known only once the rows around have been read.
+    points = [] if previous is None else [Point(0, previous, steps.take(previous))]
+    for index, (time, value) in enumerate(zip(batch.times, readings.values, strict=True)):
         if value is not None:
             steps.is_new_cycle = index in starts
-            points.append(Point(value, steps.take(value), index in starts))
+            points.append(Point(time, value, steps.take(value), index in starts))
     return points
