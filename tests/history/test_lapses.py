@@ -2,10 +2,11 @@
 
 import pytest
 
+from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.setup import async_setup_component
 
-from .energy.dashboard import grid, set_up
-from .past import DAY, ENERGY, HOUR, NOW, at, between, iso, notes_of
+from .energy.dashboard import grid, set_up, source
+from .past import DAY, ENERGY, HOUR, NOW, at, between, iso, notes_of, summary_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
 
@@ -104,3 +105,60 @@ async def test_a_daily_meter_loses_the_evening_and_passes_nothing_on(past, mcp):
 
     assert before["entities"][METER]["summary"]["counted_until"] == iso(STOP)
     assert "counted_" not in str(after)
+
+
+async def record_until_just_after_midnight(past):
+    """Statistics of one kWh in each hour, with no rows from noon to midnight."""
+    first = MIDNIGHT - 27 * DAY
+    hours = enumerate(range(int(first), int(MIDNIGHT + 2 * DAY), HOUR))
+    rows = [None if STOP <= hour < MIDNIGHT else {"sum": n, "state": 900 + n} for n, hour in hours]
+    await past.hourly(METER, first, rows, "kWh", "energy")
+    await past.write(METER, [(NOW, 2000)], **ENERGY)
+
+
+@pytest.mark.parametrize("item", [METER, "energy:grid"])
+async def test_a_gap_that_ends_in_the_windows_first_hour(past, mcp, item):
+    await record_until_just_after_midnight(past)
+
+    holding, whole = [
+        (await mcp.history(item, compare="typical", **day(offset)))["entities"][item]
+        for offset in (0, 1)
+    ]
+    cut = await summary_of(mcp, item, **between(MIDNIGHT + HOUR / 2, MIDNIGHT + DAY))
+
+    assert (holding["summary"]["change"], holding["summary"]["counted_from"]) == (36, iso(STOP))
+    assert holding["compared"]["difference"] is None
+    assert whole["compared"]["usual_range"] == {"change": [24, 24]}
+    assert "counted_from" not in whole["summary"]
+    assert cut["counted_from"] == iso(STOP)
+
+
+async def test_a_gap_that_ends_in_the_first_hour_is_not_unusual(past, mcp):
+    await past.write(METER, [(FIRST, 1332)], **ENERGY)
+    await record_until_just_after_midnight(past)
+
+    findings = [await mcp.history(METER, view="unusual", **day(offset)) for offset in (-1, 0)]
+
+    assert {"high", "low"}.isdisjoint(row[2] for reply in findings for row in reply["rows"])
+    for reply in findings:
+        assert "1 of them against their own past" in notes_of(reply)
+
+
+@pytest.mark.parametrize("options", [{"exposed_only": True}])
+async def test_a_caller_who_may_not_read_the_panels_hears_only_of_the_grids_gap(
+    hass, past, mcp, options
+):
+    await set_up(hass, [grid(METER), source("solar", "sensor.panels")])
+    await record_until_just_after_midnight(past)
+    await past.write("sensor.panels", [(FIRST, 1), (STOP - HOUR, "unavailable")], **ENERGY)
+    for entity_id in (METER, "sensor.panels"):
+        async_expose_entity(hass, "conversation", entity_id, entity_id == METER)
+
+    reply = await mcp.history(f"{METER}, energy:grid, energy:home", period="total", **day(0))
+
+    assert {
+        item: (entity["summary"]["change"], entity["summary"]["counted_from"])
+        for item, entity in reply["entities"].items()
+    } == dict.fromkeys((METER, "energy:grid"), (36, iso(STOP)))
+    assert "change also holds" in notes_of(reply)
+    assert "panels" not in str(reply)

@@ -18,6 +18,7 @@ from ..caveats import Caveat, Caveats
 from ..models import EntityHistory, MeterSummary, Target
 from ..recorder.executor import Budget
 from ..recorder.runs import Runs
+from ..recorder.statistics import find_statistics, read_hours
 from ..records import StatisticsSpan, Stretch
 from ..signal import Signal
 from ..window import Window
@@ -85,19 +86,32 @@ def _no_readings(gap: Stretch, window: Window) -> str:
 
 
 def _with_gaps(budget: Budget, history: EntityHistory, window: Window, edge: float) -> list[str]:
-    """Return the statistics that may have a gap at an edge, to judge by what has been read."""
+    """Return the statistics that may have a gap at an edge."""
     if edge >= dt_util.utcnow().timestamp():
         return []
     if basis := history.basis:
+        ids = [source.id for source in basis.sources]
         is_off = bool(Runs.of(budget).outages(edge - 1, edge + 1))
-        return [
+        found = [
             source.id
             for source in basis.sources
             if is_off or not (source.start or math.inf) <= edge <= (source.end or 0)
         ]
-    assert history.series
-    has_gaps = history.series.no_data_seconds or history.series.unavailable_seconds
-    return [history.id] if has_gaps or history.coverage.start > window.start else []
+    else:
+        assert history.series
+        ids = [history.id]
+        has_gaps = history.series.no_data_seconds or history.series.unavailable_seconds
+        found = [history.id] if has_gaps or history.coverage.start > window.start else []
+    if edge == window.start and (basis or history.coverage.hourly_until):
+        found += _after_a_hole(budget, [item for item in ids if item not in found], edge)
+    return found
+
+
+def _after_a_hole(budget: Budget, ids: list[str], edge: float) -> list[str]:
+    """Return the statistics with no row before an edge's hour, which the window cannot show."""
+    statistics = find_statistics(budget, ids)
+    hours = read_hours(budget, list(statistics.values()), int(edge // HOUR), 1)
+    return [item for item, (step,) in zip(statistics, hours, strict=True) if step is None]
 
 
 def _lapse_across(
@@ -145,7 +159,7 @@ def _in_statistics(
         return None
     slices = statistics.spans(edge - _REACH, edge + _REACH, HOUR, meter=True)
     rows: list[StatisticsSpan] = list(chain.from_iterable(slices))
-    before = [row for row in rows if row.start < edge]
+    before = [row for row in rows if row.end <= edge]
     after = [row for row in rows if row.end > edge]
     if not before or not after or not (outage or before[-1].end < after[0].start):
         return None
