@@ -1,9 +1,11 @@
 """What a device pays for a kWh: by its source, its quarter of an hour, and no standing charge."""
 
 from random import Random
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from custom_components.ha_claude_mcp.history.energy.prices import Tariff, grid_prices
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.setup import async_setup_component
 
@@ -228,3 +230,105 @@ async def test_only_consumers_of_electricity_have_an_estimate(home, entry, mcp):
     }
     assert len(named["entities"]) == 5
     assert "cost" not in str(named) + str(episodes["columns"])
+
+
+def peak_at(peak):
+    return lambda hour: {0: 0.45, 1: 0.3, 23: 0.3}.get((hour - peak) % 24, 0.2)
+
+
+def dear_at_eleven(hour):
+    return 0.1 if hour % 24 < 6 or 13 <= hour % 24 < 16 else 0.4
+
+
+def varied(hour):
+    return round(Random(hour).uniform(1, 2), 2)
+
+
+def with_a_battery(use):
+    return lambda hour: use(hour) * (dear_at_eleven(hour) == 0.1 or hour % 24 == 23)
+
+
+# The price, the use and the standing charge of each hour. Midnight UTC is at 08:00.
+BILLS = {
+    "a peak at midnight UTC": (peak_at(8), varied, CHARGES["none"]),
+    "that peak, with even use": (peak_at(8), lambda _: 1, CHARGES["none"]),
+    "a battery home": (dear_at_eleven, with_a_battery(varied), CHARGES["none"]),
+    "that home, with even use": (dear_at_eleven, with_a_battery(lambda _: 1), CHARGES["none"]),
+    "a charge": (flat, varied, CHARGES["first hour"]),
+    "a charge, with even use": (flat, lambda _: 1, CHARGES["first hour"]),
+    "a late charge, with even use": (flat, lambda _: 1, CHARGES["last hour"]),
+    "a charge on a cheap night": (cheap_nights, lambda _: 1, CHARGES["first hour"]),
+    "one odd day": (cheap_from_one, lambda hour: 1 + (hour == 24), CHARGES["none"]),
+}
+LONG_BILLS = {
+    "a peak at the home's midnight": (peak_at(0), varied, CHARGES["none"]),
+    "a charge at midnight UTC": (flat, varied, lambda hour: 0.6 * (hour % 24 == 8)),
+    "a charge that rises": (flat, varied, lambda hour: (hour % 24 == 0) * (0.5 + (hour > 99) / 5)),
+}
+
+
+@pytest.mark.parametrize(
+    ("days", "name"),
+    [*((days, name) for days in (1, 2, 9) for name in BILLS), *((9, name) for name in LONG_BILLS)],
+)
+def test_a_price_is_told_from_a_standing_charge(days, name):
+    price, use, charge = (BILLS | LONG_BILLS)[name]
+    hours = {at("2026-02-01T00:00+08:00") + index * HOUR: index for index in range(days * 24)}
+    kwh = {hour: use(index) for hour, index in hours.items()}
+    cost = {hour: use(index) * price(index) + charge(index) for hour, index in hours.items()}
+
+    found = grid_prices([Tariff(kwh=kwh, cost=cost)], "EUR", ZoneInfo("Asia/Taipei")).by_hour
+
+    expected = {hour: price(index) for hour, index in hours.items() if kwh[hour]}
+    assert {hour: found[hour] for hour in expected} == pytest.approx(expected)
+
+
+async def test_a_standing_charge_in_the_only_hour_that_is_asked_for(home, mcp):
+    start = at("2026-02-16T00:00")
+    await home.imported("utility:use", start, [1] * 24)
+    await home.imported("utility:cost", start, [0.85] + [0.25] * 23, "EUR")
+    await home.imported("plug:use", start, [1] + [0] * 23)
+    await home.configure(BILLED)
+
+    assert await hourly_costs(mcp, "plug:use", **between(start, start + HOUR)) == [0.25]
+
+
+# Import, solar and export from 06:00 on, and what a kW then costs in each hour.
+DOUBTS = {
+    "import in a lump": ([0, 0, 0, 0, 9], [0.05] * 5, [0] * 5, [0.3] * 4),
+    "no solar rows": ([1] * 5, [0, None, None, None, None], [1.2] * 5, [0.3] * 4),
+    "a hole in export": ([1] * 5, [3] * 5, [2, None, 4, 2, 2], [0.15, 0.3, 0.3, 0.15]),
+}
+
+
+@pytest.mark.parametrize(("use", "solar", "sold", "costs"), DOUBTS.values(), ids=DOUBTS)
+async def test_an_hour_whose_mix_is_in_doubt_counts_as_bought(home, mcp, use, solar, sold, costs):
+    for name, changes in (("use", use), ("solar", solar), ("sold", sold)):
+        await home.imported(f"utility:{name}", "06:00", changes)
+    await home.imported("utility:cost", "06:00", [kwh * 0.3 for kwh in use], "EUR")
+    await home.configure(
+        BILLED | {"stat_energy_to": "utility:sold"}, source("solar", "utility:solar")
+    )
+    await home.past.write(PLUG, [("05:00", 0), ("06:00", 1000), ("10:00", 0)], **POWER)
+
+    reply = await mcp.history(PLUG, **MORNING)
+    episodes = await mcp.history(PLUG, view="episodes")
+
+    assert await hourly_costs(mcp) == costs
+    assert episodes["rows"][0][-1] == pytest.approx(sum(costs))
+    assert all("count as all bought" in notes_of(item) for item in (reply, episodes))
+
+
+async def test_an_inverter_that_sleeps_leaves_no_doubt(home, mcp):
+    flows = {"utility:use": [0] * 4, "utility:solar": [3, None, None, None]}
+    for name, changes in (flows | {"cell:in": [2, 0, 0, 0], "cell:out": [0, 1, 1, 0]}).items():
+        await home.imported(name, "06:00", changes)
+    await home.imported("utility:cost", "06:00", [0] * 4, "EUR")
+    await home.configure(BILLED, BATTERY, source("solar", "utility:solar"))
+    await home.past.write(PLUG, [("05:00", 0), ("06:00", 1000), ("09:00", 0)], **POWER)
+
+    reply = await mcp.history(PLUG, **between("06:00", "09:00"))
+
+    assert reply["entities"][PLUG]["summary"]["estimated_cost"] == 0
+    assert "all bought" not in notes_of(reply)
+    assert "only part" not in notes_of(reply)

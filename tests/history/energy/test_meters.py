@@ -98,7 +98,11 @@ async def test_a_device_pays_the_dashboards_share_of_the_grid_in_random_set_ups(
         plug = await entity_of(mcp, "plug:use", **between(start, end), period="hour")
 
         for (_, _, cost), used in zip(plug["buckets"]["rows"], hours.values(), strict=True):
-            if whole := used.solar + used.battery + used.grid:
+            whole = used.solar + used.battery + used.grid
+            if 1.2 * whole + 0.02 < 1:
+                # The plug used more than the home, so the mix is not to be trusted.
+                assert cost == 1, seed
+            else:
                 # The battery's part costs something if it was charged from the grid.
                 assert used.grid / whole - 0.006 < cost < 1 - used.solar / whole + 0.006, seed
                 checked += 1

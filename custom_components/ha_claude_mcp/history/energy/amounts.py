@@ -201,12 +201,8 @@ class CostSources:
         if not has_own or not all(self._may_read(flow.statistic_id) for flow in flows):
             return grid
         cells = _priced_hours(window)
-        kwh: dict[Role, defaultdict[float, float]] = {}
-        for flow in flows:
-            sums = kwh.setdefault(flow.role, defaultdict(float))
-            amounts = self.amounts(flow.statistic_id, cells, by_hours=True)
-            for hour, amount in amounts.converted("kWh").items():
-                sums[hour] += amount
+        read = partial(self.amounts, cells=cells, by_hours=True)
+        kwh = [(flow.role, read(flow.statistic_id).converted("kWh")) for flow in flows]
         return home_prices(grid, kwh)
 
     def _tariff(self, flow: Flow, use: Amounts, cost: Amounts, window: Window) -> Tariff:
@@ -218,9 +214,9 @@ class CostSources:
 
 
 def _priced_hours(window: Window) -> Cells:
-    """Return a window's whole hours, and the days from which an hour may borrow its price."""
+    """Return a window's whole hours, and the days around it that tell of their prices."""
     start = hour_of(window.start - BORROW_DAYS * DAY, window.zone)
-    _, end = bucket_of("hour", window.end - 1, window.zone)
+    _, end = bucket_of("hour", window.end - 1 + DAY, window.zone)
     end = max(window.end, min(end, tick_after(dt_util.utcnow().timestamp())))
     return Cells(Window(start, end, window.zone))
 

@@ -44,6 +44,10 @@ _FROM_MIX = (
     "in that hour. Solar power is free, and the battery's costs what it was charged with"
 )
 BORROWED_PRICES = "Hours with no import and no price of their own took the price of a similar hour."
+UNKNOWN_MIX = (
+    "Some hours count as all bought from the grid, so the cost may be too high: one of the home's "
+    "meters has no figure for them, or they add up to less than this consumer used."
+)
 _IN_CENTS = (
     "The price is in hundredths of the currency, which cost allows for. The Energy dashboard takes "
     "it for whole money, and shows dashboard_cost."
@@ -114,7 +118,7 @@ class Costs:
         prices = self._sources.home_prices(window)
         cells = replace(
             _cells(window, layout.groups(()), start=start, mask=mask),
-            quartered=frozenset(prices.quarters),
+            quartered=frozenset((prices.grid or prices).quarters),
             lag=_READING_LAG if signal.kind.is_meter else 0,
         )
         return Use(cells.builder(signal), cells, prices)
@@ -126,13 +130,24 @@ class Costs:
         unit = series.unit if series.kind.is_meter else "kWh"
         kwh = Amounts(used_by_cell(use.builder), unit).converted("kWh")
         prices, cells = use.prices, use.cells
-        money, unpriced, has_borrowed = {}, {}, False
+        priced = (prices.grid or prices).by_hour
+        hours = {
+            key: key
+            if key >= cells.fine_until and key in priced
+            else hour_of(key, cells.window.zone)
+            for key in kwh
+        }
+        used: defaultdict[float, float] = defaultdict(float)
         for key, amount in kwh.items():
-            is_hour = key >= cells.fine_until and key in prices.by_hour
-            hour = key if is_hour else hour_of(key, cells.window.zone)
-            if (price := prices.at(hour, max(hour, key - cells.lag))) is not None:
+            used[hours[key]] += amount
+        money, unpriced, has_borrowed, has_unknown_mix = {}, {}, False, False
+        for key, amount in kwh.items():
+            hour = hours[key]
+            own = prices.for_use(hour, used[hour])
+            if (price := own.at(hour, max(hour, key - cells.lag))) is not None:
                 money[key] = amount * price
-                has_borrowed |= bool(amount) and hour in prices.borrowed
+                has_borrowed |= bool(amount) and hour in own.borrowed
+                has_unknown_mix |= bool(amount) and own is not prices
             elif amount:
                 unpriced[key] = amount
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
@@ -142,6 +157,8 @@ class Costs:
             caveats.add(Caveat.COST, f"estimated_cost is {meaning}")
         if has_borrowed:
             caveats.add(Caveat.COST, BORROWED_PRICES)
+        if has_unknown_mix:
+            caveats.add(Caveat.COST, UNKNOWN_MIX)
         _note_unpriced(cost, unpriced, cells, "kWh", caveats)
         return cost
 

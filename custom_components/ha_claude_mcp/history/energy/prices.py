@@ -17,6 +17,9 @@ BORROW_DAYS = 7
 _LUMPED_SHARE = 0.75
 # An automation may set a fixed price for one hour, but not to more than so many times the usual.
 _DEAREST = 10
+# Two meters may disagree by this factor, and by so many kWh in an hour.
+_METER_FACTOR = 1.2
+_METER_KWH = 0.02
 
 # For each hour whose price moves, how far each of its quarters is from its mean.
 type Quarters = Mapping[float, Sequence[float]]
@@ -44,8 +47,26 @@ class Prices:
     # Hours with no import, whose price is that of a similar hour.
     borrowed: set[float] = field(default_factory=set)
     quarters: Quarters = field(default_factory=dict)
-    # The prices allow for the home's own solar power and battery.
-    is_mixed: bool = False
+    # If the prices allow for the home's own solar power and battery: those of the grid alone,
+    # and the kWh that the home used in each hour in which its mix is known.
+    grid: Prices | None = None
+    home_kwh: ByHour = field(default_factory=dict)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Tell whether the prices allow for the home's own solar power and battery."""
+        return self.grid is not None
+
+    def for_use(self, hour: float, kwh: float) -> Prices:
+        """Return the prices for a consumer's use in an hour: the grid's, if the mix is in doubt."""
+        if self.grid is None:
+            return self
+        if hour not in self.home_kwh:
+            return self.grid
+        # No consumer uses more than the home, so one of the home's meters is behind.
+        is_more = kwh > _METER_FACTOR * self.home_kwh[hour] + _METER_KWH
+        is_same = self.by_hour.get(hour) == self.grid.by_hour.get(hour)
+        return self.grid if is_more and not is_same else self
 
     def at(self, hour: float, moment: float) -> float | None:
         """Return the price at a moment of an hour."""

@@ -5,9 +5,10 @@ with, the latest charge first.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ...common.clock import DAY, HOUR
 from .prices import Prices
 from .settings import Role
 from .standing import ByHour
@@ -47,20 +48,24 @@ class _Battery:
         return cost and cost / kwh
 
 
-def home_prices(grid: Prices, flows: Mapping[Role, ByHour]) -> Prices:
+def home_prices(grid: Prices, flows: Sequence[tuple[Role, ByHour]]) -> Prices:
     """Return the price of a kWh that the home used, from the kWh of each flow of its balance."""
-    by_hour, quarters, borrowed, battery = {}, {}, set(), _Battery()
-    for hour in sorted({*grid.by_hour, *(hour for flow in flows.values() for hour in flow)}):
-        kwh = defaultdict(float, {role: max(flows[role].get(hour, 0), 0) for role in flows})
+    by_hour, quarters, borrowed, home_kwh, battery = {}, {}, set(), {}, _Battery()
+    hours = sorted({*grid.by_hour, *(hour for _, flow in flows for hour in flow)})
+    unknown = set().union(*(_unknown_hours(role, flow, hours) for role, flow in flows))
+    for hour in hours:
+        kwh: defaultdict[Role, float] = defaultdict(float)
+        for role, flow in flows:
+            kwh[role] += flow.get(hour, 0)
+        kwh.update({role: max(amount, 0) for role, amount in kwh.items()})
         found, price = _shared_out(kwh), grid.by_hour.get(hour)
         bought = _share_of(found.grid_to_battery, found.charged)
         battery.charge(found.charged, _times(bought, price))
         stored_price = battery.discharge(found.discharged)
-        used = found.grid_to_home + found.solar_to_home + found.battery_to_home
-        is_feeding = kwh[Role.EXPORT] or kwh[Role.SOLAR] or found.discharged
-        if is_feeding and hour not in flows.get(Role.GRID, ()):
-            # A utility's figures come days late, and until then the share is not known.
+        if hour in unknown:
             continue
+        used = home_kwh[hour] = found.grid_to_home + found.solar_to_home + found.battery_to_home
+        is_feeding = kwh[Role.EXPORT] or kwh[Role.SOLAR] or found.discharged
         share = found.grid_to_home / used if used else float(not is_feeding)
         parts = _times(share, price), _times(_share_of(found.battery_to_home, used), stored_price)
         if parts[0] is None or parts[1] is None:
@@ -70,7 +75,17 @@ def home_prices(grid: Prices, flows: Mapping[Role, ByHour]) -> Prices:
             quarters[hour] = [share * offset for offset in grid.quarters[hour]]
         if share and hour in grid.borrowed:
             borrowed.add(hour)
-    return Prices(by_hour, grid.currency, borrowed, quarters, is_mixed=True)
+    return Prices(by_hour, grid.currency, borrowed, quarters, grid, home_kwh)
+
+
+def _unknown_hours(role: Role, flow: ByHour, hours: list[float]) -> set[float]:
+    """Return the hours for which a flow has no row, and those in which it catches up."""
+    missing = {hour for hour in hours if hour not in flow}
+    if role is Role.SOLAR and (daylight := {hour % DAY for hour in flow if flow[hour] > 0}):
+        # Many inverters are switched off at night.
+        missing = {hour for hour in missing if hour % DAY in daylight}
+    first = min(flow, default=0)
+    return missing | {hour + HOUR for hour in missing if hour > first}
 
 
 def _share_of(part: float, whole: float) -> float:

@@ -72,6 +72,7 @@ class EpisodeRow:
     currency: str | None = None
     has_borrowed_price: bool = False
     has_mixed_price: bool = False
+    has_unknown_mix: bool = False
     by: str | None = None
     detail: str | None = None
 
@@ -204,27 +205,43 @@ def add_energy(page: list[EpisodeRow], reader: HistoryReader) -> None:
 
 def _price(rows: list[EpisodeRow], reader: HistoryReader, source: Target, prices: Prices) -> None:
     zone = reader.query.window.zone
-    cells = Cells(reader.query.window, quartered=frozenset(prices.quarters))
-    # The parts of the episodes in which the price changes, each with its row and its price.
-    parts: list[tuple[EpisodeRow, Stretch, float]] = []
+    cells = Cells(reader.query.window, quartered=frozenset((prices.grid or prices).quarters))
+    # The cells of each episode. One is enough where all have the same price.
+    keys: list[list[float]] = []
+    parts: list[Stretch] = []
     for row in rows:
-        row.currency, row.has_mixed_price = prices.currency, prices.is_mixed
         start, end = row.episode.start, row.episode.end
-        keys = [key for key, _ in cells.pieces(start, end)] or [cells.cell_of(start)[0]]
-        hours = [hour_of(key, zone) for key in keys]
-        rates = [rate for rate in map(prices.at, hours, keys, strict=True) if rate is not None]
-        if len(rates) < len(hours):
-            continue
-        row.has_borrowed_price = not prices.borrowed.isdisjoint(hours)
-        if len(set(rates)) == 1:
-            row.cost = rates[0] * (row.energy_kwh or 0)
-            continue
-        row.cost = 0
-        for key, rate in zip(keys, rates, strict=True):
-            parts.append((row, Stretch(*cells.cell_of(key)).within(start, end), rate))
-    amounts = _read_energy(reader, source, [stretch for _, stretch, _ in parts])
-    for (row, _, rate), kwh in zip(parts, amounts, strict=True):
-        row.cost = (row.cost or 0) + rate * (kwh or 0)
+        keys.append([key for key, _ in cells.pieces(start, end)] or [cells.cell_of(start)[0]])
+        rates = {prices.at(hour_of(key, zone), key) for key in keys[-1]}
+        if len(rates) == 1 and not prices.is_mixed:
+            row.has_borrowed_price = any(hour_of(key, zone) in prices.borrowed for key in keys[-1])
+            del keys[-1][1:]
+        if len(keys[-1]) > 1:
+            parts += (Stretch(*cells.cell_of(key)).within(start, end) for key in keys[-1])
+    amounts = _read_energy(reader, source, parts)
+    for row, its_keys in zip(rows, keys, strict=True):
+        kwh = [next(amounts) for _ in its_keys] if len(its_keys) > 1 else [row.energy_kwh]
+        uses = [
+            (hour_of(key, zone), key, used or 0) for key, used in zip(its_keys, kwh, strict=True)
+        ]
+        _add_cost(row, uses, prices)
+
+
+def _add_cost(row: EpisodeRow, uses: list[tuple[float, float, float]], prices: Prices) -> None:
+    """Price an episode, given the hour, the start and the kWh of each of its cells."""
+    row.currency, row.has_mixed_price = prices.currency, prices.is_mixed
+    by_hour: defaultdict[float, float] = defaultdict(float)
+    for hour, _, kwh in uses:
+        by_hour[hour] += kwh
+    own = {hour: prices.for_use(hour, kwh) for hour, kwh in by_hour.items()}
+    cost = 0.0
+    for hour, key, kwh in uses:
+        if (rate := own[hour].at(hour, key)) is None:
+            return
+        cost += rate * kwh
+    row.cost = cost
+    row.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
+    row.has_unknown_mix = any(item is not prices for item in own.values())
 
 
 def _read_energy(

@@ -18,7 +18,7 @@ from ...home.power import RUNNING_WATTS
 from ..aggregate.episodes import MARGIN
 from ..causes import CauseFinder, KnownNames, async_known_names
 from ..caveats import shortened
-from ..energy.costs import BORROWED_PRICES, estimate_meaning
+from ..energy.costs import BORROWED_PRICES, UNKNOWN_MIX, estimate_meaning
 from ..figures import as_recorded, shown_cost, significant
 from ..models import Query, Target
 from ..problems import Problem
@@ -399,5 +399,7 @@ def _cost_notes(page: list[EpisodeRow]) -> Iterator[str]:
         yield f"cost is an estimate: {estimate_meaning(is_mixed=is_mixed)}"
     if any(row.has_borrowed_price for row in page):
         yield BORROWED_PRICES
+    if any(row.has_unknown_mix for row in page):
+        yield UNKNOWN_MIX
     if any(row.cost is None and row.energy_kwh is not None for row in page):
         yield "An episode has no cost if no grid price is known for some hour of it."
