@@ -204,6 +204,24 @@ async def test_phrases_as_people_say_them(build, mcp):
         assert await names(mcp, words) == {found}, words
 
 
+async def test_a_thermostat_is_read_as_a_temperature_only_where_the_kind_selects_it(build, mcp):
+    ids = build(one("Hall temperature", thermostat(21), area="Hall"))
+
+    for words, state in (
+        ("temperatures", "21"),
+        ("Hall temperature", "heat"),
+        (ids["Hall temperature"], "heat"),
+    ):
+        reply = await mcp.history(words, view="now")
+        assert reply["rows"][0][reply["columns"].index("state")] == state, words
+
+
+async def test_electricity_is_the_grids_too(build, mcp):
+    build(one("Grid", energy()), one("Plug", energy(), energy("Energy today")))
+
+    assert await names(mcp, "electricity") == {"Grid Energy", "Plug Energy"}
+
+
 def with_stand_ins(build):
     return build(
         one(

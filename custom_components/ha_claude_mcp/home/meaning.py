@@ -198,13 +198,26 @@ class ItemReader:
         return tuple(found)
 
     def _add_readings(self) -> None:
-        values = (it for term in self._item.terms for it in term if it.facet in (None, Facet.KIND))
-        words = (word for value in values for word in self._catalog.words_of(value.text))
-        asked = [kind for word in words for kind in THERMOSTAT_READINGS if kind in word.meanings]
-        for key in self._meaning.ids if asked else ():
-            if key.startswith("climate.") and (listing := self._catalog.listings.get(key)):
-                kind = next((kind for kind in asked if kind in listing.kinds), asked[0])
-                self._meaning.readings[key] = THERMOSTAT_READINGS[kind]
+        """Have a thermostat read by its attribute, if a kind selects it and no id or name does."""
+        catalog = self._catalog
+        texts = [
+            it.text for term in self._item.terms for it in term if it.facet in (None, Facet.KIND)
+        ]
+        texts = [
+            it
+            for it in texts
+            if not (_MEANT_AS_ID.fullmatch(it.lower()) or self._names_a_thermostat(it))
+        ]
+        meanings = {
+            meaning for it in texts for word in catalog.words_of(it) for meaning in word.meanings
+        }
+        for kind in reversed(THERMOSTAT_READINGS):
+            for key in self._meaning.ids if kind in meanings else ():
+                if key.startswith("climate.") and trait(Facet.KIND, kind) in catalog.traits(key):
+                    self._meaning.readings[key] = THERMOSTAT_READINGS[kind]
+
+    def _names_a_thermostat(self, text: str) -> bool:
+        return any(key.startswith("climate.") for key in self._catalog.named(text))
 
     def _facet_values(self, facet: Facet, value: Value) -> tuple[str, ...]:
         if found := self._catalog.values_called(facet, value.text):

@@ -233,7 +233,10 @@ class Search:
         """Return those of one thing's entities that answer the question."""
         listings = _prefer(listings, lambda item: item.is_primary)
         if any(Kind.APPLIANCE in item.kinds for item in listings):
-            listings = [it for it in listings if it.device_class not in _METERS or it.kinds]
+            # A consumer's daily and monthly meters say nothing more.
+            listings = [
+                it for it in listings if it.device_class not in _METERS or it.kinds or it.supply
+            ]
         if not any("derived" in word.meanings for word in self._words):
             listings = _prefer(listings, lambda it: "derived" not in read_name(it.name).meanings)
         if is_narrowed:
