@@ -222,6 +222,18 @@ async def test_electricity_is_the_grids_too(build, mcp):
     assert await names(mcp, "electricity") == {"Grid Energy", "Plug Energy"}
 
 
+async def test_a_devices_name_is_that_device_and_not_its_area(build, mcp):
+    build(
+        one("Cellar sensor", *air(12, 70), area="Cellar"),
+        one("Pump", binary(None, "moisture"), area="Cellar"),
+    )
+
+    assert await names(mcp, "cellar sensor") == {
+        "Cellar sensor Temperature",
+        "Cellar sensor Humidity",
+    }
+
+
 def with_stand_ins(build):
     return build(
         one(

@@ -65,6 +65,8 @@ class Search:
         self._named = [
             it for it in map(catalog.listings.__getitem__, catalog.named(text)) if is_eligible(it)
         ]
+        # Those that have the very name.
+        self._devices = catalog.groups_called(Facet.DEVICE, text)
         self._kinds = [kind for kind in Kind if any(kind in word.meanings for word in words)]
         if self._kinds or any(word.names & _GASES for word in words):
             # In `smoke detectors` and `low batteries`, the kind says it all.
@@ -168,15 +170,14 @@ class Search:
         # The garage door is one door, and the garage's lights are all that it has.
         is_one_door = self._kinds == [Kind.DOOR] and not self._is_plural and own
         if kinds and place and not is_one_door:
-            there = {trait(place.facet or "", value) for value in place.values}
             # What is in another area is not there, whatever its name. A contact there is meant.
             others = (
                 it
                 for it in members
                 if not it.area_name
-                or (there & it.traits and it.is_unsure and len(kinds.values) == 1)
+                or (_is_in(place, it) and it.is_unsure and len(kinds.values) == 1)
             )
-            if any(there & item.traits for item in members):
+            if any(_is_in(place, item) for item in members):
                 return Found(_ids(others), (kinds, place))
         members = own or members
         if not self._is_plural:
@@ -197,7 +198,12 @@ class Search:
         sort_words = [w for w in self._needed if any(names(it).sort.holds(w) for it in listings)]
         listings = _prefer(listings, lambda item: all(map(names(item).sort.holds, sort_words)))
         rest = [word for word in self._needed if word not in sort_words]
-        if not rest or self._catalog.place_called(rest):
+        if own := [item for item in listings if item.device in self._devices]:
+            return Found(_ids(self._stand_ins(own, is_narrowed=False)))
+        if place := self._catalog.place_called(rest):
+            # The cellar is not the whole basement, though the words mean the same.
+            listings = _prefer(listings, lambda item: _is_in(place, item) or not item.area_name)
+        if place or not rest:
             return Found(_ids(self._stand_ins(listings, is_narrowed=True)))
         things: defaultdict[frozenset[str], list[Listing]] = defaultdict(list)
         for item in listings:
@@ -251,6 +257,10 @@ class Search:
             listings = _prefer(listings, lambda item: item.device_class == "running")
             listings = _prefer(listings, lambda item: item.name == item.device_name)
         return listings
+
+
+def _is_in(place: Term, listing: Listing) -> bool:
+    return any(trait(place.facet or "", value) in listing.traits for value in place.values)
 
 
 def _is_a_routine(listing: Listing) -> bool:

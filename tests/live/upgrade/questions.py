@@ -121,7 +121,7 @@ def questions_since_0_2():
         "ranking": ask("class:power|energy", 7, sort="-energy_kwh", limit=3),
         "ranking of differences": ask("class:temperature", 1, compare="1d", sort="-difference"),
         "energy and costs": ask("energy:home,energy:grid,energy:devices", 7, period="day"),
-        "selectors": ask("device:Fridge,class:humidity & !area:Cellar", 1, period="total"),
+        "selectors": ask("device:Fridge,class:humidity,!area:Cellar", 1, period="total"),
         "two entities compared": ask(
             CO2, 3, period="total", only_if=[f"{OUTSIDE}<{CLIMATE}.current_temperature"]
         ),
