@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from ..harness.probe import PHONE, probe
 from ..harness.process import HomeAssistant
@@ -13,10 +12,10 @@ from .support.measure import Result, duration, median_seconds, say
 
 ENTITIES = 5000
 LIMIT_SECONDS = 0.05
-ROUNDS = 7
+ROUNDS, RUNS = 5, 30
 # Two runs of the same subscription differ by this much.
 NOISE = 1.05
-SELECTORS = ("kind:door|window", "batteries", "Temperatur Wohnzimmer 7", "washing machine 7")
+SELECTORS = ("doors and windows", "batteries", "Temperatur Wohnzimmer 7", "washing machine 7")
 SELECTORS += ("class:power & !Pulse", "no such thing", "*")
 
 
@@ -73,17 +72,17 @@ def _longest_turn(
 
 
 def _cost(home: HomeAssistant, thermometers: list[dict]) -> Result:
-    """Time the readings of the thermometers that both subscriptions watch."""
+    """Time the readings of the thermometers that both watch, by the fastest run."""
     ids = [item["entity_id"] for item in thermometers]
-    writes = {"entity_ids": ids, "count": 20_000, "attributes": thermometers[0]["attributes"]}
+    writes = {"entity_ids": ids, "count": 600, "attributes": thermometers[0]["attributes"]}
     samples: dict[str, list[float]] = {"kind:temperature": [], "class:temperature": []}
     for _ in range(ROUNDS):
         for selector, seconds in samples.items():
             probe(home, "begin_turns")
             _subscribe(home, selector)
             probe(home, "end_turns")
-            seconds.append(probe(home, "time_writes", **writes)["seconds"])
-    by_kind, by_class = map(median, samples.values())
+            seconds += (probe(home, "time_writes", **writes)["seconds"] for _ in range(RUNS))
+    by_kind, by_class = map(min, samples.values())
     return Result(
         "A reading, with a subscription by kind",
         f"{by_kind * 1e6:.1f} µs; {by_class * 1e6:.1f} µs by class; {by_kind / by_class:.2f} times",

@@ -30,7 +30,8 @@ def is_known_unit(unit: str) -> bool:
 def readings_at(bounds: Collection[float], unit: str | None) -> set[float]:
     """Return every reading in a unit that can equal one of some bounds, whatever theirs is."""
     found = set(bounds)
-    for converter in (item for item in _CONVERTERS if unit in item.VALID_UNITS):
+    # Core counts no unit as one of ratios, but such a reading is never converted here.
+    for converter in (item for item in _CONVERTERS if unit and unit in item.VALID_UNITS):
         for other in converter.VALID_UNITS:
             numbers = map(converter.converter_factory_allow_none(other, unit), bounds)
             found.update(rounded(number) for number in numbers if number is not None)
