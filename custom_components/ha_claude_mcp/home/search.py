@@ -23,6 +23,8 @@ _SETTINGS = (
     *("button", "date", "datetime", "input_button", "input_datetime", "input_number", "input_text"),
     *("number", "select", "text", "time", "update"),
 )
+# One such entity is a whole machine, and its sensors are details.
+_WHOLE_THINGS = ("climate", "lawn_mower", "media_player", "vacuum")
 _METERS = ("energy", "power")
 # What a plug also measures, and nobody means by the name of its appliance.
 _BY_PRODUCTS = (
@@ -256,6 +258,8 @@ class Search:
         elif self._question.wants_a_value:
             listings = _prefer(listings, lambda item: item.device_class == "running")
             listings = _prefer(listings, lambda item: item.name == item.device_name)
+        elif any(item.domain in _WHOLE_THINGS for item in listings):
+            listings = [item for item in listings if item.domain in _WHOLE_THINGS or item.kinds]
         return listings
 
 
