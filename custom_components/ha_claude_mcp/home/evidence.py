@@ -16,7 +16,7 @@ from homeassistant.const import (
 from homeassistant.core import State
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from .things import THERMOSTAT_READINGS, Kind
+from .things import KINDS, THERMOSTAT_READINGS, Kind
 from .units import unit_in
 from .values import Reading
 from .words import Word, read_name
@@ -28,7 +28,6 @@ WHITE_GOODS: Signs = frozenset(
 )
 METER_UNITS = dict.fromkeys(("W", "kW"), "power") | dict.fromkeys(("Wh", "kWh", "MWh"), "energy")
 _HUMIDITY = THERMOSTAT_READINGS[Kind.HUMIDITY]
-_KINDS = frozenset(Kind)
 # Every entity of these integrations belongs to something that is carried about and charged.
 _PORTABLE_PLATFORMS = frozenset({"browser_mod", "fully_kiosk", "icloud", "ios", "mobile_app"})
 _WHITE_GOODS_PLATFORMS = frozenset({"home_connect", "miele", "whirlpool"})
@@ -44,7 +43,7 @@ def signs_in(text: str) -> Signs:
     return frozenset(
         meaning
         for word, following in pairs
-        for meaning in (word.meanings & _KINDS if "room" in following.meanings else word.meanings)
+        for meaning in (word.meanings & KINDS if "room" in following.meanings else word.meanings)
     )
 
 

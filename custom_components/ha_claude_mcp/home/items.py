@@ -6,7 +6,7 @@ from enum import StrEnum
 import re
 import unicodedata
 
-from .things import KNOWN_CLASSES, KNOWN_DOMAINS, Kind
+from .things import KINDS, KNOWN_CLASSES, KNOWN_DOMAINS, Kind
 
 _AND = re.compile(r"\s*&\s*")
 
@@ -27,7 +27,7 @@ GROUP_FACETS = (Facet.AREA, Facet.FLOOR, Facet.LABEL, Facet.DEVICE)
 KNOWN_VALUES = {
     Facet.CLASS: KNOWN_CLASSES,
     Facet.DOMAIN: KNOWN_DOMAINS,
-    Facet.KIND: frozenset(map(str, Kind)),
+    Facet.KIND: KINDS,
 }
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from homeassistant.const import PERCENTAGE, EntityCategory, UnitOfTemperature
 
 from .evidence import WHITE_GOODS, Device, Entity, Nature, Signs, signs_in
-from .things import THERMOSTAT_READINGS, Kind, thing_of
+from .things import THERMOSTAT_READINGS, WAYS_IN, Kind, thing_of
 from .words import Word, read_name
 
 _VEHICLE = frozenset({"car", "vehicle"})
@@ -22,7 +22,6 @@ _NOT_THE_AIR = _CHARGED | WHITE_GOODS | {"battery", "bed", "chip", "fluid", "pla
 _NO_MEANING = frozenset({"filler", "generic"})
 _PLACES = frozenset({"attic", "bathroom", "bedroom", "cellar", "garage", "garden", "hall"})
 _PLACES |= {"kitchen", "living_room", "office", "outdoors", "outside", "room"}
-_WAYS_IN = frozenset({"door", "lock", "window"})
 _GARAGE_CLASSES = ("garage", "garage_door", "gate")
 _MOVABLE = (Nature.VEHICLE, Nature.PORTABLE, Nature.ROBOT)
 # These compute a figure from a sensor's past, and give it the sensor's class.
@@ -91,9 +90,7 @@ def _subject_of(name: str) -> Signs:
     words = [word for word in words if "filler" not in word.meanings]
     found: set[str] = set()
     for word, following in pairwise((*words, Word("", frozenset({"sensing"})))):
-        is_last = (
-            following.meanings & (_PLACES | _WAYS_IN | {"sensing"}) or following.text.isdigit()
-        )
+        is_last = following.meanings & (_PLACES | WAYS_IN | {"sensing"}) or following.text.isdigit()
         if is_last or "sensing" in word.meanings or word.meanings & following.meanings:
             found |= word.meanings
     return signs_in(name) & found
@@ -184,7 +181,7 @@ def _is_no_way_in(entity: Entity, device: Device) -> bool:
 def _names_something_else(name: str) -> bool:
     """Tell "Fridge door" and "Mailbox Aqara" from "Coffee nook window" and "Door by the fridge"."""
     signs = signs_in(name)
-    return bool((_subject_of(name) if signs & _WAYS_IN else signs) & _NOT_A_WAY_IN)
+    return bool((_subject_of(name) if signs & WAYS_IN else signs) & _NOT_A_WAY_IN)
 
 
 def _is_no_house_lock(entity: Entity, device: Device) -> bool:

@@ -14,7 +14,7 @@ from .items import Facet, Term
 from .listing import Listing
 from .question import Question
 from .resolution import Fault
-from .things import Kind, thing_of
+from .things import KINDS, Kind, thing_of
 from .traits import NICKNAME, STRAY, trait
 from .words import Name, read_name
 
@@ -33,7 +33,6 @@ _BY_PRODUCTS = (
 )
 # With these words added, a name is still that of the same thing.
 _NO_OTHER_THING = frozenset({"filler", "generic", "metering", "period", "temperature", *_METERS})
-_KINDS = frozenset(Kind)
 _OUTSIDE = trait(NICKNAME, "outside")
 _GASES = frozenset({"carbon_dioxide", "carbon_monoxide", "gas"})
 # Whoever asks for these means them all, even if one has that very name.
@@ -73,7 +72,7 @@ class Search:
         if self._kinds or any(word.names & _GASES for word in words):
             # In `smoke detectors` and `low batteries`, the kind says it all.
             words = [word for word in words if word.names or "sensing" not in word.meanings]
-        self._rest = [word for word in words if not (word.names and word.names <= _KINDS)]
+        self._rest = [word for word in words if not (word.names and word.names <= KINDS)]
         self._is_a_list = any("either" in word.meanings for word in read_name(text).words)
         self._is_plural = any(word.is_plural for word in words)
         self._needed = words
@@ -108,7 +107,7 @@ class Search:
             things = [it for it in holders if STRAY not in it.traits or _OUTSIDE in it.traits]
         else:
             things = holders
-        if self._words and self._words[-1].meanings & _KINDS:
+        if self._words and self._words[-1].meanings & KINDS:
             things = list(filter(self._may_be_of_kind, things))
         if suited := [it for it in named if self._question.suits(it) and self._is_asked_for(it)]:
             return self._exactly(suited, holders)

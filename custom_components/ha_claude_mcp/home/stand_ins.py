@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from .evidence import Entity
+from .things import WAYS_IN
 from .words import Word, read_name
 
 # Words that do not tell one of a device's meters, batteries or contacts from another.
@@ -11,7 +12,6 @@ _SAME_METER = frozenset(
     ("filler", "sensing", "energy", "power", "metering", "period", "reverse", "grid", "phase")
 )
 _SAME_THING = frozenset(("filler", "generic", "about"))
-_WAYS_IN = frozenset(("door", "lock", "window"))
 # These copy or add up another sensor, and join its device.
 _COPYING_PLATFORMS = ("battery_notes", "integration", "powercalc", "template", "utility_meter")
 
@@ -78,7 +78,7 @@ def part_of(entity: Entity) -> frozenset[str]:
     else:
         same = _SAME_THING
         words = (
-            it for it in read_name(entity.name).words if not (it.names and it.names <= _WAYS_IN)
+            it for it in read_name(entity.name).words if not (it.names and it.names <= WAYS_IN)
         )
     return frozenset(word.text for word in words if word.meanings.isdisjoint(same))
 

@@ -30,6 +30,10 @@ class Kind(StrEnum):
     APPLIANCE = auto()
 
 
+KINDS = frozenset(map(str, Kind))
+WAYS_IN = frozenset((Kind.DOOR, Kind.WINDOW, Kind.LOCK))
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Thing:
     """What the entities of one domain, or of one class in it, have in common."""
