@@ -65,7 +65,7 @@ def placeholders(entry):
     return set(re.findall(r"(?<!\{)\{([@#]?\w+)", entry))
 
 
-@pytest.mark.parametrize("language", CATALOGUES.keys() - {ENGLISH})
+@pytest.mark.parametrize("language", sorted(CATALOGUES.keys() - {ENGLISH}))
 def test_every_catalogue_has_the_same_keys_and_placeholders(language):
     catalogue = CATALOGUES[language]
 
