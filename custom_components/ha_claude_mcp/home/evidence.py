@@ -122,9 +122,7 @@ class Entity:
             is_shown_as=entry.device_class not in (None, entry.original_device_class),
             is_hidden=entry.hidden,
             is_disabled=entry.disabled,
-            attributes={**(entry.capabilities or {}), **attributes}
-            if entry.capabilities
-            else attributes,
+            attributes={**entry.capabilities, **attributes} if entry.capabilities else attributes,
         )
 
     @property

@@ -12,12 +12,10 @@ from .evidence import METER_UNITS, NO_DEVICE, Device, Entity, Nature
 from .kinds import Verdict, judge
 from .meters import Meters, Supply, dashboard_settings
 from .stand_ins import Leaders, lead_batteries, lead_contacts, lead_meters, part_of
-from .things import THERMOSTAT_READINGS, Kind
+from .things import THERMOSTAT_READINGS, WAYS_IN, Kind
 from .units import unit_in
 
-_LEAD = {Kind.BATTERY: lead_batteries} | dict.fromkeys(
-    (Kind.DOOR, Kind.WINDOW, Kind.LOCK), lead_contacts
-)
+_LEAD = {Kind.BATTERY: lead_batteries} | dict.fromkeys(WAYS_IN, lead_contacts)
 # What people call such a device, though it is seldom named so.
 _NICKNAMES = {Nature.VEHICLE: "car", Nature.PORTABLE: "phone", Nature.FORECAST: "outside"}
 
@@ -84,15 +82,14 @@ class Household:
             return replace(
                 role, kinds=kinds, leaders=self._air_around(entry, device), is_relative=True
             )
-        leaders: Leaders = {entity_id: ()}
+        if kinds[0] not in (*_LEAD, Kind.APPLIANCE):
+            return replace(role, kinds=kinds)
         if entry and entry.device_id and device.entities:
-            leaders = (
-                self._leaders_on(entry.device_id)
-                if kinds[0] in (*_LEAD, Kind.APPLIANCE)
-                else leaders
-            )
+            leaders = self._leaders_on(entry.device_id)
         elif Kind.APPLIANCE in kinds:
             leaders, role = self._lone_leaders(entity), replace(role, is_relative=True)
+        else:
+            return replace(role, kinds=kinds)
         if entity_id not in leaders:
             return role
         return replace(role, kinds=kinds, leaders=dict.fromkeys(kinds, leaders[entity_id]))

@@ -7,7 +7,6 @@ from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.power import RUNNING_PAUSE_SECONDS, RUNNING_WATTS
 from ...home.states import is_among
 from ...home.things import class_of, thing_of
-from ...home.traits import class_meant
 from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
@@ -33,7 +32,7 @@ class Subject:
             return number is not None and self.threshold.holds(number)
         keys = set(map(state_key, self.states))
         listing = self.target.listing
-        device_class = class_meant(listing.traits) if listing else class_of(self.target.state)
+        device_class = listing.class_meant if listing else class_of(self.target.state)
         return is_among(keys, self.target.id, device_class, state, unit_of(self.target))
 
 

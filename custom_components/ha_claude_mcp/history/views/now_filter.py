@@ -18,7 +18,6 @@ from ...home.listing import Listing
 from ...home.redact import is_secret
 from ...home.states import all_words, says_low, word_meant
 from ...home.things import fixed_states, thing_of
-from ...home.traits import class_meant
 from ...home.units import unit_in
 from ...home.values import Value
 from ..caveats import shortened
@@ -52,7 +51,7 @@ class Reading:
     @property
     def device_class(self) -> str | None:
         """Return the entity's device class, for which its kind may stand in."""
-        return class_meant(self.listing.traits)
+        return self.listing.class_meant
 
     @property
     def typed(self) -> Value:
