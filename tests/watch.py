@@ -16,6 +16,8 @@ NOW = "2026-02-17T12:00:00+08:00"
 DOOR = "binary_sensor.door"
 MODEL = "ai_task.claude"
 WITH_MODEL = {"ai_task_entity": MODEL}
+# Following a rename, and the look for faults once a minute. hass waits for neither.
+_TASKS_WITH_WORKERS = ("ha_claude_mcp renames", "track time interval 60")
 
 
 def notes_of(reply):
@@ -92,7 +94,8 @@ class Watch:
             await self.hass.async_block_till_done()
             for _ in range(15):
                 await asyncio.sleep(0)
-        if any("ha_claude_mcp renames" in task.get_name() for task in asyncio.all_tasks()):
+        names = (task.get_name() for task in asyncio.all_tasks())
+        if any(part in name for name in names for part in _TASKS_WITH_WORKERS):
             await finish_background_jobs(self.hass)
 
     async def wait(self, seconds, step=None):

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
+from custom_components.ha_claude_mcp.home import catalog
 from custom_components.ha_claude_mcp.home.access import Access
 from custom_components.ha_claude_mcp.home.catalog import Catalog
 from homeassistant.const import EntityCategory
@@ -161,7 +162,9 @@ async def test_a_child_device_is_in_its_parents_area(
     assert entry.entity_id in (await mcp.history("area:Kitchen"))["entities"]
 
 
-async def test_listing_a_large_home_lets_other_work_run(hass, hass_admin_user):
+async def test_listing_a_large_home_lets_other_work_run(hass, hass_admin_user, monkeypatch):
+    # Every turn is over at once, however fast the machine.
+    monkeypatch.setattr(catalog, "_SECONDS_A_TURN", -1)
     for number in range(1000):
         hass.states.async_set(f"switch.s{number}", "on")
     listing = asyncio.create_task(Catalog.async_snapshot(Access(hass, hass_admin_user, False)))
@@ -170,7 +173,7 @@ async def test_listing_a_large_home_lets_other_work_run(hass, hass_admin_user):
         turns += 1
         await asyncio.sleep(0)
     assert len(listing.result().listings) == 1000
-    assert turns >= 4
+    assert turns >= 100
 
 
 async def test_what_a_selection_seems_to_miss_is_said_on_the_first_page(past, mcp):
