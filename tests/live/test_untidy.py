@@ -141,3 +141,18 @@ def test_a_leak_rings_and_rain_does_not(home):
     (listed,) = home.api.call_tool(TOOL, action="list")["subscriptions"]
     assert listed["entityFilter"] == ["kind:leak"]
     assert "critical" in str(listed)
+
+
+def test_a_flag_tells_of_a_battery_whose_level_is_stuck(home):
+    recipe = recipes()["when any battery is low"]
+    assert home.api.call_tool(TOOL, action="create", notify=PHONE, **recipe)["success"]
+
+    report(home, "Cellar door Low battery level", "on")
+
+    def pushes():
+        texts = (push["message"] for push in phone_log(home))
+        return [text for text in texts if "Cellar door" in text or "Kellertür" in text]
+
+    assert len(wait_for(pushes, "the push", seconds=90)) == 1
+    findings = home.api.call_tool("get_history", entity_id="batteries", view="unusual")
+    assert set(labels_in(findings)) == {*LOW, "Cellar door Low battery level"}

@@ -3,7 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from homeassistant.const import STATE_UNAVAILABLE
+from homeassistant.core import State
+
+from ..common.validators import to_number
 from .evidence import Entity
+from .states import says_low
 from .things import WAYS_IN
 from .words import Word, read_name
 
@@ -14,6 +19,8 @@ _SAME_METER = frozenset(
 _SAME_THING = frozenset(("filler", "generic", "about"))
 # These copy or add up another sensor, and join its device.
 _COPYING_PLATFORMS = ("battery_notes", "integration", "powercalc", "template", "utility_meter")
+# Below this, a level is low enough to speak for its flag, which would be a second alert.
+_AMPLE_PERCENT = 20
 
 # By id, the entities that stand for the same thing in its place. Empty for one that does itself.
 type Leaders = dict[str, tuple[str, ...]]
@@ -39,12 +46,31 @@ def lead_contacts(entities: list[Entity]) -> Leaders:
 
 
 def lead_batteries(entities: list[Entity]) -> Leaders:
-    """Let a battery's level stand for its flags and its copies."""
+    """Let a battery's level stand for its copies, and those for its flags."""
     leaders: Leaders = {}
     for alike in _by_part(entities):
-        best = tuple(item.id for item in _best_of(alike))
-        leaders |= {item.id: () if item.id in best else best for item in alike}
+        ahead: tuple[str, ...] = ()
+        while rest := [item for item in alike if item.id not in ahead]:
+            best = tuple(item.id for item in _best_of(rest))
+            leaders |= dict.fromkeys(best, ahead)
+            ahead += best
     return leaders
+
+
+def overrules(state: State | None, leaders: Iterable[State | None]) -> bool:
+    """Tell whether a battery says low while all that stand for it say otherwise, or nothing.
+
+    Many devices report 100% until they die, or never a level, and warn only with a flag.
+    """
+    return state is not None and says_low("battery", state.state) and all(map(_denies_low, leaders))
+
+
+def _denies_low(leader: State | None) -> bool:
+    # One that is away may have been low, and told.
+    if leader is None or leader.state == STATE_UNAVAILABLE:
+        return False
+    level = to_number(leader.state)
+    return not says_low("battery", leader.state) if level is None else level >= _AMPLE_PERCENT
 
 
 def lead_meters(meters: list[Entity], listed: Collection[str]) -> Leaders:

@@ -1,5 +1,7 @@
 """Reads an entity's traits from the registries and its state."""
 
+from collections.abc import Iterable
+
 from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
@@ -7,6 +9,7 @@ from homeassistant.helpers import area_registry as ar, device_registry as dr, en
 from ..const import DOMAIN
 from .household import Household
 from .items import Facet
+from .stand_ins import overrules
 from .things import Kind
 from .traits import (
     AREAS_OWN,
@@ -14,15 +17,20 @@ from .traits import (
     OWN,
     READ_AS,
     RELATIVE,
+    SECOND_OPINION,
     SECONDARY,
     STRAY,
     SUPPLY,
     UNSURE,
     Traits,
     kind_traits,
+    leaders_in,
     own_label,
     trait,
 )
+from .values import is_gap
+
+_BATTERY = trait(Facet.KIND, Kind.BATTERY)
 
 
 class TraitReader:
@@ -52,7 +60,10 @@ class TraitReader:
             for kind in role.kinds:
                 found |= kind_traits(kind, role.leaders.get(kind, ()))
             found.update(trait(NICKNAME, name) for name in role.nicknames)
+            battery_leaders = role.leaders.get(Kind.BATTERY, ())
             marks = {
+                SECOND_OPINION: bool(battery_leaders),
+                _BATTERY: bool(battery_leaders) and self._overrules(state, battery_leaders),
                 STRAY: role.is_stray,
                 UNSURE: {Kind.DOOR, Kind.WINDOW} <= {*role.kinds},
                 RELATIVE: role.is_relative,
@@ -64,6 +75,16 @@ class TraitReader:
             if role.device_class and role.device_class != device_class:
                 found.add(trait(READ_AS, role.device_class))
         return frozenset(found)
+
+    def is_outdated(self, state: State | None, traits: Traits) -> bool:
+        """Tell whether values alone have changed an entity's traits."""
+        # A drop-out changes nothing, or each return would be a new alert.
+        if SECOND_OPINION not in traits or is_gap(state):
+            return False
+        return (_BATTERY in traits) != self._overrules(state, leaders_in(traits))
+
+    def _overrules(self, state: State | None, leaders: Iterable[str]) -> bool:
+        return overrules(state, map(self._hass.states.get, leaders))
 
 
 def _registered_traits(hass: HomeAssistant, entry: er.RegistryEntry) -> set[str]:

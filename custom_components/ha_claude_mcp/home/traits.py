@@ -26,6 +26,8 @@ SPARE = "spare"
 RELATIVE = "relative"
 # A person has chosen it as the temperature or humidity of an area.
 AREAS_OWN = "area's own"
+# It tells of a battery for which another entity stands, unless it overrules that one.
+SECOND_OPINION = "second opinion"
 # These have a value, as facets do.
 NICKNAME = "nickname"
 _BEHIND = "behind"
@@ -57,9 +59,9 @@ def kind_traits(kind: Kind, leaders: Collection[str]) -> set[str]:
     return {trait(Facet.KIND, kind), *behind, *([SPARE] if behind else [])}
 
 
-def is_behind(traits: Traits) -> bool:
-    """Tell whether other entities stand for an entity's thing."""
-    return bool(values_in(traits, _BEHIND))
+def leaders_in(traits: Traits) -> list[str]:
+    """Return the entities that stand for an entity's thing."""
+    return [value.partition(" ")[2] for value in values_in(traits, _BEHIND)]
 
 
 def as_seen(traits: Traits, may_read: Callable[[str], bool]) -> Traits:
