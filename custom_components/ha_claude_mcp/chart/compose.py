@@ -11,6 +11,7 @@ from ..history.caveats import shown_name
 from ..history.figures import state_groups
 from ..history.models import STEPS, Bucket, EntityHistory, Kind, Query, Resolution, Series
 from ..history.window import Window
+from ..home.conditions import Threshold
 from .axes import bar_axis, habit_axis, time_axis
 from .canvas import PALETTE
 from .earlier import beside, counterparts, median_of, moved
@@ -125,7 +126,9 @@ class _Composer:
             label, buckets = self._label(entity, curve), self._buckets(curve)
             words = {} if curve.attribute else self._state_words.get(entity.id, {})
             if curve.kind is not Kind.DISCRETE:
-                plot = self._empty_plot(curve, with_threshold=curve is entity.curves[0])
+                plot = self._empty_plot(
+                    curve, entity.threshold if curve is entity.curves[0] else None
+                )
                 plot.traces.append(number_trace(curve, buckets, label))
                 plot.traces += self._earlier_numbers(entity, curve, label)
                 yield (plot.style, unicodedata.normalize("NFKC", plot.title.text)), plot
@@ -180,7 +183,7 @@ class _Composer:
             words = _THERMOSTAT_WORDS.get(attribute, words)
         return Label(f"{name}: {words}", f"{entity.id}: {words}" if words.isascii() else entity.id)
 
-    def _empty_plot(self, curve: Series, *, with_threshold: bool) -> Plot:
+    def _empty_plot(self, curve: Series, threshold: Threshold | None) -> Plot:
         kind, unit = curve.kind, curve.unit
         if kind.is_meter:
             # A threshold is about a meter's reading, which bars do not show.
@@ -191,7 +194,7 @@ class _Composer:
             plot = Plot(Label("Direction"), Style.COMPASS)
         else:
             plot = Plot(Label(unit or "Value"), Style.HABIT if self._habit else Style.LINE)
-        if with_threshold and (threshold := self._query.threshold):
+        if threshold:
             bounds = {"above": threshold.above, "below": threshold.below}
             plot.thresholds = {word: value for word, value in bounds.items() if value is not None}
         return plot

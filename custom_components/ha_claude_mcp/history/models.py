@@ -12,6 +12,7 @@ from ..home.items import Facet
 from ..home.listing import Listing
 from ..home.redact import holds_a_secret
 from ..home.resolution import Hint
+from ..home.traits import NO_TRAITS, Traits
 from .caveats import Caveats
 from .problems import Problem
 from .records import Gaps, Stretch
@@ -78,6 +79,13 @@ class Target:
     listing: Listing | None = None
     # The attribute in which a thermostat has the temperature or humidity that was asked for.
     reading: str | None = None
+    # The query's, in this entity's unit.
+    threshold: Threshold | None = None
+
+    @property
+    def traits(self) -> Traits:
+        """Return what it is selected by."""
+        return self.listing.traits if self.listing else NO_TRAITS
 
     @property
     def is_secret(self) -> bool:
@@ -97,6 +105,7 @@ class Selection:
     hints: list[Hint]
     # The Energy dashboard's devices that are part of another selected one, each with that one.
     nested: Mapping[str, str] = field(default_factory=dict)
+    unit_notes: list[str] = field(default_factory=list)
 
 
 class Kind(Enum):
@@ -391,6 +400,8 @@ class EntityHistory:
     caveats: Caveats
     # The attribute that stands for the entity, though the query names none.
     reading: str | None = None
+    # The query's, in `unit`.
+    threshold: Threshold | None = None
     gaps: Gaps = field(default_factory=Gaps)
     runs: RunCoverage | None = None
     # None if only rows were read.

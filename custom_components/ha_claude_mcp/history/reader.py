@@ -11,6 +11,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.clock import HOUR
 from ..home.access import Access
+from ..home.conditions import Threshold
 from ..home.redact import is_secret
 from .aggregate.episodes import EpisodeRule
 from .aggregate.mask import Mask
@@ -56,6 +57,7 @@ from .sources.lapses import with_lapses
 from .sources.only_if import read_only_if
 from .sources.recorded import read_entity
 from .sources.rows import read_rows
+from .thresholds import with_thresholds
 from .window import Window
 
 MAX_AUTO_BUCKETS = 200
@@ -103,7 +105,7 @@ class HistoryReader:
         self.energy = snapshot.energy
         self.costs = Costs(budget, snapshot.energy)
         self.catalog = self._lookup.catalog
-        self.selection = self._lookup.resolve(
+        selection = self._lookup.resolve(
             query.items,
             question_of(query),
             is_any_size=query.is_any_size,
@@ -111,6 +113,7 @@ class HistoryReader:
             with_health=query.with_health,
             with_hints=query.with_hints,
         )
+        self.selection = with_thresholds(selection, query, self.catalog.temperature_unit)
         ids = [target.id for target in self.targets if not target.is_secret]
         self.ahead = ReadAhead(budget, ids, self._lookup.all_metadata)
 
@@ -266,6 +269,7 @@ class HistoryReader:
             caveats=caveats,
             rows=rows,
             reading=None if query.attribute else signal.attribute,
+            threshold=entity.target.threshold,
         )
         if self._wants_only_rows(part):
             return history(coverage=Coverage(start=source.start))
@@ -276,7 +280,7 @@ class HistoryReader:
         # A cost is worked out in cells that follow the buckets.
         may_have_cost = is_estimated or signal.kind.is_meter
         layout = self._main_layout(source, 0 if may_have_cost else self.min_bucket_seconds)
-        main = self._builder(signal, layout, with_threshold=True)
+        main = self._builder(signal, layout, entity.target.threshold)
         extras = [
             self._builder(item, PeriodLayout([], query.window.zone)) for item in key_attributes
         ]
@@ -313,16 +317,15 @@ class HistoryReader:
         """Read the whole window for a page of buckets, as episodes reach over its edges."""
 
         def build(source: Source) -> SeriesBuilder:
-            builder = self._builder(source.signal, layout, with_threshold=True)
+            builder = self._builder(source.signal, layout, part.target.threshold)
             add_up(source, [builder])
             return builder
 
         return read_entity(self.entity(part.target), signal, self.query, build)
 
     def _builder(
-        self, signal: Signal, layout: Layout, *, with_threshold: bool = False
+        self, signal: Signal, layout: Layout, threshold: Threshold | None = None
     ) -> SeriesBuilder:
-        threshold = self.query.threshold if with_threshold else None
         end = self.query.window.end
         return SeriesBuilder(
             signal, layout, end=end, mask=self.mask, threshold=threshold, rule=self.rule

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from homeassistant.const import PERCENTAGE
 
 from ..common.validators import to_number
+from .conditions import Threshold
 from .units import conversion
 from .values import Value, converter
 
@@ -45,6 +46,18 @@ def number_in(unit: str | None, value: Value) -> float | None:
 def is_comparable(unit: str | None, value: Value) -> bool:
     """Tell whether a value can be put in a unit."""
     return converter(value, Value("", unit, value.device_class)) is not None
+
+
+def threshold_for(threshold: Threshold, unit: str, value: Value) -> Threshold | None:
+    """Return a threshold that is in one unit in that of a value. None if it does not convert."""
+    if not (convert := converter(Value("", unit, value.device_class), value)):
+        return None
+    above, below = (
+        None if it is None else convert(it) for it in (threshold.above, threshold.below)
+    )
+    # More km/kWh are fewer kWh/100km.
+    is_inverse = (convert(1) or 0) > (convert(2) or 0)
+    return Threshold.of(below, above) if is_inverse else Threshold.of(above, below)
 
 
 class BoundUnits:

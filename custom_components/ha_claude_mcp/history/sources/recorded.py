@@ -36,10 +36,10 @@ def read_entity[T](
 
     If the unit turns out to have changed in the window, `consume` runs again on converted values.
     """
-    states = StateSource(entity, replace(signal), Caveats(), threshold=query.threshold)
+    states = StateSource(entity, replace(signal), Caveats())
     source: Source = states
     if with_five_minutes and not query.only_if:
-        source = Thinned(source, entity, query.threshold)
+        source = Thinned(source, entity)
     if with_hourly:
         source = Joined(HourlySource(entity, source.signal, source.caveats, query), source)
     if signal.kind.is_meter:
@@ -63,17 +63,10 @@ def read_entity[T](
 class StateSource(Source):
     """The states that the recorder still holds."""
 
-    def __init__(
-        self,
-        entity: RecordedEntity,
-        signal: Signal,
-        caveats: Caveats,
-        *,
-        threshold: Threshold | None,
-    ) -> None:
+    def __init__(self, entity: RecordedEntity, signal: Signal, caveats: Caveats) -> None:
         super().__init__(signal, caveats, start=entity.states_from, end=entity.end)
         self._entity = entity
-        self._has_threshold = threshold is not None
+        self._has_threshold = entity.target.threshold is not None
         self._unit_may_differ = (
             not signal.converts
             and signal.attribute is None
@@ -244,10 +237,10 @@ class HourlySource(Source):
 class Thinned(Wrapper):
     """Very many states, with five-minute statistics in their place where that loses nothing."""
 
-    def __init__(self, states: Source, entity: RecordedEntity, threshold: Threshold | None) -> None:
+    def __init__(self, states: Source, entity: RecordedEntity) -> None:
         super().__init__(states)
         self._entity = entity
-        self._threshold = threshold
+        self._threshold = entity.target.threshold
 
     @override
     def pieces(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Piece]:

@@ -203,6 +203,7 @@ def selection_notes(selection: Selection) -> Iterator[str]:
         facets = " or ".join(sorted(selection.trimmed))
         article = "An" if facets.startswith("area") else "A"
         yield f"{article} {facets} leaves out its hidden, diagnostic and configuration entities."
+    yield from selection.unit_notes
     if pairs := [f"{child} is part of {parent}" for child, parent in selection.nested.items()]:
         named = listed(pairs, limit=_MOST_NESTED, style="list_of_clauses")
         yield f"Do not add these devices up, as some would count twice: {named}."

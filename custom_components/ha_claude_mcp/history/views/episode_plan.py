@@ -21,9 +21,15 @@ class Subject:
     target: Target
     rule: EpisodeRule
     states: tuple[str, ...] = ()
-    threshold: Threshold | None = None
+    # What is read in place of the state.
+    attribute: str | None = None
     # The power or energy sensor that tells what an episode used.
     energy_from: Target | None = None
+
+    @property
+    def threshold(self) -> Threshold | None:
+        """Return the bounds, in the entity's unit."""
+        return self.target.threshold
 
     def is_wanted(self, state: str) -> bool:
         """Tell whether a state makes an episode."""
@@ -79,8 +85,7 @@ def _is_meter(target: Target) -> bool:
 
 
 def _device(target: Target) -> frozenset[str]:
-    traits = target.listing.traits if target.listing else ()
-    return frozenset(trait for trait in traits if trait.startswith("device:"))
+    return frozenset(trait for trait in target.traits if trait.startswith("device:"))
 
 
 def _by_device(targets: list[Target]) -> dict[frozenset[str], list[Target]]:
@@ -118,28 +123,28 @@ def _gives_way(
 
 def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
     if query.states or query.threshold:
-        subject = Subject(target=target, rule=rule, states=query.states, threshold=query.threshold)
-        return subject if _may_apply(subject, query.attribute) else None
+        attribute = query.attribute or (target.reading if query.threshold else None)
+        subject = Subject(target=target, rule=rule, states=query.states, attribute=attribute)
+        return subject if (query.states or subject.threshold) and _may_apply(subject) else None
     if query.attribute:
         return None
     if states := thing_of(target.id).active:
         return Subject(target=target, rule=rule, states=states)
     if is_power(target) and (from_watts := conversion("W", unit_of(target))):
         return Subject(
-            target=target,
+            target=replace(target, threshold=Threshold(from_watts(RUNNING_WATTS), None)),
             rule=replace(rule, merge_gap_seconds=rule.merge_gap_seconds or RUNNING_PAUSE_SECONDS),
-            threshold=Threshold(from_watts(RUNNING_WATTS), None),
         )
     return None
 
 
-def _may_apply(subject: Subject, attribute: str | None) -> bool:
+def _may_apply(subject: Subject) -> bool:
     """Tell from the present state whether an entity is worth reading. Sensors have most rows."""
     target = subject.target
     if (live := target.state) is None:
         return True
     is_sensor = live.domain == "sensor"
-    if attribute:
+    if attribute := subject.attribute:
         return target.is_named or not is_sensor or attribute in live.attributes
     is_number = to_number(live.state) is not None
     if subject.threshold:

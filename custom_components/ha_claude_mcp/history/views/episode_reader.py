@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import batched
 from typing import override
@@ -104,7 +104,7 @@ class EpisodeReader:
 
     def read(self) -> Overview | Problem | None:
         """Fill the shortlist. Returns None if a threshold meets values that are no numbers."""
-        entity, subject, attribute = self._entity, self._subject, self._reader.query.attribute
+        entity, subject, attribute = self._entity, self._subject, self._subject.attribute
         if subject.target.is_secret and not attribute:
             return Problem(id=entity.id, reason=Reason.WITHHELD)
         if entity.states_from is None:
@@ -132,9 +132,10 @@ class EpisodeReader:
         )
 
     def _read_signal(self, signal: Signal) -> Overview:
-        query = replace(self._reader.query, threshold=self._subject.threshold)
         # An hour's mean cannot tell when something began or ended.
-        return read_entity(self._entity, signal, query, self._find_episodes, with_hourly=False)
+        return read_entity(
+            self._entity, signal, self._reader.query, self._find_episodes, with_hourly=False
+        )
 
     def _find_episodes(self, source: Source) -> Overview:
         entity, subject, signal = self._entity, self._subject, source.signal

@@ -200,7 +200,8 @@ class EpisodesView(TableView[EpisodeRow]):
         ]
         if empty:
             yield f"No episodes: {_some(map(_what_it_had, empty))}."
-        if query.threshold and len({overview.unit for overview in entities if overview.count}) > 1:
+        as_given = (it for it in entities if it.count and it.subject.threshold == query.threshold)
+        if query.threshold and len({overview.unit for overview in as_given}) > 1:
             yield "above and below were compared in each entity's own unit, and the units differ."
         if self._only_if:
             yield "An episode begins and ends where only_if does, too."
@@ -212,10 +213,10 @@ class EpisodesView(TableView[EpisodeRow]):
 
 def _stood_still(subject: Subject, reader: HistoryReader) -> bool:
     """Tell whether an entity has had one state, and not a wanted one, since before the window."""
-    live, query = subject.target.state, reader.query
-    if not live or query.attribute or live.state in GAP_STATES:
+    live, start = subject.target.state, reader.query.window.start
+    if not live or subject.attribute or live.state in GAP_STATES:
         return False
-    return live.last_changed_timestamp < query.window.start and not subject.is_wanted(live.state)
+    return live.last_changed_timestamp < start and not subject.is_wanted(live.state)
 
 
 def _is_lasting(row: EpisodeRow, *, end: float, asked_at: float) -> bool:
