@@ -26,7 +26,16 @@ from .items import Facet
 from .selector import Selector
 from .things import class_of
 from .trait_reader import TraitReader
-from .traits import NO_TRAITS, RELATIVE, Traits, class_in, leaders_in, trait, values_in
+from .traits import (
+    NO_TRAITS,
+    RELATIVE,
+    SECOND_OPINION,
+    Traits,
+    class_in,
+    leaders_in,
+    trait,
+    values_in,
+)
 
 _MAX_ENTITIES = 50_000
 _MAX_SELECTIONS = 2000
@@ -153,9 +162,8 @@ class Membership:
             del self._known[next(iter(self._known))]
         self._known[entity_id] = traits, clues_in(state)
         if traits != before:
-            (self._understudies.add if leaders_in(traits) else self._understudies.discard)(
-                entity_id
-            )
+            is_behind = SECOND_OPINION in traits or leaders_in(traits)
+            (self._understudies.add if is_behind else self._understudies.discard)(entity_id)
             if before is not None:
                 self._changed_ids.add(entity_id)
                 if class_in(before) != class_in(traits):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import State
 
 from ..common.validators import to_number
@@ -57,20 +56,15 @@ def lead_batteries(entities: list[Entity]) -> Leaders:
     return leaders
 
 
-def overrules(state: State | None, leaders: Iterable[State | None]) -> bool:
-    """Tell whether a battery says low while all that stand for it say otherwise, or nothing.
+def speaks_for(leader: State | None, state: State | None) -> bool:
+    """Tell whether one entity of a battery may stand for another: not if only the other says low.
 
     Many devices report 100% until they die, or never a level, and warn only with a flag.
     """
-    return state is not None and says_low("battery", state.state) and all(map(_denies_low, leaders))
-
-
-def _denies_low(leader: State | None) -> bool:
-    # One that is away may have been low, and told.
-    if leader is None or leader.state == STATE_UNAVAILABLE:
-        return False
+    if leader is None or state is None or not says_low("battery", state.state):
+        return True
     level = to_number(leader.state)
-    return not says_low("battery", leader.state) if level is None else level >= _AMPLE_PERCENT
+    return says_low("battery", leader.state) if level is None else level < _AMPLE_PERCENT
 
 
 def lead_meters(meters: list[Entity], listed: Collection[str]) -> Leaders:

@@ -9,7 +9,7 @@ from homeassistant.helpers import area_registry as ar, device_registry as dr, en
 from ..const import DOMAIN
 from .household import Household
 from .items import Facet
-from .stand_ins import overrules
+from .stand_ins import speaks_for
 from .things import Kind
 from .traits import (
     AREAS_OWN,
@@ -18,6 +18,7 @@ from .traits import (
     READ_AS,
     RELATIVE,
     SECOND_OPINION,
+    SECOND_TO,
     SECONDARY,
     STRAY,
     SUPPLY,
@@ -27,10 +28,8 @@ from .traits import (
     leaders_in,
     own_label,
     trait,
+    values_in,
 )
-from .values import is_gap
-
-_BATTERY = trait(Facet.KIND, Kind.BATTERY)
 
 
 class TraitReader:
@@ -57,13 +56,14 @@ class TraitReader:
             found.add(trait(Facet.CLASS, device_class))
         if OWN not in found:
             role = self.household.role_of(entity_id, state, last_class)
+            ahead = role.leaders.get(Kind.BATTERY, ())
+            found.update(trait(SECOND_TO, key) for key in ahead)
+            leaders = {**role.leaders, Kind.BATTERY: self._speaking_for(state, ahead)}
             for kind in role.kinds:
-                found |= kind_traits(kind, role.leaders.get(kind, ()))
+                found |= kind_traits(kind, leaders.get(kind, ()))
             found.update(trait(NICKNAME, name) for name in role.nicknames)
-            battery_leaders = role.leaders.get(Kind.BATTERY, ())
             marks = {
-                SECOND_OPINION: bool(battery_leaders),
-                _BATTERY: bool(battery_leaders) and self._overrules(state, battery_leaders),
+                SECOND_OPINION: bool(ahead),
                 STRAY: role.is_stray,
                 UNSURE: {Kind.DOOR, Kind.WINDOW} <= {*role.kinds},
                 RELATIVE: role.is_relative,
@@ -78,13 +78,12 @@ class TraitReader:
 
     def is_outdated(self, state: State | None, traits: Traits) -> bool:
         """Tell whether values alone have changed an entity's traits."""
-        # A drop-out changes nothing, or each return would be a new alert.
-        if SECOND_OPINION not in traits or is_gap(state):
+        if SECOND_OPINION not in traits:
             return False
-        return (_BATTERY in traits) != self._overrules(state, leaders_in(traits))
+        return {*leaders_in(traits)} != self._speaking_for(state, values_in(traits, SECOND_TO))
 
-    def _overrules(self, state: State | None, leaders: Iterable[str]) -> bool:
-        return overrules(state, map(self._hass.states.get, leaders))
+    def _speaking_for(self, state: State | None, others: Iterable[str]) -> set[str]:
+        return {key for key in others if speaks_for(self._hass.states.get(key), state)}
 
 
 def _registered_traits(hass: HomeAssistant, entry: er.RegistryEntry) -> set[str]:

@@ -26,11 +26,13 @@ SPARE = "spare"
 RELATIVE = "relative"
 # A person has chosen it as the temperature or humidity of an area.
 AREAS_OWN = "area's own"
-# It tells of a battery for which another entity stands, unless it overrules that one.
+# It tells of a battery for which others stand, as long as they do not contradict it.
 SECOND_OPINION = "second opinion"
 # These have a value, as facets do.
 NICKNAME = "nickname"
 _BEHIND = "behind"
+# One of those others.
+SECOND_TO = "second to"
 SUPPLY = "supply"
 READ_AS = "read as"
 
@@ -38,6 +40,9 @@ READ_AS = "read as"
 def trait(facet: str, value: str) -> str:
     """Return the trait that a term's value asks for."""
     return f"{facet}:{value}"
+
+
+A_BATTERY = trait(Facet.KIND, Kind.BATTERY)
 
 
 def values_in(traits: Traits, facet: str) -> list[str]:
