@@ -51,7 +51,8 @@ async def seconds_beyond(mcp, items, **bounds):
     [
         ("class:power", {"above": 2000}, {HOB: 1800, KETTLE: 180}, "above 2000 was taken in W"),
         ("class:power", {"above": 1000, "below": 3000}, {HOB: 600, KETTLE: 180}, "taken in W"),
-        (HOB, {"above": 2000}, {HOB: 1800}, "taken in W"),
+        ("hob power", {"above": 2000}, {HOB: 1800}, "taken in W"),
+        (HOB, {"below": 60}, {HOB: 7200}, None),
         (HOB, {"above": 1}, {HOB: 2400}, None),
         ("class:battery", {"below": 20}, {LOCK: 900}, f"because of their unit: {CELL}"),
         (CELL, {"below": 2}, {CELL: 1800}, None),
@@ -64,7 +65,29 @@ async def test_a_bound_has_one_unit(home, mcp, items, bounds, expected, note):
     assert found == expected
     for text in notes:
         assert note in text if note else "unit" not in text
-        assert "own unit" not in text
+        assert "each entity's own unit" not in text
+        assert "Left out" not in text
+
+
+async def test_a_sensor_that_is_gone_and_a_statistic_have_that_unit_too(home, mcp, past, freezer):
+    await past.remove(HOB, "11:00", freezer)
+    hours = [{"mean": 3.5, "min": 3.4, "max": 3.6}] * 2
+    await past.hourly("ext:pump", "2026-02-17T08:00", hours, "kW", "power")
+
+    reply = await mcp.history(f"{HOB},{KETTLE},ext:pump", above=2000, **MORNING)
+
+    found = {key: it["summary"]["threshold"]["seconds"] for key, it in reply["entities"].items()}
+    assert found == {HOB: 1800, KETTLE: 180, "ext:pump": 7200}
+
+
+async def test_a_thermostat_that_is_away_or_given_by_id_keeps_its_unit(home, mcp, past):
+    await past.write(HALL, [("11:00", "unavailable")])
+
+    found, *_ = await seconds_beyond(mcp, "kind:temperature", above=23)
+    by_id = await mcp.history(f"{HALL},{OFFICE}", view="episodes", above=23, **MORNING)
+
+    assert found == {HALL: 3600, OFFICE: 1200}
+    assert {row[0]: row[by_id["columns"].index("seconds")] for row in by_id["rows"]} == found
 
 
 async def test_a_ranking_and_a_comparison_use_that_unit(home, mcp):
@@ -77,7 +100,9 @@ async def test_a_ranking_and_a_comparison_use_that_unit(home, mcp):
 
 async def test_a_chart_draws_the_bound_in_the_entitys_unit(home, mcp):
     async def picture(above):
-        blocks = await mcp.content("get_history", entity_id=HOB, above=above, chart=True, **MORNING)
+        blocks = await mcp.content(
+            "get_history", entity_id="hob power", above=above, chart=True, **MORNING
+        )
         return blocks[1]["data"]
 
     assert await picture(2000) == await picture(2) != await picture(3)

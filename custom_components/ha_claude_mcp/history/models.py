@@ -7,7 +7,7 @@ from typing import Any
 
 from homeassistant.core import State, valid_entity_id
 
-from ..home.conditions import Condition, Threshold
+from ..home.conditions import THERMOSTATS, Condition, Threshold, thermostat_attribute
 from ..home.items import Facet
 from ..home.listing import Listing
 from ..home.redact import holds_a_secret
@@ -66,6 +66,12 @@ class Query:
     with_health: bool = False
     # Look for what the items seem to miss. That is slow, and worth saying only once.
     with_hints: bool = True
+
+    def attribute_judged(self, target: Target) -> str | None:
+        """Return what is judged in place of a state: the query's attribute, or a thermostat's."""
+        if self.attribute or not (self.threshold and target.id.startswith(THERMOSTATS)):
+            return self.attribute
+        return target.reading or thermostat_attribute(self.items)
 
 
 @dataclass(frozen=True, slots=True)

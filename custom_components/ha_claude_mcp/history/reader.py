@@ -113,7 +113,7 @@ class HistoryReader:
             with_health=query.with_health,
             with_hints=query.with_hints,
         )
-        self.selection = with_thresholds(selection, query, self.catalog.temperature_unit)
+        self.selection = with_thresholds(selection, query, budget)
         ids = [target.id for target in self.targets if not target.is_secret]
         self.ahead = ReadAhead(budget, ids, self._lookup.all_metadata)
 

@@ -2,36 +2,36 @@
 
 from dataclasses import replace
 
+from homeassistant.const import STATE_UNKNOWN
+
 from ..common.text import listed
-from ..home.bounds import BoundUnits, is_comparable, quantity_of, threshold_for
-from ..home.values import ValueReader
+from ..home.bounds import BoundUnits, threshold_for
+from ..home.values import Value, ValueReader
 from .models import Query, Selection, Target
+from .recorder.executor import Budget
+from .sources.entity import RecordedEntity
 
 
-def with_thresholds(selection: Selection, query: Query, temperature_unit: str | None) -> Selection:
-    """Give each target its threshold. One whose unit does not convert gets none."""
+def with_thresholds(selection: Selection, query: Query, budget: Budget) -> Selection:
+    """Give each target its threshold. One whose unit does not convert gets none. Blocks."""
     if (threshold := query.threshold) is None:
         return selection
-    targets = [item for item in selection.items if isinstance(item, Target)]
     # An attribute is taken as it is.
-    values = {
-        item.id: ValueReader(item.reading, temperature_unit).of_state(item.state, item.traits)
-        for item in (() if query.attribute else targets)
+    targets = [it for it in selection.items if isinstance(it, Target) and not query.attribute]
+    values = {item.id: _sample(item, query, budget) for item in targets}
+    # Whoever gives ids knows their units, and the present may say little of the size of the past.
+    bounds = () if values.keys() <= set(map(str.lower, query.items)) else threshold.bounds
+    temperature_unit = budget.hass.config.units.temperature_unit
+    units = BoundUnits(bounds, temperature_unit, values.values(), may_grow=False)
+    other_units = {
+        key: unit
+        for key, value in values.items()
+        if (unit := units.unit_for(value)) and unit != value.unit
     }
-    units = BoundUnits(threshold.bounds, temperature_unit, values.values(), may_grow=False)
-    own = {}
-    converted_from = set()
-    for key, value in values.items():
-        if (unit := units.unit_for(value)) is None or unit == value.unit:
-            continue
-        # A battery's volts, with no level beside them, may be asked for any bound.
-        if is_comparable(unit, value) or not units.has_only_others(quantity_of(value) or "", unit):
-            own[key] = threshold_for(threshold, unit, value)
-            converted_from.add(unit)
+    own = {key: threshold_for(threshold, unit, values[key]) for key, unit in other_units.items()}
     notes = []
-    if converted_from:
-        named = ", ".join(sorted(converted_from))
-        notes.append(f"Units differ: {threshold} was taken in {named}, and values show their own.")
+    if named := ", ".join(sorted({*other_units.values()})):
+        notes.append(f"{threshold} was taken in {named}. Values are shown in their own units.")
     if left_out := [key for key, found in own.items() if found is None]:
         notes.append(f"Not compared, because of their unit: {listed(left_out, limit=3)}.")
     items = [
@@ -39,3 +39,14 @@ def with_thresholds(selection: Selection, query: Query, temperature_unit: str | 
         for item in selection.items
     ]
     return replace(selection, items=items, unit_notes=notes)
+
+
+def _sample(target: Target, query: Query, budget: Budget) -> Value:
+    """Return a value with the unit in which a target is read, even if it is away or gone."""
+    reader = ValueReader(query.attribute_judged(target), budget.hass.config.units.temperature_unit)
+    if reader.attribute:
+        return reader.of_row(target.id, STATE_UNKNOWN, {})
+    if target.state:
+        return reader.of_state(target.state, target.traits)
+    entity = RecordedEntity(budget, target, start=query.window.start, end=query.window.end)
+    return reader.of_row(target.id, "", entity.attributes)._replace(unit=entity.state_signal().unit)

@@ -102,7 +102,7 @@ class BoundUnits:
 
     def is_absurd(self, quantity: str, unit: str) -> bool:
         """Tell whether the bounds cannot have been meant in a unit."""
-        if quantity == "battery" and unit != PERCENTAGE:
+        if quantity == "battery" and unit != PERCENTAGE and self._bounds:
             return self._may_grow or unit not in self._plausible
         is_huge = any(abs(bound) >= _MOST_KILOWATTS for bound in self._bounds)
         return (quantity, unit) == ("power", "kW") and is_huge and unit not in self._plausible

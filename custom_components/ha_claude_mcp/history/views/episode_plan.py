@@ -59,7 +59,8 @@ def plan_episodes(targets: list[Target], query: Query, rule: EpisodeRule) -> Pla
     powers = [] if query.attribute else list(filter(is_power, targets))
     by_device = _by_device(powers)
     named_powers = [power for power in powers if power.is_named]
-    for target in targets:
+    # The selection's notes name those whose unit does not convert.
+    for target in (item for item in targets if item.threshold or not query.threshold):
         if _gives_way(target, query, by_device, named_powers):
             plan.beside_power.append(target)
         elif subject := _subject(target, query, rule):
@@ -123,9 +124,9 @@ def _gives_way(
 
 def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
     if query.states or query.threshold:
-        attribute = query.attribute or (target.reading if query.threshold else None)
+        attribute = query.attribute_judged(target)
         subject = Subject(target=target, rule=rule, states=query.states, attribute=attribute)
-        return subject if (query.states or subject.threshold) and _may_apply(subject) else None
+        return subject if _may_apply(subject) else None
     if query.attribute:
         return None
     if states := thing_of(target.id).active:

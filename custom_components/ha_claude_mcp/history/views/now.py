@@ -16,7 +16,7 @@ from ...common.errors import RefusedError
 from ...common.replies import Reply, count_fitting
 from ...common.text import Text, listed
 from ...home.access import Access
-from ...home.conditions import GAP_STATES, THERMOSTATS, attribute_as_state, thermostat_attribute
+from ...home.conditions import GAP_STATES, attribute_as_state
 from ...home.items import Facet
 from ...home.listing import Listing
 from ...home.particulars import last_changed_by, particulars_text
@@ -179,9 +179,8 @@ class NowView(TableView[Reading]):
 
     def _measured(self, target: Target, temperature_unit: str) -> Value | None:
         """Return a thermostat's reading, if it was selected for that or meets a bound."""
-        attribute = None if self.query.states else target.reading
-        if self.query.threshold and target.id.startswith(THERMOSTATS):
-            attribute = target.reading or thermostat_attribute(self.query.items)
+        query = self.query
+        attribute = query.attribute_judged(target) or (None if query.states else target.reading)
         if attribute is None:
             return None
         value = ValueReader(attribute, temperature_unit).of_state(target.state)
