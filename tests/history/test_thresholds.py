@@ -54,6 +54,8 @@ async def seconds_beyond(mcp, items, **bounds):
         ("hob power", {"above": 2000}, {HOB: 1800}, "taken in W"),
         (HOB, {"below": 60}, {HOB: 7200}, None),
         (HOB, {"above": 1}, {HOB: 2400}, None),
+        (f"{HOB}|sensor.hob_power", {"below": 60}, {HOB: 7200}, None),
+        (f"{HALL},{OFFICE}", {"above": 23}, {HALL: 3600, OFFICE: 1200}, "taken in °C"),
         ("class:battery", {"below": 20}, {LOCK: 900}, f"because of their unit: {CELL}"),
         (CELL, {"below": 2}, {CELL: 1800}, None),
         ("kind:temperature", {"above": 23}, {HALL: 3600, OFFICE: 1200}, "taken in °C"),
@@ -65,7 +67,7 @@ async def test_a_bound_has_one_unit(home, mcp, items, bounds, expected, note):
     assert found == expected
     for text in notes:
         assert note in text if note else "unit" not in text
-        assert "each entity's own unit" not in text
+        assert "unlike" not in text
         assert "Left out" not in text
 
 
@@ -88,6 +90,23 @@ async def test_a_thermostat_that_is_away_or_given_by_id_keeps_its_unit(home, mcp
 
     assert found == {HALL: 3600, OFFICE: 1200}
     assert {row[0]: row[by_id["columns"].index("seconds")] for row in by_id["rows"]} == found
+
+
+async def test_a_thermostat_with_no_reading_does_not_set_the_unit(home, mcp, past):
+    await past.write("climate.shed", [("05:00", "heat")], temperature=20)
+
+    found, *notes = await seconds_beyond(mcp, f"climate.shed,{OFFICE}", above=70)
+
+    assert found == {OFFICE: 1200}
+    assert "null" not in str(notes)
+
+
+async def test_a_sensor_that_is_away_has_the_unit_that_it_had(home, mcp, past):
+    await past.write(HOB, [("11:00", "unavailable")])
+
+    found, *_ = await seconds_beyond(mcp, f"{HOB},{KETTLE}", above=2000)
+
+    assert found == {HOB: 1800, KETTLE: 180}
 
 
 async def test_a_ranking_and_a_comparison_use_that_unit(home, mcp):

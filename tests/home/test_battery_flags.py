@@ -5,6 +5,7 @@ import pytest
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.helpers import entity_registry as er
 from scripts.harness.untidy.things import IDS, LABELS
+from tests.review.preview.conftest import preview
 from tests.untidy import LOW, labels_in
 
 LEVEL, FLAG, OTHER_FLAG = (
@@ -13,17 +14,18 @@ LEVEL, FLAG, OTHER_FLAG = (
 AWAY = dict.fromkeys((LEVEL, FLAG), "unavailable")
 REPLACED = {LEVEL: 100, FLAG: "off"}
 RELOAD = "reload"
+ONE = "batteries & device:Cellar door"
 
 
 @pytest.fixture
-def below():
-    return 20
+def asked():
+    return {"below": 20}
 
 
 @pytest.fixture
-async def told(watch, untidy, below):
+async def told(watch, untidy, asked):
     """Returns what makes some changes, waits, and gives the new messages of the manual's recipe."""
-    await watch.create("batteries", below=below, notify_resolved=True)
+    await watch.create(**{"entity_filter": "batteries", "notify_resolved": True} | asked)
 
     async def told(changes):
         if changes == RELOAD:
@@ -63,15 +65,18 @@ async def test_a_flag_is_told_where_the_level_would_not_be(watch, told, level):
 
 
 @pytest.mark.parametrize(
-    ("below", "first", "label", "later"),
+    ("asked", "first", "label", "later"),
     [
-        (20, {FLAG: "on"}, FLAG, [AWAY, {LEVEL: 55, FLAG: "on"}, RELOAD]),
-        (20, {FLAG: "on"}, FLAG, [AWAY, RELOAD, {LEVEL: 55, FLAG: "on"}]),
-        (20, {FLAG: "on"}, FLAG, [AWAY, RELOAD]),
-        (20, {FLAG: "on"}, FLAG, [{LEVEL: "unavailable"}, {LEVEL: 55}]),
-        (10, {FLAG: "on"}, FLAG, [{LEVEL: 15}]),
-        (20, {LEVEL: 9, FLAG: "on"}, LEVEL, [{LEVEL: "unknown"}, RELOAD, {LEVEL: 9}]),
-        (30, {LEVEL: 25}, LEVEL, [{FLAG: "on"}]),
+        ({"below": 20}, {FLAG: "on"}, FLAG, [AWAY, {LEVEL: 55, FLAG: "on"}, RELOAD]),
+        ({"below": 20}, {FLAG: "on"}, FLAG, [AWAY, RELOAD, {LEVEL: 55, FLAG: "on"}]),
+        ({"below": 20}, {FLAG: "on"}, FLAG, [AWAY, RELOAD]),
+        ({"below": 20}, {FLAG: "on"}, FLAG, [{LEVEL: "unavailable"}, {LEVEL: 55}]),
+        ({"below": 10}, {FLAG: "on"}, FLAG, [{LEVEL: 15}]),
+        ({"below": 20}, {LEVEL: 9, FLAG: "on"}, LEVEL, [{LEVEL: "unknown"}, RELOAD, {LEVEL: 9}]),
+        ({"below": 30}, {LEVEL: 25}, LEVEL, [{FLAG: "on"}]),
+        ({"to_state": "low"}, {FLAG: "on"}, FLAG, [AWAY, {LEVEL: 55, FLAG: "on"}]),
+        ({"below": 20, "mode": "while"}, {FLAG: "on"}, FLAG, [AWAY, {LEVEL: 55, FLAG: "on"}]),
+        ({"below": 20, "reset_at": 50}, {FLAG: "on"}, FLAG, [AWAY, {LEVEL: 55, FLAG: "on"}]),
     ],
 )
 async def test_a_battery_has_one_alert_and_one_all_clear(told, first, label, later):
@@ -79,6 +84,60 @@ async def test_a_battery_has_one_alert_and_one_all_clear(told, first, label, lat
     for step in later:
         assert await told(step) == []
     assert await told(REPLACED) == [(label, "resolved")]
+
+
+async def test_a_flag_that_clears_after_its_level_is_no_new_alert(told):
+    assert await told({LEVEL: 9, FLAG: "on"}) == [(LEVEL, "alert")]
+    assert await told({LEVEL: 100}) == [(LEVEL, "resolved")]
+    assert await told({FLAG: "off"}) == []
+
+
+async def test_a_flag_that_is_stuck_does_not_silence_its_level(told):
+    assert await told({FLAG: "on"}) == [(FLAG, "alert")]
+    assert await told({LEVEL: 9}) == [(LEVEL, "alert")]
+
+
+@pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 20, "for_seconds": 500}])
+async def test_a_drop_out_does_not_restart_a_flags_hold(told):
+    assert await told({FLAG: "on"}) == []
+    assert await told(AWAY) == []
+    assert await told({LEVEL: 55, FLAG: "on"}) == [(FLAG, "alert")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ({"to_state": "unavailable"}, [(LEVEL, "alert")]),
+        ({"above": 99}, []),
+        ({"below": 20, "entity_filter": f"batteries, !{IDS[LEVEL]}"}, []),
+    ],
+)
+async def test_a_flag_is_not_told_to_whoever_did_not_ask(told, expected):
+    assert await told({FLAG: "on"}) == []
+    assert await told(AWAY) == expected
+
+
+@pytest.mark.parametrize(("level", "label"), [(100, FLAG), (9, LEVEL)])
+async def test_a_check_lists_a_battery_once(watch, untidy, level, label):
+    await watch.create(ONE, below=20, at="12:10")
+    for key, state in {LEVEL: level, FLAG: "on", OTHER_FLAG: "on"}.items():
+        untidy(key, state)
+
+    await watch.wait(660, step=60)
+
+    (message,) = watch.messages
+    assert [it for it in (LEVEL, FLAG, OTHER_FLAG) if it in message] == [label]
+
+
+@pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 20}])
+@pytest.mark.usefixtures("frozen", "recorder_mock")
+async def test_a_preview_counts_what_was_told(watch, told):
+    steps = ({FLAG: "on"}, REPLACED, {FLAG: "on", LEVEL: 9}, REPLACED, {FLAG: "on"})
+    alerts = [label for step in steps for label, stage in await told(step) if stage == "alert"]
+
+    reply = await preview(watch, ONE, below=20)
+
+    assert [LABELS[it["entity_id"]] for it in reply["examples"]] == alerts == [FLAG, LEVEL, FLAG]
 
 
 async def test_a_flag_keeps_its_alert_through_a_rename(hass, told):

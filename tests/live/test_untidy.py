@@ -153,6 +153,6 @@ def test_a_flag_tells_of_a_battery_whose_level_is_stuck(home):
         texts = (push["message"] for push in phone_log(home))
         return [text for text in texts if "Cellar door" in text or "Kellertür" in text]
 
-    assert len(wait_for(pushes, "the push", seconds=90)) == 1
+    assert len(wait_for(pushes, "the push", seconds=60)) == 1
     findings = home.api.call_tool("get_history", entity_id="batteries", view="unusual")
     assert set(labels_in(findings)) == {*LOW, "Cellar door Low battery level"}

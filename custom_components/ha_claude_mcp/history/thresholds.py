@@ -6,6 +6,9 @@ from homeassistant.const import STATE_UNKNOWN
 
 from ..common.text import listed
 from ..home.bounds import BoundUnits, threshold_for
+from ..home.conditions import GAP_STATES
+from ..home.items import Item
+from ..home.units import unit_in
 from ..home.values import Value, ValueReader
 from .models import Query, Selection, Target
 from .recorder.executor import Budget
@@ -18,9 +21,11 @@ def with_thresholds(selection: Selection, query: Query, budget: Budget) -> Selec
         return selection
     # An attribute is taken as it is.
     targets = [it for it in selection.items if isinstance(it, Target) and not query.attribute]
-    values = {item.id: _sample(item, query, budget) for item in targets}
+    readings = {item.id: _reading_judged(item, query) for item in targets}
+    values = {item.id: _sample(item, readings[item.id], query, budget) for item in targets}
     # Whoever gives ids knows their units, and the present may say little of the size of the past.
-    bounds = () if values.keys() <= set(map(str.lower, query.items)) else threshold.bounds
+    given = {key for text in query.items for key in Item.parse(text.lower()).ids}
+    bounds = () if values.keys() <= given else threshold.bounds
     temperature_unit = budget.hass.config.units.temperature_unit
     units = BoundUnits(bounds, temperature_unit, values.values(), may_grow=False)
     other_units = {
@@ -35,18 +40,27 @@ def with_thresholds(selection: Selection, query: Query, budget: Budget) -> Selec
     if left_out := [key for key, found in own.items() if found is None]:
         notes.append(f"Not compared, because of their unit: {listed(left_out, limit=3)}.")
     items = [
-        replace(item, threshold=own.get(item.id, threshold)) if isinstance(item, Target) else item
+        replace(item, reading=readings.get(item.id), threshold=own.get(item.id, threshold))
+        if isinstance(item, Target)
+        else item
         for item in selection.items
     ]
     return replace(selection, items=items, unit_notes=notes)
 
 
-def _sample(target: Target, query: Query, budget: Budget) -> Value:
+def _reading_judged(target: Target, query: Query) -> str | None:
+    """Return what a bound judges of a thermostat, unless it is seen to have no such reading."""
+    attribute, state = query.attribute_judged(target), target.state
+    lacks_it = state and state.state not in GAP_STATES and attribute not in state.attributes
+    return target.reading if lacks_it else attribute
+
+
+def _sample(target: Target, reading: str | None, query: Query, budget: Budget) -> Value:
     """Return a value with the unit in which a target is read, even if it is away or gone."""
-    reader = ValueReader(query.attribute_judged(target), budget.hass.config.units.temperature_unit)
+    reader = ValueReader(reading, budget.hass.config.units.temperature_unit)
     if reader.attribute:
         return reader.of_row(target.id, STATE_UNKNOWN, {})
-    if target.state:
+    if target.state and (target.state.state not in GAP_STATES or unit_in(target.state.attributes)):
         return reader.of_state(target.state, target.traits)
     entity = RecordedEntity(budget, target, start=query.window.start, end=query.window.end)
     return reader.of_row(target.id, "", entity.attributes)._replace(unit=entity.state_signal().unit)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 import heapq
 from operator import attrgetter
 import time
@@ -18,8 +18,10 @@ from .access import Access
 from .energy_items import ENERGY_ITEMS, energy_text
 from .items import KNOWN_VALUES, Facet, Term
 from .listing import Group, Lister, Listing
+from .stand_ins import knows_it_is_low
+from .states import says_low
 from .things import CLASSES_BY_DOMAIN, KNOWN_DOMAINS, thing_of
-from .traits import NICKNAME, NO_TRAITS, OWN, Traits, values_in
+from .traits import A_BATTERY_FLAG, NICKNAME, NO_TRAITS, OWN, Traits, values_in
 from .words import Name, Word, fold_name, read_name, singular
 
 __all__ = ["Catalog", "Listing", "area_of", "fold_name", "is_own_entity"]
@@ -83,10 +85,11 @@ class Catalog:
         listings: list[Listing] = []
         turn_ends = time.thread_time() + _SECONDS_A_TURN
         for count, state in enumerate(states):
-            if reads_everything:
-                listings.append(lister.listing(state))
-            elif access.may_read(state.entity_id):
-                listings.append(lister.listing(state).seen_by(access.may_read))
+            if reads_everything or access.may_read(state.entity_id):
+                listing = lister.listing(state)
+                if A_BATTERY_FLAG in listing.traits and says_low(listing.class_meant, state.state):
+                    listing = listing.seen_by(partial(_shows_low_battery, access))
+                listings.append(listing if reads_everything else listing.seen_by(access.may_read))
             if not count % 8 and time.thread_time() > turn_ends:
                 await asyncio.sleep(0)
                 turn_ends = time.thread_time() + _SECONDS_A_TURN
@@ -292,6 +295,10 @@ class Catalog:
         found = [row[1] for label in close for row in short_list if row[0] == label]
         found.sort(key=lambda listing_id: not listing_id.startswith(domain))
         return list(dict.fromkeys(found))[:_SUGGESTIONS]
+
+
+def _shows_low_battery(access: Access, entity_id: str) -> bool:
+    return access.may_read(entity_id) and knows_it_is_low(access.hass.states.get(entity_id))
 
 
 def _translations(hass: HomeAssistant) -> dict[tuple[str, str | None], str]:

@@ -35,6 +35,8 @@ class Role:
     is_relative: bool = False
     # A person has chosen it as the temperature or humidity of an area.
     is_areas_own: bool = False
+    # It says whether a battery is low, and another entity stands for that battery.
+    is_battery_flag: bool = False
     nicknames: tuple[str, ...] = ()
     supply: Supply | None = None
 
@@ -92,7 +94,11 @@ class Household:
             return replace(role, kinds=kinds)
         if entity_id not in leaders:
             return role
-        return replace(role, kinds=kinds, leaders=dict.fromkeys(kinds, leaders[entity_id]))
+        ahead = leaders[entity_id]
+        is_flag = Kind.BATTERY in kinds and bool(ahead) and not entity.unit
+        return replace(
+            role, kinds=kinds, leaders=dict.fromkeys(kinds, ahead), is_battery_flag=is_flag
+        )
 
     def _judge(self, entity: Entity, device: Device) -> Verdict:
         if kind := self._area_sensors.get(entity.id):

@@ -1,7 +1,7 @@
 """The grammar of a selector's items, such as `!class:door|window & floor:upstairs`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 import re
 import unicodedata
@@ -29,6 +29,8 @@ KNOWN_VALUES = {
     Facet.DOMAIN: KNOWN_DOMAINS,
     Facet.KIND: KINDS,
 }
+# The kind of a battery's flag or word for which another entity stands. Nobody can type it.
+BATTERY_FLAG = "battery flag"
 
 
 def split_facet(text: str) -> tuple[Facet | None, str]:
@@ -105,3 +107,15 @@ def both_contacts(texts: Collection[str]) -> list[str]:
     door, window = (f"{Facet.KIND}:{kind}" for kind in (Kind.DOOR, Kind.WINDOW))
     twins = (text for text in texts if door in text and text.replace(door, window) in texts)
     return [text.replace(door, f"{door}|{Kind.WINDOW}") for text in twins]
+
+
+def with_battery_flags(text: str) -> str:
+    """Return an item that also takes, or leaves out, the flags of the batteries that it does."""
+    item = Item.parse(text)
+    terms = tuple(
+        replace(term, values=(*term.values, BATTERY_FLAG))
+        if term.facet is Facet.KIND and Kind.BATTERY in term.values
+        else term
+        for term in item.terms
+    )
+    return text if terms == item.terms else str(replace(item, terms=terms))

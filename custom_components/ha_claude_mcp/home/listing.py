@@ -164,8 +164,6 @@ class Lister:
     def listing(self, state: State) -> Listing:
         """Return the listing of an entity in this state."""
         old = self._known.get(state.entity_id)
-        if old and self._reader.is_outdated(state, old.traits):
-            old = None
         if old and old.state is state:
             return old
         is_alike = old and old.state and _description(old.state) == _description(state)

@@ -26,16 +26,7 @@ from .items import Facet
 from .selector import Selector
 from .things import class_of
 from .trait_reader import TraitReader
-from .traits import (
-    NO_TRAITS,
-    RELATIVE,
-    SECOND_OPINION,
-    Traits,
-    class_in,
-    leaders_in,
-    trait,
-    values_in,
-)
+from .traits import NO_TRAITS, RELATIVE, Traits, class_in, leaders_in, trait, values_in
 
 _MAX_ENTITIES = 50_000
 _MAX_SELECTIONS = 2000
@@ -125,15 +116,7 @@ class Membership:
             yield None
 
     def poll(self) -> None:
-        """Notice a change of the Energy dashboard, and a battery's flag that overrules its level.
-
-        A level and its flag change one after the other, so an event would catch them at odds.
-        """
-        for entity_id in self._understudies & self._known.keys():
-            traits, _ = self._known[entity_id]
-            if self._reader.is_outdated(self._hass.states.get(entity_id), traits):
-                self._stale_ids.add(entity_id)
-                self._on_stale()
+        """Notice a change of the Energy dashboard, which says what the meters are."""
         if self._reader.household.is_outdated:
             self._mark_stale(*(trait(Facet.CLASS, name) for name in ("battery", "energy", "power")))
 
@@ -162,7 +145,7 @@ class Membership:
             del self._known[next(iter(self._known))]
         self._known[entity_id] = traits, clues_in(state)
         if traits != before:
-            is_behind = SECOND_OPINION in traits or leaders_in(traits)
+            is_behind = bool(leaders_in(traits))
             (self._understudies.add if is_behind else self._understudies.discard)(entity_id)
             if before is not None:
                 self._changed_ids.add(entity_id)

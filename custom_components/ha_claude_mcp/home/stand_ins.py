@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from homeassistant.core import State
-
 from ..common.validators import to_number
 from .evidence import Entity
 from .states import says_low
 from .things import WAYS_IN
+from .values import Reading
 from .words import Word, read_name
 
 # Words that do not tell one of a device's meters, batteries or contacts from another.
@@ -56,13 +55,13 @@ def lead_batteries(entities: list[Entity]) -> Leaders:
     return leaders
 
 
-def speaks_for(leader: State | None, state: State | None) -> bool:
-    """Tell whether one entity of a battery may stand for another: not if only the other says low.
+def knows_it_is_low(leader: Reading | None) -> bool:
+    """Tell whether the entity that stands for a battery leaves its flag nothing to add.
 
     Many devices report 100% until they die, or never a level, and warn only with a flag.
     """
-    if leader is None or state is None or not says_low("battery", state.state):
-        return True
+    if leader is None:
+        return False
     level = to_number(leader.state)
     return says_low("battery", leader.state) if level is None else level < _AMPLE_PERCENT
 

@@ -1,7 +1,5 @@
 """Reads an entity's traits from the registries and its state."""
 
-from collections.abc import Iterable
-
 from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
@@ -9,26 +7,22 @@ from homeassistant.helpers import area_registry as ar, device_registry as dr, en
 from ..const import DOMAIN
 from .household import Household
 from .items import Facet
-from .stand_ins import speaks_for
 from .things import Kind
 from .traits import (
+    A_BATTERY_FLAG,
     AREAS_OWN,
     NICKNAME,
     OWN,
     READ_AS,
     RELATIVE,
-    SECOND_OPINION,
-    SECOND_TO,
     SECONDARY,
     STRAY,
     SUPPLY,
     UNSURE,
     Traits,
     kind_traits,
-    leaders_in,
     own_label,
     trait,
-    values_in,
 )
 
 
@@ -56,18 +50,15 @@ class TraitReader:
             found.add(trait(Facet.CLASS, device_class))
         if OWN not in found:
             role = self.household.role_of(entity_id, state, last_class)
-            ahead = role.leaders.get(Kind.BATTERY, ())
-            found.update(trait(SECOND_TO, key) for key in ahead)
-            leaders = {**role.leaders, Kind.BATTERY: self._speaking_for(state, ahead)}
             for kind in role.kinds:
-                found |= kind_traits(kind, leaders.get(kind, ()))
+                found |= kind_traits(kind, role.leaders.get(kind, ()))
             found.update(trait(NICKNAME, name) for name in role.nicknames)
             marks = {
-                SECOND_OPINION: bool(ahead),
                 STRAY: role.is_stray,
                 UNSURE: {Kind.DOOR, Kind.WINDOW} <= {*role.kinds},
                 RELATIVE: role.is_relative,
                 AREAS_OWN: role.is_areas_own,
+                A_BATTERY_FLAG: role.is_battery_flag,
             }
             found.update(mark for mark, is_so in marks.items() if is_so)
             if role.supply:
@@ -75,15 +66,6 @@ class TraitReader:
             if role.device_class and role.device_class != device_class:
                 found.add(trait(READ_AS, role.device_class))
         return frozenset(found)
-
-    def is_outdated(self, state: State | None, traits: Traits) -> bool:
-        """Tell whether values alone have changed an entity's traits."""
-        if SECOND_OPINION not in traits:
-            return False
-        return {*leaders_in(traits)} != self._speaking_for(state, values_in(traits, SECOND_TO))
-
-    def _speaking_for(self, state: State | None, others: Iterable[str]) -> set[str]:
-        return {key for key in others if speaks_for(self._hass.states.get(key), state)}
 
 
 def _registered_traits(hass: HomeAssistant, entry: er.RegistryEntry) -> set[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from .items import Facet
+from .items import BATTERY_FLAG, Facet
 from .things import Kind, Thing, thing_of
 
 # Such as `area:kitchen`, with ids as values, and the marks below.
@@ -26,13 +26,9 @@ SPARE = "spare"
 RELATIVE = "relative"
 # A person has chosen it as the temperature or humidity of an area.
 AREAS_OWN = "area's own"
-# It tells of a battery for which others stand, as long as they do not contradict it.
-SECOND_OPINION = "second opinion"
 # These have a value, as facets do.
 NICKNAME = "nickname"
 _BEHIND = "behind"
-# One of those others.
-SECOND_TO = "second to"
 SUPPLY = "supply"
 READ_AS = "read as"
 
@@ -43,6 +39,7 @@ def trait(facet: str, value: str) -> str:
 
 
 A_BATTERY = trait(Facet.KIND, Kind.BATTERY)
+A_BATTERY_FLAG = trait(Facet.KIND, BATTERY_FLAG)
 
 
 def values_in(traits: Traits, facet: str) -> list[str]:

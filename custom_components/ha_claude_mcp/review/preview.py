@@ -112,7 +112,10 @@ def _watched(subscription: Subscription, review: Review) -> list[Target]:
         raise RefusedError(
             Text("preview.too_many_entities", limit=MAX_ENTITIES, count=len(review.entity_ids))
         )
-    return [Target(item, review.catalog.listings[item].state) for item in review.entity_ids]
+    catalog, entity_ids = review.catalog, review.entity_ids
+    if subscription.followed is not subscription.entities:
+        entity_ids = subscription.followed.select(catalog.listings, catalog.traits)
+    return [Target(item, catalog.listings[item].state) for item in entity_ids]
 
 
 def _coverage_notes(

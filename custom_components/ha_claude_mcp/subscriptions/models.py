@@ -35,8 +35,9 @@ from ..home.conditions import (
     state_key,
     thermostat_attribute,
 )
-from ..home.items import Item
+from ..home.items import Item, with_battery_flags
 from ..home.selector import Selector
+from ..home.states import says_low
 from . import validators
 from .hours import Hours, is_awake
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
@@ -295,6 +296,24 @@ class Subscription:
         """Return `entity_filter`, ready for matching."""
         # A remote's event names its device, which often has no entity but its battery.
         return Selector(self.entity_filter, takes_secondary=self.is_custom_event)
+
+    @cached_property
+    def followed_items(self) -> tuple[str, ...]:
+        """Return `entity_filter`, with the batteries' flags if this asks for any that is low."""
+        is_low = self.above is None and all(says_low("battery", it) for it in self.to_state)
+        is_plain = not (self.attribute or self.from_state or self.mode == "all")
+        asks_for_low = self.names_a_value and is_low and is_plain
+        return (
+            tuple(map(with_battery_flags, self.entity_filter))
+            if asks_for_low
+            else self.entity_filter
+        )
+
+    @cached_property
+    def followed(self) -> Selector:
+        """Return `followed_items`, ready for matching."""
+        is_same = self.followed_items == self.entity_filter
+        return self.entities if is_same else Selector(self.followed_items)
 
     @cached_property
     def filter_items(self) -> tuple[Item, ...]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..common.clock import Moment
 from ..home.conditions import GAP_STATES
 from ..home.evidence import clues_in
-from ..home.traits import A_BATTERY, HIDDEN, SECOND_OPINION, SECOND_TO, Traits, values_in
+from ..home.traits import HIDDEN, Traits
 from ..home.values import Reading, is_gap, is_secret_in
 from ..subscriptions.kinds import PRESSED_DOMAINS
 from .index import Entry, Index, Route
@@ -30,8 +30,6 @@ class Feed:
     def __init__(self, home: Home, on_seen: Callable[[str], None] = lambda _: None) -> None:
         self.index = Index()
         self.memory = Memory(home)
-        # The entities whose routes go out of date as alerts end, and need a `regroup` now and then.
-        self.routed_by_alerts: set[str] = set()
         self._home = home
         # Is told each entity whose last known value may have changed.
         self._on_seen = on_seen
@@ -43,7 +41,7 @@ class Feed:
     def route_of(self, entity_id: str) -> Route:
         """Return all that observe an entity."""
         if (route := self.index.known.get(entity_id)) is None:
-            route = self.index.known[entity_id] = self._find_route(entity_id)
+            route = self.index.known[entity_id] = self.index.find(entity_id, self.traits(entity_id))
         return route
 
     def traits(self, entity_id: str) -> Traits:
@@ -184,31 +182,6 @@ class Feed:
         self._on_seen(entity_id)
         return touched
 
-    def _find_route(self, entity_id: str) -> Route:
-        traits = self.traits(entity_id)
-        route = self.index.find(entity_id, traits)
-        if SECOND_OPINION not in traits or HIDDEN in traits:
-            return route
-        both = (*route.entries, *self.index.find(entity_id, traits | {A_BATTERY}).entries)
-        entries = {id(entry.observer): entry for entry in both if self._selects(entry, entity_id)}
-        if A_BATTERY in traits or len(entries) > len(route.entries):
-            self.routed_by_alerts.add(entity_id)
-            return Route(list(entries.values()), is_hidden=False)
-        return route
-
-    def _selects(self, entry: Entry, entity_id: str) -> bool:
-        """Tell whether an entity is one of an observer's.
-
-        A battery's flag is of its kind only while it contradicts the level. Whatever the values do,
-        it stays with a watch that has its alert, and joins none that has the level's.
-        """
-        traits, alerts = self.traits(entity_id), entry.watch.alert_keys
-        if SECOND_OPINION in traits and entity_id in alerts:
-            traits |= {A_BATTERY}
-        elif SECOND_OPINION in traits and any(it in alerts for it in values_in(traits, SECOND_TO)):
-            traits -= {A_BATTERY}
-        return entry.interest.selector.matches(entity_id, traits)
-
     def _take(self, change: Observation) -> Watches:
         entity_id, route = change.entity_id, self.route_of(change.entity_id)
         if not route.is_followed:
@@ -262,13 +235,12 @@ class Feed:
             # One that is not up yet may have no class to be selected by.
             is_absent = self._home.reading(entity_id) is None
             may_return = is_absent and selector.needs_traits and self._home.start_up_ends
-            if HIDDEN in traits or not (may_return or self._selects(entry, entity_id)):
+            if HIDDEN in traits or not (may_return or selector.matches(entity_id, traits)):
                 _withdraw(entity_id, [entry])
             yield {}
 
     def _forget_traits(self, entity_id: str) -> None:
         self._traits.pop(entity_id, None)
-        self.routed_by_alerts.discard(entity_id)
         self.index.known.pop(entity_id, None)
 
 

@@ -308,9 +308,6 @@ class Supervisor:
         if abs(self._clock_offset - before) > 1:
             yield from self._advance_all(now)
         self.home.membership.poll()
-        for entity_id in list(self._feed.routed_by_alerts):
-            self._decide(self._feed.regroup(entity_id, now), now)
-            yield
         self._retire_finished()
         self._set_timer()
 

@@ -124,7 +124,7 @@ def _gives_way(
 
 def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
     if query.states or query.threshold:
-        attribute = query.attribute_judged(target)
+        attribute = query.attribute or (target.reading if query.threshold else None)
         subject = Subject(target=target, rule=rule, states=query.states, attribute=attribute)
         return subject if _may_apply(subject) else None
     if query.attribute:

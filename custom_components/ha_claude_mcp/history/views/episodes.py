@@ -201,8 +201,9 @@ class EpisodesView(TableView[EpisodeRow]):
         if empty:
             yield f"No episodes: {_some(map(_what_it_had, empty))}."
         as_given = (it for it in entities if it.count and it.subject.threshold == query.threshold)
-        if query.threshold and len({overview.unit for overview in as_given}) > 1:
-            yield "above and below were compared in each entity's own unit, and the units differ."
+        units = {overview.unit or "no unit" for overview in as_given}
+        if query.threshold and len(units) > 1:
+            yield f"{query.threshold} was applied to unlike things: {_some(sorted(units))}."
         if self._only_if:
             yield "An episode begins and ends where only_if does, too."
             yield from self._only_if.caveats

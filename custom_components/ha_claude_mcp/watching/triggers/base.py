@@ -27,6 +27,7 @@ from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
 from ..gate import Gate
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
+from .batteries import FLAG_DELAY_SECONDS, is_extra_flag, is_spoken_for
 from .pulses import Usage, pulses_for
 
 _LOGGER = logging.getLogger(__name__)
@@ -160,8 +161,8 @@ class Trigger[S: TriggerState]:
         """Return what it follows: the changes that can turn the subscription's own condition."""
         subscription = self.subscription
         interest = Interest(
-            subscription.entity_filter,
-            subscription.entities,
+            subscription.followed_items,
+            subscription.followed,
             subscription.attribute or None,
             thermostat_attribute=subscription.thermostat_attribute,
             needs_recall=self._compares_with_past,
@@ -369,7 +370,8 @@ class Trigger[S: TriggerState]:
         episode, deadline = self._episodes.get(key), None
         if episode and episode.began is not None and episode.phase in TIMED_PHASES:
             share = 1 if episode.is_saved else _UNSAVED_SHARE
-            deadline = episode.began + share * self.subscription.for_seconds
+            delay = FLAG_DELAY_SECONDS if is_extra_flag(self.subscription, self._home, key) else 0
+            deadline = episode.began + max(delay, share * self.subscription.for_seconds)
         self._deadlines.set(key, deadline)
 
     def _run_timers(self, now: Moment, *, until: float) -> None:
@@ -381,6 +383,8 @@ class Trigger[S: TriggerState]:
                 self._episodes[key] = replace(episode, is_saved=True)
                 self._owner.saver.save_soon()
                 self._reconsider(key)
+            elif is_spoken_for(self.subscription, self._home, key, self._episodes):
+                self._set_phase(key, Phase.PASSED_OVER)
             elif (self._pulses and self._pulses.holds(key)) or not self._complete(
                 key, episode, now
             ):
