@@ -1,6 +1,6 @@
 """The integration does without the recorder, and leaves nothing behind in the process."""
 
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
 import json
@@ -145,14 +145,18 @@ def reload_while_busy(home):
         assert "result" in list(messages)[-1]
 
 
-def census(home, timers):
-    """Count, once the passing timers of messages and writes have gone."""
+def census(home, timers, tasks):
+    """Count, once the passing timers and tasks of messages and writes have gone."""
+    counts = {}
 
-    def settled():
-        counts = probe(home, "census")
-        return counts if counts["timers"] == timers else None
+    def is_settled():
+        counts.update(probe(home, "census"))
+        return (counts["timers"], counts["tasks"]) == (timers, tasks)
 
-    counts = wait_for(settled, f"exactly {timers} timers")
+    # What never goes is a leak, and the assertion names it.
+    with suppress(TimeoutError):
+        wait_for(is_settled, "the timers and tasks to settle")
+    assert (counts["timers"], counts["tasks"]) == (timers, tasks)
     # Each of core's delayed writes has one for a while, so their number is never steady.
     assert counts["listeners"].pop("homeassistant_final_write", 0) < RELOADS / 2
     return counts
@@ -169,17 +173,18 @@ def test_fifty_reloads_leave_nothing_behind(tmp_path):
         assert "entities" in home.api.call_tool("get_history", entity_id=DOOR, chart=True)
         reload_while_busy(home)
         # The timetable of the hold, expiry and follow-up; the last values; the check for faults.
-        before = census(home, timers=3)
-        assert (before["tasks"], before["objects"]["Runtime"]) == (1, 1)
+        lasting = {"timers": 3, "tasks": [f"{DOMAIN} file watcher"]}
+        before = census(home, **lasting)
+        assert before["objects"]["Runtime"] == 1
 
         for _ in range(RELOADS):
             reload_while_busy(home)
 
-        assert census(home, timers=3) == before
+        assert census(home, **lasting) == before
         (entry,) = home.api.ws("config_entries/get", domain=DOMAIN)
         home.api.ws("config_entries/disable", entry_id=entry["entry_id"], disabled_by="user")
-        unloaded = census(home, timers=0)
-        assert (unloaded["tasks"], unloaded["threads"]) == (0, 0)
+        unloaded = census(home, timers=0, tasks=[])
+        assert unloaded["threads"] == 0
         assert not unloaded["objects"].keys() & {
             "Runtime",
             "Checkpoint",

@@ -16,11 +16,15 @@ _PASSING = re.compile(r"\b(Checkpoint|LiveHome)\b")
 
 
 async def census(call: ServiceCall) -> dict[str, Any]:
-    """Return all listeners, and our tasks, timers, threads and objects, each counted by kind."""
+    """Count all listeners and our timers, threads and objects, and name our tasks."""
     hass = call.hass
     gc.collect()
     signals = hass.data.get("dispatcher", {})
-    tasks = (f"{task.get_name()} {task.get_coro()!r}" for task in asyncio.all_tasks())
+    tasks = [
+        task.get_name()
+        for task in asyncio.all_tasks()
+        if _DOMAIN in f"{task.get_name()} {task.get_coro()!r}"
+    ]
     # A handle's own text shortens its arguments, which is where Home Assistant puts the job.
     timers = (
         f"{timer._callback!r} {timer._args!r}"
@@ -31,7 +35,7 @@ async def census(call: ServiceCall) -> dict[str, Any]:
     return {
         "listeners": hass.bus.async_listeners(),
         "signals": sum(map(len, signals.values())),
-        "tasks": sum(_DOMAIN in task for task in tasks),
+        "tasks": sorted(tasks),
         "timers": sum(_DOMAIN in timer and not _PASSING.search(timer) for timer in timers),
         "threads": sum(_DOMAIN in thread.name for thread in threading.enumerate()),
         "objects": {
