@@ -1,5 +1,7 @@
 """A battery whose level is stuck or missing is still known to be low, and only once."""
 
+from random import Random
+
 import pytest
 
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
@@ -7,6 +9,7 @@ from homeassistant.helpers import entity_registry as er
 from scripts.harness.untidy.things import IDS, LABELS
 from tests.review.preview.conftest import preview
 from tests.untidy import LOW, labels_in
+from tests.watching.conftest import Power
 
 LEVEL, FLAG, OTHER_FLAG = (
     f"Cellar door {name}" for name in ("Battery level", "Low battery level", "Replace battery soon")
@@ -15,6 +18,7 @@ AWAY = dict.fromkeys((LEVEL, FLAG), "unavailable")
 REPLACED = {LEVEL: 100, FLAG: "off"}
 RELOAD = "reload"
 ONE = "batteries & device:Cellar door"
+MACHINES = [{}, {"mode": "while"}, {"reset_at": 50}]
 
 
 @pytest.fixture
@@ -97,11 +101,109 @@ async def test_a_flag_that_is_stuck_does_not_silence_its_level(told):
     assert await told({LEVEL: 9}) == [(LEVEL, "alert")]
 
 
-@pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 20, "for_seconds": 500}])
+@pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 20, "for_seconds": 450}])
 async def test_a_drop_out_does_not_restart_a_flags_hold(told):
     assert await told({FLAG: "on"}) == []
     assert await told(AWAY) == []
     assert await told({LEVEL: 55, FLAG: "on"}) == [(FLAG, "alert")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "level", "later"),
+    [
+        ({"below": 10}, 15, {LEVEL: 25}),
+        ({"below": 10}, 15, {LEVEL: "unknown"}),
+        ({"below": 10}, 15, AWAY),
+        ({"below": 10, "mode": "while"}, 15, {LEVEL: 25}),
+        ({"entity_filter": ONE, "below": 20, "between": "12:08-21:00"}, 18, {LEVEL: 22}),
+    ],
+)
+async def test_a_flag_is_told_once_its_level_turns_out_not_to_be(told, level, later):
+    assert await told({LEVEL: level, FLAG: "on"}) == []
+    assert await told(later) == [(FLAG, "alert")]
+
+
+@pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 20, "between": "12:08-21:00"}])
+async def test_a_level_that_has_waited_for_its_hours_is_told_in_place_of_its_flag(told):
+    assert await told({FLAG: "on", LEVEL: 9}) == []
+    assert await told({}) == [(LEVEL, "alert")]
+    assert await told({LEVEL: 100}) == [(LEVEL, "resolved")]
+
+
+async def test_the_alert_of_the_last_battery_does_not_silence_the_next(told):
+    assert await told({LEVEL: 9, FLAG: "on"}) == [(LEVEL, "alert")]
+    assert await told({LEVEL: "unknown", FLAG: "off"}) == []
+    assert await told({FLAG: "on"}) == [(FLAG, "alert")]
+
+
+@pytest.mark.parametrize("asked", [{"below": 20} | machine for machine in MACHINES])
+@pytest.mark.parametrize("stop", [None, Power.stop, Power.crash])
+async def test_a_device_that_dies_just_after_its_warning_is_told(
+    watch, untidy, told, tmp_path, stop
+):
+    power = Power(watch, tmp_path / ".storage")
+    untidy(FLAG, "on")
+    await watch.wait(10)
+    if stop:
+        await stop(power)
+    for label in (FLAG, LEVEL):
+        untidy(label, "unavailable")
+    if stop:
+        await power.start()
+
+    assert await told({}) + await told({}) == [(FLAG, "alert")]
+
+
+@pytest.mark.parametrize("asked", [{"to_state": "on"}])
+async def test_a_level_that_cannot_match_does_not_speak_for_its_flag(told):
+    assert await told({LEVEL: 5, FLAG: "on"}) == [(FLAG, "alert")]
+
+
+async def test_a_flag_leaves_and_joins_the_filter_with_its_level(watch, told):
+    (record,) = (await watch.mcp.manage("list"))["subscriptions"]
+
+    async def follow(items):
+        assert (await watch.mcp.manage("update", id=record["id"], entity_filter=items))["success"]
+        return await told({})
+
+    assert await told({FLAG: "on"}) == [(FLAG, "alert")]
+    assert await follow(f"batteries, !{IDS[LEVEL]}") == []
+    assert IDS[FLAG] not in str(await watch.mcp.manage("list"))
+    assert await follow("batteries") == [(FLAG, "alert")]
+
+
+async def test_a_level_that_dips_does_not_take_its_flag_off_a_check(watch, untidy):
+    await watch.create(ONE, below=20, at="12:30", for_seconds=600)
+    untidy(LEVEL, 18)
+    untidy(FLAG, "on")
+    await watch.wait(1200, step=300)
+    untidy(LEVEL, 25)
+
+    await watch.wait(900, step=300)
+
+    (message,) = watch.messages
+    assert FLAG in message
+
+
+@pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 10} | it for it in MACHINES])
+@pytest.mark.parametrize("seed", range(3))
+async def test_no_warning_goes_untold_or_is_told_twice(told, seed):
+    random, level, flag = Random(seed), 55, "off"
+    is_level_told, is_covered, flag_alerts = False, False, 0
+    steps = [{LEVEL: it} for it in (5, 15, 25, 100, "unknown", "unavailable")]
+    steps += [{FLAG: "on"}, {FLAG: "on"}, {FLAG: "off"}, {FLAG: "on", LEVEL: 15}, REPLACED, RELOAD]
+    for step in random.choices(steps, k=25):
+        found = await told(step)
+        if step != RELOAD:
+            level, flag = step.get(LEVEL, level), step.get(FLAG, flag)
+        is_level_told = (LEVEL, "alert") in found or (
+            is_level_told and (LEVEL, "resolved") not in found
+        )
+        flag_alerts = 0 if flag == "off" else flag_alerts + found.count((FLAG, "alert"))
+        is_covered = flag == "on" and (is_covered or (is_level_told and isinstance(level, int)))
+
+        assert flag_alerts <= 1
+        assert flag == "off" or flag_alerts or is_covered or level == 15
 
 
 @pytest.mark.parametrize(

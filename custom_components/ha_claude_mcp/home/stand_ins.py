@@ -18,7 +18,7 @@ _SAME_THING = frozenset(("filler", "generic", "about"))
 # These copy or add up another sensor, and join its device.
 _COPYING_PLATFORMS = ("battery_notes", "integration", "powercalc", "template", "utility_meter")
 # Below this, a level is low enough to speak for its flag, which would be a second alert.
-_AMPLE_PERCENT = 20
+AMPLE_PERCENT = 20
 
 # By id, the entities that stand for the same thing in its place. Empty for one that does itself.
 type Leaders = dict[str, tuple[str, ...]]
@@ -63,7 +63,7 @@ def knows_it_is_low(leader: Reading | None) -> bool:
     if leader is None:
         return False
     level = to_number(leader.state)
-    return says_low("battery", leader.state) if level is None else level < _AMPLE_PERCENT
+    return says_low("battery", leader.state) if level is None else level < AMPLE_PERCENT
 
 
 def lead_meters(meters: list[Entity], listed: Collection[str]) -> Leaders:

@@ -20,6 +20,7 @@ from ...common.storage import StoredData
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
 from ...home.redact import HIDDEN, contains_a_secret, scrub
+from ...home.stand_ins import AMPLE_PERCENT
 from ...home.states import levels_behind, states_behind
 from ...home.values import Reading, is_gap
 from ...subscriptions.criteria import Criteria
@@ -27,7 +28,15 @@ from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
 from ..gate import Gate
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
-from .batteries import FLAG_DELAY_SECONDS, is_extra_flag, is_spoken_for
+from .batteries import (
+    FLAG_DELAY_SECONDS,
+    PendingFlags,
+    current_leaders,
+    is_extra_flag,
+    is_left_out,
+    is_spoken_for,
+    with_last_warning,
+)
 from .pulses import Usage, pulses_for
 
 _LOGGER = logging.getLogger(__name__)
@@ -131,6 +140,7 @@ class Trigger[S: TriggerState]:
         self._gate_standing: object = None
         # The entities that are away, with no value known from before.
         self._strangers: set[str] = set()
+        self._flags = PendingFlags(self._home)
         self._pulses = pulses_for(owner.subscription, state.usages)
         for key, episode in self._episodes.items():
             if episode.phase is Phase.WAITING:
@@ -172,6 +182,7 @@ class Trigger[S: TriggerState]:
         keys = subscription.state_keys
         bounds = subscription.bounds + levels_behind(keys)
         bounds += self._pulses.levels if self._pulses else ()
+        bounds += [] if subscription.followed is subscription.entities else [AMPLE_PERCENT]
         return interest._replace(states=states_behind(keys), bounds=bounds)
 
     @property
@@ -198,6 +209,7 @@ class Trigger[S: TriggerState]:
 
     def observe(self, observation: Observation) -> None:
         """Take an observation, unless it may be only a pause in an appliance's run."""
+        observation = self._follow_flags(observation)
         if self._pulses is None:
             self._take(observation)
             return
@@ -281,6 +293,7 @@ class Trigger[S: TriggerState]:
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         rename_member(self._strangers, old_id, new_id)
+        self._release_flags(old_id)
         if self._pulses:
             self._pulses.rename(old_id, new_id)
         if episode := self._episodes.pop(old_id, None):
@@ -367,11 +380,12 @@ class Trigger[S: TriggerState]:
     def _reconsider(self, key: str) -> None:
         """Set the timer by an episode as it is now. One that is overdue is judged again."""
         self._overdue.pop(key, None)
+        self._flags.reset(key)
+        self._release_flags(key)
         episode, deadline = self._episodes.get(key), None
         if episode and episode.began is not None and episode.phase in TIMED_PHASES:
             share = 1 if episode.is_saved else _UNSAVED_SHARE
-            delay = FLAG_DELAY_SECONDS if is_extra_flag(self.subscription, self._home, key) else 0
-            deadline = episode.began + max(delay, share * self.subscription.for_seconds)
+            deadline = episode.began + share * self.subscription.for_seconds
         self._deadlines.set(key, deadline)
 
     def _run_timers(self, now: Moment, *, until: float) -> None:
@@ -383,13 +397,46 @@ class Trigger[S: TriggerState]:
                 self._episodes[key] = replace(episode, is_saved=True)
                 self._owner.saver.save_soon()
                 self._reconsider(key)
-            elif is_spoken_for(self.subscription, self._home, key, self._episodes):
-                self._set_phase(key, Phase.PASSED_OVER)
+            elif self._stops_flag(key, now):
+                continue
             elif (self._pulses and self._pulses.holds(key)) or not self._complete(
                 key, episode, now
             ):
                 self._overdue[key] = None
                 self._gate_standing = self._standing(now)
+
+    def _stops_flag(self, key: str, now: Moment) -> bool:
+        """Pass over, delay or hold back a battery's flag that is due, and tell whether it was."""
+        if not is_extra_flag(self.subscription, self._home, key):
+            return False
+        leaders = self._episodes.keys() & current_leaders(self._home, key)
+        if any(self._episodes[it].phase is Phase.FIRING for it in leaders):
+            self._set_phase(key, Phase.PASSED_OVER)
+        elif self._flags.delay(key):
+            self._deadlines.set(key, now.steady + FLAG_DELAY_SECONDS)
+            self._owner.saver.save_soon()
+        elif leaders or is_spoken_for(self.subscription, self._home, key):
+            self._flags.hold(key)
+        else:
+            return False
+        return True
+
+    def _follow_flags(self, observation: Observation) -> Observation:
+        """Act on what an observation means for a battery's flag, and return the one to take."""
+        subscription, key = self.subscription, observation.entity_id
+        self._release_flags(key)
+        episode = self._episodes.get(key)
+        if not (episode and is_extra_flag(subscription, self._home, key)):
+            return observation
+        if episode.phase is Phase.FIRING and is_left_out(subscription, self._home, key):
+            self.forget(key)
+        elif episode.phase in TIMED_PHASES and not subscription.for_seconds:
+            return with_last_warning(observation)
+        return observation
+
+    def _release_flags(self, leader: str) -> None:
+        for key in self._flags.release(leader):
+            self._reconsider(key)
 
     def _is_news(self, observation: Observation) -> bool:
         """Tell whether to take an observation. The recorder's late answer may be overtaken."""

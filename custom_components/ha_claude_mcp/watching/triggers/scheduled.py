@@ -176,7 +176,7 @@ class Check(Scheduled[ScheduleState]):
         for entity_id in self._home.select(subscription.followed):
             criteria, episode = self._criteria(entity_id), self._episodes.get(entity_id)
             if is_extra_flag(subscription, self._home, entity_id) and (
-                not criteria.is_met or is_spoken_for(subscription, self._home, entity_id, ())
+                not criteria.is_met or is_spoken_for(subscription, self._home, entity_id)
             ):
                 continue
             value = criteria.value
