@@ -186,7 +186,7 @@ async def test_a_level_that_dips_does_not_take_its_flag_off_a_check(watch, untid
 
 
 @pytest.mark.parametrize("asked", [{"entity_filter": ONE, "below": 10} | it for it in MACHINES])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 async def test_no_warning_goes_untold_or_is_told_twice(told, seed):
     random, level, flag = Random(seed), 55, "off"
     is_level_told, is_covered, flag_alerts = False, False, 0

@@ -406,15 +406,15 @@ class Trigger[S: TriggerState]:
                 self._gate_standing = self._standing(now)
 
     def _stops_flag(self, key: str, now: Moment) -> bool:
-        """Pass over, delay or hold back a battery's flag that is due, and tell whether it was."""
+        """Delay, pass over or hold back a battery's flag that is due, and tell whether it was."""
         if not is_extra_flag(self.subscription, self._home, key):
             return False
         leaders = self._episodes.keys() & current_leaders(self._home, key)
-        if any(self._episodes[it].phase is Phase.FIRING for it in leaders):
-            self._set_phase(key, Phase.PASSED_OVER)
-        elif self._flags.delay(key):
+        if self._flags.delay(key):
             self._deadlines.set(key, now.steady + FLAG_DELAY_SECONDS)
             self._owner.saver.save_soon()
+        elif any(self._episodes[it].phase is Phase.FIRING for it in leaders):
+            self._set_phase(key, Phase.PASSED_OVER)
         elif leaders or is_spoken_for(self.subscription, self._home, key):
             self._flags.hold(key)
         else:
