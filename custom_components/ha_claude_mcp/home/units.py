@@ -22,6 +22,12 @@ def same_unit(one: str | None, other: str | None) -> bool:
     return unicodedata.normalize("NFKC", one or "") == unicodedata.normalize("NFKC", other or "")
 
 
+def names_other_unit(attributes: object, unit: str | None) -> bool:
+    """Tell whether a state's attributes name a unit that is not this one."""
+    named = unit_in(attributes)
+    return bool(named and unit) and not same_unit(named, unit)
+
+
 def is_known_unit(unit: str) -> bool:
     """Tell whether a unit converts to any other."""
     return conversion(unit, unit) is not None

@@ -69,8 +69,8 @@ async def test_many_entities_take_few_queries(past, mcp, recorder_mock):
 
     assert {entry["summary"]["max"] for entry in reply["entities"].values()} == {16}
     assert len(reply["entities"]) == 65
-    # Two for a group of 64. The last is alone, and needs two more for its extremes.
-    assert len(statements) == 2 + 4
+    # Two for a group of 64. The last is alone, and needs one more for its unit.
+    assert len(statements) == 2 + 3
 
 
 async def test_an_entity_with_no_rows_does_not_disturb_its_group(past, mcp):

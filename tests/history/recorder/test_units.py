@@ -50,6 +50,25 @@ async def test_a_unit_that_changed_and_changed_back_is_converted_on_every_page(p
     assert [row["state"] for row in details_of(pages, "sensor.room")[-3:]] == ["21", "25", "20"]
 
 
+@pytest.mark.parametrize("earlier_rows", [0, 3000])
+@pytest.mark.parametrize("items", ["sensor.oven", "sensor.hob,sensor.oven"])
+async def test_another_unit_is_found_among_ordinary_values(past, mcp, earlier_rows, items):
+    kilowatts = {"unit_of_measurement": "kW"}
+    rows = [(at("06:00") + index, index % 2 * 1e-6) for index in range(earlier_rows)]
+    rows += [("07:00", 0), ("08:00", 2500), ("08:30", 0)]
+    rows += [("09:00", 2.5, kilowatts), ("09:30", 0, kilowatts), ("11:00", 0)]
+    await past.write("sensor.oven", rows, **POWER)
+    await past.write("sensor.hob", [("05:00", 0)], **POWER)
+
+    summary = (await mcp.history(items, above=2000))["entities"]["sensor.oven"]["summary"]
+    episodes = await mcp.history(items, view="episodes", above=2000)
+    meanwhile = await mcp.history("sensor.hob", only_if="sensor.oven>2000")
+
+    assert (summary["energy_kwh"], summary["threshold"]["seconds"]) == (2.5, HOUR)
+    assert len(episodes["rows"]) == 2
+    assert meanwhile["only_if_seconds"] == HOUR
+
+
 async def test_a_meter_that_changes_its_unit_neither_jumps_nor_resets(past, mcp):
     watt_hours = {"unit_of_measurement": "Wh"}
     rows = [("08:00", 1234.567), ("09:00", 1235568, watt_hours), ("10:00", 1236.569)]

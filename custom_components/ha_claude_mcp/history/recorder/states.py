@@ -3,7 +3,7 @@
 The history API cannot limit most reads or search backwards, and costs far more for each row.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,10 +11,13 @@ from itertools import chain, repeat
 from statistics import median
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, or_, select
+from sqlalchemy import Select, bindparam, func, or_, select
+
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
 
 from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
+from ...home.units import is_known_unit, names_other_unit
 from ..records import Attributes, Batch, Row, Since
 from ..window import TICK, on_tick, tick_after, tick_at_or_before
 from .database import fetch_columns, oldest_state_time, read_metadata_ids, unrecorded_among
@@ -111,22 +114,29 @@ class StatesReader:
         """Return the row in force at a moment."""
         return self.before(tick_after(moment))
 
-    def change_at(self, moment: float) -> Row | None:
-        """Return the row of the change at a moment. Most need no query of their own."""
-        if (head := self._head) and head.opening and head.opening_attributes_id is not None:
-            index = bisect_right(head.rows.times, moment) - 1
-            is_held = index >= 0 and head.rows.times[index] == moment
-            if is_held and head.attributes_ids[index] == head.opening_attributes_id:
-                return Row(head.rows.states[index], head.opening.attributes)
-        return self.at(moment)
+    def has_other_unit(self, batch: Batch, unit: str | None) -> bool:
+        """Tell whether any row of a batch is in another unit.
 
-    def keeps_attributes(self, start: float, end: float) -> bool:
-        """Tell whether all changes in [start, end) are known to have the opening attributes."""
-        head = self._head
-        if head is None or (head.start, head.rest_from) != (start, end):
+        The values cannot tell: a kettle rests at 0 in both W and kW, and 2 kW lies among its watts.
+        """
+        if not (batch.times and unit and is_known_unit(unit)):
             return False
-        same = head.attributes_ids.count(head.opening_attributes_id)
-        return head.opening_attributes_id is not None and same == len(head.attributes_ids)
+        if not (attributes := batch.attributes or self._shared_attributes(batch)):
+            bounds = {"first": batch.times[0], "last": batch.times[-1]}
+            own = f'"{ATTR_UNIT_OF_MEASUREMENT}":"{unit}"'
+            (texts,) = fetch_columns(
+                self._budget, _attributes_without(), id=self._metadata_id, own=own, **bounds
+            )
+            attributes = decode_attributes(texts)
+        return any(names_other_unit(item, unit) for item in attributes)
+
+    def _shared_attributes(self, batch: Batch) -> list[Attributes]:
+        """Return the opening row's attributes, if all of a batch is known to have them."""
+        head = self._head
+        if head is None or head.rows is not batch or head.opening is None:
+            return []
+        is_shared = set(head.attributes_ids) == {head.opening_attributes_id}
+        return [head.opening.attributes] if is_shared else []
 
     def assume(self, moment: float, row: Row) -> None:
         """Take a row as the one in force at a moment, where the recorder has purged it."""
@@ -362,6 +372,25 @@ def _last_row() -> Select[Any]:
         States.metadata_id == bindparam("id"), time < bindparam("end")
     )
     return with_attributes(query).order_by(time.desc(), States.state_id.desc()).limit(1)
+
+
+@cache
+@internals(Feature.HISTORY)
+def _attributes_without() -> Select[Any]:
+    """Select a few of a stretch's attributes that have a unit, and lack the text `own`."""
+    time, text = States.last_updated_ts, StateAttributes.shared_attrs
+    rows = select(States.attributes_id).where(
+        States.metadata_id == bindparam("id"), time.between(bindparam("first"), bindparam("last"))
+    )
+    used = rows.distinct().subquery()
+    # LIKE would take the unit `%` for a wildcard, and mW for MW.
+    lacks_own = func.replace(text, bindparam("own"), "") == text
+    return (
+        select(text)
+        .join_from(used, StateAttributes, used.c.attributes_id == StateAttributes.attributes_id)
+        .where(text.contains(ATTR_UNIT_OF_MEASUREMENT), lacks_own)
+        .limit(_SAMPLE_ROWS)
+    )
 
 
 @cache

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 import math
@@ -13,7 +14,7 @@ from homeassistant.core import State, valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ...home.conditions import GAP_STATES
-from ...home.units import same_unit, unit_in
+from ...home.units import names_other_unit, unit_in
 from ...home.values import ValueReader
 from ..caveats import Caveat, Caveats
 from ..models import Counted, Kind, Target
@@ -25,7 +26,7 @@ from ..recorder.statistics import Metadata, StatisticsReader, kind_of_statistics
 from ..recorder.together import ReadAhead
 from ..records import Attributes, Batch, Row, Stretch, merged
 from ..signal import KEY_ATTRIBUTES, Signal, counted_for, kind_of_attribute, kind_of_state
-from ..window import on_tick
+from ..window import on_tick, tick_after
 
 
 class RecordedEntity:
@@ -177,10 +178,11 @@ class RecordedEntity:
             # With no values of its own, the entity is what was imported for it.
             kind = statistics_kind
         unit = unit_in(self.attributes) or (metadata["unit_of_measurement"] if metadata else None)
+        has_other_unit = any(names_other_unit(row.attributes, unit) for row in rows)
         return Signal(
             kind,
             unit=unit,
-            converts=kind is not Kind.DISCRETE and has_other_unit(self.first_row, unit),
+            converts=kind is not Kind.DISCRETE and has_other_unit,
             device_class=str(self.attributes.get("device_class")),
             counted=counted_for(self.id, self.attributes) if kind is Kind.DISCRETE else None,
             has_cycles=kind is Kind.TOTAL and any("last_reset" in row.attributes for row in rows),
@@ -235,7 +237,10 @@ class RecordedEntity:
                     return
 
     def state_changes(self) -> Iterator[tuple[float, str]]:
-        """Yield the state in force when data begins, then each change. Unrecorded time is ""."""
+        """Yield the state in force when data begins, then each change, in the present unit.
+
+        Unrecorded time is "".
+        """
         return self.with_gaps(self._recorded_changes(), "")
 
     def with_gaps[T](
@@ -257,10 +262,16 @@ class RecordedEntity:
     def _recorded_changes(self) -> Iterator[tuple[float, str]]:
         if self.states_from is None:
             return
+        signal = replace(self.state_signal(), converts=True)
         if opening := self.reader.before(self.states_from):
-            yield self.states_from, opening.state
+            yield self.states_from, signal.text(opening) if signal.unit else opening.state
         for batch in self.reader.changes(self.states_from, self.end):
-            yield from zip(batch.times, batch.states, strict=True)
+            if self.reader.has_other_unit(batch, signal.unit):
+                start, end = batch.times[0], tick_after(batch.times[-1])
+                rows = self.reader.rows(start, end, attributes=True)
+                yield from ((moment, signal.text(row)) for moment, row in rows)
+            else:
+                yield from zip(batch.times, batch.states, strict=True)
 
     def _attribute_unit(self, name: str) -> str | None:
         reader = ValueReader(name, self.budget.hass.config.units.temperature_unit)
@@ -345,12 +356,6 @@ def _until_first_row(entity: RecordedEntity, gap: Stretch) -> Stretch:
     end = min(gap.end + RESTART_SECONDS, entity.end)
     first = entity.reader.first(gap.end, end) if gap.end < entity.end else None
     return Stretch(gap.start, first.time) if first else gap
-
-
-def has_other_unit(row: Row | None, unit: str | None) -> bool:
-    """Tell whether a row names a unit that is not this one."""
-    named = unit_in(row.attributes) if row else None
-    return bool(named and unit) and not same_unit(named, unit)
 
 
 def _is_valid(row: Row) -> bool:

@@ -248,7 +248,7 @@ class _OperandPast:
         if until > entity.start:
             yield from self._hourly_means(until)
         if until < entity.end or self.hourly_until is None:
-            yield from _recorded_values(entity, self._condition, self._reader)
+            yield from _recorded_values(entity, self._reader)
 
     def _hourly_means(self, until: float) -> Iterator[tuple[float, Value]]:
         """Yield the means of the time before a moment. An hour with no row is a gap."""
@@ -271,12 +271,10 @@ class _OperandPast:
         return len(evaluator.true_of) == 1
 
 
-def _recorded_values(
-    entity: RecordedEntity, condition: Condition, reader: ValueReader
-) -> Iterator[tuple[float, Value]]:
+def _recorded_values(entity: RecordedEntity, reader: ValueReader) -> Iterator[tuple[float, Value]]:
     """Yield an entity's value when its data begins, and at each change."""
     traits = entity.target.listing.traits if entity.target.listing else NO_TRAITS
-    if reader.attribute or (condition.other and entity.state_signal().converts):
+    if reader.attribute:
         values = ((moment, reader.of_row(entity.id, *row, traits)) for moment, row in entity.rows())
         return entity.with_gaps(values, NO_VALUE)
     # A bare state is much cheaper to read than one with its attributes.

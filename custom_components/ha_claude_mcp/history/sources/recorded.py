@@ -7,15 +7,14 @@ from typing import override
 
 from ...common.clock import HOUR
 from ...home.conditions import Threshold
-from ...home.units import conversion
 from ..caveats import Caveat, Caveats
 from ..models import Kind, Query
 from ..recorder.statistics import StatisticsReader
 from ..records import StatisticsSpan, Stretch
-from ..signal import Readings, Signal
+from ..signal import Signal
 from ..window import FIVE_MINUTES
 from .base import Changes, InForce, Joined, Opening, Piece, Source, Span, Wrapper
-from .entity import RecordedEntity, has_other_unit
+from .entity import RecordedEntity
 from .readings import Mender
 from .reconcile import Reconciled
 
@@ -48,7 +47,7 @@ def read_entity[T](
         text = "The unit has changed; values are converted to the present one."
         source.caveats.add(Caveat.CONVERTED, text)
     result = consume(source)
-    if not states.has_met_other_unit():
+    if not states.has_met_other_unit:
         return result
     return read_entity(
         entity,
@@ -68,13 +67,9 @@ class StateSource(Source):
         self._entity = entity
         self._has_threshold = entity.target.threshold is not None
         self._unit_may_differ = (
-            not signal.converts
-            and signal.attribute is None
-            and signal.kind is not Kind.DISCRETE
-            and bool(signal.unit and conversion(signal.unit, signal.unit))
+            not signal.converts and signal.attribute is None and signal.kind is not Kind.DISCRETE
         )
-        # The lowest and the highest state, each with its time.
-        self._extremes: list[tuple[float, float]] = []
+        self.has_met_other_unit = False
 
     @property
     @override
@@ -115,20 +110,13 @@ class StateSource(Source):
     def _changes(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Changes]:
         attributes = any(signal.needs_attributes for signal in signals)
         reader = self._entity.reader
-        checks_unit = self._unit_may_differ and not reader.keeps_attributes(start, end)
         for batch in reader.batches(start, end, attributes=attributes):
-            readings = {signal: signal.read(batch) for signal in signals}
-            if checks_unit:
-                self._keep_extremes(batch.times, readings[self.signal])
-            yield Changes(batch, readings)
+            if self._unit_may_differ and not self.has_met_other_unit:
+                self.has_met_other_unit = reader.has_other_unit(batch, self.signal.unit)
+            yield Changes(batch, {signal: signal.read(batch) for signal in signals})
         if self.signal.unusable_numbers:
             text = "Some states are not usable numbers; they count as unavailable."
             self.caveats.add(Caveat.UNUSABLE_NUMBERS, text)
-
-    def has_met_other_unit(self) -> bool:
-        """Tell whether the unit was another for a while. That shows in the extremes."""
-        reader, unit = self._entity.reader, self.signal.unit
-        return any(has_other_unit(reader.change_at(moment), unit) for _, moment in self._extremes)
 
     def _in_force(self, signal: Signal, moment: float) -> InForce:
         row = self._entity.reader.before(moment)
@@ -138,14 +126,6 @@ class StateSource(Source):
         if row and value is None and not is_mean:
             last_valid = self._entity.last_valid(signal, moment)
         return InForce(value, last_valid, is_absent=bool(row and signal.is_absent(row)))
-
-    def _keep_extremes(self, times: list[float], readings: Readings) -> None:
-        values = numbers = readings.values
-        if readings.has_gaps:
-            numbers = [value for value in values if value is not None]
-        if numbers:
-            found = [(value, times[values.index(value)]) for value in (min(numbers), max(numbers))]
-            self._extremes = [min(self._extremes + found), max(self._extremes + found)]
 
 
 class HourlySource(Source):
