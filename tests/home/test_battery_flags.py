@@ -159,6 +159,16 @@ async def test_a_level_that_cannot_match_does_not_speak_for_its_flag(told):
     assert await told({LEVEL: 5, FLAG: "on"}) == [(FLAG, "alert")]
 
 
+@pytest.mark.parametrize("level", ["unavailable", 25])
+async def test_a_copy_of_the_level_does_not_speak_for_a_flag(watch, told, level):
+    own, copy, flag = (f"Kitchen window Battery{ending}" for ending in ("", "+", "+ low"))
+    await told({own: 100, copy: 100, flag: "off"})
+
+    assert await told({own: level, copy: 8, flag: "on"}) == [(flag, "alert")]
+    shown = labels_in(await watch.mcp.history("batteries", view="now", below=20))
+    assert {own, copy, flag} & set(shown) == {flag}
+
+
 async def test_a_flag_leaves_and_joins_the_filter_with_its_level(watch, told):
     (record,) = (await watch.mcp.manage("list"))["subscriptions"]
 

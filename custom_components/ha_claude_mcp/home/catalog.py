@@ -21,7 +21,15 @@ from .listing import Group, Lister, Listing
 from .stand_ins import knows_it_is_low
 from .states import says_low
 from .things import CLASSES_BY_DOMAIN, KNOWN_DOMAINS, thing_of
-from .traits import A_BATTERY_FLAG, NICKNAME, NO_TRAITS, OWN, Traits, values_in
+from .traits import (
+    A_BATTERY_FLAG,
+    NICKNAME,
+    NO_TRAITS,
+    OWN,
+    Traits,
+    speaks_for_a_battery,
+    values_in,
+)
 from .words import Name, Word, fold_name, read_name, singular
 
 __all__ = ["Catalog", "Listing", "area_of", "fold_name", "is_own_entity"]
@@ -88,7 +96,7 @@ class Catalog:
             if reads_everything or access.may_read(state.entity_id):
                 listing = lister.listing(state)
                 if A_BATTERY_FLAG in listing.traits and says_low(listing.class_meant, state.state):
-                    listing = listing.seen_by(partial(_shows_low_battery, access))
+                    listing = listing.seen_by(partial(_shows_low_battery, access, lister))
                 listings.append(listing if reads_everything else listing.seen_by(access.may_read))
             if not count % 8 and time.thread_time() > turn_ends:
                 await asyncio.sleep(0)
@@ -297,8 +305,11 @@ class Catalog:
         return list(dict.fromkeys(found))[:_SUGGESTIONS]
 
 
-def _shows_low_battery(access: Access, entity_id: str) -> bool:
-    return access.may_read(entity_id) and knows_it_is_low(access.hass.states.get(entity_id))
+def _shows_low_battery(access: Access, lister: Lister, entity_id: str) -> bool:
+    state = access.hass.states.get(entity_id)
+    if not (state and access.may_read(entity_id) and knows_it_is_low(state)):
+        return False
+    return speaks_for_a_battery(lister.listing(state).seen_by(access.may_read).traits)
 
 
 def _translations(hass: HomeAssistant) -> dict[tuple[str, str | None], str]:

@@ -66,6 +66,11 @@ def leaders_in(traits: Traits) -> list[str]:
     return [value.partition(" ")[2] for value in values_in(traits, _BEHIND)]
 
 
+def speaks_for_a_battery(traits: Traits) -> bool:
+    """Tell whether a battery's entity is ever shown or told. A copy of its level is not."""
+    return A_BATTERY in traits or A_BATTERY_FLAG in traits
+
+
 def as_seen(traits: Traits, may_read: Callable[[str], bool]) -> Traits:
     """Give an entity the kinds for which a reader may read none of those that stand for it."""
     pairs = [value.split(" ", 1) for value in values_in(traits, _BEHIND)]

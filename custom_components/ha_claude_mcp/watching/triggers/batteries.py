@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ...home.stand_ins import knows_it_is_low
 from ...home.states import says_low
-from ...home.traits import A_BATTERY, A_BATTERY_FLAG, HIDDEN, leaders_in
+from ...home.traits import A_BATTERY, A_BATTERY_FLAG, HIDDEN, leaders_in, speaks_for_a_battery
 from ...home.values import is_gap
 from ...subscriptions.criteria import Criteria
 from ...subscriptions.models import Subscription
@@ -90,4 +90,8 @@ def with_last_warning(observation: Observation) -> Observation:
 
 
 def _leaders(home: Home, flag: str) -> list[str]:
-    return [key for key in leaders_in(home.traits(flag)) if HIDDEN not in home.traits(key)]
+    return [
+        key
+        for key in leaders_in(home.traits(flag))
+        if HIDDEN not in (traits := home.traits(key)) and speaks_for_a_battery(traits)
+    ]
