@@ -1,7 +1,7 @@
 """Decides what kind of signal an entity gives, and reads its rows as values."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 import math
 from typing import Any, NamedTuple, cast
@@ -13,7 +13,7 @@ from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, attribute_as_state
 from ..home.redact import is_secret, scrub
 from ..home.things import MOMENT_DOMAINS
-from ..home.units import conversion, same_unit, unit_in
+from ..home.units import conversion, names_other_unit, unit_in
 from .figures import as_recorded
 from .models import Counted, Kind
 from .records import Attributes, Batch, Row
@@ -113,8 +113,10 @@ class Signal:
     kind: Kind
     attribute: str | None = None
     unit: str | None = None
-    # The unit has changed since the first row, so each row is converted.
+    # The unit has changed, so each row is read with the attributes that say which it is in.
     converts: bool = False
+    # The units of the rows that were left out, since nothing converts them.
+    left_out_units: set[str] = field(default_factory=set)
     # `last_reset` marks the meter's cycles.
     has_cycles: bool = False
     unusable_numbers: int = 0
@@ -143,19 +145,19 @@ class Signal:
         return conversion(self.unit, "kW")
 
     def text(self, row: Row) -> str:
-        """Return a row's value as text."""
+        """Return a row's value as text, in the signal's unit."""
         if self.attribute is not None:
             if row.state in (STATE_UNAVAILABLE, ""):
                 return row.state
             return attribute_as_state(without_secrets(row.attributes.get(self.attribute)))
-        if not self.converts or same_unit(unit := unit_in(row.attributes), self.unit):
+        if self.kind is Kind.DISCRETE or not names_other_unit(row.attributes, self.unit):
             return row.state
         if (number := to_number(row.state)) is None:
             return row.state
-        convert = conversion(unit, self.unit, self.device_class)
-        if convert is None:
-            # Adding a missing unit is a common fix, and does not change what the numbers mean.
-            return STATE_UNKNOWN if unit else row.state
+        unit = str(unit_in(row.attributes))
+        if (convert := conversion(unit, self.unit, self.device_class)) is None:
+            self.left_out_units.add(unit)
+            return STATE_UNKNOWN
         converted = convert(number)
         if converted is None:
             return STATE_UNKNOWN
@@ -171,7 +173,7 @@ class Signal:
 
     def texts(self, batch: Batch) -> list[str]:
         """Return each row's value as text."""
-        if self.attribute is None and not self.converts:
+        if self.attribute is None and (self.kind is Kind.DISCRETE or not batch.attributes):
             return batch.states
         return list(map(self.text, map(Row, batch.states, batch.attributes, strict=True)))
 

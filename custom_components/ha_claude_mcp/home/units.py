@@ -23,9 +23,18 @@ def same_unit(one: str | None, other: str | None) -> bool:
 
 
 def names_other_unit(attributes: object, unit: str | None) -> bool:
-    """Tell whether a state's attributes name a unit that is not this one."""
+    """Tell whether a state's attributes name a unit that is not this one.
+
+    Adding a missing unit, or correcting `kwh` or `C`, does not change what the numbers mean.
+    """
     named = unit_in(attributes)
-    return bool(named and unit) and not same_unit(named, unit)
+    if not (named and unit) or named == unit or same_unit(named, unit):
+        return False
+    return _letters(named) != _letters(unit) or conversion(named, unit) is not None
+
+
+def _letters(unit: str) -> str:
+    return unicodedata.normalize("NFKC", unit).casefold().strip("° ")
 
 
 def is_known_unit(unit: str) -> bool:

@@ -78,6 +78,9 @@ async def async_preview(
         )
         replay = Replay(subscription, home, window.start - lead, has_phone=pushes_to_phone)
         replay.run(past.events(failures.events if failures else ()), end)
+        if left_out := past.partly_left_out():
+            names = clip(listed(map(EntityId, left_out)), 300)
+            notes.insert(0, Text("preview.earlier_unit", entities=names))
         chance = replay.watch.trigger.first_chance(start) if replay.watch.trigger else None
         return home.tally, coverage, chance is not None and chance < end
 

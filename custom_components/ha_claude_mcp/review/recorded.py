@@ -107,6 +107,11 @@ class RecordedPast:
         )
         return heapq.merge(*readings, runs, others, key=lambda event: event.time)
 
+    def partly_left_out(self) -> list[str]:
+        """Return the entities whose events lacked values in a unit that cannot be converted."""
+        entities = [*self._watched, *self._tested.values()]
+        return list(dict.fromkeys(item.id for item in entities if item.left_out_units))
+
     def _runs(self) -> Iterator[PastRun]:
         entity_ids = [entity.id for entity in self._watched]
         for run in read_run_events(self._budget, entity_ids, start=self._start, end=self._end):
@@ -119,9 +124,10 @@ def _first_data(entity: RecordedEntity) -> float:
 
 
 def _readings(entity: RecordedEntity, present: Target | None) -> Iterator[PastReading]:
-    """Yield an entity's readings: whole, or with the class and unit that it has at present."""
+    """Yield an entity's readings: in its present unit: whole, or with only its class."""
     if present is None:
-        rows = entity.with_gaps(entity.rows(), Row("", {}))
+        whole = ((moment, entity.in_present_unit(row)) for moment, row in entity.rows())
+        rows = entity.with_gaps(whole, Row("", {}))
     else:
         known = dict(present.state.attributes) if present.state else {}
         attributes = {key: known.get(key) for key in (ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT)}

@@ -9,6 +9,7 @@ from tests.history.past import (
     NOW,
     POWER,
     at,
+    between,
     details_of,
     notes_of,
     pages_of,
@@ -74,6 +75,51 @@ async def test_a_meter_that_changes_its_unit_neither_jumps_nor_resets(past, mcp)
     rows = [("08:00", 1234.567), ("09:00", 1235568, watt_hours), ("10:00", 1236.569)]
     await past.write("sensor.energy", rows, **ENERGY)
     assert (await summary_of(mcp, "sensor.energy"))["change"] == 2.002
+
+
+@pytest.mark.parametrize(("old", "new", "scale"), [("Wh", "kWh", 1000), ("kWh", "Wh", 0.001)])
+@pytest.mark.parametrize("start", ["07:15", "08:00"])
+async def test_a_meter_that_changes_its_unit_in_a_gap_goes_on(past, mcp, old, new, scale, start):
+    earlier = {"unit_of_measurement": old}
+    rows = [("06:00", 1233 * scale, earlier), ("07:00", 1234 * scale, earlier)]
+    rows += [("07:30", "unavailable"), ("09:00", 1235), ("10:00", 1236)]
+    await past.write("sensor.energy", rows, **ENERGY | {"unit_of_measurement": new})
+    assert (await summary_of(mcp, "sensor.energy", **between(start, "12:00")))["change"] == 2
+
+
+async def test_a_false_reading_is_found_just_after_a_change_of_unit(past, mcp):
+    watt_hours = {"unit_of_measurement": "Wh"}
+    rows = [(at("05:00") + step * 600, 1232000 + step * 200, watt_hours) for step in range(10)]
+    rows += [("07:00", 1234), ("08:30", 0), ("09:30", 1235), ("10:00", 1236)]
+    await past.write("sensor.energy", rows, **ENERGY)
+    assert (await summary_of(mcp, "sensor.energy", **between("08:00", "12:00")))["change"] == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "hours"),
+    [
+        (None, "%", 5),
+        ("w", "W", 5),
+        ("C", "°C", 5),
+        ("mW", "MW", 2),
+        ("ct/kWh", "EUR/kWh", 2),
+        ("lx", "°C", 2),
+    ],
+)
+async def test_an_earlier_unit_counts_or_is_said_not_to(past, mcp, old, new, hours):
+    earlier = {"unit_of_measurement": old}
+    rows = [("06:00", 50, earlier), ("08:00", 60, earlier), ("10:00", 70)]
+    await past.write("sensor.level", rows, state_class="measurement", unit_of_measurement=new)
+    await past.write("sensor.hob", [("05:00", 0)], **POWER)
+    window = between("07:00", "12:00")
+
+    own = await mcp.history("sensor.level", above=40, below=80, **window)
+    meanwhile = await mcp.history("sensor.hob", only_if="sensor.level>40,sensor.level<80", **window)
+
+    assert own["entities"]["sensor.level"]["summary"]["threshold"]["seconds"] == hours * HOUR
+    assert meanwhile["only_if_seconds"] == hours * HOUR
+    for reply in (own, meanwhile):
+        assert ("cannot be converted" in notes_of(reply)) == (old in ("ct/kWh", "lx"))
 
 
 async def test_a_difference_of_temperature_is_converted_as_one(past, mcp):

@@ -188,3 +188,19 @@ async def test_preview_judges_only_if_as_live_matching_does(watch, condition, ma
     reply = await preview(watch, to_state="on", only_if=[condition])
 
     assert reply["matches"] == len(watch.messages) == matches
+
+
+@pytest.mark.parametrize(("unit", "peak", "matches"), [("kW", 2.5, 2), ("w", 2500, 2), ("A", 9, 1)])
+@pytest.mark.parametrize("only_if", [["sensor.oven>2000"], ["sensor.oven>sensor.hob"]])
+async def test_preview_converts_an_earlier_unit(watch, unit, peak, matches, only_if):
+    await watch.set("sensor.hob", 1000, unit_of_measurement="W")
+    await watch.set(DOOR, "off")
+    for power, named in [(0, "W"), (2500, "W"), (peak, unit), (0, unit), (0, "W")]:
+        await watch.wait(600)
+        await watch.set("sensor.oven", power, unit_of_measurement=named)
+        await open_and_close(watch, 1)
+
+    reply = await preview(watch, to_state="on", only_if=["sensor.oven>1500", *only_if])
+
+    assert reply["matches"] == matches
+    assert ("cannot be converted" in notes_of(reply)) == (matches == 1)

@@ -17,7 +17,7 @@ from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
 
 from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
-from ...home.units import is_known_unit, names_other_unit
+from ...home.units import names_other_unit
 from ..records import Attributes, Batch, Row, Since
 from ..window import TICK, on_tick, tick_after, tick_at_or_before
 from .database import fetch_columns, oldest_state_time, read_metadata_ids, unrecorded_among
@@ -119,7 +119,7 @@ class StatesReader:
 
         The values cannot tell: a kettle rests at 0 in both W and kW, and 2 kW lies among its watts.
         """
-        if not (batch.times and unit and is_known_unit(unit)):
+        if not (batch.times and unit):
             return False
         if not (attributes := batch.attributes or self._shared_attributes(batch)):
             bounds = {"first": batch.times[0], "last": batch.times[-1]}

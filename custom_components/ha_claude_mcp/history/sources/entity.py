@@ -3,13 +3,12 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 import math
 from typing import Any, NamedTuple
 
-from homeassistant.const import STATE_UNKNOWN
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT, STATE_UNKNOWN
 from homeassistant.core import State, valid_entity_id
 from homeassistant.util import dt as dt_util
 
@@ -262,16 +261,35 @@ class RecordedEntity:
     def _recorded_changes(self) -> Iterator[tuple[float, str]]:
         if self.states_from is None:
             return
-        signal = replace(self.state_signal(), converts=True)
         if opening := self.reader.before(self.states_from):
-            yield self.states_from, signal.text(opening) if signal.unit else opening.state
-        for batch in self.reader.changes(self.states_from, self.end):
-            if self.reader.has_other_unit(batch, signal.unit):
-                start, end = batch.times[0], tick_after(batch.times[-1])
-                rows = self.reader.rows(start, end, attributes=True)
-                yield from ((moment, signal.text(row)) for moment, row in rows)
+            yield self.states_from, self._state.text(opening)
+        for batch in self._convertible(self._state, self.states_from, self.end, attributes=False):
+            yield from zip(batch.times, self._state.texts(batch), strict=True)
+
+    def in_present_unit(self, row: Row) -> Row:
+        """Return a row as it would be if the unit had never changed."""
+        if self._state.kind is Kind.DISCRETE or not (unit := self._state.unit):
+            return row
+        return Row(self._state.text(row), {**row.attributes, ATTR_UNIT_OF_MEASUREMENT: unit})
+
+    @property
+    def left_out_units(self) -> set[str]:
+        """Return the earlier units that could not be put in the present one, of those met."""
+        return self._state.left_out_units
+
+    @cached_property
+    def _state(self) -> Signal:
+        return self.state_signal()
+
+    def _convertible(
+        self, signal: Signal, start: float, end: float, *, attributes: bool
+    ) -> Iterator[Batch]:
+        """Yield the rows of [start, end), with attributes also where some are in another unit."""
+        for batch in self.reader.batches(start, end, attributes=attributes):
+            if not attributes and self.reader.has_other_unit(batch, signal.unit):
+                yield from self.reader.updates(batch.times[0], tick_after(batch.times[-1]))
             else:
-                yield from zip(batch.times, batch.states, strict=True)
+                yield batch
 
     def _attribute_unit(self, name: str) -> str | None:
         reader = ValueReader(name, self.budget.hass.config.units.temperature_unit)
@@ -286,7 +304,7 @@ class RecordedEntity:
             if (row := self.reader.before(start)) is None:
                 break
             value = signal.value(row)
-        for batch in self.reader.batches(start, moment, attributes=signal.needs_attributes):
+        for batch in self._convertible(signal, start, moment, attributes=signal.needs_attributes):
             values = signal.read(batch).values
             value = next((item for item in reversed(values) if item is not None), value)
         return value

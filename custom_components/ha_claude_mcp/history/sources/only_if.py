@@ -24,7 +24,7 @@ from ..recorder.executor import Budget
 from ..records import StatisticsSpan, Stretch
 from ..window import Window
 from .entity import RecordedEntity
-from .recorded import HourlySource
+from .recorded import HourlySource, left_out_note
 
 # All entities are read side by side, so each gets small slices.
 _SLICE_ROWS = 2000
@@ -204,6 +204,11 @@ class _ConditionReader:
                 raise RefusedError(
                     Text("history.only_if_no_state", subject=quote(side.operand.subject))
                 )
+        self.warnings += (
+            f"{past.entity.id}: {left_out_note(past.entity.left_out_units)}"
+            for past in self.pasts
+            if past.entity.left_out_units
+        )
         if units := evaluator.unit_clash:
             self.warnings.append(
                 f"{quote(str(self._condition))} does not hold where it would compare "

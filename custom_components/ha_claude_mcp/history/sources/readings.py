@@ -57,7 +57,10 @@ def _mended(
     points = _points(signal, previous, batch, readings)
 
     def read_around(count: int) -> tuple[list[Point], list[Point]]:
-        earlier, later = entity.reader.around(batch, count, attributes=signal.needs_attributes)
+        reader = entity.reader
+        earlier, later = reader.around(batch, count, attributes=signal.needs_attributes)
+        if any(reader.has_other_unit(rows, signal.unit) for rows in (earlier, later)):
+            earlier, later = reader.around(batch, count, attributes=True)
         before = _read(signal, earlier)
         if before and previous is not None:
             # The last of the earlier ones is `previous`, which is among the points already.
@@ -78,7 +81,6 @@ def _read(signal: Signal, batch: Batch, *, previous: float | None = None) -> lis
     readings = Signal(
         signal.kind,
         unit=signal.unit,
-        converts=signal.converts,
         has_cycles=signal.has_cycles,
         device_class=signal.device_class,
     ).read(batch)

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import override
 
 from ...common.clock import HOUR
+from ...common.errors import quote
 from ...home.conditions import Threshold
 from ..caveats import Caveat, Caveats
 from ..models import Kind, Query
@@ -57,6 +58,11 @@ def read_entity[T](
         with_hourly=with_hourly,
         with_five_minutes=with_five_minutes,
     )
+
+
+def left_out_note(units: set[str]) -> str:
+    """Say that the values in some earlier units do not count."""
+    return f"Values in {quote(min(units))} cannot be converted; they count as unavailable."
 
 
 class StateSource(Source):
@@ -117,6 +123,8 @@ class StateSource(Source):
         if self.signal.unusable_numbers:
             text = "Some states are not usable numbers; they count as unavailable."
             self.caveats.add(Caveat.UNUSABLE_NUMBERS, text)
+        if units := self.signal.left_out_units:
+            self.caveats.add(Caveat.UNUSABLE_NUMBERS, left_out_note(units))
 
     def _in_force(self, signal: Signal, moment: float) -> InForce:
         row = self._entity.reader.before(moment)
