@@ -108,7 +108,7 @@ class RecordedPast:
         return heapq.merge(*readings, runs, others, key=lambda event: event.time)
 
     def partly_left_out(self) -> list[str]:
-        """Return the entities whose events lacked values in a unit that cannot be converted."""
+        """Return the entities for which `events` left out values that cannot be converted."""
         entities = [*self._watched, *self._tested.values()]
         return list(dict.fromkeys(item.id for item in entities if item.left_out_units))
 
@@ -124,7 +124,7 @@ def _first_data(entity: RecordedEntity) -> float:
 
 
 def _readings(entity: RecordedEntity, present: Target | None) -> Iterator[PastReading]:
-    """Yield an entity's readings: in its present unit: whole, or with only its class."""
+    """Yield an entity's readings in its present unit: whole, or with only class and unit."""
     if present is None:
         whole = ((moment, entity.in_present_unit(row)) for moment, row in entity.rows())
         rows = entity.with_gaps(whole, Row("", {}))

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 import math
@@ -53,6 +54,8 @@ class RecordedEntity:
         self.is_entity = valid_entity_id(target.id)
         self.is_recorded = self.is_entity and not unrecorded_among(budget, [target.id])
         self.states_from = self._find_states() if self.is_entity else None
+        # The earlier units, of those met, that could not be put in the present one.
+        self.left_out_units: set[str] = set()
 
     def _find_states(self) -> float | None:
         known_from = self.reader.known_from(self.start, self.end)
@@ -272,14 +275,9 @@ class RecordedEntity:
             return row
         return Row(self._state.text(row), {**row.attributes, ATTR_UNIT_OF_MEASUREMENT: unit})
 
-    @property
-    def left_out_units(self) -> set[str]:
-        """Return the earlier units that could not be put in the present one, of those met."""
-        return self._state.left_out_units
-
     @cached_property
     def _state(self) -> Signal:
-        return self.state_signal()
+        return replace(self.state_signal(), left_out_units=self.left_out_units)
 
     def _convertible(
         self, signal: Signal, start: float, end: float, *, attributes: bool

@@ -57,9 +57,9 @@ def _mended(
     points = _points(signal, previous, batch, readings)
 
     def read_around(count: int) -> tuple[list[Point], list[Point]]:
-        reader = entity.reader
-        earlier, later = reader.around(batch, count, attributes=signal.needs_attributes)
-        if any(reader.has_other_unit(rows, signal.unit) for rows in (earlier, later)):
+        reader, attributes = entity.reader, signal.needs_attributes
+        earlier, later = both = reader.around(batch, count, attributes=attributes)
+        if not attributes and any(reader.has_other_unit(rows, signal.unit) for rows in both):
             earlier, later = reader.around(batch, count, attributes=True)
         before = _read(signal, earlier)
         if before and previous is not None:
