@@ -12,7 +12,7 @@ get_history:
         select:
           translation_key: history_view
           mode: dropdown
-          options: [summary, now, timeline, episodes, unusual]
+          options: [summary, now, timeline, episodes, unusual, trend]
     start_time:
       example: yesterday
       selector:
@@ -56,6 +56,17 @@ get_history:
           selector:
             text:
               multiple: true
+        between:
+          example: "22:00-06:00"
+          selector:
+            text:
+        days:
+          example: '["saturday", "sunday"]'
+          selector:
+            select:
+              translation_key: days
+              multiple: true
+              options: [monday, tuesday, wednesday, thursday, friday, saturday, sunday]
         merge_gap_seconds:
           example: 300
           selector: &seconds
@@ -72,6 +83,17 @@ get_history:
       fields:
         compare:
           example: previous
+          selector:
+            text:
+        group_by:
+          example: area
+          selector:
+            select:
+              translation_key: history_group
+              mode: dropdown
+              options: [area, floor, label, all]
+        against:
+          example: sensor.outdoor_temperature
           selector:
             text:
         sort:

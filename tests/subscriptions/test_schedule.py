@@ -6,12 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 import voluptuous as vol
 
-from custom_components.ha_claude_mcp.subscriptions.schedule import (
-    WEEKDAYS,
-    Schedule,
-    time_of_day,
-    weekdays,
-)
+from custom_components.ha_claude_mcp.common.calendar_words import WEEKDAYS
+from custom_components.ha_claude_mcp.common.hours import weekdays
+from custom_components.ha_claude_mcp.subscriptions.schedule import Schedule, time_of_day
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from .text import Text
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 STEPS = {"last": -1, "this": 0, "next": 1}
 
 
@@ -32,7 +32,7 @@ def period_start(today: date, period: str, step: int) -> date:
 
 def weekday_dates(today: date, name: str, which: str | None, *, ahead: bool) -> list[date]:
     """Return the dates that a weekday may mean, the nearest first. Raises ValueError."""
-    [weekday] = (index for index, full in enumerate(_WEEKDAYS) if full.startswith(name))
+    [weekday] = (index for index, full in enumerate(WEEKDAYS) if full.startswith(name))
     if which == "this":
         return [period_start(today, "week", 0) + timedelta(days=weekday)]
     direction = STEPS[which] if which else 1 if ahead else -1

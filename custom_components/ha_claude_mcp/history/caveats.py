@@ -32,6 +32,9 @@ class Caveat(IntEnum):
     # A meter's change is not what its readings suggest.
     READINGS_DIFFER = auto()
     COST = auto()
+    PROJECTION = auto()
+    RELATION = auto()
+    GROUP = auto()
 
     UNUSABLE_STATISTICS = auto()
     HOURLY = auto()

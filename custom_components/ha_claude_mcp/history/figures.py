@@ -14,6 +14,7 @@ from .models import (
     Cost,
     Counted,
     EntityHistory,
+    Estimate,
     Kind,
     MeasurementSummary,
     MeterSummary,
@@ -237,6 +238,16 @@ def _estimated_costs(history: EntityHistory, _: Series) -> Parts[Cost]:
         yield Part(cost, is_comparable=not cost.is_partial)
 
 
+def _projected_changes(history: EntityHistory, _: Series) -> Parts[Estimate]:
+    if history.projected:
+        yield Part(history.projected.change, ("projected",), is_comparable=False)
+
+
+def _projected_costs(history: EntityHistory, _: Series) -> Parts[Estimate]:
+    if history.projected and history.projected.cost:
+        yield Part(history.projected.cost, ("projected",), is_comparable=False)
+
+
 def _thresholds(_: EntityHistory, series: Series) -> Parts[StateTotals]:
     if found := series.threshold:
         yield Part(found.totals, ("threshold",), not round(found.uncertain_seconds))
@@ -283,6 +294,15 @@ def _ends(of: _AppliesTo[MeasurementSummary]) -> list[Figure[MeasurementSummary]
     return [
         Figure("first", of, _first_value, _VALUE, as_recorded, is_compared=False),
         Figure("last", of, lambda item: item.last, _VALUE, as_recorded, is_compared=False),
+    ]
+
+
+def _forecast(
+    key: str, of: _AppliesTo[Estimate], quantity: Quantity, shown: Callable[[float], float | None]
+) -> list[Figure[Estimate]]:
+    return [
+        Figure(key, of, attrgetter("value"), quantity, shown),
+        Figure(f"{key}_range", of, lambda item: [shown(item.low), shown(item.high)], _TEXT),
     ]
 
 
@@ -354,6 +374,8 @@ FIGURES: tuple[Figure[Any], ...] = (
     Figure("currency", _dashboard_costs, lambda item: item.currency, _TEXT),
     Figure("estimated_cost", _estimated_costs, lambda item: item.amount, _MONEY, shown_cost),
     Figure("currency", _estimated_costs, lambda item: item.currency, _TEXT),
+    *_forecast("change", _projected_changes, _VALUE, lambda value: significant(value, 4)),
+    *_forecast("cost", _projected_costs, _MONEY, shown_cost),
     *_totals(_thresholds),
     Figure(
         "unavailable_seconds",

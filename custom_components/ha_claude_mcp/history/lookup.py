@@ -123,6 +123,18 @@ class Lookup:
             nested=nested_devices(self._snapshot.energy, set(found.ids)) if with_meters else {},
         )
 
+    def only_one(self, argument: str, item: str) -> Target:
+        """Return the one entity that an argument names, or refuse."""
+        first, *others = self.resolve([item], is_any_size=True, with_meters=True).items
+        if isinstance(first, Problem):
+            raise first.refusal(argument)
+        if others:
+            ids = [target.id for target in (first, *others)]
+            names = self.catalog.names_of(ids[:MAX_ENTITIES])
+            problem = Problem(id=item, reason=Reason.SEVERAL, suggestions=ids, names=names)
+            raise problem.refusal(argument)
+        return first
+
     def unknown(self, item: str) -> Problem:
         """Return the one answer for what does not exist and for what may not be read."""
         close = self.catalog.suggest(item)

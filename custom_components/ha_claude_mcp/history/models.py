@@ -1,12 +1,13 @@
 """A query and its results. Times are seconds since 1970, and no number is rounded."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from homeassistant.core import State, valid_entity_id
 
+from ..common.hours import Hours
 from ..home.conditions import THERMOSTATS, Condition, Threshold, thermostat_attribute
 from ..home.items import Facet
 from ..home.listing import Listing
@@ -22,6 +23,7 @@ from .window import Window
 OTHER_STATES = "(other)"
 # The key of a curve's buckets when they are equal steps of time.
 STEPS = "steps"
+_EXTRAS = ("compare", "sort", "against", "future_end", "curves")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +45,15 @@ class Query:
     attribute: str | None = None
     threshold: Threshold | None = None
     only_if: tuple[Condition, ...] = ()
+    # `between` and `days`.
+    hours: Hours | None = None
+    days: tuple[str, ...] = ()
+    # `area`, `floor`, `label` or `all`.
+    group_by: str | None = None
+    # The one other entity that a relation is with.
+    against: str | None = None
+    # The end that was asked for, if that lies in the future. The window itself ends now.
+    future_end: float | None = None
     # Only the first row has its attributes.
     minimal: bool = True
     # Rows in which only attributes changed are left out.
@@ -67,6 +78,16 @@ class Query:
     # Look for what the items seem to miss. That is slow, and worth saying only once.
     with_hints: bool = True
 
+    @property
+    def has_hours(self) -> bool:
+        """Tell whether only some hours or weekdays count."""
+        return bool(self.hours or self.days)
+
+    def plain(self, **changes: Any) -> Query:
+        """Return the query for figures alone, with no comparison, ranking, forecast or chart."""
+        extras: dict[str, Any] = dict.fromkeys(_EXTRAS)
+        return replace(self, **(extras | changes))
+
     def attribute_judged(self, target: Target) -> str | None:
         """Return what is judged in place of a state: the query's attribute, or a thermostat's."""
         if self.attribute or not (self.threshold and target.id.startswith(THERMOSTATS)):
@@ -87,6 +108,8 @@ class Target:
     reading: str | None = None
     # The query's, in this entity's unit.
     threshold: Threshold | None = None
+    # Only for a group of `group_by`, which has no state and no listing.
+    group: Group | None = None
 
     @property
     def traits(self) -> Traits:
@@ -97,6 +120,16 @@ class Target:
     def is_secret(self) -> bool:
         """Tell whether the state is a password. If the entity is gone, only its id tells."""
         return valid_entity_id(self.id) and holds_a_secret(self.state or State(self.id, ""))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Group:
+    """Entities that are read as one."""
+
+    name: str
+    members: tuple[Target, ...]
+    # Those of other groups whose use is part of a member's.
+    deducted: tuple[Target, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -363,6 +396,22 @@ class Cost:
     miscount: float = 0
 
 
+class Estimate(NamedTuple):
+    """A forecast, and the range in which the outcome will probably lie."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Projection:
+    """What a meter will have counted, and cost, when a window that is under way has ended."""
+
+    change: Estimate
+    cost: Estimate | None = None
+
+
 @dataclass(slots=True, kw_only=True)
 class SourceCoverage:
     """What the window holds of one of a meter's statistics."""
@@ -386,7 +435,7 @@ class MeterBasis:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OnlyIfResult:
-    """How much of the window the `only_if` conditions let count."""
+    """How much of the window `only_if`, `between` and `days` let count."""
 
     seconds: float
     known_from: float
@@ -420,6 +469,7 @@ class EntityHistory:
     # Only for an `energy:` meter.
     basis: MeterBasis | None = None
     cost: Cost | None = None
+    projected: Projection | None = None
     # Where a gap across the window's start or end moves what a meter's change covers.
     counted_from: float | None = None
     counted_until: float | None = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..common.errors import quote
+from ..common.errors import RefusedError, quote
 from ..home.resolution import UNKNOWN_MESSAGE, Fault, Miss
 
 
@@ -15,6 +15,7 @@ class Reason(Enum):
     # A pattern, a facet or a combination that stands for nothing.
     NO_MATCH = auto()
     AMBIGUOUS = auto()
+    SEVERAL = auto()
     WITHHELD = auto()
     NOT_RECORDED = auto()
     NO_DATA = auto()
@@ -27,6 +28,7 @@ class Reason(Enum):
     NO_STATISTICS = auto()
 
 
+_MOST_SUGGESTIONS = 10
 _REASONS = {
     Fault.UNKNOWN_ID: Reason.UNKNOWN,
     Fault.UNKNOWN_WORDS: Reason.UNKNOWN,
@@ -35,6 +37,7 @@ _REASONS = {
 }
 _MESSAGES = {
     Reason.UNKNOWN: UNKNOWN_MESSAGE,
+    Reason.SEVERAL: "It stands for several entities, which are the suggestions. Give one id.",
     Reason.WITHHELD: "Withheld: its state is a password or a code.",
     Reason.NOT_RECORDED: "Not recorded: the recorder's include and exclude settings leave it out.",
     Reason.NO_STATE: (
@@ -106,6 +109,15 @@ class Problem:
             case Reason.NO_DATA:
                 return self._no_data_message()
         return _MESSAGES[self.reason]
+
+    def refusal(self, argument: str) -> RefusedError:
+        """Return the error of a question that cannot do without this item of an argument."""
+        message = f"{argument}: {quote(self.id)}. {self.message}"
+        if self.reason is Reason.WITHHELD:
+            return RefusedError(message)
+        close = self.suggestions[:_MOST_SUGGESTIONS]
+        names = {key: self.names[key] for key in close if key in self.names}
+        return RefusedError(message, suggestions=close, **({"names": names} if names else {}))
 
     def _no_data_message(self) -> str:
         sentences = ["No data in this window."]

@@ -81,6 +81,7 @@ async def async_stream[T](access: Access, query: Query, consume: Callable[[Histo
     is_behind = bool(await async_commit(access.hass))
     operands = (operand for condition in query.only_if for operand in condition.operands)
     items = query.items + [item for operand in operands for item in operand.items]
+    items += [query.against] if query.against else []
     snapshot = await Snapshot.async_take(access, items, is_whole=query.is_any_size)
 
     def job(budget: Budget) -> T:
@@ -123,8 +124,14 @@ class HistoryReader:
         return [item for item in self.selection.items if isinstance(item, Target)]
 
     @cached_property
+    def against(self) -> Target:
+        """Return the entity that the query's `against` stands for, or refuse the query."""
+        assert self.query.against
+        return self._lookup.only_one("against", self.query.against)
+
+    @cached_property
     def _conditions(self) -> tuple[Mask | None, OnlyIfResult | None]:
-        if not self.query.only_if:
+        if not (self.query.only_if or self.query.has_hours):
             return None, None
         return read_only_if(self.budget, self.query, self._lookup)
 
@@ -134,13 +141,13 @@ class HistoryReader:
 
     @property
     def only_if(self) -> OnlyIfResult | None:
-        """Return how much of the window counts, if the query has conditions."""
+        """Return how much of the window counts, if the query has conditions or hours."""
         _, result = self._conditions
         return result
 
     @property
     def mask(self) -> Mask | None:
-        """Return when the query's conditions held, if it has any."""
+        """Return when the query's conditions and hours held, if it has any."""
         mask, _ = self._conditions
         return mask
 

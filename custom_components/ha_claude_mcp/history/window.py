@@ -11,7 +11,6 @@ from ..common.times import local_iso, parse_time
 
 TICK = 1e-6
 FIVE_MINUTES = 300
-DEFAULT_SECONDS = DAY
 
 
 def to_datetime(moment: float) -> datetime:
@@ -57,9 +56,9 @@ class Window:
 
 
 def read_window(
-    start_text: str | None, end_text: str | None, now: float, zone: tzinfo
-) -> tuple[Window, bool]:
-    """Return the window that was asked for, and whether its end was brought back to now."""
+    start_text: str | None, end_text: str | None, now: float, zone: tzinfo, seconds: float = DAY
+) -> tuple[Window, float | None]:
+    """Return the window, `seconds` long by default, and its end if that was brought back to now."""
 
     def read(name: str, text: str) -> float:
         try:
@@ -68,7 +67,7 @@ def read_window(
             raise RefusedError(Text("join.labelled", label=name, text=err)) from None
 
     end = read("end_time", end_text) if end_text else now
-    start = read("start_time", start_text) if start_text else end - DEFAULT_SECONDS
+    start = read("start_time", start_text) if start_text else end - seconds
     if start > now:
         raise RefusedError(
             Text(
@@ -84,4 +83,4 @@ def read_window(
         )
     # A window that runs to now includes this very moment.
     last = tick_after(now) if end >= now else on_tick(end)
-    return Window(on_tick(start), last, zone), end > now
+    return Window(on_tick(start), last, zone), end if end > now else None

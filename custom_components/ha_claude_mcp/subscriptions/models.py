@@ -15,6 +15,7 @@ import voluptuous as vol
 from homeassistant.const import EVENT_STATE_CHANGED, MAX_LENGTH_EVENT_EVENT_TYPE
 
 from ..common.errors import quote
+from ..common.hours import BETWEEN, DAYS, Hours, is_awake
 from ..common.validators import (
     Boolean,
     Choice,
@@ -39,9 +40,8 @@ from ..home.items import Item, with_battery_flags
 from ..home.selector import Selector
 from ..home.states import says_low
 from . import validators
-from .hours import Hours, is_awake
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
-from .schedule import time_of_day, weekdays
+from .schedule import time_of_day
 
 # A subscription as it is stored: camelCase keys, and any that someone added by hand.
 type Record = dict[str, Any]
@@ -197,13 +197,13 @@ class Subscription:
         default=None,
         metadata=_condition(
             "between",
-            vol.All(String(40), validators.hours_range),
+            BETWEEN,
             "Local hours, such as 22:00-06:00.",
         ),
     )
     days: tuple[str, ...] = field(
         default=(),
-        metadata=_condition("days", vol.All(Items(7), weekdays), "Only on these weekdays."),
+        metadata=_condition("days", DAYS, "Only on these weekdays."),
     )
     repeat_seconds: int | None = field(
         default=None,

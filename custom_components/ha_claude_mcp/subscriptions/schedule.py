@@ -6,11 +6,10 @@ import re
 
 import voluptuous as vol
 
+from ..common.calendar_words import WEEKDAYS
 from ..common.errors import quote
 from ..common.text import Text
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAY_GROUPS = {"weekday": WEEKDAYS[:5], "weekend": WEEKDAYS[5:], "daily": WEEKDAYS}
 _TIME_OF_DAY = re.compile(r"(\d\d?)(?::([0-5]\d)(?::00)?)? ?([ap]m)?")
 
 
@@ -23,29 +22,6 @@ def time_of_day(text: str) -> str:
     if match[3]:
         hour = hour % 12 + (12 if match[3] == "pm" else 0)
     return f"{hour:02}:{match[2] or '00'}"
-
-
-def weekdays(words: list[str]) -> list[str]:
-    """Validate `days`, such as `sun`, `mon-fri` or `weekends`, and return full names in order."""
-    found = {day for word in words for day in _days_in(word)}
-    return [day for day in WEEKDAYS if day in found]
-
-
-def _days_in(word: str) -> tuple[str, ...]:
-    if group := _DAY_GROUPS.get(word.lower().removesuffix("s")):
-        return group
-    first, dash, last = word.partition("-")
-    start = _day_index(first)
-    length = (_day_index(last) - start) % 7 + 1 if dash else 1
-    return (WEEKDAYS * 2)[start : start + length]
-
-
-def _day_index(word: str) -> int:
-    stem = word.strip().lower().removesuffix("s")
-    for index, day in enumerate(WEEKDAYS):
-        if len(stem) >= 2 and day.startswith(stem):
-            return index
-    raise vol.Invalid(Text("field.not_weekday", value=quote(word)))
 
 
 @dataclass(frozen=True, slots=True)

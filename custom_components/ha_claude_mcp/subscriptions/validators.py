@@ -20,7 +20,6 @@ from ..common.times import local_iso, parse_absolute
 from ..home.conditions import Condition
 from ..home.items import KNOWN_VALUES, Facet, Item
 from ..home.redact import is_secret
-from .hours import Hours
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT
 
 COMMON_EVENT_TYPES = (
@@ -129,8 +128,3 @@ def iso_moment(value: str) -> str:
     except ValueError, OverflowError, OSError:
         raise vol.Invalid(Text("field.ambiguous_time", value=quote(value))) from None
     return moment.isoformat()
-
-
-def hours_range(value: str) -> str:
-    """Validate `between`, and return it as 22:00-06:00."""
-    return str(Hours.parse(value))

@@ -24,7 +24,7 @@ _SYNONYMS = {
     "expires_at": "until end_time",
     "start_time": "from since",
     "end_time": "to until",
-    "period": "interval resolution group_by",
+    "period": "interval resolution",
 }
 
 

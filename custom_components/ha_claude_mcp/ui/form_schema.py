@@ -12,6 +12,7 @@ from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
+from ..common.calendar_words import WEEKDAYS
 from ..common.text import Reader, Text
 from ..delivery.phone import find_phone
 from ..delivery.routing import usable_targets
@@ -25,7 +26,6 @@ from ..home.traits import trait
 from ..review.known_states import possible_states
 from ..subscriptions.kinds import MODES
 from ..subscriptions.models import MAX_PATTERNS, PRIORITIES
-from ..subscriptions.schedule import WEEKDAYS
 from ..subscriptions.validators import COMMON_EVENT_TYPES
 from ..tools.tool import Call
 from ..wording.names import EntityKind, entity_name

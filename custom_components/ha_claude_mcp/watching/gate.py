@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import tzinfo
 import math
 
+from ..common.hours import is_awake, next_turn
 from ..common.renaming import rename_member
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, Condition, Operand, state_key
 from ..home.evaluator import Evaluator
 from ..home.states import levels_behind, states_behind
 from ..home.values import NO_VALUE, Value, ValueReader
-from ..subscriptions.hours import is_awake, next_turn
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 from .observation import Home, Interest, Observation

@@ -6,12 +6,12 @@ import re
 from homeassistant.const import EVENT_CALL_SERVICE
 from homeassistant.core import HomeAssistant
 
+from ..common.calendar_words import WEEKDAYS
 from ..common.text import Term, Text, joined
 from ..home.conditions import Condition, Operand
 from ..home.items import Facet
 from ..subscriptions.kinds import AUTOMATION_FAILED, PRESSED_DOMAINS, Kind
 from ..subscriptions.models import DEFAULT_COOLDOWN_SECONDS, Subscription
-from ..subscriptions.schedule import WEEKDAYS
 from .amounts import bounds, clock_time, exact_duration
 from .selection import Phrasing, Selection, short
 

@@ -38,8 +38,8 @@ class Aggregator[Value, Cell](ABC):
     def remember(self, value: Value) -> None:  # noqa: B027
         """Take a value from before the window, or from time that `only_if` leaves out."""
 
-    def interrupt(self) -> None:  # noqa: B027
-        """Note that `only_if` leaves out the time that follows."""
+    def interrupt(self, *, is_event: bool) -> None:  # noqa: B027
+        """Note that time is left out. With `is_event`, what holds afterwards begins anew."""
 
     def forget(self) -> None:  # noqa: B027
         """Note that there is no value, so the next one is new even if it equals the last."""
@@ -264,11 +264,13 @@ class Bucketer:
             key, self._cut = OVERFLOW, math.inf
         else:
             self.keys[key] = None
-        is_interrupted = False
+        is_interrupted = is_event = False
         if self._mask:
             self._counting, flips = self._mask.at(self._time)
             # A later page may begin just as `only_if` does.
             is_interrupted = not self._counting or self._mask.begins_at(self._time)
+            # A door that is open when the hours begin has not been opened in them.
+            is_event = not self._mask.is_clock_edge(self._time)
             self._cut = min(self._cut, flips)
         edges = self._unrecorded_edges
         index = bisect_right(edges, self._time)
@@ -279,4 +281,4 @@ class Bucketer:
         for aggregator in self._aggregators:
             aggregator.select(key)
             if is_interrupted:
-                aggregator.interrupt()
+                aggregator.interrupt(is_event=is_event)

@@ -48,8 +48,8 @@ class _DurationAggregator[Value](Aggregator[Value, _Cell]):
             self._state, self._run_seconds, self._run_at = state, 0, None
 
     @override
-    def interrupt(self) -> None:
-        self._run_seconds, self._run_at, self._is_resumed = 0, None, True
+    def interrupt(self, *, is_event: bool) -> None:
+        self._run_seconds, self._run_at, self._is_resumed = 0, None, is_event
 
     @override
     def forget(self) -> None:

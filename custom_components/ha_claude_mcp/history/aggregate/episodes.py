@@ -99,9 +99,9 @@ class EpisodeAggregator(Aggregator[Any, None]):
             self._label, self.current = label, None
 
     @override
-    def interrupt(self) -> None:
+    def interrupt(self, *, is_event: bool) -> None:
         self._leave(self._known_until)
-        self._is_resumed = True
+        self._is_resumed = is_event
 
     @override
     def forget(self) -> None:

@@ -1,10 +1,9 @@
-"""The stretches of time in which every `only_if` condition held."""
+"""The stretches of time in which `between`, `days` and every `only_if` condition held."""
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 import heapq
-from itertools import chain
 import math
 
 from ...common.errors import RefusedError
@@ -16,8 +15,17 @@ MAX_EDGES = 2_000_000
 class Mask:
     """Built from, for each condition, the moments at which it became true or false."""
 
-    def __init__(self, conditions: list[Iterable[tuple[float, bool]]], *, start: float) -> None:
+    def __init__(
+        self,
+        conditions: list[Iterable[tuple[float, bool]]],
+        *,
+        start: float,
+        clock: Sequence[tuple[float, bool]] = (),
+    ) -> None:
+        """`clock` is one more condition, that of `between` and `days`."""
         self._start = start
+        self._clock_edges = {moment for moment, _ in clock}
+        conditions = [*conditions, clock] if clock else conditions
         self._edges = array("d")
         failing = len(conditions)
         for moment, step in heapq.merge(*map(_steps, conditions)):
@@ -41,11 +49,23 @@ class Mask:
         index = bisect_right(self._edges, moment)
         return index % 2 == 1 and self._edges[index - 1] == moment > self._start
 
-    def seconds(self, end: float) -> float:
-        """Return for how long all held, up to the end."""
-        still_open = end if len(self._edges) % 2 else 0
-        edges = (edge if index % 2 else -edge for index, edge in enumerate(self._edges))
-        return math.fsum(chain(edges, [still_open]))
+    def is_clock_edge(self, moment: float) -> bool:
+        """Tell whether `between` or `days` begin or end at this very moment."""
+        return moment in self._clock_edges
+
+    def holds_throughout(self, start: float, end: float) -> bool | None:
+        """Return whether all hold in [start, end), or None if that changes."""
+        holds, flips = self.at(start)
+        return holds if flips >= end else None
+
+    def seconds_in(self, start: float, end: float) -> float:
+        """Return for how much of [start, end) all held."""
+        seconds = 0.0
+        while start < end:
+            holds, flips = self.at(start)
+            seconds += (min(flips, end) - start) * holds
+            start = flips
+        return seconds
 
 
 def _steps(verdicts: Iterable[tuple[float, bool]]) -> Iterator[tuple[float, int]]:

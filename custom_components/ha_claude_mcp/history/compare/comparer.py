@@ -182,7 +182,7 @@ class Comparer:
         if window not in self._readers:
             if len(self._readers) >= _MOST_READERS:
                 self._readers.clear()
-            query = replace(self._reader.query, window=window, compare=None, sort=None)
+            query = self._reader.query.plain(window=window)
             reader = self._readers[window] = self._reader.asking(query)
             try:
                 _ = reader.only_if

@@ -64,6 +64,8 @@ def screen(
     query, budget = reader.query, reader.budget
     if key.part != SUMMARY or key.name not in _SCREENED_KEYS or query.only_if or query.attribute:
         return
+    if query.has_hours:
+        return
     suited = {target.id: target for target in targets if _is_suited(target, key.name)}
     start, end = inner_hours(budget, query.window)
     if not suited or end - start < _LEAST_HOURS * HOUR:

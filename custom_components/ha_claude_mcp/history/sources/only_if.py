@@ -7,6 +7,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from ...common.errors import RefusedError, clip, quote
+from ...common.hours import turns
 from ...common.text import Text, listed
 from ...home.condition_checks import comparison_obstacle, likely_mistakes, require_one
 from ...home.conditions import Condition, Operand
@@ -30,7 +31,6 @@ from .recorded import HourlySource, left_out_note
 _SLICE_ROWS = 2000
 _ROWS_IN_MEMORY = 40_000
 _EXAMPLE_STATES = 5
-_SUGGESTIONS = 10
 _NAMED_CONDITIONS = 3
 _NAMED_ENTITIES = 4
 
@@ -48,27 +48,35 @@ class _Side:
 
 
 def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, OnlyIfResult]:
-    """Return when all conditions held, and what that leaves of the window."""
+    """Return when all conditions and the hours held, and what that leaves of the window."""
     window = query.window
     sides = {condition: _sides_of(condition, lookup) for condition in query.only_if}
     count = sum(len(side.targets) for both in sides.values() for side in both)
     if count > MAX_ENTITIES:
         raise RefusedError(Text("history.only_if_too_many", limit=MAX_ENTITIES, count=count))
-    rows = min(_SLICE_ROWS, _ROWS_IN_MEMORY // count)
+    rows = min(_SLICE_ROWS, _ROWS_IN_MEMORY // (count or 1))
     readers = [
         _ConditionReader(item, both, budget=budget, window=window, lookup=lookup, slice_rows=rows)
         for item, both in sides.items()
     ]
-    mask = Mask([reader.verdicts() for reader in readers], start=window.start)
+    clock = list(turns(query.hours, query.days, window.start, window.end, window.zone))
+    mask = Mask(
+        [reader.verdicts() for reader in readers],
+        start=window.start,
+        clock=clock if query.has_hours else (),
+    )
     pasts = [past for reader in readers for past in reader.pasts]
     unrecorded = {past.entity.id: past.entity.unrecorded for past in pasts}
-    known_from = max(reader.known_from for reader in readers)
+    known_from = max((reader.known_from for reader in readers), default=window.start)
     caveats = Caveats()
+    if not any(holds for _, holds in clock):
+        text = "No time of the window lies in between and days, so nothing counts. Widen it."
+        caveats.add(Caveat.UNMET_CONDITION, text)
     _note_readings(readers, caveats)
     _note_missing_time(unrecorded, window, caveats)
     _note_verdicts(readers, window, known_from, caveats)
     return mask, OnlyIfResult(
-        seconds=mask.seconds(window.end),
+        seconds=mask.seconds_in(window.start, window.end),
         known_from=known_from,
         unrecorded=unrecorded,
         caveats=caveats,
@@ -136,7 +144,7 @@ class _ConditionReader:
                     budget, target, start=window.start, end=window.end, slice_rows=slice_rows
                 )
                 if side.operand.entity_id and not entity.live and entity.states_from is None:
-                    raise _refusal(lookup.unknown(entity.id))
+                    raise lookup.unknown(entity.id).refusal("only_if")
                 pasts.append(_OperandPast(entity, condition, side.operand, window))
             self._sides.append((side, pasts))
         self.pasts = [past for _, pasts in self._sides for past in pasts]
@@ -321,11 +329,11 @@ def _side_of(condition: Condition, operand: Operand, lookup: Lookup) -> _Side:
     targets = []
     for item in selection.items:
         if isinstance(item, Problem):
-            raise _refusal(item)
+            raise item.refusal("only_if")
         if not item.is_secret:
             targets.append(item)
     if not targets:
-        raise _refusal(Problem(id=selection.items[0].id, reason=Reason.WITHHELD))
+        raise Problem(id=selection.items[0].id, reason=Reason.WITHHELD).refusal("only_if")
     for target in targets:
         attribute = operand.attribute
         if attribute and target.state and not is_attribute_recorded(target.state, attribute):
@@ -333,12 +341,3 @@ def _side_of(condition: Condition, operand: Operand, lookup: Lookup) -> _Side:
                 Text("history.only_if_unrecorded", attribute=quote(attribute), entity=target.id)
             )
     return _Side(operand, targets, selection)
-
-
-def _refusal(problem: Problem) -> RefusedError:
-    message = f"only_if: {quote(problem.id)}. {problem.message}"
-    if problem.reason is Reason.WITHHELD:
-        return RefusedError(message)
-    close = problem.suggestions[:_SUGGESTIONS]
-    names = {key: problem.names[key] for key in close if key in problem.names}
-    return RefusedError(message, suggestions=close, **({"names": names} if names else {}))

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from operator import itemgetter
 from typing import Any, ClassVar, Self
 
+from ...common.clock import DAY
 from ...common.replies import Reply
 from ...common.text import listed
 from ...home.access import Access
@@ -28,7 +29,7 @@ type Cell = float | str | None
 MOST_ROWS = 400
 
 MORE = "There is more: repeat the call with cursor=next_cursor."
-WINDOW_ARGUMENTS = ("start_time", "end_time")
+WINDOW_ARGUMENTS = ("start_time", "end_time", "between", "days")
 STRETCH_ARGUMENTS = ("merge_gap_seconds", "min_seconds")
 
 _MOST_HINTS = 3
@@ -40,6 +41,8 @@ class View:
 
     name: ClassVar[str]
     arguments: ClassVar[tuple[str, ...]]
+    # The length of a window with no `start_time`.
+    default_seconds: ClassVar[float] = DAY
 
 
 class CellType(Enum):

@@ -14,6 +14,8 @@ from ...common.text import Text
 from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
 from ..caveats import Caveat, shortened, shown_name
 from ..compare.difference import compared_figures
+from ..daily.projection import with_projection
+from ..daily.relation import relation_of
 from ..figures import figures_of, written
 from ..models import Comparison, EntityHistory, MeasurementSummary, Query, Series, Target
 from ..problems import Problem
@@ -57,6 +59,7 @@ class SummaryView(View):
     arguments = (
         *(*WINDOW_ARGUMENTS, *STRETCH_ARGUMENTS, "attribute", "above", "below", "only_if"),
         *("period", "minimal_response", "significant_changes_only", "chart", "compare"),
+        *("group_by", "against"),
     )
 
 
@@ -137,7 +140,8 @@ def _empty_reply(reader: HistoryReader, lineup: Lineup) -> Reply:
     reply = window_head(window) | lineup.head
     notes = list(selection_notes(reader.selection))
     if reader.only_if:
-        reply["only_if_seconds"] = round(reader.only_if.seconds)
+        if reader.query.only_if:
+            reply["only_if_seconds"] = round(reader.only_if.seconds)
         notes.append("only_if limits summaries and buckets; rows are not filtered.")
         notes += reader.only_if.caveats
     return reply | {"entities": {}, "problems": {}, "notes": notes}
@@ -197,9 +201,7 @@ class _PageBuilder:
                 fitting = max(0, self._room) * index // (whole_room - self._room)
                 self._reader.ahead.most = fitting + 2
             result = self._lineup.histories.get(item.id) or self._reader.read(item)
-            part = result if isinstance(result, Problem) else self._summary_entry(result)
-            if isinstance(part, Entry):
-                part.body.update(self._lineup.places.get(item.id, {}))
+            part = result if isinstance(result, Problem) else self._whole_entry(item, result)
             if not self._add(part, forced=index == 0):
                 self._next = Position(entity=self._marks[item.id])
                 later = map(self._reader.read, items[index:])
@@ -209,6 +211,18 @@ class _PageBuilder:
                 break
             ids.append(item.id)
         return ids
+
+    def _whole_entry(self, item: Target | Problem, history: EntityHistory) -> Entry:
+        """Return an entity's summary, with what is worked out only for those that are shown."""
+        assert isinstance(item, Target)
+        more = dict(self._lineup.places.get(item.id, {}))
+        if self._query.future_end:
+            history = with_projection(self._reader, item, history)
+        if self._query.against:
+            more["relation"] = relation_of(self._reader, item, history)
+        entry = self._summary_entry(history)
+        entry.body.update(more)
+        return entry
 
     def _summary_entry(self, history: EntityHistory) -> Entry:
         if self._query.period != "auto":

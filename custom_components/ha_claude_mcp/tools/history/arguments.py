@@ -2,6 +2,7 @@
 
 import voluptuous as vol
 
+from ...common.hours import BETWEEN, DAYS
 from ...common.validators import Boolean, Choice, Items, Number, String, WholeNumber
 from ...history.aggregate.periods import PERIODS
 from ...history.lookup import MAX_ENTITIES
@@ -66,6 +67,8 @@ ARGUMENTS = vol.Schema(
             "end_time",
             "Same forms; not included, so a whole day ends on the next date. Default: now.",
         ): String(64),
+        optional("between", "Only these local hours count, such as 22:00-06:00."): BETWEEN,
+        optional("days", "Only these weekdays count: sat, mon-fri."): DAYS,
         optional(
             "period",
             "auto (default): rows if they fit, else buckets. total (default with sort or "
@@ -94,6 +97,12 @@ ARGUMENTS = vol.Schema(
             "summary: adds compared, with the difference. previous (like for like), a span back "
             "(1w, 1y), or typical (the same hours on comparable days).",
         ): String(16),
+        optional("group_by", "summary, trend: totals for each. Measurements are averaged."): Choice(
+            "area", "floor", "label", "all"
+        ),
+        optional(
+            "against", "summary: one other entity. Adds relation, by default over 90 days."
+        ): String(255),
         optional(
             "sort",
             "Rank by a summary key or column: -change is highest first, min lowest first, "

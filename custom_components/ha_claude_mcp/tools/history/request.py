@@ -7,9 +7,12 @@ from homeassistant.helpers.json import json_bytes
 from homeassistant.util import dt as dt_util
 
 from ...chart.compose import RESOLUTION
+from ...common.clock import DAY
 from ...common.errors import RefusedError, quote
+from ...common.hours import Hours
 from ...common.replies import bad_cursor, decode_cursor, encode_cursor
 from ...common.text import Text, joined
+from ...common.times import parse_time
 from ...history.models import Query
 from ...history.rank.lineup import checksum
 from ...history.views.base import STRETCH_ARGUMENTS
@@ -33,11 +36,15 @@ _DEFAULTS: Arguments = {
     "significant_changes_only": False,
     "only_if": [],
     "state": [],
+    "days": [],
     "merge_gap_seconds": 0,
     "min_seconds": 0,
 }
 # A cursor carries only_if, and must leave room for an answer.
 MAX_ONLY_IF_BYTES = 2000
+# A relation is between daily figures, and takes many.
+_AGAINST_SECONDS = 90 * DAY
+_BRIEF = ("sort", "compare", "against", "group_by")
 _QUESTION_TYPES = (int, dict, float, float)
 
 
@@ -76,6 +83,7 @@ class Request:
                 raise RefusedError(
                     Text("history.only_if_too_long", name=name, limit=MAX_ONLY_IF_BYTES)
                 )
+        between, end = arguments.get("between"), arguments.get("end_time")
         return Query(
             items=self.items,
             window=self.window,
@@ -85,6 +93,11 @@ class Request:
             attribute=attribute,
             threshold=Threshold.of(arguments.get("above"), arguments.get("below")),
             only_if=tuple(map(Condition.parse, arguments["only_if"])),
+            hours=Hours.parse(between) if between else None,
+            days=tuple(arguments["days"]),
+            group_by=arguments.get("group_by"),
+            against=arguments.get("against"),
+            future_end=parse_time(end, self.window.end, self.window.zone) if end else None,
             curves=RESOLUTION if self.wants_chart else None,
             states=tuple(arguments["state"]),
             merge_gap_seconds=arguments["merge_gap_seconds"],
@@ -93,7 +106,8 @@ class Request:
             start_text=arguments.get("start_time"),
             sort=arguments.get("sort"),
             with_hints=self.position in (Position(), TablePosition()),
-            is_any_size=bool(arguments.get("sort") and "limit" in arguments),
+            is_any_size=bool(arguments.get("sort") and "limit" in arguments)
+            or "group_by" in arguments,
         )
 
 
@@ -102,30 +116,33 @@ def read_request(arguments: Arguments) -> Request:
     items = arguments.pop("entity_id")
     if cursor := arguments.pop("cursor", None):
         return _resumed_request(cursor, items, arguments)
-    notes = _drop_unused(arguments)
-    window, ends_in_future = read_window(
+    notes, view = _drop_unused(arguments), arguments.get("view", _SUMMARY)
+    window, future_end = read_window(
         # It stays in the cursor, as it tells compare which period was meant.
         start_text=arguments.get("start_time"),
         end_text=arguments.pop("end_time", None),
         now=dt_util.utcnow().timestamp(),
         zone=dt_util.get_default_time_zone(),
+        seconds=_AGAINST_SECONDS if "against" in arguments else VIEWS[view].default_seconds,
     )
-    if ends_in_future:
+    if future_end:
+        # Later pages forecast up to the same moment.
+        arguments["end_time"] = window.iso(future_end)
         notes.append("end_time is in the future, so the window ends now.")
     return Request(
         items=items,
         wants_chart=arguments.pop("chart", False),
         arguments=arguments,
         window=window,
-        position=Position() if arguments.get("view", _SUMMARY) == _SUMMARY else TablePosition(),
+        position=Position() if view == _SUMMARY else TablePosition(),
         notes=notes,
     )
 
 
 def _with_defaults(arguments: Arguments) -> Arguments:
-    """Fill in what was left out. A ranking or comparison has summaries alone, unless asked."""
+    """Fill in what was left out. Some questions get summaries alone, unless they say otherwise."""
     is_summary = arguments.get("view", _SUMMARY) == _SUMMARY
-    is_brief = is_summary and (arguments.get("sort") or arguments.get("compare"))
+    is_brief = is_summary and any(map(arguments.get, _BRIEF))
     return _DEFAULTS | ({"period": "total"} if is_brief else {}) | arguments
 
 

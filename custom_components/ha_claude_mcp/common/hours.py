@@ -1,18 +1,21 @@
-"""The hours and the weekdays in which a subscription is awake."""
+"""`between` and `days`: the local hours and the weekdays that count."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 import re
 
 import voluptuous as vol
 
-from ..common.errors import quote
-from ..common.text import Text
-from .schedule import WEEKDAYS
+from .calendar_words import WEEKDAYS
+from .errors import quote
+from .text import Text
+from .validators import Items, String
 
 _CLOCK = r"(\d\d?)(?::([0-5]\d)(?::00)?)?"
 _RANGE = re.compile(rf"{_CLOCK}\s*(?:[-\N{{EN DASH}}~]|to)\s*{_CLOCK}")
 _DAY_MINUTES = 24 * 60
+_DAY_GROUPS = {"weekday": WEEKDAYS[:5], "weekend": WEEKDAYS[5:], "daily": WEEKDAYS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,33 @@ class Hours:
         return "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in (self.start, self.end))
 
 
+def weekdays(words: list[str]) -> list[str]:
+    """Validate `days`, such as `sun`, `mon-fri` or `weekends`, and return full names in order."""
+    found = {day for word in words for day in _days_in(word)}
+    return [day for day in WEEKDAYS if day in found]
+
+
+def _days_in(word: str) -> tuple[str, ...]:
+    if group := _DAY_GROUPS.get(word.lower().removesuffix("s")):
+        return group
+    first, dash, last = word.partition("-")
+    start = _day_index(first)
+    length = (_day_index(last) - start) % 7 + 1 if dash else 1
+    return (WEEKDAYS * 2)[start : start + length]
+
+
+def _day_index(word: str) -> int:
+    stem = word.strip().lower().removesuffix("s")
+    for index, day in enumerate(WEEKDAYS):
+        if len(stem) >= 2 and day.startswith(stem):
+            return index
+    raise vol.Invalid(Text("field.not_weekday", value=quote(word)))
+
+
+BETWEEN = vol.All(String(40), lambda text: str(Hours.parse(text)))
+DAYS = vol.All(Items(7), weekdays)
+
+
 def is_awake(hours: Hours | None, days: tuple[str, ...], moment: float, zone: tzinfo) -> bool:
     """Tell whether `between` and `days` hold. A range belongs to the day on which it began."""
     if hours and not hours.includes(moment, zone):
@@ -70,6 +100,17 @@ def next_turn(
             if edge > moment and is_awake(hours, days, edge, zone) != was_awake:
                 return edge
     return None
+
+
+def turns(
+    hours: Hours | None, days: tuple[str, ...], start: float, end: float, zone: tzinfo
+) -> Iterator[tuple[float, bool]]:
+    """Yield whether `between` and `days` hold at a start, and then each change before an end."""
+    moment: float | None = start
+    holds = is_awake(hours, days, start, zone)
+    while moment is not None and moment < end:
+        yield moment, holds
+        moment, holds = next_turn(hours, days, moment, zone), not holds
 
 
 def _edges_at(clock: datetime) -> list[float]:

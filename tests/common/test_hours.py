@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 import voluptuous as vol
 
-from custom_components.ha_claude_mcp.subscriptions.hours import Hours, is_awake, next_turn
+from custom_components.ha_claude_mcp.common.hours import Hours, is_awake, next_turn
 
 
 @pytest.mark.parametrize("text", ["22:00-06:00", "22-6", "22:00:00 – 6:00", "22 to 6", "22~06"])

@@ -1,0 +1,1 @@
+"""What is worked out from a figure for each day: trends, forecasts and relations."""
