@@ -174,6 +174,7 @@ VIEWS = {
     "timeline": {"limit": 3},
     "episodes": {"above": 0},
     "unusual": {},
+    "trend": {},
 }
 SELECTORS = [
     *(f"{facet}:vault" for facet in ("area", "floor", "label", "device")),

@@ -1,10 +1,186 @@
-"""How an entity's daily figure goes with that of the query's `against`."""
+"""How an entity's daily figure goes with that of the query's `against`, or its use with a price."""
 
+from collections.abc import Iterator
+from functools import cached_property
+import math
+
+from homeassistant.util import dt as dt_util
+from homeassistant.util.hass_dict import HassKey
+
+from ...common.clock import DAY, HOUR
+from ...common.errors import RefusedError, quote
 from ...common.replies import Reply
+from ...const import DOMAIN
+from ...home.units import conversion, is_known_unit
+from ..aggregate.periods import CALENDAR_SECONDS
+from ..caveats import Caveat
+from ..energy.amounts import hour_of
+from ..figures import significant
 from ..models import EntityHistory, Target
+from ..problems import Problem
 from ..reader import HistoryReader
+from ..recorder.database import keep_days
+from ..recorder.statistics import Hours
+from .figure import Daily, DailyReader, Measure
+from .regression import LEAST_PAIRS, fit
+from .robust import theil_sen
+
+_RELATER: HassKey[_Relater] = HassKey(f"{DOMAIN}.relater")
+_FINE = "5minute"
+# Use that is left out is worth a note from this share on.
+_CLEAR_SHARE = 0.05
+_NO_FIGURE = "relation is null: it has no daily figure. Give an attribute that is a number."
 
 
 def relation_of(reader: HistoryReader, target: Target, history: EntityHistory) -> Reply | None:
     """Return what stands under `relation`. Its caveats are added to the history's. Blocks."""
-    return None
+    shared = reader.budget.shared
+    relater = shared.get(_RELATER) or shared.setdefault(_RELATER, _Relater(reader))
+    relation, notes = relater.relate(target, history)
+    history.caveats.add(Caveat.RELATION, *notes)
+    return relation
+
+
+class _Relater:
+    """Reads the other entity once, for all those of a question."""
+
+    def __init__(self, reader: HistoryReader) -> None:
+        self._reader = reader
+        self._own = DailyReader(reader)
+        # The query's attribute is not the other entity's.
+        self._others = DailyReader(reader.asking(reader.query.plain(attribute=None)))
+        other = self._others.read(reader.against, is_exact=True)
+        if isinstance(other, Problem):
+            raise other.refusal("against")
+        if other is None:
+            raise RefusedError(
+                f"against: {quote(reader.against.id)} has no daily figure. Give a meter, a "
+                "measurement, or something that is on or open at times."
+            )
+        self._other = other
+        self._is_price = _is_price(other, reader)
+
+    def relate(self, target: Target, history: EntityHistory) -> tuple[Reply | None, list[str]]:
+        cost = history.cost if history.cost and history.cost.amount is not None else None
+        own = self._own.read(target, is_exact=bool(cost) or self._is_price)
+        if not isinstance(own, Daily):
+            return None, [_NO_FIGURE]
+        if self._is_price and own.is_use:
+            return self._by_price(target, own)
+        return self._by_day(own, cost.currency if cost else None)
+
+    def _by_day(self, own: Daily, currency: str | None) -> tuple[Reply, list[str]]:
+        other = self._other
+        days = [day for day in own.by_day if day in other.by_day]
+        xs, ys = [other.by_day[day] for day in days], [own.by_day[day] for day in days]
+        each = other.daily_unit or "1"
+        unit = f"{own.daily_unit or 1} per {each}"
+        relation: Reply = {"slope": None, "unit": unit, "correlation": None, "days": len(days)}
+        if own.of:
+            relation["of"] = own.of
+        if len(days) < LEAST_PAIRS:
+            return relation, [f"relation takes {LEAST_PAIRS} whole days that both have."]
+        if any(math.isclose(min(it), max(it), rel_tol=1e-6, abs_tol=1e-9) for it in (xs, ys)):
+            return relation, ["relation has no slope: one of the two is the same on every day."]
+        line, bend, is_below, rest = fit(xs, ys)
+        relation["slope"] = significant(line.slope, 4)
+        relation |= {"correlation": round(line.correlation, 2), "days": line.days}
+        if not line.is_clear:
+            note = "The relation is unclear: it is weak, or may be chance. Do not rely on slope."
+            return relation | {"unclear": True}, [note]
+        if bend is not None and rest:
+            side = "below" if is_below else "above"
+            relation["holds"] = f"{side} {significant(bend, 3)} {other.daily_unit or ''}".strip()
+            is_flat = not rest.is_clear or abs(rest.slope) < _CLEAR_SHARE * abs(line.slope)
+            relation["slope_otherwise"] = 0 if is_flat else significant(rest.slope, 4)
+        priced = [day for day in days if day in own.cost_by_day]
+        uses = [own.by_day[day] for day in priced]
+        if currency and len(priced) >= LEAST_PAIRS and len(set(uses)) > 1:
+            # What one unit more costs, which leaves a standing charge out.
+            price = theil_sen(uses, [own.cost_by_day[day] for day in priced])
+            relation["cost_slope"] = significant(line.slope * price, 3)
+            relation["cost_unit"] = f"{currency}/d per {each}"
+        return relation, []
+
+    def _by_price(self, target: Target, own: Daily) -> tuple[Reply, list[str]]:
+        used = paid = unpriced = returned = seconds = area = 0.0
+        for length, rate, price in self._cells(target, own):
+            amount = rate * length
+            if amount < 0:
+                returned -= amount
+                amount = 0
+            if price is None:
+                unpriced += amount
+                continue
+            used, paid = used + amount, paid + amount * price
+            seconds, area = seconds + length, area + length * price
+        relation: Reply = {
+            "weighted_mean": significant(paid / used, 4) if used else None,
+            "mean": significant(area / seconds, 4) if seconds else None,
+            "unit": self._other.daily_unit,
+            "days": significant(round(seconds / DAY, 2), 3),
+        }
+        if not used:
+            return relation, ["weighted_mean is null: nothing was used while the price is known."]
+        if area > 0:
+            relation["percent"] = round(100 * (paid / used / (area / seconds) - 1))
+        notes = []
+        if (share := unpriced / (used + unpriced)) > _CLEAR_SHARE:
+            notes.append(f"weighted_mean leaves out {share:.0%} of the use, which has no price.")
+        if returned > _CLEAR_SHARE * used:
+            notes.append("It also ran backwards; weighted_mean goes only by its forward use.")
+        return relation, notes
+
+    def _cells(self, target: Target, own: Daily) -> Iterator[tuple[float, float, float | None]]:
+        """Yield the counted seconds, the use and the price of the finest cells that are kept."""
+        window, mask = self._reader.query.window, self._reader.mask
+        start, fine_from, step = self._own.start, self._fine_from, CALENDAR_SECONDS[_FINE]
+        fine = _values(self._own.read_cells(target, _FINE, fine_from, is_masked=True))
+        hourly_prices, fine_prices = self._other.hours.values, self._fine_prices
+
+        def cell(
+            moment: float, length: int, rate: float, price: float | None
+        ) -> tuple[float, float, float | None]:
+            first, end = max(moment, window.start), min(moment + length, window.end)
+            return mask.seconds_in(first, end) if mask else max(0, end - first), rate, price
+
+        scale = 1 if own.measure is Measure.MEAN else HOUR / step
+        for at, rate in enumerate(own.hours.values):
+            moment = start + at * HOUR
+            if moment < fine_from or not fine or not fine_prices:
+                if rate is not None:
+                    yield cell(moment, HOUR, rate, hourly_prices[at])
+            elif rate is not None or moment + HOUR >= window.end:
+                first = round((moment - fine_from) / step)
+                for part, value in enumerate(fine[first : first + HOUR // step], first):
+                    if value is not None:
+                        yield cell(fine_from + part * step, step, value * scale, fine_prices[part])
+
+    @cached_property
+    def _fine_from(self) -> float:
+        """Return from when states and five-minute statistics may be kept."""
+        window = self._reader.query.window
+        kept_from = dt_util.utcnow().timestamp() - (keep_days(self._reader.budget.hass) + 1) * DAY
+        return max(self._own.start + HOUR, hour_of(min(kept_from, window.end - 1), window.zone))
+
+    @cached_property
+    def _fine_prices(self) -> Hours:
+        price = self._reader.against
+        return _values(self._others.read_cells(price, _FINE, self._fine_from, is_masked=True))
+
+
+def _values(daily: Daily | Problem | None) -> Hours:
+    return daily.hours.values if isinstance(daily, Daily) else []
+
+
+def _is_price(other: Daily, reader: HistoryReader) -> bool:
+    """Tell whether a figure is money, or the like, for each unit of energy or volume."""
+    target, unit = reader.against, other.unit or ""
+    if other.measure is not Measure.MEAN:
+        return False
+    amount, _, per = (part.strip() for part in unit.partition("/"))
+    # Grams of CO2 for each kWh are a price too, and grams in a cubic metre are not.
+    is_for_volume = conversion(per, "m³") and not (is_known_unit(amount) or is_known_unit(unit))
+    is_for_energy = conversion(per, "kWh") and not is_known_unit(unit)
+    is_tariff = any(flow.price_entity_id == target.id for flow in reader.energy.flows)
+    return bool(per and (is_for_volume or is_for_energy)) or is_tariff

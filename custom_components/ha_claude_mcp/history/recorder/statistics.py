@@ -1,9 +1,11 @@
 """Reads long-term and five-minute statistics, in the unit that is shown."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 import math
+from operator import sub
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
@@ -17,7 +19,7 @@ from ..aggregate.glitches import Point, mend
 from ..models import Kind
 from ..records import StatisticsSpan
 from ..window import to_datetime
-from .database import fetch
+from .database import fetch_columns
 from .executor import Budget
 
 if TYPE_CHECKING:
@@ -199,46 +201,75 @@ def find_statistics(budget: Budget, entity_ids: Collection[str]) -> dict[str, St
     }
 
 
-def read_hours(budget: Budget, wanted: Sequence[Statistic], first: int, count: int) -> list[Hours]:
-    """Return the hours of each statistic, from the hour with the number `first` since 1970."""
-    found: dict[int, Hours] = {item.number: [None] * (count + 1) for item in wanted}
-    readings: dict[int, dict[int, float]] = {item.number: {} for item in wanted}
+def read_hours(
+    budget: Budget,
+    wanted: Sequence[Statistic],
+    first: int,
+    count: int,
+    *,
+    with_catch_up: bool = False,
+) -> list[Hours]:
+    """Return the hours of each statistic, from the hour with the number `first` since 1970.
+
+    A meter's hour after a gap holds the gap's use too, so it is unknown unless `with_catch_up`.
+    """
+    found: dict[int, Hours] = {}
     # A meter's first hour needs the sum before it.
     start, end = (first - 1) * HOUR, (first + count) * HOUR
     for is_meter in {item.is_meter for item in wanted}:
-        numbers = [item.number for item in wanted if item.is_meter == is_meter]
-        rows = fetch(budget, _hourly_values(is_meter), numbers=numbers, start=start, end=end)
-        for number, time, value, reading in rows:
-            index = int(time - start) // HOUR
-            found[number][index] = value
-            if is_meter and value is not None and reading is not None:
-                readings[number][index] = reading
-    return [
-        _steps(found[number], readings[number], unit) if is_meter else found[number][1:]
-        for number, unit, is_meter in wanted
-    ]
+        units = {item.number: item.unit for item in wanted if item.is_meter == is_meter}
+        statement = _hourly_values(is_meter)
+        owners, *columns = fetch_columns(budget, statement, ids=list(units), start=start, end=end)
+        for number, unit in units.items():
+            own = slice(bisect_left(owners, number), bisect_right(owners, number))
+            times, values, *readings = (column[own] for column in columns)
+            if is_meter and times:
+                values = _steps(times, values, readings[0], unit, with_catch_up=with_catch_up)
+            hours: Hours = [None] * (count + 1)
+            for time, value in zip(times, values, strict=True):
+                hours[int(time - start) // HOUR] = value
+            found[number] = hours[1:]
+    return [found[item.number] for item in wanted]
 
 
-def _steps(sums: Hours, readings: dict[int, float], unit: str | None) -> Hours:
-    """Return what a meter counted in each hour but the first, less glitches."""
-    steps = [None if a is None or b is None else b - a for a, b in pairwise(sums)]
-    hours = sorted(readings)
-    points = [
-        Point(hour * HOUR, readings[hour], (sums[hour] or 0) - (sums[before] or 0))
-        for before, hour in pairwise([*hours[:1], *hours])
-    ]
-    for index, point in mend(points, unit).items():
-        if steps[hours[index] - 1] is not None:
-            steps[hours[index] - 1] = point.change
+def _steps(
+    times: list[float], sums: list[float], readings: Hours, unit: str | None, *, with_catch_up: bool
+) -> Hours:
+    """Return what a meter counted with each row, less glitches. The first row's is not known."""
+    changes = [0.0, *map(sub, sums[1:], sums, strict=False)]
+    steps: Hours = [None, *changes[1:]]
+    if not _only_rises(changes, readings):
+        known = [(at, reading) for at, reading in enumerate(readings) if reading is not None]
+        points = [Point(times[at], reading, changes[at]) for at, reading in known]
+        for index, point in mend(points, unit).items():
+            steps[known[index][0]] = point.change
+    for at in () if with_catch_up else range(1, len(times)):
+        if times[at] - times[at - 1] > HOUR:
+            steps[at] = None
     return steps
+
+
+def _only_rises(changes: list[float], readings: Hours) -> bool:
+    """Tell quickly that a meter has no glitch: it never fell, and counted what it shows."""
+    first, last = readings[0], readings[-1]
+    if first is None or last is None or min(changes) < 0:
+        return False
+    return math.isclose(sum(changes), last - first, abs_tol=1e-6)
 
 
 @cache
 @internals(Feature.HISTORY)
 def _hourly_values(is_meter: bool) -> Select[Any]:
-    value = Statistics.sum if is_meter else Statistics.mean
-    return select(Statistics.metadata_id, Statistics.start_ts, value, Statistics.state).where(
-        Statistics.metadata_id.in_(bindparam("numbers", expanding=True)),
-        Statistics.start_ts >= bindparam("start"),
-        Statistics.start_ts < bindparam("end"),
+    table = Statistics
+    values = (table.sum, table.state) if is_meter else (table.mean,)
+    # The order is that of the index, so the database sorts nothing.
+    return (
+        select(table.metadata_id, table.start_ts, *values)
+        .where(
+            table.metadata_id.in_(bindparam("ids", expanding=True)),
+            table.start_ts >= bindparam("start"),
+            table.start_ts < bindparam("end"),
+            values[0].is_not(None),
+        )
+        .order_by(table.metadata_id, table.start_ts)
     )

@@ -34,10 +34,12 @@ from .episodes import EpisodesView
 from .now import NowView
 from .summary import SummaryView
 from .timeline import TimelineView
+from .trend import TrendView
 from .unusual.view import UnusualView
 
 VIEWS: dict[str, type[View]] = {
-    view.name: view for view in (SummaryView, NowView, TimelineView, EpisodesView, UnusualView)
+    view.name: view
+    for view in (SummaryView, NowView, TimelineView, EpisodesView, UnusualView, TrendView)
 }
 
 
@@ -58,7 +60,9 @@ _SYNONYMS = {
     **dict.fromkeys(("energy", "kwh"), ("energy_kwh",)),
     "end_time": ("end",),
     "max": ("peak",),
-    "value": ("state",),
+    "value": ("state", "now"),
+    **dict.fromkeys(("slope", "rate"), ("per_day",)),
+    **dict.fromkeys(("change", "difference"), ("percent",)),
     "device_class": ("class",),
 }
 

@@ -1,0 +1,329 @@
+"""The daily figure: a meter's use, a measurement's mean, a state's time or a count of presses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+import math
+
+from homeassistant.const import STATE_HOME
+from homeassistant.core import valid_entity_id
+
+from ...common.clock import DAY, HOUR
+from ...home.conditions import state_key
+from ...home.states import is_among
+from ...home.things import class_of, thing_of
+from ...home.units import conversion, same_unit, unit_in
+from ..aggregate.bucketer import MAX_CELLS
+from ..aggregate.periods import CALENDAR_SECONDS, bucket_of
+from ..caveats import shortened
+from ..energy.amounts import hour_of
+from ..models import (
+    Bucket,
+    Counted,
+    EntityHistory,
+    Kind,
+    MeasurementValues,
+    MeterValues,
+    Series,
+    StatesSummary,
+    StatesValues,
+    Target,
+)
+from ..problems import Problem
+from ..reader import HistoryReader
+from ..recorder.runs import Runs
+from ..recorder.statistics import Hours, Statistic, find_statistics, kind_of_statistics, read_hours
+from ..signal import counted_for, kind_of_state
+from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
+
+MOST_SECONDS = 3653 * DAY
+# A source of an `energy:` meter that ends so shortly before the others is late, and not gone.
+_LATE_SECONDS = 7 * DAY
+# What stands for an entity whose state is only a mode.
+_READINGS = {"climate": "current_temperature", "weather": "temperature"}
+
+
+class Measure(Enum):
+    """What a figure is."""
+
+    USE = auto()
+    MEAN = auto()
+    # In hours.
+    TIME = auto()
+    COUNT = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Daily:
+    """An entity's figure for each whole day, and the hours that it was made of."""
+
+    name: str
+    measure: Measure
+    # Of a value, or of an amount.
+    unit: str | None
+    # The states or the attribute, where the figure is not of the entity's own number.
+    of: str | None = None
+    hours: Hourly
+    costs: Hourly | None = None
+    by_day: ByDay = field(default_factory=dict)
+    cost_by_day: ByDay = field(default_factory=dict)
+
+    @property
+    def is_use(self) -> bool:
+        """Tell whether it is an amount or a power, of which zero means none."""
+        return self.measure is not Measure.MEAN or bool(conversion(self.unit, "W"))
+
+    @property
+    def daily_unit(self) -> str | None:
+        """Return the unit of a day's figure."""
+        unit = self.unit and shortened(self.unit, 40)
+        return unit if self.measure is Measure.MEAN else f"{unit or 1}/d"
+
+
+class DailyReader:
+    """Reads daily figures for a reader's query. Blocks, so it belongs on a database worker."""
+
+    def __init__(self, reader: HistoryReader) -> None:
+        self._reader = reader
+        self._budget = reader.budget
+        self._query = reader.query
+        self._window = window = reader.query.window
+        self._from = max(window.start, window.end - MOST_SECONDS)
+        # The hour before shows whether a meter's first hour follows a gap.
+        self.start = hour_of(self._from, window.zone) - HOUR
+        self._calendars: dict[float, Calendar] = {}
+        self._readers: dict[tuple[float, float, str, bool], HistoryReader] = {}
+
+    def read(self, target: Target, *, is_exact: bool = False) -> Daily | Problem | None:
+        """Return a target's daily figure, or None if it has no such thing.
+
+        With `is_exact` it has costs, the home's own hours, and what states know of their parts.
+        """
+        if not (self._query.attribute or self._query.states or target.reading):
+            target = replace(target, reading=_READINGS.get(target.id.partition(".")[0]))
+        daily = None if is_exact else self._from_statistics(target)
+        if not isinstance(found := daily or self._from_buckets(target), Daily):
+            return found
+        start, values = found.hours.start, found.hours.values
+        calendar = self._calendar(start)
+        if found.measure is Measure.MEAN:
+            found = replace(found, by_day=calendar.means(values))
+        else:
+            found = replace(found, by_day=calendar.totals(values))
+        if found.costs:
+            _forget_with(found.costs.values, values)
+            found = replace(found, cost_by_day=calendar.totals(found.costs.values))
+        return found
+
+    def may_have_figure(self, target: Target) -> bool:
+        """Tell from the present state whether a target is worth reading."""
+        query, state = self._query, target.state
+        if state is None or target.reading:
+            return not target.is_secret
+        if query.attribute:
+            return query.attribute in state.attributes
+        if kind_of_state(target.id, state.attributes, [state.state], None) is not Kind.DISCRETE:
+            return not (query.states or target.is_secret)
+        is_counted = counted_for(target.id, {}) in (Counted.MOMENTS, Counted.RUNS)
+        has_figure = is_counted or state.domain in _READINGS or self._states(target)
+        return bool(has_figure) and not target.is_secret
+
+    def _calendar(self, start: float) -> Calendar:
+        if start not in self._calendars:
+            only_if, end = self._reader.only_if, self._window.end
+            first = max(self._from, only_if.known_from) if only_if else self._from
+            days = days_touching(self._query, first, end)
+            whole = (day for day in days if first <= day.start and day.end <= end)
+            self._calendars[start] = Calendar(whole, start, self._reader.mask)
+        return self._calendars[start]
+
+    def _settled(self, target: Target, daily: Daily) -> Daily:
+        """Forget the hours that only seem to be known."""
+        hours, is_amount = daily.hours, daily.measure is not Measure.MEAN
+        if valid_entity_id(target.id) or target.group:
+            outages = Runs.of(self._budget).outages(hours.start, self._window.end)
+            hours.forget(outages, is_amount=is_amount)
+        if is_amount:
+            by_whole_days = not (self._query.hours or self._query.only_if)
+            is_meter = daily.measure is Measure.USE
+            settle_gaps(hours.values, is_meter=is_meter, by_whole_days=by_whole_days)
+        return daily
+
+    @cached_property
+    def _statistics(self) -> dict[str, Statistic]:
+        return find_statistics(self._budget, [target.id for target in self._reader.targets])
+
+    def _from_statistics(self, target: Target) -> Daily | None:
+        """Read hourly statistics alone, which is many times faster, if they say it all."""
+        query, state = self._query, target.state
+        asks_more = query.attribute or query.states or query.only_if or target.reading
+        if asks_more or target.is_secret or not target.listing:
+            return None
+        statistic = self._statistics.get(target.id)
+        if not statistic or not (metadata := self._reader.ahead.metadata(target.id)):
+            return None
+        stored = kind_of_statistics(metadata)
+        kind = kind_of_state(target.id, state.attributes, [], stored) if state else stored
+        unit = (unit_in(state.attributes) if state else None) or statistic.unit
+        convert = conversion(statistic.unit, unit, metadata["unit_class"])
+        is_meter = kind.is_meter and stored.is_meter and "/" not in (unit or "")
+        is_same_unit = same_unit(statistic.unit, unit)
+        if not (is_meter or kind is stored is Kind.MEASUREMENT) or not (is_same_unit or convert):
+            return None
+        first = int(self.start // HOUR)
+        count = math.ceil(self._window.end / HOUR) - first
+        [values] = read_hours(self._budget, [statistic], first, count, with_catch_up=True)
+        if not any(value is not None for value in values):
+            return None
+        if convert and not is_same_unit:
+            values = [None if value is None else convert(value) for value in values]
+        measure = Measure.USE if is_meter else Measure.MEAN
+        hours = Hourly(first * HOUR, values)
+        daily = Daily(name=target.listing.name, measure=measure, unit=unit, hours=hours)
+        return self._settled(target, daily)
+
+    def _from_buckets(self, target: Target) -> Daily | Problem | None:
+        """Read as a summary does, which takes every source and every kind of target."""
+        whole = self.read_cells(target, "hour", self.start, is_masked=False)
+        if not isinstance(whole, Daily):
+            return whole
+        self._settled(target, whole)
+        hours = self._query.hours
+        if not (self._query.only_if or (hours and (hours.start % 60 or hours.end % 60))):
+            return whole
+        # Some hours count only in part. Their gaps still show only in the whole.
+        part = self.read_cells(target, "hour", self.start, is_masked=True)
+        if isinstance(part, Daily):
+            if part.measure is not Measure.MEAN:
+                part.hours.values[:] = [value or 0.0 for value in part.hours.values]
+            _forget_with(part.hours.values, whole.hours.values)
+        return part
+
+    def read_cells(
+        self, target: Target, period: str, start: float, *, is_masked: bool
+    ) -> Daily | Problem | None:
+        """Read a period's buckets from the start of one on, with no days made of them.
+
+        The amount of a bucket that counts only in part is scaled up to the whole bucket.
+        """
+        length, end = CALENDAR_SECONDS[period], self._window.end
+        mask = self._reader.mask if is_masked else None
+        values: Hours = [None] * math.ceil((end - start) / length)
+        costs, daily = values.copy(), None
+        source_ends: dict[str, float] = {}
+        for history in self._histories(target, period, start, is_masked=is_masked):
+            if isinstance(history, Problem):
+                return history
+            assert history.series
+            if not (daily := daily or self._described(target, history, Hourly(start, values))):
+                return None
+            wanted = self._wanted_states(target, history.series)
+            priced = history.cost.buckets.get(period, {}) if history.cost else {}
+            for bucket in history.series.buckets.get(period, ()):
+                at = int((bucket.start - start) // length)
+                share = mask.seconds_in(bucket.start, bucket.end) / length if mask else 1
+                if not share or not 0 <= at < len(values):
+                    continue
+                value = _value_in(bucket, daily.measure, wanted)
+                is_whole = value is None or daily.measure is Measure.MEAN
+                values[at] = value if is_whole else (value or 0) / share
+                cost = priced.get(bucket.start, None if value else 0)
+                costs[at] = cost and cost / share
+            if priced:
+                daily = replace(daily, costs=Hourly(start, costs))
+            if wanted and daily.measure is Measure.TIME:
+                daily = replace(daily, of=", ".join(self._query.states or self._states(target)[:1]))
+            sources = history.basis.sources if history.basis else ()
+            source_ends |= {source.id: source.end for source in sources if source.end}
+        if late := [moment for moment in source_ends.values() if moment > end - _LATE_SECONDS]:
+            at = max(0, math.ceil((min(late) - start) / length))
+            values[at:] = [None] * len(values[at:])
+        # A state that it never had is more likely a mistake than a time of zero.
+        return None if daily and daily.measure is Measure.TIME and not daily.of else daily
+
+    def _histories(
+        self, target: Target, period: str, start: float, *, is_masked: bool
+    ) -> Iterator[EntityHistory | Problem]:
+        """Yield a target's buckets in parts, each of as many as one read keeps."""
+        target, end = replace(target, threshold=None), self._window.end
+        first = self._asking(start, end, period, is_masked).read_details(target, None)
+        yield first
+        moment = (
+            first.series.buckets_cut_at
+            if isinstance(first, EntityHistory) and first.series
+            else None
+        )
+        # A read of the whole rest would price all of it, again and again.
+        size = (MAX_CELLS - 2) * CALENDAR_SECONDS[period]
+        while moment is not None and moment < end:
+            edge = start + ((moment - start) // size + 1) * size
+            stop = min(end, max(bucket_of(period, edge, self._window.zone)[0], moment + 1))
+            part = self._asking(moment, stop, period, is_masked).read_details(target, None)
+            if isinstance(part, EntityHistory):
+                yield part
+            moment = stop
+
+    def _asking(self, start: float, end: float, period: str, is_masked: bool) -> HistoryReader:
+        """Return a reader that all targets share, so that its conditions are judged once."""
+        if (key := (start, end, period, is_masked)) not in self._readers:
+            window = replace(self._window, start=start, end=end)
+            query = self._query.plain(
+                window=window, period=period, threshold=None, merge_gap_seconds=0, min_seconds=0
+            )
+            if not is_masked:
+                query = replace(query, only_if=(), hours=None, days=())
+            self._readers[key] = self._reader.asking(query)
+        return self._readers[key]
+
+    def _described(self, target: Target, history: EntityHistory, hours: Hourly) -> Daily | None:
+        """Return what a target's figure is, to judge by its first buckets."""
+        series, unit = history.series, history.unit
+        assert series
+        counted = series.occurrences.counted if series.occurrences else None
+        if series.kind is not Kind.DISCRETE:
+            if self._query.states or series.kind is Kind.DIRECTION:
+                return None
+            measure = Measure.USE if series.kind.is_meter and not series.is_price else Measure.MEAN
+        elif counted in (Counted.MOMENTS, Counted.RUNS) and not self._query.states:
+            measure, unit = Measure.COUNT, "times"
+        elif self._states(target) and counted is not Counted.MOMENTS:
+            measure, unit = Measure.TIME, "h"
+        else:
+            return None
+        of = None if measure is Measure.TIME else history.reading
+        return Daily(name=history.name, measure=measure, unit=unit, of=of, hours=hours)
+
+    def _states(self, target: Target) -> tuple[str, ...]:
+        """Return the states whose time counts: those asked for, or else the active ones."""
+        if self._query.states or self._query.attribute:
+            return self._query.states
+        thing = thing_of(_typical(target).id)
+        return (STATE_HOME,) if thing.is_tracked else thing.active
+
+    def _wanted_states(self, target: Target, series: Series) -> set[str]:
+        if not isinstance(series.summary, StatesSummary):
+            return set()
+        keys, one = set(map(state_key, self._states(target))), _typical(target)
+        device_class = one.listing.class_meant if one.listing else class_of(one.state)
+        return {it for it in series.summary.states if is_among(keys, one.id, device_class, it)}
+
+
+def _typical(target: Target) -> Target:
+    """Return the entity whose words for its states hold for a target."""
+    return target.group.members[0] if target.group else target
+
+
+def _value_in(bucket: Bucket, measure: Measure, states: set[str]) -> float | None:
+    if measure is Measure.COUNT:
+        return bucket.count
+    match bucket.price or bucket.values:
+        case MeasurementValues(mean=value) | MeterValues(change=value):
+            return value
+        case StatesValues(seconds=seconds) if any(seconds.values()):
+            return sum(seconds.get(state, 0) for state in states) / HOUR
+    return None
+
+
+def _forget_with(values: Hours, other: Hours) -> None:
+    values[:] = [None if known is None else it for it, known in zip(values, other, strict=True)]

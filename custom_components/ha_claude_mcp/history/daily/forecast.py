@@ -1,0 +1,118 @@
+"""Forecasts an amount for the days and hours to come, from those that have been. No I/O."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+import math
+from statistics import fmean, linear_regression, pvariance
+from typing import NamedTuple
+
+from .days import ByDay
+from .robust import WEEK, long_run_variance, weekday_effects, winsorized
+from .shape import YEAR
+
+LEAST_DAYS = 3
+# The days that show a figure's noise and its weekly rhythm.
+PAST_DAYS = 56
+# A forecast reaches at most so many times as far ahead as its past reaches back.
+MOST_REACH = 6
+# Beyond so many days, the season matters.
+SEASON_DAYS = 10
+_LEVEL_DAYS, _SEASON_LEVEL_DAYS = 14, 42
+_SLOPE_SHARE = 0.7
+_KNOWN_SHARE = 0.75
+# By how much a level may wander in a month, with and without last year to go by.
+_WANDER, _BLIND_WANDER = 0.05, 0.1
+# Weather passes within so many days, and a new appliance stays.
+_FADING_DAYS = 45
+
+
+class Forecast(NamedTuple):
+    """An amount and its variance."""
+
+    amount: float
+    variance: float
+    has_season: bool = False
+
+
+def forecast_days(past: ByDay, ahead: Sequence[int]) -> Forecast | None:
+    """Return the sum of some whole days to come, or None if there is too little to go by."""
+    if len(past) < max(LEAST_DAYS, len(ahead) / MOST_REACH):
+        return None
+    last = max(past)
+    reach = ahead[-1] - last
+    season = _Season.of(past, ahead) if reach > SEASON_DAYS else None
+    span = max(_LEVEL_DAYS, min(reach, _SEASON_LEVEL_DAYS) if season else reach)
+    days = _latest(past, max(PAST_DAYS, span))
+    effects = weekday_effects(days, [past[day] for day in days])
+    values = [past[day] - effects[day % WEEK] for day in days]
+    values = winsorized(values)
+    count, number = len(_latest(past, span)), len(ahead)
+    level = fmean(values[-count:])
+    slope, intercept = linear_regression(days, values)
+    residuals = [value - intercept - slope * day for day, value in zip(days, values, strict=True)]
+    noise = (
+        long_run_variance(residuals, min(number, _LEVEL_DAYS)) * (len(days) + 3) / (len(days) - 2)
+    )
+    distance = fmean(ahead) - fmean(days[-count:])
+    if season:
+        mean, doubt = season.applied(level, days[-count:], noise)
+        wander = _WANDER * mean * math.sqrt(min(distance / 30, 2))
+    else:
+        # The recent slope may go on, or a season may turn it.
+        mean, doubt = level, _SLOPE_SHARE * slope * min(distance, _FADING_DAYS)
+        wander = _BLIND_WANDER * level * math.sqrt(min(distance / 30, 6))
+    amount = number * mean + sum(effects[day % WEEK] for day in ahead)
+    variance = number * noise + number**2 * (noise / count + doubt**2 + wander**2)
+    return Forecast(amount, variance, has_season=season is not None)
+
+
+def _latest(past: ByDay, span: int) -> list[int]:
+    """Return the known days among the last so many, and enough to go by."""
+    days = list(past)
+    return days[min(bisect_right(days, days[-1] - span), len(days) - LEAST_DAYS) :]
+
+
+def forecast_part(samples: Sequence[float]) -> Forecast | None:
+    """Return the amount of a part of a day, from the same hours of earlier days, oldest first."""
+    if len(samples) < LEAST_DAYS:
+        return None
+    recent = samples[-WEEK:]
+    mean = (fmean(recent) + fmean(samples)) / 2
+    return Forecast(mean, pvariance(samples, mean) * (len(samples) + 3) / (len(samples) - 1))
+
+
+class _Season(NamedTuple):
+    """What last year says of the days to come."""
+
+    past: ByDay
+    ahead: Sequence[int]
+    mean: float
+
+    @classmethod
+    def of(cls, past: ByDay, ahead: Sequence[int]) -> _Season | None:
+        mean = _year_before(past, ahead)
+        return None if mean is None else cls(past, ahead, mean)
+
+    def applied(self, level: float, days: Sequence[int], noise: float) -> tuple[float, float]:
+        """Return the mean of the days to come, given that of some recent ones, and its doubt."""
+        if (then := _year_before(self.past, days)) is None:
+            return self.mean, math.hypot(math.sqrt(noise / len(self.ahead)), 0.1 * self.mean)
+        # Last year's rise counts as far as it stands out from noise.
+        rise = self.mean - then
+        chance = noise * (1 / len(days) + 1 / len(self.ahead))
+        weight = rise**2 / (rise**2 + chance) if rise else 0
+        usual = then + weight * rise
+        # A little summer gas more or less says nothing of the winter.
+        scale = min(1, abs(usual / then)) if then else 1
+        gap = (level - then) * scale
+        lasting = 0.5 + 0.5 * math.exp(-(fmean(self.ahead) - days[-1]) / _FADING_DAYS)
+        doubt = math.hypot((1 - lasting) * gap, 0.2 * weight * rise, math.sqrt(weight * chance / 2))
+        return usual + lasting * gap, doubt
+
+
+def _year_before(past: ByDay, days: Sequence[int]) -> float | None:
+    """Return the mean of the same days in the latest year that has been, if most are known."""
+    last = max(past)
+    earlier = (day - YEAR * max(1, math.ceil((day - last) / YEAR)) for day in days)
+    known = [past[day] for day in earlier if day in past]
+    return fmean(known) if len(known) >= _KNOWN_SHARE * len(days) else None

@@ -1,0 +1,112 @@
+"""Fits one daily figure to another: a line, or two that meet at a bend. No I/O."""
+
+from bisect import bisect_left, bisect_right
+import math
+from statistics import StatisticsError, correlation, fmean, linear_regression, median
+from typing import NamedTuple
+
+from .robust import WEEK, Numbers, autocorrelation, spread, theil_sen
+
+LEAST_PAIRS = 7
+_BENDS = 60
+# A bend must take away this share of what one line leaves unexplained, and so many variances.
+_BEND_SHARE = 0.15
+_BEND_GAIN = 15
+_OUTLIER_SPREADS = 3.5
+_MOST_OUTLIERS = 0.25
+_LEAST_CORRELATION = 0.3
+_LEAST_STANDARD_ERRORS = 2.5
+
+
+class Line(NamedTuple):
+    """How y goes with x on some days."""
+
+    slope: float
+    correlation: float
+    days: int
+    # It is strong enough, for so many days, not to be chance.
+    is_clear: bool
+
+
+class Fit(NamedTuple):
+    """One line, or the steeper of two and the other."""
+
+    line: Line
+    bend: float | None = None
+    is_below: bool = False
+    other: Line | None = None
+
+
+def fit(xs: Numbers, ys: Numbers) -> Fit:
+    """Fit days that are in order of time. Both figures must vary."""
+    usual = _usual_days(xs, ys)
+    # Days of summer can look like outliers of one line, and a holiday can look like a bend.
+    for bend in (_bend(xs, ys), _bend([xs[at] for at in usual], [ys[at] for at in usual])):
+        if bend is None:
+            continue
+        below, above = (
+            [at for at, x in enumerate(xs) if (x < bend) is is_below] for is_below in (True, False)
+        )
+        low, high = (_line([xs[at] for at in it], [ys[at] for at in it]) for it in (below, above))
+        is_below = abs(low.slope) >= abs(high.slope)
+        steep, other = (low, high) if is_below else (high, low)
+        if steep.is_clear and other.slope / steep.slope < 0.6:
+            return Fit(steep, bend, is_below, other)
+    return Fit(_line(xs, ys))
+
+
+def _line(xs: Numbers, ys: Numbers) -> Line:
+    """Fit by least squares, without the days that lie far from the Theil-Sen line."""
+    usual = _usual_days(xs, ys)
+    try:
+        slope, intercept = linear_regression([xs[at] for at in usual], [ys[at] for at in usual])
+        # Odd days still weaken the correlation, but no more than the oddest of the others.
+        residuals = [y - intercept - slope * x for x, y in zip(xs, ys, strict=True)]
+        most = max(abs(residuals[at]) for at in usual)
+        tamed = [y - it + max(-most, min(most, it)) for y, it in zip(ys, residuals, strict=True)]
+        strength = correlation(xs, tamed)
+    except StatisticsError:
+        return Line(0, 0, len(xs), is_clear=False)
+    # Two figures that both move slowly often go together by chance.
+    shared = autocorrelation(xs) * autocorrelation(residuals)
+    freedom = max(0, len(xs) * (1 - shared) / (1 + shared) - 2)
+    is_sure = strength**2 * freedom > _LEAST_STANDARD_ERRORS**2 * max(1e-3, 1 - strength**2)
+    return Line(slope, strength, len(xs), is_sure and abs(strength) >= _LEAST_CORRELATION)
+
+
+def _usual_days(xs: Numbers, ys: Numbers) -> list[int]:
+    """Return the indexes of the days that are no outliers."""
+    slope = theil_sen(xs, ys)
+    residuals = [y - slope * x for x, y in zip(xs, ys, strict=True)]
+    centre = median(residuals)
+    residuals = [residual - centre for residual in residuals]
+    limit = _OUTLIER_SPREADS * spread(residuals)
+    usual = [at for at, residual in enumerate(residuals) if abs(residual) <= limit]
+    # The days on which a washing machine runs are no outliers of those on which it does not.
+    are_few = len(usual) >= (1 - _MOST_OUTLIERS) * len(xs)
+    varies = len({xs[at] for at in usual}) > 1 and len({ys[at] for at in usual}) > 1
+    return usual if are_few and varies else list(range(len(xs)))
+
+
+def _bend(xs: Numbers, ys: Numbers) -> float | None:
+    """Return where a line with one bend fits best, if that is clearly better than none."""
+    ordered, count = sorted(xs), len(xs)
+    if count < 3 * WEEK or ordered[0] == ordered[-1]:
+        return None
+    residuals = _unexplained(xs, ys)
+    total, best, best_gain = math.sumprod(residuals, residuals), None, 0.0
+    first, last = ordered[WEEK], ordered[-WEEK - 1]
+    for bend in (first + (last - first) * step / _BENDS for step in range(_BENDS + 1)):
+        if min(bisect_left(ordered, bend), count - bisect_right(ordered, bend)) < WEEK:
+            continue
+        hinge = _unexplained(xs, [max(0, x - bend) for x in xs])
+        if (squares := math.sumprod(hinge, hinge)) > 1e-9 * (last - first) ** 2:
+            gain = math.sumprod(hinge, residuals) ** 2 / squares
+            best, best_gain = (bend, gain) if gain > best_gain else (best, best_gain)
+    is_clear = best_gain > max(_BEND_SHARE * total, _BEND_GAIN * (total - best_gain) / (count - 4))
+    return best if is_clear and total > 1e-12 * fmean(y * y for y in ys) else None
+
+
+def _unexplained(xs: Numbers, ys: Numbers) -> list[float]:
+    slope, intercept = linear_regression(xs, ys)
+    return [y - intercept - slope * x for x, y in zip(xs, ys, strict=True)]

@@ -1,0 +1,230 @@
+"""Tells whether a daily figure is steady, has stepped, drifts or follows the year. No I/O."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+import math
+from operator import sub
+from statistics import fmean, linear_regression, median
+
+from .change_point import LEAST_AFTER, Baseline, Change
+from .days import ByDay
+from .robust import WEEK, Numbers, long_run_variance, running_means, weekday_effects, winsorized
+
+LEAST_DAYS = 14
+# 52 weeks, so that weekdays line up.
+YEAR = 364
+_RECENT_DAYS = 28
+# The best of hundreds of change points needs more standard errors than a single test does.
+_SURE = 4.0
+_SURE_WHEN_SHORT = 40
+_DOUBTFUL_SHARE = 0.85
+# What a season's four waves must explain, in long-run variances.
+_SEASON_GAIN = 25
+# A smaller share of a use is no change, however sure.
+_LEAST_SHARE = 0.03
+# A use is steady only if a change of this share would have shown.
+_STEADY_SHARE = 0.2
+_LEAST_INDEPENDENT_DAYS = 8
+
+
+class Shape(StrEnum):
+    """What a daily figure does."""
+
+    STEADY = auto()
+    RISING = auto()
+    FALLING = auto()
+    STEP = auto()
+    SEASONAL = auto()
+    UNCLEAR = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trend:
+    """A shape with its levels. Times are numbers of days."""
+
+    shape: Shape
+    before: float | None = None
+    now: float | None = None
+    since: float | None = None
+    per_day: float | None = None
+    # The slowest and the fastest that the drift may be, and how far `now` may be off.
+    rates: tuple[float, float] = (0, 0)
+    margin: float = 0
+    # In standard errors.
+    clarity: float = 0
+    has_year: bool = False
+    # `before` is of the same days a year earlier.
+    has_season: bool = False
+
+
+def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
+    """Return what some days show. `is_use` says that a change may be judged in per cent."""
+    days, values = list(by_day), list(by_day.values())
+    if len(days) < LEAST_DAYS:
+        return Trend(shape=Shape.UNCLEAR, now=fmean(values) if values else None)
+    effects = weekday_effects(days, winsorized(values))
+    values = winsorized([value - effects[day % WEEK] for day, value in by_day.items()])
+    trend = _Series(days, values, is_use=is_use).trend()
+    # Taking out weekdays and following a line must not lead beyond what can be.
+    floor = 0 if min(by_day.values()) >= 0 else -math.inf
+    return replace(
+        trend,
+        before=trend.before and max(floor, trend.before),
+        now=trend.now and max(floor, trend.now),
+    )
+
+
+class _Series:
+    """Days without their spikes and their weekly rhythm."""
+
+    def __init__(self, days: Sequence[int], values: Numbers, *, is_use: bool) -> None:
+        self._days = days
+        self._values = values
+        self._is_use = is_use
+        self._recent = min(self._index(days[-1] - _RECENT_DAYS + 1), len(days) - LEAST_AFTER)
+        self._recent = max(self._recent, len(days) // 2)
+        # The last digits of a constant are no noise to measure a change by.
+        self._least_variance = (1e-4 * max(map(abs, values))) ** 2 or 1e-30
+        self._has_year = len(days) > 3 * LEAST_DAYS and self._year_before(self._recent) is not None
+        self._sure = _SURE + _SURE_WHEN_SHORT / len(days)
+
+    def trend(self) -> Trend:
+        level = Baseline(self._days, self._values, with_season=False)
+        change = level.best_change()
+        if self._has_year and (seasonal := self._with_season(change)):
+            return seasonal
+        if not (found := self._changed(change)):
+            return self._unchanged(change, level.residuals)
+        # The question is about the present, so a later change takes the place of an earlier one.
+        if change.is_step and len(self._days) - change.at >= 2 * LEAST_DAYS:
+            rest = _Series(self._days[change.at :], self._values[change.at :], is_use=self._is_use)
+            if (later := rest.trend()).since:
+                return replace(later, has_year=self._has_year)
+        return found
+
+    def _with_season(self, plain: Change) -> Trend | None:
+        """Return the trend of a figure that follows the year, or None if it does not."""
+        change = Baseline(self._days, self._values, with_season=True).best_change()
+        gain = _squares(plain.residuals) - _squares(change.residuals)
+        if gain < _SEASON_GAIN * self._variance(change.residuals, _RECENT_DAYS):
+            return None
+        found = self._changed(change, has_season=True)
+        start = max(self._recent, change.at) if found else self._recent
+        now, before = fmean(self._values[start:]), self._year_before(start)
+        if found and before is not None:
+            moved = change.size * (1 if change.is_step else self._days_since(change.at, start))
+            if (now - before) / moved > 0.5:
+                return replace(found, before=before, now=now, has_season=True)
+        return Trend(
+            shape=Shape.SEASONAL,
+            before=self._year_before(self._recent),
+            now=fmean(self._values[self._recent :]),
+            has_year=True,
+            has_season=True,
+        )
+
+    def _days_since(self, at: int, start: int) -> float:
+        return min(YEAR, fmean(self._days[start:]) - self._days[at])
+
+    def _changed(self, change: Change, *, has_season: bool = False) -> Trend | None:
+        """Return the trend that a change stands for, if it is sure, large enough and lasts."""
+        days, values, at = self._days, self._values, change.at
+        if (clarity := self._clarity(change)) < self._sure:
+            return None
+        moved = change.size * (1 if change.is_step else days[-1] - days[at])
+        if self._is_use and abs(moved) < _LEAST_SHARE * abs(fmean(values)):
+            return None
+        if not _lasts(change, moved):
+            return None
+        trend = Trend(shape=Shape.STEP, since=days[at], clarity=clarity, has_year=self._has_year)
+        if change.is_step:
+            return replace(trend, before=fmean(values[:at]), now=fmean(values[at:]))
+        before = values[0] - change.residuals[0]
+        last = len(days) - max(LEAST_AFTER, min(LEAST_DAYS, (len(days) - at) // 3))
+        if not has_season and self._has_levelled_off(change):
+            return replace(trend, before=before, now=fmean(values[last:]))
+        # The errors are wider than the fit's own, which takes the start for known.
+        error = 3 * change.size / clarity
+        return replace(
+            trend,
+            shape=Shape.RISING if moved > 0 else Shape.FALLING,
+            before=before,
+            now=before + moved + fmean(change.residuals[last:]) / 2,
+            per_day=change.size,
+            rates=(change.size - error, change.size + error),
+            margin=math.sqrt(self._variance(change.residuals, LEAST_DAYS) / LEAST_DAYS),
+        )
+
+    def _clarity(self, change: Change) -> float:
+        """Return a change in standard errors, by the noise of its own time if that is greater."""
+        residuals, count = change.residuals, len(self._days)
+        after = count - change.at
+        length = min(after, change.at) if change.is_step else after // 2
+        variance = self._variance(residuals, min(length, _RECENT_DAYS))
+        # Heating varies more in winter. Differences show that, whatever the level does.
+        jumps = list(map(sub, residuals[1:], residuals, strict=False))
+        if usual := _squares(jumps) / len(jumps):
+            is_early = change.is_step and change.at < after
+            own = (
+                jumps[: max(change.at, _RECENT_DAYS)]
+                if is_early
+                else jumps[-max(after, _RECENT_DAYS) :]
+            )
+            variance *= max(1, _squares(own) / len(own) / usual)
+        return math.sqrt(change.gain / variance)
+
+    def _has_levelled_off(self, change: Change) -> bool:
+        count = (len(self._days) - change.at) // 3
+        if count < WEEK:
+            return False
+        days = self._days[-count:]
+        slope = linear_regression(days, self._values[-count:]).slope
+        variance = self._variance(change.residuals, WEEK)
+        error = math.sqrt(12 * variance / count) / (days[-1] - days[0])
+        return slope / change.size + 2 * error / abs(change.size) < 0.5
+
+    def _unchanged(self, change: Change, residuals: Numbers) -> Trend:
+        values, count = self._values, len(self._days)
+        before, now = fmean(values[: self._recent]), fmean(values[self._recent :])
+        variance = self._variance(residuals, _RECENT_DAYS)
+        # Of the difference between the two halves.
+        margin = 2 * math.sqrt(4 * variance / count)
+        if self._is_use:
+            size = max(abs(before), 1e-12)
+            is_known = margin <= _STEADY_SHARE * size
+            is_slight = abs(now - before) < _LEAST_SHARE * size
+        else:
+            is_slight = _squares(residuals) <= count * self._least_variance
+            is_known = is_slight or _squares(residuals) >= _LEAST_INDEPENDENT_DAYS * variance
+        is_doubtful = self._clarity(change) > _DOUBTFUL_SHARE * self._sure and not is_slight
+        shape = Shape.STEADY if is_known and not is_doubtful else Shape.UNCLEAR
+        return Trend(shape=shape, before=before, now=now, has_year=self._has_year)
+
+    def _year_before(self, start: int) -> float | None:
+        """Return the mean of a year before the days from an index on, if half of it is known."""
+        first, end = self._index(self._days[start] - YEAR), self._index(self._days[-1] - YEAR + 1)
+        is_known = 2 * (end - first) >= len(self._days) - start
+        return fmean(self._values[first:end]) if is_known else None
+
+    def _variance(self, residuals: Numbers, length: int) -> float:
+        return max(self._least_variance, long_run_variance(residuals, length))
+
+    def _index(self, day: int) -> int:
+        return bisect_left(self._days, day)
+
+
+def _lasts(change: Change, moved: float) -> bool:
+    """Tell a change from a holiday: it still holds, and most days on either side show it."""
+    residuals, at = change.residuals, change.at
+    sides = (residuals[:at], residuals[at:]) if change.is_step else ()
+    # By the week, since most days of a washing machine are zero.
+    weeks = [median(running_means(side, min(WEEK, len(side)))) for side in sides]
+    is_mostly = not weeks or (weeks[1] - weeks[0]) / moved > -0.4
+    latest = residuals[-max(LEAST_AFTER, min(LEAST_DAYS, (len(residuals) - at) // 3)) :]
+    return is_mostly and fmean(latest) / moved > -0.75
+
+
+def _squares(values: Numbers) -> float:
+    return math.sumprod(values, values)

@@ -1,0 +1,283 @@
+"""`view=trend`: whether each entity's daily figure is changing, since when, and where it leads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+import math
+from typing import Self, override
+
+from ...common.clock import DAY, HOUR
+from ...common.text import listed
+from ...common.validators import to_number
+from ...home.access import Access
+from ...home.conditions import Threshold
+from ...home.units import conversion
+from ..daily.days import day_of, start_of
+from ..daily.depletion import depletion_of, is_refilled
+from ..daily.figure import MOST_SECONDS, Daily, DailyReader, Measure
+from ..daily.shape import LEAST_DAYS, Shape, Trend, trend_of
+from ..figures import significant
+from ..models import Estimate, Query, Target
+from ..problems import Problem
+from ..rank.order import Unit
+from ..reader import HistoryReader, async_stream
+from .base import WINDOW_ARGUMENTS, CellType, Column, Key, Portion, Shortlist, TableView
+
+_MOST_NAMES = 4
+# A figure that ends earlier than this says little of the present.
+_STALE_DAYS = 8
+# A drift is followed for so many times as long as it has been seen, and a battery for years.
+_REACH = 3
+_MOST_DAYS_AHEAD = 3650
+_SOON = 30 * DAY
+_EMPTY = Threshold(None, 0)
+# These also step with the season, as when the heating comes on.
+_WEATHER_CLASSES = ("gas", "humidity", "illuminance", "irradiance", "temperature")
+_WEATHER_METERS = ("energy:export", "energy:gas", "energy:solar")
+_ORDER = {Shape.SEASONAL: 3, Shape.STEADY: 4, Shape.UNCLEAR: 5}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Row:
+    id: str
+    name: str
+    trend: Trend
+    unit: str | None = None
+    device_class: str | None = None
+    of: str | None = None
+    # None if it has no daily figure.
+    days: int | None = None
+    since: float | None = None
+    # Where the figure ends, if that is long before the window does.
+    until: float | None = None
+    has_bound: bool = False
+    reaches: Estimate | None = None
+    is_use: bool = False
+    is_level: bool = False
+    may_be_season: bool = False
+    # What takes the figure to watts.
+    to_watts: float | None = None
+
+    @property
+    def percent(self) -> float | None:
+        before, now = self.trend.before, self.trend.now
+        if not self.is_use or now is None or not before or min(before, now) < 0:
+            return None
+        return significant(round(100 * (now / before - 1), 1), 3)
+
+    def watts(self, value: float | None) -> float | None:
+        return None if value is None or not self.to_watts else _shown(value * self.to_watts)
+
+    def reaches_at(self, part: int) -> float | None:
+        return self.reaches[part] if self.reaches and self.reaches[part] < math.inf else None
+
+
+def _shown(value: float | None, digits: int = 4) -> float | None:
+    return None if value is None else significant(round(value, 9), digits)
+
+
+class TrendView(TableView[_Row]):
+    """The constructor reads the recorder, so it belongs on a database worker."""
+
+    name = "trend"
+    arguments = (*WINDOW_ARGUMENTS, "attribute", "state", "above", "below", "only_if", "group_by")
+    # Two months more than a year, to set beside the same months of the year before.
+    default_seconds = 426 * DAY
+    columns = (
+        Column("entity_id", lambda row: row.id),
+        Column("name", lambda row: row.name, size=200),
+        Column("unit", lambda row: row.unit, is_kept=True),
+        Column("shape", lambda row: row.trend.shape.value),
+        Column("before", lambda row: _shown(row.trend.before), CellType.READING, is_kept=True),
+        Column("now", lambda row: _shown(row.trend.now), CellType.READING, is_kept=True),
+        Column("since", lambda row: row.since, CellType.TIME, is_kept=True),
+        Column("per_day", lambda row: _shown(row.trend.per_day, 3), CellType.NUMBER, is_kept=True),
+        Column("reaches_at", lambda row: row.reaches_at(0), CellType.TIME, is_kept=True),
+        Column("reaches_earliest", lambda row: row.reaches_at(1), CellType.TIME),
+        Column("reaches_latest", lambda row: row.reaches_at(2), CellType.TIME),
+        Column("percent", lambda row: row.percent, CellType.NUMBER),
+        Column("before_watts", lambda row: row.watts(row.trend.before), CellType.NUMBER),
+        Column("now_watts", lambda row: row.watts(row.trend.now), CellType.NUMBER),
+        Column("days", lambda row: row.days, CellType.NUMBER),
+        Column("of", lambda row: row.of, size=60),
+        Column("until", lambda row: row.until, CellType.TIME),
+    )
+
+    @classmethod
+    @override
+    async def async_read(cls, access: Access, query: Query, portion: Portion) -> Self:
+        query = replace(query, is_any_size=True)
+        return await async_stream(access, query, partial(cls, portion=portion))
+
+    def __init__(self, reader: HistoryReader, *, portion: Portion) -> None:
+        super().__init__(reader.query, reader.selection)
+        self._condition_notes = list(reader.only_if.caveats) if reader.only_if else []
+        dailies, shortlist = DailyReader(reader), Shortlist[_Row](portion)
+        for target in reader.targets:
+            reader.budget.spend(0)
+            is_wanted = target.is_named or target.group
+            daily = dailies.read(target) if is_wanted or dailies.may_have_figure(target) else None
+            row = self._row(target, daily) if isinstance(daily, Daily) else None
+            if row and (is_wanted or _says_something(row)):
+                shortlist.add(self._key(row), row)
+            elif is_wanted and isinstance(daily, Problem):
+                self.problems.append(daily)
+            elif is_wanted:
+                name = target.listing.name if target.listing else target.id
+                row = _Row(id=target.id, name=name, trend=Trend(shape=Shape.UNCLEAR))
+                shortlist.add(self._key(row), row)
+        self.rows = shortlist.rows()
+
+    def _row(self, target: Target, daily: Daily) -> _Row:
+        window, by_day = self.query.window, daily.by_day
+        device_class = target.listing.class_meant if target.listing else None
+        is_own_mean = daily.measure is Measure.MEAN and not daily.is_use
+        is_battery = is_own_mean and (
+            "battery" in self.query.attribute and not daily.unit
+            if self.query.attribute
+            else device_class == "battery" and daily.unit == "%"
+        )
+        bound = target.threshold or (_EMPTY if is_battery else None)
+        sign = -1 if bound and bound.below is None and not is_battery else 1
+        if is_level := is_battery or (is_own_mean and is_refilled(by_day, sign)):
+            trend, seen_at = self._depletion(target, daily, sign, is_battery=is_battery)
+            since = trend.since and trend.since * DAY - HOUR / 2
+        else:
+            trend = trend_of(by_day, is_use=daily.is_use)
+            seen_at = start_of(max(by_day), window.zone) + DAY / 2 if by_day else window.end
+            since = trend.since and start_of(int(trend.since), window.zone)
+        is_stale = seen_at < window.end - _STALE_DAYS * DAY
+        reach = _MOST_DAYS_AHEAD if is_level or not since else _REACH * (seen_at - since) / DAY
+        follows_weather = device_class in _WEATHER_CLASSES or target.id in _WEATHER_METERS
+        is_gradual = trend.per_day is not None or (since and (follows_weather or not trend.before))
+        return _Row(
+            id=target.id,
+            name=daily.name,
+            trend=trend,
+            unit=daily.daily_unit,
+            device_class=device_class,
+            of=daily.of,
+            days=len(by_day),
+            since=since,
+            until=self._midnight(seen_at + DAY) if is_stale else None,
+            has_bound=bound is not None,
+            reaches=self._reaches(trend, bound, seen_at, reach) if bound and not is_stale else None,
+            is_use=daily.is_use,
+            is_level=is_level,
+            may_be_season=bool(is_gradual) and not (is_level or trend.has_year),
+            to_watts=self._to_watts(daily),
+        )
+
+    def _depletion(
+        self, target: Target, daily: Daily, sign: int, *, is_battery: bool
+    ) -> tuple[Trend, float]:
+        """Return how a level has run down since its last refill, and when it was last seen."""
+        window, points = self.query.window, daily.hours.known()
+        if self.query.has_hours or self.query.only_if:
+            noon = DAY / 2 + HOUR / 2
+            points = [(start_of(day, window.zone) + noon, it) for day, it in daily.by_day.items()]
+        elif (state := target.state) and not (self.query.attribute or daily.of) and points:
+            # Statistics do not yet know of a battery that was replaced within the hour.
+            moment, value = state.last_changed_timestamp, to_number(state.state)
+            if value is not None and points[-1][0] < moment < window.end:
+                points.append((moment, value))
+        if not points:
+            return Trend(shape=Shape.UNCLEAR), window.end
+        levels = [sign * value for _, value in points]
+        full = 100 if is_battery else max(levels) - min(levels)
+        trend = depletion_of([moment / DAY for moment, _ in points], levels, full)
+        return replace(
+            trend,
+            shape=Shape.RISING if sign < 0 and trend.per_day else trend.shape,
+            before=trend.before and sign * trend.before,
+            now=trend.now and sign * trend.now,
+            per_day=trend.per_day and sign * trend.per_day,
+            rates=(sign * trend.rates[0], sign * trend.rates[1]),
+        ), points[-1][0]
+
+    def _reaches(
+        self, trend: Trend, bound: Threshold, seen_at: float, most_days: float
+    ) -> Estimate | None:
+        """Return when a trend will pass a bound. The latest moment may be never."""
+        now, rate, end = trend.now, trend.per_day, self.query.window.end
+        if now is not None and (bound.holds(now) or (bound is _EMPTY and now <= 0)):
+            return Estimate(end, math.inf, math.inf)
+        if now is None or not rate or trend.has_season:
+            return None
+        ahead = [abs(edge - now) for edge in bound.bounds if (edge - now) / rate >= 0]
+        if not ahead or min(ahead) / abs(rate) > most_days:
+            return None
+
+        def when(distance: float, pace: float) -> float:
+            if (days := distance / abs(pace)) > 2 * _MOST_DAYS_AHEAD:
+                return math.inf
+            moment = seen_at + days * DAY
+            return max(end, self._midnight(moment) if days > 3 else moment - moment % HOUR)
+
+        way, (slow, fast) = min(ahead), trend.rates
+        return Estimate(
+            when(way, rate), when(max(0, way - trend.margin), fast), when(way + trend.margin, slow)
+        )
+
+    def _midnight(self, moment: float) -> float:
+        zone = self.query.window.zone
+        return start_of(day_of(moment, zone), zone)
+
+    def _to_watts(self, daily: Daily) -> float | None:
+        hours, to_watt_hours = self.query.hours, conversion(daily.unit, "Wh")
+        if not (hours and to_watt_hours) or daily.measure is not Measure.USE or self.query.only_if:
+            return None
+        return (to_watt_hours(1) or 0) * 60 / ((hours.end - hours.start) % 1440 or 1440)
+
+    def _key(self, row: _Row) -> Key:
+        """Put first what is due soon, then the clearest changes, and then what runs down."""
+        if row.reaches:
+            is_urgent = self.query.threshold or row.reaches.value < self.query.window.end + _SOON
+            rank, place = 0 if is_urgent else 2, row.reaches.value / 1e11
+        elif row.trend.clarity:
+            rank, place = 1, 1 / (1 + row.trend.clarity)
+        else:
+            rank, place = _ORDER.get(row.trend.shape, 2), 0.5 + 0.5 / (2 + (row.days or 0))
+        return rank + place, row.id
+
+    @override
+    def unit_of(self, row: _Row) -> Unit:
+        return Unit(row.unit, row.device_class)
+
+    @override
+    def notes(self, page: list[_Row]) -> Iterator[str]:
+        yield from self._condition_notes
+        window = self.query.window
+        if window.end - window.start > MOST_SECONDS:
+            yield "Only the last ten years were read."
+        if not self.rows.count and any(isinstance(it, Target) for it in self.selection.items):
+            yield "Nothing that was selected has a figure for a whole day in this window."
+        by_note: dict[str, list[str]] = {}
+        for row in page:
+            for note in self._notes_on(row):
+                by_note.setdefault(note, []).append(row.id)
+        for note, ids in by_note.items():
+            yield note if len(ids) == len(page) else f"{listed(ids, limit=_MOST_NAMES)}: {note}"
+
+    def _notes_on(self, row: _Row) -> Iterator[str]:
+        trend = row.trend
+        if row.days is None:
+            yield "No daily figure: give a state that it has had, or an attribute that is a number."
+        elif row.days < LEAST_DAYS and not row.is_level:
+            yield f"A trend takes {LEAST_DAYS} whole days, and fewer are known."
+        if row.may_be_season:
+            yield "With under a year of days, this change may be only the season."
+        if trend.has_season:
+            yield "It follows the year, so before is of the same days a year earlier."
+        if row.until:
+            yield "Its figures end at until, so now is of that time."
+        elif row.reaches and row.reaches.low == math.inf:
+            yield "It is at or past the bound already."
+        elif row.has_bound and not row.reaches and row.days is not None:
+            yield "No reaches_at: it is not clearly heading there, or that is too far off to tell."
+
+
+def _says_something(row: _Row) -> bool:
+    """Tell whether a row that a pattern swept up has a figure, and one that was ever above zero."""
+    trend = row.trend
+    return trend.now is not None and bool(trend.now or trend.before or row.is_level)

@@ -1,0 +1,5 @@
+"""A home with the Energy integration."""
+
+from ..energy.conftest import energy
+
+__all__ = ["energy"]

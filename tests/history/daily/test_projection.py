@@ -1,0 +1,111 @@
+"""`summary.projected`, for a window that ends in the future."""
+
+from itertools import accumulate
+import json
+import math
+
+import pytest
+
+from ..energy.dashboard import grid, set_up
+from ..past import ENERGY, NOW, POWER, notes_of
+from .homes import hours_of, noise, record
+
+pytestmark = pytest.mark.freeze_time(NOW)
+
+MONTH = {"start_time": "this month", "end_time": "next month"}
+YEAR = {"start_time": "this year", "end_time": "2027-01-01"}
+wobble = noise(1, 0.1)
+
+
+def household(back, time):
+    """Use 12 kWh on a weekday and twice that at the weekend, most of it in the evening."""
+    return (0.25 if time.hour < 18 else 1.25) * (1 + (time.weekday() > 4)) * (1 + wobble(back))
+
+
+async def projected(mcp, entity_id, **arguments):
+    reply = await mcp.history(entity_id, period="total", **arguments)
+    assert reply["success"], reply
+    assert len(json.dumps(reply)) < 2500
+    return reply["entities"][entity_id]["summary"].get("projected"), notes_of(reply)
+
+
+def assert_holds(found, key, outcome, width):
+    low, high = found[f"{key}_range"]
+    assert low < found[key] < high
+    assert low < outcome < high
+    assert high - low < width * outcome
+
+
+@pytest.mark.parametrize(
+    "width",
+    [pytest.param(0.3, marks=pytest.mark.freeze_time("2026-02-02T08:00:00+08:00")), 0.1],
+)
+async def test_this_months_bill_with_a_standing_charge(energy, past, hass, mcp, width):
+    await record(past, "utility:grid", ENERGY, 70, household)
+    start, bills = hours_of(70, lambda back, time: 0.3 * household(back, time) + (time.hour == 0))
+    await past.hourly("utility:bill", start, [{"sum": it} for it in accumulate(bills)], "EUR")
+    await set_up(hass, [grid("utility:grid", stat_cost="utility:bill")])
+
+    found, _ = await projected(mcp, "energy:home", **MONTH)
+
+    assert_holds(found, "change", 20 * 12 + 8 * 24, width)
+    assert_holds(found, "cost", 0.3 * 432 + 28, width)
+
+
+async def test_today_follows_the_daily_rhythm_and_hours_and_days_count(past, mcp):
+    await record(past, "sensor.home", ENERGY, 60, household)
+
+    today, _ = await projected(mcp, "sensor.home", start_time="today", end_time="tomorrow")
+    nights, _ = await projected(mcp, "sensor.home", **MONTH, between="23:00-05:00")
+    weekends, _ = await projected(mcp, "sensor.home", **MONTH, days="weekends")
+
+    assert_holds(today, "change", 3 * (1 + wobble(0)) + 9, 0.35)
+    assert_holds(nights, "change", 2.5 * 36, 0.15)
+    assert_holds(weekends, "change", 8 * 24, 0.15)
+
+
+async def test_a_year_follows_last_years_season(past, mcp):
+    def heating(back, _=None):
+        return (1.1 + math.cos((back - 30) / 365 * math.tau)) * (1 + wobble(back))
+
+    await record(past, "a:old", ENERGY, 430, heating)
+    await record(past, "a:new", ENERGY, 100, heating)
+
+    old, old_notes = await projected(mcp, "a:old", **YEAR)
+    _, new_notes = await projected(mcp, "a:new", **YEAR)
+    spring, _ = await projected(mcp, "a:old", start_time="today", end_time="2026-05-01")
+
+    assert_holds(old, "change", 1.1 * 24 * 365, 0.6)
+    assert_holds(spring, "change", 24 * sum(heating(-ahead) for ahead in range(73)), 0.4)
+    assert "season" not in old_notes
+    assert "no earlier year to show the season" in new_notes
+
+
+async def test_days_that_an_import_has_not_reached_are_forecast_too(past, mcp):
+    await record(past, "a:late", ENERGY, 60, lambda back, _: 1 if back > 3 else None)
+
+    found, _ = await projected(mcp, "a:late", **MONTH)
+
+    assert found["change"] == 28 * 24
+
+
+async def test_there_is_no_forecast_with_too_little_to_go_by(past, mcp):
+    await record(past, "sensor.home", ENERGY, 40, household)
+    await record(past, "sensor.new", ENERGY, 2, household)
+    await record(past, "a:dead", ENERGY, 60, lambda back, _: 1 if back > 20 else None)
+    await record(past, "sensor.power", POWER, 40, household)
+
+    for entity_id, arguments, note in (
+        ("sensor.new", {"start_time": "today", "end_time": "tomorrow"}, "too few whole days"),
+        ("sensor.new", MONTH, "beginning is not known"),
+        ("sensor.home", {"start_time": "today", "end_time": "2027-01-01"}, "too few whole days"),
+        ("sensor.home", {"start_time": "today", "end_time": "2099-01-01"}, "two years"),
+        ("sensor.home", MONTH | {"only_if": ["sensor.power>1"]}, "when only_if will hold"),
+        ("a:dead", YEAR, "no readings for weeks"),
+    ):
+        found, notes = await projected(mcp, entity_id, **arguments)
+        assert found is None
+        assert note in notes
+    found, notes = await projected(mcp, "sensor.power", **MONTH)
+    assert found is None
+    assert "No forecast" not in notes

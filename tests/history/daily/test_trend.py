@@ -1,0 +1,263 @@
+"""`view=trend`, through the tool and a real recorder."""
+
+import json
+import math
+
+import pytest
+
+from ..energy.dashboard import grid, set_up, source
+from ..past import CELSIUS, DAY, ENERGY, HOUR, NOW, POWER, at, iso, notes_of, pages_of
+from ..views.unusual.asking import rows_of
+from .homes import BATTERY, days_from_now, noise, record, trend_of, trends
+
+pytestmark = pytest.mark.freeze_time(NOW)
+
+LITRES = {"unit_of_measurement": "L", "state_class": "measurement"}
+wobble = noise(1, 1)
+
+
+async def test_a_freezer_that_uses_more_than_it_used_to(past, mcp):
+    def use(back, _):
+        return (0.04 if back > 20 else 0.06) * (1 + wobble(back) / 30)
+
+    await record(past, "sensor.freezer", ENERGY, 90, use, friendly_name="Freezer")
+
+    reply = await trends(mcp, "freezer")
+
+    assert reply["columns"][:9] == [
+        *("entity_id", "name", "unit", "shape", "before", "now", "since", "per_day", "reaches_at")
+    ]
+    [row] = rows_of(reply)
+    assert (row["shape"], row["unit"], row["days"]) == ("step", "kWh/d", 89)
+    assert (row["before"], row["now"], row["percent"]) == pytest.approx((0.96, 1.44, 50), rel=0.05)
+    assert row["since"] == iso("2026-01-28T00:00")
+    assert reply["notes"] == []
+    assert len(json.dumps(reply)) < 2500
+
+
+async def test_the_standby_load_of_the_home_in_watts(energy, past, hass, mcp):
+    def use(back, time):
+        standby = (0.1 if back > 15 else 0.15) + wobble(back) / 500
+        return standby if time.hour < 6 else 0.6 + abs(wobble(-back))
+
+    await record(past, "utility:grid", ENERGY, 70, use)
+    await set_up(hass, [grid("utility:grid")])
+
+    row = await trend_of(mcp, "energy:home", between="02:00-05:00")
+
+    assert (row["shape"], days_from_now(row["since"])) == ("step", -15)
+    assert (row["before_watts"], row["now_watts"]) == pytest.approx((100, 150), rel=0.02)
+    assert (await trend_of(mcp, "energy:home"))["shape"] != "step"
+
+
+async def test_days_that_a_late_source_lacks_are_no_fall(energy, past, hass, mcp):
+    await record(past, "utility:grid", ENERGY, 40, lambda back, _: 1 if back > 6 else None)
+    await record(past, "roof:solar", ENERGY, 40, lambda *_: 0.5)
+    await set_up(hass, [grid("utility:grid"), source("solar", "roof:solar")])
+
+    row = await trend_of(mcp, "energy:home")
+
+    assert (row["shape"], row["now"]) == ("steady", 36)
+
+
+async def test_a_drift_has_its_start_its_pace_and_a_forecast_with_a_range(past, mcp):
+    def watts(back, _):
+        return 100 + max(0, 50 - back) + wobble(back) * 2
+
+    await record(past, "sensor.pump", POWER, 120, watts)
+
+    row = await trend_of(mcp, "sensor.pump", above=200)
+
+    assert row["shape"] == "rising"
+    assert (row["before"], row["now"], row["per_day"]) == pytest.approx((100, 149, 1), rel=0.05)
+    assert days_from_now(row["since"]) == pytest.approx(-50, abs=3)
+    assert days_from_now(row["reaches_at"]) == pytest.approx(50, abs=4)
+    assert row["reaches_earliest"] < iso(at(NOW) + 50 * DAY) < row["reaches_latest"]
+    assert row["notes"] == "With under a year of days, this change may be only the season."
+    for bound in ({"above": 2000}, {"below": 50}):
+        row = await trend_of(mcp, "sensor.pump", **bound)
+        assert row["reaches_at"] is None
+        assert "No reaches_at" in row["notes"]
+    row = await trend_of(mcp, "sensor.pump", above=120)
+    assert row["reaches_at"] == iso(NOW)
+    assert "already" in row["notes"]
+
+
+async def test_a_year_tells_a_season_from_a_change(past, mcp):
+    def heating(back):
+        return 10 + 8 * math.cos((back - 30) / 365.25 * math.tau) + wobble(back) / 2
+
+    await record(past, "a:same", ENERGY, 430, lambda back, _: heating(back) / 24)
+    await record(
+        past, "a:more", ENERGY, 430, lambda back, _: (heating(back) + 5 * (back < 100)) / 24
+    )
+
+    reply = await trends(mcp, "a:same, a:more")
+
+    more, same = rows_of(reply)
+    assert (same["shape"], more["shape"]) == ("seasonal", "step")
+    assert same["now"] == pytest.approx(same["before"], rel=0.03)
+    assert more["now"] - more["before"] == pytest.approx(5, abs=0.5)
+    assert days_from_now(more["since"]) == -99
+    assert reply["notes"] == ["It follows the year, so before is of the same days a year earlier."]
+    autumn = await trend_of(mcp, "a:same", start_time="2025-08-01", end_time="2025-12-01")
+    assert autumn["shape"] == "rising"
+    assert "may be only the season" in autumn["notes"]
+
+
+async def test_a_battery_goes_by_its_discharge_since_it_was_replaced(past, mcp):
+    def level(back, _):
+        return round(100 - (60 - back) if back <= 60 else 10 + (back - 60) / 2)
+
+    await record(past, "sensor.lock_battery", BATTERY, 200, level)
+
+    row = await trend_of(mcp, "sensor.lock_battery")
+
+    assert (row["shape"], days_from_now(row["since"])) == ("falling", -60)
+    assert (row["now"], row["per_day"]) == pytest.approx((40, -1), rel=0.03)
+    assert days_from_now(row["reaches_at"]) == pytest.approx(40, abs=2)
+    assert row["reaches_earliest"] < row["reaches_at"] < row["reaches_latest"]
+    assert row["notes"] == ""
+    for more in ({}, {"between": "01:00-03:00"}):
+        low = await trend_of(mcp, "sensor.lock_battery", below=20, **more)
+        assert days_from_now(low["reaches_at"]) == pytest.approx(20, abs=2)
+
+    await past.write("sensor.lock_battery", [(NOW, 100)], **BATTERY)
+
+    row = await trend_of(mcp, "sensor.lock_battery")
+    assert (row["shape"], row["now"], row["reaches_at"]) == ("unclear", 100, None)
+
+
+async def test_a_phone_is_forecast_by_the_hour(past, mcp):
+    await record(
+        past, "sensor.phone", BATTERY, 20, lambda _, time: 100 - 4 * ((time.hour - 2) % 24)
+    )
+
+    row = await trend_of(mcp, "sensor.phone")
+
+    assert at(row["reaches_at"]) == pytest.approx(at("2026-02-18T03:30"), abs=HOUR)
+
+
+async def test_batteries_come_in_the_order_in_which_they_run_out(past, mcp):
+    for name, level in {
+        "full": lambda *_: 100,
+        "slow": lambda back, _: 80 + back / 4,
+        "fast": lambda back, _: 10 + back,
+        "coarse": lambda back, _: 100 if back > 20 else 90,
+        "empty": lambda back, _: max(0, back - 5),
+    }.items():
+        await record(past, f"sensor.{name}_battery", BATTERY, 60, level)
+
+    rows = rows_of(await trends(mcp, "batteries"))
+
+    assert [(row["entity_id"][7:-8], row["shape"], bool(row["reaches_at"])) for row in rows] == [
+        ("empty", "falling", True),
+        ("fast", "falling", True),
+        ("slow", "falling", True),
+        ("full", "steady", False),
+        ("coarse", "unclear", False),
+    ]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+async def test_a_tank_that_is_refilled_or_emptied(past, mcp, sign):
+    def litres(back, _):
+        return 1000 + sign * (500 - 10 * ((30 - back) % 70)) + wobble(back) * 3
+
+    await record(past, "sensor.tank", LITRES, 160, litres)
+
+    row = await trend_of(mcp, "sensor.tank", **{"below": 900} if sign > 0 else {"above": 1100})
+
+    assert row["shape"] == ("falling" if sign > 0 else "rising")
+    assert row["per_day"] == pytest.approx(-10 * sign, rel=0.05)
+    assert days_from_now(row["since"]) == -30
+    assert days_from_now(row["reaches_at"]) == pytest.approx(30, abs=2)
+
+
+async def test_the_whole_home_leads_with_changes_and_leaves_out_what_has_no_figure(past, mcp):
+    await record(past, "sensor.a_room", CELSIUS, 60, lambda back, _: 21 + wobble(back) / 5)
+    await record(past, "sensor.b_slight", POWER, 60, lambda b, _: 50 + 5 * (b < 25) + wobble(b))
+    await record(past, "sensor.c_clear", POWER, 60, lambda b, _: 50 + 40 * (b < 25) + wobble(b))
+    await record(past, "sensor.d_new", POWER, 5, lambda *_: 7)
+    since = at(NOW) - 20 * DAY
+    await past.write("sensor.mode", [(since, "eco")])
+    await past.write("light.never", [(since, "off")])
+    await past.write("sensor.wind", [(since, 90)], device_class="wind_direction")
+    await past.write("text.pin", [(since, 1234)], mode="password")
+
+    reply = await trends(mcp, "*")
+
+    assert [(row["entity_id"], row["shape"]) for row in rows_of(reply)] == [
+        ("sensor.c_clear", "step"),
+        ("sensor.b_slight", "step"),
+        ("sensor.a_room", "steady"),
+        ("sensor.d_new", "unclear"),
+    ]
+    assert reply["notes"] == ["sensor.d_new: A trend takes 14 whole days, and fewer are known."]
+    ranked = await trends(mcp, "class:power", sort="now", limit=1)
+    assert [row["entity_id"] for row in rows_of(ranked)] == ["sensor.d_new"]
+    assert "Nothing that was selected" in notes_of(await trends(mcp, "light.*"))
+    for named in ("sensor.mode", "sensor.wind", "light.never"):
+        row = await trend_of(mcp, named)
+        assert (row["shape"], row["now"]) == ("unclear", None)
+        assert "No daily figure" in row["notes"]
+    secret = await mcp.history("text.pin", view="trend")
+    assert "Withheld" in secret["error"]
+    assert "1234" not in json.dumps(secret)
+
+
+async def test_the_time_in_a_state_and_an_attribute(past, mcp):
+    rows, modes = [], []
+    for back in range(40, 0, -1):
+        evening = at("18:00") - back * DAY
+        rows += [(evening, "on"), (evening + (2 if back > 12 else 5) * HOUR, "off")]
+        warmth = {"current_temperature": 19 if back > 12 else 22, "temperature": 20}
+        modes.append((evening - 18 * HOUR, "heat", warmth))
+    await past.write("binary_sensor.door", rows, device_class="door")
+    await past.write("climate.hall", modes)
+
+    for state, before, now in ((None, 2, 5), ("open", 2, 5), ("closed", 22, 19)):
+        row = await trend_of(mcp, "binary_sensor.door", **{"state": state} if state else {})
+        assert (row["shape"], row["unit"], row["of"]) == ("step", "h/d", state or "on")
+        assert (row["before"], row["now"]) == (before, now)
+    row = await trend_of(mcp, "climate.*")
+    assert (row["of"], row["before"], row["now"]) == ("current_temperature", 19, 22)
+    row = await trend_of(mcp, "*", attribute="temperature")
+    assert (row["shape"], row["now"]) == ("steady", 20)
+    for state in ("ajar", "unavailable"):
+        assert (await trend_of(mcp, "binary_sensor.door", state=state))["now"] is None
+
+
+async def test_presses_are_counted(past, mcp):
+    times = [
+        at("09:00") - back * DAY + press * 600
+        for back in range(30, 0, -1)
+        for press in range(2 if back > 10 else 6)
+    ]
+    await past.write("event.bell", [(moment, iso(moment)) for moment in times])
+
+    row = await trend_of(mcp, "event.bell")
+
+    assert (row["shape"], row["unit"], row["before"], row["now"]) == ("step", "times/d", 2, 6)
+
+
+async def test_figures_that_ended_long_ago_say_so(past, mcp):
+    await record(past, "a:gone", POWER, 80, lambda back, _: 200 - back if back > 30 else None)
+
+    row = await trend_of(mcp, "a:gone", above=180, start_time="2001-01-01")
+
+    assert (days_from_now(row["until"]), row["reaches_at"]) == (-30, None)
+    assert "now is of that time" in row["notes"]
+    assert "ten years" in row["notes"]
+
+
+async def test_pages_hold_every_row_once(past, mcp):
+    for number in range(80):
+        name = f"Socket {number} " + "behind the sofa " * 11
+        await record(past, f"sensor.p{number}", POWER, 2, lambda *_: 5, friendly_name=name)
+
+    pages = await pages_of(mcp, "*", view="trend")
+
+    ids = [row["entity_id"] for page in pages for row in rows_of(page)]
+    assert len(pages) > 1
+    assert sorted(ids) == sorted(f"sensor.p{number}" for number in range(80))
