@@ -36,7 +36,6 @@ async def test_many_readings_are_reduced_and_keep_their_spike_and_dip(past, mcp)
     reply = await mcp.history("sensor.power")
     entity = reply["entities"]["sensor.power"]
     assert "states" not in entity
-    assert "reduced" in notes_of(reply)
     summary = entity["summary"]
     assert (summary["max"], summary["max_at"]) == (9000, iso(start + 50_000))
     assert (summary["min"], summary["min_at"]) == (-40, iso(start + 77_770))
@@ -166,7 +165,6 @@ async def test_an_end_in_the_future_is_not_filled_in(past, mcp):
     reply = await mcp.history("switch.pump", start_time="today", end_time="2026-02-18")
     assert reply["end_time"] == NOW
     assert reply["entities"]["switch.pump"]["summary"]["states"]["on"]["seconds"] == 4 * HOUR
-    assert "future" in notes_of(reply)
 
 
 @pytest.mark.freeze_time("2026-03-08T12:00:00-04:00")

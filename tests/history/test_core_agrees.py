@@ -7,7 +7,7 @@ import pytest
 from homeassistant.components.recorder import statistics
 from homeassistant.setup import async_setup_component
 
-from .past import CELSIUS, ENERGY, HOUR, NOW, at, between, entity_of, notes_of, summary_of, utc
+from .past import CELSIUS, ENERGY, HOUR, NOW, at, between, entity_of, summary_of, utc
 
 pytestmark = pytest.mark.freeze_time(NOW)
 
@@ -100,7 +100,6 @@ async def test_a_direction_agrees_with_compiled_statistics(past, mcp, compiled):
     await past.purge("11:30")
     reply = await mcp.history("sensor.wind", **between("08:00", "11:00"))
     assert reply["entities"]["sensor.wind"]["summary"]["mean"] == pytest.approx(exact, abs=1)
-    assert "circular" in notes_of(reply)
 
 
 @pytest.mark.parametrize("state_class", ["total", "total_increasing"])

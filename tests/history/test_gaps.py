@@ -94,7 +94,7 @@ async def test_hourly_statistics_do_not_fill_a_known_outage(past, mcp):
     await past.restart(EIGHT, SIX_PM)
     reply = await mcp.history("sensor.heater", **YESTERDAY)
     assert reply["entities"]["sensor.heater"]["summary"]["energy_kwh"] == 4
-    assert "hide gaps and outages" in notes_of(reply)
+    assert "only hourly statistics remain" in notes_of(reply)
 
 
 @pytest.mark.parametrize("is_included_again", [False, True])

@@ -69,7 +69,11 @@ async def home(hass, past, area_registry, device_registry, entity_registry):
 async def test_an_item_finds_its_entities(home, mcp, asked, found):
     reply = await mcp.history(asked)
     assert list(reply["entities"]) == found.split()
-    assert ("diagnostic" in notes_of(reply)) is (len(reply["entities"]) > 1 and ":" in asked)
+    assert "diagnostic" not in notes_of(reply)
+
+
+async def test_what_a_place_leaves_out_is_said_where_a_value_is_looked_for(home, mcp):
+    assert "diagnostic" in notes_of(await mcp.history("area:kitchen", view="now", below=20))
 
 
 @each(
@@ -145,7 +149,6 @@ async def test_a_name_may_hold_commas(
     reply = await mcp.history(asked)
     assert list(reply["entities"]) == found.split()
     assert "problems" not in reply
-    assert ("read as one name" in notes_of(reply)) is ("前門" not in asked)
 
 
 async def test_a_child_device_is_in_its_parents_area(

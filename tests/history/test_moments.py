@@ -66,7 +66,6 @@ async def test_five_rings_are_five(rung, mcp):
     assert summary["unavailable_seconds"] == 0
     assert len(summary["states"]) == 5
     assert column(entity, "count") == [0, 2, 3, 0]
-    assert "attribute=event_type" in notes_of(reply)
     assert "had no value" not in notes_of(reply)
 
 

@@ -13,7 +13,7 @@ from custom_components.ha_claude_mcp.history.recorder import states, statistics
 from custom_components.ha_claude_mcp.history.sources import only_if, recorded
 
 from .oracle import GAPS, STEP, Oracle, buckets_of, minutes
-from .past import CELSIUS, DAY, ENERGY, HOUR, at, between, details_of, iso, notes_of, pages_of
+from .past import CELSIUS, DAY, ENERGY, HOUR, at, between, details_of, iso, pages_of
 
 # Set HISTORY_SEEDS for a longer search.
 SEEDS = range(int(os.environ.get("HISTORY_SEEDS", "1")))
@@ -230,8 +230,7 @@ async def test_the_recorders_own_statistics_join_states_with_no_gap_or_double_co
     for period in ("5minute", "hour", "day") * 2:
         shrink_slices(random, monkeypatch)
         start, end = first + STEP * random.randrange(90), last - STEP * random.randrange(90)
-        reply = await check(start, end, period, "mixed")
-        assert "five-minute statistics stand in" in notes_of(reply)
+        await check(start, end, period, "mixed")
         if kind == "measurement":
             await check(start, end, period, "mixed", beyond=lambda x: x > 30, above=30)
 

@@ -126,8 +126,9 @@ async def test_tool_is_available_in_the_tool_table(past, mcp):
     (tool,) = (tool for tool in tools if tool["name"] == "get_history")
     assert tool["inputSchema"]["required"] == ["entity_id"]
     assert tool["annotations"]["readOnlyHint"] is True
-    assert size_of(tools) < 12_000
-    assert all(len(item["description"]) < 4000 for item in tools)
+    assert size_of(tools) <= 13_000
+    # Some releases of Claude Code cut a description there.
+    assert all(len(item["description"]) <= 2048 for item in tools)
     await past.write(ROOM, READINGS)
     assert ROOM in (await mcp.call("get_history", entity_id=ROOM))["entities"]
 

@@ -223,6 +223,6 @@ async def test_five_minute_statistics_do_not_stand_in_for_an_outage(
     monkeypatch.setattr(recorded, "MANY_ROWS", 1)
     monkeypatch.setattr("custom_components.ha_claude_mcp.history.recorder.states.SLICE_ROWS", 5)
     reply = await mcp.history(METER, **between("08:00", "11:00"))
-    assert "five-minute statistics stand in" in notes_of(reply)
+    assert reply["entities"][METER]["source"] == "mixed"
     assert reply["entities"][METER]["summary"] == exact
     assert exact.get("change", 107) == 107

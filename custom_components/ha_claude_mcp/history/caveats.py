@@ -11,12 +11,14 @@ from ..common.replies import size_of
 from .records import Stretch
 from .window import Window
 
+# Less of a window hardly changes a figure.
+TELLING_SHARE = 0.02
+
 
 class Caveat(IntEnum):
     """The kinds of caveat, in the order in which a reply gives them."""
 
     MANY_STATES = auto()
-    DIRECTION = auto()
     GLITCH = auto()
     THRESHOLD = auto()
     UNUSABLE_NUMBERS = auto()
@@ -25,7 +27,6 @@ class Caveat(IntEnum):
     METER_MEANING = auto()
     MISSING_STATISTICS = auto()
     SHARED_OUT = auto()
-    OFF_THE_HOUR = auto()
 
     COUNTS = auto()
     PRICE = auto()
@@ -39,7 +40,6 @@ class Caveat(IntEnum):
     UNUSABLE_STATISTICS = auto()
     HOURLY = auto()
     SPLIT_HOURS = auto()
-    FIVE_MINUTES = auto()
     GAP = auto()
     # A gap across the window's edge moves a meter's use into another window.
     LAPSE = auto()
@@ -78,6 +78,11 @@ class Caveats:
 
     def __iter__(self) -> Iterator[str]:
         return (text for kind in sorted(self._texts) for text in self._texts[kind])
+
+
+def is_telling(seconds: float, window: Window) -> bool:
+    """Tell whether so much missing or doubtful time could change an answer about a window."""
+    return seconds > TELLING_SHARE * (window.end - window.start)
 
 
 def when_in(stretches: Sequence[Stretch], window: Window) -> str:

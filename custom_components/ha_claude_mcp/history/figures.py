@@ -3,11 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum, auto
+from functools import partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, cast
 
+from homeassistant.const import STATE_HOME, STATE_OFF, STATE_ON
+
+from ..common.clock import HOUR
 from ..common.replies import Reply
+from ..home.things import thing_of
+from ..home.units import conversion
 from .caveats import shortened
 from .models import (
     OTHER_STATES,
@@ -127,7 +133,11 @@ class Quantity(StrEnum):
     ANGLE = auto()
     SECONDS = auto()
     KWH = auto()
+    WATTS = auto()
     MONEY = auto()
+    # Money for each unit of its series.
+    PRICE = auto()
+    PERCENT = auto()
     COUNT = auto()
     # In seconds since 1970.
     TIME = auto()
@@ -217,9 +227,9 @@ def _states(history: EntityHistory, series: Series) -> Parts[StateTotals]:
         yield Part(group.totals, ("states", name), is_comparable=not are_times)
 
 
-def _no_states(_: EntityHistory, series: Series) -> Parts[Series]:
+def _no_states(history: EntityHistory, series: Series) -> Parts[Series]:
     has_states = isinstance(series.summary, StatesSummary) and series.summary.states
-    if series.kind is Kind.DISCRETE and not has_states:
+    if series.kind is Kind.DISCRETE and not has_states and not history.members:
         yield Part(series)
 
 
@@ -236,6 +246,42 @@ def _dashboard_costs(history: EntityHistory, _: Series) -> Parts[Cost]:
 def _estimated_costs(history: EntityHistory, _: Series) -> Parts[Cost]:
     if (cost := history.cost) and cost.is_estimated:
         yield Part(cost, is_comparable=not cost.is_partial)
+
+
+def _prices_paid(history: EntityHistory, series: Series) -> Parts[float]:
+    cost, summary = history.cost, series.summary
+    used = (
+        summary.change if isinstance(summary, MeterSummary) else getattr(summary, "energy_kwh", 0)
+    )
+    if cost and cost.amount is not None and not cost.is_partial and used and used > 0:
+        # A quotient of medians is no median, so it and the shares are not compared.
+        yield Part(cost.amount / used, is_comparable=False)
+
+
+def _loads(history: EntityHistory, series: Series) -> Parts[tuple[float, float]]:
+    to_kwh = conversion(series.unit, "kWh")
+    if history.counted_seconds and to_kwh and isinstance(series.summary, MeterSummary):
+        yield Part((to_kwh(series.summary.change) or 0, history.counted_seconds / HOUR))
+
+
+def _group_loads(history: EntityHistory, series: Series) -> Parts[tuple[float, float]]:
+    return _loads(history, series) if history.members else iter(())
+
+
+def _own_use(
+    history: EntityHistory, series: Series, *, is_solar: bool
+) -> Parts[tuple[float, float]]:
+    own, summary = history.own_use, series.summary
+    if own and own.is_solar is is_solar and isinstance(summary, MeterSummary):
+        yield Part(None if own.kwh is None else (own.kwh, summary.change), is_comparable=False)
+
+
+_own_solar = partial(_own_use, is_solar=True)
+_own_supply = partial(_own_use, is_solar=False)
+
+
+def _percent(share: tuple[float, float]) -> float | None:
+    return significant(round(100 * share[0] / share[1], 1)) if share[1] > 0 else None
 
 
 def _projected_changes(history: EntityHistory, _: Series) -> Parts[Estimate]:
@@ -353,6 +399,14 @@ FIGURES: tuple[Figure[Any], ...] = (
         is_compared=False,
         is_optional=True,
     ),
+    Figure("energy_kwh", _group_loads, itemgetter(0), Quantity.KWH, shown_change),
+    Figure(
+        "mean_watts",
+        _loads,
+        lambda item: 1000 * item[0] / item[1],
+        Quantity.WATTS,
+        partial(significant, digits=4),
+    ),
     Figure("counted_from", _lapses, attrgetter("counted_from"), _TIME, is_optional=True),
     Figure("counted_until", _lapses, attrgetter("counted_until"), _TIME, is_optional=True),
     Figure("first", _meters, lambda item: item.first, _VALUE, _reading, is_compared=False),
@@ -374,6 +428,10 @@ FIGURES: tuple[Figure[Any], ...] = (
     Figure("currency", _dashboard_costs, lambda item: item.currency, _TEXT),
     Figure("estimated_cost", _estimated_costs, lambda item: item.amount, _MONEY, shown_cost),
     Figure("currency", _estimated_costs, lambda item: item.currency, _TEXT),
+    Figure("price_paid", _prices_paid, float, Quantity.PRICE, partial(significant, digits=4)),
+    Figure("self_used", _own_solar, itemgetter(0), _VALUE, shown_change),
+    Figure("self_used_percent", _own_solar, _percent, Quantity.PERCENT),
+    Figure("self_sufficiency_percent", _own_supply, _percent, Quantity.PERCENT),
     *_forecast("change", _projected_changes, _VALUE, lambda value: significant(value, 4)),
     *_forecast("cost", _projected_costs, _MONEY, shown_cost),
     *_totals(_thresholds),
@@ -390,7 +448,14 @@ FIGURES: tuple[Figure[Any], ...] = (
 _GROUPS = [(of, tuple(figures)) for of, figures in groupby(FIGURES, attrgetter("applies_to"))]
 # Of an attribute that comes with the state, such as a thermostat's temperature.
 _ATTRIBUTE_GROUPS = [group for group in _GROUPS if group[0] in (_measurements, _states)]
-_UNITS: dict[Quantity, str | None] = {Quantity.SECONDS: "s", Quantity.KWH: "kWh"}
+_READINGS = (("first",), ("last",))
+_BINARY = {STATE_ON, STATE_OFF}
+_UNITS: dict[Quantity, str | None] = {
+    Quantity.SECONDS: "s",
+    Quantity.KWH: "kWh",
+    Quantity.WATTS: "W",
+    Quantity.PERCENT: "%",
+}
 
 
 def figures_of(history: EntityHistory) -> Results:
@@ -401,7 +466,26 @@ def figures_of(history: EntityHistory) -> Results:
         if series.summary and series.attribute:
             above = ("attributes", series.attribute)
             results.update(_results(history, series, _ATTRIBUTE_GROUPS, above))
+    if history.members:
+        # A group has no reading of its own.
+        return {path: result for path, result in results.items() if path not in _READINGS}
     return results
+
+
+def active_state(history: EntityHistory) -> str:
+    """Return the state that a bare count or time is about."""
+    entity_id = next(iter(history.members), history.id)
+    thing, summary = thing_of(entity_id), history.series and history.series.summary
+    if history.members and isinstance(summary, StatesSummary) and summary.states.keys() <= _BINARY:
+        return STATE_ON
+    return STATE_HOME if thing.is_tracked else next(iter(thing.active), STATE_ON)
+
+
+def main_paths(history: EntityHistory) -> list[Path]:
+    """Return where an entity's main figure may be, the likeliest first."""
+    time_in_state = ("states", active_state(history), "seconds")
+    costs: list[Path] = [("cost",), ("estimated_cost",)]
+    return [("change",), ("mean",), ("count",), ("runs", "count"), *costs, time_in_state]
 
 
 def _results(
@@ -412,6 +496,7 @@ def _results(
 ) -> Iterator[tuple[Path, Result]]:
     units = _UNITS | {_VALUE: series.unit, Quantity.ANGLE: series.unit}
     units[_MONEY] = history.cost.currency if history.cost else None
+    units[Quantity.PRICE] = f"{units[_MONEY]}/{series.unit if series.kind.is_meter else 'kWh'}"
     for applies_to, figures in groups:
         for record, path, is_comparable in applies_to(history, series):
             for figure in figures:

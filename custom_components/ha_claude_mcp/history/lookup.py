@@ -117,8 +117,8 @@ class Lookup:
         problems = {miss.text: Problem.of_miss(miss) for miss in found.misses}
         return Selection(
             items=[*targets, *problems.values()],
-            has_joined_names=found.has_joined_names,
-            trimmed=found.trimmed,
+            # Only a search for some value could have hit what a place leaves out.
+            trimmed=found.trimmed if question.states or question.wants_numbers else set(),
             hints=found.hints,
             nested=nested_devices(self._snapshot.energy, set(found.ids)) if with_meters else {},
         )

@@ -117,6 +117,11 @@ class Target:
         return self.listing.traits if self.listing else NO_TRAITS
 
     @property
+    def members(self) -> tuple[Target, ...]:
+        """Return the entities that it stands for."""
+        return self.group.members if self.group else (self,)
+
+    @property
     def is_secret(self) -> bool:
         """Tell whether the state is a password. If the entity is gone, only its id tells."""
         return valid_entity_id(self.id) and holds_a_secret(self.state or State(self.id, ""))
@@ -137,14 +142,13 @@ class Selection:
     """What a query's items stand for: each entity once, in the order asked, then the problems."""
 
     items: list[Target | Problem]
-    # Neighbouring items were read as one name with commas.
-    has_joined_names: bool
     # The facets that left out hidden, diagnostic or configuration entities.
     trimmed: set[Facet]
     hints: list[Hint]
     # The Energy dashboard's devices that are part of another selected one, each with that one.
     nested: Mapping[str, str] = field(default_factory=dict)
-    unit_notes: list[str] = field(default_factory=list)
+    # On units, and on what groups leave out.
+    notes: list[str] = field(default_factory=list)
 
 
 class Kind(Enum):
@@ -238,6 +242,8 @@ class MeasurementValues:
     mean: float
     min: float
     max: float
+    # Only for power.
+    energy_kwh: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -396,6 +402,13 @@ class Cost:
     miscount: float = 0
 
 
+class OwnUse(NamedTuple):
+    """How much of a meter's change never passed the grid. `kwh` is None if that is not known."""
+
+    kwh: float | None
+    is_solar: bool
+
+
 class Estimate(NamedTuple):
     """A forecast, and the range in which the outcome will probably lie."""
 
@@ -426,7 +439,7 @@ class SourceCoverage:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MeterBasis:
-    """The statistics that an `energy:` meter was summed from."""
+    """The statistics that an `energy:` meter was summed from, or a group's members."""
 
     sources: list[SourceCoverage]
     # In words, where some of them lack a part of the window.
@@ -466,8 +479,15 @@ class EntityHistory:
     # `series` and `attribute_series` again, at the resolution of `Query.curves`.
     curves: list[Series] = field(default_factory=list)
     compared: Comparison | None = None
-    # Only for an `energy:` meter.
+    # Only for an `energy:` meter or a group.
     basis: MeterBasis | None = None
+    # A group's entities, and where they are few and of unlike units, their own histories.
+    members: list[str] = field(default_factory=list)
+    parts: list[EntityHistory] = field(default_factory=list)
+    # Only for `energy:solar` and `energy:home`.
+    own_use: OwnUse | None = None
+    # For how long a meter counted. Only with `between`, and for a group.
+    counted_seconds: float | None = None
     cost: Cost | None = None
     projected: Projection | None = None
     # Where a gap across the window's start or end moves what a meter's change covers.

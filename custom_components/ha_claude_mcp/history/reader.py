@@ -9,7 +9,6 @@ import math
 
 from homeassistant.util import dt as dt_util
 
-from ..common.clock import HOUR
 from ..home.access import Access
 from ..home.conditions import Threshold
 from ..home.redact import is_secret
@@ -24,30 +23,29 @@ from .aggregate.periods import (
     suitable_periods,
 )
 from .aggregate.series import SeriesBuilder
-from .caveats import Caveat, Caveats
 from .compare.comparer import Comparer
-from .energy.costs import Costs
+from .compare.likeness import known_part
+from .curves import drawn, drawn_group, has_bars, lacks_runs
+from .energy.costs import Costs, Use
 from .energy.meter import EnergyMeter
 from .energy.settings import METERS
-from .figures import shown_change, state_groups
+from .groups.group import GroupBuilder
+from .groups.members import grouped
+from .groups.states import Trail
 from .lookup import Lookup, Snapshot, question_of
 from .models import (
-    OTHER_STATES,
     Counted,
     Coverage,
     EntityHistory,
     Kind,
-    MeterSummary,
-    MeterValues,
     OnlyIfResult,
     Query,
-    RunCoverage,
-    Series,
     Target,
 )
 from .problems import Problem, Reason
 from .recorder.executor import Budget, async_commit, async_read
 from .recorder.together import ReadAhead
+from .series_notes import note_extent, note_series
 from .signal import Signal, counted_for
 from .sources.base import Source, add_up
 from .sources.counts import count_occurrences
@@ -58,12 +56,8 @@ from .sources.only_if import read_only_if
 from .sources.recorded import read_entity
 from .sources.rows import read_rows
 from .thresholds import with_thresholds
-from .window import Window
 
 MAX_AUTO_BUCKETS = 200
-
-# A correction below this share of the change is not worth a note.
-_CLEAR_SHARE = 0.01
 
 
 class _Part(Enum):
@@ -114,9 +108,8 @@ class HistoryReader:
             with_health=query.with_health,
             with_hints=query.with_hints,
         )
-        self.selection = with_thresholds(selection, query, budget)
-        ids = [target.id for target in self.targets if not target.is_secret]
-        self.ahead = ReadAhead(budget, ids, self._lookup.all_metadata)
+        self.selection = grouped(with_thresholds(selection, query, budget), query, self.energy)
+        self.ahead = ReadAhead(budget, _ids_to_read(self.targets), self._lookup.all_metadata)
 
     @property
     def targets(self) -> list[Target]:
@@ -159,11 +152,15 @@ class HistoryReader:
 
     def asking(self, query: Query) -> HistoryReader:
         """Return a reader of the same selection for another query, such as an earlier window."""
+        has_same_mask = _mask_of(query) == _mask_of(self.query)
+        if has_same_mask:
+            _ = self._conditions
         other = copy(self)
         other.query = query
         other._entities_with_curves = 0
         other.min_bucket_seconds = 0
-        vars(other).pop("_conditions", None)
+        if not has_same_mask:
+            vars(other).pop("_conditions", None)
         vars(other).pop("_comparer", None)
 
         return other
@@ -189,7 +186,7 @@ class HistoryReader:
 
     def expect(self, targets: Iterable[Target]) -> None:
         """Learn which entities will be read next, so that they can be read together."""
-        self.ahead.expect([target.id for target in targets if not target.is_secret])
+        self.ahead.expect(_ids_to_read(targets))
 
     def entity(self, target: Target, start: float | None = None) -> RecordedEntity:
         """Return what the recorder holds of an entity, from the window's start or a later one."""
@@ -202,14 +199,66 @@ class HistoryReader:
     ) -> EntityHistory | Problem:
         if isinstance(item, Problem):
             return item
-        is_meter = item.id in METERS and item.listing is None
-        result = (self._read_meter if is_meter else self._read_entity)(item, start, part)
+        if item.group:
+            return self._read_group(item, start, part)
+        if _is_energy_meter(item):
+            return self._completed(self._read_meter(item, start, part), part)
+        opened = self._open(item, start, part)
+        return opened if isinstance(opened, Problem) else self._read_entity(*opened, part)
+
+    def _completed(self, result: EntityHistory | Problem, part: _Part) -> EntityHistory | Problem:
+        """Add what takes further reads: a meter's gaps across the window's edges, and its cost."""
         if isinstance(result, Problem):
             return result
         if part is _Part.EVERYTHING and not self.mask:
             result = with_lapses(self.budget, result, self.query.window)
+        if self.query.hours:
+            result = self._with_counted_seconds(result)
         cost = self.costs.of_dashboard(result, self.query.window, self.mask)
         return replace(result, cost=cost) if cost else result
+
+    def _with_counted_seconds(self, history: EntityHistory) -> EntityHistory:
+        start, end = history.coverage.start, known_part(history, self.query.window).end
+        seconds = self.mask.seconds_in(start, end) if self.mask else end - start
+        return replace(history, counted_seconds=seconds)
+
+    def _read_group(self, item: Target, start: float, part: _Part) -> EntityHistory | Problem:
+        assert item.group
+        query, window = self.query, replace(self.query.window, start=start)
+        reader, group = self.asking(query.plain()), GroupBuilder(item, window, self.mask)
+        for sign, members in ((1, item.group.members), (-1, item.group.deducted)):
+            for member in members:
+                group.add(reader._read_member(member, start, part, room=group.room), sign)
+
+        def new_builder(first: float) -> SeriesBuilder:
+            layout = self._main_layout(first, is_hourly=False)
+            return self._builder(Signal(Kind.DISCRETE, attribute=query.attribute), layout)
+
+        history = group.result(self.budget.hass.config.units.temperature_unit, new_builder)
+        if isinstance(history, Problem):
+            return history
+        assert history.series
+        note_extent(history.series, history.coverage, query, history.caveats)
+        if self._wants_curves and part is _Part.EVERYTHING:
+            period = query.period if query.period in HABIT_LABELS else "auto"
+            finer = self.asking(query.plain(period=period))._read_group(item, start, part)
+            if isinstance(finer, EntityHistory) and finer.series:
+                history = replace(history, curves=[drawn_group(finer.series)])
+        return self._with_counted_seconds(history)
+
+    def _read_member(
+        self, member: Target, start: float, part: _Part, *, room: int
+    ) -> EntityHistory | Trail | Problem:
+        """Read a member's history, or only its changes if it has states that last."""
+        if _is_energy_meter(member):
+            return self._read(member, start=start, part=part)
+        if isinstance(opened := self._open(member, start, part), Problem):
+            return opened
+        entity, signal = opened
+        if signal.kind is not Kind.DISCRETE or signal.counted:
+            return self._read_entity(entity, signal, part)
+        trail = Trail(entity, signal, room=room)
+        return trail if trail.states else self.no_data(entity)
 
     def _read_meter(self, item: Target, start: float, part: _Part) -> EntityHistory | Problem:
         meter = EnergyMeter(
@@ -223,12 +272,14 @@ class HistoryReader:
         )
         if meter.problem:
             return meter.problem
-        main = self._builder(meter.signal, self._main_layout(meter))
+        assert meter.start is not None
+        layout = self._main_layout(meter.start, is_hourly=True)
+        main, use = self._builder(meter.signal, layout), self._use_of(item, meter, layout)
         curves = self._curve_builders(meter, []) if part is _Part.EVERYTHING else []
-        coverage = add_up(meter, [main, *curves])
+        coverage = add_up(meter, [main, *curves, *([use.builder] if use else [])])
         series = main.result()
-        is_split = main.bucketer.has_split_span and meter.has_shared_hour
-        _note_series(series, coverage, self.query, meter.caveats, is_split=is_split)
+        split_share = main.bucketer.split_share if meter.has_shared_hour else 0
+        note_series(series, coverage, self.query, meter.caveats, split_share=split_share)
         return EntityHistory(
             id=item.id,
             name=METERS[item.id].name,
@@ -237,10 +288,22 @@ class HistoryReader:
             caveats=meter.caveats,
             series=series,
             curves=[curve.result() for curve in curves],
+            own_use=meter.own_use(series) if part is _Part.EVERYTHING else None,
             basis=meter.explain(series),
+            cost=self.costs.estimate(use, series, meter.caveats) if use else None,
         )
 
-    def _read_entity(self, item: Target, start: float, part: _Part) -> EntityHistory | Problem:
+    def _use_of(self, target: Target, source: Source, layout: Layout) -> Use | None:
+        """Return what adds a source up for each price, if its cost is to be estimated."""
+        if source.start is None or not self.costs.is_estimated(target, source.signal):
+            return None
+        window = self.query.window
+        return self.costs.use_of(source.signal, layout, window, start=source.start, mask=self.mask)
+
+    def _open(
+        self, item: Target, start: float, part: _Part
+    ) -> tuple[RecordedEntity, Signal] | Problem:
+        """Find what the recorder holds of an entity, and how to read that."""
         attribute = self.query.attribute or item.reading
         if item.is_secret and not attribute:
             return Problem(id=item.id, reason=Reason.WITHHELD)
@@ -254,7 +317,13 @@ class HistoryReader:
         if self._wants_only_rows(part) and signal.unit and signal.kind is not Kind.DISCRETE:
             # There is no summary to show up a change of unit, so look at each row's.
             signal.converts = not signal.attribute
-        return read_entity(entity, signal, self.query, partial(self._summarise, entity, part))
+        return entity, signal
+
+    def _read_entity(
+        self, entity: RecordedEntity, signal: Signal, part: _Part
+    ) -> EntityHistory | Problem:
+        result = read_entity(entity, signal, self.query, partial(self._summarise, entity, part))
+        return self._completed(result, part)
 
     def _wants_only_rows(self, part: _Part) -> bool:
         return self.query.period == "raw" and part is not _Part.EVERYTHING
@@ -266,7 +335,9 @@ class HistoryReader:
         if source.start is None:
             return self.no_data(entity)
         rows = None
-        if query.period == "raw" or (query.period == "auto" and not source.is_hourly):
+        if query.period == "raw" or (
+            query.period == "auto" and not (source.is_hourly or query.has_hours)
+        ):
             rows = read_rows(entity, signal, query, is_continued=part is _Part.LATER_DETAILS)
         history = partial(
             EntityHistory,
@@ -283,41 +354,37 @@ class HistoryReader:
 
         is_whole = part is _Part.EVERYTHING
         key_attributes = entity.key_attribute_signals() if is_whole and not signal.attribute else []
-        is_estimated = self.costs.is_estimated(entity.target, signal)
         # A cost is worked out in cells that follow the buckets.
-        may_have_cost = is_estimated or signal.kind.is_meter
-        layout = self._main_layout(source, 0 if may_have_cost else self.min_bucket_seconds)
+        may_have_cost = signal.kind.is_meter or self.costs.is_estimated(entity.target, signal)
+        layout = self._main_layout(
+            source.start,
+            is_hourly=source.is_hourly,
+            min_seconds=0 if may_have_cost else self.min_bucket_seconds,
+        )
         main = self._builder(signal, layout, entity.target.threshold)
         extras = [
             self._builder(item, PeriodLayout([], query.window.zone)) for item in key_attributes
         ]
         curves = self._curve_builders(source, key_attributes) if is_whole else []
-        use = None
-        if is_estimated:
-            use = self.costs.use_of(
-                signal, layout, query.window, start=source.start, mask=self.mask
-            )
+        use = self._use_of(entity.target, source, layout)
         builders = [main, *extras, *curves, *([use.builder] if use else [])]
         coverage = add_up(source, builders, stops_when_full=not is_whole)
         if main.episodes and not is_whole:
             main.episodes = self._read_whole(entity, signal, layout).episodes
 
-        counters = [main, *(curve for curve in curves if _has_bars(curve.signal))]
+        counters = [main, *(curve for curve in curves if has_bars(curve.signal))]
         series, runs = count_occurrences(entity, counters, query, caveats)
         attribute_series = [builder.result() for builder in extras]
-        _note_series(series, coverage, query, caveats, is_split=main.bucketer.has_split_span)
-        if any(item.summary for item in attribute_series):
-            text = "Ask with attribute=NAME for the rows or buckets of one attribute."
-            caveats.add(Caveat.QUESTION, text)
+        note_series(series, coverage, query, caveats, split_share=main.bucketer.split_share)
         no_value_seconds = main.bucketer.no_value_seconds if signal.counted is None else 0
         return history(
             coverage=coverage,
-            gaps=read_gaps(entity, source, query.window, no_value_seconds=no_value_seconds),
+            gaps=read_gaps(entity, source, query, no_value_seconds=no_value_seconds),
             runs=runs,
             cost=self.costs.estimate(use, series, caveats) if use else None,
             series=series,
             attribute_series=attribute_series,
-            curves=[_drawn(builder) for builder in curves if not _lacks_runs(builder, runs)],
+            curves=[drawn(builder) for builder in curves if not lacks_runs(builder, runs)],
         )
 
     def _read_whole(self, part: RecordedEntity, signal: Signal, layout: Layout) -> SeriesBuilder:
@@ -338,31 +405,32 @@ class HistoryReader:
             signal, layout, end=end, mask=self.mask, threshold=threshold, rule=self.rule
         )
 
-    def _main_layout(self, source: Source, min_seconds: float = 0) -> Layout:
+    def _main_layout(self, start: float, *, is_hourly: bool, min_seconds: float = 0) -> Layout:
         period = self.query.period
         if period == "auto" and min_seconds < math.inf:
             return self._calendar_layout(
-                source, max_buckets=MAX_AUTO_BUCKETS, min_seconds=min_seconds
+                start, is_hourly=is_hourly, max_buckets=MAX_AUTO_BUCKETS, min_seconds=min_seconds
             )
         has_buckets = period in CALENDAR_SECONDS or period in HABIT_LABELS
         return PeriodLayout([period] if has_buckets else [], self.query.window.zone)
 
     def _calendar_layout(
-        self, source: Source, *, max_buckets: int, min_seconds: float = 0
+        self, start: float, *, is_hourly: bool, max_buckets: int, min_seconds: float = 0
     ) -> Layout:
         """Return every calendar period that suits the data, for the caller to choose from."""
-        assert source.start is not None
-        periods = suitable_periods(
-            self.query.window.end - source.start,
-            max_buckets=max_buckets,
-            hourly_at_best=source.is_hourly,
-        )
+        seconds = self.query.window.end - start
+        periods = suitable_periods(seconds, max_buckets=max_buckets, hourly_at_best=is_hourly)
         periods = [period for period in periods if CALENDAR_SECONDS[period] >= min_seconds]
         return PeriodLayout(periods, self.query.window.zone)
 
+    @property
+    def _wants_curves(self) -> bool:
+        resolution = self.query.curves
+        return resolution is not None and self._entities_with_curves < resolution.max_entities
+
     def _curve_builders(self, source: Source, others: list[Signal]) -> list[SeriesBuilder]:
         resolution = self.query.curves
-        if resolution is None or self._entities_with_curves >= resolution.max_entities:
+        if resolution is None or not self._wants_curves:
             return []
         signals = [source.signal, *others]
         if source.signal.counted is Counted.RUNS:
@@ -377,9 +445,11 @@ class HistoryReader:
         period, window = self.query.period, self.query.window
         if period in HABIT_LABELS:
             return PeriodLayout([period], window.zone)
-        if _has_bars(signal):
-            return self._calendar_layout(source, max_buckets=steps)
         assert source.start is not None
+        if has_bars(signal):
+            return self._calendar_layout(
+                source.start, is_hourly=source.is_hourly, max_buckets=steps
+            )
         return StepLayout(start=source.start, end=window.end, steps=steps, kind=signal.kind)
 
     def no_data(self, entity: RecordedEntity) -> Problem:
@@ -412,128 +482,14 @@ class HistoryReader:
         )
 
 
-def _note_series(
-    series: Series, coverage: Coverage, query: Query, caveats: Caveats, *, is_split: bool
-) -> None:
-    """Add the caveats that show only once a source has been added up."""
-    note, threshold = caveats.add, query.threshold
-    if OTHER_STATES in state_groups(series) and (series.attribute or not series.occurrences):
-        text = f"There are many different states; the briefer ones are summed as {OTHER_STATES}."
-        note(Caveat.MANY_STATES, text)
-    if series.kind is Kind.DIRECTION:
-        note(Caveat.DIRECTION, "This is a direction, so means are circular.")
-    if isinstance(series.summary, MeterSummary):
-        _note_meter(series, series.summary, query.window, caveats)
-    if series.threshold and threshold:
-        if threshold.above is not None and threshold.below is not None:
-            note(Caveat.THRESHOLD, f"threshold is the time {threshold}.")
-        if seconds := round(series.threshold.uncertain_seconds):
-            note(
-                Caveat.THRESHOLD,
-                f"threshold is a lower bound: statistics cannot tell for {seconds:,} s of the "
-                "window, and those are not counted.",
-            )
-    if is_split:
-        of_the_hour = "first and last" if series.kind.is_meter else "min and max"
-        note(
-            Caveat.SPLIT_HOURS,
-            "Statistics cannot tell parts of an hour: such an hour is shared out evenly, "
-            f"and its {of_the_hour} may lie outside the part.",
-        )
-    if coverage.start > query.window.start:
-        note(Caveat.LATE_START, "Data begins at covered_from; nothing is known of the time before.")
-    note(Caveat.QUESTION, *_question_notes(series, query))
+def _ids_to_read(targets: Iterable[Target]) -> list[str]:
+    return [member.id for target in targets for member in target.members if not member.is_secret]
 
 
-def _note_meter(series: Series, summary: MeterSummary, window: Window, caveats: Caveats) -> None:
-    """Say where a meter's change is not what its readings suggest."""
-    if summary.miscount and summary.glitch_at:
-        caveats.add(
-            Caveat.GLITCH,
-            f"A false reading is left out, first near {window.iso(summary.glitch_at)}: the meter "
-            "jumped and came straight back. The Energy dashboard counts it, and shows "
-            "dashboard_change until the user adjusts that statistic.",
-        )
-    if series.is_price:
-        caveats.add(
-            Caveat.PRICE,
-            "Its unit is a price or a rate: read mean (weighted by time), min and max. "
-            "change is only how far it moved, not an amount used or paid.",
-        )
-        return
-    if series.buckets and series.unavailable_seconds > HOUR:
-        text = "What was used while it was unavailable counts in the bucket of its next reading."
-        caveats.add(Caveat.GAP, text)
-    if abs(summary.correction) > max(_CLEAR_SHARE * abs(summary.change), 1e-6):
-        caveats.add(
-            Caveat.READINGS_DIFFER,
-            "change follows the statistics, as the Energy dashboard does. The recorded states "
-            f"would give {shown_change(summary.change - summary.correction)}: the statistics were "
-            "probably corrected or imported. Within an hour, the timing of the difference is "
-            "an estimate.",
-        )
-    if resets := summary.undeclared_resets:
-        caveats.add(
-            Caveat.READINGS_DIFFER,
-            f"This looks like {resets.count:,} undeclared reset(s), the first at "
-            f"{window.iso(resets.first_at)}: the total fell back with no new last_reset. change "
-            "counts each fall as negative, as the Energy dashboard does. If they are resets, "
-            f"about {shown_change(summary.change + resets.lost)} was counted.",
-        )
+def _mask_of(query: Query) -> tuple[object, ...]:
+    """Return all that decides which time counts."""
+    return query.window, query.only_if, query.hours, query.days
 
 
-def _question_notes(series: Series, query: Query) -> Iterator[str]:
-    """Say where the question may not mean what it seems to."""
-    if query.threshold and series.kind is Kind.DISCRETE:
-        yield "above and below were ignored: the values are not numbers."
-    if query.threshold and series.kind.is_meter and not series.is_price:
-        yield "above and below test the meter's reading, not its change in a bucket."
-    if series.counts_episodes:
-        yield (
-            "Counts, longest and last_at follow merge_gap_seconds and min_seconds, and longest "
-            "includes merged pauses. seconds is all the time in the state."
-        )
-    elif query.merge_gap_seconds or query.min_seconds:
-        yield "merge_gap_seconds and min_seconds were ignored: they count states or a threshold."
-
-
-def _has_bars(signal: Signal) -> bool:
-    """Tell whether a signal is _drawn as an amount for each period."""
-    if signal.counted in (Counted.MOMENTS, Counted.RUNS):
-        return signal.kind is Kind.DISCRETE
-    return signal.kind.is_meter and not signal.is_price
-
-
-def _lacks_runs(curve: SeriesBuilder, runs: RunCoverage | None) -> bool:
-    """Tell whether a curve would show runs that are not recorded as none."""
-    return bool(curve.signal.counted and runs and runs.excluded_event)
-
-
-def _drawn(builder: SeriesBuilder) -> Series:
-    """Return a curve in the shape that is worth drawing."""
-    curve = builder.result()
-    if curve.is_price:
-        buckets = {
-            period: [replace(bucket, values=bucket.price) for bucket in items]
-            for period, items in curve.buckets.items()
-        }
-        return replace(curve, kind=Kind.MEASUREMENT, summary=curve.price, buckets=buckets)
-    return _as_bars(curve) if curve.occurrences and _has_bars(builder.signal) else curve
-
-
-def _as_bars(curve: Series) -> Series:
-    """Return a curve's counts in the shape of a meter's changes, which charts draw as bars."""
-    assert curve.occurrences
-    is_runs = curve.occurrences.counted is Counted.RUNS
-    summary = MeterSummary(change=curve.occurrences.count, first=None, last=None)
-    return replace(
-        curve,
-        kind=Kind.TOTAL,
-        attribute=None,
-        unit="Runs" if is_runs else "Times",
-        summary=summary,
-        buckets={
-            period: [replace(item, values=MeterValues(item.count or 0)) for item in buckets]
-            for period, buckets in curve.buckets.items()
-        },
-    )
+def _is_energy_meter(target: Target) -> bool:
+    return target.id in METERS and target.listing is None

@@ -45,7 +45,7 @@ def with_thresholds(selection: Selection, query: Query, budget: Budget) -> Selec
         else item
         for item in selection.items
     ]
-    return replace(selection, items=items, unit_notes=notes)
+    return replace(selection, items=items, notes=notes)
 
 
 def _reading_judged(target: Target, query: Query) -> str | None:

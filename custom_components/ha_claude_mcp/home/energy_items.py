@@ -7,7 +7,7 @@ from .resolution import Fault
 DEVICES = "energy:devices"
 ENERGY_ITEMS = (
     *("energy:home", "energy:grid", "energy:export", "energy:solar", "energy:battery"),
-    *("energy:gas", "energy:water", DEVICES),
+    *("energy:gas", "energy:water", "energy:unmetered", DEVICES),
 )
 
 # For each item that may be used here, its ids, or why it has none.

@@ -108,8 +108,6 @@ class Resolution:
     stored: list[str]
     misses: list[Miss]
     hints: list[Hint]
-    # Neighbouring items were read as one name with commas.
-    has_joined_names: bool
     # The facets that left out hidden, diagnostic or configuration entities.
     trimmed: set[Facet]
     # By id, the attribute in which a thermostat has the temperature or humidity that was asked for.

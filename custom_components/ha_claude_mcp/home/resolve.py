@@ -76,7 +76,6 @@ def resolve_items(
         stored=stored,
         misses=misses,
         hints=hints,
-        has_joined_names=any(item.text not in items and "," in item.text for item in typed),
         trimmed=_trimmed(meanings, settled),
         readings={key: name for meaning in included for key, name in meaning.readings.items()},
     )

@@ -50,8 +50,8 @@ async def test_this_week_goes_against_the_same_part_of_last_week(past, mcp):
     assert (compared["start_time"], compared["end_time"]) == (iso(day(8)), iso(day(7, 12)))
     assert compared["summary"]["change"] == 36
     assert compared["difference"] == {"change": 12}
-    assert "compared is 1 week earlier" in notes
-    assert "lengths differ" not in notes
+    assert compared["percent"] == 33.3
+    assert not notes
 
 
 async def test_whole_months_say_that_their_lengths_differ(past, mcp):
@@ -205,7 +205,7 @@ async def test_attributes_and_only_if(past, mcp):
 
     assert whole["usual_range"]["attributes"]["hvac_action"]["states"]["heating"]["count"] == [0, 1]
     assert part["difference"]["states"]["heating"]["seconds"] == HOUR
-    assert "only_if held for 36,000 s here and 43,200 s in compared" in notes
+    assert "36,000 s count here and 43,200 s in compared" in notes
     assert unknown["summary"] is None
     assert "only_if cannot be judged" in why
 

@@ -68,13 +68,13 @@ async def test_a_meter_of_the_dashboard_is_not_said_to_have_rows(home, mcp):
     assert "period=raw" not in notes_of(reply)
 
 
-async def test_sort_is_not_taken_to_rank_the_days(home, mcp):
+async def test_the_days_of_several_entities_are_not_ranked(home, mcp):
     ranked = {"start_time": "3d", "sort": "-change", "limit": 1}
-    days = await mcp.history("energy:home", period="day", **ranked)
+    days = await mcp.history(f"energy:home, {USE}", period="day", **ranked | {"limit": 2})
     total = await mcp.history("energy:home", period="total", **ranked)
 
     assert len(days["entities"]["energy:home"]["buckets"]["rows"]) == 4
-    assert "rank entities, not buckets" in notes_of(days)
+    assert "Entities are ranked, not buckets" in notes_of(days)
     assert "buckets" not in notes_of(total)
 
 

@@ -109,7 +109,7 @@ async def test_a_power_is_priced_hour_by_hour(spot, mcp):
     assert column(entity, "estimated_cost") == [0.05, 0.5, 0.3, -0.025]
     assert (entity["summary"]["estimated_cost"], entity["summary"]["currency"]) == (0.825, "EUR")
     assert "cost" not in entity["summary"]
-    assert "no figure of the Energy dashboard" in notes_of(reply)
+    assert reply["notes"] == []
     assert "only part" not in notes_of(reply)
     assert column(fine, "estimated_cost") == [0.00833, 0.0417]
     assert dear["estimated_cost"] == 0.5
@@ -246,7 +246,7 @@ async def test_a_tariff_with_no_price_is_missing_from_the_bill(bills, home, mcp)
     reply = await mcp.history("energy:home", **MORNING)
 
     assert reply["entities"]["energy:home"]["summary"]["cost"] == 3.5
-    assert "no pay for export" in notes_of(reply)
+    assert "export" not in notes_of(reply)
     assert f"up to 1 kWh between {iso('06:00')} and {iso('07:00')}" in notes_of(reply)
 
 

@@ -51,7 +51,7 @@ async def test_solar_power_is_free(sunny, mcp):
 
     assert await hourly_costs(mcp) == [0.3, 0.15, 0, 0]
     assert reply["entities"][PLUG]["summary"]["estimated_cost"] == 0
-    assert "Solar power is free" in notes_of(reply)
+    assert "solar power as free" in notes_of(reply)
     assert "similar hour" not in notes_of(reply)
     assert episodes["rows"][0][-2:] == [4, 0.45]
 

@@ -228,8 +228,7 @@ async def test_five_minute_statistics_give_the_latest_hour_and_the_edges(compile
     lit = await mcp.history("energy:home", start_time=iso("09:00"), only_if="light.desk=on")
 
     assert changes_of(to_now["entities"]["energy:home"]) == [1.2, 2.4, 2.4]
-    assert f"Counted up to {iso('11:40')}" in notes_of(to_now)
-    assert f"full hours, up to {iso('11:00')}" in notes_of(to_now)
+    assert "Counted up to" not in notes_of(to_now)
     assert changes_of(cut["entities"]["energy:home"]) == [0.1, 0.1, 0.1, 0.3, 0.3, 0.3]
     assert "shared out" not in notes_of(cut)
     assert late_start["change"] == 3.3
@@ -281,14 +280,14 @@ async def test_a_false_reset_in_a_source_is_named_and_left_out(hass, past, mcp):
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kolkata"])
-async def test_a_zone_off_the_hour_is_noted(hass, past, mcp):
+async def test_a_zone_off_the_hour_shares_an_hour_out(hass, past, mcp):
     await set_up(hass, [grid("sensor.peak")])
     await write_hours(past, "sensor.peak", "2026-02-15T23:30", [2, 4])
 
     reply = await mcp.history("energy:grid", **between("2026-02-16T00:00", "2026-02-17T00:00"))
 
     assert reply["entities"]["energy:grid"]["summary"]["change"] == 5
-    assert "differ a little" in notes_of(reply)
+    assert "shared out evenly" in notes_of(reply)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ async def test_cost_is_the_dashboards_or_else_an_estimate(home, mcp):
     assert ranked(reply) == [("grid", 2), ("dryer", 1), ("plug", 0.6), ("oven", 0.3)]
     assert ranked(appliances) == ranked(reply)[1:]
     assert reply["ranking"]["unit"] == "EUR"
-    assert "no figure of the Energy dashboard" in notes_of(reply)
+    assert "cost or estimated_cost" in notes_of(reply)
 
 
 async def test_estimates_are_ranked_apart(home, mcp):

@@ -110,7 +110,9 @@ async def test_presses_and_attributes(past, mcp):
         reply = await mcp.history("climate.*, button.*", **arguments, **MORNING)
         assert ranked(reply) == [("b", 2), ("a", 1)]
         assert reply["ranking"]["unit"] == "°C"
-        assert "button.a" in notes_of(reply)
+        assert ("button.a" in notes_of(reply)) is ("attribute" in arguments)
+    named = await mcp.history("climate.*, button.a", sort="-current_temperature", **MORNING)
+    assert "button.a" in notes_of(named)
 
 
 @each(

@@ -39,7 +39,7 @@ async def test_states_and_statistics_come_in_the_display_unit(past, mcp):
     assert entity["states"][0]["attributes"]["unit_of_measurement"] == "°F"
     assert [entity["summary"][key] for key in ("mean", "min", "max")] == [65, 32, 77]
     assert "converted" in notes_of(reply)
-    assert "no rows for that time" in notes_of(reply)
+    assert "and no rows" in notes_of(reply)
 
 
 async def test_a_unit_that_changed_and_changed_back_is_converted_on_every_page(past, mcp):

@@ -30,7 +30,7 @@ async def test_many_entities_get_coarser_buckets_and_then_none(past, mcp):
     assert {entity["buckets"]["period"] for entity in entities.values()} == {"day"}
     for number in range(45, 80):
         await past.write(f"sensor.s{number:02}", [("08:00", 1)])
-    assert "left out" in notes_of(await mcp.history("sensor.*"))
+    assert "did not fit" in notes_of(await mcp.history("sensor.*"))
 
 
 async def test_the_last_page_of_many_entities_has_only_summaries_too(past, mcp):
@@ -42,7 +42,7 @@ async def test_the_last_page_of_many_entities_has_only_summaries_too(past, mcp):
     assert {key for entity in last["entities"].values() for key in entity} == {
         *("name", "source", "covered_from", "summary")
     }
-    assert "set period" in notes_of(last)
+    assert "did not fit" in notes_of(last)
 
 
 async def test_many_items_with_short_entries_leave_room_for_buckets(hass, past, busy, mcp):

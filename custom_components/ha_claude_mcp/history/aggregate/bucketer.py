@@ -123,7 +123,12 @@ class Bucketer:
         self.overflow_from: float | None = None
         self.unavailable_seconds = 0.0
         self.no_data_seconds = 0.0
-        self.has_split_span = False
+        self._counted_seconds = self._split_seconds = 0.0
+
+    @property
+    def split_share(self) -> float:
+        """Return how much of the counted time is a mere part of a row of statistics."""
+        return self._split_seconds and self._split_seconds / self._counted_seconds
 
     def expect(self, unrecorded: Sequence[Stretch], is_restart: Callable[[float], bool]) -> None:
         """Learn, before any data, when no value holds and when Home Assistant restarted."""
@@ -168,6 +173,7 @@ class Bucketer:
         end = bisect_left(times, self._cut, start, end)
         for aggregator in self._aggregators:
             aggregator.add_run(self._value, self._time, times[start:end], values[start:end])
+        self._counted_seconds += times[end - 1] - self._time
         self._time, self._value = times[end - 1], values[end - 1]
         return end
 
@@ -218,7 +224,7 @@ class Bucketer:
                 self.no_data_seconds += seconds
                 if not span.change:
                     continue
-            self.has_split_span |= is_part
+            self._split_seconds += seconds * is_part
             for aggregator in self._aggregators:
                 aggregator.add_span(span, at, seconds)
 
@@ -253,6 +259,7 @@ class Bucketer:
                 self._open_cell()
             start, self._time = self._time, min(end, self._cut)
             if self._counting:
+                self._counted_seconds += self._time - start
                 yield start, self._time - start
 
     def _open_cell(self) -> None:

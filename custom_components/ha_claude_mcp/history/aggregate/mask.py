@@ -3,11 +3,16 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import tzinfo
+from functools import lru_cache
 import heapq
 import math
 
+from ...common.clock import HOUR
 from ...common.errors import RefusedError
+from ...common.hours import Hours, turns
 from ...common.text import Text
+from ..models import Query
 
 MAX_EDGES = 2_000_000
 
@@ -49,6 +54,11 @@ class Mask:
         index = bisect_right(self._edges, moment)
         return index % 2 == 1 and self._edges[index - 1] == moment > self._start
 
+    @property
+    def cuts_an_hour(self) -> bool:
+        """Tell whether only a part of some hour counts, which hourly statistics cannot tell."""
+        return any(edge % HOUR for edge in self._edges if edge > self._start)
+
     def is_clock_edge(self, moment: float) -> bool:
         """Tell whether `between` or `days` begin or end at this very moment."""
         return moment in self._clock_edges
@@ -66,6 +76,25 @@ class Mask:
             seconds += (min(flips, end) - start) * holds
             start = flips
         return seconds
+
+
+def clock_of(query: Query) -> list[tuple[float, bool]]:
+    """Return whether `between` and `days` hold at the window's start, and each change of that."""
+    window = query.window
+    return _clock(query.hours, query.days, window.start, window.end, window.zone)
+
+
+def hours_mask(query: Query) -> Mask:
+    """Return the time that `between` and `days` let count, whatever `only_if` says."""
+    return Mask([], start=query.window.start, clock=clock_of(query))
+
+
+# Every entity of a question asks for the same.
+@lru_cache(maxsize=4)
+def _clock(
+    hours: Hours | None, days: tuple[str, ...], start: float, end: float, zone: tzinfo
+) -> list[tuple[float, bool]]:
+    return list(turns(hours, days, start, end, zone))
 
 
 def _steps(verdicts: Iterable[tuple[float, bool]]) -> Iterator[tuple[float, int]]:

@@ -105,15 +105,8 @@ class MeasurementAggregator(SignalAggregator[float, _Cell]):
             first=self._first,
             last=self._last,
             first_is_mean=self._first_is_mean,
-            energy_kwh=self.energy_kwh(self.cells),
+            energy_kwh=values.energy_kwh,
         )
-
-    def energy_kwh(self, keys: Iterable[float]) -> float | None:
-        """Return what a power adds up to in some cells, or None if they hold none."""
-        if not self._to_kilowatts or not (cells := self._filled_cells(keys)):
-            return None
-        unit_hours = sum(cell.area.real for cell in cells) / 3600
-        return self._to_kilowatts(unit_hours) or 0
 
     @override
     def values(self, keys: Iterable[float]) -> MeasurementValues | None:
@@ -121,7 +114,8 @@ class MeasurementAggregator(SignalAggregator[float, _Cell]):
             return None
         total = cells[0] if len(cells) == 1 else _merged(cells)
         mean = self._mean(total.area / total.seconds) if total.seconds else total.high
-        return MeasurementValues(mean=mean, min=total.low, max=total.high)
+        kwh = (self._to_kilowatts(total.area.real / 3600) or 0) if self._to_kilowatts else None
+        return MeasurementValues(mean=mean, min=total.low, max=total.high, energy_kwh=kwh)
 
     def _filled_cells(self, keys: Iterable[float]) -> list[_Cell]:
         return [cell for cell in self.cells_at(keys) if cell.low <= cell.high]

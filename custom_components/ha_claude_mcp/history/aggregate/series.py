@@ -106,9 +106,9 @@ class SeriesBuilder:
 
     def used(self, key: float) -> float | None:
         """Return a meter's change in a cell, in its own unit, or a power's kWh."""
-        if isinstance(self._main, MeasurementAggregator):
-            return self._main.energy_kwh([key])
         values = self._main.values([key])
+        if isinstance(values, MeasurementValues):
+            return values.energy_kwh
         return values.change if isinstance(values, MeterValues) else None
 
     def measured(self, key: float) -> MeasurementValues | None:

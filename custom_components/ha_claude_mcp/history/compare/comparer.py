@@ -218,6 +218,7 @@ def _median_history(histories: Sequence[EntityHistory]) -> EntityHistory:
             _median_series(found) for found in attributes.values() if len(found) == len(histories)
         ],
         curves=[],
+        counted_seconds=_median([history.counted_seconds for history in histories]),
         cost=_median_cost([history.cost for history in histories]),
     )
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import math
 from typing import cast
 
-from ..figures import Path, Quantity, Results, figures_of, significant
+from homeassistant.const import UnitOfTemperature
+
+from ..figures import Path, Quantity, Results, figures_of, main_paths, significant
 from ..models import OTHER_STATES, EntityHistory
 
 
@@ -17,6 +19,8 @@ class ComparedFigures:
     difference: Results = field(default_factory=dict)
     # Only for `typical`. Each value is the lowest and the highest.
     usual_range: Results = field(default_factory=dict)
+    # The main figure's difference.
+    percent: float | None = None
 
 
 def compared_figures(history: EntityHistory) -> ComparedFigures:
@@ -33,7 +37,20 @@ def compared_figures(history: EntityHistory) -> ComparedFigures:
     if not comparison.is_alike:
         return ComparedFigures(earlier, {}, usual_range)
     difference = _difference(_comparable(figures_of(history)), _comparable(earlier))
-    return ComparedFigures(earlier, difference, usual_range)
+    return ComparedFigures(earlier, difference, usual_range, _percent(history, earlier, difference))
+
+
+def _percent(history: EntityHistory, earlier: Results, difference: Results) -> float | None:
+    """Return the main figure's difference in per cent, if that means anything."""
+    paths = [("threshold", "seconds")] if history.threshold else main_paths(history)
+    if not (path := next((path for path in paths if path in difference), None)):
+        return None
+    result = difference[path]
+    # The zero of a temperature or a direction is a mere convention.
+    is_scale = result.quantity is Quantity.ANGLE or result.unit in UnitOfTemperature
+    if is_scale or not (base := _value(earlier, path)):
+        return None
+    return significant(round(100 * result.value / abs(base), 1))
 
 
 def around(degrees: Sequence[float]) -> list[float]:

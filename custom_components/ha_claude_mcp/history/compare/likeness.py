@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import median
 
 from ...common.clock import DAY
-from ..caveats import Caveat
+from ..caveats import TELLING_SHARE, Caveat
 from ..figures import significant
 from ..models import (
     Comparison,
@@ -162,7 +162,11 @@ def explain(comparison: Comparison, query: Query) -> Iterator[str]:
         yield _LACKS[comparison.lack]
         return
     present, samples = comparison.present, comparison.samples
-    yield _basis_note(comparison)
+    basis = comparison.basis
+    if basis.is_typical:
+        yield f"compared is the median of {basis.description}."
+    elif basis.other:
+        yield f"compared is {basis.description}. If {basis.other} was meant, send that as compare."
     if present.window.end < query.window.end:
         end = query.window.iso(present.window.end)
         yield f"Its data ends at {end}, so compared ends at the same point."
@@ -170,7 +174,8 @@ def explain(comparison: Comparison, query: Query) -> Iterator[str]:
         yield "The compared window overlaps this one."
     if comparison.basis.is_typical:
         yield from _season_notes(present, samples)
-    yield from _length_notes(present, samples)
+    if not query.has_hours:
+        yield from _length_notes(present, samples)
     yield from _coverage_notes(comparison)
     yield from _only_if_notes(present, samples)
     yield from _source_notes(present, samples)
@@ -190,18 +195,6 @@ def explain(comparison: Comparison, query: Query) -> Iterator[str]:
 
 def _any_has(samples: list[Sample], kind: Caveat) -> bool:
     return any(kind in sample.history.caveats for sample in samples)
-
-
-def _basis_note(comparison: Comparison) -> str:
-    basis = comparison.basis
-    if basis.is_typical:
-        return (
-            f"compared is the median of {basis.description}; count says how many, and "
-            "usual_range their lowest and highest. difference is this minus that."
-        )
-    other = f" If you meant {basis.other} earlier, send compare={basis.other}."
-    note = f"compared is {basis.description}; difference is this minus that."
-    return note + other if basis.other else note
 
 
 def _season_notes(present: Sample, samples: list[Sample]) -> Iterator[str]:
@@ -257,7 +250,7 @@ def _coverage_notes(comparison: Comparison) -> Iterator[str]:
 def _gap_notes(comparison: Comparison) -> Iterator[str]:
     present, samples = comparison.present, comparison.samples
     own, other = _unknown_share(present), median(map(_unknown_share, samples))
-    if comparison.is_alike and max(own, other) < _CLEAR_SHARE:
+    if comparison.is_alike and max(own, other) < TELLING_SHARE:
         return
     shares = f"Values are missing for {own:.1%} of this window and {other:.1%} of compared"
     if not comparison.is_alike:
@@ -281,7 +274,7 @@ def _only_if_notes(present: Sample, samples: list[Sample]) -> Iterator[str]:
     own, other = present.only_if.seconds, median(result.seconds for result in results)
     if abs(own - other) > _CLEAR_SHARE * max(own, other):
         yield (
-            f"only_if held for {round(own):,} s here and {round(other):,} s in compared, "
+            f"{round(own):,} s count here and {round(other):,} s in compared, "
             "so totals cover unequal time."
         )
     if any(Caveat.HOURLY_CONDITION in result.caveats for result in results):
@@ -292,8 +285,6 @@ def _source_notes(present: Sample, samples: list[Sample]) -> Iterator[str]:
     series = [sample.history.series for sample in samples if sample.history.series]
     if _any_has(samples, Caveat.SPLIT_HOURS):
         yield "compared uses hourly statistics, so a part of an hour is an even share of it."
-    elif any(item.history.coverage.hourly_until and not is_meter(item.history) for item in samples):
-        yield "compared uses hourly statistics, which hide gaps and give times to the hour."
     thresholds = (item.threshold for item in (present.history.series, *series) if item)
     if any(item and round(item.uncertain_seconds) for item in thresholds):
         yield "threshold is not compared: statistics give only a lower bound for it."

@@ -266,6 +266,8 @@ def read_amounts(budget: Budget, statistic_id: str, cells: Cells, *, by_hours: b
     first = last = None
     for span in chain.from_iterable(slices):
         first, last = first or span.start, span.end
+        if cells.mask and not cells.mask.at(span.start)[0]:
+            continue
         for key, seconds in cells.pieces(span.start, span.end):
             found[key] += span.change * seconds / HOUR
             if span.miscount:

@@ -21,7 +21,7 @@ from ..signal import Signal
 from ..window import FIVE_MINUTES, Window
 from .amounts import Amounts, Cells, CostSources, hour_of, used_by_cell
 from .prices import Prices
-from .settings import HOME, EnergySettings, Flow, Role
+from .settings import HOME, METERS, UNMETERED, EnergySettings, Flow, Role
 
 # Calories, joules and BTU are food and heat, which do not come from the grid.
 _ENERGY_UNITS = ("mWh", "Wh", "kWh", "MWh", "GWh", "TWh")
@@ -108,6 +108,8 @@ class Costs:
         )
 
     def _is_consumer(self, target: Target) -> bool:
+        if target.id in METERS:
+            return target.id == UNMETERED
         supply = target.listing.supply if target.listing else None
         return supply in (None, Supply.HOME) and self._roles.get(target.id) in (None, Role.HOME)
 
@@ -152,9 +154,11 @@ class Costs:
                 unpriced[key] = amount
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
         cost = replace(cost, is_estimated=True)
-        if cost.amount is not None:
-            meaning = estimate_meaning(is_mixed=prices.is_mixed)
-            caveats.add(Caveat.COST, f"estimated_cost is {meaning}")
+        if cost.amount is not None and prices.is_mixed:
+            caveats.add(Caveat.COST, "estimated_cost counts the home's own solar power as free.")
+        elif cost.amount is not None and self._settings.is_restricted:
+            # Whether the home has solar power may be hidden from this caller.
+            caveats.add(Caveat.COST, "estimated_cost is as if all of it were bought from the grid.")
         if has_borrowed:
             caveats.add(Caveat.COST, BORROWED_PRICES)
         if has_unknown_mix:
@@ -181,7 +185,8 @@ class Costs:
             window = replace(window, end=counted_until)
         cells = _cells(window, series.buckets, start=history.coverage.start, mask=mask)
         # Where the home's hours are not those of the statistics, states tell them apart.
-        by_hours = not (mask or cells.fine_until or _has_odd_hours(window))
+        is_cut = mask is not None and mask.cuts_an_hour
+        by_hours = not (is_cut or cells.fine_until or _has_odd_hours(window))
         money: defaultdict[float, float] = defaultdict(float)
         unpriced: defaultdict[float, float] = defaultdict(float)
         costs, compensation, miscount = [], None, 0.0
@@ -202,15 +207,27 @@ class Costs:
             found = replace(found, miscount=miscount)
             is_in_cents = any(sources.price_factor(flow) != 1 for flow in flows)
             history.caveats.add(Caveat.COST, _IN_CENTS if is_in_cents else _FALSE_COST)
-        if history.basis and mask:
-            text = "With only_if, cost is counted apart and may differ from change times the price."
+        if history.basis and is_cut:
+            text = "Within an hour, cost is counted apart, and may differ from change times price."
             history.caveats.add(Caveat.SHARED_OUT, text)
         if found.amount is not None:
             history.caveats.add(
-                Caveat.COST, *_dashboard_notes(history.id, found.amount, compensation)
+                Caveat.COST, *self._dashboard_notes(history.id, found.amount, compensation)
             )
         _note_unpriced(found, unpriced, cells, shortened(history.unit or "", 40), history.caveats)
         return found
+
+    def _dashboard_notes(self, meter_id: str, amount: float, pay: float | None) -> Iterator[str]:
+        """Say what the dashboard's figure stands for. The pay for export has been taken off it."""
+        if meter_id != HOME:
+            if pay is not None:
+                yield "cost is the pay for export: a negative figure is money received."
+            return
+        if pay is not None:
+            bought, sold = shown_cost(amount + pay), shown_cost(pay)
+            yield f"cost is import ({bought}) less the pay for export ({sold})."
+        elif self._settings.flows_of(Role.EXPORT):
+            yield "cost is import, with no pay for export taken off."
 
     def _may_be_hidden(self, history: EntityHistory) -> bool:
         """Tell whether rights could be why a meter has no cost, without telling if one exists."""
@@ -285,18 +302,3 @@ def _note_unpriced(
             f"{window.iso(during.start)} and {window.iso(during.end)}, for which no price or cost "
             "is known.",
         )
-
-
-def _dashboard_notes(meter_id: str, amount: float, compensation: float | None) -> Iterator[str]:
-    """Say what the dashboard's figure stands for. The pay for export has been taken off it."""
-    if meter_id != HOME:
-        if compensation is not None:
-            yield "cost is the pay for export: a negative figure is money received."
-        return
-    start = "cost is the grid's bill as on the Energy dashboard: import"
-    end = "Solar and battery energy count as free; gas and water are not included."
-    if compensation is None:
-        yield f"{start}, with no pay for export taken off. {end}"
-    else:
-        bought, sold = shown_cost(amount + compensation), shown_cost(compensation)
-        yield f"{start} ({bought}) less the pay for export ({sold}). {end}"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain, groupby
@@ -18,23 +19,36 @@ from ...home.units import unit_in
 from ..aggregate.mask import Mask
 from ..aggregate.periods import PeriodLayout, bucket_of
 from ..aggregate.series import SeriesBuilder
-from ..caveats import Caveat, Caveats
+from ..caveats import Caveat, Caveats, is_telling
 from ..figures import shown_change
-from ..models import Kind, MeterBasis, MeterSummary, Query, Series, SourceCoverage
+from ..models import Kind, MeterBasis, MeterSummary, OwnUse, Query, Series, SourceCoverage
 from ..problems import Problem, Reason
 from ..recorder.database import keep_days
 from ..recorder.executor import Budget
 from ..recorder.statistics import StatisticsReader, read_metadata
 from ..records import StatisticsSpan
 from ..signal import Signal
-from ..sources.base import Piece, Source, Span
+from ..sources.base import Piece, Source, Span, add_up
 from ..window import FIVE_MINUTES, TICK, Window
 from .flows import FlowReader, FlowStep, in_minutes, read_steps
-from .settings import BATTERY, CHARGING, HOME, METERS, EnergySettings, Role
+from .settings import (
+    BATTERY,
+    CHARGING,
+    DISCHARGING,
+    HOME,
+    METERS,
+    SOLAR,
+    SOLAR_KEPT,
+    UNMETERED,
+    EnergySettings,
+    Meter,
+    Role,
+)
 
 _MOST_DAYS_BY_HOUR = 2
 _MOST_DAYS_BY_DAY = 35
 _MOST_NAMED = 4
+_SIDE_ROLES = {BATTERY: CHARGING, HOME: (Role.GRID,)}
 # A source may be this far behind the others before it is worth a note.
 _LAG_SECONDS = 2 * FIVE_MINUTES
 
@@ -60,9 +74,16 @@ class EnergyMeter(Source):
         settings: EnergySettings,
         catalog: Catalog,
         mask: Mask | None,
+        meter: Meter | None = None,
     ) -> None:
         self._id = meter_id
-        self._meter = METERS[meter_id]
+        self._meter = meter or METERS[meter_id]
+        self._settings = settings
+        self._another = partial(
+            EnergyMeter, budget, meter_id, settings=settings, catalog=catalog, mask=mask
+        )
+        # A battery may export more than the sun gives in that hour.
+        self._has_floor = meter is SOLAR_KEPT and bool(settings.flows_of(*DISCHARGING))
         self._query = query
         self._mask = mask
         # Before this, the nightly purge has left only hourly statistics.
@@ -79,14 +100,12 @@ class EnergyMeter(Source):
         # An hour had to be shared out evenly, for want of five-minute statistics.
         self.has_shared_hour = False
         self._counted_until = 0.0
-        # From here on there are only five-minute statistics, which the dashboard does not show yet.
-        self._ahead_from: float | None = None
         # Home use came from a meter of the whole home, from a sum of several flows, or both.
         self._has_home_meter = self._has_balance = False
         # A flow was negative in one of the dashboard's buckets, and counts as zero there.
         self._has_dropped_negatives = False
-        no_buckets = PeriodLayout([], query.window.zone)
-        self._charged = SeriesBuilder(self.signal, no_buckets, end=self.end, mask=mask)
+        # What a battery was charged with, or what the home bought.
+        self._side = self._total()
         self._flows: list[FlowReader] = []
         self._sources: list[SourceCoverage] = []
         can_add_up = True
@@ -125,15 +144,54 @@ class EnergyMeter(Source):
             change = self._change(step.changes, roles)
             miscount = self._change(step.shown, shown_roles) - change
             yield Span(row(change=change, miscount=miscount), *part)
-            if self._id == BATTERY:
-                charge = -self._change(step.changes, CHARGING)
-                self._charged.bucketer.add_span(row(change=charge), *part)
+            if side_roles := _SIDE_ROLES.get(self._id):
+                self._side.bucketer.add_span(
+                    row(change=self._change(step.changes, side_roles)), *part
+                )
+
+    def _total(self) -> SeriesBuilder:
+        no_buckets = PeriodLayout([], self._query.window.zone)
+        return SeriesBuilder(self.signal, no_buckets, end=self.end, mask=self._mask)
+
+    def own_use(self, series: Series) -> OwnUse | None:
+        """Return how much of the sun's or the home's energy never passed the grid."""
+        settings = self._settings
+        if not isinstance(series.summary, MeterSummary):
+            return None
+        if self._id == SOLAR:
+            kept = self._solar_kept() if SOLAR_KEPT.is_readable(settings) else None
+            return OwnUse(kept and max(0, min(kept, series.summary.change)), is_solar=True)
+        if self._id != HOME or not settings.flows_of(Role.SOLAR, *DISCHARGING):
+            return None
+        bought = self._side.used(0) if self._covers(self, Role.GRID) else None
+        own = None if bought is None else max(0, series.summary.change - bought)
+        return OwnUse(own, is_solar=False)
+
+    def _solar_kept(self) -> float | None:
+        assert self.start is not None
+        window = replace(self._query.window, end=self._counted_until)
+        query = self._query.plain(window=window, period="total")
+        kept = self._another(query, start=self.start, meter=SOLAR_KEPT)
+        if kept.problem:
+            return None
+        add_up(kept, [total := kept._total()])
+        return total.used(0) if self._covers(kept, Role.EXPORT) else None
+
+    def _covers(self, meter: EnergyMeter, role: Role) -> bool:
+        """Tell whether a meter has flows of a role for all the time that this one counted."""
+        assert self.start is not None
+        found = [flow.coverage for flow in meter._flows if flow.role is role]
+        first = min((item.start for item in found if item.start), default=math.inf)
+        last = max((item.end for item in found if item.end), default=0)
+        return first <= self.start + _LAG_SECONDS and last >= self._counted_until - _LAG_SECONDS
 
     def explain(self, series: Series) -> MeterBasis:
         """Add the caveats of the series that was made of it, and return what that rests on."""
-        window, note = self._query.window, self.caveats.add
+        note = self.caveats.add
         if self._has_home_meter and not self._has_balance:
-            self._sources = [flow.coverage for flow in self._flows if flow.role is Role.HOME]
+            self._sources = [
+                it.coverage for it in self._flows if it.role in (Role.HOME, Role.DEVICE)
+            ]
         note(Caveat.METER_MEANING, *self._meaning_notes(series))
         note(Caveat.MISSING_STATISTICS, *self._reach_notes(series))
         if lacks := list(self._lacks()):
@@ -147,12 +205,6 @@ class EnergyMeter(Source):
                 "only_if shares out five-minute statistics evenly, so short stretches are "
                 "estimates.",
             )
-        if window.is_off_the_hour(window.start):
-            note(
-                Caveat.OFF_THE_HOUR,
-                "In this time zone the Energy dashboard's days begin a part of an hour after "
-                "midnight, so its figures differ a little.",
-            )
         return MeterBasis(sources=self._sources, lacks=lacks)
 
     def _meaning_notes(self, series: Series) -> Iterator[str]:
@@ -161,29 +213,27 @@ class EnergyMeter(Source):
                 "This is the home meter, and the balance of the other sources where that has no "
                 "statistics, as on the Energy dashboard. Use may be missed or counted twice there."
             )
-        elif self._has_balance and len(self._sources) > 1:
-            yield "Home use is grid import + solar + battery discharge - export - battery charge."
+        if (
+            self._id == UNMETERED
+            and isinstance(series.summary, MeterSummary)
+            and series.summary.change < 0
+        ):
+            yield "The devices add up to more than the home: the dashboard is set up wrongly."
         if self._has_dropped_negatives:
             yield (
                 "A source ran backwards at times, and counts as 0 there, as on the Energy "
                 "dashboard."
             )
-        net, charged = series.summary, self._charged.result().summary
-        if isinstance(net, MeterSummary) and isinstance(charged, MeterSummary):
+        if self._id == BATTERY and isinstance(net := series.summary, MeterSummary):
+            charged = -(self._side.used(0) or 0)
             yield (
-                f"change is discharged ({shown_change(net.change + charged.change)}) minus charged "
-                f"({shown_change(charged.change)}), so it is negative when more went in. "
-                "It is not the level of charge."
+                f"change is discharged ({shown_change(net.change + charged)}) minus charged "
+                f"({shown_change(charged)}), not the level of charge."
             )
 
     def _reach_notes(self, series: Series) -> Iterator[str]:
         window, until = self._query.window, self._counted_until
-        if self._ahead_from:
-            yield (
-                f"Counted up to {window.iso(until)}. The Energy dashboard shows "
-                f"only full hours, up to {window.iso(self._ahead_from)}."
-            )
-        elif until < window.end - 1:
+        if is_telling(window.end - until, window):
             yield f"Counted up to {window.iso(until)}, where the statistics end."
         if series.no_data_seconds - (window.end - until) > HOUR - 1:
             yield "Some hours have no statistics. What was used then counts in the next that has."
@@ -216,8 +266,10 @@ class EnergyMeter(Source):
         for _, group in groupby(steps, lambda step: bucket_start(step.start)):
             bucket = list(group)
             roles = shown_roles = set(Role)
-            if self._id == HOME:
-                roles = self._home_roles(_totals(step.changes for step in bucket))
+            if self._meter.is_balance:
+                if not (totals := _totals(step.changes for step in bucket)):
+                    continue  # Devices alone tell nothing of the home.
+                roles = self._home_roles(totals)
                 shown_roles = _counting_roles(_totals(step.shown for step in bucket))
             for step in bucket:
                 parts = self._parts(step, start) if step.end > start else []
@@ -235,7 +287,6 @@ class EnergyMeter(Source):
     def _parts(self, step: FlowStep, start: float) -> list[FlowStep]:
         """Return an hour whole, or in steps of five minutes if something cuts it."""
         if step.end - step.start < HOUR:
-            self._ahead_from = self._ahead_from or step.start
             return [step]
         window = self._query.window
         cuts_every_hour = self._query.period == "5minute" or window.is_off_the_hour(step.start)
@@ -254,25 +305,27 @@ class EnergyMeter(Source):
         return parts or [step]
 
     def _change(self, changes: Mapping[FlowReader, float], roles: Collection[Role]) -> float:
-        return math.fsum(
+        total = math.fsum(
             -change if flow.role in self._meter.subtracted else change
             for flow, change in changes.items()
             if flow.role in roles
         )
+        return max(total, 0) if self._has_floor else total
 
 
 def _totals(steps: Iterable[Mapping[FlowReader, float]]) -> dict[Role, float]:
     totals: defaultdict[Role, float] = defaultdict(float)
     for changes in steps:
         for flow, change in changes.items():
-            totals[flow.role] += change
+            if flow.role is not Role.DEVICE:
+                totals[flow.role] += change
     return totals
 
 
 def _counting_roles(totals: Mapping[Role, float]) -> set[Role]:
     """Return the flows that make up home use in one of the dashboard's buckets."""
     roles = [Role.HOME] if Role.HOME in totals else totals
-    return {role for role in roles if totals[role] >= 0}
+    return {Role.DEVICE, *(role for role in roles if totals[role] >= 0)}
 
 
 def some_sources(texts: Collection[str]) -> str:

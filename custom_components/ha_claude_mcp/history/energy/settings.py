@@ -36,6 +36,8 @@ class Role(Enum):
     HOME = auto()
     GAS = auto()
     WATER = auto()
+    # An individual device that is no part of another.
+    DEVICE = auto()
 
 
 CHARGING = (Role.BATTERY_IN, Role.GRID_TO_BATTERY, Role.SOLAR_TO_BATTERY)
@@ -196,26 +198,47 @@ class Meter:
         if not self.is_balance:
             return flows
         metered = {flow.role for flow in flows}
-        return [flow for flow in flows if _OTHER_ENDS.get(flow.role, flow.role) in metered]
+        flows = [flow for flow in flows if _OTHER_ENDS.get(flow.role, flow.role) in metered]
+        if Role.DEVICE not in self.subtracted:
+            return flows
+        ids = dict.fromkeys(device.statistic_id for device in settings.devices)
+        nested = nested_devices(settings, ids)
+        devices = [Flow(role=Role.DEVICE, statistic_id=key) for key in ids if key not in nested]
+        return flows + devices if flows and devices else []
+
+    def is_readable(self, settings: EnergySettings) -> bool:
+        """Tell whether it has flows, and the caller may read them all."""
+        # A sum without one of its parts would be wrong, and one with it would give it away.
+        flows = self.flows(settings)
+        return bool(flows) and all(settings.may_read(flow.statistic_id) for flow in flows)
 
 
 HOME = "energy:home"
 GRID = "energy:grid"
+SOLAR = "energy:solar"
 BATTERY = "energy:battery"
+UNMETERED = "energy:unmetered"
+_INTO_THE_HOME = (Role.HOME, Role.GRID, Role.SOLAR, *DISCHARGING)
+_OUT_OF_IT = (Role.EXPORT, *CHARGING)
 METERS = {
-    HOME: Meter(
-        "Home consumption",
-        (Role.HOME, Role.GRID, Role.SOLAR, *DISCHARGING),
-        (Role.EXPORT, *CHARGING),
-        is_balance=True,
-    ),
+    HOME: Meter("Home consumption", _INTO_THE_HOME, _OUT_OF_IT, is_balance=True),
     GRID: Meter("Grid import", (Role.GRID,)),
     "energy:export": Meter("Grid export", (Role.EXPORT,)),
-    "energy:solar": Meter("Solar production", (Role.SOLAR,)),
+    SOLAR: Meter("Solar production", (Role.SOLAR,)),
     BATTERY: Meter("Battery, discharged minus charged", DISCHARGING, CHARGING),
     "energy:gas": Meter("Gas", (Role.GAS,)),
     "energy:water": Meter("Water", (Role.WATER,)),
+    UNMETERED: Meter(
+        "Home consumption less its devices",
+        _INTO_THE_HOME,
+        (*_OUT_OF_IT, Role.DEVICE),
+        is_balance=True,
+    ),
 }
+# No item selects this. What a battery is known to have exported is not that hour's sun.
+SOLAR_KEPT = Meter(
+    "Solar production less export", (Role.SOLAR, Role.BATTERY_TO_GRID), (Role.EXPORT,)
+)
 
 
 def energy_items(settings: EnergySettings, *, with_meters: bool) -> EnergyItems:
@@ -227,10 +250,7 @@ def energy_items(settings: EnergySettings, *, with_meters: bool) -> EnergyItems:
         DEVICES: list(filter(settings.may_read, devices)) or missing
     }
     for meter_id, meter in METERS.items() if with_meters else ():
-        flows = meter.flows(settings)
-        # A sum without one of its parts would be wrong, and one with it would give it away.
-        is_readable = flows and all(settings.may_read(flow.statistic_id) for flow in flows)
-        items[meter_id] = [meter_id] if is_readable else missing
+        items[meter_id] = [meter_id] if meter.is_readable(settings) else missing
     return items
 
 

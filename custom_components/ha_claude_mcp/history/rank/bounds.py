@@ -53,12 +53,28 @@ def edge_range(sketch: Sketch, frame: Frame, tail: Bounds | None) -> Bounds:
 
 
 def measurement_bounds(
-    name: str, sketch: Sketch, frame: Frame, *, edge: Bounds, gap_seconds: float
+    name: str,
+    sketch: Sketch,
+    frame: Frame,
+    *,
+    edge: Bounds,
+    gap_seconds: float,
+    hours: float | None = None,
 ) -> Bounds:
-    """Return the bounds of `min`, `max`, `mean`, or else of the value times hours."""
+    """Return the bounds of `min`, `max`, `mean`, or else of the value times hours.
+
+    With `hours`, only so many count, and it is not known which.
+    """
     if sketch.low is None or sketch.high is None or sketch.sum_of_means is None:
         return UNBOUNDED
     low, high = min(sketch.low, edge.low), max(sketch.high, edge.high)
+    if hours is not None and name != "energy_kwh":
+        return Bounds(low, high)
+    if hours is not None:
+        whole = measurement_bounds(name, sketch, frame, edge=edge, gap_seconds=gap_seconds)
+        return Bounds(
+            min(low, 0) * hours, min(max(high, 0) * hours, whole.high if low >= 0 else math.inf)
+        )
     # Statistics carry a value through an outage, so then an extreme may be from before the window.
     if name == "max":
         return Bounds(low if frame.off_seconds else sketch.high, high)

@@ -4,21 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 import re
 
-from homeassistant.const import STATE_HOME, STATE_ON
-
 from ...common.errors import RefusedError, quote
 from ...common.text import Text
 from ...home.energy_items import DEVICES
-from ...home.things import thing_of
 from ...home.units import conversion
 from ..compare.difference import compared_figures
-from ..figures import Quantity, Result, figures_of
+from ..figures import Quantity, Result, active_state, figures_of, main_paths
 from ..models import OTHER_STATES, EntityHistory, Query
 from ..window import whole_second
 from .order import Order, Unit
 
 SUMMARY = "summary"
 DIFFERENCE = "compared.difference"
+_PERCENT = "percent"
 _EARLIER = "compared.summary"
 _PART = re.compile(
     r"(?:(?P<difference>(?:compared?[._ ])?(?:difference|diff|delta))"
@@ -42,7 +40,6 @@ _SYNONYMS = {
 _TOTALS = ("longest_seconds", "seconds", "count", "longest_at", "last_at")
 _STATE_TOTAL = re.compile(rf"(?:states?\.)?(.+?)(?:[._]({'|'.join(_TOTALS)}|time))?")
 _IN_OWN_UNIT = ("mean", "min", "max", "first", "last", "change")
-_MAIN_FIGURES = ("change", "mean", "count", "runs.count")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,6 +75,8 @@ class SortKey:
         if name == "change" and DEVICES in query.items:
             # Some appliances have only a power sensor.
             name = "energy_kwh"
+        if name == _PERCENT:
+            part = DIFFERENCE
         if part != SUMMARY and not query.compare:
             raise RefusedError(Text("sort.needs_compare", name=quote(order.name)))
         if name.startswith("threshold.") and not query.threshold:
@@ -86,6 +85,8 @@ class SortKey:
 
     def spelled(self, path: str) -> str:
         """Return the full name of a path in this key's part."""
+        if path == _PERCENT:
+            return f"compared.{path}"
         return path if self.part == SUMMARY else f"{self.part.removeprefix('compared.')}.{path}"
 
     def figures_in(self, history: EntityHistory) -> dict[str, Result]:
@@ -95,6 +96,8 @@ class SortKey:
         else:
             compared = compared_figures(history)
             results = compared.difference if self.part == DIFFERENCE else compared.earlier
+            if self.name == _PERCENT and results:
+                results = {(_PERCENT,): Result(compared.percent, Quantity.PERCENT, "%", True)}
         return {
             ".".join(path).lower().replace(" ", "_"): result
             for path, result in results.items()
@@ -117,17 +120,20 @@ class SortKey:
     def _paths(self, history: EntityHistory) -> Iterator[str]:
         """Yield what the name may stand for in an entity's summary, the likeliest first."""
         name = self.name
-        # What a bare `count` or `seconds` is about.
-        thing = thing_of(history.id)
-        active = STATE_HOME if thing.is_tracked else next(iter(thing.active), STATE_ON)
         if not name:
-            yield from (*_MAIN_FIGURES, f"states.{active}.seconds")
+            yield from map(".".join, main_paths(history))
             return
         yield name
         if name in _TOTALS:
-            yield from (f"runs.{name}", f"threshold.{name}", f"states.{active}.{name}")
+            yield from (
+                f"runs.{name}",
+                f"threshold.{name}",
+                f"states.{active_state(history)}.{name}",
+            )
         elif name == "cost":
             yield "estimated_cost"
+        elif name == "mean":
+            yield "mean_watts"
         elif name == "energy_kwh":
             if history.unit and conversion(history.unit, "kWh"):
                 yield "change"

@@ -70,10 +70,14 @@ def line_up(reader: HistoryReader, limit: int | None) -> Lineup:
         return _ranked(ranking, misses, query, {target.id: target for target in targets})
     if limit is None:
         return Lineup(items=items)
-    note = f"limit keeps the first {limit:,} of {len(targets):,} entities. Add sort to rank them."
+    notes = [
+        f"limit keeps the first {limit:,} of {len(targets):,} entities. Add sort to rank them."
+    ]
     if len(targets) <= limit:
-        note = "In view=summary, limit counts entities, not rows."
-    return Lineup(items=[*targets[:limit], *misses], notes=[note])
+        notes = (
+            [] if query.period == "total" else ["Without sort, limit counts entities, not rows."]
+        )
+    return Lineup(items=[*targets[:limit], *misses], notes=notes)
 
 
 def _ranked(
@@ -114,12 +118,10 @@ def _places(standings: list[Standing], query: Query) -> Iterator[tuple[str, Repl
 
 def _reading_notes(ranking: Ranking, paths: list[str], query: Query) -> Iterator[str]:
     first, order = ranking.first, ranking.order
-    if first:
-        end = "Highest" if order.is_descending else "Lowest"
-        kept = f"; limit keeps {len(first):,} of {ranking.count:,}" * (len(first) < ranking.count)
-        yield f"{end} {shortened(' or '.join(paths), 200)} first{kept}."
+    if len(paths) > 1 and ranking.key.name != "energy_kwh":
+        yield f"Ranked by {shortened(' or '.join(paths), 200)}."
     if first and (query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS):
-        yield "sort and limit rank entities, not buckets: those are all given, in time order."
+        yield "Entities are ranked, not buckets. To rank buckets, ask about one entity."
     if ranking.is_tie_cut:
         yield "The next entity has the same figure as the last one here."
     if any(item.score.unit.symbol != ranking.scale.symbol for item in first):
@@ -136,7 +138,9 @@ def _omission_notes(ranking: Ranking, reasons: dict[str, list[Target]]) -> Itera
             f"Not ranked, because their unit does not convert to {unit}: "
             f"{_listed(others, ranking.other_units)}. Select them apart, as by class:."
         )
-    if lacking := ranking.left_out[Omission.NO_KEY]:
+    lacking = ranking.left_out[Omission.NO_KEY]
+    # A pattern sweeps up much that plainly has no such figure.
+    if any(it.is_named or it.group or _has_a_unit(it) for it in lacking):
         yield (
             f"Not ranked, because they have no {shortened(ranking.order.name, 100)}: "
             f"{_listed(lacking, {})}.{_ADVICE.get(ranking.key.name, '')}"
@@ -144,6 +148,10 @@ def _omission_notes(ranking: Ranking, reasons: dict[str, list[Target]]) -> Itera
     for reason, targets in reasons.items():
         if targets:
             yield f"Not ranked, because {reason}: {_listed(targets, {})}."
+
+
+def _has_a_unit(target: Target) -> bool:
+    return target.listing is not None and target.listing.unit is not None
 
 
 def _listed(targets: list[Target], units: dict[str, str | None]) -> str:

@@ -5,10 +5,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import islice
+import re
+import time
+import zlib
 
 from ...common.errors import RefusedError, clip, quote
 from ...common.text import Text
+from ..compare.comparer import RESERVE_SECONDS
 from ..figures import significant
+from ..lookup import MAX_ENTITIES
 from ..models import EntityHistory, Lack, Target
 from ..problems import Problem
 from ..reader import HistoryReader
@@ -21,6 +26,9 @@ _MOST_KEPT = 10
 # A refusal lists the keys of at most so many kinds of entity that were not read.
 _MOST_SAMPLES = 12
 _MOST_KEYS = 50
+# The pace is judged after so many entities, and so long.
+_SAMPLE = 30
+_SAMPLE_SECONDS = 1
 
 
 class Omission(Enum):
@@ -90,9 +98,7 @@ class Ranker:
         screened = screen(self._reader, hopefuls, self._key) if len(hopefuls) > self._limit else ()
         bounded = {t.id: Contender(t, _with_class(unit, t), span) for t, unit, span in screened}
         unbounded = [target for target in hopefuls if target.id not in bounded]
-        self._reader.expect(unbounded)
-        for target in unbounded:
-            self._read(target)
+        self._read_all(unbounded)
         self._drop_doubtful_zeros()
         if not self._scores and not bounded:
             self._refuse_unknown_key()
@@ -122,6 +128,24 @@ class Ranker:
             histories=self._histories,
         )
 
+    def _read_all(self, targets: list[Target]) -> None:
+        """Read each, and give up as soon as it is plain that the time will not suffice."""
+        if is_many := len(targets) > MAX_ENTITIES:
+            # In no order, the first few tell how long all will take.
+            targets = sorted(targets, key=lambda target: zlib.crc32(target.id.encode()))
+        keeps = not is_many and self._brief.query == self._reader.query
+        self._reader.expect(targets)
+        began = time.monotonic()
+        for done, target in enumerate(targets, 1):
+            self._read(target, keep=keeps)
+            spent = time.monotonic() - began
+            if done >= _SAMPLE and spent > _SAMPLE_SECONDS:
+                deadline = self._reader.budget.deadline - RESERVE_SECONDS * bool(
+                    self._brief.query.compare
+                )
+                if began + spent / done * len(targets) > deadline:
+                    raise RefusedError(Text("sort.out_of_time"))
+
     def _read_contenders(
         self, bounded: list[Contender], standings: list[Standing], scale: Scale
     ) -> int:
@@ -139,7 +163,8 @@ class Ranker:
             if are_bounds_sound and queue.narrow():
                 continue
             target, _, (low, high) = queue.pop()
-            if score := self._read(target, keep=len(self._histories) < kept):
+            kept -= 1
+            if score := self._read(target, keep=kept >= 0):
                 assert score.value is not None
                 insort(standings, self._standing(target.id, scale))
                 # Statistics that were imported over one sensor's own may be over others' too.
@@ -209,7 +234,7 @@ class Ranker:
 
 
 def _domain(entity_id: str) -> str:
-    return entity_id.partition(".")[0]
+    return re.split("[.:]", entity_id)[0]
 
 
 def _with_class(unit: Unit, target: Target) -> Unit:

@@ -64,8 +64,6 @@ def screen(
     query, budget = reader.query, reader.budget
     if key.part != SUMMARY or key.name not in _SCREENED_KEYS or query.only_if or query.attribute:
         return
-    if query.has_hours:
-        return
     suited = {target.id: target for target in targets if _is_suited(target, key.name)}
     start, end = inner_hours(budget, query.window)
     if not suited or end - start < _LEAST_HOURS * HOUR:
@@ -78,12 +76,22 @@ def screen(
         target = suited[entity_id]
         if same_unit(sketch.unit, _unit(target)) and sketch.has_sum == _kind(target).is_meter:
             (meters if sketch.has_sum else measurements)[entity_id] = sketch
+    if query.has_hours:
+        meters = {
+            key: it for key, it in meters.items() if _kind(suited[key]) is Kind.TOTAL_INCREASING
+        }
     found = _of_meters(budget, meters, frame, query.window)
+    if query.has_hours:
+        # What a rising meter counted in some of the hours is at most all of it.
+        found = {key: Bounds(min(low, 0), high) for key, (low, high) in found.items()}
     gaps = dict.fromkeys(measurements, math.inf)
     if scans_gaps:
         # An earlier gap that lasted into the inner hours would have left this hour with no row.
         gaps = read_gap_seconds(budget, measurements, frame.start - HOUR, frame.end)
-    found |= _of_measurements(budget, measurements, frame, query.window, name=key.name, gaps=gaps)
+    hours = reader.only_if.seconds / HOUR if reader.only_if else None
+    found |= _of_measurements(
+        budget, measurements, frame, query.window, name=key.name, gaps=gaps, hours=hours
+    )
     for entity_id, bounds in found.items():
         if not all(map(math.isfinite, bounds)):
             continue
@@ -151,6 +159,7 @@ def _of_measurements(
     *,
     name: str,
     gaps: dict[str, float],
+    hours: float | None,
 ) -> dict[str, Bounds]:
     tails = {
         entity_id: Bounds(min(values), max(values)) if values else UNBOUNDED
@@ -164,6 +173,7 @@ def _of_measurements(
             frame,
             edge=edge_range(sketch, frame, tails.get(entity_id)),
             gap_seconds=gaps.get(entity_id, 0),
+            hours=hours,
         )
         for entity_id, sketch in sketches.items()
     }
@@ -194,7 +204,7 @@ class Contenders:
         self._sign = sign
         self._scale = scale
         self._items = {item.target.id: item for item in items}
-        self._wide = set(self._items) if key.name in GAP_KEYS else set()
+        self._wide = set(self._items) if key.name in GAP_KEYS and not reader.mask else set()
         # The front is at the end.
         self._queue = sorted(map(self._place, items), reverse=True)
 

@@ -72,9 +72,8 @@ def count_occurrences(
             return _without_unknown_runs(main.result(), runs, is_habit=is_habit), runs
         case Counted.MOMENTS:
             _count_presses(entity, builders)
-            note(_press_note(entity.id, main.signal))
-        case Counted.CHANGES:
-            note("Its value is a time or date: read first, last and changes rather than states.")
+            if main.signal.attribute:
+                note("count is how often it happened. Seconds are only the time until the next.")
     return main.result(), None
 
 
@@ -100,16 +99,6 @@ def _rows(
     if row and row.state == STATE_UNAVAILABLE:
         # What happens to an unavailable entity shows only when it is back.
         yield from entity.first_valid_row_after_end()
-
-
-def _press_note(entity_id: str, signal: Signal) -> str:
-    if signal.attribute:
-        return "count is how often it happened. Seconds are only the time until the next."
-    by_type = " attribute=event_type counts each type." if entity_id.startswith("event.") else ""
-    return (
-        "Its state is only the time at which it last happened: read count and last_at, "
-        f"not states.{by_type}"
-    )
 
 
 def _count_runs(entity: RecordedEntity, builders: list[SeriesBuilder]) -> RunCoverage:
@@ -148,9 +137,7 @@ def _without_unknown_runs(series: Series, runs: RunCoverage, *, is_habit: bool) 
 
 def _run_notes(entity: RecordedEntity, runs: RunCoverage, window: Window) -> Iterator[str]:
     if entity.id.startswith("automation."):
-        yield "on means enabled, not running. runs counts the times that its actions began."
-    else:
-        yield "runs counts each call, even one that was turned away as already running."
+        yield "on means enabled, not running."
     if runs.excluded_event:
         yield (
             f"The recorder is set to exclude {runs.excluded_event} events, so runs since "

@@ -5,11 +5,12 @@ from functools import partial
 
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN, UnitOfTemperature
 
+from ...common.clock import HOUR
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
-from ..caveats import Caveat, when_in
-from ..models import Kind
-from ..records import Gaps, Since, seconds_within
+from ..caveats import Caveat, is_telling, when_in
+from ..models import Kind, Query
+from ..records import Gaps, Since, Stretch, seconds_within
 from ..signal import Signal
 from ..window import Window
 from .base import Source
@@ -27,9 +28,10 @@ _DRIFTING_CLASSES = (
 
 
 def read_gaps(
-    entity: RecordedEntity, source: Source, window: Window, *, no_value_seconds: float
+    entity: RecordedEntity, source: Source, query: Query, *, no_value_seconds: float
 ) -> Gaps:
     """Return the gaps of the window and how the entity stood at its end, and add their caveats."""
+    window = query.window
     signal, downtime, state = source.signal, entity.downtime, _last_state(entity)
     note = partial(source.caveats.add, Caveat.GAP)
     effect = "That time is no_data_seconds, and in no other figure."
@@ -37,12 +39,20 @@ def read_gaps(
         effect = (
             "What was used meanwhile counts at the next reading, which may be in a later bucket."
         )
-    if downtime.outages:
+
+    def matters(gaps: list[Stretch]) -> bool:
+        seconds = sum(gap.seconds for gap in gaps)
+        # Any gap may hide an event, or move use to another bucket.
+        has_buckets = signal.kind.is_meter and query.period != "total" and seconds > HOUR
+        may_hide = signal.kind is Kind.DISCRETE or query.threshold is not None or has_buckets
+        return bool(gaps) and (may_hide or is_telling(seconds, window))
+
+    if matters(downtime.outages):
         note(f"Home Assistant was off {when_in(downtime.outages, window)}. {effect}")
-    if downtime.omissions:
+    if matters(downtime.omissions):
         when = when_in(downtime.omissions, window)
         note(f"Not recorded (excluded or not loaded) {when}. {effect}")
-    if seconds := round(no_value_seconds):
+    if is_telling(seconds := round(no_value_seconds), window):
         note(f"The attribute had no value for {seconds:,} s, as when a device is off; no outage.")
     if away := _unavailable(entity, signal, state):
         note(f"It has been {away.state} since {_start(away, window)}; no value is current.")

@@ -7,7 +7,6 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from ...common.errors import RefusedError, clip, quote
-from ...common.hours import turns
 from ...common.text import Text, listed
 from ...home.condition_checks import comparison_obstacle, likely_mistakes, require_one
 from ...home.conditions import Condition, Operand
@@ -15,7 +14,7 @@ from ...home.evaluator import Evaluator
 from ...home.question import Question
 from ...home.traits import NO_TRAITS
 from ...home.values import NO_VALUE, Value, ValueReader
-from ..aggregate.mask import Mask
+from ..aggregate.mask import Mask, clock_of
 from ..caveats import Caveat, Caveats, when_in
 from ..lookup import MAX_ENTITIES, Lookup
 from ..models import Kind, OnlyIfResult, Query, Selection, Target
@@ -59,7 +58,7 @@ def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, On
         _ConditionReader(item, both, budget=budget, window=window, lookup=lookup, slice_rows=rows)
         for item, both in sides.items()
     ]
-    clock = list(turns(query.hours, query.days, window.start, window.end, window.zone))
+    clock = clock_of(query)
     mask = Mask(
         [reader.verdicts() for reader in readers],
         start=window.start,

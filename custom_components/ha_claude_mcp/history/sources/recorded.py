@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+import heapq
+from itertools import chain, compress
+from operator import attrgetter
 from typing import override
 
 from ...common.clock import HOUR
 from ...common.errors import quote
 from ...home.conditions import Threshold
+from ..aggregate.mask import hours_mask
 from ..caveats import Caveat, Caveats
 from ..models import Kind, Query
 from ..recorder.statistics import StatisticsReader
@@ -39,7 +42,7 @@ def read_entity[T](
     states = StateSource(entity, replace(signal), Caveats())
     source: Source = states
     if with_five_minutes and not query.only_if:
-        source = Thinned(source, entity)
+        source = Thinned(source, entity, query)
     if with_hourly:
         source = Joined(HourlySource(entity, source.signal, source.caveats, query), source)
     if signal.kind.is_meter:
@@ -159,15 +162,13 @@ class HourlySource(Source):
         self.caveats.add(Caveat.HOURLY, *self._notes())
 
     def _notes(self) -> Iterator[str]:
-        ending = "." if self.signal.kind.is_meter else "; first and last are hourly means there."
-        yield (
-            f"Up to {self._query.window.iso(self.end)} only hourly statistics "
-            f"remain. They hide gaps and outages, and give times to the hour{ending}"
-        )
-        if self.signal.is_price:
-            yield "There, mean, min and max come from the last price of each hour."
+        start = f"Up to {self._query.window.iso(self.end)} only hourly statistics remain"
         if self._query.period == "raw":
-            yield "There are no rows for that time; period=hour shows it."
+            yield f"{start}, and no rows; period=hour shows that time."
+        elif self.signal.is_price:
+            yield f"{start}, with the last price of each hour."
+        elif not self.signal.kind.is_meter:
+            yield f"{start}: times are to the hour, and first and last are hourly means."
 
     def _hours(self, start: float, end: float) -> Iterator[StatisticsSpan]:
         if statistics := self._entity.usable_statistics(self.signal, self.caveats):
@@ -225,8 +226,9 @@ class HourlySource(Source):
 class Thinned(Wrapper):
     """Very many states, with five-minute statistics in their place where that loses nothing."""
 
-    def __init__(self, states: Source, entity: RecordedEntity) -> None:
+    def __init__(self, states: Source, entity: RecordedEntity, query: Query) -> None:
         super().__init__(states)
+        self._query = query
         self._entity = entity
         self._threshold = entity.target.threshold
 
@@ -236,11 +238,6 @@ class Thinned(Wrapper):
             yield from self._inner.pieces(signals, start, span.start)
             yield Span(span, span.start, span.end, is_stand_in=True)
             start = span.end
-            self.caveats.add(
-                Caveat.FIVE_MINUTES,
-                "There are very many rows, so five-minute statistics stand in for most. They hide "
-                "gaps shorter than ten minutes; the edges and extremes are exact.",
-            )
         yield from self._inner.pieces(signals, start, end)
 
     def _stand_ins(
@@ -249,14 +246,20 @@ class Thinned(Wrapper):
         if not (statistics := self._statistics(signals, start, end)):
             return
         is_meter = self.signal.kind.is_meter
+        hours = hours_mask(self._query)
         # The first and last moments always come from states, for exact first and last values.
         for found in statistics.spans(start + 1, end - FIVE_MINUTES, FIVE_MINUTES, meter=is_meter):
             if not (spans := _while_recorded(found, self._entity.unrecorded)):
                 continue
+            # So do the edges of `between`, and the time outside it needs no states.
+            sides = [hours.holds_throughout(span.start - 1, span.end + 1) for span in spans]
+            inside = list(compress(spans, sides))
             if is_meter:
-                yield from _without_resets(spans)
-            else:
-                yield from _without_extremes_or_crossings(spans, self._threshold)
+                inside = list(_without_resets(inside))
+            elif inside:
+                inside = list(_without_extremes_or_crossings(inside, self._threshold))
+            outside = (span for span, side in zip(spans, sides, strict=True) if side is False)
+            yield from heapq.merge(inside, outside, key=attrgetter("start"))
 
     def _statistics(
         self, signals: Sequence[Signal], start: float, end: float

@@ -7,6 +7,7 @@ from typing import Any
 from homeassistant.const import STATE_UNAVAILABLE
 
 from ...home.conditions import GAP_STATES
+from ..aggregate.mask import hours_mask
 from ..models import Counted, Query, StateRow
 from ..records import Attributes
 from ..signal import Signal, without_secrets
@@ -17,6 +18,15 @@ type _Change = tuple[float, str, Attributes | None]
 
 
 def read_rows(
+    entity: RecordedEntity, signal: Signal, query: Query, *, is_continued: bool
+) -> Iterator[StateRow]:
+    """Yield the rows that lie in the query's `between` and `days`."""
+    rows = _all_rows(entity, signal, query, is_continued=is_continued)
+    hours = hours_mask(query) if query.has_hours else None
+    return (row for row in rows if hours.at(row.time)[0]) if hours else rows
+
+
+def _all_rows(
     entity: RecordedEntity, signal: Signal, query: Query, *, is_continued: bool
 ) -> Iterator[StateRow]:
     """Yield the rows. Unless they continue others, they open with the value in force."""

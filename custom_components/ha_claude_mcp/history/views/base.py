@@ -200,13 +200,11 @@ def window_head(window: Window) -> Reply:
 
 def selection_notes(selection: Selection) -> Iterator[str]:
     """Say what was assumed of the items."""
-    if selection.has_joined_names:
-        yield "Items that together are a name with commas were read as one name."
     if selection.trimmed:
         facets = " or ".join(sorted(selection.trimmed))
         article = "An" if facets.startswith("area") else "A"
         yield f"{article} {facets} leaves out its hidden, diagnostic and configuration entities."
-    yield from selection.unit_notes
+    yield from selection.notes
     if pairs := [f"{child} is part of {parent}" for child, parent in selection.nested.items()]:
         named = listed(pairs, limit=_MOST_NESTED, style="list_of_clauses")
         yield f"Do not add these devices up, as some would count twice: {named}."

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
+from ...common.hours import turns
 from ...common.replies import Reply, size_of
+from ..aggregate.mask import hours_mask
 from ..aggregate.periods import HABIT_LABELS, bucket_of, grid_for
 from ..figures import (
     StateGroup,
@@ -22,12 +24,12 @@ from ..figures import (
 from ..models import (
     Bucket,
     BucketValues,
-    Cost,
     Counted,
     EntityHistory,
     Kind,
     MeasurementValues,
     MeterValues,
+    Query,
     Series,
     StateRow,
 )
@@ -39,7 +41,7 @@ _RANGE_COLUMNS = ("mean", "min", "max")
 _COUNT_COLUMNS = {Counted.MOMENTS: "count", Counted.RUNS: "runs", Counted.CHANGES: "changes"}
 
 # The endings of the columns that grow with a bucket's length.
-_TOTALS = ("change", "changes", "seconds", "count", "runs", "cost")
+TOTALS = ("change", "changes", "seconds", "count", "runs", "cost", "kwh")
 # A bucket that lacks this share of its time is partial.
 _TELLING_SHARE = 0.05
 # Bounds the room that very many gaps take in a reply.
@@ -127,13 +129,30 @@ def _without_largest(attributes: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _bucket_table(series: Series, period: str, window: Window, cost: Cost | None) -> Table:
-    """Return a series' buckets of one period."""
-    columns = list(_bucket_columns(series, period, cost))
+def shown_buckets(history: EntityHistory, query: Query, period: str | None = None) -> list[Bucket]:
+    """Return the buckets of a period, or else the query's, in which some time can count."""
+    assert history.series
+    buckets = history.series.buckets[period := period or query.period]
+    if not query.has_hours:
+        return buckets
+    if period in HABIT_LABELS:
+        days = _days_by_slot(period, Stretch(query.window.start, query.window.end), query)
+        return [bucket for bucket in buckets if bucket.start in days]
+    hours = hours_mask(query)
+    return [bucket for bucket in buckets if hours.seconds_in(bucket.start, bucket.end)]
+
+
+def _bucket_table(
+    history: EntityHistory, buckets: list[Bucket], period: str, query: Query
+) -> Table:
+    """Return some buckets of one period."""
+    series, window = history.series, query.window
+    assert series
+    columns = list(_bucket_columns(history, series, period, is_ranked=bool(query.sort)))
     names = [name for group, _ in columns for name in group]
     table = Table(period=period, columns=["start", *names])
     labels = HABIT_LABELS.get(period)
-    for bucket in series.buckets[period]:
+    for bucket in buckets:
         row = [labels[int(bucket.start)] if labels else window.iso(bucket.start)]
         for _, cells_of in columns:
             row += cells_of(bucket)
@@ -145,7 +164,7 @@ def _bucket_table(series: Series, period: str, window: Window, cost: Cost | None
 
 
 def _bucket_columns(
-    series: Series, period: str, cost: Cost | None
+    history: EntityHistory, series: Series, period: str, *, is_ranked: bool
 ) -> Iterator[tuple[Sequence[str], Callable[[Bucket], Sequence[Any]]]]:
     """Yield the names of the columns after `start`, in groups, each with what gives its cells."""
     if series.kind is Kind.DISCRETE:
@@ -163,9 +182,16 @@ def _bucket_columns(
         yield _RANGE_COLUMNS, lambda bucket: _range_cells(bucket.price, Kind.MEASUREMENT)
     if series.threshold and series.counts_episodes:
         yield ["threshold_count"], lambda bucket: [bucket.threshold_count]
-    if cost:
+    if cost := history.cost:
         amounts = cost.buckets.get(period, {})
         yield [cost_key(cost)], lambda bucket: [shown_cost(amounts.get(bucket.start))]
+    if is_ranked and getattr(series.summary, "energy_kwh", None) is not None:
+        yield ["energy_kwh"], _energy_cells
+
+
+def _energy_cells(bucket: Bucket) -> list[float | None]:
+    kwh = bucket.values.energy_kwh if isinstance(bucket.values, MeasurementValues) else None
+    return [kwh and significant(kwh)]
 
 
 def _state_cells(group: StateGroup, bucket: Bucket) -> tuple[int, int]:
@@ -182,19 +208,20 @@ def _range_cells(values: BucketValues | None, kind: Kind) -> list[float | None]:
     return [shown_mean(values.mean, kind), as_recorded(values.min), as_recorded(values.max)]
 
 
-def bucket_table(history: EntityHistory, period: str, window: Window) -> Table:
+def bucket_table(history: EntityHistory, query: Query, period: str | None = None) -> Table:
     """Return an entity's buckets, with what tells how much time each holds."""
     assert history.series
-    table = _bucket_table(history.series, period, window, history.cost)
+    period, window = period or query.period, query.window
+    buckets = shown_buckets(history, query, period)
+    table = _bucket_table(history, buckets, period, query)
     start = history.coverage.start
     runs_from = max(start, history.runs.known_from) if history.runs else start
     # A meter goes on counting while nothing is recorded.
     gaps = () if history.series.kind.is_meter else history.gaps.unrecorded
     if period in HABIT_LABELS:
-        days = _recorded_days(period, start, window, gaps)
-        run_days = _recorded_days(period, runs_from, window, gaps) if runs_from > start else days
+        days = _recorded_days(period, start, query, gaps)
+        run_days = _recorded_days(period, runs_from, query, gaps) if runs_from > start else days
         return _with_days(table, days=days, run_days=run_days)
-    buckets = history.series.buckets[period]
     shares = {item.start: _missing_share(item, gaps, window) if gaps else 0 for item in buckets}
     if history.series.occurrences:
         for bucket, row in zip(buckets, table.rows, strict=True):
@@ -205,8 +232,8 @@ def bucket_table(history: EntityHistory, period: str, window: Window) -> Table:
     table.partial = [
         window.iso(bucket.start)
         for bucket in buckets
-        if bucket.start < start - 1
-        or window.end + 1 < bucket.end
+        if _counted(query, bucket.start, min(start, bucket.end)) > 1
+        or _counted(query, window.end, bucket.end) > 1
         or bucket.start + 1 < runs_from < bucket.end
         or bucket.start in worst
     ]
@@ -219,7 +246,7 @@ def length_notes(entities: Iterable[Reply]) -> Iterator[str]:
         buckets
         for entity in entities
         if (buckets := entity.get("buckets"))
-        and any(name.endswith(_TOTALS) for name in buckets["columns"])
+        and any(name.endswith(TOTALS) for name in buckets["columns"])
     ]
     if any("partial" in table for table in tables):
         yield "The buckets in partial are cut short: do not compare their totals with whole ones."
@@ -231,6 +258,14 @@ def length_notes(entities: Iterable[Reply]) -> Iterator[str]:
                 return
 
 
+def _counted(query: Query, start: float, end: float) -> float:
+    """Return how much of [start, end) lies in the query's hours, in its window or not."""
+    if start >= end or not query.has_hours:
+        return max(0, end - start)
+    edges = [*turns(query.hours, query.days, start, end, query.window.zone), (end, False)]
+    return sum(stop - begin for (begin, holds), (stop, _) in pairwise(edges) if holds)
+
+
 def _missing_share(bucket: Bucket, gaps: Sequence[Stretch], window: Window) -> float:
     """Return how much of a bucket's time in the window was not recorded."""
     asked = Stretch(bucket.start, bucket.end).within(window.start, window.end)
@@ -239,25 +274,29 @@ def _missing_share(bucket: Bucket, gaps: Sequence[Stretch], window: Window) -> f
 
 
 def _recorded_days(
-    period: str, start: float, window: Window, gaps: Sequence[Stretch]
+    period: str, start: float, query: Query, gaps: Sequence[Stretch]
 ) -> dict[float, float]:
     """Count the hours or weekdays from a moment on, without the time that was not recorded."""
-    days = _days_by_slot(period, Stretch(start, window.end), window)
+    window = query.window
+    days = _days_by_slot(period, Stretch(start, window.end), query)
     for gap in gaps:
-        for slot, lost in _days_by_slot(period, gap.within(start, window.end), window).items():
+        for slot, lost in _days_by_slot(period, gap.within(start, window.end), query).items():
             days[slot] = max(days.get(slot, 0) - lost, 0)
     return days
 
 
-def _days_by_slot(period: str, stretch: Stretch, window: Window) -> dict[float, float]:
+def _days_by_slot(period: str, stretch: Stretch, query: Query) -> dict[float, float]:
     """Count how often each hour or weekday occurs. A part of one counts as that part."""
+    window = query.window
     grid, unit = grid_for([period], window.zone), "hour" if period == "hour_of_day" else "day"
     days: defaultdict[float, float] = defaultdict(float)
     start = stretch.start
     while start < stretch.end - 2 * TICK:
         slot, end = grid(start)
         whole_from, _ = bucket_of(unit, start, window.zone)
-        days[slot] += (min(end, stretch.end) - start) / (end - whole_from)
+        if seconds := _counted(query, start, min(end, stretch.end)):
+            is_whole = start == whole_from and end <= stretch.end
+            days[slot] += 1 if is_whole else seconds / _counted(query, whole_from, end)
         start = end
     return days
 
@@ -265,9 +304,9 @@ def _days_by_slot(period: str, stretch: Stretch, window: Window) -> dict[float, 
 def _with_days(
     table: Table, *, days: Mapping[float, float], run_days: Mapping[float, float]
 ) -> Table:
-    totals = [index for index, name in enumerate(table.columns) if name.endswith(_TOTALS)]
+    totals = [index for index, name in enumerate(table.columns) if name.endswith(TOTALS)]
     rows = []
-    for slot, row in enumerate(table.rows):
+    for (slot, _), row in zip(table.places, table.rows, strict=True):
         count = days.get(slot, 0)
         # Runs may be purged for a time in which the state is still known.
         means = [

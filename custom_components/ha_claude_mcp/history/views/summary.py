@@ -16,13 +16,12 @@ from ..caveats import Caveat, shortened, shown_name
 from ..compare.difference import compared_figures
 from ..daily.projection import with_projection
 from ..daily.relation import relation_of
-from ..figures import figures_of, written
+from ..figures import figures_of, main_paths, written
 from ..models import Comparison, EntityHistory, MeasurementSummary, Query, Series, Target
 from ..problems import Problem
 from ..rank.lineup import Lineup, line_up
 from ..reader import HistoryReader
 from ..recorder.executor import RECORDER_BEHIND
-from ..window import Window
 from .base import (
     MORE,
     STRETCH_ARGUMENTS,
@@ -33,17 +32,16 @@ from .base import (
     window_head,
 )
 from .details import BEGINNING, Place, Table, bucket_table, length_notes, row_table
+from .ranked_buckets import rank_buckets
 
 # For the notes on buckets and paging, which are written after the room is shared out.
 _CLOSING_NOTES_ROOM = 480
 _ENTRIES_PER_LOOK = 4
+_MOST_MEMBERS = 12
 _SHORT_SUMMARY_SIZE = 240
 # One row or one bucket takes more than this, with the keys around it.
 _LEAST_DETAILS_SIZE = 50
-_NO_ROOM = (
-    "Rows and buckets that did not fit are left out. Ask about fewer entities, "
-    "or set period to page through them."
-)
+_NO_ROOM = "Rows and buckets did not fit; period pages through them."
 
 # A bucket's start alone takes this many characters.
 _LEAST_BUCKET_SIZE = 30
@@ -94,7 +92,8 @@ def build_page(
     limit: int | None = None,
 ) -> Page:
     """Take results from a reader, from a position on, until so many characters are filled."""
-    lineup = line_up(reader, limit)
+    ranked = rank_buckets(reader, limit)
+    lineup = ranked.lineup if ranked else line_up(reader, limit)
     items = _items_from(lineup, position)
     notes = [*notes, *lineup.notes]
     if reader.is_recorder_behind:
@@ -108,7 +107,9 @@ def build_page(
             return builder.finish(opening_notes=notes)
         # They left room for rows or buckets after all.
         reader = reader.asking(reader.query)
-    builder = _PageBuilder(reader, lineup, room)
+    builder = _PageBuilder(
+        reader, lineup, room, ranked=ranked.from_place(position.place) if ranked else None
+    )
     if position.summarised:
         builder.continue_details(items, position)
     else:
@@ -142,7 +143,6 @@ def _empty_reply(reader: HistoryReader, lineup: Lineup) -> Reply:
     if reader.only_if:
         if reader.query.only_if:
             reply["only_if_seconds"] = round(reader.only_if.seconds)
-        notes.append("only_if limits summaries and buckets; rows are not filtered.")
         notes += reader.only_if.caveats
     return reply | {"entities": {}, "problems": {}, "notes": notes}
 
@@ -151,13 +151,21 @@ class _PageBuilder:
     """Fills a page with entities, keeping count of the room that is left."""
 
     def __init__(
-        self, reader: HistoryReader, lineup: Lineup, room: int, *, is_brief: bool = False
+        self,
+        reader: HistoryReader,
+        lineup: Lineup,
+        room: int,
+        *,
+        is_brief: bool = False,
+        ranked: Table | None = None,
     ) -> None:
         # A brief page prepares no rows or buckets.
         self._is_brief = is_brief
         if is_brief:
             reader.min_bucket_seconds = math.inf
         self._lineup = lineup
+        # The buckets of the one entity, if they are ranked.
+        self._ranked = ranked
         self._marks = lineup.marks()
         self._reader = reader
         self._query = reader.query
@@ -180,7 +188,7 @@ class _PageBuilder:
             self._reply["notes"].append(_NO_ROOM)
             return
         if self._query.period == "auto":
-            notes = _add_fitting_details(self._entries, self._query.window, self._room)
+            notes = _add_fitting_details(self._entries, self._query, self._room)
             self._reply["notes"] += notes
             return
         for entry in self._entries:
@@ -299,7 +307,9 @@ class _PageBuilder:
         return len(f"{entity_id}, ") + text_size
 
     def _add_details(self, entry: Entry) -> Place | None:
-        size, rest = _fit_details(entry, self._query.window, self._room)
+        size, rest = _fit_details(
+            entry, self._ranked or _details_of(entry, self._query), self._room
+        )
         self._room -= size
         return rest
 
@@ -326,14 +336,28 @@ def _first_entry(
     entry = _details_entry(history, query, BEGINNING, rows_room)
     if history.coverage.start > query.window.start:
         entry.body["covered_from"] = query.window.iso(history.coverage.start)
+    if history.members:
+        entry.body["members"] = history.members[:_MOST_MEMBERS]
+        if len(history.members) > _MOST_MEMBERS:
+            entry.body["member_count"] = len(history.members)
     entry.body["summary"] = written(figures_of(history), query.window)
+    if history.parts:
+        entry.body["parts"] = {part.id: _main_figures(part, query) for part in history.parts}
     if entry.rows and len(entry.rows.rows) == 1 and "initial" in entry.rows.rows[0]:
         _note_no_changes(history, query)
     entry.notes.extend(history.caveats)
     if history.compared:
-        entry.body["compared"] = compared = _compared(history, history.compared)
+        entry.body["compared"] = compared = _compared(history, history.compared, query)
         entry.notes.extend([*history.compared.notes, *_make_room(compared)])
     return entry
+
+
+def _main_figures(history: EntityHistory, query: Query) -> Reply:
+    """Return what a member of a group of unlike things shows of its own."""
+    wanted = (*main_paths(history), ("energy_kwh",))
+    figures = {path: result for path, result in figures_of(history).items() if path in wanted}
+    unit = {"unit": shortened(history.unit, 40)} if history.unit else {}
+    return unit | written(figures, query.window)
 
 
 def _plainly_varies(history: EntityHistory) -> bool:
@@ -360,6 +384,8 @@ def _details_entry(
         body["source"] = history.coverage.origin.value
     rows = None if history.rows is None else row_table(history.rows, query.window, start, rows_room)
     notes = []
+    if rows and query.only_if:
+        notes.append("only_if does not filter the rows under states.")
     if rows and rows.has_dropped_attributes:
         notes.append("The largest attributes were left out of rows that were too long.")
     # The stream of rows holds a slice of the database, so it is not kept.
@@ -367,7 +393,7 @@ def _details_entry(
     return Entry(history=kept, body=body, notes=notes, rows=rows)
 
 
-def _compared(history: EntityHistory, comparison: Comparison) -> Reply:
+def _compared(history: EntityHistory, comparison: Comparison, query: Query) -> Reply:
     """Return what stands under `compared`."""
     window, figures = comparison.window, compared_figures(history)
     body: Reply = {"start_time": window.iso(window.start), "end_time": window.iso(window.end)}
@@ -381,10 +407,11 @@ def _compared(history: EntityHistory, comparison: Comparison) -> Reply:
         [sample] = comparison.samples
         if sample.known_from > window.start:
             body["covered_from"] = window.iso(sample.known_from)
-        if sample.only_if:
+        if sample.only_if and query.only_if:
             body["only_if_seconds"] = round(sample.only_if.seconds)
         body["summary"] = written(figures.earlier, window)
-    return body | {"difference": written(figures.difference, window) or None}
+    body["difference"] = written(figures.difference, window) or None
+    return body if figures.percent is None else body | {"percent": figures.percent}
 
 
 def _make_room(compared: Reply) -> Iterator[str]:
@@ -397,11 +424,13 @@ def _make_room(compared: Reply) -> Iterator[str]:
             yield f"compared has no room for {key}. Ask about that window by itself."
 
 
-def _fit_details(entry: Entry, window: Window, room: int) -> tuple[int, Place | None]:
+def _details_of(entry: Entry, query: Query) -> Table | None:
+    series = entry.history.series
+    return bucket_table(entry.history, query) if series and series.buckets else entry.rows
+
+
+def _fit_details(entry: Entry, table: Table | None, room: int) -> tuple[int, Place | None]:
     """Add the rows or buckets that fit. Returns their size, and where the rest begin."""
-    series, table = entry.history.series, entry.rows
-    if series and series.buckets:
-        table = bucket_table(entry.history, next(iter(series.buckets)), window)
     if table is None:
         return 0, None
     count = count_fitting(table.rows, room - size_of(table.details(0)))
@@ -417,7 +446,7 @@ def _fit_details(entry: Entry, window: Window, room: int) -> tuple[int, Place | 
     return size, table.places[count] if count < len(table.rows) else table.rest
 
 
-def _add_fitting_details(entries: list[Entry], window: Window, room: int) -> list[str]:
+def _add_fitting_details(entries: list[Entry], query: Query, room: int) -> list[str]:
     """Add every row if they fit; else the finest buckets that do; else nothing. Returns notes."""
     whole = {
         entry.id: entry.rows.details() for entry in entries if entry.rows and not entry.rows.rest
@@ -430,7 +459,7 @@ def _add_fitting_details(entries: list[Entry], window: Window, room: int) -> lis
         entry.body.update(whole.get(entry.id, {}))
     room -= sum(sizes[key] for key in whole)
     reduced = [entry for entry in entries if entry.id not in whole]
-    return _add_finest_buckets(reduced, window, room) if reduced else []
+    return _add_finest_buckets(reduced, query, room) if reduced else []
 
 
 def _shortest_bucket_seconds(entries: list[Entry], room: int) -> int:
@@ -451,32 +480,25 @@ def _finest_period(series: Series, seconds: int) -> str:
     return next(name for name in series.buckets if CALENDAR_SECONDS[name] >= seconds)
 
 
-def _add_finest_buckets(entries: list[Entry], window: Window, room: int) -> list[str]:
+def _add_finest_buckets(entries: list[Entry], query: Query, room: int) -> list[str]:
     shortest = _shortest_bucket_seconds(entries, room)
     for seconds in (length for length in CALENDAR_SECONDS.values() if length >= shortest):
-        if tables := _buckets_if_they_fit(entries, window, seconds=seconds, room=room):
+        if tables := _buckets_if_they_fit(entries, query, seconds=seconds, room=room):
             for entry, table in zip(entries, tables, strict=True):
                 entry.body.update(table.details())
-            if all(entry.history.basis for entry in entries):
-                # An `energy:` meter has no rows, and refuses period=raw.
-                return []
-            periods = dict.fromkeys(str(table.period) for table in tables)
-            return [
-                f"The rows are reduced to {' and '.join(periods)} buckets; "
-                "period=raw pages through all that are kept."
-            ]
+            return []
     return [_NO_ROOM]
 
 
 def _buckets_if_they_fit(
-    entries: list[Entry], window: Window, *, seconds: int, room: int
+    entries: list[Entry], query: Query, *, seconds: int, room: int
 ) -> list[Table]:
     """Return each entry's finest buckets of at least this length, or none at all."""
     tables = []
     for entry in entries:
         series = entry.history.series
         assert series
-        table = bucket_table(entry.history, _finest_period(series, seconds), window)
+        table = bucket_table(entry.history, query, _finest_period(series, seconds))
         room -= size_of(table.details())
         if room < 0:
             return []

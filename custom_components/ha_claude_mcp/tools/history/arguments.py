@@ -11,40 +11,37 @@ from ...home.conditions import CONDITIONS
 from ..arguments import optional, required
 
 DESCRIPTION = """\
-Answers any question about the home, past or present, in one call. No id is needed: entity_id \
-takes a thing's name (front door), a kind (kitchen lights), kind:, area:, floor:, label:, device:, \
-class:, domain:, ids and * patterns. Commas add, | is either, & is both, ! leaves out. Kinds are \
-what a household means, so prefer them to class: door, window, lock, light, temperature, humidity, \
-battery, leak, smoke, hazard, motion, appliance.
-Pick the view:
+Answers any question about the home, past or present, in one call. Let it compute: never add up \
+or scan rows.
 now: what is it, and since when?
-- Anything open or unlocked? entity_id=kind:door|window|lock, state=on
-- How warm is it upstairs? entity_id=upstairs temperature
-- Low batteries? entity_id=batteries, below=20
-- What is in this home? entity_id=*
-timeline: what happened, who or what did it (by), why did an automation fail or not run?
-- Who turned the heating up? entity_id=domain:climate
-- Why did the hall light come on, or not? entity_id=hall light
-- While I was out? entity_id=*, only_if=["person.alex!=home"]
-episodes: each time that something ran, was open or was beyond a value, newest first.
-- Last wash, how long, kWh? entity_id=washing machine, start_time=2w, limit=1
-unusual: anything wrong or odd? Offline, silent, low battery, failed, or unlike its past. \
-Use entity_id=*
-summary (default): how much, how long, how often, over any span. Read each entity's summary, \
-and do not add up rows. Measurements: mean, min, max, max_at; power also energy_kwh. Meters: \
-change is the amount used. States: seconds, count, last_at. Buttons, doorbells: count. \
-Automations: runs.
-- AC time yesterday? start_time=yesterday, end_time=today, period=total
-- CO2 peak, and time above 1000? above=1000, period=total
-- Energy and cost per month? entity_id=energy:home, start_time=this year, period=month
-- More than last week? entity_id=energy:home, start_time=this week, compare=previous
-- What used most? entity_id=appliances, sort=-energy_kwh, limit=5
+- Anything open? kind:door|window|lock, state=on
+- Low batteries? batteries, below=20
+- What is in this home? *
+timeline: what happened, who did it (by), why an automation failed or did not run.
+- Why did it come on in the night? hall light, between=23:00-06:00
+episodes: each run or stay, newest first. overall has count, usual_start, mean_cost.
+- How often, what does a wash cost? washing machine, start_time=1mo, limit=1
+- When is Alex usually home? Alex, state=home, start_time=4w, limit=1
+trend: is it changing, since when, when will it be empty or pass above/below?
+- Uses more than it used to? freezer
+- Standby load, has it risen? energy:home, between=02:00-05:00
+unusual: anything wrong or odd? *
+summary (default): how much, how long, how often. Meters: change is the use, with cost. Power: \
+energy_kwh. States: seconds, count. Buttons: count. Automations: runs. period=total unless you \
+need rows.
+- CO2 peak, time above 1000? above=1000
+- More than last week? start_time=this week, compare=previous
+- What used most? appliances, sort=-energy_kwh, limit=5; which room: add group_by=area
+- Best solar day? energy:solar, start_time=this year, period=day, sort=-change, limit=1
+- This month's bill? energy:home, start_time=this month, end_time=next month (projected)
+- All bills together? energy:home,energy:gas,energy:water, group_by=all
+- Gas per degree? energy:gas, against=outdoor temperature
+- Charging when cheap? car charger, against=electricity price
 - Heating with a window open? attribute=hvac_action, only_if=["windows=open"]
-- When do we use most power? start_time=4w, period=hour_of_day
-The Energy dashboard's meters: energy:home, energy:grid, energy:export, energy:solar, \
-energy:battery, energy:gas, energy:water.
-A binary sensor's on is open, wet or low. A null by means not known. If \
-covered_from is given, say that data begins only then."""
+- When do we use most? start_time=4w, period=hour_of_day
+Energy dashboard: energy:home (self_sufficiency_percent), :grid, :export, :solar (self_used), \
+:battery, :gas, :water, :unmetered.
+A binary sensor's on is open, wet or low. A null by means not known."""
 
 # Repeats are kept, because they may be parts of names with commas.
 _ENTITIES = Items(MAX_ENTITIES, unique=False, json_type="string")
@@ -54,25 +51,29 @@ ARGUMENTS = vol.Schema(
     {
         required(
             "entity_id",
-            "Comma-separated words, selectors (area:Kitchen), ids, * patterns or statistic ids.",
+            "No id is needed: a name (front door), a kind (kitchen lights), kind:, area:, floor:, "
+            "label:, device:, class:, domain:, ids, * patterns. Commas add, | is either, & is "
+            "both, ! leaves out. Prefer kind: to class: (door, window, lock, light, temperature, "
+            "humidity, battery, leak, smoke, hazard, motion, appliance).",
         ): _ENTITIES,
         optional("view", "Default: summary."): Choice(*VIEWS),
         optional(
             "start_time",
             "Local time with no Z (2026-02-16T08:00); the beginning of a date, 2026-11, today, "
             "yesterday, monday, this week, last month; or a span back from now: 20m, 24h, 7d, "
-            "3mo, 1y. Default: 24 h before the end.",
+            "3mo, 1y. Default: 24 h before the end; trend: 14mo.",
         ): String(64),
         optional(
             "end_time",
-            "Same forms; not included, so a whole day ends on the next date. Default: now.",
+            "Same forms; not included, so a whole day ends on the next date. Default: now. "
+            "In the future, meters add projected.",
         ): String(64),
         optional("between", "Only these local hours count, such as 22:00-06:00."): BETWEEN,
         optional("days", "Only these weekdays count: sat, mon-fri."): DAYS,
         optional(
             "period",
-            "auto (default): rows if they fit, else buckets. total (default with sort or "
-            "compare): the summary alone. raw: every row, paged. "
+            "auto (default): rows if they fit, else buckets. total (default with sort, compare, "
+            "group_by, against): the summary alone. raw: every row, paged. "
             "hour_of_day, day_of_week: habits. Others: calendar buckets.",
         ): Choice(*PERIODS),
         optional(
@@ -94,19 +95,21 @@ ARGUMENTS = vol.Schema(
         optional("min_seconds", "episodes, counts: then shorter ones are dropped."): _SECONDS,
         optional(
             "compare",
-            "summary: adds compared, with the difference. previous (like for like), a span back "
-            "(1w, 1y), or typical (the same hours on comparable days).",
+            "summary: adds compared, with difference and percent. previous (like for like), a span "
+            "back (1w, 1y), or typical (the same hours on comparable days).",
         ): String(16),
-        optional("group_by", "summary, trend: totals for each. Measurements are averaged."): Choice(
-            "area", "floor", "label", "all"
-        ),
+        optional(
+            "group_by",
+            "summary, trend: one result for each. Amounts add up, measurements are averaged, a "
+            "state holds while any member is in it.",
+        ): Choice("area", "floor", "label", "all"),
         optional(
             "against", "summary: one other entity. Adds relation, by default over 90 days."
         ): String(255),
         optional(
             "sort",
             "Rank by a summary key or column: -change is highest first, min lowest first, "
-            "-difference with compare.",
+            "-difference with compare. For one entity with a period, ranks its buckets.",
         ): String(100),
         optional(
             "limit",

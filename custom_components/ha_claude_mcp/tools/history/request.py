@@ -128,7 +128,6 @@ def read_request(arguments: Arguments) -> Request:
     if future_end:
         # Later pages forecast up to the same moment.
         arguments["end_time"] = window.iso(future_end)
-        notes.append("end_time is in the future, so the window ends now.")
     return Request(
         items=items,
         wants_chart=arguments.pop("chart", False),

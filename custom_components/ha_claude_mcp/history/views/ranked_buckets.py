@@ -1,0 +1,165 @@
+"""Ranks the buckets of one entity: the best solar day, or the coldest week."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from ...common.text import listed
+from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
+from ..caveats import shortened
+from ..models import EntityHistory, Target
+from ..problems import Problem
+from ..rank.keys import SUMMARY, SortKey
+from ..rank.lineup import Lineup
+from ..rank.order import Order
+from ..reader import HistoryReader
+from ..records import Stretch
+from .details import TOTALS, Place, Table, bucket_table, shown_buckets
+
+# Without a limit, no more are kept.
+_MOST_BUCKETS = 10_000
+# So many of a meter's winners are read again, to see whether a gap has moved use across an edge.
+_MOST_CHECKED = 10
+_MOST_NAMED = 3
+
+
+class _Row(NamedTuple):
+    position: float
+    time: Stretch
+    # By column.
+    cells: dict[str, Any]
+    is_partial: bool
+
+
+@dataclass(frozen=True, slots=True)
+class RankedBuckets:
+    """A page's one entity, and its buckets in the order of the ranking."""
+
+    lineup: Lineup
+    table: Table
+
+    def from_place(self, place: Place) -> Table:
+        """Return the buckets that an earlier page had no room for."""
+        table = self.table
+        return replace(table, rows=table.rows[place.skip :], places=table.places[place.skip :])
+
+
+def rank_buckets(reader: HistoryReader, limit: int | None) -> RankedBuckets | None:
+    """Return the ranking, if the query is about one entity and `sort` names a column. Blocks."""
+    query, targets = reader.query, reader.targets
+    has_buckets = query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS
+    if not (query.sort and has_buckets and len(targets) == 1):
+        return None
+    order, [target] = Order.parse(query.sort), targets
+    if isinstance(history := reader.read(target), Problem):
+        return None
+    columns = bucket_table(history, query).columns
+    if (column := _column(SortKey.of(order, query), history, columns)) is None:
+        return None
+    most = limit or _MOST_BUCKETS
+    rows: list[_Row] = []
+    count = 0
+    for some in _rows(reader, target, history, order.sign, column):
+        count += len(some)
+        columns += (name for row in some[:1] for name in row.cells if name not in columns)
+        rows = sorted(rows + some, key=attrgetter("position"))[: most + 2 * _MOST_CHECKED]
+    winners, notes = _winners(reader, target, history, rows, most, order, column)
+    table = Table(
+        # A state that a part of the window lacks took no time there.
+        rows=[[row.cells.get(name, 0) for name in columns] for row in winners],
+        # The moment is not used, and any but 0 marks a later page.
+        places=[Place(1.0, index) for index in range(len(winners))],
+        period=query.period,
+        columns=columns,
+        partial=[row.cells["start"] for row in winners if row.is_partial],
+    )
+    lineup = Lineup(
+        items=reader.selection.items,
+        head={"ranking": {"sort": shortened(order.spelled(column), 120), "count": count}},
+        notes=notes,
+        histories={target.id: history},
+    )
+    return RankedBuckets(lineup, table)
+
+
+def _column(key: SortKey, history: EntityHistory, columns: list[str]) -> str | None:
+    """Return the column that holds what a key is in the summary."""
+    if key.part != SUMMARY:
+        return None
+    score = key.find(history, key.figures_in(history))
+    path = score.path.removeprefix("states.").replace("runs.count", "runs") if score else ""
+    names = {name.lower().replace(" ", "_"): name for name in columns[1:]}
+    for name in (key.name, path.replace(".", "_"), "change" * (path == "energy_kwh")):
+        # Weekdays may have occurred unequally often.
+        if found := names.get(f"{name}_per_day") or names.get(name):
+            return found
+    return None
+
+
+def _rows(
+    reader: HistoryReader, target: Target, history: EntityHistory | Problem, sign: int, column: str
+) -> Iterator[list[_Row]]:
+    """Yield the buckets that have a value, as many at a time as one read keeps."""
+    while isinstance(history, EntityHistory):
+        table = bucket_table(history, reader.query)
+        rows, partial = [], set(table.partial)
+        for bucket, row in zip(shown_buckets(history, reader.query), table.rows, strict=True):
+            cells = dict(zip(table.columns, row, strict=True))
+            value = cells.get(column, 0)
+            if value is not None and (bucket.values or bucket.count is not None):
+                time = Stretch(bucket.start, bucket.end)
+                rows.append(_Row(sign * value, time, cells, row[0] in partial))
+        yield rows
+        if not table.rest:
+            return
+        history = reader.read_details(target, table.rest.moment)
+
+
+def _winners(
+    reader: HistoryReader,
+    target: Target,
+    history: EntityHistory,
+    rows: list[_Row],
+    most: int,
+    order: Order,
+    column: str,
+) -> tuple[list[_Row], list[str]]:
+    """Return the first rows, less those that lead only because of missing time, and notes."""
+    grows_with_time = column == "max" or column.endswith(TOTALS)
+    is_safe_if_partial = grows_with_time if order.is_descending else column == "min"
+    keeps_partial = is_safe_if_partial or all(row.is_partial for row in rows)
+    is_meter = history.series and history.series.kind.is_meter and column.endswith(TOTALS)
+    checks = _MOST_CHECKED if is_meter and reader.query.period in CALENDAR_SECONDS else 0
+    winners: list[_Row] = []
+    partial: list[str] = []
+    moved: list[str] = []
+    for index, row in enumerate(rows):
+        if len(winners) == most:
+            if row.position == winners[-1].position:
+                return winners, [*_notes(partial, moved), "The next bucket has the same figure."]
+            break
+        if row.is_partial and not keeps_partial:
+            partial.append(row.cells["start"])
+        elif index < checks and _gains_by_a_gap(reader, target, row.time, order):
+            moved.append(row.cells["start"])
+        else:
+            winners.append(row)
+    return winners, list(_notes(partial, moved))
+
+
+def _gains_by_a_gap(reader: HistoryReader, target: Target, time: Stretch, order: Order) -> bool:
+    window = reader.query.window
+    start, end = time.within(window.start, window.end)
+    query = reader.query.plain(window=replace(window, start=start, end=end), period="total")
+    if reader.mask or isinstance(alone := reader.asking(query).read(target), Problem):
+        return False
+    return bool(alone.counted_from if order.is_descending else alone.counted_until)
+
+
+def _notes(partial: list[str], moved: list[str]) -> Iterator[str]:
+    if partial:
+        yield f"Not ranked, as they are cut short: {listed(partial, limit=_MOST_NAMED)}."
+    if moved:
+        named = listed(moved, limit=_MOST_NAMED)
+        yield f"Not ranked, as a gap in the readings moved use into or out of them: {named}."

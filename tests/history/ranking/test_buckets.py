@@ -1,0 +1,125 @@
+"""`sort` and `limit` on the buckets of one entity."""
+
+from random import Random
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from custom_components.ha_claude_mcp.history.aggregate import bucketer
+
+from ..columns import column
+from ..energy.dashboard import write_hours
+from ..oracle import Oracle, minutes
+from ..past import (
+    DAY,
+    HOUR,
+    NOW,
+    POWER,
+    at,
+    between,
+    details_of,
+    entity_of,
+    iso,
+    notes_of,
+    pages_of,
+)
+from ..test_properties import ATTRIBUTES, SEEDS, random_rows
+
+pytestmark = pytest.mark.freeze_time(NOW)
+
+SOLAR = "utility:solar"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    ("kind", "sort", "name"),
+    [
+        ("measurement", "-max", "max"),
+        ("measurement", "lowest", "min"),
+        ("discrete", "-seconds", "on_seconds"),
+        ("discrete", "states.idle.count", "idle_count"),
+    ],
+)
+async def test_ranked_buckets_agree_with_the_oracle(
+    past, mcp, monkeypatch, zone, kind, sort, name, seed
+):
+    random, start = Random(f"{sort} {seed}"), int(at("2026-02-10"))
+    end = start + 3 * DAY
+    rows = random_rows(random, kind, start - HOUR, end, gaps=0)
+    await past.write("sensor.x", rows, **ATTRIBUTES[kind])
+    monkeypatch.setattr(bucketer, "MAX_CELLS", 100)
+    buckets = Oracle(kind, ZoneInfo(zone)).buckets(minutes(rows, start, end), "5minute")
+    buckets.sort(key=lambda bucket: bucket.get(name, 0), reverse=sort.startswith("-"))
+
+    for limit in (3, 800):
+        pages = await pages_of(
+            mcp, "sensor.x", **between(start, end), period="5minute", sort=sort, limit=limit
+        )
+
+        index = pages[0]["entities"]["sensor.x"]["buckets"]["columns"].index(name)
+        found = [(row[0], row[index]) for row in details_of(pages, "sensor.x")]
+        assert found == [(it["start"], it.get(name, 0)) for it in buckets[:limit]]
+        assert pages[0]["ranking"]["count"] == len(buckets)
+    assert len(pages) > 1
+
+
+async def test_the_best_day_is_one_row_and_today_is_not_the_worst(past, mcp):
+    days = [3, 5, 9, 4, 2, 6]
+    await write_hours(
+        past, SOLAR, "2026-02-11", [kwh / 24 for kwh in days for _ in range(24)] + [0.1] * 5
+    )
+    ask = {"start_time": "2026-02-11", "period": "day", "limit": 1}
+
+    best = await mcp.history(SOLAR, **ask, sort="-energy_kwh")
+    worst = await mcp.history(SOLAR, **ask, sort="change")
+
+    assert best["entities"][SOLAR]["buckets"]["rows"] == [[iso("2026-02-13"), 9]]
+    assert (best["ranking"], best["notes"]) == ({"sort": "-change", "count": 7}, [])
+    assert worst["entities"][SOLAR]["buckets"]["rows"] == [[iso("2026-02-15"), 2]]
+    assert f"cut short: {iso('2026-02-17')}" in notes_of(worst)
+
+
+async def test_the_day_that_catches_up_on_an_outage_is_not_the_best(past, mcp):
+    hours = [1] * 36 + [None] * 23 + [24] + [1] * 12 + [1.25] * 24
+    await write_hours(past, SOLAR, "2026-02-11", hours)
+    ask = between("2026-02-11", "2026-02-15") | {"period": "day", "limit": 1}
+
+    best = await mcp.history(SOLAR, **ask, sort="-change")
+    worst = await entity_of(mcp, SOLAR, **ask, sort="change")
+
+    assert best["entities"][SOLAR]["buckets"]["rows"] == [[iso("2026-02-14"), 30]]
+    assert f"out of them: {iso('2026-02-13')}" in notes_of(best)
+    assert column(worst, "change") == [24]
+
+
+async def test_a_power_is_ranked_by_its_energy_and_a_tie_is_told(past, mcp):
+    await past.write("sensor.pv", [("05:00", 0), ("07:00", 900), ("09:00", 100)], **POWER)
+
+    reply = await mcp.history("sensor.pv", start_time="today", period="hour", sort="-kwh", limit=1)
+
+    assert column(reply["entities"]["sensor.pv"], "energy_kwh") == [0.9]
+    assert "same figure" in notes_of(reply)
+
+
+async def test_weekdays_are_ranked_by_what_one_of_them_has(past, mcp):
+    # Two Mondays with 24 each, and one Wednesday with 36.
+    await write_hours(past, SOLAR, "2026-02-09", [1] * 48 + [1.5] * 24 + [1] * 120)
+
+    entity = await entity_of(
+        mcp,
+        SOLAR,
+        **between("2026-02-09", "2026-02-17"),
+        period="day_of_week",
+        sort="-change",
+        limit=1,
+    )
+
+    assert column(entity, "start") == ["Wednesday"]
+
+
+async def test_a_key_that_no_bucket_has_ranks_the_entity(past, mcp):
+    await past.write("sensor.pv", [("05:00", 0)], **POWER)
+
+    entity = await entity_of(mcp, "sensor.pv", period="hour", sort="unavailable_seconds")
+
+    assert entity["rank"] == 1
