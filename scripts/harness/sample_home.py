@@ -1,6 +1,6 @@
 """The sample home: live devices that go on from a generated past."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +12,7 @@ from . import sample_things as things
 from .client import Client
 from .database import write_database
 from .environments import NEWEST
-from .past import Series
+from .past import Past, Series
 from .process import HomeAssistant, wait_for
 from .sample_config import configuration
 from .sample_history import simulate
@@ -24,16 +24,27 @@ CONTROLS = ("front_door", "living_room_window", "hallway_relay", "heater")
 
 
 @contextmanager
-def sample_home(folder: Path, release: str = NEWEST, **settings: Any) -> Iterator[HomeAssistant]:
-    """Run a home with ten days of states, and statistics for up to a year."""
+def sample_home(
+    folder: Path,
+    release: str = NEWEST,
+    more: Callable[[Past, float], list[Series]] = lambda _past, _now: [],
+    **settings: Any,
+) -> Iterator[HomeAssistant]:
+    """Run a home with ten days of states, and statistics for up to a year.
+
+    `more` may add to the past, and gives the series of further entities.
+    """
     now = time.time()
     start = now - 366 * DAY
     past = simulate(start, now)
+    others = more(past, now)
     config = configuration(past.points) | settings.pop("config", {})
     home = HomeAssistant(folder, release, config=config, **settings)
     shutil.copytree(Path(__file__).parent / "guests" / GUEST, folder / "custom_components" / GUEST)
     all_series = [past.series(*entity) for entity in _attributes(start).items()]
-    write_database(home, all_series, purged_before=now - 10 * DAY, end=now, events=past.events)
+    write_database(
+        home, all_series + others, purged_before=now - 10 * DAY, end=now, events=past.events
+    )
     _store_users(home)
     _store_last_states(home, all_series, now)
     with home:

@@ -32,7 +32,7 @@ from .models import (
     StateTotals,
 )
 from .records import Since
-from .window import Window
+from .window import FIVE_MINUTES, Window
 
 MAX_SHOWN_STATES = 16
 
@@ -309,8 +309,9 @@ def _drop_outs(history: EntityHistory, _: Series) -> Parts[Since]:
         yield Part(since)
 
 
-def _missing_time(_: EntityHistory, series: Series) -> Parts[Series]:
-    if round(series.no_data_seconds):
+def _missing_time(history: EntityHistory, series: Series) -> Parts[Series]:
+    # The statistics behind an `energy:` meter are always a few minutes behind.
+    if round(series.no_data_seconds) > (2 * FIVE_MINUTES if history.basis else 0):
         yield Part(series, is_comparable=False)
 
 

@@ -38,6 +38,8 @@ _ROLES_OF_METERS = {
 # A meter's reading tells of the time before it, and may arrive a moment after the quarter's end.
 _READING_LAG = 5
 
+# A guess at the price of less of the use hardly moves a cost.
+_GUESSED_SHARE = 0.1
 _FROM_GRID = "the energy at the grid's price of its time, as if all of it were bought from the grid"
 _FROM_MIX = (
     "the energy at the grid's price of its time, for the share of the home's use that was bought "
@@ -142,14 +144,14 @@ class Costs:
         used: defaultdict[float, float] = defaultdict(float)
         for key, amount in kwh.items():
             used[hours[key]] += amount
-        money, unpriced, has_borrowed, has_unknown_mix = {}, {}, False, False
+        money, unpriced, borrowed, unknown_mix = {}, {}, 0.0, 0.0
         for key, amount in kwh.items():
             hour = hours[key]
             own = prices.for_use(hour, used[hour])
             if (price := own.at(hour, max(hour, key - cells.lag))) is not None:
                 money[key] = amount * price
-                has_borrowed |= bool(amount) and hour in own.borrowed
-                has_unknown_mix |= bool(amount) and own is not prices
+                borrowed += abs(amount) * (hour in own.borrowed)
+                unknown_mix += abs(amount) * (own is not prices)
             elif amount:
                 unpriced[key] = amount
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
@@ -159,9 +161,10 @@ class Costs:
         elif cost.amount is not None and self._settings.is_restricted:
             # Whether the home has solar power may be hidden from this caller.
             caveats.add(Caveat.COST, "estimated_cost is as if all of it were bought from the grid.")
-        if has_borrowed:
+        least = _GUESSED_SHARE * math.fsum(map(abs, kwh.values()))
+        if borrowed > least:
             caveats.add(Caveat.COST, BORROWED_PRICES)
-        if has_unknown_mix:
+        if unknown_mix > least:
             caveats.add(Caveat.COST, UNKNOWN_MIX)
         _note_unpriced(cost, unpriced, cells, "kWh", caveats)
         return cost

@@ -7,7 +7,7 @@ from ...common.text import listed
 from ..aggregate.mask import Mask
 from ..aggregate.series import SeriesBuilder
 from ..caveats import Caveat, Caveats, is_telling, when_in
-from ..models import Coverage, EntityHistory, MeterBasis, Series, SourceCoverage, Target
+from ..models import Coverage, EntityHistory, Kind, MeterBasis, Series, SourceCoverage, Target
 from ..problems import Problem
 from ..records import Gaps
 from ..window import Window
@@ -83,6 +83,8 @@ class GroupBuilder:
                 "Its members are of unlike units, so only costs add up. Select one kind or class."
             )
             caveats.add(Caveat.GROUP, text)
+        if series and series.kind is Kind.MEASUREMENT:
+            caveats.add(Caveat.HOURLY, *max(it.caveats.of_kind(Caveat.HOURLY) for it in histories))
         if deducted := [part.history.id for part in parts if part.sign < 0]:
             named = listed(deducted, limit=_MOST_NAMED)
             caveats.add(Caveat.GROUP, f"Less {named}, which is metered within it but is elsewhere.")

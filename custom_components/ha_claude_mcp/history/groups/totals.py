@@ -212,7 +212,7 @@ def add_coverage(histories: Sequence[EntityHistory]) -> Coverage:
 def add_caveats(histories: Sequence[EntityHistory], caveats: Caveats) -> None:
     """Pass the members' caveats on, each with the members that it is about."""
     # These speak of keys that only a member has.
-    for kind in set(Caveat) - {Caveat.LATE_START, Caveat.GLITCH}:
+    for kind in set(Caveat) - {Caveat.LATE_START, Caveat.GLITCH, Caveat.HOURLY}:
         ids: defaultdict[str, list[str]] = defaultdict(list)
         for history in histories:
             for text in history.caveats.of_kind(kind):

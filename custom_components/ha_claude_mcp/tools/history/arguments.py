@@ -33,7 +33,7 @@ need rows.
 - More than last week? start_time=this week, compare=previous
 - What used most? appliances, sort=-energy_kwh, limit=5; which room: add group_by=area
 - Best solar day? energy:solar, start_time=this year, period=day, sort=-change, limit=1
-- This month's bill? energy:home, start_time=this month, end_time=next month (projected)
+- This month's bill? energy:home, start_time=this month, end_time=next month, period=total
 - All bills together? energy:home,energy:gas,energy:water, group_by=all
 - Gas per degree? energy:gas, against=outdoor temperature
 - Charging when cheap? car charger, against=electricity price
