@@ -118,7 +118,8 @@ async def test_a_summary_counts_the_same_washes(past, mcp):
         "longest_at": iso("09:00"),
         "last_at": iso("09:00"),
     }
-    assert "min_seconds dropped 1." in notes_of(await ask(mcp, "sensor.washer", above=5, **rule))
+    assert (await ask(mcp, "sensor.washer", above=5, **rule))["count"] == 1
+    assert "dropped all 3." in notes_of(await ask(mcp, "sensor.washer", above=5, min_seconds=9000))
     assert "were ignored" in notes_of(await mcp.history("sensor.washer", **rule))
 
 
@@ -132,7 +133,7 @@ async def test_the_edges_of_the_window_are_told_from_an_episode_that_lasts(past,
     assert "Cut by the window's start" in notes_of(cut)
     assert "Cut by the window's end" in notes_of(cut)
     assert times_of(whole) == [(iso("08:00"), None, 4 * 3600)]
-    assert notes_of(whole).endswith("an episode was taken to be: binary_sensor on.")
+    assert whole["notes"] == []
 
 
 async def test_a_drop_out_pauses_an_episode_and_is_one_itself(past, mcp):

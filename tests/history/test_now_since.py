@@ -32,7 +32,7 @@ async def test_a_change_during_a_restart_may_be_earlier(past, mcp):
     await past.restart("07:00", "08:00")
     await past.load(DOOR, "08:00:20", "on")
     assert await since_of(mcp, DOOR) == {DOOR: (iso("08:00:20"), True)}
-    assert "at least since" in notes_of(await mcp.history(DOOR, view="now"))
+    assert (await mcp.history(DOOR, view="now"))["notes"] == []
     await past.write(DOOR, [("08:01", "off")])
     assert await since_of(mcp, DOOR) == {DOOR: (iso("08:01"), False)}
 

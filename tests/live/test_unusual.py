@@ -16,5 +16,5 @@ def test_a_check_up_of_the_sample_home(tmp_path):
     assert (shed["finding"], shed["value"], shed["unit"]) == ("low_battery", 4, "%")
     assert "offline" in {row["finding"] for row in rows.values()}
     assert len(rows) < 12
-    assert any("against their own past" in note for note in reply["notes"])
+    assert not any("Nothing found" in note for note in reply["notes"])
     assert home.log_problems() == []

@@ -1,4 +1,4 @@
-"""The six faults of a simulated home, and which findings fit each."""
+"""The seven faults of a simulated home, and which findings fit each."""
 
 from random import Random
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from .life import COOLERS, DOORS, HEATED_ROOMS, ROOMS
 DEAD, STUCK = "A dead sensor", "A stuck sensor"
 FRIDGE, WATER = "A fridge that uses double", "Water running at night"
 DOOR, HEATER = "A door at 03:00", "A heater on all day"
+BOILER = "A boiler that loses pressure"
 FITTING = {
     DEAD: ("offline", "silent"),
     STUCK: ("silent",),
@@ -16,6 +17,7 @@ FITTING = {
     WATER: ("high", "unusual_time", "unusually_long"),
     DOOR: ("unusual_time",),
     HEATER: ("high", "unusually_long"),
+    BOILER: ("low",),
 }
 
 
@@ -66,4 +68,6 @@ def draw_faults(seed: int, calendar: Calendar) -> dict[str, Fault]:
             disturbs=("house", heated),
         ),
     )
-    return {fault.kind: fault for fault in faults}
+    loss = to_the_end()._replace(level=random.uniform(0.1, 0.5))
+    boiler = Fault(BOILER, "boiler", loss, f"to {loss.level:.0%}")
+    return {fault.kind: fault for fault in (*faults, boiler)}

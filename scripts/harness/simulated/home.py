@@ -5,8 +5,8 @@ from operator import attrgetter
 from random import Random
 
 from ..past import Point, Series
-from .days import DAY, Calendar, Spell, street_of
-from .faults import DEAD, DOOR, FRIDGE, HEATER, STUCK, WATER, Fault, draw_faults
+from .days import DAY, HOUR, Calendar, Spell, street_of
+from .faults import BOILER, DEAD, DOOR, FRIDGE, HEATER, STUCK, WATER, Fault, draw_faults
 from .life import COOLERS, Life, compressor
 from .sensors import Sensors
 
@@ -23,6 +23,7 @@ class SimulatedHome:
         self._random = Random(f"home {seed}")
         self.devices = Sensors(seed, self.calendar, self._life()).devices
         self._break_sensors()
+        self._drain_boiler()
         self._drop_out()
 
     @property
@@ -61,6 +62,14 @@ class SimulatedHome:
             points[first:] = [
                 Point(point.time, points[first - 1].state) for point in points[first:]
             ]
+
+    def _drain_boiler(self) -> None:
+        loss = self.faults[BOILER].spell
+        (series,) = self.devices["boiler"]
+        for index, (moment, bars, *_) in enumerate(series.points):
+            # It takes two hours.
+            share = min(max((moment - loss.start) / (2 * HOUR), 0), 1)
+            series.points[index] = Point(moment, round(bars * (1 - share * (1 - loss.level)), 2))
 
     def _drop_out(self) -> None:
         """Lose each device for moments, one of them often, and most for a while at the restart."""

@@ -1,6 +1,7 @@
 """What a home's sensors report of its life and its weather."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 import math
 from random import Random
 
@@ -50,6 +51,7 @@ class Sensors:
             self._room(room, outside, sun)
         self._plugs()
         self._contacts()
+        self._other_measurements()
 
     def _add(self, device: str, domain: str, name: str, points: list[Point], **attributes) -> None:
         attributes["friendly_name"] = name.replace("_", " ").capitalize()
@@ -219,6 +221,43 @@ class Sensors:
         self._switched("binary_sensor", "hall_smoke", "", "smoke")
         self._switched("binary_sensor", "attic_window", "", "window")
         self._battery("hall_smoke")
+
+    def _other_measurements(self) -> None:
+        """Add quantities that have a usual level, and others that rightly wander."""
+        random = self._random
+
+        def drift(start: float, memory: float, step: float) -> list[float]:
+            values = [0.0]
+            for _ in self._steps[1:]:
+                values.append(memory * values[-1] + random.gauss(0, step))
+            return [start + value for value in values]
+
+        def add(device: str, name: str, unit: str, points: list[Point], **attributes) -> None:
+            self._add(device, "sensor", name, points, unit_of_measurement=unit, **attributes)
+
+        measured = {"state_class": "measurement"}
+        # Half of the boilers declare no state class, and so have no statistics.
+        declared = measured if random.random() < 0.5 else {}
+        cold, warmth = random.uniform(1.2, 1.8), random.uniform(0.05, 0.3)
+        bars = [
+            cold + warmth * (6 <= index * STEP % DAY / HOUR < 22) + wobble
+            for index, wobble in enumerate(drift(0, 0.99, 0.004))
+        ]
+        pressure = self._report(bars, 0.005, 2, 0.02)
+        add("boiler", "boiler_pressure", "bar", pressure, device_class="pressure", **declared)
+        fumes, dust = 0.0, []
+        for watts, haze in zip(self._levels("cooking"), drift(1.8, 0.998, 0.025), strict=True):
+            fumes = 0.9 * fumes + watts / 300 * random.random()
+            dust.append(fumes + math.exp(haze))
+        pm25 = self._report(dust, 0.3, None, 2)
+        add("purifier", "purifier_pm25", "μg/m³", pm25, device_class="pm25", **measured)
+        add("nas", "nas_memory", "%", self._report(drift(45, 0.9995, 0.15), 0, 1, 0.5))
+        prices = [math.exp(value) for value in drift(-1.5, 0.997, 0.05)]
+        add("tariff", "tariff", "EUR/kWh", self._report(prices, 0, 3, 0.03), **measured)
+        signal = self._report(drift(-65, 0.9995, 0.3), 0.7, None, 2)
+        add("router", "router_rssi", "dBm", signal, device_class="signal_strength", **measured)
+        starts = accumulate(random.random() < 0.1 for _ in self._steps)
+        add("pump", "pump_starts", "starts", self._report([*map(float, starts)], 0, None))
 
     def _switched(
         self,

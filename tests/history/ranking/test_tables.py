@@ -91,7 +91,7 @@ async def test_episodes_by_length_peak_and_energy(past, mcp):
 
     async def starts(sort, **more):
         reply = await mcp.history("sensor.*", view="episodes", above=1, sort=sort, **MORNING | more)
-        assert set(reply["names"]) == set(column("entity_id", reply))
+        assert set(reply["names"]) == {*column("entity_id", reply), *reply["overall"]}
         return [start[11:16] for start in column("start", reply)]
 
     assert await starts("-duration") == ["08:10", "08:30", "10:00"]

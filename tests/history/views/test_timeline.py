@@ -54,7 +54,8 @@ async def test_changes_come_in_one_order(morning, mcp, monkeypatch, slice_rows):
 
 
 async def test_readings_are_left_out_unless_named(morning, mcp):
-    assert "Readings of 1 sensor" in notes_of(await timeline(mcp))
+    assert "sensor.hall" not in str(await timeline(mcp))
+    assert "Readings of 1 sensor" in notes_of(await timeline(mcp, "class:temperature"))
     assert story(await timeline(mcp, "sensor.hall")) == [("09:30", "21")]
 
 
@@ -94,7 +95,9 @@ async def test_gaps_across_the_edges_of_the_window(past, mcp):
 
     assert story(reply) == [("09:00", "unlocked"), ("11:25", "unavailable")]
     assert "may have changed earlier" in cells(reply, "detail")[0][0]
-    assert f"Unavailable now: {LOCK}" in notes_of(reply)
+    assert "Unavailable now" not in notes_of(reply)
+    later = await timeline(mcp, start_time=iso("11:26"))
+    assert f"Unavailable now: {LOCK}" in notes_of(later)
 
 
 async def test_a_restart_changes_nothing(past, mcp):
@@ -142,7 +145,7 @@ async def test_presses_and_set_points(past, hass, mcp, hass_admin_user):
     reply = await timeline(mcp)
 
     assert cells(reply, "state", "by", "detail") == [
-        ("ring", None, None),
+        ("rang", None, None),
         ("pressed", None, None),
         ("heat", hass_admin_user.name, "temperature set from 20 to 23"),
     ]

@@ -5,18 +5,19 @@ from functools import cache
 from itertools import batched
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, and_, bindparam, func, or_, select
-from sqlalchemy.orm import aliased
+from sqlalchemy import ColumnElement, Row, ScalarSelect, Select, and_, bindparam, func, or_, select
+from sqlalchemy.orm import InstrumentedAttribute, aliased
 
 from homeassistant.core import State
+from homeassistant.helpers import entity_registry as er
 
 from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
 from ..records import Since
 from ..window import tick_after
-from .database import IDS_PER_QUERY, fetch, fetch_named, unrecorded_among
+from .database import IDS_PER_QUERY, fetch, fetch_named, oldest_state_time, unrecorded_among
 from .executor import Budget
-from .runs import Runs
+from .runs import RESTART_SECONDS, Runs
 from .states import GAPS, StatesReader, rows_in_window
 
 with core_imports(Feature.HISTORY):
@@ -30,6 +31,21 @@ type Change = tuple[float, str | None, float | None]
 def unconfirmed_since(state: State) -> Since:
     """Return what a state itself tells, which a restart or a drop-out will have reset."""
     return Since(state=state.state, time=state.last_changed_timestamp, may_be_earlier=True)
+
+
+def still_since(budget: Budget, entity_id: str, first_row: float) -> float | None:
+    """Return since when an entity was recorded and did not change, before its oldest kept row.
+
+    The purge leaves such an entity no row, so only the registry tells it from a new one.
+    """
+    oldest = oldest_state_time(budget.hass)
+    entry = er.async_get(budget.hass).entities.get(entity_id)
+    if oldest is None or entry is None:
+        return None
+    # A start writes a row for all that it records. Enabling an entity modifies its entry.
+    has_missed_a_start = any(oldest < start <= first_row for start in Runs.of(budget).starts)
+    since = max(oldest, entry.modified_at.timestamp())
+    return since if since < first_row - RESTART_SECONDS and not has_missed_a_start else None
 
 
 def read_since(budget: Budget, states: Sequence[State]) -> dict[str, Since]:
@@ -152,6 +168,14 @@ class RecentStates:
                     found[entity_id] = Ends(*columns)
         return found
 
+    def states_at(self, entity_ids: Iterable[str], moment: float) -> dict[str, str | None]:
+        """Return the state that each entity had just before a moment. Call `ends` before this."""
+        found: dict[str, str | None] = {}
+        for some in batched(entity_ids, IDS_PER_QUERY, strict=False):
+            numbers = [self._numbers[entity_id] for entity_id in some]
+            found.update(fetch(self._budget, _last_states(), numbers=numbers, before=moment))
+        return found
+
     def changes(self, entity_id: str, start: float, end: float, *, most: int) -> Sequence[Change]:
         """Return the latest changes in [start, end), oldest first. Call `ends` before this."""
         number = self._numbers[entity_id]
@@ -172,20 +196,31 @@ def _first_rows() -> Select[Any]:
     return select(StatesMeta.entity_id, StatesMeta.metadata_id, first).where(is_wanted)
 
 
-@cache
 @internals(Feature.HISTORY)
-def _first_and_last_rows() -> Select[Any]:
+def _of_last_row(column: InstrumentedAttribute[Any]) -> ScalarSelect[Any]:
     time = States.last_updated_ts
-    last = (
+    return (
         select(column)
         .where(States.metadata_id == StatesMeta.metadata_id, time < bindparam("before"))
         .order_by(time.desc())
         .limit(1)
         .correlate(StatesMeta)
         .scalar_subquery()
-        for column in (States.state, States.last_changed_ts, time, States.last_reported_ts)
     )
-    return _first_rows().add_columns(*last)
+
+
+@cache
+@internals(Feature.HISTORY)
+def _first_and_last_rows() -> Select[Any]:
+    columns = States.state, States.last_changed_ts, States.last_updated_ts, States.last_reported_ts
+    return _first_rows().add_columns(*map(_of_last_row, columns))
+
+
+@cache
+@internals(Feature.HISTORY)
+def _last_states() -> Select[Any]:
+    is_wanted = StatesMeta.metadata_id.in_(bindparam("numbers", expanding=True))
+    return select(StatesMeta.entity_id, _of_last_row(States.state)).where(is_wanted)
 
 
 @cache

@@ -219,6 +219,13 @@ class StatesReader:
         """Return the first row of [start, end)."""
         return self._find(start=start, end=min(end, FAR_FUTURE), newest=False)
 
+    def is_change(self, moment: float) -> bool:
+        """Tell whether the row of a moment changed the state, and not only attributes."""
+        start = tick_at_or_before(moment)
+        return bool(
+            self._batch(_first_rows(False), start=start, end=tick_after(moment), limit=1).times
+        )
+
     def last(self, before: float = FAR_FUTURE) -> TimedState | None:
         """Return the last row before a moment."""
         return self._find(end=before, newest=True)

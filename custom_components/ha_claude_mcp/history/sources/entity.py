@@ -9,7 +9,7 @@ from itertools import chain
 import math
 from typing import Any, NamedTuple
 
-from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT, STATE_UNKNOWN
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT, STATE_OFF, STATE_ON, STATE_UNKNOWN
 from homeassistant.core import State, valid_entity_id
 from homeassistant.util import dt as dt_util
 
@@ -20,6 +20,7 @@ from ..caveats import Caveat, Caveats
 from ..models import Counted, Kind, Target
 from ..recorder.database import keep_days, unrecorded_among
 from ..recorder.executor import Budget
+from ..recorder.present import still_since
 from ..recorder.runs import RESTART_SECONDS, Runs
 from ..recorder.states import StatesReader
 from ..recorder.statistics import Metadata, StatisticsReader, kind_of_statistics, read_metadata
@@ -54,6 +55,8 @@ class RecordedEntity:
         self.is_entity = valid_entity_id(target.id)
         self.is_recorded = self.is_entity and not unrecorded_among(budget, [target.id])
         self.states_from = self._find_states() if self.is_entity else None
+        if resting := _resting_state(target):
+            self._assume_rest(resting)
         # The earlier units, of those met, that could not be put in the present one.
         self.left_out_units: set[str] = set()
 
@@ -69,6 +72,33 @@ class RecordedEntity:
             known_from = max(self.start, on_tick(self.live.last_changed_timestamp))
             self.reader.assume(known_from, Row(self.live.state, _lasting_attributes(self.live)))
         return known_from
+
+    @cached_property
+    def lull(self) -> Lull | None:
+        """Return the time after the purge in which it did not change, if the window has some."""
+        if not self.is_recorded or self.states_from == self.start:
+            return None
+        if self.reader.before(self.start) or not (first := self.reader.first(self.start, math.inf)):
+            return None
+        since = still_since(self.budget, self.id, first.time)
+        if since is None or since >= self.end:
+            return None
+        return Lull(max(self.start, on_tick(since)), first.state, self.reader.is_change(first.time))
+
+    def _assume_rest(self, resting: str) -> None:
+        """Take it to have been at rest until it was seen to leave that state.
+
+        The converse does not hold: a door that becomes closed may have been offline for weeks.
+        """
+        left = STATE_OFF if resting == STATE_ON else STATE_ON
+        if (lull := self.lull) and lull.next_state == (left if lull.is_change else resting):
+            self.assume_in_lull(resting)
+
+    def assume_in_lull(self, state: str) -> None:
+        """Take a state as the one that it had in its lull."""
+        assert self.lull
+        self.states_from = self.lull.start
+        self.reader.assume(self.lull.start, Row(state, _description(self.live)))
 
     @cached_property
     def downtime(self) -> Downtime:
@@ -318,6 +348,24 @@ class RecordedEntity:
         return opening is not None and _is_valid(opening)
 
 
+class Lull(NamedTuple):
+    """The time before an entity's oldest kept row, in which it had one state."""
+
+    start: float
+    # Of that row, and whether it differs from the state before.
+    next_state: str
+    is_change: bool
+
+
+def _resting_state(target: Target) -> str | None:
+    """Return the state in which a binary sensor may stay for weeks: connected, closed or dry."""
+    if not (listing := target.listing) or listing.domain != "binary_sensor":
+        return None
+    if listing.device_class == "connectivity":
+        return STATE_ON
+    return STATE_OFF if listing.thing.kinds or listing.thing.alarm else None
+
+
 class Downtime(NamedTuple):
     """The time of an entity's window in which an older row only seems to hold."""
 
@@ -378,12 +426,17 @@ def _is_valid(row: Row) -> bool:
     return row.state not in GAP_STATES
 
 
+def _description(state: State | None) -> Attributes:
+    """Return the attributes that do not change with the state."""
+    wanted = ("friendly_name", "unit_of_measurement", "device_class", "state_class")
+    return {key: state.attributes[key] for key in wanted if state and key in state.attributes}
+
+
 def _lasting_attributes(state: State) -> Attributes:
     """Return what the recorder would have kept, if it held since the state last changed."""
     unrecorded = state.state_info["unrecorded_attributes"] if state.state_info else ()
     if state.last_updated != state.last_changed or "*" in unrecorded:
-        wanted = ("friendly_name", "unit_of_measurement", "device_class", "state_class")
-        return {key: state.attributes[key] for key in wanted if key in state.attributes}
+        return _description(state)
     return {
         key: value
         for key, value in state.attributes.items()

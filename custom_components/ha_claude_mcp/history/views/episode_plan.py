@@ -1,17 +1,21 @@
 """Decides what an episode is for each selected entity, before anything is read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ...common.validators import to_number
+from ...home.catalog import Catalog
 from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.power import RUNNING_PAUSE_SECONDS, RUNNING_WATTS
 from ...home.states import is_among
-from ...home.things import class_of, thing_of
+from ...home.things import Kind, class_of, thing_of
 from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
 
 _ELECTRIC_UNITS = ("V", "mV", "A", "mA", "Hz", "VA", "var", "dBm", "lqi")
+
+type _ByDevice = dict[frozenset[str], list[Target]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,6 +29,13 @@ class Subject:
     attribute: str | None = None
     # The power or energy sensor that tells what an episode used.
     energy_from: Target | None = None
+    # The energy meter whose hours stand in for a power that has no statistics. It may be `target`.
+    meter: Target | None = None
+
+    @property
+    def is_meter(self) -> bool:
+        """Tell whether its episodes are the runs that an energy meter's hours show."""
+        return self.meter is self.target
 
     @property
     def threshold(self) -> Threshold | None:
@@ -57,17 +68,33 @@ def plan_episodes(targets: list[Target], query: Query, rule: EpisodeRule) -> Pla
     """Return what to read for a query."""
     plan = Plan()
     powers = [] if query.attribute else list(filter(is_power, targets))
-    by_device = _by_device(powers)
-    named_powers = [power for power in powers if power.is_named]
+    meters = _lone_meters(targets, powers, query)
+    gives_way = _giving_way([*powers, *meters.values()], query)
     # The selection's notes name those whose unit does not convert.
     for target in (item for item in targets if item.threshold or not query.threshold):
-        if _gives_way(target, query, by_device, named_powers):
+        if target.id in meters:
+            plan.subjects.append(_runs_of(target, "W", rule))
+        elif gives_way(target):
             plan.beside_power.append(target)
         elif subject := _subject(target, query, rule):
             plan.subjects.append(subject)
         else:
             plan.unsuited.append(target)
     return replace(plan, subjects=_with_energy(plan.subjects, targets, query))
+
+
+def with_powers(targets: list[Target], query: Query, catalog: Catalog) -> list[Target]:
+    """Add the power of each appliance that only its energy meter stands for, as it has times."""
+    meters = _lone_meters(targets, list(filter(is_power, targets)), query)
+    lone = _by_device([item for item in meters.values() if item.id not in query.items])
+    listings = catalog.listings.values() if lone else ()
+    others = (Target(item.id, item.state, listing=item) for item in listings if item.is_primary)
+    powers = _by_device([item for item in others if is_power(item)])
+    return targets + [
+        replace(powers[device][0], is_named=own[0].is_named)
+        for device, own in lone.items()
+        if len(own) == len(powers.get(device, ())) == 1
+    ]
 
 
 def unit_of(target: Target) -> str | None:
@@ -89,37 +116,56 @@ def _device(target: Target) -> frozenset[str]:
     return frozenset(trait for trait in target.traits if trait.startswith("device:"))
 
 
-def _by_device(targets: list[Target]) -> dict[frozenset[str], list[Target]]:
-    found: dict[frozenset[str], list[Target]] = {}
+def _by_device(targets: list[Target]) -> _ByDevice:
+    found: _ByDevice = {}
     for target in targets:
         if device := _device(target):
             found.setdefault(device, []).append(target)
     return found
 
 
-def _gives_way(
-    target: Target,
-    query: Query,
-    powers_by_device: dict[frozenset[str], list[Target]],
-    named_powers: list[Target],
-) -> bool:
-    """Tell whether an entity only came along with a power: a plug is always on, and at 230 V."""
-    if query.states or is_power(target):
-        return False
-    device = _device(target)
-    shares_device = device in powers_by_device
-    shares_words = target.is_named and any(not (device and _device(p)) for p in named_powers)
-    if not (shares_device or shares_words):
-        return False
-    if _is_meter(target):
-        return True
-    if target.id in map(str.lower, query.items):
-        return False
-    if target.id.startswith("switch."):
-        return True
-    is_ratio = target.state and target.state.attributes.get("device_class") == "power_factor"
-    unit = unit_of(target)
-    return bool(is_ratio or unit in _ELECTRIC_UNITS or (shares_device and unit))
+def _lone_meters(targets: list[Target], powers: list[Target], query: Query) -> dict[str, Target]:
+    """Return the appliances' energy meters, where nothing else that is selected tells of runs."""
+    given = set(map(str.lower, query.items))
+    has_states = any(
+        thing_of(item.id).active and (item.id in given or not item.id.startswith("switch."))
+        for item in targets
+    )
+    if has_states or query.states or query.threshold or query.attribute:
+        return {}
+    gives_way = _giving_way(powers, query)
+    return {
+        item.id: item
+        for item in targets
+        if _is_meter(item) and item.listing and not item.listing.supply and not gives_way(item)
+        if item.is_named or Kind.APPLIANCE in item.listing.kinds
+    }
+
+
+def _giving_way(powers: list[Target], query: Query) -> Callable[[Target], bool]:
+    """Return a test for what only came along with a power: a plug is always on, and at 230 V."""
+    devices, named = _by_device(powers), [power for power in powers if power.is_named]
+    given = set(map(str.lower, query.items))
+
+    def gives_way(target: Target) -> bool:
+        if query.states or is_power(target):
+            return False
+        device = _device(target)
+        shares_device = device in devices
+        shares_words = target.is_named and any(not (device and _device(p)) for p in named)
+        if not (shares_device or shares_words):
+            return False
+        if _is_meter(target):
+            return True
+        if target.id in given:
+            return False
+        if target.id.startswith("switch."):
+            return True
+        is_ratio = target.state and target.state.attributes.get("device_class") == "power_factor"
+        unit = unit_of(target)
+        return bool(is_ratio or unit in _ELECTRIC_UNITS or (shares_device and unit))
+
+    return gives_way
 
 
 def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
@@ -131,12 +177,17 @@ def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
         return None
     if states := thing_of(target.id).active:
         return Subject(target=target, rule=rule, states=states)
-    if is_power(target) and (from_watts := conversion("W", unit_of(target))):
-        return Subject(
-            target=replace(target, threshold=Threshold(from_watts(RUNNING_WATTS), None)),
-            rule=replace(rule, merge_gap_seconds=rule.merge_gap_seconds or RUNNING_PAUSE_SECONDS),
-        )
-    return None
+    return _runs_of(target, unit_of(target), rule) if is_power(target) else None
+
+
+def _runs_of(target: Target, unit: str | None, rule: EpisodeRule) -> Subject:
+    """Return the subject whose episodes are an appliance's runs, for a power in some unit."""
+    from_watts = conversion("W", unit)
+    assert from_watts
+    return Subject(
+        target=replace(target, threshold=Threshold(from_watts(RUNNING_WATTS), None)),
+        rule=replace(rule, merge_gap_seconds=rule.merge_gap_seconds or RUNNING_PAUSE_SECONDS),
+    )
 
 
 def _may_apply(subject: Subject) -> bool:
@@ -158,18 +209,27 @@ def _may_apply(subject: Subject) -> bool:
 
 def _with_energy(subjects: list[Subject], targets: list[Target], query: Query) -> list[Subject]:
     """Pair each subject with itself, or else the one selected power or meter that belongs to it."""
-    pools = [list(filter(test, targets)) for test in (is_power, _is_meter)]
-    by_device = list(map(_by_device, pools))
+    powers, meters = (list(filter(test, targets)) for test in (is_power, _is_meter))
+    powers_by_device, meters_by_device = _by_device(powers), _by_device(meters)
 
-    def source(subject: Subject) -> Target | None:
-        target = subject.target
-        if GAP_STATES.intersection(map(str.lower, subject.states)):
-            return None
-        if not query.attribute and (is_power(target) or _is_meter(target)):
-            return target
-        choices = [found.get(_device(target), []) for found in by_device]
+    def only(target: Target, *pools: tuple[list[Target], _ByDevice]) -> Target | None:
+        choices = [by_device.get(_device(target), []) for _, by_device in pools]
         if len(subjects) == 1:
-            choices += [[other for other in pool if other.is_named] for pool in pools]
+            choices += [[other for other in pool if other.is_named] for pool, _ in pools]
         return next((choice[0] for choice in choices if len(choice) == 1), None)
 
-    return [replace(subject, energy_from=source(subject)) for subject in subjects]
+    def paired(subject: Subject) -> Subject:
+        target = subject.target
+        if GAP_STATES.intersection(map(str.lower, subject.states)):
+            return subject
+        if not query.attribute and is_power(target):
+            return replace(
+                subject, energy_from=target, meter=only(target, (meters, meters_by_device))
+            )
+        if not query.attribute and _is_meter(target):
+            asks_for_runs = not (query.states or query.threshold)
+            return replace(subject, energy_from=target, meter=target if asks_for_runs else None)
+        source = only(target, (powers, powers_by_device), (meters, meters_by_device))
+        return replace(subject, energy_from=source)
+
+    return list(map(paired, subjects))

@@ -1,35 +1,41 @@
-"""Reads one entity's episodes, and what they used and cost."""
+"""Reads one entity's episodes."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from itertools import batched
-from typing import override
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+import math
+from typing import Any, override
 
+from homeassistant.const import STATE_HOME
+
+from ...common.clock import HOUR
+from ...common.replies import Reply
 from ...home.conditions import GAP_STATES
+from ...home.things import thing_of
 from ...home.units import conversion
-from ..aggregate.bucketer import MAX_CELLS
-from ..aggregate.episodes import Episode, EpisodeValues, ValuesAggregator
+from ..aggregate.episodes import MARGIN, Episode, EpisodeValues, ValuesAggregator
 from ..aggregate.mask import Mask
-from ..aggregate.periods import PeriodLayout, StretchLayout
+from ..aggregate.periods import PeriodLayout
 from ..aggregate.series import SeriesBuilder
-from ..energy.amounts import Cells, hour_of
-from ..energy.prices import Prices
-from ..models import Kind, Target
+from ..models import Kind
 from ..problems import Problem, Reason
 from ..reader import HistoryReader
 from ..records import Batch, Stretch
 from ..signal import Readings, Signal
 from ..sources.base import Source, add_up
-from ..sources.entity import RecordedEntity
 from ..sources.recorded import read_entity
-from ..window import tick_after, tick_at_or_before
 from .base import Portion, Shortlist
-from .episode_plan import Subject, unit_of
+from .episode_energy import MOST_STRETCHES, Use, UseReader
+from .episode_estimate import Estimate, UnclearError, estimate_meter, estimate_purged
+from .episode_overall import Overall
+from .episode_plan import Subject
 
 # Episodes this close together may well be one to a person.
 SHORT_PAUSE_SECONDS = 600
+# With more of it missing than this, an episode's length and energy would mislead.
+_MOST_MISSING = 0.1
+# An appliance draws its peak for only part of a run, which may be so many times the estimate.
+_ESTIMATE_FACTOR = 3
+_OTHER_STATE = "in another state"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -41,12 +47,26 @@ class Overview:
     unit: str | None
     # The question names more than one state, so it matters which an episode had.
     has_several_states: bool
-    # None if no state of the window is kept.
-    states_from: float | None
+    known_from: float
+    # Up to here, hourly statistics stand in for states.
+    estimated_until: float | None
     is_excluded: bool
     unrecorded: list[Stretch]
+    uses: UseReader | None
     unavailable_seconds: float = 0
     count: int = 0
+    estimated_count: int = 0
+    # Only inside the hours, if there are any.
+    seconds: float = 0
+    # The median, the usual times and the means.
+    figures: Reply = field(default_factory=dict)
+    # The first episode was under way where data begins.
+    has_cut_start: bool = False
+    # Those that began outside the hours and reached into them, and the latest of those.
+    reaching_count: int = 0
+    reaching: Episode | None = None
+    # Some episode goes on after the hours.
+    outlasts_hours: bool = False
     dropped: int = 0
     # One that `min_seconds` dropped reaches an edge of the window, so it may be longer.
     has_dropped_at_edge: bool = False
@@ -63,16 +83,11 @@ class EpisodeRow:
     overview: Overview
     episode: Episode
     values: EpisodeValues
+    use: Use
+    is_estimated: bool
     # A start of Home Assistant was loading its entities when it began.
     is_at_restart: bool = False
     is_lasting: bool = False
-    energy_kwh: float | None = None
-    cost: float | None = None
-    # None if no prices apply to it.
-    currency: str | None = None
-    has_borrowed_price: bool = False
-    has_mixed_price: bool = False
-    has_unknown_mix: bool = False
     by: str | None = None
     detail: str | None = None
 
@@ -80,6 +95,19 @@ class EpisodeRow:
     def entity_id(self) -> str:
         """Return the id of the entity that had the episode."""
         return self.overview.subject.target.id
+
+    @property
+    def may_be_earlier(self) -> bool:
+        """Tell whether it may be the rest of one that began before the data does."""
+        lead = self.episode.start - self.overview.known_from
+        is_near = self.overview.subject.rule.joins(lead) or (self.is_estimated and lead < 1)
+        return not self.episode.is_entered or is_near
+
+    @property
+    def has_gaps(self) -> bool:
+        """Tell whether much of the time from its start to its end is not known."""
+        episode = self.episode
+        return episode.seconds < (1 - _MOST_MISSING) * (episode.end - episode.start) - MARGIN
 
 
 class _SignalWithGaps(Signal):
@@ -90,69 +118,146 @@ class _SignalWithGaps(Signal):
         return Readings([text or None for text in self.texts(batch)], [])
 
 
-class EpisodeReader:
-    """Reads one subject from its states. Blocks, so it belongs on a database worker."""
+class _Finder(ValuesAggregator):
+    """Also adds up the known time that lies inside some hours."""
 
-    def __init__(self, reader: HistoryReader, subject: Subject, portion: Portion) -> None:
+    hours: Mask | None = None
+    seconds_in_hours = 0.0
+    # That sum where the latest episode began, and where it was last seen.
+    _marks = (0.0, 0.0)
+    _marked: Episode | None = None
+
+    @property
+    def latest_in_hours(self) -> float:
+        """Return how much of the episode that is being handed out lies inside the hours."""
+        return self._marks[1] - self._marks[0]
+
+    @override
+    def enter(self, value: Any, at: float) -> None:
+        super().enter(value, at)
+        if self.hours:
+            self._mark(0)
+
+    @override
+    def hold(self, value: Any, at: float, seconds: float) -> None:
+        super().hold(value, at, seconds)
+        if self.hours:
+            self._mark(self.hours.seconds_in(at, at + seconds))
+
+    def _mark(self, seconds: float) -> None:
+        if self.current:
+            first = self._marks[0] if self.current is self._marked else self.seconds_in_hours
+            self._marks, self._marked = (first, self.seconds_in_hours + seconds), self.current
+        self.seconds_in_hours += seconds
+
+
+class EpisodeReader:
+    """Reads one subject. Blocks, so it belongs on a database worker."""
+
+    def __init__(
+        self, reader: HistoryReader, subject: Subject, portion: Portion, hours: Mask | None = None
+    ) -> None:
+        """The reader's mask cuts episodes. `hours` only chooses among them, by their start."""
         self._reader = reader
         self._subject = subject
         self._portion = portion
+        self._hours = hours
         self._window = reader.query.window
         self._entity = reader.entity(subject.target)
+        self._estimate: Estimate | None = None
+        # It has hourly statistics for time without states, and they show no episodes.
+        self.is_unclear = False
+        self._begin()
+
+    def _begin(self) -> None:
+        self.shortlist = Shortlist[EpisodeRow](self._portion)
+        self._overall = Overall(self._window.zone)
         self._previous_end: float | None = None
-        self.shortlist = Shortlist[EpisodeRow](portion)
+        # These wait for their energy, which is read for many at once.
+        self._waiting: list[EpisodeRow] = []
 
     def read(self) -> Overview | Problem | None:
         """Fill the shortlist. Returns None if a threshold meets values that are no numbers."""
         entity, subject, attribute = self._entity, self._subject, self._subject.attribute
         if subject.target.is_secret and not attribute:
             return Problem(id=entity.id, reason=Reason.WITHHELD)
-        if entity.states_from is None:
-            has_statistics = entity.metadata and not entity.is_excluded
-            return self._nothing_yet(unit=None) if has_statistics else self._reader.no_data(entity)
         signal = entity.attribute_signal(attribute) if attribute else entity.state_signal()
         if signal is None:
             return self._reader.no_attribute(entity)
         if subject.threshold:
-            return None if signal.kind is Kind.DISCRETE else self._read_signal(signal)
-        wants_gaps = GAP_STATES.intersection(map(str.lower, subject.states))
-        signal_type = _SignalWithGaps if wants_gaps else Signal
-        return self._read_signal(signal_type(Kind.DISCRETE, attribute=attribute))
+            self._estimate = self._estimate_of(signal)
+        else:
+            wants_gaps = GAP_STATES.intersection(map(str.lower, subject.states))
+            signal = (_SignalWithGaps if wants_gaps else Signal)(Kind.DISCRETE, attribute=attribute)
+            if self._was_in_another_state():
+                entity.assume_in_lull(_OTHER_STATE)
+        if self._estimate is None and (entity.states_from is None or subject.is_meter):
+            return self._no_data()
+        if subject.threshold and signal.kind is Kind.DISCRETE:
+            return None
+        return read_entity(entity, signal, self._reader.query, self._find, with_hourly=False)
 
-    def _nothing_yet(self, *, unit: str | None) -> Overview:
-        entity = self._entity
-        return Overview(
-            subject=self._subject,
+    def _estimate_of(self, signal: Signal) -> Estimate | None:
+        entity, subject, query = self._entity, self._subject, self._reader.query
+        assert subject.threshold
+        try:
+            if subject.is_meter:
+                return estimate_meter(entity, subject.threshold, query)
+            return estimate_purged(entity, signal, subject.meter, query)
+        except UnclearError:
+            self.is_unclear = True
+            return None
+
+    def _was_in_another_state(self) -> bool:
+        """Tell whether its oldest row is a change into the one wanted state, after a lull."""
+        entity, subject = self._entity, self._subject
+        wanted = set(map(str.lower, subject.states))
+        if subject.attribute or not (lull := entity.lull) or entity.states_from == lull.start:
+            return False
+        # A word such as not_home or open stands for several states.
+        is_one_state = len(thing_of(entity.id).states) == 2 or lull.next_state == STATE_HOME
+        is_alone = wanted <= GAP_STATES or (len(wanted) == 1 and is_one_state)
+        return is_alone and lull.is_change and subject.is_wanted(lull.next_state)
+
+    def _no_data(self) -> Problem:
+        if self._subject.is_meter and self._entity.states_from is not None:
+            return Problem(id=self._entity.id, reason=Reason.NO_DATA)
+        problem = self._reader.no_data(self._entity)
+        # Statistics may well reach the window, and still tell of no episodes.
+        return replace(problem, has_statistics=False)
+
+    def _find(self, states: Source) -> Overview:
+        entity, subject, estimate = self._entity, self._subject, self._estimate
+        source = estimate.before(states, entity.start) if estimate else states
+        assert source.start is not None
+        meter = subject.energy_from
+        overview = Overview(
+            subject=subject,
             name=entity.name,
-            unit=unit,
+            unit=source.signal.unit,
             has_several_states=len(self._reader.query.states) > 1,
-            states_from=entity.states_from,
+            known_from=source.start,
+            estimated_until=min(estimate.end, entity.end) if estimate else None,
             is_excluded=entity.is_excluded,
             unrecorded=entity.unrecorded,
+            uses=UseReader(self._reader, meter, estimate if meter is subject.target else None)
+            if meter
+            else None,
         )
-
-    def _read_signal(self, signal: Signal) -> Overview:
-        # An hour's mean cannot tell when something began or ended.
-        return read_entity(
-            self._entity, signal, self._reader.query, self._find_episodes, with_hourly=False
-        )
-
-    def _find_episodes(self, source: Source) -> Overview:
-        entity, subject, signal = self._entity, self._subject, source.signal
-        overview = self._nothing_yet(unit=signal.unit)
-        self.shortlist, self._previous_end = Shortlist(self._portion), None
+        self._begin()
 
         @lru_cache(maxsize=256)
         def label(state: str) -> str | None:
             return "wanted" if subject.is_wanted(state) else None
 
-        found = ValuesAggregator(
+        found: _Finder = _Finder(
             subject.threshold or label,
             subject.rule,
-            lambda episode, values: self._take(overview, episode, values),
+            lambda episode, values: self._take(overview, episode, values, found.latest_in_hours),
         )
+        found.hours = self._hours
         builder = SeriesBuilder(
-            signal,
+            source.signal,
             PeriodLayout([], self._window.zone),
             end=entity.end,
             mask=self._reader.mask,
@@ -160,120 +265,81 @@ class EpisodeReader:
         )
         add_up(source, [builder])
         found.finish()
-        overview.unavailable_seconds = builder.bucketer.unavailable_seconds
+        self._add_waiting(overview)
+        unknown = math.inf
+        if self._hours:
+            unknown = self._hours.seconds_in(source.start, entity.end) - found.seconds_in_hours
+        overview.unavailable_seconds = min(builder.bucketer.unavailable_seconds, unknown)
+        overview.figures = self._overall.figures()
         overview.states_seen = list(found.states_seen)
         overview.value_range = (found.low, found.high) if found.low <= found.high else None
         return overview
 
-    def _take(self, overview: Overview, episode: Episode, values: EpisodeValues) -> None:
-        subject, entity = self._subject, self._entity
+    def _take(
+        self, overview: Overview, episode: Episode, values: EpisodeValues, in_hours: float
+    ) -> None:
+        subject, entity, hours = self._subject, self._entity, self._hours
         previous_end, self._previous_end = self._previous_end, episode.end
-        if not subject.rule.keeps(episode):
-            overview.dropped += 1
-            overview.has_dropped_at_edge |= not episode.is_entered or episode.end > entity.end - 1
+        is_chosen = not hours or (episode.is_entered and hours.at(episode.start)[0])
+        is_estimated = episode.start < (overview.estimated_until or 0)
+        if not self._is_long_enough(episode, is_estimated=is_estimated):
+            if is_chosen:
+                overview.dropped += 1
+                is_at_edge = not episode.is_entered or episode.end > entity.end - 1
+                overview.has_dropped_at_edge |= is_at_edge
             return
-        if previous_end and (pause := episode.start - previous_end) <= SHORT_PAUSE_SECONDS:
+        overview.seconds += in_hours if hours else episode.seconds
+        if not is_chosen:
+            if in_hours:
+                overview.reaching_count += 1
+                overview.reaching = episode
+            return
+        pause = episode.start - previous_end if previous_end and not is_estimated else math.inf
+        if pause <= SHORT_PAUSE_SECONDS:
             overview.short_pauses += 1
             overview.longest_short_pause = max(overview.longest_short_pause, pause)
         overview.count += 1
-        row = EpisodeRow(overview=overview, episode=episode, values=values)
-        row.is_at_restart = values.first in GAP_STATES and entity.is_restart(episode.start)
+        overview.estimated_count += is_estimated
+        overview.has_cut_start |= not episode.is_entered
+        overview.outlasts_hours |= bool(hours) and in_hours < episode.seconds - 1
+        use = Use(Stretch(episode.start, episode.end))
         is_own_power = subject.threshold and subject.energy_from is subject.target
         if is_own_power and (to_kilowatts := conversion(overview.unit, "kW")):
-            row.energy_kwh = to_kilowatts(values.area / 3600)
+            use.kwh = to_kilowatts(values.area / HOUR)
+        if self._estimate and is_estimated:
+            extremes = [values.low, values.high, *self._estimate.extremes(*use.time)]
+            values.low, values.high = min(extremes), max(extremes)
+        row = EpisodeRow(
+            overview=overview, episode=episode, values=values, use=use, is_estimated=is_estimated
+        )
+        row.is_at_restart = values.first in GAP_STATES and entity.is_restart(episode.start)
         # Episodes that last no time can share a start.
         tie = f" {overview.count}" if previous_end == episode.start else ""
         self.shortlist.add((-episode.start, entity.id + tie), row)
+        self._waiting.append(row)
+        if len(self._waiting) >= MOST_STRETCHES:
+            self._add_waiting(overview)
 
+    def _is_long_enough(self, episode: Episode, *, is_estimated: bool) -> bool:
+        rule = self._subject.rule
+        if not is_estimated:
+            return rule.keeps(episode)
+        hours = math.ceil(episode.end / HOUR) - episode.start // HOUR
+        return min(_ESTIMATE_FACTOR * episode.seconds, hours * HOUR) >= rule.min_seconds
 
-def add_energy(page: list[EpisodeRow], reader: HistoryReader) -> None:
-    """Give the rows their energy and cost. Each power or meter is read once for them all."""
-    by_entity: defaultdict[str, list[EpisodeRow]] = defaultdict(list)
-    for row in sorted(page, key=lambda row: (row.episode.start, row.episode.end)):
-        by_entity[row.entity_id].append(row)
-    for rows in by_entity.values():
-        if (source := rows[0].overview.subject.energy_from) is None:
-            continue
-        unknown = [row for row in rows if row.energy_kwh is None]
-        times = [Stretch(row.episode.start, row.episode.end) for row in unknown]
-        for row, kwh in zip(unknown, _read_energy(reader, source, times), strict=True):
-            row.energy_kwh = kwh
-        known = [row for row in rows if row.energy_kwh is not None]
-        window = reader.query.window
-        if known and (prices := reader.costs.prices_for(source, unit_of(source), window)):
-            _price(known, reader, source, prices)
-
-
-def _price(rows: list[EpisodeRow], reader: HistoryReader, source: Target, prices: Prices) -> None:
-    zone = reader.query.window.zone
-    cells = Cells(reader.query.window, quartered=frozenset((prices.grid or prices).quarters))
-    # The cells of each episode. One is enough where all have the same price.
-    keys: list[list[float]] = []
-    parts: list[Stretch] = []
-    for row in rows:
-        start, end = row.episode.start, row.episode.end
-        keys.append([key for key, _ in cells.pieces(start, end)] or [cells.cell_of(start)[0]])
-        rates = {prices.at(hour_of(key, zone), key) for key in keys[-1]}
-        if len(rates) == 1 and not prices.is_mixed:
-            row.has_borrowed_price = any(hour_of(key, zone) in prices.borrowed for key in keys[-1])
-            del keys[-1][1:]
-        if len(keys[-1]) > 1:
-            parts += (Stretch(*cells.cell_of(key)).within(start, end) for key in keys[-1])
-    amounts = _read_energy(reader, source, parts)
-    for row, its_keys in zip(rows, keys, strict=True):
-        kwh = [next(amounts) for _ in its_keys] if len(its_keys) > 1 else [row.energy_kwh]
-        uses = [
-            (hour_of(key, zone), key, used or 0) for key, used in zip(its_keys, kwh, strict=True)
-        ]
-        _add_cost(row, uses, prices)
-
-
-def _add_cost(row: EpisodeRow, uses: list[tuple[float, float, float]], prices: Prices) -> None:
-    """Price an episode, given the hour, the start and the kWh of each of its cells."""
-    row.currency, row.has_mixed_price = prices.currency, prices.is_mixed
-    by_hour: defaultdict[float, float] = defaultdict(float)
-    for hour, _, kwh in uses:
-        by_hour[hour] += kwh
-    own = {hour: prices.for_use(hour, kwh) for hour, kwh in by_hour.items()}
-    cost = 0.0
-    for hour, key, kwh in uses:
-        if (rate := own[hour].at(hour, key)) is None:
-            return
-        cost += rate * kwh
-    row.cost = cost
-    row.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
-    row.has_unknown_mix = any(item is not prices for item in own.values())
-
-
-def _read_energy(
-    reader: HistoryReader, source: Target, times: list[Stretch]
-) -> Iterator[float | None]:
-    """Yield the kWh of a power or a meter in each of some stretches, oldest first."""
-    for some_times in batched(times, MAX_CELLS - 1, strict=False):
-        start, end = tick_at_or_before(some_times[0].start), tick_after(some_times[-1].end)
-        entity = RecordedEntity(reader.budget, source, start=start, end=end)
-        yield from read_entity(
-            entity,
-            entity.state_signal(),
-            reader.query,
-            partial(_kwh_in, some_times, reader.mask),
-            with_hourly=False,
-            with_five_minutes=False,
-        )
-
-
-def _kwh_in(times: Sequence[Stretch], mask: Mask | None, source: Source) -> list[float | None]:
-    if source.start is None:
-        return [None] * len(times)
-    signal = source.signal
-    if signal.kind.is_meter:
-        # A reading tells of the time before it, so the one at an episode's end belongs to it.
-        times = [Stretch(*map(tick_after, stretch)) for stretch in times]
-    builder = SeriesBuilder(signal, StretchLayout(times), end=source.end, mask=mask)
-    add_up(source, [builder])
-    to_kwh = conversion(signal.unit, "kWh") if signal.kind.is_meter else float
-    amounts = [
-        builder.used(index) if source.start <= stretch.start + 1 else None
-        for index, stretch in enumerate(times)
-    ]
-    return [to_kwh(amount) if to_kwh and amount is not None else None for amount in amounts]
+    def _add_waiting(self, overview: Overview) -> None:
+        rows, self._waiting = self._waiting, []
+        if overview.uses:
+            overview.uses.fill_in([row.use for row in rows])
+        for row in rows:
+            episode = row.episode
+            has_start = episode.is_start_seen and not row.may_be_earlier
+            left = self._window.end - episode.end
+            has_end = episode.is_end_seen and left > MARGIN and not self._subject.rule.joins(left)
+            self._overall.add(
+                row.use,
+                episode.seconds if has_start and has_end and not row.has_gaps else None,
+                has_start=has_start,
+                has_end=has_end,
+                is_exact=not row.is_estimated,
+            )

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 import math
 from operator import attrgetter
 from typing import Any, Self, override
 
+from homeassistant.const import STATE_ON
 from homeassistant.util import dt as dt_util
 
 from ...common.errors import RefusedError
@@ -15,7 +17,9 @@ from ...common.text import Text, listed
 from ...home.access import Access
 from ...home.conditions import GAP_STATES
 from ...home.power import RUNNING_WATTS
+from ...home.things import class_of
 from ..aggregate.episodes import MARGIN
+from ..aggregate.mask import Mask
 from ..causes import CauseFinder, KnownNames, async_known_names
 from ..caveats import shortened
 from ..energy.costs import BORROWED_PRICES, UNKNOWN_MIX, estimate_meaning
@@ -38,8 +42,9 @@ from .base import (
     TableView,
     async_select,
 )
-from .episode_plan import Plan, Subject, plan_episodes, unit_of
-from .episode_reader import EpisodeReader, EpisodeRow, Overview, add_energy
+from .episode_energy import UseReader
+from .episode_plan import Plan, Subject, plan_episodes, unit_of, with_powers
+from .episode_reader import EpisodeReader, EpisodeRow, Overview
 
 # Of more entities than this, those that cannot have an episode are not read.
 _ALWAYS_READ = 20
@@ -49,6 +54,7 @@ _PRESENT_SECONDS = 2
 _PAGING_SECONDS = 900
 # For the maps that describe the entities of a page's rows.
 _ENTITIES_ROOM = 6000
+_OVERALL_ROOM = 4000
 _some = partial(listed, limit=3)
 _MOST_MEANINGS = 8
 _MANY_PAUSES = 3
@@ -57,19 +63,21 @@ _TELLING_GAP_SECONDS = 300
 
 
 def _peak(row: EpisodeRow) -> float | None:
-    threshold = row.overview.subject.threshold
-    return as_recorded(row.values.peak(threshold)) if threshold else None
+    subject = row.overview.subject
+    if not subject.threshold or subject.is_meter:
+        return None
+    return as_recorded(row.values.peak(subject.threshold))
 
 
 def _end_value(row: EpisodeRow, value: Any) -> Any:
-    """Return an episode's first or last value, where that can be more than one thing."""
+    """Return an episode's first or last value, where that is known and can be more than one."""
     if row.overview.subject.threshold:
-        return as_recorded(value)
+        return None if row.is_estimated else as_recorded(value)
     return value if row.overview.has_several_states else None
 
 
 def _energy(row: EpisodeRow) -> float | None:
-    return None if row.energy_kwh is None else significant(round(row.energy_kwh, 9))
+    return None if row.use.kwh is None else significant(round(row.use.kwh, 9))
 
 
 class EpisodesView(TableView[EpisodeRow]):
@@ -102,9 +110,10 @@ class EpisodesView(TableView[EpisodeRow]):
         Column("first", lambda row: _end_value(row, row.values.first), CellType.READING, size=100),
         Column("last", lambda row: _end_value(row, row.values.last), CellType.READING, size=100),
         Column("energy_kwh", _energy, CellType.NUMBER),
-        Column("cost", lambda row: shown_cost(row.cost), CellType.NUMBER),
+        Column("cost", lambda row: shown_cost(row.use.cost), CellType.NUMBER),
         Column("by", attrgetter("by")),
         Column("detail", attrgetter("detail"), size=300),
+        Column("estimated", lambda row: row.is_estimated or None, CellType.NUMBER),
     )
 
     @classmethod
@@ -122,19 +131,29 @@ class EpisodesView(TableView[EpisodeRow]):
         self, reader: HistoryReader, names: KnownNames, portion: Portion, asked_at: float
     ) -> None:
         super().__init__(reader.query, reader.selection)
+        query = self.query
         self._is_recorder_behind = reader.is_recorder_behind
-        self._plan = plan = plan_episodes(reader.targets, self.query, reader.rule)
+        # The hours choose among whole episodes, and only only_if cuts them.
+        self._clock = reader.asking(replace(query, only_if=()))
+        self._reader = reader = reader.asking(replace(query, hours=None, days=()))
+        targets = with_powers(reader.targets, query, reader.catalog)
+        self._plan = plan = plan_episodes(targets, query, reader.rule)
         self._entities: list[Overview] = []
+        # The entities whose hourly statistics show no episodes.
+        self._unclear: list[str] = []
         self.rows = self._read_subjects(reader, portion)
-        self._only_if = reader.only_if
         if plan.unsuited and not plan.subjects:
-            raise RefusedError(_what_to_give(plan.unsuited, self.query))
+            raise RefusedError(_what_to_give(plan.unsuited, query))
+        if self.problems and not self._entities:
+            # What was selected and not read is no answer, so the reply is an error.
+            misses = [item for item in self.selection.items if isinstance(item, Problem)]
+            self.selection = replace(self.selection, items=[*misses])
+        self._conditions = [it for it in (self._clock.only_if, reader.only_if) if it]
         page = self.rows.values
         self._causes = CauseFinder(reader.budget, names)
         _add_causes(page, self._causes)
-        add_energy(page, reader)
         for row in page:
-            row.is_lasting = _is_lasting(row, end=self.query.window.end, asked_at=asked_at)
+            row.is_lasting = _is_lasting(row, end=query.window.end, asked_at=asked_at)
 
     def _read_subjects(self, reader: HistoryReader, portion: Portion) -> Rows[EpisodeRow]:
         """Read one entity after another, keeping only a portion's rows."""
@@ -143,7 +162,7 @@ class EpisodesView(TableView[EpisodeRow]):
         subjects = [item for item in plan.subjects if not (is_many and _stood_still(item, reader))]
         reader.expect(item.target for item in subjects)
         for subject in subjects:
-            entity = EpisodeReader(reader, subject, portion)
+            entity = EpisodeReader(reader, subject, portion, self._clock.mask)
             match entity.read():
                 case Overview() as overview:
                     self._entities.append(overview)
@@ -153,6 +172,8 @@ class EpisodesView(TableView[EpisodeRow]):
                     plan.subjects.remove(subject)
                     plan.unsuited.append(subject.target)
             shortlist.absorb(entity.shortlist)
+            if entity.is_unclear:
+                self._unclear.append(subject.target.id)
         return shortlist.rows()
 
     @override
@@ -161,7 +182,7 @@ class EpisodesView(TableView[EpisodeRow]):
         for index, row in enumerate(page):
             first_rows.setdefault(row.entity_id, index)
         entries = [
-            [(entity_id, text) for text in _description(page[index]).values()]
+            [(entity_id, text) for text in _description(page[index].overview).values()]
             for entity_id, index in first_rows.items()
         ]
         return [*first_rows.values(), len(page)][count_fitting(entries, _ENTITIES_ROOM)]
@@ -169,14 +190,35 @@ class EpisodesView(TableView[EpisodeRow]):
     @override
     def head(self, page: list[EpisodeRow]) -> Reply:
         head = super().head(page)
-        for row in page:
-            for key, text in _description(row).items():
-                head.setdefault(key, {})[row.entity_id] = text
-        if self._only_if:
-            head["only_if_seconds"] = round(self._only_if.seconds)
-        if currency := next((row.currency for row in page if row.currency), None):
-            head["currency"] = currency
+        shown, _ = self._in_overall(page)
+        for overview in (*(row.overview for row in page), *shown):
+            for key, text in _description(overview).items():
+                head.setdefault(key, {})[overview.subject.target.id] = text
+        if only_if := self._reader.only_if:
+            head["only_if_seconds"] = round(only_if.seconds)
+        if prices := next(
+            (it.uses.prices for it in self._entities if it.uses and it.uses.prices), None
+        ):
+            head["currency"] = prices.currency
+        if shown:
+            window = self.query.window
+            head["overall"] = {item.subject.target.id: _overall(item, window) for item in shown}
         return head
+
+    def _in_overall(self, page: list[EpisodeRow]) -> tuple[list[Overview], int]:
+        """Return the entities that `overall` has room for, and how many more there are."""
+        first = page[0].overview if page else None
+        is_few = len(self._entities) <= _ALWAYS_READ
+        wanted = sorted(
+            (it for it in self._entities if it.count or it.seconds or is_few),
+            key=lambda it: (it is not first, -it.seconds),
+        )
+        entries = [
+            (_overall(item, self.query.window), [item.subject.target.id] * 3, _description(item))
+            for item in wanted[:_ALWAYS_READ]
+        ]
+        fitting = count_fitting(entries, _OVERALL_ROOM)
+        return wanted[:fitting], len(wanted) - fitting
 
     @override
     def unit_of(self, row: EpisodeRow) -> Unit:
@@ -188,14 +230,16 @@ class EpisodesView(TableView[EpisodeRow]):
         if self._is_recorder_behind:
             yield RECORDER_BEHIND
         yield from _plan_notes(self._plan, query)
-        yield from _row_notes(page, query.window)
-        yield from _missing_notes(entities, query.window)
-        yield from _rule_notes(entities, query)
+        yield from _row_notes(page, query.window, self._reader.mask)
+        yield from _hours_notes(entities, query.window)
+        yield from _estimate_notes(entities, self._unclear, query.window)
+        yield from _missing_notes(entities, query.window, self._clock.mask)
+        yield from _rule_notes(entities)
         # What an entity had in place of episodes: of those named, or of any if there are none.
         empty = [
             overview
             for overview in entities
-            if overview.states_from is not None and not (overview.count or overview.dropped)
+            if not (overview.count or overview.dropped or query.has_hours)
             if overview.subject.target.is_named or not self.rows.count
         ]
         if empty:
@@ -204,12 +248,12 @@ class EpisodesView(TableView[EpisodeRow]):
         units = {overview.unit or "no unit" for overview in as_given}
         if query.threshold and len(units) > 1:
             yield f"{query.threshold} was applied to unlike things: {_some(sorted(units))}."
-        if self._only_if:
-            yield "An episode begins and ends where only_if does, too."
-            yield from self._only_if.caveats
+        if more := self._in_overall(page)[1]:
+            yield f"overall leaves out the {more:,} entities with the fewest seconds."
+        for conditions in self._conditions:
+            yield from conditions.caveats
         yield from self._causes.notes
-        if any(row.currency for row in page):
-            yield from _cost_notes(page)
+        yield from _cost_notes([it.uses for it in entities if it.uses and it.uses.prices])
 
 
 def _stood_still(subject: Subject, reader: HistoryReader) -> bool:
@@ -229,7 +273,7 @@ def _is_lasting(row: EpisodeRow, *, end: float, asked_at: float) -> bool:
 
 
 def _add_causes(page: list[EpisodeRow], finder: CauseFinder) -> None:
-    entered = [row for row in page if row.episode.is_entered]
+    entered = [row for row in page if row.episode.is_entered and not row.is_estimated]
     changes = [(row.entity_id, row.episode.start) for row in entered]
     particulars = finder.particulars(changes)
     for row, change, cause in zip(entered, changes, finder.of_changes(changes), strict=True):
@@ -237,11 +281,28 @@ def _add_causes(page: list[EpisodeRow], finder: CauseFinder) -> None:
         row.detail = particulars.get(change) or None
 
 
-def _description(row: EpisodeRow) -> Reply:
+def _overall(overview: Overview, window: Window) -> Reply:
+    """Return an entity's entry in `overall`."""
+    entry: Reply = {"count": overview.count, "seconds": round(overview.seconds), **overview.figures}
+    if _is_estimated(overview):
+        entry["estimated"] = True
+    if overview.has_cut_start:
+        entry["first_began_earlier"] = True
+    if overview.known_from > window.start:
+        entry["covered_from"] = window.iso(overview.known_from)
+    return entry
+
+
+def _is_estimated(overview: Overview) -> bool:
+    """Tell whether statistics gave some of its episodes, or showed that there were none."""
+    return bool(overview.estimated_count or (overview.estimated_until and not overview.count))
+
+
+def _description(overview: Overview) -> Reply:
     """Return an entity's entry in each of the maps beside the table."""
-    overview, subject = row.overview, row.overview.subject
+    subject = overview.subject
     entries = {"names": shortened(overview.name, 100)}
-    if overview.unit:
+    if overview.unit and not subject.is_meter:
         entries["units"] = shortened(overview.unit, 40)
     if subject.energy_from and subject.energy_from is not subject.target:
         entries["energy_from"] = subject.energy_from.id
@@ -277,99 +338,133 @@ def _some_targets(targets: Sequence[Target], *, with_states: bool = False) -> st
 
 
 def _plan_notes(plan: Plan, query: Query) -> Iterator[str]:
-    if plan.subjects and not (query.states or query.threshold):
-        meanings = list(dict.fromkeys(map(_meaning, plan.subjects)))
-        shown = "; ".join(meanings[:_MOST_MEANINGS]) + ("; ..." * (len(meanings) > _MOST_MEANINGS))
-        yield f"With no state, above or below, an episode was taken to be: {shown}."
-    if plan.beside_power:
-        yield (
-            "Power tells when an appliance ran, so these were left out (ask for one alone to "
-            f"get it): {_some_targets(plan.beside_power)}."
-        )
-    if plan.unsuited:
-        why = "they need state, above or below"
-        if query.states or query.threshold:
-            why = "the question does not suit their values"
-        yield f"Left out, as {why}: {_some_targets(plan.unsuited)}."
+    is_assumed = not (query.states or query.threshold)
+    if is_assumed and (meanings := dict.fromkeys(filter(None, map(_meaning, plan.subjects)))):
+        shown = listed(meanings, limit=_MOST_MEANINGS, style="list_of_clauses")
+        yield f"An episode was taken to be: {shown}."
+    sources = {subject.energy_from.id for subject in plan.subjects if subject.energy_from}
+    devices = {it.target.listing.device for it in plan.subjects if it.target.listing} - {None}
+    left_out = [
+        item
+        for item in plan.unsuited
+        if item.is_named and item.id not in sources
+        if item.id in query.items or not (item.listing and item.listing.device in devices)
+    ]
+    if left_out:
+        why = "they need state, above or below" if is_assumed else "the question does not suit them"
+        yield f"Left out, as {why}: {_some_targets(left_out)}."
 
 
-def _meaning(subject: Subject) -> str:
+def _meaning(subject: Subject) -> str | None:
+    """Say what an episode is, unless that goes without saying."""
+    if subject.is_meter:
+        return "hours in a row in which a meter counted more than standby"
     if subject.threshold:
         pause = subject.rule.merge_gap_seconds
         return f"power above {RUNNING_WATTS} W, with merge_gap_seconds={pause}"
+    if subject.states == (STATE_ON,):
+        return "being connected" if class_of(subject.target.state) == "connectivity" else None
     return f"{subject.target.id.partition('.')[0]} {' or '.join(subject.states)}"
 
 
-def _row_notes(page: list[EpisodeRow], window: Window) -> Iterator[str]:
+def _row_notes(page: list[EpisodeRow], window: Window, only_if: Mask | None) -> Iterator[str]:
     rows_by_remark: defaultdict[str, list[str]] = defaultdict(list)
     is_one_entity = len({row.entity_id for row in page}) == 1
     for row in page:
         entity = "" if is_one_entity else f"{row.entity_id} "
-        for remark in _remarks(row, window):
+        for remark in _remarks(row, window, only_if):
             rows_by_remark[remark].append(f"{entity}from {window.iso(row.episode.start)}")
     for remark, rows in rows_by_remark.items():
         yield f"{remark}: {_some(rows)}."
 
 
-def _remarks(row: EpisodeRow, window: Window) -> Iterator[str]:
-    episode, rule = row.episode, row.overview.subject.rule
-    known_from = row.overview.states_from or window.start
-    lead = episode.start - known_from
-    if known_from > window.start and (not episode.is_entered or lead < 1 or rule.joins(lead)):
+def _remarks(row: EpisodeRow, window: Window, only_if: Mask | None) -> Iterator[str]:
+    episode, known_from = row.episode, row.overview.known_from
+    if known_from > window.start and (row.may_be_earlier or episode.start - known_from < 1):
         yield "Cut where its kept states begin, so it may have begun earlier"
     elif not episode.is_entered:
-        yield "Cut by the window's start, so it began earlier (an earlier start_time shows when)"
-    elif rule.joins(lead):
+        yield "Cut by the window's start, so it began earlier"
+    elif row.may_be_earlier:
         yield "Near the window's start, so it may be the rest of an earlier one"
-    elif not episode.is_start_seen and lead > 0:
+    elif not episode.is_start_seen and episode.start > known_from:
         yield "Began during a drop-out or outage; start is when the entity came back"
     if episode.end >= window.end - MARGIN:
         if not row.is_lasting:
             yield "Cut by the window's end, so it went on"
     elif not episode.is_end_seen:
         yield "Its end was not seen; end is when a drop-out or outage began"
-    elif rule.joins(window.end - episode.end):
-        yield "Ended within merge_gap_seconds of the window's end, so it may only be pausing"
-    if episode.end - episode.start - episode.seconds >= 1:
+    elif row.overview.subject.rule.joins(window.end - episode.end):
+        yield "Ended just before the window did, so it may only be pausing"
+    if only_if and (only_if.begins_at(episode.start) or not only_if.at(episode.end)[0]):
+        yield "Cut where only_if begins or ends"
+    if row.has_gaps or episode.end - episode.start - episode.seconds >= _TELLING_GAP_SECONDS:
         yield "Spans a drop-out, an outage or time outside only_if, which seconds leaves out"
     if row.is_at_restart:
         yield "Began as Home Assistant restarted"
 
 
-def _missing_notes(entities: list[Overview], window: Window) -> Iterator[str]:
-    def ids(items: list[Overview]) -> str:
-        return _some(item.subject.target.id for item in items)
+def _ids(entities: list[Overview]) -> str:
+    return _some(item.subject.target.id for item in entities)
 
-    if late := [item for item in entities if (item.states_from or math.inf) > window.start]:
-        latest = max(item.states_from or math.inf for item in late)
-        kept = "only from " + window.iso(latest) if latest < math.inf else "for none of the window"
-        which = ids(late) if len(late) == 1 else f"{ids(late)}, at worst,"
+
+def _hours_notes(entities: list[Overview], window: Window) -> Iterator[str]:
+    """Say where episodes cross the edges of `between` and `days`."""
+    if any(item.outlasts_hours for item in entities):
         yield (
-            f"States of {which} are kept {kept}; earlier episodes are unknown. For numbers, "
-            "view=summary reaches further back."
+            "Episodes that began in the hours are whole, also where they outlast them. Only "
+            "overall's seconds stops at their edges."
         )
-    if gapped := [item for item in entities if item.unrecorded]:
-        gaps = (gap for item in gapped for gap in item.unrecorded)
-        longest = max(gaps, key=lambda gap: gap.seconds)
+    if reaching := [(item, item.reaching) for item in entities if item.reaching]:
+        count = sum(item.reaching_count for item, _ in reaching)
+        item, latest = max(reaching, key=lambda pair: pair[1].start)
+        entity = f"{item.subject.target.id} " if len(entities) > 1 else ""
         yield (
-            f"Home Assistant was off, or did not record {ids(gapped)}, longest from "
+            f"{count:,} more began before the hours and reached into them, the latest {entity}from "
+            f"{window.iso(latest.start)} to {window.iso(latest.end)}. They add only to overall's "
+            "seconds."
+        )
+
+
+def _estimate_notes(entities: list[Overview], unclear: list[str], window: Window) -> Iterator[str]:
+    if estimated := [item for item in entities if item.estimated_count]:
+        until = max(item.estimated_until or 0 for item in estimated)
+        when = f"Before {window.iso(until)}, episodes" if until < window.end else "Episodes"
+        yield (
+            f"{when} are estimated from hourly figures: times and lengths are rough, and those "
+            "under two hours apart may count as one."
+        )
+    if unclear:
+        yield f"Hourly figures cannot tell the episodes of {_some(unclear)}; use view=summary."
+
+
+def _missing_notes(entities: list[Overview], window: Window, hours: Mask | None) -> Iterator[str]:
+    def counts(start: float, end: float) -> bool:
+        return start < end and not (hours and hours.holds_throughout(start, end) is False)
+
+    if late := [item for item in entities if counts(window.start, item.known_from)]:
+        latest = window.iso(max(item.known_from for item in late))
+        which = _ids(late) if len(late) == 1 else f"{_ids(late)}, at worst,"
+        yield f"States of {which} are kept only from {latest}; earlier episodes are unknown."
+    gaps = [(gap, item) for item in entities for gap in item.unrecorded if counts(*gap)]
+    if gaps:
+        longest = max((gap for gap, _ in gaps), key=attrgetter("seconds"))
+        gapped = {item.subject.target.id: None for _, item in gaps}
+        yield (
+            f"Home Assistant was off, or did not record {_some(gapped)}, longest from "
             f"{window.iso(longest.start)} to {window.iso(longest.end)}; episodes then are unknown."
         )
     if absent := [item for item in entities if item.unavailable_seconds >= _TELLING_GAP_SECONDS]:
         seconds = round(max(item.unavailable_seconds for item in absent))
-        yield (
-            f"{ids(absent)} had no value for up to {seconds:,} s; episodes then are unknown. "
-            "state=unavailable,unknown lists those times."
-        )
+        yield f"{_ids(absent)} had no value for up to {seconds:,} s; episodes then are unknown."
     if excluded := [item for item in entities if item.is_excluded]:
-        yield f"The recorder now excludes {ids(excluded)}; later episodes are missing."
+        yield f"The recorder now excludes {_ids(excluded)}; later episodes are missing."
 
 
-def _rule_notes(entities: list[Overview], query: Query) -> Iterator[str]:
-    if dropped := sum(overview.dropped for overview in entities):
-        at_edge = any(overview.has_dropped_at_edge for overview in entities)
-        rest = " One still lasts or is cut by the window, so it may be longer." if at_edge else ""
-        yield f"min_seconds dropped {dropped:,}.{rest}"
+def _rule_notes(entities: list[Overview]) -> Iterator[str]:
+    if any(overview.has_dropped_at_edge for overview in entities):
+        yield "min_seconds dropped one that still lasts or is cut by the window, and may be longer."
+    elif not any(it.count for it in entities) and (dropped := sum(it.dropped for it in entities)):
+        yield f"min_seconds dropped all {dropped:,}."
     if broken := list(filter(_looks_broken_up, entities)):
         pauses = sum(overview.short_pauses for overview in broken)
         longest = max(overview.longest_short_pause for overview in broken)
@@ -394,14 +489,14 @@ def _what_it_had(overview: Overview) -> str:
     return f"{overview.subject.target.id} ({shortened(overview.name, 60)}) {had}"
 
 
-def _cost_notes(page: list[EpisodeRow]) -> Iterator[str]:
+def _cost_notes(priced: list[UseReader]) -> Iterator[str]:
     """Say what the cost of episodes stands for, in a home with prices."""
-    if any(row.cost is not None for row in page):
-        is_mixed = any(row.has_mixed_price for row in page)
+    if priced:
+        is_mixed = any(uses.prices and uses.prices.is_mixed for uses in priced)
         yield f"cost is an estimate: {estimate_meaning(is_mixed=is_mixed)}"
-    if any(row.has_borrowed_price for row in page):
+    if any(uses.has_borrowed_price for uses in priced):
         yield BORROWED_PRICES
-    if any(row.has_unknown_mix for row in page):
+    if any(uses.has_unknown_mix for uses in priced):
         yield UNKNOWN_MIX
-    if any(row.cost is None and row.energy_kwh is not None for row in page):
+    if any(uses.has_unknown_price for uses in priced):
         yield "An episode has no cost if no grid price is known for some hour of it."

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum, auto
 import heapq
 import math
@@ -11,17 +13,23 @@ from operator import attrgetter
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 
 from ...home.conditions import GAP_STATES
+from ...home.listing import Listing
+from ...home.redact import scrub
 from ...home.things import thing_of
 from ..automations import Ending, Trace
+from ..models import Kind
 from ..recorder.events import RunEvent, read_run_events
 from ..recorder.executor import Budget
 from ..recorder.runs import RESTART_SECONDS, Runs
 from ..recorder.states import StatesReader
 from ..records import Row, seconds_within
+from ..signal import Signal
 from ..sources.counts import Presses
 from ..window import Window
 
-RAN, FAILED, SKIPPED = "ran", "failed", "skipped"
+RAN, FAILED, SKIPPED, RANG = "ran", "failed", "skipped", "rang"
+# An attribute that an entity does not have at the moment, as a player that is off has no title.
+NO_VALUE = "(none)"
 
 # What somebody sets, as against what the device measures.
 SET_POINTS = {
@@ -41,6 +49,8 @@ _PRESS_WORDS = {
     "scene": "activated",
     "tag": "scanned",
 }
+
+_RINGS = ("ding", "ring")
 
 _SCRIPT_LEAD_SECONDS = 0.05
 _STATES = {
@@ -85,6 +95,9 @@ class Happening:
     set_points: Mapping[str, tuple[object, object]] | None = None
     # False if only set points changed, or the entity came back as it was.
     is_new_state: bool = True
+    # The type of an event that `state` has another word for.
+    event_type: str | None = None
+    detail: str | None = None
     run: RunEvent | None = None
     trace: Trace | None = None
 
@@ -104,13 +117,24 @@ def needs_attributes(entity_id: str) -> bool:
 class ChangeFinder:
     """Goes through one entity's rows. Blocks, so it belongs on a database worker."""
 
-    def __init__(self, reader: StatesReader, window: Window, runs: Runs) -> None:
+    def __init__(
+        self,
+        reader: StatesReader,
+        window: Window,
+        runs: Runs,
+        listing: Listing,
+        attribute: str | None,
+    ) -> None:
+        """With an `attribute`, that takes the place of the state."""
         self._reader = reader
         self._window = window
         self._runs = runs
         self._id = reader.entity_id
         self._domain = self._id.partition(".")[0]
-        self._set_points = SET_POINTS.get(self._domain, ())
+        self._set_points = () if attribute else SET_POINTS.get(self._domain, ())
+        self._attribute = Signal(Kind.DISCRETE, attribute=attribute) if attribute else None
+        self._is_bell = listing.device_class == "doorbell"
+        self._is_time = listing.device_class == "timestamp"
         self._is_pressed = thing_of(self._id).is_momentary
         # The last row with a value, and the gap since then.
         self._last = reader.before(window.start)
@@ -124,9 +148,10 @@ class ChangeFinder:
     def happenings(self, *, trusts_restored: bool) -> Iterator[Happening]:
         """Yield what happened, oldest first. `trusts_restored` keeps a value that was put right."""
         window, starts = self._window, self._runs.starts
-        rows = self._reader.rows(window.start, window.end, attributes=needs_attributes(self._id))
+        attributes = bool(self._attribute) or needs_attributes(self._id)
+        rows = self._reader.rows(window.start, window.end, attributes=attributes)
         pending_starts = [at for at in starts if window.start - RESTART_SECONDS < at < window.end]
-        if pending_starts and not trusts_restored and not self._is_pressed:
+        if pending_starts and not (trusts_restored or self._is_pressed or self._attribute):
             rows = self._without_corrected(rows)
         for time, row in rows:
             if row.state in GAP_STATES:
@@ -189,7 +214,7 @@ class ChangeFinder:
             entry = Happening(
                 time=time,
                 entity_id=self._id,
-                state="available" if self._is_pressed else row.state,
+                state="available" if self._is_pressed else self._value(row),
                 topic=Topic.OUTAGES,
                 remark=Remark.BACK_UNCHANGED,
                 is_new_state=False,
@@ -205,9 +230,18 @@ class ChangeFinder:
             return restart is not None
         return not self._reader.has_value_within(restart, self._window.start)
 
+    def _value(self, row: Row) -> str:
+        if self._attribute:
+            return NO_VALUE if self._attribute.is_absent(row) else self._attribute.text(row)
+        # Such a state is in UTC, and every other time of a reply is local.
+        if self._is_time:
+            with suppress(ValueError):
+                return self._window.iso(datetime.fromisoformat(row.state).timestamp())
+        return row.state
+
     def _change(self, time: float, row: Row) -> Happening | None:
-        last = self._last
-        is_new_state = last is None or last.state != row.state
+        last, value = self._last, self._value(row)
+        is_new_state = self._value(last) != value if last else value != NO_VALUE
         set_points = {}
         for name in self._set_points if last else ():
             before, after = last and last.attributes.get(name), row.attributes.get(name)
@@ -218,7 +252,7 @@ class ChangeFinder:
         return Happening(
             time=time,
             entity_id=self._id,
-            state=row.state,
+            state=value,
             set_points=set_points or None,
             is_new_state=is_new_state,
         )
@@ -227,9 +261,15 @@ class ChangeFinder:
         moment = self._presses.take(time, row.state)
         if moment is None or moment < self._window.start:
             return None
+        entry = Happening(time=moment, entity_id=self._id, state=self._value(row))
+        if self._attribute:
+            return entry
         word = row.attributes.get("event_type") if self._domain == "event" else None
-        state = str(word or _PRESS_WORDS.get(self._domain, "used"))
-        return Happening(time=moment, entity_id=self._id, state=state)
+        entry.state = str(word or _PRESS_WORDS.get(self._domain, "used"))
+        if self._is_bell or word in _RINGS:
+            entry.state, entry.event_type = RANG, entry.state
+            entry.detail = scrub(str(word)) if word and word not in _RINGS else None
+        return entry
 
     def _has_lasted(self, gap: _Gap, until: float) -> bool:
         """Tell whether a gap was long, apart from the time in which Home Assistant was off."""

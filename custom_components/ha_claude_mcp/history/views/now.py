@@ -218,10 +218,7 @@ class NowView(TableView[Reading]):
         if self._outline:
             yield from self._outline[1]
         if self.query.attribute:
-            yield "state is the attribute's value. view=summary tells when it changed."
             return
-        if any(row.detail for row in page):
-            yield "since is about state, not detail."
         if (recorded := self._recorded) is None:
             yield (
                 "The recorder could not be read, so since may be only the last restart or drop-out."
@@ -230,12 +227,6 @@ class NowView(TableView[Reading]):
         if excluded := [row.state for row in page if row.listing.id not in recorded]:
             names = listed((shortened(str(state.name), 60) for state in excluded), limit=3)
             yield f"Not recorded, so since may be only the last restart or drop-out: {names}."
-        known = (recorded[row.listing.id] for row in page if row.listing.id in recorded)
-        if any(since.may_be_earlier for since in known):
-            yield (
-                "may_be_earlier: the change itself was not seen (a restart, a drop-out or the "
-                'start of the records). Say "at least since".'
-            )
         if self._is_recorder_behind:
             yield RECORDER_BEHIND
 
@@ -307,10 +298,7 @@ def _outline(hass: HomeAssistant, traits: Counter[str]) -> tuple[Reply, list[str
         if facet in counts:
             counts[facet][names.get(facet, {}).get(value, value)] += count
     body: Reply = {}
-    notes = [
-        "Too many for one page, so outline counts them all. Narrow entity_id with floor:, area:, "
-        "label:, kind:, class: or domain: and a name from it."
-    ]
+    notes = ["Too many for one page. Narrow entity_id with a name from outline, as in area:NAME."]
     for facet, (key, room) in _OUTLINE_PARTS.items():
         entries = [(shortened(name, _NAME_SIZE), n) for name, n in counts[facet].most_common()]
         fitting = count_fitting(entries, room)

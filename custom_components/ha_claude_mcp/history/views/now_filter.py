@@ -222,7 +222,7 @@ def filter_notes(filtered: Filtered, query: Query) -> Iterator[str]:
         yield f"None is in such a state. Present values: {_commonest(filtered.other_values)}."
     elif not filtered.kept and filtered.rejected_count:
         yield f"{filtered.rejected_count:,} checked, and none of those passes the filter."
-    if query.states and query.threshold:
+    if query.states and query.threshold and filtered.kept:
         yield "Rows are in one of the states, or beyond the bounds."
     units = _commonest(Counter(sorted(filtered.bound_units)))
     if len(filtered.bound_units) > 1:

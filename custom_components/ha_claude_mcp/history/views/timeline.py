@@ -37,13 +37,15 @@ from ..caveats import when_in
 from ..models import Query, Target
 from ..problems import Problem, Reason
 from ..reader import HistoryReader
-from ..recorder.database import unrecorded_among
+from ..recorder.database import is_attribute_recorded, unrecorded_among
 from ..recorder.events import RUN_EVENT_TYPES, events_kept_from
 from ..recorder.executor import RECORDER_BEHIND
 from ..recorder.runs import Runs
 from ..recorder.together import read_together
+from ..records import Stretch
 from ..window import Window
 from .base import WINDOW_ARGUMENTS, CellType, Column, Portion, Shortlist, TableView, async_select
+from .episode_plan import with_powers
 from .folding import Fold, Folder, is_important, kind_selector
 from .happenings import (
     FAILED,
@@ -54,6 +56,7 @@ from .happenings import (
     needs_attributes,
     run_happenings,
 )
+from .timeline_runs import appliance_runs, plan_runs
 
 # Up to this many entities are looked into: what acts on them, and whether they are offline.
 FEW_ENTITIES = 10
@@ -105,7 +108,7 @@ class TimelineView(TableView[TimelineRow]):
     """The constructor reads the rows. It blocks, so it belongs on a database worker."""
 
     name = "timeline"
-    arguments = (*WINDOW_ARGUMENTS, "state", "only_if")
+    arguments = (*WINDOW_ARGUMENTS, "state", "attribute", "only_if")
     columns = (
         Column("time", attrgetter("time"), CellType.TIME, is_kept=True, early=attrgetter("time")),
         Column("entity_id", attrgetter("subject"), is_kept=True, early=attrgetter("subject")),
@@ -137,8 +140,14 @@ class TimelineView(TableView[TimelineRow]):
         # The states that occurred, to name if none was among those asked for.
         self._other_states: set[str] = set()
         self._row_count = 0
-        self._readings_left_out = 0
-        self._targets = targets = {target.id: target for target in self._usable_targets()}
+        usable = list(self._usable_targets())
+        readings = {} if reader.query.attribute else {it.id: it for it in usable if _is_reading(it)}
+        self._runs = plan_runs(reader, [*readings.values()])
+        as_runs = {subject.target.id for subject in self._runs.subjects}
+        left_out = {key for key, item in readings.items() if not _shows_readings(item)} - as_runs
+        self._readings_left_out = len(left_out)
+        left_out.update(item.id for item in self._runs.beside_power)
+        self._targets = targets = {item.id: item for item in usable if item.id not in left_out}
         self._important = {
             key for key, item in targets.items() if is_important(item.listing or Listing(key, ()))
         }
@@ -147,7 +156,8 @@ class TimelineView(TableView[TimelineRow]):
 
         is_few = len(targets) <= FEW_ENTITIES
         self._acted_on = list(filter(can_be_acted_on, targets)) if is_few else []
-        self._runners = [item for item in targets if item.partition(".")[0] in RUN_EVENT_TYPES]
+        runners = (item for item in targets if item.partition(".")[0] in RUN_EVENT_TYPES)
+        self._runners = [] if reader.query.attribute else list(runners)
         # The automations and scripts that may act on the entities. None if that is not known.
         self._related, self._traces, self._trace_note = self._read_automations()
         states = {state.entity_id: state for state in self._related or ()}
@@ -159,19 +169,26 @@ class TimelineView(TableView[TimelineRow]):
         self._coverage_notes = list(self._read_coverage(names.unrecorded_domains))
 
     def _usable_targets(self) -> Iterator[Target]:
-        for target in self._reader.selection.items:
-            if isinstance(target, Problem):
-                continue
+        for target in with_powers(self._reader.targets, self.query, self._reader.catalog):
             if target.is_secret:
                 self.problems.append(Problem(id=target.id, reason=Reason.WITHHELD))
-            elif not valid_entity_id(target.id) or (
-                _is_reading(target.state) and not target.is_named
-            ):
-                self._readings_left_out += 1
-            elif target.state is None and (problem := self._problem_of_absent(target)):
+            elif problem := self._problem_of(target):
                 self.problems.append(problem)
-            else:
+            elif target.is_named or not _lacks(target.state, self.query.attribute):
                 yield target
+
+    def _problem_of(self, target: Target) -> Problem | None:
+        if not valid_entity_id(target.id):
+            return None
+        if target.state is None:
+            return self._problem_of_absent(target)
+        if not (attribute := self.query.attribute):
+            return None
+        if target.is_named or not is_attribute_recorded(target.state, attribute):
+            entity = self._reader.entity(target)
+            if not entity.attribute_signal(attribute):
+                return self._reader.no_attribute(entity)
+        return None
 
     def _problem_of_absent(self, target: Target) -> Problem | None:
         """An id with no state is either a removed entity with a past, or a mistake."""
@@ -201,20 +218,41 @@ class TimelineView(TableView[TimelineRow]):
 
     def _happenings(self) -> Iterator[Happening]:
         budget, window, runs = self._budget, self._window, Runs.of(self._budget)
+        attribute, unread = self.query.attribute, list[Target]()
+        yield from appliance_runs(self._reader, self._runs, unread)
+        as_runs = {subject.target.id for subject in self._runs.subjects}
+        as_runs -= {target.id for target in unread if target.is_named}
+        self._readings_left_out += sum(not target.is_named for target in unread)
         # A script is on while it runs, which its runs already tell.
-        ids = [item for item in self._targets if not item.startswith("script.")]
+        ids = [
+            key
+            for key in self._targets
+            if key not in as_runs and (attribute or not key.startswith("script."))
+        ]
         for attributes in (False, True):
-            some_ids = [item for item in ids if needs_attributes(item) is attributes]
+            some_ids = [
+                key for key in ids if bool(attribute or needs_attributes(key)) is attributes
+            ]
             readers = read_together(
                 budget, some_ids, window.start, window.end, attributes=attributes
             )
             for reader in readers:
-                finder = ChangeFinder(reader, window, runs)
+                listing = self._targets[reader.entity_id].listing or Listing(reader.entity_id, ())
+                finder = ChangeFinder(reader, window, runs, listing, attribute)
                 yield from finder.happenings(trusts_restored=reader.entity_id in self._important)
         for run in run_happenings(budget, self._runners, self._traces.found, window):
-            self._times_triggered[run.entity_id] += 1
+            self._times_triggered.update([run.entity_id] if self._counts_at(run.time) else [])
             if run.entity_id in self._targets or run.trace:
                 yield run
+
+    def _counts_at(self, moment: float) -> bool:
+        return not (mask := self._reader.mask) or mask.at(moment)[0]
+
+    def _touches(self, time: Stretch) -> bool:
+        """Tell whether some of a stretch lies in `between` and `days`."""
+        # Where nothing was recorded, only_if does not hold either, and so cannot tell.
+        mask = None if self.query.only_if else self._reader.mask
+        return not mask or mask.holds_throughout(*time) is not False
 
     def _collect(self, entries: Iterator[Happening]) -> None:
         targets = self._targets
@@ -238,7 +276,7 @@ class TimelineView(TableView[TimelineRow]):
             self._add(item)
 
     def _is_wanted(self, entry: Happening) -> bool:
-        if (mask := self._reader.mask) and not mask.at(entry.time)[0]:
+        if not self._counts_at(entry.time):
             return False
         if not self._wanted_states:
             return True
@@ -246,8 +284,10 @@ class TimelineView(TableView[TimelineRow]):
             self._other_states.add(entry.state)
         target = self._targets.get(entry.entity_id)
         device_class = class_of(target.state) if target else None
-        is_named = is_among(self._wanted_states, entry.entity_id, device_class, entry.state)
-        return entry.is_new_state and is_named
+        return entry.is_new_state and any(
+            is_among(self._wanted_states, entry.entity_id, device_class, word)
+            for word in (entry.state, entry.event_type or entry.state)
+        )
 
     def _add(self, item: Happening | Fold) -> None:
         self._row_count += 1
@@ -286,23 +326,21 @@ class TimelineView(TableView[TimelineRow]):
                 "The recorder holds nothing from this window, so what happened is not known."
                 f"{since}"
             )
-        elif kept_from > window.start:
+        elif kept_from > window.start and self._touches(Stretch(window.start, kept_from)):
             begin = window.iso(kept_from)
             yield f"The records begin at {begin}; what happened before is not known."
-        if outages := Runs.of(budget).outages(window.start, window.end):
+        if outages := [*filter(self._touches, Runs.of(budget).outages(window.start, window.end))]:
             yield f"Home Assistant was off {when_in(outages, window)}, and saw nothing then."
         if excluded := unrecorded_among(budget, targets):
             yield f"The recorder is set to leave out {_some(excluded)}: changes are missing."
         if unseen := [key for key in self._runners if key.partition(".")[0] in unrecorded_domains]:
             yield f"The recorder's settings may leave out runs of {_some(unseen)}."
         few = targets.values() if len(targets) <= FEW_ENTITIES else ()
-        if offline := [item.id for item in few if _is_offline(item.state)]:
+        told = {row.subject for row in self.rows.values if row.state == STATE_UNAVAILABLE}
+        if offline := [it.id for it in few if _is_offline(it.state) and it.id not in told]:
             yield f"Unavailable now: {_some(offline)}."
-        if count := self._readings_left_out:
-            yield (
-                f"Readings of {count:,} sensor(s), and their outages, are left out. "
-                "Name a sensor to see them, or use view=summary."
-            )
+        if (count := self._readings_left_out) and not self.rows.count:
+            yield f"Readings of {count:,} sensor(s) are left out. Name one, or use view=summary."
 
     @override
     def notes(self, page: list[TimelineRow]) -> Iterator[str]:
@@ -312,7 +350,7 @@ class TimelineView(TableView[TimelineRow]):
         yield from self._row_notes(page)
         if self._only_if:
             yield from self._only_if.caveats
-        yield from self._automation_notes()
+        yield from self._automation_notes(page)
         yield from self._causes.notes
 
     def _row_notes(self, page: list[TimelineRow]) -> Iterator[str]:
@@ -320,36 +358,33 @@ class TimelineView(TableView[TimelineRow]):
             states = [scrub(state)[:40] for state in sorted(self._other_states)]
             yield f"Nothing changed into that state. There were changes into {quote(states)}."
         elif not self.rows.count and self._targets:
-            while_held = " while only_if held" if self._only_if else ""
-            yield f"No change is recorded in this window{while_held}."
+            in_hours = "these hours" if self.query.has_hours else "this window"
+            while_held = " while only_if held" if self.query.only_if else ""
+            yield f"No change is recorded in {in_hours}{while_held}."
         if any(isinstance(row.item, Fold) for row in page):
-            yield (
-                "A folded row stands for many: ask with its entity_id alone, or a shorter window, "
-                "to see more. Locks, doors, windows, alarms, leaks, people and failures never fold."
-            )
-        single = (row for row in page if isinstance(row.item, Happening))
-        if any(row.item.topic is Topic.CHANGES and row.cause is None for row in single):
+            yield "To unfold a row, ask with its entity_id alone, or a shorter window."
+        if _has_unknown_cause(page):
             yield "With no by, the cause is not known; that need not mean by hand."
 
-    def _automation_notes(self) -> Iterator[str]:
-        if self._related:
-            # What explains that nothing happened comes first.
-            related = sorted(
-                self._related, key=lambda item: item.entity_id in self._times_triggered
-            )
+    def _automation_notes(self, page: list[TimelineRow]) -> Iterator[str]:
+        # Those that did not run may be why nothing happened, unless one is seen to have acted.
+        has_acted = any(row.cause and (row.cause.automation or row.cause.script) for row in page)
+        related = [state for state in self._related or () if _is_out_of_use(state) or not has_acted]
+        if related:
+            related.sort(key=lambda item: item.entity_id in self._times_triggered)
             named = listed(
                 map(self._about_related, related), limit=_NAMED_RELATED, style="list_of_clauses"
             )
-            yield f"These may act on it; their failed and skipped runs are rows: {named}."
-        elif self._acted_on and self._related is not None:
+            yield f"These may act on it: {named}."
+        elif self._acted_on and self._related == [] and (not page or _has_unknown_cause(page)):
             yield "No automation or script names what you selected; a template still might."
         if self._trace_note:
             yield self._trace_note
-        if kept_from := self._traces.kept_from:
+        start, traced = self._window.start, self._traces.kept_from.items()
+        if kept_from := {key: at for key, at in traced if self._touches(Stretch(start, at))}:
             yield (
-                f"Only the last few traces are kept, so skipped and failed runs of "
-                f"{_some(kept_from)} may be missing, or show as ran, before "
-                f"{self._window.iso(max(kept_from.values()))}."
+                f"Skipped and failed runs of {_some(kept_from)} may be missing, or show as ran, "
+                f"before {self._window.iso(max(kept_from.values()))}."
             )
         if untraced := self._traces.untraced:
             named = _some(untraced)
@@ -359,21 +394,50 @@ class TimelineView(TableView[TimelineRow]):
         facts = []
         if state.state == STATE_UNAVAILABLE:
             facts.append("is unavailable now (see Repairs)")
-        elif state.domain == "automation" and state.state == STATE_OFF:
+        elif _is_out_of_use(state):
             facts.append("is turned off now")
         last = state.attributes.get("last_triggered")
+        when = "in the time that counts" if self._only_if else "in this window"
         if times := self._times_triggered[state.entity_id]:
-            facts.append(f"was triggered {times:,} time(s) in this window")
+            facts.append(f"was triggered {times:,} time(s) {when}")
         elif isinstance(last, datetime):
             last_ran = self._window.iso(last.timestamp())
-            facts.append(f"has no run in this window (last ran {last_ran})")
+            facts.append(f"has no run {when} (last ran {last_ran})")
         else:
-            facts.append("has no run in this window, and has never run")
+            facts.append(f"has no run {when}" if self._only_if else "has never run")
         return f"{state.entity_id} ({quote(str(state.name))}) {' and '.join(facts)}"
 
 
-def _is_reading(state: State | None) -> bool:
+def _has_unknown_cause(page: list[TimelineRow]) -> bool:
+    """Tell whether something that can be switched changed, and nothing tells why."""
+    return any(
+        isinstance(row.item, Happening) and row.item.topic is Topic.CHANGES
+        for row in page
+        if row.cause is None and can_be_acted_on(row.subject)
+    )
+
+
+def _is_out_of_use(state: State) -> bool:
+    is_off = state.domain == "automation" and state.state == STATE_OFF
+    return is_off or state.state == STATE_UNAVAILABLE
+
+
+def _lacks(state: State | None, attribute: str | None) -> bool:
+    """Tell whether a sensor is not worth reading for an attribute. Others lose theirs when off."""
+    return bool(
+        attribute and state and state.domain == "sensor" and attribute not in state.attributes
+    )
+
+
+def _shows_readings(target: Target) -> bool:
+    return target.is_named and valid_entity_id(target.id)
+
+
+def _is_reading(target: Target) -> bool:
     """Tell whether an entity measures something, so that its changes are no happenings."""
+    if not valid_entity_id(target.id):
+        return True
+    state = target.state
     if state is None or state.domain != "sensor":
         return state is not None and state.domain in _READING_DOMAINS
     attributes = state.attributes
@@ -413,8 +477,7 @@ def _detail(entry: Happening, trigger: str | None, particulars: str | None) -> s
         _set_point(name, before, after)
         for name, (before, after) in (entry.set_points or {}).items()
     ]
-    if particulars:
-        parts.append(particulars)
+    parts += filter(None, (entry.detail, particulars))
     if entry.remark:
         parts.append(_REMARKS[entry.remark])
     if trigger:

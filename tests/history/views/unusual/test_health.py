@@ -92,7 +92,7 @@ async def test_an_empty_table_says_how_much_was_checked(past, mcp):
 
     reply = await ask(mcp, "sensor.a,sensor.excluded,sensor.gone")
 
-    assert "Nothing found. Checked 2 " in notes_of(reply)
+    assert "Nothing found. Checked 2," in notes_of(reply)
     assert "Not recorded, so not compared with their past: excluded." in notes_of(reply)
     assert list(reply["problems"]) == ["sensor.gone"]
 

@@ -22,7 +22,7 @@ async def record(past, entity_id, attributes, value_at, *, days=14, **shown):
         is_meter = attributes["state_class"] != "measurement"
         rows.append({"sum": total} if is_meter else dict.fromkeys(("mean", "min", "max"), value))
     unit = attributes["unit_of_measurement"]
-    await past.hourly(entity_id, at(NOW) - (days + 1) * DAY, rows, unit, CLASSES[unit])
+    await past.hourly(entity_id, at(NOW) - (days + 1) * DAY, rows, unit, CLASSES.get(unit))
     await past.write(entity_id, [(at(NOW) - 20 * DAY, 1), ("11:59", 2)], **attributes | shown)
 
 
@@ -170,21 +170,21 @@ async def test_hours_line_up_by_the_clock_after_it_changes(past, mcp):
     assert "1 of them against their own past" in notes_of(reply)
 
 
-async def test_too_little_past_or_window_is_said(past, mcp):
+async def test_too_little_past_is_said(past, mcp):
     await record(past, "sensor.fridge", POWER, lambda back, _: 50 if back else 100, days=4)
 
     day, hour = await ask(mcp), await ask(mcp, start_time="1h")
 
     assert day["rows"] == hour["rows"] == []
     assert "for high or low): fridge." in notes_of(day)
-    assert "under 3 hours of statistics in the window: fridge." in notes_of(hour)
+    assert "for high or low): fridge." in notes_of(hour)
 
 
 async def test_each_day_of_a_long_window_is_judged(past, mcp):
-    await record(past, "sensor.fridge", POWER, lambda back, _: 100 if back == 3 else 50, days=20)
+    await record(past, "sensor.fridge", POWER, lambda back, _: 100 if back == 9 else 50, days=20)
 
-    reply = await ask(mcp, **between(at(NOW) - 10 * DAY, NOW))
+    reply = await ask(mcp, **between(at(NOW) - 11 * DAY, NOW))
 
-    assert [row["since"] for row in rows_of(reply)] == [iso(at(NOW) - 4 * DAY)]
-    assert "Only the time from" in notes_of(reply)
+    assert [row["since"] for row in rows_of(reply)] == [iso(at(NOW) - 10 * DAY)]
+    assert reply["notes"] == []
     assert await found(mcp) == []

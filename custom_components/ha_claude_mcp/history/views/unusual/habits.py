@@ -100,7 +100,7 @@ def _time_of_day(survey: Survey, moment: float) -> int:
 
 def _is_at_night(survey: Survey, subject: Subject, spell: Spell) -> bool:
     was_seen = spell.was_seen or spell.start == subject.still_until
-    if not (was_seen and _is_way_in(subject) and spell.start >= survey.window.start):
+    if not (was_seen and _is_way_in(subject) and survey.counts(spell.start)):
         return False
     return _NIGHT[0] <= _time_of_day(survey, spell.start) < _NIGHT[1]
 
@@ -163,7 +163,7 @@ def _too_long(
         is_long = spell.seconds > max(factor * usual, usual + _margin(subject))
         days = _days_before(survey, spell, oldest)
         has_past = days >= LEAST_DAYS and (count >= _LEAST_SPELLS or oldest is None)
-        if is_long and has_past and spell.end > window.start:
+        if is_long and has_past and survey.counts(spell.start, spell.end):
             yield subject.finding(
                 FindingKind.UNUSUALLY_LONG,
                 Measure.DURATION,

@@ -45,13 +45,17 @@ def _last_spell(survey: Survey, subject: Subject, alarm: str) -> tuple[float, fl
     if subject.recorded_from is None:
         return None
     window = survey.window
-    rows = survey.recent.changes(subject.id, window.start, window.end, most=_MOST_ROWS)
+    # It may have gone off before the window, and ended in it.
+    rows = survey.recent.changes(
+        subject.id, window.start - _PAST_SECONDS, window.end, most=_MOST_ROWS
+    )
     valid = ((time, state) for time, state, _ in rows if state and state not in GAP_STATES)
     turns = [(state, next(group)[0]) for state, group in groupby(valid, itemgetter(1))]
     spells = [
         (start, end)
         for (state, start), (_, end) in pairwise([*turns, ("", None)])
         if state == alarm and start is not None
+        if survey.counts(start, end or window.end)
     ]
     return spells[-1] if spells else None
 

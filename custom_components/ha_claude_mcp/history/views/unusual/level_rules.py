@@ -1,8 +1,8 @@
 """Decides whether some hours are high or low against earlier days. Arithmetic only."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -18,6 +18,12 @@ _MOST = 0.75
 _MAD_TO_SIGMA = 1.4826
 _SIGMAS = 5
 _STEADY_SPREAD = 0.15
+# Of a quantity that nothing is known about: the least difference that matters, as a share of its
+# size, and how far beyond its past range it must go, as a share of that range.
+_FLOOR_SHARE = 0.15
+_RANGE_SHARE, _UNKNOWN_RANGE_SHARE = 0.75, 1.5
+# So much of a counter's moves are upwards, also if it starts again each day.
+_COUNTER_SHARE = 0.85
 
 
 class Block(NamedTuple):
@@ -45,6 +51,8 @@ class Days:
     earlier: Sequence[Hours]
     # A smaller difference in an hour's value does not matter.
     floor: float
+    # A level must last so many hours.
+    least_hours: int = LEAST_HOURS
 
     def same_hours(self, block: Block) -> list[float]:
         """Return the block's mean on each earlier day that has one."""
@@ -60,6 +68,20 @@ class Days:
 def known(hours: Hours) -> list[float]:
     """Return the values that are known."""
     return [value for value in hours if value is not None]
+
+
+def floor_for(hours: Iterable[float | None]) -> float:
+    """Return the least difference that matters in a quantity of which only some past is known."""
+    sizes = [abs(value) for value in hours if value is not None]
+    return (_FLOOR_SHARE * median(sizes) if sizes else 0) or 1
+
+
+def is_counter(hours: Hours) -> bool:
+    """Tell whether a measurement hardly ever falls, and so is a count of something."""
+    moves = [after - before for before, after in pairwise(known(hours)) if after != before]
+    return len(moves) >= LEAST_KNOWN_DAYS and sum(m > 0 for m in moves) >= _COUNTER_SHARE * len(
+        moves
+    )
 
 
 def forget_lapses(hours: Hours) -> None:
@@ -91,14 +113,15 @@ def may_stand_out(today: Hours, other: Hours, floor: float, *, is_use: bool) -> 
     return is_higher or now[-busy - 1] < then[-busy - 1] / 2 - floor / 4
 
 
-def judge_climate(days: Days) -> Outlier | None:
-    """Find hours beyond all earlier ones, by most of the range that those span."""
-    blocks = _means(days.today, LEAST_HOURS)
-    lows, highs = days.extremes(LEAST_HOURS)
+def judge_level(days: Days, *, is_familiar: bool) -> Outlier | None:
+    """Find hours beyond all earlier ones, by most of the range that those span, or by more."""
+    blocks = _means(days.today, days.least_hours)
+    lows, highs = days.extremes(days.least_hours)
     if not blocks or len(lows) < LEAST_KNOWN_DAYS:
         return None
     # One odd day must not hide the next.
-    margin = max(days.floor, 0.75 * (highs[1] - lows[1]))
+    share = _RANGE_SHARE if is_familiar else _UNKNOWN_RANGE_SHARE
+    margin = max(days.floor, share * (highs[1] - lows[1]))
     high, low = Block(*max(blocks)), Block(*min(blocks))
     if high.mean > highs[1] + margin:
         return _outlier(days, _widened(days, high, [b for b in blocks if b[0] > highs[1] + margin]))

@@ -1,26 +1,27 @@
-"""Finds what is high or low, from hourly statistics: screens all, and reads weeks of a few."""
+"""Finds what is high or low, by the hour: screens all, and reads weeks of a few."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import batched, pairwise
+from itertools import batched, chain, pairwise
 import math
-from typing import NamedTuple
 
-from homeassistant.const import STATE_UNAVAILABLE, UnitOfTemperature
+from homeassistant.const import STATE_UNAVAILABLE
 
 from ....common.clock import HOUR
-from ....home.evidence import signs_in
-from ....home.listing import Listing
-from ....home.meters import Supply
+from ....common.validators import to_number
 from ....home.units import conversion
-from ...recorder.statistics import Hours, Statistic, find_statistics, read_hours
+from ...recorder.statistics import Hours
+from ...records import Stretch
+from .gauges import WEEK, Gauge, find_gauges, read_from_states, read_gauges
 from .level_rules import (
     LEAST_HOURS,
     LEAST_KNOWN_DAYS,
     Days,
     Outlier,
+    floor_for,
     forget_lapses,
-    judge_climate,
+    is_counter,
+    judge_level,
     judge_night_flow,
     judge_use,
     known,
@@ -29,103 +30,55 @@ from .level_rules import (
 from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 EARLIER_DAYS = 21
-# Less would not hold every weekday.
-_WEEK = 7
 # A day of 25 hours, or a briefing that comes late, is still one day.
 _LONGEST_DAY_HOURS = 26
 _HOURS_AFTER = 48
 _NIGHT_HOURS = range(6)
 _SCREENED_PER_QUERY = 400
 _SUSPECTS_PER_QUERY = 30
-# By class: the least difference in an hour's value that matters.
-_USE_FLOORS = {
-    "power": (10, "W"),
-    "energy": (0.01, "kWh"),
-    "water": (2, "L"),
-    "gas": (0.02, "m³"),
-    "volume_flow_rate": (0.03, "L/min"),
-}
-_CLIMATE_FLOORS = {"temperature": (3, "°C"), "humidity": (15, "%"), "carbon_dioxide": (500, "ppm")}
-_FLOORS = _USE_FLOORS | _CLIMATE_FLOORS
-_WATER = ("water", "volume_flow_rate")
-_OUTDOORS = ("derived", "garden", "outdoors", "outside", "production", "rain")
-
-
-class _Gauge(NamedTuple):
-    """An entity with statistics, and its floor in their unit."""
-
-    subject: Subject
-    statistic: Statistic
-    floor: float
-
-    @property
-    def is_use(self) -> bool:
-        return self.subject.listing.device_class in _USE_FLOORS
-
-    @property
-    def is_water(self) -> bool:
-        return self.subject.listing.device_class in _WATER
+# Beyond its last week, a window is judged only until the question has read so many rows.
+_MOST_ROWS = 2_000_000
 
 
 def find_levels(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
     """Yield what is high or low on each day of the window, against the days before that."""
-    gauges = list(_gauges(survey, subjects))
-    first, end = math.ceil(survey.window.start / HOUR), math.floor(survey.window.end / HOUR)
-    days = max(1, math.ceil((end - first - _LONGEST_DAY_HOURS) / 24) + 1)
-    edges = [first, *(end - 24 * back for back in reversed(range(days)))]
+    gauges = list(find_gauges(survey, subjects))
     seen: set[str] = set()
-    for start, stop in pairwise(edges):
-        if stop - start >= LEAST_HOURS:
-            yield from _Day(survey, start, stop, seen).findings(gauges)
+    days = [day for time in survey.times for day in _days_in(time)] if gauges else []
+    for index, (start, end, least_hours) in enumerate(reversed(days)):
+        if index > WEEK and survey.budget.rows > _MOST_ROWS:
+            survey.levels_from = end * HOUR
+            break
+        yield from _Day(survey, start, end, least_hours, seen).findings(gauges)
     for gauge in gauges:
         if gauge.subject.id not in seen and gauge.subject.state.state != STATE_UNAVAILABLE:
             survey.limit(Limit.NO_STATISTICS, gauge.subject)
 
 
-def _gauges(survey: Survey, subjects: list[Subject]) -> Iterator[_Gauge]:
-    stations = {item.device for item in subjects if item.listing.domain == "weather"} - {None}
-    wanted = [
-        item
-        for item in subjects
-        if item.listing.device_class in _FLOORS
-        and item.listing.domain == "sensor"
-        and item.listing.is_primary
-    ]
-    statistics = find_statistics(survey.budget, [item.id for item in wanted])
-    for subject in wanted:
-        device_class = str(subject.listing.device_class)
-        statistic = statistics.get(subject.id)
-        if _follows_the_weather(subject.listing) or (stations and subject.device in stations):
-            survey.limit(Limit.FOLLOWS_WEATHER, subject)
-        elif statistic and (floor := _floor(device_class, statistic.unit)):
-            yield _Gauge(subject, statistic, floor)
-        else:
-            survey.limit(Limit.NO_STATISTICS, subject)
-
-
-def _follows_the_weather(listing: Listing) -> bool:
-    signs = signs_in(f"{listing.name} {listing.area_name or ''}")
-    if listing.device_class not in _USE_FLOORS:
-        return not signs.isdisjoint(_OUTDOORS)
-    return listing.supply is Supply.PRODUCTION or (bool(listing.supply) and "export" in signs)
-
-
-def _floor(device_class: str, unit: str | None) -> float | None:
-    floor, own_unit = _FLOORS[device_class]
-    if device_class == "temperature":
-        return floor * 1.8 if unit == UnitOfTemperature.FAHRENHEIT else floor
-    if unit == own_unit:
-        return floor
-    convert = conversion(own_unit, unit, device_class)
-    return convert(floor) if convert else None
+def _days_in(time: Stretch) -> Iterator[tuple[int, int, int]]:
+    """Yield the first and the end hour of each day of a stretch, and how long a level must last."""
+    first, end = math.ceil(time.start / HOUR), math.floor(time.end / HOUR)
+    if end - first < LEAST_HOURS:
+        # A short time is judged by each hour that it touches.
+        first = math.floor(time.start / HOUR)
+        yield first, max(math.ceil((time.end - 1) / HOUR), first + 1), 1
+        return
+    days = max(1, math.ceil((end - first - _LONGEST_DAY_HOURS) / 24) + 1)
+    for start, stop in pairwise([first, *(end - 24 * back for back in reversed(range(days)))]):
+        yield start, stop, LEAST_HOURS
 
 
 class _Day:
     """Up to a day of the window. Hours are numbered from 1970."""
 
-    def __init__(self, survey: Survey, start: int, end: int, seen: set[str]) -> None:
+    def __init__(
+        self, survey: Survey, start: int, end: int, least_hours: int, seen: set[str]
+    ) -> None:
         self._survey = survey
         self._seen = seen
+        self._least_hours = least_hours
+        # Its last hour has no statistics yet, so the states of the window's last hour stand in.
+        self._is_open = end * HOUR > survey.asked_at
         self._length = max(24, end - start)
         self._first = end - self._length
         self._hours_before = start - self._first
@@ -142,52 +95,68 @@ class _Day:
             for hour in range(int(outage.start // HOUR), math.ceil(outage.end / HOUR + 0.25))
         }
 
-    def findings(self, gauges: list[_Gauge]) -> Iterator[Finding]:
+    def findings(self, gauges: list[Gauge]) -> Iterator[Finding]:
         """Judge every gauge."""
-        oldest = self._earlier[-1]
+        oldest, end = self._earlier[-1], self._survey.window.end
         # The days around a gap or a false reading show it for what it is.
         count = self._first + self._length + _HOURS_AFTER - oldest
         for some in batched(self._suspects(gauges), _SUSPECTS_PER_QUERY, strict=False):
             for gauge, hours in zip(some, self._read(some, oldest, count), strict=True):
-                if gauge.statistic.is_meter and not gauge.is_water:
+                if gauge.is_meter and not gauge.is_water:
                     forget_lapses(hours)
                 today, *earlier = (
                     hours[at - oldest : at - oldest + self._length]
                     for at in (self._first, *self._earlier)
                 )
                 today[: self._hours_before] = [None] * self._hours_before
-                if outlier := self._judge(gauge, Days(today, earlier, gauge.floor)):
-                    yield self._finding(gauge, outlier)
+                if self._is_open:
+                    today[-1:] = read_from_states(self._survey, gauge, [Stretch(end - HOUR, end)])
+                if gauge.floor is None and is_counter(hours[: self._first - oldest]):
+                    self._survey.limit(Limit.WANDERS, gauge.subject)
+                    continue
+                floor = gauge.floor or floor_for(chain.from_iterable(earlier))
+                if outlier := self._judge(gauge, Days(today, earlier, floor, self._least_hours)):
+                    yield self._finding(gauge, outlier, floor)
 
-    def _suspects(self, gauges: list[_Gauge]) -> Iterator[_Gauge]:
+    def _suspects(self, gauges: list[Gauge]) -> Iterator[Gauge]:
+        survey, end = self._survey, (self._first + self._length) * HOUR
+        gauges = [it for it in gauges if it.statistic or it.subject.has_past(WEEK, before=end)]
         for some in batched(gauges, _SCREENED_PER_QUERY, strict=False):
-            todays = self._read(some, self._first, self._length)
-            week_ago = self._read(some, self._earlier[_WEEK - 1], self._length)
+            todays = self._read(some, self._first, self._length, is_rough=True)
+            week_ago = self._read(some, self._earlier[WEEK - 1], self._length, is_rough=True)
             for gauge, today, other in zip(some, todays, week_ago, strict=True):
                 today[: self._hours_before] = [None] * self._hours_before
-                if len(known(today)) < LEAST_HOURS:
+                if self._is_open:
+                    present = to_number(gauge.subject.state.state)
+                    today[-1] = gauge.in_own_unit(present, gauge.subject.unit)
+                if len(known(today)) < self._least_hours:
                     continue
                 self._seen.add(gauge.subject.id)
-                if gauge.is_water or may_stand_out(today, other, gauge.floor, is_use=gauge.is_use):
+                floor = gauge.floor or floor_for(other)
+                if gauge.is_water or may_stand_out(today, other, floor, is_use=gauge.is_use):
                     yield gauge
                 else:
-                    self._survey.compared.add(gauge.subject.id)
+                    survey.compared.add(gauge.subject.id)
 
-    def _read(self, gauges: Sequence[_Gauge], first: int, count: int) -> list[Hours]:
-        found = read_hours(self._survey.budget, [item.statistic for item in gauges], first, count)
+    def _read(
+        self, gauges: Sequence[Gauge], first: int, count: int, *, is_rough: bool = False
+    ) -> list[Hours]:
+        found = read_gauges(self._survey, gauges, first, count, is_rough=is_rough)
         for hour in self._off.intersection(range(first, first + count)):
             for hours in found:
                 hours[hour - first] = None
         return found
 
-    def _judge(self, gauge: _Gauge, days: Days) -> Outlier | None:
+    def _judge(self, gauge: Gauge, days: Days) -> Outlier | None:
+        survey, subject = self._survey, gauge.subject
         has_values = [day.count(None) < len(day) / 2 for day in days.earlier]
-        if sum(has_values) < LEAST_KNOWN_DAYS or not any(has_values[_WEEK - 1 :]):
-            self._survey.limit(Limit.TOO_LITTLE_PAST, gauge.subject)
+        if sum(has_values) < LEAST_KNOWN_DAYS or not any(has_values[WEEK - 1 :]):
+            if subject.id not in survey.limits[Limit.TOO_MANY_ROWS]:
+                survey.limit(Limit.TOO_LITTLE_PAST, subject)
             return None
-        self._survey.compared.add(gauge.subject.id)
+        survey.compared.add(subject.id)
         if not gauge.is_use:
-            return judge_climate(days)
+            return judge_level(days, is_familiar=gauge.floor is not None)
         if not gauge.is_water:
             return judge_use(days)
         zone = self._survey.window.zone
@@ -199,20 +168,23 @@ class _Day:
         # Using no water means only that nobody was in.
         return outlier if outlier and outlier.block.mean > outlier.usual else None
 
-    def _finding(self, gauge: _Gauge, outlier: Outlier) -> Finding:
-        subject, statistic, block = gauge.subject, gauge.statistic, outlier.block
-        scale = block.end - block.start if statistic.is_meter else 1
-        value, usual, unit = block.mean * scale, outlier.usual * scale, statistic.unit
-        if convert := conversion(unit, subject.unit, subject.listing.device_class):
+    def _finding(self, gauge: Gauge, outlier: Outlier, floor: float) -> Finding:
+        subject, block = gauge.subject, outlier.block
+        scale = block.end - block.start if gauge.is_meter else 1
+        value, usual, unit = block.mean * scale, outlier.usual * scale, gauge.unit
+        if convert := conversion(unit, subject.unit, gauge.quantity):
             value, usual, unit = convert(value) or 0, convert(usual) or 0, subject.unit
+        until: float = (self._first + block.end) * HOUR
+        if until > self._survey.asked_at:
+            until = self._survey.window.end
         return subject.finding(
             FindingKind.HIGH if block.mean > outlier.usual else FindingKind.LOW,
-            Measure.CHANGE if statistic.is_meter else Measure.MEAN,
+            Measure.CHANGE if gauge.is_meter else Measure.MEAN,
             value=value,
             usual=usual,
             unit=unit,
-            since=(self._first + block.start) * HOUR,
-            until=(self._first + block.end) * HOUR,
+            since=min((self._first + block.start) * HOUR, until - HOUR),
+            until=until,
             days=outlier.days,
-            weight=abs(block.mean - outlier.usual) / gauge.floor + (1e6 if gauge.is_water else 0),
+            weight=abs(block.mean - outlier.usual) / floor + (1e6 if gauge.is_water else 0),
         )

@@ -1,10 +1,12 @@
 """What the checks share: the entities as they were at the window's end, and what can be found."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from homeassistant.core import State
@@ -100,7 +102,10 @@ class Limit(Enum):
     NOT_RECORDED = auto()
     # The window has too few hours of statistics.
     NO_STATISTICS = auto()
+    TOO_MANY_ROWS = auto()
     FOLLOWS_WEATHER = auto()
+    # A price, a signal or a counter, which has no usual level.
+    WANDERS = auto()
     OFTEN_OFFLINE = auto()
     TRACES_WITHHELD = auto()
     TRACES_MISSING = auto()
@@ -117,6 +122,8 @@ class Subject:
     recorded_from: float | None
     # Set if its rows begin later than that: it did not change, and older rows are purged.
     still_until: float | None = None
+    # Asked for by id, name or words.
+    is_named: bool = False
 
     @property
     def id(self) -> str:
@@ -148,10 +155,18 @@ class Survey:
     """What each check reads from, and where it says how far it got."""
 
     budget: Budget
+    # It ends with the last of `times`.
     window: Window
+    # The parts of it that `between` and `days` let count, in order.
+    times: list[Stretch]
+    asked_at: float
+    # The recorder keeps no state from before this.
+    states_from: float
     recent: RecentStates
     # When Home Assistant was off, in the window and the weeks before.
     outages: list[Stretch]
+    # Set if there was too much to judge the time before it as high or low.
+    levels_from: float | None = None
     compared: set[str] = field(default_factory=set)
     limits: dict[Limit, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
 
@@ -159,12 +174,25 @@ class Survey:
         """Record why an entity is not judged in full."""
         self.limits[limit][subject.id] = subject.listing.name
 
+    def counts(self, start: float, end: float | None = None) -> bool:
+        """Tell whether a moment, or some of the time from it to an end, is to be judged."""
+        index = bisect_right(self.times, start, key=attrgetter("end"))
+        if index == len(self.times):
+            return False
+        return self.times[index].start <= start or self.times[index].start < (end or start)
+
+    @property
+    def habits_from(self) -> float:
+        """Return from when the kept states give an entity that is not new enough of a past."""
+        earliest = self.states_from + (LEAST_DAYS + 1) * DAY
+        return max(self.window.start, min(earliest, self.window.end - DAY))
+
     def can_compare(self, subject: Subject) -> bool:
         """Tell whether an entity's states go back far enough for the last day, and keep count."""
         window = self.window
         if subject.id in self.limits[Limit.NOT_RECORDED]:
             return False
-        if not subject.has_past(LEAST_DAYS, before=window.start):
+        if not subject.has_past(LEAST_DAYS, before=self.habits_from):
             self.limit(Limit.TOO_LITTLE_PAST, subject)
         if has_past := subject.has_past(LEAST_DAYS, before=max(window.start, window.end - DAY)):
             self.compared.add(subject.id)

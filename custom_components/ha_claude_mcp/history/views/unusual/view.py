@@ -4,32 +4,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, Self, override
 
 from homeassistant.core import State
-from homeassistant.helpers import entity_registry as er
 from homeassistant.util import dt as dt_util
 
 from ....common.clock import DAY
+from ....common.hours import turns
 from ....common.internals import FeatureError
 from ....common.text import listed
 from ....common.validators import to_number
 from ....home.access import Access
 from ....home.conditions import GAP_STATES
-from ....home.listing import Listing
 from ...automations import Ending, Trace, Traces, async_read_traces
 from ...caveats import shortened
 from ...figures import significant
-from ...models import Query
+from ...models import Query, Target
 from ...problems import Problem, Reason
 from ...rank.order import Unit
 from ...reader import HistoryReader
 from ...recorder.database import oldest_state_time, unrecorded_among
 from ...recorder.events import RUN_EVENT_TYPES
 from ...recorder.executor import RECORDER_BEHIND
-from ...recorder.present import Ends, RecentStates
+from ...recorder.present import Ends, RecentStates, still_since
 from ...recorder.runs import Runs
-from ...records import seconds_within
+from ...records import Stretch, seconds_within
 from ...window import Window, to_datetime
 from ..base import (
     WINDOW_ARGUMENTS,
@@ -49,10 +49,13 @@ from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 
 # A window that ends so recently is judged by the present states.
 _PRESENT_SECONDS = 60
-_MOST_DAYS = 7
 _PAST_DAYS = 30
 _RANKS = {kind: rank for rank, kind in enumerate(FindingKind)}
 _MOST_NAMES = 5
+# Among more entities than this, nobody expects the weather or a price to be judged.
+_FEW = 10
+_BY_NATURE = (Limit.FOLLOWS_WEATHER, Limit.WANDERS)
+_USE_CLASSES = ("power", "apparent_power", "current", "energy")
 _DETAILS = {
     Measure.STATE: "",
     Measure.RUNS: "runs that ended in an error",
@@ -66,8 +69,10 @@ _DETAILS = {
 _LIMITS = {
     Limit.TOO_LITTLE_PAST: "Too little past to judge (it takes 5 days, and 7 for high or low)",
     Limit.NOT_RECORDED: "Not recorded, so not compared with their past",
-    Limit.NO_STATISTICS: "Not judged high or low, with under 3 hours of statistics in the window",
+    Limit.NO_STATISTICS: "Not judged high or low, for lack of hourly figures in the window",
+    Limit.TOO_MANY_ROWS: "Not judged high or low, with very many changes and no statistics",
     Limit.FOLLOWS_WEATHER: "Not judged high or low, as they seem to follow the weather",
+    Limit.WANDERS: "Not judged high or low, as they have no usual level",
     Limit.OFTEN_OFFLINE: "Unavailable, but not in rows, because they often are for as long",
     Limit.TRACES_WITHHELD: "Only an administrator can see failed runs, so not checked",
     Limit.TRACES_MISSING: "Failed runs may be missing, as few or no traces are kept",
@@ -109,7 +114,7 @@ class UnusualView(TableView[_Row]):
     async def async_read(cls, access: Access, query: Query, portion: Portion) -> Self:
         read = partial(cls, asked_at=dt_util.utcnow().timestamp())
         view = await async_select(access, replace(query, with_health=True), read)
-        failures = await _async_find_failures(access, view._survey, view._subjects, query.window)
+        failures = await _async_find_failures(access, view._survey, view._subjects)
         shortlist = Shortlist[_Row](portion)
         for finding in _one_for_a_device(view._subjects, [*view._found, *failures]):
             shortlist.add(_key(finding), _Row(finding, query.window))
@@ -119,23 +124,27 @@ class UnusualView(TableView[_Row]):
     def __init__(self, reader: HistoryReader, *, asked_at: float) -> None:
         super().__init__(reader.query, reader.selection)
         self._is_recorder_behind = reader.is_recorder_behind
-        budget, window = reader.budget, reader.query.window
-        start = max(window.start, window.end - _MOST_DAYS * DAY - 7200)
+        self._hours = reader.only_if
+        budget, window, times = reader.budget, reader.query.window, _times_of(reader.query)
         self._survey = survey = Survey(
             budget=budget,
-            window=replace(window, start=start),
+            window=replace(window, start=times[0].start, end=times[-1].end) if times else window,
+            times=times,
+            asked_at=asked_at,
+            states_from=oldest_state_time(budget.hass) or asked_at,
             recent=RecentStates(budget),
-            outages=Runs.of(budget).outages(start - _PAST_DAYS * DAY, window.end),
+            outages=Runs.of(budget).outages(window.start - _PAST_DAYS * DAY, window.end),
         )
-        is_present = window.end > asked_at - _PRESENT_SECONDS
-        subjects, self.problems = _subjects(reader, survey, is_present=is_present)
-        self._subjects = subjects
+        subjects, stateless, self.problems = _subjects(reader.targets if times else [], survey)
+        self._subjects = [*subjects, *stateless]
         self._found = [
             *find_alarms(survey, subjects),
             *find_offline(survey, subjects),
             *find_low_batteries(survey, subjects),
             *find_broken_habits(survey, subjects),
-            *_silent_or_level([*find_silent(survey, subjects)], [*find_levels(survey, subjects)]),
+            *_silent_or_level(
+                [*find_silent(survey, subjects)], [*find_levels(survey, self._subjects)]
+            ),
         ]
 
     @property
@@ -164,26 +173,55 @@ class UnusualView(TableView[_Row]):
 
     @override
     def notes(self, page: list[_Row]) -> Iterator[str]:
-        window, judged, limits = self.query.window, self._survey.window, self.limits
-        if self.checked:
+        survey = self._survey
+        if self.checked and not self.rows.count:
             yield (
-                f"{'' if self.rows.count else 'Nothing found. '}Checked {self.checked:,} for "
-                "alarms, failing, and being offline or low on battery at the window's end, and "
-                f"{self.compared:,} of them against their own past. high and low cover only "
-                "power, energy, water, gas, temperature, humidity and CO2, in whole hours."
+                f"Nothing found. Checked {self.checked:,}, and {self.compared:,} of them against "
+                "their own past."
             )
+        if self._hours:
+            yield from self._hours.caveats
+        named = {item.id for item in self._subjects if item.is_named or self.checked <= _FEW}
         for limit, reason in _LIMITS.items():
-            if names := limits.get(limit):
+            names = survey.limits[limit]
+            if limit in _BY_NATURE:
+                names = {key: name for key, name in names.items() if key in named}
+            if names:
                 shown = (shortened(name, 60) for name in names.values())
                 yield f"{reason}: {listed(shown, limit=_MOST_NAMES, total=len(names))}."
-        if Limit.TOO_LITTLE_PAST in limits and window.end - window.start > 2 * DAY:
-            yield "Each day is judged by the days before it, so a shorter window has more past."
-        if judged.start > window.start:
-            yield f"Only the time from {window.iso(judged.start)} was compared with the past."
-        if (off := seconds_within(self._survey.outages, judged.start, judged.end)) > 1:
+        if self.checked:
+            yield from _reach_notes(survey)
+        if (off := sum(seconds_within(survey.outages, *time) for time in survey.times)) > 1:
             yield f"Home Assistant was off for {off:,.0f} s, which is not judged."
         if self._is_recorder_behind:
             yield RECORDER_BEHIND
+
+
+def _times_of(query: Query) -> list[Stretch]:
+    """Return the parts of a query's window that lie in its hours and days."""
+    window = query.window
+    edges = [*turns(query.hours, query.days, window.start, window.end, window.zone)]
+    pairs = pairwise([*edges, (window.end, False)])
+    return [Stretch(start, end) for (start, holds), (end, _) in pairs if holds]
+
+
+def _reach_notes(survey: Survey) -> Iterator[str]:
+    """Say for which part of the window some checks could not be made."""
+    window = survey.window
+    if survey.states_from >= window.end:
+        yield "No states of this window are kept, so only high and low were judged."
+    elif survey.states_from > window.start:
+        habits = f", and habits judged from {window.iso(survey.habits_from)}" * (
+            survey.habits_from > survey.states_from
+        )
+        yield f"Alarms are known only from {window.iso(survey.states_from)}{habits}."
+    elif survey.habits_from > window.start:
+        yield f"Habits are judged only from {window.iso(survey.habits_from)}."
+    if survey.levels_from:
+        yield (
+            f"high and low are judged only from {window.iso(survey.levels_from)}. Ask about the "
+            "time before, or fewer entities."
+        )
 
 
 def _details(finding: Finding, window: Window) -> Iterator[str]:
@@ -205,7 +243,7 @@ def _details(finding: Finding, window: Window) -> Iterator[str]:
 
 
 async def _async_find_failures(
-    access: Access, survey: Survey, subjects: list[Subject], window: Window
+    access: Access, survey: Survey, subjects: list[Subject]
 ) -> list[Finding]:
     """Find the automations and scripts that ended in an error. Only their traces tell."""
     runners = {item.id: item for item in subjects if item.listing.domain in RUN_EVENT_TYPES}
@@ -213,7 +251,7 @@ async def _async_find_failures(
     unknown: Iterable[str] = runners
     if access.is_admin:
         try:
-            traces = await async_read_traces(access, runners, window)
+            traces = await async_read_traces(access, runners, survey.window)
             limit, unknown = Limit.TRACES_MISSING, (*traces.kept_from, *traces.untraced)
         except FeatureError:
             limit = Limit.TRACES_UNREADABLE
@@ -221,7 +259,7 @@ async def _async_find_failures(
         survey.limit(limit, runners[entity_id])
     failed: dict[str, list[Trace]] = defaultdict(list)
     for trace in sorted(traces.found, key=lambda trace: trace.time):
-        if trace.ending is Ending.ERROR:
+        if trace.ending is Ending.ERROR and survey.counts(trace.time):
             failed[trace.entity_id].append(trace)
     return [
         runners[entity_id].finding(
@@ -238,55 +276,46 @@ async def _async_find_failures(
 
 
 def _subjects(
-    reader: HistoryReader, survey: Survey, *, is_present: bool
-) -> tuple[list[Subject], list[Problem]]:
-    living: list[tuple[Listing, State]] = []
+    targets: list[Target], survey: Survey
+) -> tuple[list[Subject], list[Subject], list[Problem]]:
+    """Return the entities as at the window's end, those with no state kept then, and the rest."""
+    living: list[Subject] = []
     problems: list[Problem] = []
-    for item in reader.targets:
+    for item in targets:
         if item.state and item.listing and not item.is_secret:
-            living.append((item.listing, item.state))
+            living.append(Subject(item.listing, item.state, None, is_named=item.is_named))
         elif item.is_named:
             reason = Reason.WITHHELD if item.state else Reason.NO_STATE
             problems.append(Problem(id=item.id, reason=reason))
-    ids = {listing.id for listing, _ in living}
+    ids = {subject.id for subject in living}
     ids -= set(unrecorded_among(survey.budget, ids))
+    is_present = survey.window.end > survey.asked_at - _PRESENT_SECONDS
     ends = survey.recent.ends(ids, before=None if is_present else survey.window.end)
-    known_from = _StillEntities(survey).known_from
-    subjects = []
-    for listing, state in living:
-        found = ends.get(listing.id)
-        subject = Subject(listing, state, found.first_time if found else None)
-        if (began := known_from(subject)) is not None:
-            subject = Subject(listing, state, began, still_until=subject.recorded_from)
-        if listing.id not in ids:
+    subjects, stateless = [], []
+    for present in living:
+        found = ends.get(present.id)
+        subject = _with_past(present, found.first_time, survey) if found else present
+        if subject.id not in ids:
             survey.limit(Limit.NOT_RECORDED, subject)
         if is_present:
             subjects.append(subject)
-        elif found and (then := _state_then(state, found)):
+        elif found and (then := _state_then(subject.state, found)):
             subjects.append(replace(subject, state=then))
-        elif listing.id in ids:
-            survey.limit(Limit.TOO_LITTLE_PAST, subject)
-    return subjects, problems
+        elif subject.id in ids:
+            stateless.append(subject)
+            if survey.states_from < survey.window.end:
+                survey.limit(Limit.TOO_LITTLE_PAST, subject)
+    return subjects, stateless, problems
 
 
-class _StillEntities:
-    """Tells an entity that has not changed for days from one that is new."""
-
-    def __init__(self, survey: Survey) -> None:
-        self._entries = er.async_get(survey.budget.hass).entities
-        self._runs = Runs.of(survey.budget)
-        self._oldest = oldest_state_time(survey.budget.hass)
-
-    def known_from(self, subject: Subject) -> float | None:
-        """Return since when it was recorded, if that is well before its first row."""
-        first = subject.recorded_from
-        if first is None or self._oldest is None or first < self._oldest + DAY:
-            return None
-        entry = self._entries.get(subject.id)
-        # Every start writes a row, so the silence cannot reach back past one.
-        starts = [start for start in self._runs.starts if start <= first]
-        began = max(self._oldest, *starts[-1:], entry.modified_at.timestamp() if entry else first)
-        return began if began < first - DAY else None
+def _with_past(subject: Subject, first_row: float, survey: Survey) -> Subject:
+    # Most entities have a row from about the time of the purge.
+    is_late = first_row > survey.states_from + DAY
+    since = still_since(survey.budget, subject.id, first_row) if is_late else None
+    still_until = first_row if since else None
+    return Subject(
+        subject.listing, subject.state, since or first_row, still_until, subject.is_named
+    )
 
 
 def _state_then(present: State, ends: Ends) -> State | None:
@@ -334,7 +363,7 @@ def _one_for_a_device(subjects: list[Subject], findings: list[Finding]) -> list[
     devices = {item.id: item.device.id for item in subjects if item.id in wanted and item.device}
     kept: dict[tuple[str, FindingKind], Finding] = {}
     for finding in sorted(findings, key=_key):
-        is_use = finding.device_class in ("power", "energy")
+        is_use = finding.device_class in _USE_CLASSES
         is_shared = is_use or finding.kind in (FindingKind.SILENT, FindingKind.LOW_BATTERY)
         owner = devices.get(finding.entity_id) if is_shared else None
         key = (owner or finding.entity_id, finding.kind)

@@ -1,0 +1,136 @@
+"""Finds what episodes used and cost."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import batched
+
+from ...home.units import conversion
+from ..aggregate.bucketer import MAX_CELLS
+from ..aggregate.mask import Mask
+from ..aggregate.periods import StretchLayout
+from ..aggregate.series import SeriesBuilder
+from ..energy.amounts import Cells, hour_of
+from ..energy.prices import Prices
+from ..models import Target
+from ..reader import HistoryReader
+from ..records import Stretch
+from ..sources.base import Source, add_up
+from ..sources.entity import RecordedEntity
+from ..sources.recorded import read_entity
+from ..window import tick_after, tick_at_or_before
+from .episode_estimate import Estimate
+from .episode_plan import unit_of
+
+# The stretches that one pass over a power or a meter adds up.
+MOST_STRETCHES = MAX_CELLS - 1
+
+
+@dataclass(slots=True)
+class Use:
+    """What was used in the time of one episode."""
+
+    time: Stretch
+    kwh: float | None = None
+    cost: float | None = None
+
+
+class UseReader:
+    """Reads one power or meter. Blocks, so it belongs on a database worker."""
+
+    def __init__(self, reader: HistoryReader, target: Target, estimate: Estimate | None) -> None:
+        self._reader = reader
+        self._target = target
+        self._estimate = estimate
+        # The rest tells of the episodes so far. This is None while none has been priced.
+        self.prices: Prices | None = None
+        self.has_borrowed_price = False
+        self.has_unknown_mix = False
+        self.has_unknown_price = False
+
+    def fill_in(self, uses: list[Use]) -> None:
+        """Give episodes, oldest first, their cost, and their energy if they have none."""
+        unknown = [use for use in uses if use.kwh is None]
+        for use, kwh in zip(unknown, self._read([use.time for use in unknown]), strict=True):
+            use.kwh = kwh
+        if known := [use for use in uses if use.kwh is not None]:
+            reader, target = self._reader, self._target
+            self.prices = reader.costs.prices_for(target, unit_of(target), reader.query.window)
+            if self.prices:
+                self._price(known, self.prices)
+
+    def _price(self, uses: list[Use], prices: Prices) -> None:
+        window = self._reader.query.window
+        cells = Cells(window, quartered=frozenset((prices.grid or prices).quarters))
+        # The cells of each episode. One is enough where all have the same price.
+        keys: list[list[float]] = []
+        parts: list[Stretch] = []
+        for use in uses:
+            own = [key for key, _ in cells.pieces(*use.time)] or [cells.cell_of(use.time.start)[0]]
+            hours = [hour_of(key, window.zone) for key in own]
+            if len(set(map(prices.at, hours, own, strict=True))) == 1 and not prices.is_mixed:
+                self.has_borrowed_price |= not prices.borrowed.isdisjoint(hours)
+                del own[1:]
+            if len(own) > 1:
+                parts += (Stretch(*cells.cell_of(key)).within(*use.time) for key in own)
+            keys.append(own)
+        amounts = self._read(parts)
+        for use, own in zip(uses, keys, strict=True):
+            kwh = [next(amounts) for _ in own] if len(own) > 1 else [use.kwh]
+            pairs = zip(own, kwh, strict=True)
+            use.cost = self._cost(
+                [(hour_of(key, window.zone), key, used or 0) for key, used in pairs], prices
+            )
+
+    def _cost(self, cells: list[tuple[float, float, float]], prices: Prices) -> float | None:
+        """Price an episode, given the hour, the start and the kWh of each of its cells."""
+        by_hour: defaultdict[float, float] = defaultdict(float)
+        for hour, _, kwh in cells:
+            by_hour[hour] += kwh
+        own = {hour: prices.for_use(hour, kwh) for hour, kwh in by_hour.items()}
+        cost = 0.0
+        for hour, key, kwh in cells:
+            if (rate := own[hour].at(hour, key)) is None:
+                self.has_unknown_price = True
+                return None
+            cost += rate * kwh
+        self.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
+        self.has_unknown_mix |= any(item is not prices for item in own.values())
+        return cost
+
+    def _read(self, times: list[Stretch]) -> Iterator[float | None]:
+        """Yield the kWh in each of some stretches, oldest first."""
+        reader = self._reader
+        for some_times in batched(times, MOST_STRETCHES, strict=False):
+            start, end = tick_at_or_before(some_times[0].start), tick_after(some_times[-1].end)
+            entity = RecordedEntity(reader.budget, self._target, start=start, end=end)
+            yield from read_entity(
+                entity,
+                entity.state_signal(),
+                reader.query,
+                partial(self._add_up, some_times, start),
+                with_hourly=False,
+                with_five_minutes=False,
+            )
+
+    def _add_up(self, times: Sequence[Stretch], start: float, states: Source) -> list[float | None]:
+        source = self._estimate.before(states, start) if self._estimate else states
+        return _kwh_in(times, self._reader.mask, source)
+
+
+def _kwh_in(times: Sequence[Stretch], mask: Mask | None, source: Source) -> list[float | None]:
+    if source.start is None:
+        return [None] * len(times)
+    signal = source.signal
+    if signal.kind.is_meter:
+        # A reading tells of the time before it, so the one at an episode's end belongs to it.
+        times = [Stretch(*map(tick_after, stretch)) for stretch in times]
+    builder = SeriesBuilder(signal, StretchLayout(times), end=source.end, mask=mask)
+    add_up(source, [builder])
+    to_kwh = conversion(signal.unit, "kWh") if signal.kind.is_meter else float
+    amounts = [
+        builder.used(index) if source.start <= stretch.start + 1 else None
+        for index, stretch in enumerate(times)
+    ]
+    return [to_kwh(amount) if to_kwh and amount is not None else None for amount in amounts]

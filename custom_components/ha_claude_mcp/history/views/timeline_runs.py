@@ -1,0 +1,78 @@
+"""Tells an appliance's runs as happenings, in place of its readings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...common.validators import to_number
+from ...home.evidence import signs_in
+from ...home.things import Kind
+from ..figures import significant
+from ..models import Target
+from ..reader import HistoryReader
+from ..window import Window
+from .base import Portion
+from .episode_plan import Plan, is_power, plan_episodes
+from .episode_reader import EpisodeReader, EpisodeRow, Overview
+from .happenings import RAN, Happening, Topic
+
+# Their runs are news even in a whole house's story. A fridge's are not.
+_STARTED_BY_HAND = frozenset(("dishwasher", "dryer", "hob", "oven", "wallbox", "washer"))
+# Runs are at least five minutes apart, so this is a year of the busiest appliance.
+_ALL = Portion(most=110_000)
+
+
+def plan_runs(reader: HistoryReader, readings: list[Target]) -> Plan:
+    """Return which of some sensors stand for an appliance, and which only came along with one."""
+    query = reader.query
+    if query.attribute or any(to_number(state) is not None for state in query.states):
+        return Plan()
+    wants_appliances = all(map(_is_appliance, reader.targets))
+    wanted = [
+        item
+        for item in readings
+        if item.is_named or wants_appliances or (_is_started_by_hand(item) and is_power(item))
+        if item.listing and not item.listing.supply
+    ]
+    return plan_episodes(wanted, replace(query, states=()), reader.rule)
+
+
+def _is_appliance(target: Target) -> bool:
+    return is_power(target) or bool(target.listing and Kind.APPLIANCE in target.listing.kinds)
+
+
+def _is_started_by_hand(target: Target) -> bool:
+    if not (listing := target.listing) or listing.device_class != "power":
+        return False
+    return not _STARTED_BY_HAND.isdisjoint(signs_in(f"{listing.name} {listing.device_name or ''}"))
+
+
+def appliance_runs(reader: HistoryReader, plan: Plan, unread: list[Target]) -> Iterator[Happening]:
+    """Yield each appliance's runs, oldest first. Those that show none join `unread`. Blocks."""
+    # A run is whole, whatever holds meanwhile.
+    reader = reader.asking(replace(reader.query, only_if=(), hours=None, days=()))
+    reader.expect(subject.target for subject in plan.subjects)
+    for subject in plan.subjects:
+        entity = EpisodeReader(reader, subject, _ALL)
+        if not isinstance(entity.read(), Overview):
+            unread.append(subject.target)
+        for row in reversed(entity.shortlist.rows().values):
+            yield Happening(
+                time=row.episode.start,
+                entity_id=row.entity_id,
+                state=RAN,
+                topic=Topic.RUNS,
+                detail=_detail(row, reader.query.window),
+            )
+
+
+def _detail(row: EpisodeRow, window: Window) -> str:
+    episode = row.episode
+    is_over = episode.end < window.end - 1
+    parts = [f"until {window.iso(episode.end)}" if is_over else "still running at the window's end"]
+    if not episode.is_start_seen:
+        parts.insert(0, "may have begun earlier" if episode.is_entered else "began earlier")
+    if row.use.kwh is not None:
+        parts.append(f"{significant(row.use.kwh, 3)} kWh")
+    if row.is_estimated:
+        parts.append("times estimated from hourly figures")
+    return "; ".join(parts)
