@@ -7,7 +7,7 @@ from typing import Any
 
 from ..harness.client import Json
 from ..harness.process import HomeAssistant
-from .support import busy_home, wide_home
+from .support import busy_home, many_sensors, wide_home
 from .support.measure import PeakMemory, Result, duration, median_seconds, memory_result, say
 from .support.questions import iso
 
@@ -20,12 +20,20 @@ _WIDE: dict[str, tuple[Json, list[Json]]] = {
     "200 temperatures": ({"entity_id": "class:temperature"}, [NIGHT, ROOMS]),
     "200 meters": ({"entity_id": "class:energy"}, [NIGHT, ROOMS]),
     "200 lights": ({"entity_id": "domain:light"}, [NIGHT, ROOMS, {"group_by": "all"}]),
-    "The top 5 of 200 meters": ({"entity_id": "class:energy", **_TOP}, [NIGHT, ROOMS]),
+    "The top 5 of 200 equal meters": ({"entity_id": "class:energy", **_TOP}, [NIGHT, ROOMS]),
 }
 # Of a week at 1 Hz.
 _BUSY = {
     "A week at 1 Hz with statistics": ({"entity_id": busy_home.POWER}, [NIGHT]),
     "A week at 1 Hz without statistics": ({"entity_id": busy_home.BUSY}, [NIGHT]),
+}
+# Of a week of 500 sensors of each class, where statistics rule most of them out.
+_RANKED = {
+    f"The top 5 of 500 by {key}": (
+        {"entity_id": f"class:{kind}", "sort": f"-{key}", "limit": 5},
+        [NIGHT],
+    )
+    for kind, key in (("power", "max"), ("power", "mean"), ("energy", "change"))
 }
 
 
@@ -39,6 +47,9 @@ def run(folder: Path) -> Iterator[Result]:
     with busy_home.busy_home(folder / "busy") as home:
         week = {"start_time": iso(busy_home.START), "end_time": iso(busy_home.END)}
         yield from _ratios(home, _BUSY, week)
+    with many_sensors.many_sensors(folder / "many", list(many_sensors.ATTRIBUTES), 1) as home:
+        week = {"start_time": iso(many_sensors.START), "end_time": iso(many_sensors.END)}
+        yield from _ratios(home, _RANKED, week)
 
 
 def _all_pages(home: HomeAssistant, **arguments: Any) -> None:

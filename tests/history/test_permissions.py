@@ -56,6 +56,14 @@ async def test_patterns_and_names_find_only_what_may_be_read(limited):
         assert "vault" not in str(reply).lower()
 
 
+async def test_a_group_holds_only_what_may_be_read(limited):
+    for facet in ("all", "area"):
+        reply = await limited.history("*", group_by=facet)
+        assert [group["members"] for group in reply["entities"].values()] == [[OPEN]]
+        assert "vault" not in str(reply).lower()
+        assert "bunker" not in str(reply).lower()
+
+
 async def test_what_is_hidden_looks_like_what_does_not_exist(limited):
     for hidden, absent in (
         (SECRET, "sensor.safe_vaulx"),

@@ -41,8 +41,8 @@ def random_rows(random, group, start, end):
     return rows
 
 
-def expected_figure(rows, group, key, start, end):
-    window = minutes(rows, start, end)
+def expected_figure(rows, group, key, start, end, counts):
+    window = minutes(rows, start, end, counts)
     values = [float(minute.state) for minute in window if minute.is_valid]
     if not values:
         return None
@@ -83,18 +83,24 @@ async def test_rankings_agree_with_the_oracle(past, mcp, monkeypatch, reads, gro
     monkeypatch.setattr(screen_module, "screen", keep_bounds)
     monkeypatch.setattr(screen_module, "_NARROWED_AT_ONCE", 3)
     unread = 0
-    for _ in range(14):
+    for _ in range(20):
         monkeypatch.setattr(screening, "MOST_EDGE_ROWS", random.choice([8, 30, 20_000]))
         start = first + random.choice([HOUR, 2 * HOUR, STEP * random.randrange(200)])
         end = last - random.choice([0, 40 * STEP, STEP * random.randrange(200)])
         key, sign, limit = random.choice(KEYS[group]), random.choice([1, -1]), random.randint(1, 3)
-        figures = {e: expected_figure(rows, group, key, start, end) for e, rows in history.items()}
+        hours, counted = random.choice([({}, (0, 24)), ({}, (0, 24)), ({"between": "4-6"}, (4, 6))])
+        counts = range(first + counted[0] * HOUR, first + counted[1] * HOUR).__contains__
+        figures = {
+            e: expected_figure(rows, group, key, start, end, counts) for e, rows in history.items()
+        }
         order = sorted(figures, key=lambda e: sign * figures[e])[:limit]
         reads.clear()
         bounds.clear()
 
         sort = key if sign == 1 else f"-{key}"
-        reply = await mcp.history("sensor.*", sort=sort, limit=limit, **between(start, end))
+        reply = await mcp.history(
+            "sensor.*", sort=sort, limit=limit, **between(start, end), **hours
+        )
 
         found = {e: item["sort_value"] for e, item in reply["entities"].items()}
         assert list(found) == order, (sort, start, end)
@@ -128,3 +134,24 @@ async def test_an_outage_that_statistics_fill_in_cannot_hide_the_winner(past, mc
     reply = await mcp.history("sensor.*", sort="-mean", limit=1, **between("01:00", "08:00"))
 
     assert list(reply["entities"]) == ["sensor.best"]
+
+
+async def test_a_ranking_that_cannot_end_in_time_is_refused_after_its_first_few(
+    past, mcp, monkeypatch, reads, freezer
+):
+    for number in range(240):
+        past.hass.states.async_set(f"switch.s{number}", "on", timestamp=at("08:00"))
+    await past.settle()
+    read = HistoryReader.read
+
+    def slowly(self, item):
+        # At this pace, all would take a minute.
+        freezer.tick(0.25 / 15)
+        return read(self, item)
+
+    monkeypatch.setattr(HistoryReader, "read", slowly)
+
+    reply = await mcp.history("switch.*", sort="-difference", compare="typical", limit=3)
+
+    assert "no time" in reply["error"]
+    assert len(reads) == 30

@@ -1,5 +1,6 @@
 """The range in which a sensor's figure must lie, from its statistics and the window's edges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 import math
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from ...common.clock import HOUR
 from ..aggregate.glitches import is_jump
 from ..recorder.screening import Sketch
+from ..records import Stretch
 
 # Figures are ranked as they are shown, to six digits.
 _ROUNDING = 2e-5
@@ -41,6 +43,10 @@ class Frame:
     edge_seconds: float
     # At most so long, Home Assistant was off or starting.
     off_seconds: float
+    # Only with `between` or `days`: the whole inner hours that do not count, and how much of the
+    # other inner hours does not count either.
+    left_out: Sequence[Stretch] = ()
+    cut_seconds: float | None = None
 
 
 def edge_range(sketch: Sketch, frame: Frame, tail: Bounds | None) -> Bounds:
@@ -53,37 +59,23 @@ def edge_range(sketch: Sketch, frame: Frame, tail: Bounds | None) -> Bounds:
 
 
 def measurement_bounds(
-    name: str,
-    sketch: Sketch,
-    frame: Frame,
-    *,
-    edge: Bounds,
-    gap_seconds: float,
-    hours: float | None = None,
+    name: str, sketch: Sketch, frame: Frame, *, edge: Bounds, gap_seconds: float
 ) -> Bounds:
-    """Return the bounds of `min`, `max`, `mean`, or else of the value times hours.
-
-    With `hours`, only so many count, and it is not known which.
-    """
+    """Return the bounds of `min`, `max`, `mean`, or else of the value times hours."""
     if sketch.low is None or sketch.high is None or sketch.sum_of_means is None:
         return UNBOUNDED
     low, high = min(sketch.low, edge.low), max(sketch.high, edge.high)
-    if hours is not None and name != "energy_kwh":
-        return Bounds(low, high)
-    if hours is not None:
-        whole = measurement_bounds(name, sketch, frame, edge=edge, gap_seconds=gap_seconds)
-        return Bounds(
-            min(low, 0) * hours, min(max(high, 0) * hours, whole.high if low >= 0 else math.inf)
-        )
     # Statistics carry a value through an outage, so then an extreme may be from before the window.
+    may_lack_extremes = frame.off_seconds or frame.cut_seconds is not None
     if name == "max":
-        return Bounds(low if frame.off_seconds else sketch.high, high)
+        return Bounds(low if may_lack_extremes else sketch.high, high)
     if name == "min":
-        return Bounds(low, high if frame.off_seconds else sketch.low)
+        return Bounds(low, high if may_lack_extremes else sketch.low)
 
     # Statistics fill the time with no value with values from the same hours. We leave it out.
-    seconds, area = frame.end - frame.start, sketch.sum_of_means * HOUR
-    gap, outside = min(seconds, gap_seconds + frame.off_seconds), frame.edge_seconds
+    seconds = frame.end - frame.start - sum(item.seconds for item in frame.left_out)
+    area, outside = sketch.sum_of_means * HOUR, frame.edge_seconds
+    gap = min(seconds, gap_seconds + frame.off_seconds + (frame.cut_seconds or 0))
     if name != "mean":
         return Bounds(
             (area - gap * max(sketch.high, 0) + outside * min(edge.low, 0)) / HOUR,
@@ -131,4 +123,7 @@ def meter_bounds(sketch: Sketch, frame: Frame, steps: Bounds) -> Bounds:
     # Statistics may have been corrected, or be all that is left of those hours.
     for change in (head - lead, tail - last if isinstance(tail, float) else 0):
         bounds = bounds.plus(Bounds(min(change, 0), max(change, 0)))
-    return bounds
+    if frame.cut_seconds is None:
+        return bounds
+    # It counted at most what is left when some hours are taken off. In part of an hour it may dip.
+    return Bounds(min(bounds.low - sketch.left_out, 0), bounds.high - sketch.left_out)

@@ -1,6 +1,7 @@
 """Tells without reading an entity's history that it lacks a key, or how far it can get."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 import math
 from typing import NamedTuple
 
@@ -8,12 +9,14 @@ from ...common.clock import HOUR
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
 from ...home.units import conversion, same_unit, unit_in
+from ..aggregate.mask import hours_mask
 from ..models import Kind, Query, Target
 from ..reader import HistoryReader
 from ..recorder.database import unrecorded_among
 from ..recorder.executor import Budget
 from ..recorder.runs import RESTART_SECONDS, Runs
 from ..recorder.screening import Sketch, inner_hours, read_edge, read_gap_seconds, read_sketches
+from ..records import Stretch, merged
 from ..signal import kind_of_state
 from ..window import Window
 from .bounds import (
@@ -64,34 +67,24 @@ def screen(
     query, budget = reader.query, reader.budget
     if key.part != SUMMARY or key.name not in _SCREENED_KEYS or query.only_if or query.attribute:
         return
-    suited = {target.id: target for target in targets if _is_suited(target, key.name)}
+    suited = {target.id: target for target in targets if _is_suited(target, key.name, query)}
     start, end = inner_hours(budget, query.window)
     if not suited or end - start < _LEAST_HOURS * HOUR:
         return
-    frame = _frame(budget, query.window, start, end)
+    frame = _frame(budget, query, start, end)
     ids = suited.keys() - unrecorded_among(budget, suited)
     meters: dict[str, Sketch] = {}
     measurements: dict[str, Sketch] = {}
-    for entity_id, sketch in read_sketches(budget, ids, start, end).items():
+    for entity_id, sketch in read_sketches(budget, ids, start, end, frame.left_out).items():
         target = suited[entity_id]
         if same_unit(sketch.unit, _unit(target)) and sketch.has_sum == _kind(target).is_meter:
             (meters if sketch.has_sum else measurements)[entity_id] = sketch
-    if query.has_hours:
-        meters = {
-            key: it for key, it in meters.items() if _kind(suited[key]) is Kind.TOTAL_INCREASING
-        }
     found = _of_meters(budget, meters, frame, query.window)
-    if query.has_hours:
-        # What a rising meter counted in some of the hours is at most all of it.
-        found = {key: Bounds(min(low, 0), high) for key, (low, high) in found.items()}
     gaps = dict.fromkeys(measurements, math.inf)
     if scans_gaps:
         # An earlier gap that lasted into the inner hours would have left this hour with no row.
         gaps = read_gap_seconds(budget, measurements, frame.start - HOUR, frame.end)
-    hours = reader.only_if.seconds / HOUR if reader.only_if else None
-    found |= _of_measurements(
-        budget, measurements, frame, query.window, name=key.name, gaps=gaps, hours=hours
-    )
+    found |= _of_measurements(budget, measurements, frame, query.window, name=key.name, gaps=gaps)
     for entity_id, bounds in found.items():
         if not all(map(math.isfinite, bounds)):
             continue
@@ -112,7 +105,7 @@ def _kind(target: Target) -> Kind:
     return kind_of_state(target.id, target.state.attributes, [], None)
 
 
-def _is_suited(target: Target, name: str) -> bool:
+def _is_suited(target: Target, name: str, query: Query) -> bool:
     state = target.state
     if not state or "state_class" not in state.attributes or target.is_secret:
         return False
@@ -121,20 +114,28 @@ def _is_suited(target: Target, name: str) -> bool:
         return False
     if kind is Kind.MEASUREMENT:
         return name != "change"
+    if query.has_hours and kind is not Kind.TOTAL_INCREASING:
+        return False
     # The readings alone do not show where `last_reset` began a cycle.
     has_cycles = kind is Kind.TOTAL and "last_reset" in state.attributes
     return kind.is_meter and not has_cycles and name in ("change", "energy_kwh")
 
 
-def _frame(budget: Budget, window: Window, start: float, end: float) -> Frame:
-    runs = Runs.of(budget)
+def _frame(budget: Budget, query: Query, start: float, end: float) -> Frame:
+    runs, window = Runs.of(budget), query.window
     outages = runs.outages(window.start, window.end)
-    return Frame(
+    frame = Frame(
         start=start,
         end=end,
         edge_seconds=(window.end - window.start) - (end - start),
         off_seconds=sum(outage.seconds + RESTART_SECONDS for outage in outages),
     )
+    if not query.has_hours:
+        return frame
+    mask, hours = hours_mask(query), range(int(start), int(end), HOUR)
+    left_out = [Stretch(at, at + HOUR) for at in hours if not mask.seconds_in(at, at + HOUR)]
+    cut_seconds = end - start - HOUR * len(left_out) - mask.seconds_in(start, end)
+    return replace(frame, left_out=merged(left_out), cut_seconds=cut_seconds)
 
 
 def _of_meters(
@@ -159,7 +160,6 @@ def _of_measurements(
     *,
     name: str,
     gaps: dict[str, float],
-    hours: float | None,
 ) -> dict[str, Bounds]:
     tails = {
         entity_id: Bounds(min(values), max(values)) if values else UNBOUNDED
@@ -173,7 +173,6 @@ def _of_measurements(
             frame,
             edge=edge_range(sketch, frame, tails.get(entity_id)),
             gap_seconds=gaps.get(entity_id, 0),
-            hours=hours,
         )
         for entity_id, sketch in sketches.items()
     }
@@ -204,7 +203,7 @@ class Contenders:
         self._sign = sign
         self._scale = scale
         self._items = {item.target.id: item for item in items}
-        self._wide = set(self._items) if key.name in GAP_KEYS and not reader.mask else set()
+        self._wide = set(self._items) if key.name in GAP_KEYS else set()
         # The front is at the end.
         self._queue = sorted(map(self._place, items), reverse=True)
 

@@ -1,17 +1,18 @@
 """Reads just enough of many sensors to tell which cannot lead a ranking. Blocks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import batched, chain, islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, func, or_, select
+from sqlalchemy import Float, Select, bindparam, case, func, literal, or_, select
 from sqlalchemy.orm import aliased
 
 from ...common.clock import HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...common.validators import to_number
+from ..records import Stretch
 from ..window import Window
 from .database import IDS_PER_QUERY, fetch, read_metadata_ids
 from .executor import Budget
@@ -48,6 +49,8 @@ class Sketch:
     sum_of_means: float | None
     low: float | None
     high: float | None
+    # What a meter counted in the hours that were left out.
+    left_out: float
     edges: dict[float, Hour] = field(default_factory=dict)
 
 
@@ -60,8 +63,13 @@ def inner_hours(budget: Budget, window: Window) -> tuple[float, float]:
     return start, last + HOUR if last else start
 
 
-def read_sketches(budget: Budget, ids: set[str], start: float, end: float) -> dict[str, Sketch]:
-    """Return the sensors that have statistics for every hour of [start, end)."""
+def read_sketches(
+    budget: Budget, ids: set[str], start: float, end: float, left_out: Sequence[Stretch]
+) -> dict[str, Sketch]:
+    """Return the sensors that have statistics for every hour of [start, end).
+
+    The whole hours that are `left_out` add nothing to the sum of means.
+    """
     stored = find_statistics(budget, ids)
     by_number = {statistic.number: entity_id for entity_id, statistic in stored.items()}
     hours = round((end - start) / HOUR)
@@ -72,14 +80,22 @@ def read_sketches(budget: Budget, ids: set[str], start: float, end: float) -> di
         edges: defaultdict[int, dict[float, Hour]] = defaultdict(dict)
         for number, moment, *values in fetch(budget, _hours_at(numbers, edge_times)):
             edges[number][moment] = Hour(*values)
-        for number, sum_of_means, low, high in fetch(budget, _sums(numbers, start, end, hours)):
+        sums = _sums(numbers, start, end, hours, left_out)
+        for number, low, high, sum_of_means, others, before, after in fetch(budget, sums):
+            if (
+                left_out
+                and left_out[0].start == start
+                and (head := edges[number].get(start - HOUR))
+            ):
+                before = (before or 0) + (head.total or 0)
             entity_id = by_number[number]
             sketches[entity_id] = Sketch(
                 unit=stored[entity_id].unit,
                 has_sum=stored[entity_id].is_meter,
-                sum_of_means=sum_of_means,
+                sum_of_means=sum_of_means and sum_of_means - (others or 0),
                 low=low,
                 high=high,
+                left_out=(after or 0) - (before or 0),
                 edges=edges[number],
             )
     return sketches
@@ -111,10 +127,24 @@ def read_gap_seconds(
 
 
 @internals(Feature.HISTORY)
-def _sums(numbers: Sequence[int], start: float, end: float, hours: int) -> Select[Any]:
+def _sums(
+    numbers: Sequence[int], start: float, end: float, hours: int, left_out: Sequence[Stretch]
+) -> Select[Any]:
     table = Statistics
+
+    def total(column: Any, times: Iterable[float]) -> Any:
+        # Written into the statement, as there may be more than a database takes as parameters.
+        listed = bindparam(None, list(times), expanding=True, literal_execute=True, type_=Float)
+        return func.sum(case((table.start_ts.in_(listed), column))) if left_out else literal(0)
+
+    means = total(
+        table.mean, (at for item in left_out for at in range(int(item.start), int(item.end), HOUR))
+    )
+    # A row's sum is that at the end of its hour.
+    before, after = (total(table.sum, (item[side] - HOUR for item in left_out)) for side in (0, 1))
     return (
-        select(table.metadata_id, func.sum(table.mean), func.min(table.min), func.max(table.max))
+        select(table.metadata_id, func.min(table.min), func.max(table.max), func.sum(table.mean))
+        .add_columns(means, before, after)
         .where(table.metadata_id.in_(numbers), table.start_ts >= start, table.start_ts < end)
         .group_by(table.metadata_id)
         .having(func.count(func.coalesce(table.sum, table.mean + table.max)) == hours)
