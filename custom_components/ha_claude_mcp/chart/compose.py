@@ -211,6 +211,9 @@ class _Composer:
             conditions = " and ".join(map(str, query.only_if))
             entities = " and ".join(item.left.subject for item in query.only_if)
             remarks.append(Label(f"Only while {conditions}", f"Only at times set by {entities}"))
+        if query.has_hours:
+            days = (day[:3].title() for day in query.days)
+            remarks.append(Label(f"Only {' '.join([*days, str(query.hours or '')])}".strip()))
         if any(trace.is_earlier for plot in self.plots.values() for trace in plot.traces):
             remarks.append(Label("Pale: the compared time, laid over this one."))
         if query.period in HABIT_LABELS:
