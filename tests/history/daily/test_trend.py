@@ -73,7 +73,7 @@ async def test_a_drift_has_its_start_its_pace_and_a_forecast_with_a_range(past, 
     assert days_from_now(row["since"]) == pytest.approx(-50, abs=3)
     assert days_from_now(row["reaches_at"]) == pytest.approx(50, abs=4)
     assert row["reaches_earliest"] < iso(at(NOW) + 50 * DAY) < row["reaches_latest"]
-    assert row["notes"] == "With under a year of days, this change may be only the season."
+    assert row["may_be_season"] is True
     for bound in ({"above": 2000}, {"below": 50}):
         row = await trend_of(mcp, "sensor.pump", **bound)
         assert row["reaches_at"] is None

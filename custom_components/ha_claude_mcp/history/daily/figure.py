@@ -11,6 +11,7 @@ from homeassistant.core import valid_entity_id
 
 from ...common.clock import DAY, HOUR
 from ...home.conditions import state_key
+from ...home.meters import Supply
 from ...home.states import is_among
 from ...home.things import class_of, thing_of
 from ...home.units import conversion, same_unit, unit_in
@@ -42,6 +43,9 @@ MOST_SECONDS = 3653 * DAY
 _LATE_SECONDS = 7 * DAY
 # What stands for an entity whose state is only a mode.
 _READINGS = {"climate": "current_temperature", "weather": "temperature"}
+_WEATHER_CLASSES = ("gas", "humidity", "illuminance", "irradiance", "temperature")
+_WEATHER_METERS = ("energy:export", "energy:gas", "energy:solar")
+_WEATHER_SUPPLIES = (Supply.PRODUCTION, Supply.OTHER_FUEL)
 
 
 class Measure(Enum):
@@ -307,6 +311,15 @@ class DailyReader:
         keys, one = set(map(state_key, self._states(target))), _typical(target)
         device_class = one.listing.class_meant if one.listing else class_of(one.state)
         return {it for it in series.summary.states if is_among(keys, one.id, device_class, it)}
+
+
+def follows_weather(target: Target) -> bool:
+    """Tell whether a figure may differ a great deal from one season to the next."""
+    listing = _typical(target).listing
+    if listing is None:
+        return target.id in _WEATHER_METERS
+    is_supply = listing.supply in _WEATHER_SUPPLIES and listing.class_meant != "water"
+    return is_supply or listing.class_meant in _WEATHER_CLASSES
 
 
 def _typical(target: Target) -> Target:

@@ -21,7 +21,9 @@ _LEVEL_DAYS, _SEASON_LEVEL_DAYS = 14, 42
 _SLOPE_SHARE = 0.7
 _KNOWN_SHARE = 0.75
 # By how much a level may wander in a month, with and without last year to go by.
-_WANDER, _BLIND_WANDER = 0.05, 0.1
+_WANDER, _BLIND_WANDER = 0.04, 0.07
+# Heating and solar power move far more, and not even their direction is known for long.
+_WEATHER_WANDER, _WEATHER_DAYS = 0.35, 62
 # Weather passes within so many days, and a new appliance stays.
 _FADING_DAYS = 45
 
@@ -34,13 +36,15 @@ class Forecast(NamedTuple):
     has_season: bool = False
 
 
-def forecast_days(past: ByDay, ahead: Sequence[int]) -> Forecast | None:
+def forecast_days(past: ByDay, ahead: Sequence[int], *, follows_weather: bool) -> Forecast | None:
     """Return the sum of some whole days to come, or None if there is too little to go by."""
     if len(past) < max(LEAST_DAYS, len(ahead) / MOST_REACH):
         return None
     last = max(past)
     reach = ahead[-1] - last
     season = _Season.of(past, ahead) if reach > SEASON_DAYS else None
+    if follows_weather and not season and reach > _WEATHER_DAYS:
+        return None
     span = max(_LEVEL_DAYS, min(reach, _SEASON_LEVEL_DAYS) if season else reach)
     days = _latest(past, max(PAST_DAYS, span))
     effects = weekday_effects(days, [past[day] for day in days])
@@ -60,7 +64,8 @@ def forecast_days(past: ByDay, ahead: Sequence[int]) -> Forecast | None:
     else:
         # The recent slope may go on, or a season may turn it.
         mean, doubt = level, _SLOPE_SHARE * slope * min(distance, _FADING_DAYS)
-        wander = _BLIND_WANDER * level * math.sqrt(min(distance / 30, 6))
+        share = _WEATHER_WANDER if follows_weather else _BLIND_WANDER
+        wander = share * level * math.sqrt(min(distance / 30, 6))
     amount = number * mean + sum(effects[day % WEEK] for day in ahead)
     variance = number * noise + number**2 * (noise / count + doubt**2 + wander**2)
     return Forecast(amount, variance, has_season=season is not None)

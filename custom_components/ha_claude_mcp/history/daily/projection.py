@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 import math
 
 from ...common.clock import DAY, HOUR
@@ -10,7 +11,7 @@ from ..caveats import Caveat
 from ..models import EntityHistory, Estimate, MeterSummary, Origin, Projection, Query, Target
 from ..reader import HistoryReader
 from .days import ByDay, Calendar, Day, Hourly, days_touching
-from .figure import Daily, DailyReader
+from .figure import Daily, DailyReader, follows_weather
 from .forecast import PAST_DAYS, SEASON_DAYS, Forecast, forecast_days, forecast_part
 from .robust import WEEK
 from .shape import YEAR
@@ -38,15 +39,17 @@ def with_projection(reader: HistoryReader, target: Target, history: EntityHistor
     cost = history.cost.amount if history.cost else None
     pasts = list(_pasts(reader, target, end, with_cost=cost is not None))
     start = _counted_until(query, history)
-    use = _forecast(query, [past.hours for past in pasts], start, end)
+    by_weather = follows_weather(target)
+    forecast = partial(_forecast, query, start=start, end=end, by_weather=by_weather)
+    use = forecast([past.hours for past in pasts])
     if use is None:
         history.caveats.add(Caveat.PROJECTION, _TOO_LITTLE)
         return history
-    if not use.has_season and end - start > _BLIND_SECONDS:
+    if not use.has_season and end - start > (SEASON_DAYS * DAY if by_weather else _BLIND_SECONDS):
         note = "projected goes by recent use alone: there is no earlier year to show the season."
         history.caveats.add(Caveat.PROJECTION, note)
     costs = [past.costs for past in pasts if past.costs]
-    money = _forecast(query, costs, start, end) if cost is not None else None
+    money = forecast(costs) if cost is not None else None
     projected = Projection(
         change=_estimate(series.summary.change, use, [past.hours for past in pasts]),
         cost=_estimate(cost, money, costs) if money and cost is not None else None,
@@ -93,7 +96,9 @@ def _pasts(
             yield daily
 
 
-def _forecast(query: Query, pasts: list[Hourly], start: float, end: float) -> Forecast | None:
+def _forecast(
+    query: Query, pasts: list[Hourly], *, start: float, end: float, by_weather: bool
+) -> Forecast | None:
     """Return the amount of [start, end): its whole days, and the parts at either end."""
     if not pasts:
         return None
@@ -109,7 +114,7 @@ def _forecast(query: Query, pasts: list[Hourly], start: float, end: float) -> Fo
         for past in pasts:
             earlier = days_touching(query, past.start, past.start + len(past.values) * HOUR)
             by_day |= Calendar(earlier, past.start).totals(past.values)
-        parts.append(forecast_days(by_day, whole))
+        parts.append(forecast_days(by_day, whole, follows_weather=by_weather))
     known = [part for part in parts if part]
     if len(known) < len(parts):
         return None

@@ -13,7 +13,8 @@ WEEK = 7
 _MOST_POINTS = 120
 # Of a normal distribution: 95% lie within so many standard deviations, and half.
 _Z_95, _Z_50 = 1.96, 0.6745
-_MOST_AUTOCORRELATION = 0.9
+_USUAL_AUTOCORRELATION, _MOST_AUTOCORRELATION = 0.6, 0.9
+_PRIOR_DAYS = 15
 
 
 def theil_sen(xs: Numbers, ys: Numbers) -> float:
@@ -81,7 +82,12 @@ def autocorrelation(values: Numbers) -> float:
         return 0
     found = math.sumprod(centred[1:], centred[:-1]) / squares
     # The estimate from a short series is too low.
-    return max(0, min(_MOST_AUTOCORRELATION, found + (1 + 3 * found) / count))
+    found += (1 + 3 * found) / count
+    # And too unsure to rule out what is usual in a home.
+    found = max(
+        found, (count * found + _PRIOR_DAYS * _USUAL_AUTOCORRELATION) / (count + _PRIOR_DAYS)
+    )
+    return max(0, min(_MOST_AUTOCORRELATION, found))
 
 
 def long_run_variance(residuals: Numbers, length: int) -> float:

@@ -1,25 +1,35 @@
 """Tells whether a daily figure is steady, has stepped, drifts or follows the year. No I/O."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from itertools import groupby
 import math
 from operator import sub
 from statistics import fmean, linear_regression, median
 
 from .change_point import LEAST_AFTER, Baseline, Change
 from .days import ByDay
-from .robust import WEEK, Numbers, long_run_variance, running_means, weekday_effects, winsorized
+from .robust import (
+    WEEK,
+    Numbers,
+    long_run_variance,
+    running_means,
+    running_median,
+    spread,
+    weekday_effects,
+    winsorized,
+)
 
 LEAST_DAYS = 14
 # 52 weeks, so that weekdays line up.
 YEAR = 364
 _RECENT_DAYS = 28
 # The best of hundreds of change points needs more standard errors than a single test does.
-_SURE = 4.0
-_SURE_WHEN_SHORT = 40
-_DOUBTFUL_SHARE = 0.85
+_SURE = 4.5
+_SURE_WHEN_SHORT = 50
+_DOUBTFUL_SHARE = 0.75
 # What a season's four waves must explain, in long-run variances.
 _SEASON_GAIN = 25
 # A smaller share of a use is no change, however sure.
@@ -27,6 +37,9 @@ _LEAST_SHARE = 0.03
 # A use is steady only if a change of this share would have shown.
 _STEADY_SHARE = 0.2
 _LEAST_INDEPENDENT_DAYS = 8
+# A holiday lasts at most so many days, and lies so many standard deviations low.
+_DIP_DAYS, _DIP_SPREADS = 17, 2.5
+_NEW_DAYS, _NEW_SPREADS = 3, 4
 
 
 class Shape(StrEnum):
@@ -57,6 +70,8 @@ class Trend:
     has_year: bool = False
     # `before` is of the same days a year earlier.
     has_season: bool = False
+    # `now` is of the last few days.
+    has_just_moved: bool = False
 
 
 def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
@@ -65,8 +80,17 @@ def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
     if len(days) < LEAST_DAYS:
         return Trend(shape=Shape.UNCLEAR, now=fmean(values) if values else None)
     effects = weekday_effects(days, winsorized(values))
-    values = winsorized([value - effects[day % WEEK] for day, value in by_day.items()])
-    trend = _Series(days, values, is_use=is_use).trend()
+    levels = [value - effects[day % WEEK] for day, value in by_day.items()]
+    values = winsorized(levels)
+    dips = list(_dips(values))
+    away = {at for dip, _ in dips for at in dip}
+    kept = [at for at in range(len(days)) if at not in away]
+    trend = _Series([days[at] for at in kept], [values[at] for at in kept], is_use=is_use).trend()
+    if _is_another_dip(trend, days[-1], [depth for _, depth in dips]):
+        trend = replace(trend, shape=Shape.UNCLEAR, per_day=None, clarity=0)
+    elif not trend.since and _has_just_moved(values[-_RECENT_DAYS:-_NEW_DAYS], levels[-_NEW_DAYS:]):
+        before, now = fmean(values[-_RECENT_DAYS:-_NEW_DAYS]), fmean(levels[-_NEW_DAYS:])
+        trend = Trend(shape=Shape.UNCLEAR, before=before, now=now, has_just_moved=True)
     # Taking out weekdays and following a line must not lead beyond what can be.
     floor = 0 if min(by_day.values()) >= 0 else -math.inf
     return replace(
@@ -74,6 +98,37 @@ def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
         before=trend.before and max(floor, trend.before),
         now=trend.now and max(floor, trend.now),
     )
+
+
+def _dips(values: Numbers) -> Iterator[tuple[range, float]]:
+    """Yield each run of low days that has ended, such as a holiday, and its depth."""
+    if len(values) < 2 * LEAST_DAYS:
+        return
+    lacks = list(map(sub, running_median(values, _DIP_DAYS), values, strict=True))
+    noise, end = spread(lacks), 0
+    for is_low, group in groupby(lacks, lambda lack: lack > _DIP_SPREADS * noise / 2):
+        run = list(group)
+        end += len(run)
+        # In a short series, low days at the start may be all that there is before a step.
+        is_inside = (len(run) < end or len(values) > 6 * _DIP_DAYS) and end < len(values) - 1
+        if is_low and is_inside and len(run) > 2 and fmean(run) > _DIP_SPREADS * noise > 0:
+            yield range(end - len(run), end), fmean(run)
+
+
+def _is_another_dip(trend: Trend, last_day: int, depths: list[float]) -> bool:
+    """Tell whether a fall is as brief as a holiday so far, and like one that has passed."""
+    if trend.since is None or trend.before is None or trend.now is None:
+        return False
+    fall = trend.before - trend.now
+    return last_day - trend.since < _DIP_DAYS and any(0 < fall < 1.5 * depth for depth in depths)
+
+
+def _has_just_moved(usual: Numbers, latest: Numbers) -> bool:
+    """Tell whether the last few days are too far off to be steady, though too few for a step."""
+    level = fmean(usual)
+    noise = math.sqrt(_squares([value - level for value in usual]) / len(usual))
+    limit = max(_NEW_SPREADS * noise, _LEAST_SHARE * abs(level))
+    return min(latest) > level + limit or max(latest) < level - limit
 
 
 class _Series:
@@ -100,7 +155,7 @@ class _Series:
         # The question is about the present, so a later change takes the place of an earlier one.
         if change.is_step and len(self._days) - change.at >= 2 * LEAST_DAYS:
             rest = _Series(self._days[change.at :], self._values[change.at :], is_use=self._is_use)
-            if (later := rest.trend()).since:
+            if (later := rest.trend()).clarity:
                 return replace(later, has_year=self._has_year)
         return found
 
@@ -131,7 +186,7 @@ class _Series:
     def _changed(self, change: Change, *, has_season: bool = False) -> Trend | None:
         """Return the trend that a change stands for, if it is sure, large enough and lasts."""
         days, values, at = self._days, self._values, change.at
-        if (clarity := self._clarity(change)) < self._sure:
+        if (clarity := self._clarity(change, has_season=has_season)) < self._sure:
             return None
         moved = change.size * (1 if change.is_step else days[-1] - days[at])
         if self._is_use and abs(moved) < _LEAST_SHARE * abs(fmean(values)):
@@ -157,7 +212,7 @@ class _Series:
             margin=math.sqrt(self._variance(change.residuals, LEAST_DAYS) / LEAST_DAYS),
         )
 
-    def _clarity(self, change: Change) -> float:
+    def _clarity(self, change: Change, *, has_season: bool = False) -> float:
         """Return a change in standard errors, by the noise of its own time if that is greater."""
         residuals, count = change.residuals, len(self._days)
         after = count - change.at
@@ -165,7 +220,7 @@ class _Series:
         variance = self._variance(residuals, min(length, _RECENT_DAYS))
         # Heating varies more in winter. Differences show that, whatever the level does.
         jumps = list(map(sub, residuals[1:], residuals, strict=False))
-        if usual := _squares(jumps) / len(jumps):
+        if has_season and (usual := _squares(jumps) / len(jumps)):
             is_early = change.is_step and change.at < after
             own = (
                 jumps[: max(change.at, _RECENT_DAYS)]

@@ -14,7 +14,7 @@ from ...home.conditions import Threshold
 from ...home.units import conversion
 from ..daily.days import day_of, start_of
 from ..daily.depletion import depletion_of, is_refilled
-from ..daily.figure import MOST_SECONDS, Daily, DailyReader, Measure
+from ..daily.figure import MOST_SECONDS, Daily, DailyReader, Measure, follows_weather
 from ..daily.shape import LEAST_DAYS, Shape, Trend, trend_of
 from ..figures import significant
 from ..models import Estimate, Query, Target
@@ -31,9 +31,6 @@ _REACH = 3
 _MOST_DAYS_AHEAD = 3650
 _SOON = 30 * DAY
 _EMPTY = Threshold(None, 0)
-# These also step with the season, as when the heating comes on.
-_WEATHER_CLASSES = ("gas", "humidity", "illuminance", "irradiance", "temperature")
-_WEATHER_METERS = ("energy:export", "energy:gas", "energy:solar")
 _ORDER = {Shape.SEASONAL: 3, Shape.STEADY: 4, Shape.UNCLEAR: 5}
 
 
@@ -99,6 +96,7 @@ class TrendView(TableView[_Row]):
         Column("before_watts", lambda row: row.watts(row.trend.before), CellType.NUMBER),
         Column("now_watts", lambda row: row.watts(row.trend.now), CellType.NUMBER),
         Column("days", lambda row: row.days, CellType.NUMBER),
+        Column("may_be_season", lambda row: row.may_be_season or None, CellType.NUMBER),
         Column("of", lambda row: row.of, size=60),
         Column("until", lambda row: row.until, CellType.TIME),
     )
@@ -148,8 +146,11 @@ class TrendView(TableView[_Row]):
             since = trend.since and start_of(int(trend.since), window.zone)
         is_stale = seen_at < window.end - _STALE_DAYS * DAY
         reach = _MOST_DAYS_AHEAD if is_level or not since else _REACH * (seen_at - since) / DAY
-        follows_weather = device_class in _WEATHER_CLASSES or target.id in _WEATHER_METERS
-        is_gradual = trend.per_day is not None or (since and (follows_weather or not trend.before))
+        # The season can also bring a step, as when the heating comes on.
+        is_off = not (trend.before and trend.now)
+        is_gradual = trend.per_day is not None or (
+            trend.clarity and (follows_weather(target) or is_off)
+        )
         return _Row(
             id=target.id,
             name=daily.name,
@@ -234,8 +235,8 @@ class TrendView(TableView[_Row]):
         if row.reaches:
             is_urgent = self.query.threshold or row.reaches.value < self.query.window.end + _SOON
             rank, place = 0 if is_urgent else 2, row.reaches.value / 1e11
-        elif row.trend.clarity:
-            rank, place = 1, 1 / (1 + row.trend.clarity)
+        elif row.trend.clarity or row.trend.has_just_moved:
+            rank, place = 1, 1 / (2 + row.trend.clarity)
         else:
             rank, place = _ORDER.get(row.trend.shape, 2), 0.5 + 0.5 / (2 + (row.days or 0))
         return rank + place, row.id
@@ -252,6 +253,8 @@ class TrendView(TableView[_Row]):
             yield "Only the last ten years were read."
         if not self.rows.count and any(isinstance(it, Target) for it in self.selection.items):
             yield "Nothing that was selected has a figure for a whole day in this window."
+        if any(row.may_be_season for row in page):
+            yield "may_be_season: under a year is known, so the change may be only the season."
         by_note: dict[str, list[str]] = {}
         for row in page:
             for note in self._notes_on(row):
@@ -265,8 +268,10 @@ class TrendView(TableView[_Row]):
             yield "No daily figure: give a state that it has had, or an attribute that is a number."
         elif row.days < LEAST_DAYS and not row.is_level:
             yield f"A trend takes {LEAST_DAYS} whole days, and fewer are known."
-        if row.may_be_season:
-            yield "With under a year of days, this change may be only the season."
+        if trend.has_just_moved:
+            yield "now is of the last 3 days, which stand out. It is too soon to call that a step."
+        elif trend.shape is Shape.UNCLEAR and row.since and not row.is_level:
+            yield "It has fallen, but it has done so before and come back, as for a holiday."
         if trend.has_season:
             yield "It follows the year, so before is of the same days a year earlier."
         if row.until:

@@ -1,0 +1,1 @@
+"""Months of simulated homes by the hour, for trends and forecasts."""
