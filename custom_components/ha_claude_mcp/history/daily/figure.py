@@ -39,6 +39,7 @@ from ..signal import counted_for, kind_of_state
 from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
 
 MOST_SECONDS = 3653 * DAY
+_HOURS_AT_ONCE = 130_000
 # A source of an `energy:` meter that ends so shortly before the others is late, and not gone.
 _LATE_SECONDS = 7 * DAY
 # What stands for an entity whose state is only a mode.
@@ -96,8 +97,18 @@ class DailyReader:
         self._from = max(window.start, window.end - MOST_SECONDS)
         # The hour before shows whether a meter's first hour follows a gap.
         self.start = hour_of(self._from, window.zone) - HOUR
+        self._expected: list[str] = []
+        self._read_ahead: dict[str, Hours] = {}
         self._calendars: dict[float, Calendar] = {}
         self._readers: dict[tuple[float, float, str, bool], HistoryReader] = {}
+
+    def expect(self, targets: list[Target]) -> list[Target]:
+        """Return some targets in the order in which they are read fastest."""
+        statistics = self._statistics
+        known = (target.id for target in targets if target.id in statistics)
+        self._expected = sorted(known, key=lambda item: statistics[item].number)
+        places = {item: place for place, item in enumerate(self._expected)}
+        return sorted(targets, key=lambda target: places.get(target.id, -1))
 
     def read(self, target: Target, *, is_exact: bool = False) -> Daily | Problem | None:
         """Return a target's daily figure, or None if it has no such thing.
@@ -176,8 +187,7 @@ class DailyReader:
         if not (is_meter or kind is stored is Kind.MEASUREMENT) or not (is_same_unit or convert):
             return None
         first = int(self.start // HOUR)
-        count = math.ceil(self._window.end / HOUR) - first
-        [values] = read_hours(self._budget, [statistic], first, count, with_catch_up=True)
+        values = self._hours(target.id, first, math.ceil(self._window.end / HOUR) - first)
         if not any(value is not None for value in values):
             return None
         if convert and not is_same_unit:
@@ -186,6 +196,18 @@ class DailyReader:
         hours = Hourly(first * HOUR, values)
         daily = Daily(name=target.listing.name, measure=measure, unit=unit, hours=hours)
         return self._settled(target, daily)
+
+    def _hours(self, statistic_id: str, first: int, count: int) -> Hours:
+        """Return a statistic's hours, and read those that are expected next along with them."""
+        if statistic_id not in self._read_ahead:
+            ids = [statistic_id]
+            if statistic_id in self._expected:
+                ids = self._expected[self._expected.index(statistic_id) :]
+            ids = ids[: max(1, _HOURS_AT_ONCE // count)]
+            wanted = [self._statistics[item] for item in ids]
+            found = read_hours(self._budget, wanted, first, count, with_catch_up=True)
+            self._read_ahead = dict(zip(ids, found, strict=True))
+        return self._read_ahead.pop(statistic_id)
 
     def _from_buckets(self, target: Target) -> Daily | Problem | None:
         """Read as a summary does, which takes every source and every kind of target."""

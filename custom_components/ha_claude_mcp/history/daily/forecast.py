@@ -83,7 +83,8 @@ def forecast_part(samples: Sequence[float]) -> Forecast | None:
         return None
     recent = samples[-WEEK:]
     mean = (fmean(recent) + fmean(samples)) / 2
-    return Forecast(mean, pvariance(samples, mean) * (len(samples) + 3) / (len(samples) - 1))
+    # A few weeks seldom hold the odd days that a year has.
+    return Forecast(mean, pvariance(samples, mean) * (len(samples) + 12) / len(samples))
 
 
 class _Season(NamedTuple):
@@ -111,7 +112,9 @@ class _Season(NamedTuple):
         scale = min(1, abs(usual / then)) if then else 1
         gap = (level - then) * scale
         lasting = 0.5 + 0.5 * math.exp(-(fmean(self.ahead) - days[-1]) / _FADING_DAYS)
-        doubt = math.hypot((1 - lasting) * gap, 0.2 * weight * rise, math.sqrt(weight * chance / 2))
+        # No two winters are alike, though long spans are more so.
+        odd = 0.2 * min(1, _FADING_DAYS / len(self.ahead))
+        doubt = math.hypot((1 - lasting) * gap, odd * weight * rise, math.sqrt(weight * chance / 2))
         return usual + lasting * gap, doubt
 
 

@@ -31,6 +31,8 @@ with core_imports(Feature.HISTORY):
     from homeassistant.components.recorder.models import StatisticMeanType
 
 SLICE_ROWS = 9000
+# Rows lie on disk hour by hour. The pages of so many stay in SQLite's cache for the next statistic.
+_CACHED_HOURS = 1000
 
 type Metadata = StatisticMetaData
 type MetadataById = dict[str, Metadata]
@@ -218,18 +220,32 @@ def read_hours(
     start, end = (first - 1) * HOUR, (first + count) * HOUR
     for is_meter in {item.is_meter for item in wanted}:
         units = {item.number: item.unit for item in wanted if item.is_meter == is_meter}
-        statement = _hourly_values(is_meter)
-        owners, *columns = fetch_columns(budget, statement, ids=list(units), start=start, end=end)
-        for number, unit in units.items():
-            own = slice(bisect_left(owners, number), bisect_right(owners, number))
-            times, values, *readings = (column[own] for column in columns)
+        for number, (times, values, readings) in _columns(budget, units, start, end, is_meter):
             if is_meter and times:
-                values = _steps(times, values, readings[0], unit, with_catch_up=with_catch_up)
+                values = _steps(times, values, readings, units[number], with_catch_up=with_catch_up)
             hours: Hours = [None] * (count + 1)
             for time, value in zip(times, values, strict=True):
                 hours[int(time - start) // HOUR] = value
             found[number] = hours[1:]
     return [found[item.number] for item in wanted]
+
+
+def _columns(
+    budget: Budget, numbers: Collection[int], start: int, end: int, is_meter: bool
+) -> Iterator[tuple[int, list[list[Any]]]]:
+    """Yield the times, the means or sums, and the readings of each statistic."""
+    found: dict[int, list[list[Any]]] = {number: [[], [], []] for number in numbers}
+    for first in range(start, end, _CACHED_HOURS * HOUR):
+        bounds = {"start": first, "end": min(end, first + _CACHED_HOURS * HOUR)}
+        owners, *columns = fetch_columns(
+            budget, _hourly_values(is_meter), ids=list(found), **bounds
+        )
+        for number, kept in found.items():
+            own = slice(bisect_left(owners, number), bisect_right(owners, number))
+            for whole, column in zip(kept, columns, strict=False):
+                whole += column[own]
+    while found:
+        yield found.popitem()
 
 
 def _steps(

@@ -30,6 +30,8 @@ _STALE_DAYS = 8
 _REACH = 3
 _MOST_DAYS_AHEAD = 3650
 _SOON = 30 * DAY
+# In standard errors. The edge of a season is not so sharp a step.
+_SHARP = 12
 _EMPTY = Threshold(None, 0)
 _ORDER = {Shape.SEASONAL: 3, Shape.STEADY: 4, Shape.UNCLEAR: 5}
 
@@ -111,10 +113,10 @@ class TrendView(TableView[_Row]):
         super().__init__(reader.query, reader.selection)
         self._condition_notes = list(reader.only_if.caveats) if reader.only_if else []
         dailies, shortlist = DailyReader(reader), Shortlist[_Row](portion)
-        for target in reader.targets:
+        targets = [it for it in reader.targets if _is_wanted(it) or dailies.may_have_figure(it)]
+        for target in dailies.expect(targets):
             reader.budget.spend(0)
-            is_wanted = target.is_named or target.group
-            daily = dailies.read(target) if is_wanted or dailies.may_have_figure(target) else None
+            is_wanted, daily = _is_wanted(target), dailies.read(target)
             row = self._row(target, daily) if isinstance(daily, Daily) else None
             if row and (is_wanted or _says_something(row)):
                 shortlist.add(self._key(row), row)
@@ -149,7 +151,7 @@ class TrendView(TableView[_Row]):
         # The season can also bring a step, as when the heating comes on.
         is_off = not (trend.before and trend.now)
         is_gradual = trend.per_day is not None or (
-            trend.clarity and (follows_weather(target) or is_off)
+            trend.clarity and (follows_weather(target) or is_off or trend.clarity < _SHARP)
         )
         return _Row(
             id=target.id,
@@ -280,6 +282,11 @@ class TrendView(TableView[_Row]):
             yield "It is at or past the bound already."
         elif row.has_bound and not row.reaches and row.days is not None:
             yield "No reaches_at: it is not clearly heading there, or that is too far off to tell."
+
+
+def _is_wanted(target: Target) -> bool:
+    """Tell whether a target has a row even if there is nothing to say of it."""
+    return target.is_named or target.group is not None
 
 
 def _says_something(row: _Row) -> bool:
