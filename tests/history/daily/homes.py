@@ -1,6 +1,7 @@
 """Gives sensors months of hourly statistics, and asks about them."""
 
 from datetime import datetime
+from itertools import accumulate
 from random import Random
 
 from homeassistant.util import dt as dt_util
@@ -10,6 +11,7 @@ from ..past import DAY, HOUR
 from ..views.unusual.asking import rows_of
 
 BATTERY = {"unit_of_measurement": "%", "device_class": "battery", "state_class": "measurement"}
+MONEY = {"unit_of_measurement": "EUR", "state_class": "total"}
 _CLASSES = {"W": "power", "kW": "power", "°C": "temperature"}
 
 
@@ -34,6 +36,8 @@ async def record(past, entity_id, attributes, days, value_at, **shown):
         rows = [None if it is None else dict.fromkeys(("mean", "min", "max"), it) for it in values]
         await past.hourly(entity_id, start, rows, unit, _CLASSES.get(unit))
         state = next(value for value in reversed(values) if value is not None)
+    elif unit == "EUR":
+        await past.hourly(entity_id, start, [{"sum": it} for it in accumulate(values)], unit)
     else:
         await write_hours(past, entity_id, start, values, unit)
         state = 100 + sum(filter(None, values))

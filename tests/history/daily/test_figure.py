@@ -154,3 +154,9 @@ async def test_only_the_time_in_which_a_condition_held_counts(past, hass):
     assert means == pytest.approx(dict.fromkeys((5, 3), (8 / 2 + 9) / 1.5))
     assert await figures(hass, "a:meter", only_if=only_if) == {5: 3, 3: 3}
     assert await figures(hass, "person.anna") == {5: 1.5, 4: 0, 3: 1.5, 2: 0, 1: 0}
+
+
+async def test_absurd_numbers_are_no_values(past, hass):
+    await record(past, "a:b", CELSIUS, 4, lambda back, _: 1e200 if back == 2 else 20)
+
+    assert await figures(hass, "a:b") == {3: 20, 1: 20}

@@ -1,14 +1,13 @@
 """`summary.projected`, for a window that ends in the future."""
 
-from itertools import accumulate
 import json
 import math
 
 import pytest
 
-from ..energy.dashboard import grid, set_up
+from ..energy.dashboard import grid, set_up, source
 from ..past import ENERGY, NOW, POWER, notes_of
-from .homes import hours_of, noise, record
+from .homes import MONEY, noise, record, trend_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
 
@@ -42,8 +41,13 @@ def assert_holds(found, key, outcome, width):
 )
 async def test_this_months_bill_with_a_standing_charge(energy, past, hass, mcp, width):
     await record(past, "utility:grid", ENERGY, 70, household)
-    start, bills = hours_of(70, lambda back, time: 0.3 * household(back, time) + (time.hour == 0))
-    await past.hourly("utility:bill", start, [{"sum": it} for it in accumulate(bills)], "EUR")
+    await record(
+        past,
+        "utility:bill",
+        MONEY,
+        70,
+        lambda back, time: 0.3 * household(back, time) + (time.hour == 0),
+    )
     await set_up(hass, [grid("utility:grid", stat_cost="utility:bill")])
 
     found, _ = await projected(mcp, "energy:home", **MONTH)
@@ -78,7 +82,7 @@ async def test_a_year_follows_last_years_season(past, mcp):
     assert_holds(old, "change", 1.1 * 24 * 365, 0.6)
     assert_holds(spring, "change", 24 * sum(heating(-ahead) for ahead in range(73)), 0.4)
     assert "season" not in old_notes
-    assert "no earlier year to show the season" in new_notes
+    assert "no earlier year shows the season" in new_notes
 
 
 async def test_days_that_an_import_has_not_reached_are_forecast_too(past, mcp):
@@ -109,3 +113,38 @@ async def test_there_is_no_forecast_with_too_little_to_go_by(past, mcp):
     found, notes = await projected(mcp, "sensor.power", **MONTH)
     assert found is None
     assert "No forecast" not in notes
+
+
+async def test_hours_that_have_not_begun_yet_are_forecast(past, mcp):
+    await record(past, "sensor.home", ENERGY, 30, household)
+    evening = {"start_time": "today", "end_time": "tomorrow", "between": "18:00-22:00"}
+
+    found, _ = await projected(mcp, "sensor.home", **evening)
+
+    assert_holds(found, "change", 5, 0.4)
+
+
+async def test_the_bill_of_a_group_of_unlike_meters(energy, past, hass, mcp):
+    for name, unit, price in (("power", "kWh", 0.25), ("gas", "m³", 1)):
+        await record(past, f"a:{name}", ENERGY | {"unit_of_measurement": unit}, 40, lambda *_: 1)
+        await record(past, f"a:{name}_bill", MONEY, 40, lambda *_, p=price: p)
+    gas = source("gas", "a:gas") | {"stat_cost": "a:gas_bill"}
+    await set_up(hass, [grid("a:power", stat_cost="a:power_bill"), gas])
+
+    reply = await mcp.history("energy:home, energy:gas", group_by="all", **MONTH)
+
+    found = reply["entities"]["all"]["summary"]["projected"]
+    assert (found.get("change"), found["cost"]) == (None, 28 * 24 * 1.25)
+    trend = await trend_of(mcp, "energy:home, energy:gas", group_by="all")
+    assert (trend["unit"], trend["shape"], trend["now"]) == ("EUR/d", "steady", 30)
+
+
+async def test_a_source_that_is_behind_the_others_stops_the_forecast(energy, past, hass, mcp):
+    await record(past, "a:grid", ENERGY, 40, lambda back, _: 1 if back > 2 else None)
+    await record(past, "a:solar", ENERGY, 40, lambda *_: 0.5)
+    await set_up(hass, [grid("a:grid"), source("solar", "a:solar")])
+
+    found, notes = await projected(mcp, "energy:home", **MONTH)
+
+    assert found is None
+    assert "behind the others" in notes

@@ -10,7 +10,7 @@ from homeassistant.util import dt as dt_util
 
 from ..energy.dashboard import set_up, source
 from ..past import CELSIUS, DAY, ENERGY, HOUR, NOW, POWER, at, notes_of
-from .homes import hours_of, noise, record
+from .homes import MONEY, noise, record
 
 pytestmark = pytest.mark.freeze_time(NOW)
 
@@ -37,9 +37,13 @@ async def test_gas_for_each_degree_of_cold_with_a_summer_and_a_holiday(energy, p
 
     await record(past, "sensor.outdoors", CELSIUS, 250, outdoors)
     await record(past, "utility:gas", GAS, 250, gas)
-    start, bills = hours_of(250, lambda back, time: 1.5 * gas(back, time) + 0.4 * (time.hour == 0))
-    sums = [{"sum": math.fsum(bills[: index + 1])} for index in range(len(bills))]
-    await past.hourly("utility:bill", start, sums, "EUR")
+    await record(
+        past,
+        "utility:bill",
+        MONEY,
+        250,
+        lambda back, time: 1.5 * gas(back, time) + 0.4 * (time.hour == 0),
+    )
     await set_up(hass, [source("gas", "utility:gas") | {"stat_cost": "utility:bill"}])
 
     relation, notes = await relation_of(mcp, "energy:gas", "sensor.outdoors", start_time="250d")

@@ -218,7 +218,7 @@ async def test_the_time_in_a_state_and_an_attribute(past, mcp):
 
     for state, before, now in ((None, 2, 5), ("open", 2, 5), ("closed", 22, 19)):
         row = await trend_of(mcp, "binary_sensor.door", **{"state": state} if state else {})
-        assert (row["shape"], row["unit"], row["of"]) == ("step", "h/d", state or "on")
+        assert (row["shape"], row["unit"], row["of"]) == ("step", "h/d", state or "open")
         assert (row["before"], row["now"]) == (before, now)
     row = await trend_of(mcp, "climate.*")
     assert (row["of"], row["before"], row["now"]) == ("current_temperature", 19, 22)
@@ -261,3 +261,36 @@ async def test_pages_hold_every_row_once(past, mcp):
     ids = [row["entity_id"] for page in pages for row in rows_of(page)]
     assert len(pages) > 1
     assert sorted(ids) == sorted(f"sensor.p{number}" for number in range(80))
+
+
+async def test_a_group_says_when_a_new_member_may_be_the_change(past, mcp):
+    await record(past, "sensor.old", ENERGY, 90, lambda back, _: 1 + wobble(back) / 50)
+    await record(past, "sensor.new", ENERGY, 30, lambda *_: 1)
+    days = [at("18:00") - back * DAY for back in range(20, 0, -1)]
+    for name, hours in (("a", 2), ("b", 3)):
+        rows = [row for day in days for row in ((day, "on"), (day + hours * HOUR, "off"))]
+        await past.write(f"light.{name}", rows)
+
+    row = await trend_of(mcp, "sensor.old, sensor.new", group_by="all")
+    lights = await trend_of(mcp, "light.*", group_by="all")
+
+    assert (row["entity_id"], row["shape"]) == ("all", "step")
+    assert (row["before"], row["now"]) == pytest.approx((24, 48), rel=0.02)
+    assert "has data of sensor.new" in row["notes"]
+    assert (lights["shape"], lights["now"], lights["unit"]) == ("steady", 3, "h/d")
+
+
+async def test_what_is_too_new_or_like_an_earlier_holiday_is_unclear(past, mcp):
+    def use(back, _):
+        return (0.2 if back < 9 or 60 < back < 70 else 1) * (1 + wobble(back) / 20)
+
+    await record(past, "a:away", ENERGY, 120, use)
+    await record(past, "a:new", POWER, 120, lambda back, _: (90 if back < 4 else 50) + wobble(back))
+
+    away, new = await trend_of(mcp, "a:away"), await trend_of(mcp, "a:new")
+
+    assert (away["shape"], days_from_now(away["since"])) == ("unclear", -8)
+    assert "as for a holiday" in away["notes"]
+    assert (new["shape"], new["now"]) == ("unclear", pytest.approx(90, abs=2))
+    assert "too soon" in new["notes"]
+    assert (await trend_of(mcp, "a:away", end_time="2026-02-01"))["shape"] == "steady"

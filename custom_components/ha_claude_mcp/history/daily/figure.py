@@ -1,6 +1,6 @@
 """The daily figure: a meter's use, a measurement's mean, a state's time or a count of presses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -35,13 +35,15 @@ from ..problems import Problem
 from ..reader import HistoryReader
 from ..recorder.runs import Runs
 from ..recorder.statistics import Hours, Statistic, find_statistics, kind_of_statistics, read_hours
+from ..records import Stretch
 from ..signal import counted_for, kind_of_state
 from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
 
 MOST_SECONDS = 3653 * DAY
+_LARGEST = 1e50
 _HOURS_AT_ONCE = 130_000
 # A source of an `energy:` meter that ends so shortly before the others is late, and not gone.
-_LATE_SECONDS = 7 * DAY
+LATE_SECONDS = 7 * DAY
 # What stands for an entity whose state is only a mode.
 _READINGS = {"climate": "current_temperature", "weather": "temperature"}
 _WEATHER_CLASSES = ("gas", "humidity", "illuminance", "irradiance", "temperature")
@@ -69,6 +71,10 @@ class Daily:
     unit: str | None
     # The states or the attribute, where the figure is not of the entity's own number.
     of: str | None = None
+    # A group of unlike things has only their cost in common.
+    is_money: bool = False
+    # The members or sources that lack the beginning or the end, and may so feign a change.
+    partial_sources: Sequence[str] = ()
     hours: Hourly
     costs: Hourly | None = None
     by_day: ByDay = field(default_factory=dict)
@@ -156,6 +162,9 @@ class DailyReader:
     def _settled(self, target: Target, daily: Daily) -> Daily:
         """Forget the hours that only seem to be known."""
         hours, is_amount = daily.hours, daily.measure is not Measure.MEAN
+        # An import may hold anything, and the squares of such numbers must stay finite.
+        if not math.hypot(*filter(None, hours.values)) < _LARGEST:
+            hours.values[:] = [it if abs(it or 0) < _LARGEST else None for it in hours.values]
         if valid_entity_id(target.id) or target.group:
             outages = Runs.of(self._budget).outages(hours.start, self._window.end)
             hours.forget(outages, is_amount=is_amount)
@@ -236,8 +245,8 @@ class DailyReader:
         length, end = CALENDAR_SECONDS[period], self._window.end
         mask = self._reader.mask if is_masked else None
         values: Hours = [None] * math.ceil((end - start) / length)
-        costs, daily = values.copy(), None
-        source_ends: dict[str, float] = {}
+        costs, daily, has_cost, has_state = values.copy(), None, False, False
+        sources: dict[str, Stretch] = {}
         for history in self._histories(target, period, start, is_masked=is_masked):
             if isinstance(history, Problem):
                 return history
@@ -246,27 +255,25 @@ class DailyReader:
                 return None
             wanted = self._wanted_states(target, history.series)
             priced = history.cost.buckets.get(period, {}) if history.cost else {}
+            has_cost, has_state = has_cost or bool(priced), has_state or bool(wanted)
             for bucket in history.series.buckets.get(period, ()):
                 at = int((bucket.start - start) // length)
                 share = mask.seconds_in(bucket.start, bucket.end) / length if mask else 1
-                if not share or not 0 <= at < len(values):
-                    continue
-                value = _value_in(bucket, daily.measure, wanted)
-                is_whole = value is None or daily.measure is Measure.MEAN
-                values[at] = value if is_whole else (value or 0) / share
-                cost = priced.get(bucket.start, None if value else 0)
-                costs[at] = cost and cost / share
-            if priced:
-                daily = replace(daily, costs=Hourly(start, costs))
-            if wanted and daily.measure is Measure.TIME:
-                daily = replace(daily, of=", ".join(self._query.states or self._states(target)[:1]))
-            sources = history.basis.sources if history.basis else ()
-            source_ends |= {source.id: source.end for source in sources if source.end}
-        if late := [moment for moment in source_ends.values() if moment > end - _LATE_SECONDS]:
-            at = max(0, math.ceil((min(late) - start) / length))
+                if share and 0 <= at < len(values):
+                    cost = priced.get(bucket.start)
+                    value = cost if daily.is_money else _value_in(bucket, daily.measure, wanted)
+                    values[at] = value and value / (1 if daily.measure is Measure.MEAN else share)
+                    # Where nothing was used, no price is needed.
+                    costs[at] = (None if value else 0) if cost is None else cost / share
+            _extend(sources, history)
+        if daily is None or (daily.measure is Measure.TIME and not has_state):
+            # A state that it never had is more likely a mistake than a time of zero.
+            return None
+        if late := [it.end for it in sources.values() if it.end > end - LATE_SECONDS]:
+            at = max(0, int((min(late) - start) // length))
             values[at:] = [None] * len(values[at:])
-        # A state that it never had is more likely a mistake than a time of zero.
-        return None if daily and daily.measure is Measure.TIME and not daily.of else daily
+        hourly_costs = Hourly(start, costs) if has_cost else None
+        return replace(daily, costs=hourly_costs, partial_sources=_partial(sources))
 
     def _histories(
         self, target: Target, period: str, start: float, *, is_masked: bool
@@ -307,6 +314,12 @@ class DailyReader:
         series, unit = history.series, history.unit
         assert series
         counted = series.occurrences.counted if series.occurrences else None
+        if target.group and history.cost and not (series.summary or series.kind.is_meter):
+            unit = history.cost.currency
+            return Daily(
+                name=history.name, measure=Measure.USE, unit=unit, is_money=True, hours=hours
+            )
+        of = history.reading
         if series.kind is not Kind.DISCRETE:
             if self._query.states or series.kind is Kind.DIRECTION:
                 return None
@@ -315,9 +328,9 @@ class DailyReader:
             measure, unit = Measure.COUNT, "times"
         elif self._states(target) and counted is not Counted.MOMENTS:
             measure, unit = Measure.TIME, "h"
+            of = ", ".join(self._query.states) or _word_for(target, self._states(target)[0])
         else:
             return None
-        of = None if measure is Measure.TIME else history.reading
         return Daily(name=history.name, measure=measure, unit=unit, of=of, hours=hours)
 
     def _states(self, target: Target) -> tuple[str, ...]:
@@ -337,8 +350,9 @@ class DailyReader:
 
 def follows_weather(target: Target) -> bool:
     """Tell whether a figure may differ a great deal from one season to the next."""
-    listing = _typical(target).listing
-    if listing is None:
+    if target.group:
+        return any(map(follows_weather, target.group.members))
+    if (listing := target.listing) is None:
         return target.id in _WEATHER_METERS
     is_supply = listing.supply in _WEATHER_SUPPLIES and listing.class_meant != "water"
     return is_supply or listing.class_meant in _WEATHER_CLASSES
@@ -347,6 +361,26 @@ def follows_weather(target: Target) -> bool:
 def _typical(target: Target) -> Target:
     """Return the entity whose words for its states hold for a target."""
     return target.group.members[0] if target.group else target
+
+
+def _word_for(target: Target, state: str) -> str:
+    """Return `open` for a door that is on, and `low` for a battery."""
+    one = _typical(target)
+    is_binary = one.listing and one.listing.domain == "binary_sensor"
+    return one.listing.thing.words.get(state, (state,))[0] if one.listing and is_binary else state
+
+
+def _extend(sources: dict[str, Stretch], history: EntityHistory) -> None:
+    """Add what one more part of the window holds of each source."""
+    for source in history.basis.sources if history.basis else ():
+        if source.start is not None and source.end is not None:
+            first = sources[source.id].start if source.id in sources else source.start
+            sources[source.id] = Stretch(first, source.end)
+
+
+def _partial(sources: dict[str, Stretch]) -> list[str]:
+    longest = max((item.seconds for item in sources.values()), default=0)
+    return [key for key, item in sources.items() if item.seconds < longest - LATE_SECONDS]
 
 
 def _value_in(bucket: Bucket, measure: Measure, states: set[str]) -> float | None:

@@ -7,19 +7,20 @@ from statistics import fmean, linear_regression, pvariance
 from typing import NamedTuple
 
 from .days import ByDay
-from .robust import WEEK, long_run_variance, weekday_effects, winsorized
+from .robust import WEEK, detrended, long_run_variance, weekday_effects, winsorized
 from .shape import YEAR
 
 LEAST_DAYS = 3
 # The days that show a figure's noise and its weekly rhythm.
 PAST_DAYS = 56
 # A forecast reaches at most so many times as far ahead as its past reaches back.
-MOST_REACH = 6
+_MOST_REACH = 6
 # Beyond so many days, the season matters.
 SEASON_DAYS = 10
 _LEVEL_DAYS, _SEASON_LEVEL_DAYS = 14, 42
 _SLOPE_SHARE = 0.7
 _KNOWN_SHARE = 0.75
+_MOST_SPIKES = 0.02
 # By how much a level may wander in a month, with and without last year to go by.
 _WANDER, _BLIND_WANDER = 0.04, 0.07
 # Heating and solar power move far more, and not even their direction is known for long.
@@ -38,7 +39,7 @@ class Forecast(NamedTuple):
 
 def forecast_days(past: ByDay, ahead: Sequence[int], *, follows_weather: bool) -> Forecast | None:
     """Return the sum of some whole days to come, or None if there is too little to go by."""
-    if len(past) < max(LEAST_DAYS, len(ahead) / MOST_REACH):
+    if len(past) < max(LEAST_DAYS, len(ahead) / _MOST_REACH):
         return None
     last = max(past)
     reach = ahead[-1] - last
@@ -48,15 +49,14 @@ def forecast_days(past: ByDay, ahead: Sequence[int], *, follows_weather: bool) -
     span = max(_LEVEL_DAYS, min(reach, _SEASON_LEVEL_DAYS) if season else reach)
     days = _latest(past, max(PAST_DAYS, span))
     effects = weekday_effects(days, [past[day] for day in days])
-    values = [past[day] - effects[day % WEEK] for day in days]
-    values = winsorized(values)
+    # Spikes that come again are on the next bill too.
+    values = winsorized([past[day] - effects[day % WEEK] for day in days], _MOST_SPIKES)
     count, number = len(_latest(past, span)), len(ahead)
     level = fmean(values[-count:])
-    slope, intercept = linear_regression(days, values)
-    residuals = [value - intercept - slope * day for day, value in zip(days, values, strict=True)]
-    noise = (
-        long_run_variance(residuals, min(number, _LEVEL_DAYS)) * (len(days) + 3) / (len(days) - 2)
-    )
+    slope, residuals = linear_regression(days, values).slope, detrended(days, values)
+    noise = long_run_variance(residuals, min(number, _LEVEL_DAYS))
+    # A few days understate it.
+    noise *= (len(days) + 3) / (len(days) - 2)
     distance = fmean(ahead) - fmean(days[-count:])
     if season:
         mean, doubt = season.applied(level, days[-count:], noise)

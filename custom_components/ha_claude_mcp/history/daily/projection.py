@@ -5,15 +5,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 import math
+from typing import cast
 
 from ...common.clock import DAY, HOUR
 from ..caveats import Caveat
 from ..models import EntityHistory, Estimate, MeterSummary, Origin, Projection, Query, Target
 from ..reader import HistoryReader
 from .days import ByDay, Calendar, Day, Hourly, days_touching
-from .figure import Daily, DailyReader, follows_weather
+from .figure import LATE_SECONDS, Daily, DailyReader, follows_weather
 from .forecast import PAST_DAYS, SEASON_DAYS, Forecast, forecast_days, forecast_part
-from .robust import WEEK
 from .shape import YEAR
 
 # So many standard deviations hold the outcome eight or nine times in ten.
@@ -24,49 +24,67 @@ _LATE_SHARE = 0.02
 _SAMPLE_DAYS = 28
 _LEAST_ALIKE = 6
 # A forecast for longer than this says if it knows nothing of the season.
-_BLIND_SECONDS = 45 * DAY
-_TOO_LITTLE = "No forecast: too few whole days are known for one that reaches so far."
+_BLIND_DAYS = 45
 
 
 def with_projection(reader: HistoryReader, target: Target, history: EntityHistory) -> EntityHistory:
     """Return an entity's history with `projected`, if the query ends in the future. Blocks."""
-    query, series, end = reader.query, history.series, reader.query.future_end
-    if not (end and series and isinstance(series.summary, MeterSummary)) or series.is_price:
+    query, end = reader.query, reader.query.future_end
+    # With `between` or `days`, none of the time so far may have counted.
+    is_empty = reader.only_if is not None and not reader.only_if.seconds
+    change, cost = _so_far(history, is_empty=is_empty)
+    if end is None or (change is None and cost is None):
         return history
-    if note := _obstacle(query, history, end):
-        history.caveats.add(Caveat.PROJECTION, note)
+    note = partial(history.caveats.add, Caveat.PROJECTION)
+    if obstacle := _obstacle(query, history, end):
+        note(f"No forecast: {obstacle}.")
         return history
-    cost = history.cost.amount if history.cost else None
     pasts = list(_pasts(reader, target, end, with_cost=cost is not None))
-    start = _counted_until(query, history)
-    by_weather = follows_weather(target)
-    forecast = partial(_forecast, query, start=start, end=end, by_weather=by_weather)
-    use = forecast([past.hours for past in pasts])
-    if use is None:
-        history.caveats.add(Caveat.PROJECTION, _TOO_LITTLE)
+    start, by_weather = _counted_until(query, history), follows_weather(target)
+
+    def estimate(so_far: float | None, hours: list[Hourly]) -> Estimate | None:
+        if so_far is None:
+            return None
+        if (rest := _forecast(query, hours, start=start, end=end, by_weather=by_weather)) is None:
+            return None
+        if not rest.has_season and end - start > (SEASON_DAYS if by_weather else _BLIND_DAYS) * DAY:
+            note("projected goes by recent use alone: no earlier year shows the season.")
+        return _estimate(so_far, rest, hours)
+
+    use = estimate(change, [past.hours for past in pasts])
+    money = estimate(cost, [past.costs for past in pasts if past.costs])
+    if not (use or money):
+        note("No forecast: too few whole days are known for one that reaches so far.")
         return history
-    if not use.has_season and end - start > (SEASON_DAYS * DAY if by_weather else _BLIND_SECONDS):
-        note = "projected goes by recent use alone: there is no earlier year to show the season."
-        history.caveats.add(Caveat.PROJECTION, note)
-    costs = [past.costs for past in pasts if past.costs]
-    money = forecast(costs) if cost is not None else None
-    projected = Projection(
-        change=_estimate(series.summary.change, use, [past.hours for past in pasts]),
-        cost=_estimate(cost, money, costs) if money and cost is not None else None,
-    )
-    return replace(history, projected=projected)
+    return replace(history, projected=Projection(change=cast(Estimate, use), cost=money))
+
+
+def _so_far(history: EntityHistory, *, is_empty: bool) -> tuple[float | None, float | None]:
+    """Return the change and the cost. A power, or a group of unlike meters, has only a cost."""
+    series, change, cost = history.series, None, None
+    if series and series.kind.is_meter and not series.is_price:
+        change = series.summary.change if isinstance(series.summary, MeterSummary) else None
+        change = 0 if is_empty else change
+    if history.cost:
+        cost = 0 if is_empty else history.cost.amount
+    return change, cost
 
 
 def _obstacle(query: Query, history: EntityHistory, end: float) -> str | None:
-    start = query.window.start
+    """Return why there can be no forecast, if there is a reason."""
+    start, now = query.window.start, query.window.end
+    slack = max(HOUR, _LATE_SHARE * (end - start))
     if query.only_if:
-        return "No forecast: nothing tells when only_if will hold."
-    if end - query.window.end > _MOST_SECONDS:
-        return "No forecast: the window ends more than two years from now."
-    if history.coverage.start - start > max(HOUR, _LATE_SHARE * (end - start)):
-        return "No forecast: the window's beginning is not known."
-    if _counted_until(query, history) < query.window.end - 2 * WEEK * DAY:
-        return "No forecast: it has given no readings for weeks."
+        return "nothing tells when only_if will hold"
+    if end - now > _MOST_SECONDS:
+        return "the window ends more than two years from now"
+    if history.coverage.start - start > slack:
+        return "the window's beginning is not known"
+    if (until := _counted_until(query, history)) < now - 2 * LATE_SECONDS:
+        return "it has given no readings for weeks"
+    ends = [source.end for source in history.basis.sources if source.end] if history.basis else []
+    if any(now - LATE_SECONDS < moment < until - slack for moment in ends):
+        return "one of its sources is behind the others. Ask about each"
     return None
 
 

@@ -5,13 +5,14 @@ import math
 from statistics import StatisticsError, correlation, fmean, linear_regression, median
 from typing import NamedTuple
 
-from .robust import WEEK, Numbers, autocorrelation, spread, theil_sen
+from .robust import WEEK, Numbers, autocorrelation, detrended, spread, theil_sen
 
 LEAST_PAIRS = 7
 _BENDS = 60
 # A bend must take away this share of what one line leaves unexplained, and so many variances.
 _BEND_SHARE = 0.15
 _BEND_GAIN = 15
+_FLATTER, _FLAT = 0.6, 0.25
 _OUTLIER_SPREADS = 3.5
 _MOST_OUTLIERS = 0.25
 _LEAST_CORRELATION = 0.3
@@ -50,7 +51,9 @@ def fit(xs: Numbers, ys: Numbers) -> Fit:
         low, high = (_line([xs[at] for at in it], [ys[at] for at in it]) for it in (below, above))
         is_below = abs(low.slope) >= abs(high.slope)
         steep, other = (low, high) if is_below else (high, low)
-        if steep.is_clear and other.slope / steep.slope < 0.6:
+        # A few steeper days must not stand for all the others, unless those are flat.
+        most = _FLATTER if 3 * steep.days > len(xs) else _FLAT
+        if steep.is_clear and other.slope / steep.slope < most:
             return Fit(steep, bend, is_below, other)
     return Fit(_line(xs, ys))
 
@@ -93,20 +96,15 @@ def _bend(xs: Numbers, ys: Numbers) -> float | None:
     ordered, count = sorted(xs), len(xs)
     if count < 3 * WEEK or ordered[0] == ordered[-1]:
         return None
-    residuals = _unexplained(xs, ys)
+    residuals = detrended(xs, ys)
     total, best, best_gain = math.sumprod(residuals, residuals), None, 0.0
     first, last = ordered[WEEK], ordered[-WEEK - 1]
     for bend in (first + (last - first) * step / _BENDS for step in range(_BENDS + 1)):
         if min(bisect_left(ordered, bend), count - bisect_right(ordered, bend)) < WEEK:
             continue
-        hinge = _unexplained(xs, [max(0, x - bend) for x in xs])
+        hinge = detrended(xs, [max(0, x - bend) for x in xs])
         if (squares := math.sumprod(hinge, hinge)) > 1e-9 * (last - first) ** 2:
             gain = math.sumprod(hinge, residuals) ** 2 / squares
             best, best_gain = (bend, gain) if gain > best_gain else (best, best_gain)
     is_clear = best_gain > max(_BEND_SHARE * total, _BEND_GAIN * (total - best_gain) / (count - 4))
     return best if is_clear and total > 1e-12 * fmean(y * y for y in ys) else None
-
-
-def _unexplained(xs: Numbers, ys: Numbers) -> list[float]:
-    slope, intercept = linear_regression(xs, ys)
-    return [y - intercept - slope * x for x, y in zip(xs, ys, strict=True)]

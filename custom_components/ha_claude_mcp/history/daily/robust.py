@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, combinations
 import math
 from operator import sub
-from statistics import fmean, median
+from statistics import fmean, linear_regression, median
 
 type Numbers = Sequence[float]
 
@@ -15,6 +15,7 @@ _MOST_POINTS = 120
 _Z_95, _Z_50 = 1.96, 0.6745
 _USUAL_AUTOCORRELATION, _MOST_AUTOCORRELATION = 0.6, 0.9
 _PRIOR_DAYS = 15
+_MOST_SPIKES = 0.25
 
 
 def theil_sen(xs: Numbers, ys: Numbers) -> float:
@@ -22,6 +23,12 @@ def theil_sen(xs: Numbers, ys: Numbers) -> float:
     points = list(zip(xs, ys, strict=True))[:: math.ceil(len(xs) / _MOST_POINTS)]
     slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if x1 != x2]
     return median(slopes) if slopes else 0
+
+
+def detrended(xs: Numbers, ys: Numbers) -> list[float]:
+    """Return what a least-squares line leaves unexplained."""
+    slope, intercept = linear_regression(xs, ys)
+    return [y - intercept - slope * x for x, y in zip(xs, ys, strict=True)]
 
 
 def spread(residuals: Numbers) -> float:
@@ -36,17 +43,20 @@ def running_median(values: Numbers, reach: int) -> list[float]:
     return [inner[0]] * (size // 2) + inner + [inner[-1]] * ((size - 1) // 2)
 
 
-def winsorized(values: Numbers) -> list[float]:
-    """Pull spikes in towards the days around them. A weekly wash is no spike."""
+def winsorized(values: Numbers, most_share: float = _MOST_SPIKES) -> list[float]:
+    """Pull spikes in towards the days around them, unless several make up much of the total."""
     usual = running_median(values, WEEK // 2)
     sizes = sorted(map(abs, map(sub, values, usual, strict=True)))
     limit = 3 * sizes[int(0.95 * (len(sizes) - 1))] / _Z_95
     if not limit:
         return list(values)
-    return [
+    tamed = [
         value if abs(value - level) <= limit else level + math.copysign(limit, value - level)
         for value, level in zip(values, usual, strict=True)
     ]
+    # A car that is charged once a month uses most on those few days. One false day does not count.
+    cuts = sorted(map(abs, map(sub, values, tamed, strict=True)))[:-1]
+    return list(values) if sum(cuts) > most_share * sum(map(abs, tamed)) else tamed
 
 
 def weekday_effects(days: Sequence[int], values: Numbers) -> list[float]:

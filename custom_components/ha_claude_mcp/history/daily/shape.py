@@ -14,6 +14,7 @@ from .days import ByDay
 from .robust import (
     WEEK,
     Numbers,
+    detrended,
     long_run_variance,
     running_means,
     running_median,
@@ -86,10 +87,12 @@ def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
     away = {at for dip, _ in dips for at in dip}
     kept = [at for at in range(len(days)) if at not in away]
     trend = _Series([days[at] for at in kept], [values[at] for at in kept], is_use=is_use).trend()
+    usual, latest = values[-_RECENT_DAYS:-_NEW_DAYS], levels[-_NEW_DAYS:]
+    is_old = trend.since is not None and trend.since <= days[-1] - _RECENT_DAYS
     if _is_another_dip(trend, days[-1], [depth for _, depth in dips]):
         trend = replace(trend, shape=Shape.UNCLEAR, per_day=None, clarity=0)
-    elif not trend.since and _has_just_moved(values[-_RECENT_DAYS:-_NEW_DAYS], levels[-_NEW_DAYS:]):
-        before, now = fmean(values[-_RECENT_DAYS:-_NEW_DAYS]), fmean(levels[-_NEW_DAYS:])
+    elif not is_old and _has_just_moved(usual, latest):
+        before, now = fmean(usual), fmean(latest)
         trend = Trend(shape=Shape.UNCLEAR, before=before, now=now, has_just_moved=True)
     # Taking out weekdays and following a line must not lead beyond what can be.
     floor = 0 if min(by_day.values()) >= 0 else -math.inf
@@ -142,13 +145,18 @@ class _Series:
         self._recent = max(self._recent, len(days) // 2)
         # The last digits of a constant are no noise to measure a change by.
         self._least_variance = (1e-4 * max(map(abs, values))) ** 2 or 1e-30
+        # The latest days can be set beside those of the year before.
         self._has_year = len(days) > 3 * LEAST_DAYS and self._year_before(self._recent) is not None
         self._sure = _SURE + _SURE_WHEN_SHORT / len(days)
 
     def trend(self) -> Trend:
         level = Baseline(self._days, self._values, with_season=False)
         change = level.best_change()
-        if self._has_year and (seasonal := self._with_season(change)):
+        is_round = (
+            self._days[-1] - self._days[0] >= YEAR - _RECENT_DAYS
+            and len(self._days) > 3 * LEAST_DAYS
+        )
+        if is_round and (seasonal := self._with_season(change)):
             return seasonal
         if not (found := self._changed(change)):
             return self._unchanged(change, level.residuals)
@@ -176,7 +184,7 @@ class _Series:
             shape=Shape.SEASONAL,
             before=self._year_before(self._recent),
             now=fmean(self._values[self._recent :]),
-            has_year=True,
+            has_year=self._has_year,
             has_season=True,
         )
 
@@ -222,11 +230,8 @@ class _Series:
         jumps = list(map(sub, residuals[1:], residuals, strict=False))
         if has_season and (usual := _squares(jumps) / len(jumps)):
             is_early = change.is_step and change.at < after
-            own = (
-                jumps[: max(change.at, _RECENT_DAYS)]
-                if is_early
-                else jumps[-max(after, _RECENT_DAYS) :]
-            )
+            size = max(change.at if is_early else after, _RECENT_DAYS)
+            own = jumps[:size] if is_early else jumps[-size:]
             variance *= max(1, _squares(own) / len(own) / usual)
         return math.sqrt(change.gain / variance)
 
@@ -234,9 +239,9 @@ class _Series:
         count = (len(self._days) - change.at) // 3
         if count < WEEK:
             return False
-        days = self._days[-count:]
-        slope = linear_regression(days, self._values[-count:]).slope
-        variance = self._variance(change.residuals, WEEK)
+        days, values = self._days[-count:], self._values[-count:]
+        slope = linear_regression(days, values).slope
+        variance = self._variance(detrended(days, values), WEEK)
         error = math.sqrt(12 * variance / count) / (days[-1] - days[0])
         return slope / change.size + 2 * error / abs(change.size) < 0.5
 
@@ -248,11 +253,16 @@ class _Series:
         margin = 2 * math.sqrt(4 * variance / count)
         if self._is_use:
             size = max(abs(before), 1e-12)
-            is_known = margin <= _STEADY_SHARE * size
+            is_known = max(margin, abs(now - before)) <= _STEADY_SHARE * size
             is_slight = abs(now - before) < _LEAST_SHARE * size
         else:
             is_slight = _squares(residuals) <= count * self._least_variance
-            is_known = is_slight or _squares(residuals) >= _LEAST_INDEPENDENT_DAYS * variance
+            # What moves mostly from month to month, as the weather does, is not steady.
+            independent = _squares(residuals) / variance
+            is_mixed = independent >= max(_LEAST_INDEPENDENT_DAYS, count / LEAST_DAYS)
+            is_known = is_slight or (
+                is_mixed and (now - before) ** 2 * count <= 2 * _squares(residuals)
+            )
         is_doubtful = self._clarity(change) > _DOUBTFUL_SHARE * self._sure and not is_slight
         shape = Shape.STEADY if is_known and not is_doubtful else Shape.UNCLEAR
         return Trend(shape=shape, before=before, now=now, has_year=self._has_year)

@@ -213,7 +213,7 @@ def read_hours(
 ) -> list[Hours]:
     """Return the hours of each statistic, from the hour with the number `first` since 1970.
 
-    A meter's hour after a gap holds the gap's use too, so it is unknown unless `with_catch_up`.
+    A meter's first row, or one after a gap, holds earlier use too. It needs `with_catch_up`.
     """
     found: dict[int, Hours] = {}
     # A meter's first hour needs the sum before it.
@@ -251,9 +251,9 @@ def _columns(
 def _steps(
     times: list[float], sums: list[float], readings: Hours, unit: str | None, *, with_catch_up: bool
 ) -> Hours:
-    """Return what a meter counted with each row, less glitches. The first row's is not known."""
+    """Return what a meter counted with each row, less glitches."""
     changes = [0.0, *map(sub, sums[1:], sums, strict=False)]
-    steps: Hours = [None, *changes[1:]]
+    steps: Hours = [sums[0] if with_catch_up else None, *changes[1:]]
     if not _only_rises(changes, readings):
         known = [(at, reading) for at, reading in enumerate(readings) if reading is not None]
         points = [Point(times[at], reading, changes[at]) for at, reading in known]

@@ -1,6 +1,6 @@
 """`view=trend`: whether each entity's daily figure is changing, since when, and where it leads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 import math
@@ -51,6 +51,7 @@ class _Row:
     until: float | None = None
     has_bound: bool = False
     reaches: Estimate | None = None
+    partial_sources: Sequence[str] = ()
     is_use: bool = False
     is_level: bool = False
     may_be_season: bool = False
@@ -123,8 +124,12 @@ class TrendView(TableView[_Row]):
             elif is_wanted and isinstance(daily, Problem):
                 self.problems.append(daily)
             elif is_wanted:
-                name = target.listing.name if target.listing else target.id
-                row = _Row(id=target.id, name=name, trend=Trend(shape=Shape.UNCLEAR))
+                named = target.listing or target.group
+                row = _Row(
+                    id=target.id,
+                    name=named.name if named else target.id,
+                    trend=Trend(shape=Shape.UNCLEAR),
+                )
                 shortlist.add(self._key(row), row)
         self.rows = shortlist.rows()
 
@@ -165,6 +170,7 @@ class TrendView(TableView[_Row]):
             until=self._midnight(seen_at + DAY) if is_stale else None,
             has_bound=bound is not None,
             reaches=self._reaches(trend, bound, seen_at, reach) if bound and not is_stale else None,
+            partial_sources=daily.partial_sources,
             is_use=daily.is_use,
             is_level=is_level,
             may_be_season=bool(is_gradual) and not (is_level or trend.has_year),
@@ -274,13 +280,18 @@ class TrendView(TableView[_Row]):
             yield "now is of the last 3 days, which stand out. It is too soon to call that a step."
         elif trend.shape is Shape.UNCLEAR and row.since and not row.is_level:
             yield "It has fallen, but it has done so before and come back, as for a holiday."
-        if trend.has_season:
+        if row.partial_sources and trend.shape is not Shape.STEADY:
+            named = listed(row.partial_sources, limit=_MOST_NAMES)
+            yield f"Only a part of the time has data of {named}, which may look like a change."
+        if trend.has_season and trend.before is None:
+            yield "The same days a year earlier are not known, so there is no before."
+        elif trend.has_season:
             yield "It follows the year, so before is of the same days a year earlier."
         if row.until:
             yield "Its figures end at until, so now is of that time."
         elif row.reaches and row.reaches.low == math.inf:
             yield "It is at or past the bound already."
-        elif row.has_bound and not row.reaches and row.days is not None:
+        elif row.has_bound and not row.reaches and row.days and trend.shape is not Shape.STEADY:
             yield "No reaches_at: it is not clearly heading there, or that is too far off to tell."
 
 
