@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 import sqlite3
+import time
 
 from ..harness.client import Json
 from ..harness.database import DATABASE_FILE
@@ -11,7 +12,9 @@ from ..harness.process import HomeAssistant
 from .support.measure import PeakMemory, Result, duration, median_seconds, memory_result, say
 from .support.questions import iso
 from .support.wide_home import DAY, END, FAULTY, Depth, entities, wide_home
+from .views import ask_house, night_result
 
+MONTH_DAYS = 28
 REPEATS = {1: 5, 10: 1}
 # Core refuses a request line of more than 24 kB, which holds about 700 ids.
 IDS_PER_REQUEST = 500
@@ -46,14 +49,19 @@ def _measure(home: HomeAssistant, repeats: int) -> Iterator[Result]:
         ours < rest,
     )
     yield Result(f"Its findings, {size}", f"{reply['count']:,}")
+    yield night_result(home, "unusual", f", {size}")
+    memory, began = PeakMemory(home.process.pid), time.perf_counter()
+    reply = _unusual(home, MONTH_DAYS)
+    seconds = time.perf_counter() - began
+    yield memory_result(f"Growth of peak memory for a month, {size}", memory.growth_megabytes)
+    is_cut = any("high and low are judged only" in note for note in reply["notes"])
+    yield Result(f"{MONTH_DAYS} days, {size}", duration(seconds) + ", not all judged" * is_cut)
 
 
-def _unusual(home: HomeAssistant) -> Json:
-    """Ask about the day, and insist that the one planted fault is on the first page."""
-    reply = home.api.call_tool(
-        "get_history", entity_id="*", view="unusual", start_time=iso(END - DAY), end_time=iso(END)
-    )
-    if not reply["success"] or not any(row[0] == FAULTY for row in reply["rows"]):
+def _unusual(home: HomeAssistant, days: int = 1) -> Json:
+    """Ask about the last days, and insist that the one planted fault is on the first page."""
+    reply = ask_house(home, "unusual", days)
+    if not any(row[0] == FAULTY for row in reply["rows"]):
         raise RuntimeError(f"{FAULTY} was missed: {reply}")
     return reply
 

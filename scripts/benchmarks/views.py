@@ -34,14 +34,36 @@ def _measure(home: HomeAssistant, size: str) -> Iterator[Result]:
     )
     pages = "more than one page" if "next_cursor" in reply else "one page"
     yield Result(f"Its rows{size}", f"{reply['count']:,}, in {pages}")
+    for view in ("timeline", "episodes"):
+        yield night_result(home, view, size)
+
+
+def ask_house(home: HomeAssistant, view: str, days: int = 1, **arguments: str) -> Json:
+    """Ask about the last days of the whole house."""
+    window = {"start_time": iso(END - days * DAY), "end_time": iso(END)}
+    reply = home.api.call_tool("get_history", entity_id="*", view=view, **window, **arguments)
+    if not reply["success"]:
+        raise RuntimeError(reply)
+    return reply
+
+
+def night_result(home: HomeAssistant, view: str, size: str) -> Result:
+    """Time a view of a day with `between`, against the same without."""
+    night, whole = median_seconds(
+        REPEATS, lambda: ask_house(home, view, between="23:00-06:00"), lambda: ask_house(home, view)
+    )
+    return Result(
+        f"{view} with between{size}",
+        f"{duration(night)}; without {duration(whole)}; {night / whole:.2f} times",
+        "at most 2 times",
+        night <= 2 * whole,
+    )
 
 
 def _timeline(home: HomeAssistant) -> Json:
     """Ask about the day, and insist that the lock's row is there if the answer is one page."""
-    reply = home.api.call_tool(
-        "get_history", entity_id="*", view="timeline", start_time=iso(END - DAY), end_time=iso(END)
-    )
-    if not reply["success"] or not reply["rows"]:
+    reply = ask_house(home, "timeline")
+    if not reply["rows"]:
         raise RuntimeError(reply)
     has_unlocking = any(row[1] == LOCK and row[3] == "unlocked" for row in reply["rows"])
     if not has_unlocking and "next_cursor" not in reply:

@@ -2,13 +2,17 @@
 
 from itertools import accumulate, pairwise
 import json
+from random import Random
 
 import pytest
 
 from homeassistant.helpers import entity_registry as er
+from homeassistant.setup import async_setup_component
 
+from .energy.priced import PricedHome, grid
 from .past import CELSIUS, DAY, ENERGY, HOUR, NOW, POWER, at, between, iso, notes_of, summary_of
 from .test_episodes import ask, rows_of, times_of
+from .test_properties import SEEDS
 from .views.unusual.asking import add_device
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -230,3 +234,60 @@ async def test_no_past_is_invented(hass, past, mcp, freezer, case):
     entity = (await mcp.history(LINK))["entities"][LINK]
 
     assert entity["covered_from"] == iso("08:00")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_random_runs_keep_their_count_and_energy_as_the_purge_moves_on(past, mcp, seed):
+    random, rows, kwh = Random(f"runs {seed}"), [(FIRST, 0.5)], []
+    moment = FIRST + DAY
+    while moment < at(NOW) - 2 * DAY:
+        kwh.append(0)
+        for _ in range(random.randint(1, 5)):
+            watts, seconds = random.randint(60, 2500), 60 * random.randint(3, 45)
+            rows.append((moment, watts))
+            moment, kwh[-1] = moment + seconds, kwh[-1] + watts * seconds / 3.6e6
+        rows.append((moment, 0.5))
+        moment += 60 * random.randint(150, 3000)
+    await record_power(past, rows, purge=FIRST)
+
+    for row in sorted(random.sample(rows[1:-9], 12)):
+        await past.purge(row[0] - 1)
+        reply = await ask(mcp, WATTS, start_time=iso(FIRST))
+
+        assert [it["energy_kwh"] for it in rows_of(reply)] == pytest.approx(
+            kwh[::-1], rel=0.1, abs=0.002
+        )
+
+
+@pytest.fixture
+async def home(hass, past, freezer):
+    # Before a client, which closes the list of routes.
+    assert await async_setup_component(hass, "energy", {})
+    return PricedHome(past, freezer)
+
+
+async def test_what_a_wash_costs_at_the_prices_of_its_hours(home, past, mcp):
+    hours = range(int((at(NOW) - FIRST) / HOUR))
+    await home.imported("utility:use", FIRST, [5 for _ in hours])
+    await home.imported("utility:cost", FIRST, [2.5 if n % 24 == 19 else 0.5 for n in hours], "EUR")
+    await home.configure(grid("utility:use", stat_cost="utility:cost"))
+    await record_power(past, washes(STARTS[4:]))
+
+    reply = await ask(mcp, "dishwasher", start_time=iso(FIRST), limit=1)
+
+    # Of 1.51 kWh, 0.693 are used before 20:00.
+    assert reply["overall"][WATTS]["mean_cost"] == pytest.approx(
+        0.693 * 0.5 + 0.817 * 0.1, abs=0.002
+    )
+    assert reply["currency"] == "EUR"
+    assert len(json.dumps(reply)) < 2000
+
+
+async def test_a_timeline_has_estimated_runs_too(past, mcp):
+    await record_power(past, washes(STARTS))
+
+    reply = await mcp.history("dishwasher", view="timeline", **between(FIRST, FIRST + DAY))
+
+    [row] = rows_of(reply)
+    assert (row["state"], reply["notes"]) == ("ran", [])
+    assert row["detail"].endswith("1.51 kWh; times estimated from hourly figures")

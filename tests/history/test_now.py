@@ -259,3 +259,16 @@ async def test_unknown_words_say_how_to_go_on(put, mcp):
     put("media_player.bravia", "off")
     assert "kind: or class:" in notes_of(await mcp.history("tv", view="now"))
     assert ids_of(await now(mcp, "domain:media_player")) == ["media_player.bravia"]
+
+
+async def test_what_was_only_swept_up_is_not_named(hass, past, mcp):
+    hass.states.async_set("sensor.attic", "31", {"unit_of_measurement": "°C"})
+    hass.states.async_set("sensor.cellar", "cool")
+    few = await mcp.history("*", view="now", above=25)
+    for number in range(3):
+        hass.states.async_set(f"sensor.mode_{number}", "idle")
+
+    many = await mcp.history("*", view="now", above=25)
+
+    assert "sensor.cellar" in notes_of(few)
+    assert (many["count"], many["notes"]) == (1, [])

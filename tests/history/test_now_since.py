@@ -54,10 +54,10 @@ async def test_when_a_sensor_stopped_working(past, mcp, restored):
     assert await since_of(mcp, "sensor.cellar") == {"sensor.cellar": (iso("03:00"), False)}
 
 
-async def test_an_excluded_entity_is_answered_with_a_note(past, mcp):
+async def test_an_excluded_entity_may_have_changed_earlier(past, mcp):
     await past.write("sensor.excluded", [("05:00", 1), ("06:00", 2)])
     assert await since_of(mcp, "sensor.excluded") == {"sensor.excluded": (iso("06:00"), True)}
-    assert "Not recorded" in notes_of(await mcp.history("sensor.excluded", view="now"))
+    assert (await mcp.history("sensor.excluded", view="now"))["notes"] == []
 
 
 async def test_it_answers_without_a_recorder(hass, mcp):

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from scripts.harness.sample_story import (
+    RINGS_AT,
     WASH_DAYS,
     WASH_PROGRAMME,
     WASHES_AT,
@@ -14,7 +15,7 @@ from scripts.harness.sample_story import (
     Calendar,
     wash_watts,
 )
-from scripts.harness.sample_things import ANNA, HALL_LIGHT, PRICE_PER_KWH, WASHER_POWER
+from scripts.harness.sample_things import ANNA, DOORBELL, HALL_LIGHT, PRICE_PER_KWH, WASHER_POWER
 
 WASH_MINUTES = WASH_PROGRAMME[-1][0]
 WASH_KWH = sum(map(wash_watts, range(WASH_MINUTES))) / 60_000
@@ -76,3 +77,13 @@ def test_what_a_wash_costs(home):
     assert overall["mean_energy_kwh"] == pytest.approx(WASH_KWH, rel=0.03)
     assert overall["mean_cost"] == pytest.approx(WASH_KWH * PRICE_PER_KWH, rel=0.03)
     assert overall["median_seconds"] == pytest.approx(60 * WASH_MINUTES, abs=60)
+
+
+def test_a_days_story_has_the_wash_and_the_doorbell(home):
+    day = {"start_time": midnight(1), "end_time": midnight(0)}
+
+    reply = home.api.call_tool("get_history", entity_id="*", view="timeline", **day)
+
+    print(reply["notes"])  # Shown when the test fails.
+    told = {(row[0][11:16], row[1], row[3]) for row in reply["rows"]}
+    assert {(WASHES_AT, WASHER_POWER, "ran"), (RINGS_AT, DOORBELL, "rang")} <= told

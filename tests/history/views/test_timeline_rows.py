@@ -20,6 +20,7 @@ async def test_an_attribute_takes_the_place_of_the_state(past, mcp):
     rows = [("06:00", "off"), ("08:30", "playing", news), ("08:40", "paused", news)]
     await past.write(TV, [*rows, ("09:00", "playing", film), ("10:00", "off")])
     await past.write("sensor.hall", [("06:00", 20), ("09:30", 21)], unit_of_measurement="°C")
+    await past.write(LAMP, [("06:00", "off"), ("09:00", "unavailable"), ("10:00", "on")])
 
     for entity_id in (TV, "*"):
         reply = await timeline(mcp, entity_id, attribute="app_name")

@@ -36,6 +36,18 @@ class Use:
     cost: float | None = None
 
 
+@dataclass(slots=True)
+class Pricing:
+    """How the episodes of one entity were priced."""
+
+    # None if none was.
+    currency: str | None = None
+    is_mixed: bool = False
+    has_borrowed_price: bool = False
+    has_unknown_mix: bool = False
+    has_unknown_price: bool = False
+
+
 class UseReader:
     """Reads one power or meter. Blocks, so it belongs on a database worker."""
 
@@ -43,11 +55,7 @@ class UseReader:
         self._reader = reader
         self._target = target
         self._estimate = estimate
-        # The rest tells of the episodes so far. This is None while none has been priced.
-        self.prices: Prices | None = None
-        self.has_borrowed_price = False
-        self.has_unknown_mix = False
-        self.has_unknown_price = False
+        self.pricing = Pricing()
 
     def fill_in(self, uses: list[Use]) -> None:
         """Give episodes, oldest first, their cost, and their energy if they have none."""
@@ -56,9 +64,9 @@ class UseReader:
             use.kwh = kwh
         if known := [use for use in uses if use.kwh is not None]:
             reader, target = self._reader, self._target
-            self.prices = reader.costs.prices_for(target, unit_of(target), reader.query.window)
-            if self.prices:
-                self._price(known, self.prices)
+            if prices := reader.costs.prices_for(target, unit_of(target), reader.query.window):
+                self.pricing.currency, self.pricing.is_mixed = prices.currency, prices.is_mixed
+                self._price(known, prices)
 
     def _price(self, uses: list[Use], prices: Prices) -> None:
         window = self._reader.query.window
@@ -70,7 +78,7 @@ class UseReader:
             own = [key for key, _ in cells.pieces(*use.time)] or [cells.cell_of(use.time.start)[0]]
             hours = [hour_of(key, window.zone) for key in own]
             if len(set(map(prices.at, hours, own, strict=True))) == 1 and not prices.is_mixed:
-                self.has_borrowed_price |= not prices.borrowed.isdisjoint(hours)
+                self.pricing.has_borrowed_price |= not prices.borrowed.isdisjoint(hours)
                 del own[1:]
             if len(own) > 1:
                 parts += (Stretch(*cells.cell_of(key)).within(*use.time) for key in own)
@@ -92,11 +100,11 @@ class UseReader:
         cost = 0.0
         for hour, key, kwh in cells:
             if (rate := own[hour].at(hour, key)) is None:
-                self.has_unknown_price = True
+                self.pricing.has_unknown_price = True
                 return None
             cost += rate * kwh
-        self.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
-        self.has_unknown_mix |= any(item is not prices for item in own.values())
+        self.pricing.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
+        self.pricing.has_unknown_mix |= any(item is not prices for item in own.values())
         return cost
 
     def _read(self, times: list[Stretch]) -> Iterator[float | None]:

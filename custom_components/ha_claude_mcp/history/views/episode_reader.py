@@ -24,7 +24,7 @@ from ..signal import Readings, Signal
 from ..sources.base import Source, add_up
 from ..sources.recorded import read_entity
 from .base import Portion, Shortlist
-from .episode_energy import MOST_STRETCHES, Use, UseReader
+from .episode_energy import MOST_STRETCHES, Pricing, Use, UseReader
 from .episode_estimate import Estimate, UnclearError, estimate_meter, estimate_purged
 from .episode_overall import Overall
 from .episode_plan import Subject
@@ -52,7 +52,7 @@ class Overview:
     estimated_until: float | None
     is_excluded: bool
     unrecorded: list[Stretch]
-    uses: UseReader | None
+    pricing: Pricing | None
     unavailable_seconds: float = 0
     count: int = 0
     estimated_count: int = 0
@@ -62,6 +62,8 @@ class Overview:
     figures: Reply = field(default_factory=dict)
     # The first episode was under way where data begins.
     has_cut_start: bool = False
+    # Some episode began outside the hours.
+    has_unchosen: bool = False
     # Those that began outside the hours and reached into them, and the latest of those.
     reaching_count: int = 0
     reaching: Episode | None = None
@@ -118,7 +120,7 @@ class _SignalWithGaps(Signal):
         return Readings([text or None for text in self.texts(batch)], [])
 
 
-class _Finder(ValuesAggregator):
+class _HoursAggregator(ValuesAggregator):
     """Also adds up the known time that lies inside some hours."""
 
     hours: Mask | None = None
@@ -165,7 +167,8 @@ class EpisodeReader:
         self._window = reader.query.window
         self._entity = reader.entity(subject.target)
         self._estimate: Estimate | None = None
-        # It has hourly statistics for time without states, and they show no episodes.
+        self._uses: UseReader | None = None
+        # It has hourly figures for the time without states, and they cannot tell its episodes.
         self.is_unclear = False
         self._begin()
 
@@ -230,7 +233,10 @@ class EpisodeReader:
         entity, subject, estimate = self._entity, self._subject, self._estimate
         source = estimate.before(states, entity.start) if estimate else states
         assert source.start is not None
-        meter = subject.energy_from
+        if meter := subject.energy_from:
+            self._uses = UseReader(
+                self._reader, meter, estimate if meter is subject.target else None
+            )
         overview = Overview(
             subject=subject,
             name=entity.name,
@@ -240,9 +246,7 @@ class EpisodeReader:
             estimated_until=min(estimate.end, entity.end) if estimate else None,
             is_excluded=entity.is_excluded,
             unrecorded=entity.unrecorded,
-            uses=UseReader(self._reader, meter, estimate if meter is subject.target else None)
-            if meter
-            else None,
+            pricing=self._uses.pricing if self._uses else None,
         )
         self._begin()
 
@@ -250,7 +254,7 @@ class EpisodeReader:
         def label(state: str) -> str | None:
             return "wanted" if subject.is_wanted(state) else None
 
-        found: _Finder = _Finder(
+        found: _HoursAggregator = _HoursAggregator(
             subject.threshold or label,
             subject.rule,
             lambda episode, values: self._take(overview, episode, values, found.latest_in_hours),
@@ -265,7 +269,7 @@ class EpisodeReader:
         )
         add_up(source, [builder])
         found.finish()
-        self._add_waiting(overview)
+        self._add_waiting()
         unknown = math.inf
         if self._hours:
             unknown = self._hours.seconds_in(source.start, entity.end) - found.seconds_in_hours
@@ -281,6 +285,7 @@ class EpisodeReader:
         subject, entity, hours = self._subject, self._entity, self._hours
         previous_end, self._previous_end = self._previous_end, episode.end
         is_chosen = not hours or (episode.is_entered and hours.at(episode.start)[0])
+        overview.has_unchosen |= not is_chosen
         is_estimated = episode.start < (overview.estimated_until or 0)
         if not self._is_long_enough(episode, is_estimated=is_estimated):
             if is_chosen:
@@ -318,7 +323,7 @@ class EpisodeReader:
         self.shortlist.add((-episode.start, entity.id + tie), row)
         self._waiting.append(row)
         if len(self._waiting) >= MOST_STRETCHES:
-            self._add_waiting(overview)
+            self._add_waiting()
 
     def _is_long_enough(self, episode: Episode, *, is_estimated: bool) -> bool:
         rule = self._subject.rule
@@ -327,10 +332,10 @@ class EpisodeReader:
         hours = math.ceil(episode.end / HOUR) - episode.start // HOUR
         return min(_ESTIMATE_FACTOR * episode.seconds, hours * HOUR) >= rule.min_seconds
 
-    def _add_waiting(self, overview: Overview) -> None:
+    def _add_waiting(self) -> None:
         rows, self._waiting = self._waiting, []
-        if overview.uses:
-            overview.uses.fill_in([row.use for row in rows])
+        if self._uses:
+            self._uses.fill_in([row.use for row in rows])
         for row in rows:
             episode = row.episode
             has_start = episode.is_start_seen and not row.may_be_earlier

@@ -1,35 +1,26 @@
 """`view=episodes`: each stretch in a state or beyond a threshold, newest first."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-import math
 from operator import attrgetter
 from typing import Any, Self, override
 
-from homeassistant.const import STATE_ON
 from homeassistant.util import dt as dt_util
 
 from ...common.errors import RefusedError
 from ...common.replies import Reply, count_fitting
-from ...common.text import Text, listed
+from ...common.text import Text
 from ...home.access import Access
 from ...home.conditions import GAP_STATES
-from ...home.power import RUNNING_WATTS
-from ...home.things import class_of
 from ..aggregate.episodes import MARGIN
-from ..aggregate.mask import Mask
 from ..causes import CauseFinder, KnownNames, async_known_names
 from ..caveats import shortened
-from ..energy.costs import BORROWED_PRICES, UNKNOWN_MIX, estimate_meaning
 from ..figures import as_recorded, shown_cost, significant
-from ..models import Query, Target
+from ..models import Query
 from ..problems import Problem
 from ..rank.order import Unit
 from ..reader import HistoryReader
 from ..recorder.executor import RECORDER_BEHIND
-from ..signal import counted_for
 from ..window import Window
 from .base import (
     STRETCH_ARGUMENTS,
@@ -42,8 +33,17 @@ from .base import (
     TableView,
     async_select,
 )
-from .episode_energy import UseReader
-from .episode_plan import Plan, Subject, plan_episodes, unit_of, with_powers
+from .episode_notes import (
+    cost_notes,
+    count_notes,
+    estimate_notes,
+    hours_notes,
+    missing_notes,
+    plan_notes,
+    row_notes,
+    what_to_give,
+)
+from .episode_plan import Subject, plan_episodes, with_powers
 from .episode_reader import EpisodeReader, EpisodeRow, Overview
 
 # Of more entities than this, those that cannot have an episode are not read.
@@ -55,11 +55,6 @@ _PAGING_SECONDS = 900
 # For the maps that describe the entities of a page's rows.
 _ENTITIES_ROOM = 6000
 _OVERALL_ROOM = 4000
-_some = partial(listed, limit=3)
-_MOST_MEANINGS = 8
-_MANY_PAUSES = 3
-# Restarts and brief drop-outs hide too little to be worth a note.
-_TELLING_GAP_SECONDS = 300
 
 
 def _peak(row: EpisodeRow) -> float | None:
@@ -143,12 +138,13 @@ class EpisodesView(TableView[EpisodeRow]):
         self._unclear: list[str] = []
         self.rows = self._read_subjects(reader, portion)
         if plan.unsuited and not plan.subjects:
-            raise RefusedError(_what_to_give(plan.unsuited, query))
+            raise RefusedError(what_to_give(plan.unsuited, query))
         if self.problems and not self._entities:
             # What was selected and not read is no answer, so the reply is an error.
             misses = [item for item in self.selection.items if isinstance(item, Problem)]
             self.selection = replace(self.selection, items=[*misses])
         self._conditions = [it for it in (self._clock.only_if, reader.only_if) if it]
+        self._pricings = [it.pricing for it in self._entities if it.pricing and it.pricing.currency]
         page = self.rows.values
         self._causes = CauseFinder(reader.budget, names)
         _add_causes(page, self._causes)
@@ -196,10 +192,8 @@ class EpisodesView(TableView[EpisodeRow]):
                 head.setdefault(key, {})[overview.subject.target.id] = text
         if only_if := self._reader.only_if:
             head["only_if_seconds"] = round(only_if.seconds)
-        if prices := next(
-            (it.uses.prices for it in self._entities if it.uses and it.uses.prices), None
-        ):
-            head["currency"] = prices.currency
+        if self._pricings:
+            head["currency"] = self._pricings[0].currency
         if shown:
             window = self.query.window
             head["overall"] = {item.subject.target.id: _overall(item, window) for item in shown}
@@ -226,34 +220,21 @@ class EpisodesView(TableView[EpisodeRow]):
 
     @override
     def notes(self, page: list[EpisodeRow]) -> Iterator[str]:
-        query, entities = self.query, self._entities
+        query, entities, window = self.query, self._entities, self.query.window
         if self._is_recorder_behind:
             yield RECORDER_BEHIND
-        yield from _plan_notes(self._plan, query)
-        yield from _row_notes(page, query.window, self._reader.mask)
-        yield from _hours_notes(entities, query.window)
-        yield from _estimate_notes(entities, self._unclear, query.window)
-        yield from _missing_notes(entities, query.window, self._clock.mask)
-        yield from _rule_notes(entities)
-        # What an entity had in place of episodes: of those named, or of any if there are none.
-        empty = [
-            overview
-            for overview in entities
-            if not (overview.count or overview.dropped or query.has_hours)
-            if overview.subject.target.is_named or not self.rows.count
-        ]
-        if empty:
-            yield f"No episodes: {_some(map(_what_it_had, empty))}."
-        as_given = (it for it in entities if it.count and it.subject.threshold == query.threshold)
-        units = {overview.unit or "no unit" for overview in as_given}
-        if query.threshold and len(units) > 1:
-            yield f"{query.threshold} was applied to unlike things: {_some(sorted(units))}."
+        yield from plan_notes(self._plan, query)
+        yield from row_notes(page, window, self._reader.mask)
+        yield from hours_notes(entities, window)
+        yield from estimate_notes(entities, self._unclear, window)
+        yield from missing_notes(entities, window, self._clock.mask)
+        yield from count_notes(entities, query)
         if more := self._in_overall(page)[1]:
             yield f"overall leaves out the {more:,} entities with the fewest seconds."
         for conditions in self._conditions:
             yield from conditions.caveats
         yield from self._causes.notes
-        yield from _cost_notes([it.uses for it in entities if it.uses and it.uses.prices])
+        yield from cost_notes(self._pricings)
 
 
 def _stood_still(subject: Subject, reader: HistoryReader) -> bool:
@@ -307,196 +288,3 @@ def _description(overview: Overview) -> Reply:
     if subject.energy_from and subject.energy_from is not subject.target:
         entries["energy_from"] = subject.energy_from.id
     return entries
-
-
-def _what_to_give(targets: list[Target], query: Query) -> str:
-    which = _some_targets(targets, with_states=True)
-    if query.threshold:
-        return f"above and below need numbers, which these lack: {which}. Give state or attribute."
-    if query.states:
-        return f"The state or attribute does not suit these numbers: {which}. Give above or below."
-    if all(counted_for(target.id, {}) for target in targets) and not query.attribute:
-        return f"Presses and runs do not last, so have no episodes: {which}. Use view=timeline."
-    return (
-        "Say what an episode is: give state (such as state=home, or attribute=hvac_action with "
-        f"state=heating), or above or below for a number. Selected: {which}."
-    )
-
-
-def _some_targets(targets: Sequence[Target], *, with_states: bool = False) -> str:
-    """Name the first few entities."""
-
-    def describe(target: Target) -> str:
-        if not (live := target.state):
-            return target.id
-        text = shortened(live.name, 60)
-        if with_states and not target.is_secret:
-            text += f", now {shortened(live.state, 40)} {shortened(unit_of(target) or '', 20)}"
-        return f"{target.id} ({text.strip()})"
-
-    return _some(map(describe, targets))
-
-
-def _plan_notes(plan: Plan, query: Query) -> Iterator[str]:
-    is_assumed = not (query.states or query.threshold)
-    if is_assumed and (meanings := dict.fromkeys(filter(None, map(_meaning, plan.subjects)))):
-        shown = listed(meanings, limit=_MOST_MEANINGS, style="list_of_clauses")
-        yield f"An episode was taken to be: {shown}."
-    sources = {subject.energy_from.id for subject in plan.subjects if subject.energy_from}
-    devices = {it.target.listing.device for it in plan.subjects if it.target.listing} - {None}
-    left_out = [
-        item
-        for item in plan.unsuited
-        if item.is_named and item.id not in sources
-        if item.id in query.items or not (item.listing and item.listing.device in devices)
-    ]
-    if left_out:
-        why = "they need state, above or below" if is_assumed else "the question does not suit them"
-        yield f"Left out, as {why}: {_some_targets(left_out)}."
-
-
-def _meaning(subject: Subject) -> str | None:
-    """Say what an episode is, unless that goes without saying."""
-    if subject.is_meter:
-        return "hours in a row in which a meter counted more than standby"
-    if subject.threshold:
-        pause = subject.rule.merge_gap_seconds
-        return f"power above {RUNNING_WATTS} W, with merge_gap_seconds={pause}"
-    if subject.states == (STATE_ON,):
-        return "being connected" if class_of(subject.target.state) == "connectivity" else None
-    return f"{subject.target.id.partition('.')[0]} {' or '.join(subject.states)}"
-
-
-def _row_notes(page: list[EpisodeRow], window: Window, only_if: Mask | None) -> Iterator[str]:
-    rows_by_remark: defaultdict[str, list[str]] = defaultdict(list)
-    is_one_entity = len({row.entity_id for row in page}) == 1
-    for row in page:
-        entity = "" if is_one_entity else f"{row.entity_id} "
-        for remark in _remarks(row, window, only_if):
-            rows_by_remark[remark].append(f"{entity}from {window.iso(row.episode.start)}")
-    for remark, rows in rows_by_remark.items():
-        yield f"{remark}: {_some(rows)}."
-
-
-def _remarks(row: EpisodeRow, window: Window, only_if: Mask | None) -> Iterator[str]:
-    episode, known_from = row.episode, row.overview.known_from
-    if known_from > window.start and (row.may_be_earlier or episode.start - known_from < 1):
-        yield "Cut where its kept states begin, so it may have begun earlier"
-    elif not episode.is_entered:
-        yield "Cut by the window's start, so it began earlier"
-    elif row.may_be_earlier:
-        yield "Near the window's start, so it may be the rest of an earlier one"
-    elif not episode.is_start_seen and episode.start > known_from:
-        yield "Began during a drop-out or outage; start is when the entity came back"
-    if episode.end >= window.end - MARGIN:
-        if not row.is_lasting:
-            yield "Cut by the window's end, so it went on"
-    elif not episode.is_end_seen:
-        yield "Its end was not seen; end is when a drop-out or outage began"
-    elif row.overview.subject.rule.joins(window.end - episode.end):
-        yield "Ended just before the window did, so it may only be pausing"
-    if only_if and (only_if.begins_at(episode.start) or not only_if.at(episode.end)[0]):
-        yield "Cut where only_if begins or ends"
-    if row.has_gaps or episode.end - episode.start - episode.seconds >= _TELLING_GAP_SECONDS:
-        yield "Spans a drop-out, an outage or time outside only_if, which seconds leaves out"
-    if row.is_at_restart:
-        yield "Began as Home Assistant restarted"
-
-
-def _ids(entities: list[Overview]) -> str:
-    return _some(item.subject.target.id for item in entities)
-
-
-def _hours_notes(entities: list[Overview], window: Window) -> Iterator[str]:
-    """Say where episodes cross the edges of `between` and `days`."""
-    if any(item.outlasts_hours for item in entities):
-        yield (
-            "Episodes that began in the hours are whole, also where they outlast them. Only "
-            "overall's seconds stops at their edges."
-        )
-    if reaching := [(item, item.reaching) for item in entities if item.reaching]:
-        count = sum(item.reaching_count for item, _ in reaching)
-        item, latest = max(reaching, key=lambda pair: pair[1].start)
-        entity = f"{item.subject.target.id} " if len(entities) > 1 else ""
-        yield (
-            f"{count:,} more began before the hours and reached into them, the latest {entity}from "
-            f"{window.iso(latest.start)} to {window.iso(latest.end)}. They add only to overall's "
-            "seconds."
-        )
-
-
-def _estimate_notes(entities: list[Overview], unclear: list[str], window: Window) -> Iterator[str]:
-    if estimated := [item for item in entities if item.estimated_count]:
-        until = max(item.estimated_until or 0 for item in estimated)
-        when = f"Before {window.iso(until)}, episodes" if until < window.end else "Episodes"
-        yield (
-            f"{when} are estimated from hourly figures: times and lengths are rough, and those "
-            "under two hours apart may count as one."
-        )
-    if unclear:
-        yield f"Hourly figures cannot tell the episodes of {_some(unclear)}; use view=summary."
-
-
-def _missing_notes(entities: list[Overview], window: Window, hours: Mask | None) -> Iterator[str]:
-    def counts(start: float, end: float) -> bool:
-        return start < end and not (hours and hours.holds_throughout(start, end) is False)
-
-    if late := [item for item in entities if counts(window.start, item.known_from)]:
-        latest = window.iso(max(item.known_from for item in late))
-        which = _ids(late) if len(late) == 1 else f"{_ids(late)}, at worst,"
-        yield f"States of {which} are kept only from {latest}; earlier episodes are unknown."
-    gaps = [(gap, item) for item in entities for gap in item.unrecorded if counts(*gap)]
-    if gaps:
-        longest = max((gap for gap, _ in gaps), key=attrgetter("seconds"))
-        gapped = {item.subject.target.id: None for _, item in gaps}
-        yield (
-            f"Home Assistant was off, or did not record {_some(gapped)}, longest from "
-            f"{window.iso(longest.start)} to {window.iso(longest.end)}; episodes then are unknown."
-        )
-    if absent := [item for item in entities if item.unavailable_seconds >= _TELLING_GAP_SECONDS]:
-        seconds = round(max(item.unavailable_seconds for item in absent))
-        yield f"{_ids(absent)} had no value for up to {seconds:,} s; episodes then are unknown."
-    if excluded := [item for item in entities if item.is_excluded]:
-        yield f"The recorder now excludes {_ids(excluded)}; later episodes are missing."
-
-
-def _rule_notes(entities: list[Overview]) -> Iterator[str]:
-    if any(overview.has_dropped_at_edge for overview in entities):
-        yield "min_seconds dropped one that still lasts or is cut by the window, and may be longer."
-    elif not any(it.count for it in entities) and (dropped := sum(it.dropped for it in entities)):
-        yield f"min_seconds dropped all {dropped:,}."
-    if broken := list(filter(_looks_broken_up, entities)):
-        pauses = sum(overview.short_pauses for overview in broken)
-        longest = max(overview.longest_short_pause for overview in broken)
-        gap = 60 * max(1, math.ceil((longest - MARGIN) / 60))
-        yield f"{pauses:,} episode(s) begin soon after another; merge_gap_seconds={gap} joins them."
-
-
-def _looks_broken_up(overview: Overview) -> bool:
-    # One pause is enough to make half a wash look like the last one.
-    if overview.subject.threshold and not overview.subject.rule.merge_gap_seconds:
-        return overview.short_pauses > 0
-    return overview.short_pauses >= max(_MANY_PAUSES, overview.count / 3)
-
-
-def _what_it_had(overview: Overview) -> str:
-    had = "had no value"
-    if overview.value_range:
-        low, high = map(as_recorded, overview.value_range)
-        had = f"ranged from {low} to {high} {shortened(overview.unit or '', 20)}".strip()
-    elif overview.states_seen:
-        had = "was " + "/".join(shortened(state, 30) for state in overview.states_seen)
-    return f"{overview.subject.target.id} ({shortened(overview.name, 60)}) {had}"
-
-
-def _cost_notes(priced: list[UseReader]) -> Iterator[str]:
-    """Say what the cost of episodes stands for, in a home with prices."""
-    if priced:
-        is_mixed = any(uses.prices and uses.prices.is_mixed for uses in priced)
-        yield f"cost is an estimate: {estimate_meaning(is_mixed=is_mixed)}"
-    if any(uses.has_borrowed_price for uses in priced):
-        yield BORROWED_PRICES
-    if any(uses.has_unknown_mix for uses in priced):
-        yield UNKNOWN_MIX
-    if any(uses.has_unknown_price for uses in priced):
-        yield "An episode has no cost if no grid price is known for some hour of it."

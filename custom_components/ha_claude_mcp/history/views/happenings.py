@@ -193,6 +193,8 @@ class ChangeFinder:
             self._gap = gap
 
     def _is_outage(self, gap: _Gap) -> bool:
+        if self._attribute:
+            return self._last is not None and self._value(self._last) != NO_VALUE
         return gap.state != STATE_UNKNOWN or self._last is not None
 
     def _take_value(self, time: float, row: Row, *, is_loaded: bool) -> Iterator[Happening]:

@@ -14,7 +14,7 @@ from homeassistant.helpers import area_registry as ar, floor_registry as fr, lab
 
 from ...common.errors import RefusedError
 from ...common.replies import Reply, count_fitting
-from ...common.text import Text, listed
+from ...common.text import Text
 from ...home.access import Access
 from ...home.conditions import GAP_STATES, attribute_as_state
 from ...home.items import Facet
@@ -36,7 +36,6 @@ from ..recorder.executor import (
     async_read,
 )
 from ..recorder.present import read_since, unconfirmed_since
-from ..records import Since
 from ..signal import without_secrets
 from .base import CellType, Column, Portion, Rows, Shortlist, TableView
 from .now_filter import Doubt, Reading, apply_filters, filter_notes
@@ -148,8 +147,7 @@ class NowView(TableView[Reading]):
             if not query.states and not query.threshold:
                 portion = replace(portion, most=min(portion.most, _ROWS_WITH_OUTLINE))
         self.rows = _page(filtered.kept, portion)
-        # By id, for the recorded entities. None if the recorder could not be read.
-        self._recorded: dict[str, Since] | None = {}
+        self._is_recorder_unread = False
         self._is_recorder_behind = False
 
     def _readings(
@@ -192,11 +190,11 @@ class NowView(TableView[Reading]):
         try:
             is_behind = bool(await async_commit(hass))
             job = partial(read_since, states=[row.state for row in page])
-            self._recorded, self._is_recorder_behind = await async_read(hass, job), is_behind
+            recorded, self._is_recorder_behind = await async_read(hass, job), is_behind
         except RefusedError:
-            self._recorded = None
+            recorded, self._is_recorder_unread = {}, True
         for row in page:
-            since = (self._recorded or {}).get(row.listing.id) or unconfirmed_since(row.state)
+            since = recorded.get(row.listing.id) or unconfirmed_since(row.state)
             # That is the time of a thermostat's mode, and not of its reading.
             row.since = None if row.measured else since
             # Beside an outline, rows only show what ids and names look like.
@@ -217,16 +215,8 @@ class NowView(TableView[Reading]):
         yield from filter_notes(self._filtered, self.query)
         if self._outline:
             yield from self._outline[1]
-        if self.query.attribute:
-            return
-        if (recorded := self._recorded) is None:
-            yield (
-                "The recorder could not be read, so since may be only the last restart or drop-out."
-            )
-            return
-        if excluded := [row.state for row in page if row.listing.id not in recorded]:
-            names = listed((shortened(str(state.name), 60) for state in excluded), limit=3)
-            yield f"Not recorded, so since may be only the last restart or drop-out: {names}."
+        if self._is_recorder_unread:
+            yield "The recorder could not be read, so since may be only the last restart."
         if self._is_recorder_behind:
             yield RECORDER_BEHIND
 

@@ -88,6 +88,7 @@ _DOUBTS = {
     ),
     Doubt.NO_ATTRIBUTE: ("Not in rows, because they lack this attribute now", ""),
 }
+_UNSUITED = (Doubt.NEVER_IN_STATE, Doubt.NO_NUMBER, Doubt.NO_ATTRIBUTE)
 
 
 @dataclass(slots=True)
@@ -213,7 +214,12 @@ class _WantedStates:
 def filter_notes(filtered: Filtered, query: Query) -> Iterator[str]:
     """Name the entities that a filter may be hiding, and say how it was read."""
     for doubt, (reason, advice) in _DOUBTS.items():
-        if readings := filtered.doubts.get(doubt):
+        readings = filtered.doubts.get(doubt, [])
+        # If the question suits only a few of those selected, the others were just swept up.
+        are_swept_up = (
+            filtered.kept and len(readings) > len(filtered.kept) + filtered.rejected_count
+        )
+        if readings and not (are_swept_up and doubt in _UNSUITED):
             yield f"{reason}: {_listed(readings, advice)}"
     if not filtered.kept and (lacking := filtered.doubts.get(Doubt.NO_ATTRIBUTE)):
         names = Counter(str(key) for reading in lacking for key in reading.state.attributes)

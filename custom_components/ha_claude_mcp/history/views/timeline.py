@@ -18,15 +18,12 @@ from ...common.text import listed
 from ...common.validators import to_number
 from ...home.access import Access
 from ...home.cause import Cause
-from ...home.conditions import attribute_as_state, state_key
+from ...home.conditions import state_key
 from ...home.listing import Listing
 from ...home.redact import scrub
 from ...home.states import is_among
 from ...home.things import class_of
 from ..automations import (
-    Ending,
-    FailedCondition,
-    Trace,
     Traces,
     async_find_related,
     async_read_traces,
@@ -43,19 +40,20 @@ from ..recorder.executor import RECORDER_BEHIND
 from ..recorder.runs import Runs
 from ..recorder.together import read_together
 from ..records import Stretch
-from ..window import Window
 from .base import WINDOW_ARGUMENTS, CellType, Column, Portion, Shortlist, TableView, async_select
-from .episode_plan import with_powers
+from .episode_plan import Plan, with_powers
 from .folding import Fold, Folder, is_important, kind_selector
 from .happenings import (
     FAILED,
+    RAN,
+    SKIPPED,
     ChangeFinder,
     Happening,
-    Remark,
     Topic,
     needs_attributes,
     run_happenings,
 )
+from .timeline_details import detail_of, fold_detail
 from .timeline_runs import appliance_runs, plan_runs
 
 # Up to this many entities are looked into: what acts on them, and whether they are offline.
@@ -65,18 +63,6 @@ _READING_DOMAINS = ("air_quality", "geo_location", "image")
 _READING_CLASSES = ("date", "timestamp", "uptime")
 _NAMED_RELATED = 6
 _some = partial(listed, limit=3)
-_REMARKS = {
-    Remark.FIRST: "the state before is not recorded",
-    Remark.AFTER_RESTART: "as found after a restart; it may have changed earlier",
-    Remark.BACK_CHANGED: "back; it may have changed earlier",
-    Remark.BACK_UNCHANGED: "back, unchanged",
-}
-_FOLDED = {
-    Topic.CHANGES: "changes",
-    Topic.OUTAGES: "outages and returns",
-    Topic.RUNS: "runs",
-    Topic.SKIPS: "skipped runs",
-}
 
 
 @dataclass(slots=True)
@@ -140,14 +126,11 @@ class TimelineView(TableView[TimelineRow]):
         # The states that occurred, to name if none was among those asked for.
         self._other_states: set[str] = set()
         self._row_count = 0
-        usable = list(self._usable_targets())
-        readings = {} if reader.query.attribute else {it.id: it for it in usable if _is_reading(it)}
-        self._runs = plan_runs(reader, [*readings.values()])
-        as_runs = {subject.target.id for subject in self._runs.subjects}
-        left_out = {key for key, item in readings.items() if not _shows_readings(item)} - as_runs
-        self._readings_left_out = len(left_out)
-        left_out.update(item.id for item in self._runs.beside_power)
-        self._targets = targets = {item.id: item for item in usable if item.id not in left_out}
+        # Of the appliances whose runs could be read.
+        self._runs_known_from: dict[str, float] = {}
+        self._readings_left_out = 0
+        self._targets, self._runs = self._select()
+        targets = self._targets
         self._important = {
             key for key, item in targets.items() if is_important(item.listing or Listing(key, ()))
         }
@@ -167,6 +150,19 @@ class TimelineView(TableView[TimelineRow]):
         states |= {item.id: item.state for item in targets.values() if item.state}
         self._fill_in(self.rows.values, states)
         self._coverage_notes = list(self._read_coverage(names.unrecorded_domains))
+
+    def _select(self) -> tuple[dict[str, Target], Plan]:
+        """Return the entities that may have rows, and which of those are told as runs."""
+        usable = list(self._usable_targets())
+        readings = [] if self.query.attribute else list(filter(_is_reading, usable))
+        runs = plan_runs(self._reader, readings)
+        left_out = {
+            item.id for item in readings if not (item.is_named and valid_entity_id(item.id))
+        }
+        left_out -= {subject.target.id for subject in runs.subjects}
+        self._readings_left_out += len(left_out)
+        left_out.update(item.id for item in runs.beside_power)
+        return {item.id: item for item in usable if item.id not in left_out}, runs
 
     def _usable_targets(self) -> Iterator[Target]:
         for target in with_powers(self._reader.targets, self.query, self._reader.catalog):
@@ -218,10 +214,11 @@ class TimelineView(TableView[TimelineRow]):
 
     def _happenings(self) -> Iterator[Happening]:
         budget, window, runs = self._budget, self._window, Runs.of(self._budget)
-        attribute, unread = self.query.attribute, list[Target]()
-        yield from appliance_runs(self._reader, self._runs, unread)
-        as_runs = {subject.target.id for subject in self._runs.subjects}
-        as_runs -= {target.id for target in unread if target.is_named}
+        attribute, subjects = self.query.attribute, self._runs.subjects
+        yield from appliance_runs(self._reader, self._runs, self._runs_known_from)
+        # One whose runs cannot be told shows its readings, if it was asked for.
+        unread = [it.target for it in subjects if it.target.id not in self._runs_known_from]
+        as_runs = {it.target.id for it in subjects} - {it.id for it in unread if it.is_named}
         self._readings_left_out += sum(not target.is_named for target in unread)
         # A script is on while it runs, which its runs already tell.
         ids = [
@@ -241,7 +238,8 @@ class TimelineView(TableView[TimelineRow]):
                 finder = ChangeFinder(reader, window, runs, listing, attribute)
                 yield from finder.happenings(trusts_restored=reader.entity_id in self._important)
         for run in run_happenings(budget, self._runners, self._traces.found, window):
-            self._times_triggered.update([run.entity_id] if self._counts_at(run.time) else [])
+            if self._counts_at(run.time):
+                self._times_triggered[run.entity_id] += 1
             if run.entity_id in self._targets or run.trace:
                 yield run
 
@@ -308,18 +306,21 @@ class TimelineView(TableView[TimelineRow]):
             state = states.get(row.subject)
             row.name = str(state.name) if state else None
             if isinstance(row.item, Fold):
-                row.detail = _fold_detail(row.item, self._window)
+                row.detail = fold_detail(row.item, self._window)
                 continue
             origin = row.item.run or row.item.trace
             trigger = self._causes.trigger_of(origin.entity_id, origin.source) if origin else None
-            row.detail = _detail(row.item, trigger, particulars.get((row.subject, row.time)))
+            row.detail = detail_of(row.item, trigger, particulars.get((row.subject, row.time)))
             if row.cause == Cause(trigger=trigger):
                 row.cause = None
 
     def _read_coverage(self, unrecorded_domains: set[str]) -> Iterator[str]:
         """Say what the recorder does not hold."""
         budget, window, targets = self._budget, self._window, self._targets
-        kept_from = events_kept_from(budget)
+        # Hourly figures tell of runs from before the records, and each such row says so.
+        known_from = self._runs_known_from
+        is_only_runs = bool(known_from) and known_from.keys() == targets.keys()
+        kept_from = max(known_from.values()) if is_only_runs else events_kept_from(budget)
         if kept_from is None or kept_from >= window.end:
             since = f" Its records begin at {window.iso(kept_from)}." if kept_from else ""
             yield (
@@ -378,6 +379,8 @@ class TimelineView(TableView[TimelineRow]):
             yield f"These may act on it: {named}."
         elif self._acted_on and self._related == [] and (not page or _has_unknown_cause(page)):
             yield "No automation or script names what you selected; a template still might."
+        if self._wanted_states and self._wanted_states.isdisjoint((RAN, FAILED, SKIPPED)):
+            return
         if self._trace_note:
             yield self._trace_note
         start, traced = self._window.start, self._traces.kept_from.items()
@@ -429,10 +432,6 @@ def _lacks(state: State | None, attribute: str | None) -> bool:
     )
 
 
-def _shows_readings(target: Target) -> bool:
-    return target.is_named and valid_entity_id(target.id)
-
-
 def _is_reading(target: Target) -> bool:
     """Tell whether an entity measures something, so that its changes are no happenings."""
     if not valid_entity_id(target.id):
@@ -461,53 +460,3 @@ def _tiebreak(item: Happening | Fold) -> str:
         return ""
     origin = item.trace or item.run
     return str(origin.context_id) if origin else item.state[:40]
-
-
-def _fold_detail(fold: Fold, window: Window) -> str:
-    text = f"folded: {fold.count:,} {_FOLDED[fold.topic]}"
-    if fold.entities:
-        return f"{text} of {fold.entities:,} entities until {window.iso(fold.until)}"
-    text += f" until {window.iso(fold.until)}"
-    has_state = fold.topic in (Topic.CHANGES, Topic.OUTAGES)
-    return f"{text}, then {scrub(fold.last_state)}" if has_state else text
-
-
-def _detail(entry: Happening, trigger: str | None, particulars: str | None) -> str:
-    parts = [
-        _set_point(name, before, after)
-        for name, (before, after) in (entry.set_points or {}).items()
-    ]
-    parts += filter(None, (entry.detail, particulars))
-    if entry.remark:
-        parts.append(_REMARKS[entry.remark])
-    if trigger:
-        parts.append(f"trigger: {trigger}")
-    if entry.trace:
-        parts.append(_ending(entry.trace))
-    return "; ".join(parts)
-
-
-def _set_point(name: str, before: object, after: object) -> str:
-    earlier = "" if before is None else f" from {attribute_as_state(before)}"
-    return scrub(f"{name} set{earlier} to {attribute_as_state(after)}")
-
-
-def _ending(trace: Trace) -> str:
-    if trace.ending is Ending.ERROR:
-        return f"error: {trace.error or 'see its trace in Home Assistant'}"
-    if trace.ending is Ending.ALREADY_RUNNING:
-        return "it was already running"
-    text = _condition(trace.condition or FailedCondition(kind=None))
-    return f"stopped part-way: {text}" if trace.ending is Ending.STOPPED else text
-
-
-def _condition(condition: FailedCondition) -> str:
-    name = f'"{condition.alias}"' if condition.alias else condition.kind and f"({condition.kind})"
-    verdict = "could not be judged" if condition.has_error else "not met"
-    text = " ".join(filter(None, ("condition", name, verdict)))
-    facts = []
-    if subject := ".".join(filter(None, (condition.entity_id, condition.attribute))):
-        facts.append(subject if condition.found is None else f"{subject} was {condition.found}")
-    if condition.wanted:
-        facts.append("needs " + " ".join(f"{key} {text}" for key, text in condition.wanted.items()))
-    return f"{text}: {', '.join(facts)}" if facts else text

@@ -46,15 +46,17 @@ def _is_started_by_hand(target: Target) -> bool:
     return not _STARTED_BY_HAND.isdisjoint(signs_in(f"{listing.name} {listing.device_name or ''}"))
 
 
-def appliance_runs(reader: HistoryReader, plan: Plan, unread: list[Target]) -> Iterator[Happening]:
-    """Yield each appliance's runs, oldest first. Those that show none join `unread`. Blocks."""
+def appliance_runs(
+    reader: HistoryReader, plan: Plan, known_from: dict[str, float]
+) -> Iterator[Happening]:
+    """Yield each appliance's runs, oldest first. Each that can be read joins `known_from`."""
     # A run is whole, whatever holds meanwhile.
     reader = reader.asking(replace(reader.query, only_if=(), hours=None, days=()))
     reader.expect(subject.target for subject in plan.subjects)
     for subject in plan.subjects:
         entity = EpisodeReader(reader, subject, _ALL)
-        if not isinstance(entity.read(), Overview):
-            unread.append(subject.target)
+        if isinstance(overview := entity.read(), Overview):
+            known_from[subject.target.id] = overview.known_from
         for row in reversed(entity.shortlist.rows().values):
             yield Happening(
                 time=row.episode.start,

@@ -104,7 +104,8 @@ def may_stand_out(today: Hours, other: Hours, floor: float, *, is_use: bool) -> 
     if not is_use:
         return max(now) > max(then) + floor or min(now) < min(then) - floor
     if len(now) < _USE_HOURS:
-        return True
+        mean, blocks = sum(now) / len(now), _means(other, len(now))
+        return not blocks or not min(blocks)[0] / 2 <= mean <= 1.2 * max(blocks)[0]
     # Only a level that lasts counts, so a few busy hours are left out.
     now.sort()
     then.sort()

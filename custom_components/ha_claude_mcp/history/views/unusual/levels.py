@@ -122,10 +122,10 @@ class _Day:
         survey, end = self._survey, (self._first + self._length) * HOUR
         gauges = [it for it in gauges if it.statistic or it.subject.has_past(WEEK, before=end)]
         for some in batched(gauges, _SCREENED_PER_QUERY, strict=False):
-            todays = self._read(some, self._first, self._length, is_rough=True)
+            skipped = self._hours_before
+            todays = self._read(some, self._first + skipped, self._length - skipped, is_rough=True)
             week_ago = self._read(some, self._earlier[WEEK - 1], self._length, is_rough=True)
             for gauge, today, other in zip(some, todays, week_ago, strict=True):
-                today[: self._hours_before] = [None] * self._hours_before
                 if self._is_open:
                     present = to_number(gauge.subject.state.state)
                     today[-1] = gauge.in_own_unit(present, gauge.subject.unit)

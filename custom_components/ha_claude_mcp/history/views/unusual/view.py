@@ -52,9 +52,9 @@ _PRESENT_SECONDS = 60
 _PAST_DAYS = 30
 _RANKS = {kind: rank for rank, kind in enumerate(FindingKind)}
 _MOST_NAMES = 5
-# Among more entities than this, nobody expects the weather or a price to be judged.
+# Among more entities than this, nobody expects a price or an unrecorded one to be judged.
 _FEW = 10
-_BY_NATURE = (Limit.FOLLOWS_WEATHER, Limit.WANDERS)
+_BY_NATURE = (Limit.FOLLOWS_WEATHER, Limit.WANDERS, Limit.NOT_RECORDED)
 _USE_CLASSES = ("power", "apparent_power", "current", "energy")
 _DETAILS = {
     Measure.STATE: "",
