@@ -94,6 +94,15 @@ async def test_nothing_counts_twice_or_is_lost_where_states_begin(past, mcp, min
     )
 
 
+async def test_a_run_goes_on_into_states_that_begin_just_after_the_hour(past, mcp):
+    start = STARTS[18] + 17 * 60
+    await record_power(past, washes([start]), purge=start + 60)
+
+    [row] = rows_of(await ask(mcp, WATTS, start_time=iso(FIRST)))
+
+    assert (row["end"], row["energy_kwh"]) == (iso(start + 5400), pytest.approx(1.51, rel=0.03))
+
+
 async def test_a_month_with_no_run_says_what_it_rests_on(past, mcp):
     await record_power(past, washes(STARTS[18:]))
 

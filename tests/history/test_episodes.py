@@ -196,6 +196,14 @@ async def test_by_names_who_began_it(hass, past, mcp):
     assert [row["by"] for row in rows_of(await ask(mcp, "lock.front"))] == ["Alex"]
 
 
+async def test_only_what_was_asked_for_is_said_to_be_left_out(past, mcp):
+    await past.write(DOOR, [(EARLIER, "off"), ("08:00", "on")])
+    await past.write("person.anna", [(EARLIER, "home")])
+
+    assert "need state, above or below: person.anna" in notes_of(await ask(mcp, f"{DOOR},anna"))
+    assert (await ask(mcp, "*"))["notes"] == []
+
+
 async def test_no_episodes_says_what_there_was(past, mcp):
     await past.write(DOOR, [(EARLIER, "off"), ("08:00", "on")])
     await past.write("sensor.room", [(EARLIER, 19), ("08:00", 22.5)], **CELSIUS)

@@ -192,7 +192,7 @@ async def test_a_window_whose_states_are_purged_is_judged_by_statistics(past, mc
 
 async def test_a_window_that_is_too_much_says_how_far_it_was_judged(past, mcp, monkeypatch):
     await record(past, "sensor.fridge", POWER, lambda back, _: 100 if back == 10 else 50, days=30)
-    monkeypatch.setattr(levels, "_MOST_ROWS", 0)
+    monkeypatch.setattr(levels, "_MOST_SECONDS", -1)
 
     reply = await ask(mcp, start_time="12d")
 
@@ -240,3 +240,18 @@ async def test_what_is_offline_is_judged_where_the_hours_end(past, mcp):
 
     assert await found(mcp, between="23:00-06:00") == [("light.lamp", "offline")]
     assert await found(mcp) == []
+
+
+async def test_an_alarm_that_ended_in_the_window_is_found_and_one_before_is_not(past, mcp):
+    rows = [(at(NOW) - 9 * DAY, "off"), ("02:00", "on"), ("08:00", "off")]
+    await past.write(SMOKE, rows, device_class="smoke")
+
+    assert await found(mcp, start_time=iso("07:00")) == [(SMOKE, "alarm")]
+    assert await found(mcp, start_time=iso("09:00")) == []
+
+
+@pytest.mark.parametrize(("watts", "findings"), [(120, ["high"]), (55, []), (2, ["low"])])
+async def test_use_is_judged_in_a_few_hours_too(past, mcp, watts, findings):
+    await record(past, "sensor.fridge", POWER, lambda back, _: 50 if back else watts)
+
+    assert [finding for _, finding in await found(mcp, between="01:00-05:00")] == findings

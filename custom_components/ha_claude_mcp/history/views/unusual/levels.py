@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import batched, chain, pairwise
 import math
+from time import monotonic
 
 from homeassistant.const import STATE_UNAVAILABLE
 
@@ -36,8 +37,8 @@ _HOURS_AFTER = 48
 _NIGHT_HOURS = range(6)
 _SCREENED_PER_QUERY = 400
 _SUSPECTS_PER_QUERY = 30
-# Beyond its last week, a window is judged only until the question has read so many rows.
-_MOST_ROWS = 2_000_000
+# Beyond its last week, a window is judged only until the question has taken this long.
+_MOST_SECONDS = 10
 
 
 def find_levels(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
@@ -46,7 +47,7 @@ def find_levels(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
     seen: set[str] = set()
     days = [day for time in survey.times for day in _days_in(time)] if gauges else []
     for index, (start, end, least_hours) in enumerate(reversed(days)):
-        if index > WEEK and survey.budget.rows > _MOST_ROWS:
+        if index > WEEK and monotonic() - survey.budget.started > _MOST_SECONDS:
             survey.levels_from = end * HOUR
             break
         yield from _Day(survey, start, end, least_hours, seen).findings(gauges)
