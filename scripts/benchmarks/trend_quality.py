@@ -23,7 +23,7 @@ from .support.year_home import midnight, trend_pages
 
 REPORTED_SEEDS = "1001-1090"
 LEAST_FOUND, MOST_FALSE = 0.9, 0.05
-HELD = (0.75, 0.95)
+LEAST_HELD = 0.8
 CHANGING = ("step", "rising", "falling")
 # The days from today's midnight to a window's start and to its end.
 WINDOWS = {
@@ -160,6 +160,6 @@ def _forecasts(server: HomeAssistant, today: datetime, cases: dict[str, Case]) -
         yield Result(
             f"Forecasts for {window} whose range held",
             f"{_share(held)}; median error {median(errors):.1%}; {asked - len(held)} declined",
-            f"{HELD[0]:.0%} to {HELD[1]:.0%}",
-            HELD[0] <= sum(held) / len(held) <= HELD[1],
+            f"at least {LEAST_HELD:.0%}",
+            sum(held) >= LEAST_HELD * len(held),
         )

@@ -141,8 +141,8 @@ async def test_gaps_of_habit_hide_nothing(past, hass):
 
 
 async def test_only_the_time_in_which_a_condition_held_counts(past, hass):
-    await record(past, "a:room", CELSIUS, 10, lambda _, time: time.hour)
-    await record(past, "a:meter", ENERGY, 10, lambda *_: 2)
+    await record(past, "a:room", CELSIUS, 58, lambda _, time: time.hour)
+    await record(past, "a:meter", ENERGY, 58, lambda *_: 2)
     rows = [("2025-11-10T12:00", "not_home")]
     for day in (11, 13):
         rows += [(f"2025-11-{day}T08:30", "home"), (f"2025-11-{day}T10:00", "not_home")]
@@ -160,3 +160,12 @@ async def test_absurd_numbers_are_no_values(past, hass):
     await record(past, "a:b", CELSIUS, 4, lambda back, _: 1e200 if back == 2 else 20)
 
     assert await figures(hass, "a:b") == {3: 20, 1: 20}
+
+
+async def test_states_tell_the_parts_of_an_hour(past, hass):
+    days = [at("06:00") - back * DAY for back in (4, 3, 2, 1)]
+    await past.write("switch.pump", [row for d in days for row in ((d, "on"), (d + 2400, "off"))])
+
+    found = await figures(hass, "switch.pump", hours=Hours(390, 450))
+
+    assert found == pytest.approx({4: 1 / 6, 3: 1 / 6, 2: 1 / 6, 1: 1 / 6, 0: 0})

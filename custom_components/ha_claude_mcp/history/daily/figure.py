@@ -33,6 +33,7 @@ from ..models import (
 )
 from ..problems import Problem
 from ..reader import HistoryReader
+from ..recorder.database import oldest_state_time
 from ..recorder.runs import Runs
 from ..recorder.statistics import Hours, Statistic, find_statistics, kind_of_statistics, read_hours
 from ..records import Stretch
@@ -106,7 +107,6 @@ class DailyReader:
         self._expected: list[str] = []
         self._read_ahead: dict[str, Hours] = {}
         self._calendars: dict[float, Calendar] = {}
-        self._readers: dict[tuple[float, float, str, bool], HistoryReader] = {}
 
     def expect(self, targets: list[Target]) -> list[Target]:
         """Return some targets in the order in which they are read fastest."""
@@ -228,12 +228,23 @@ class DailyReader:
         if not (self._query.only_if or (hours and (hours.start % 60 or hours.end % 60))):
             return whole
         # Some hours count only in part. Their gaps still show only in the whole.
-        part = self.read_cells(target, "hour", self.start, is_masked=True)
+        skipped = max(0, int((self._parts_known_from(whole) - self.start) // HOUR))
+        if skipped >= len(whole.hours.values):
+            return whole
+        part = self.read_cells(target, "hour", self.start + skipped * HOUR, is_masked=True)
         if isinstance(part, Daily):
-            if part.measure is not Measure.MEAN:
-                part.hours.values[:] = [value or 0.0 for value in part.hours.values]
-            _forget_with(part.hours.values, whole.hours.values)
-        return part
+            _refine(whole.hours, part.hours, is_amount=whole.measure is not Measure.MEAN)
+            if whole.costs and part.costs:
+                _refine(whole.costs, part.costs, is_amount=True)
+        return whole
+
+    def _parts_known_from(self, daily: Daily) -> float:
+        """Return from when a part of an hour may be more than an even share of its statistics."""
+        if self._query.only_if and self._reader.only_if:
+            return self._reader.only_if.known_from
+        has_statistics = daily.measure in (Measure.USE, Measure.MEAN)
+        has_statistics &= not (daily.of or self._query.attribute)
+        return (oldest_state_time(self._budget.hass) or 0) - DAY if has_statistics else 0
 
     def read_cells(
         self, target: Target, period: str, start: float, *, is_masked: bool
@@ -280,34 +291,26 @@ class DailyReader:
     ) -> Iterator[EntityHistory | Problem]:
         """Yield a target's buckets in parts, each of as many as one read keeps."""
         target, end = replace(target, threshold=None), self._window.end
-        first = self._asking(start, end, period, is_masked).read_details(target, None)
-        yield first
-        moment = (
-            first.series.buckets_cut_at
-            if isinstance(first, EntityHistory) and first.series
-            else None
-        )
-        # A read of the whole rest would price all of it, again and again.
+        moment: float | None = start
         size = (MAX_CELLS - 2) * CALENDAR_SECONDS[period]
         while moment is not None and moment < end:
-            edge = start + ((moment - start) // size + 1) * size
-            stop = min(end, max(bucket_of(period, edge, self._window.zone)[0], moment + 1))
-            part = self._asking(moment, stop, period, is_masked).read_details(target, None)
-            if isinstance(part, EntityHistory):
+            # The first read finds where data begins. Later ones would price all the rest again.
+            edge = bucket_of(period, moment + size, self._window.zone)[0]
+            stop = end if moment == start else min(end, edge)
+            reader = self._asking(moment, stop, period, is_masked=is_masked)
+            part = reader.read_details(target, moment)
+            if isinstance(part, EntityHistory) or moment == start:
                 yield part
-            moment = stop
+            series = part.series if isinstance(part, EntityHistory) else None
+            moment = (series and series.buckets_cut_at) or reader.query.window.end
 
-    def _asking(self, start: float, end: float, period: str, is_masked: bool) -> HistoryReader:
-        """Return a reader that all targets share, so that its conditions are judged once."""
-        if (key := (start, end, period, is_masked)) not in self._readers:
-            window = replace(self._window, start=start, end=end)
-            query = self._query.plain(
-                window=window, period=period, threshold=None, merge_gap_seconds=0, min_seconds=0
-            )
-            if not is_masked:
-                query = replace(query, only_if=(), hours=None, days=())
-            self._readers[key] = self._reader.asking(query)
-        return self._readers[key]
+    def _asking(self, start: float, end: float, period: str, *, is_masked: bool) -> HistoryReader:
+        query = self._query.plain(period=period, threshold=None, merge_gap_seconds=0, min_seconds=0)
+        if not is_masked:
+            query = replace(query, only_if=(), hours=None, days=())
+        # Conditions are judged once, for the whole window.
+        window = query.window if query.only_if else replace(query.window, start=start, end=end)
+        return self._reader.asking(replace(query, window=window))
 
     def _described(self, target: Target, history: EntityHistory, hours: Hourly) -> Daily | None:
         """Return what a target's figure is, to judge by its first buckets."""
@@ -392,6 +395,13 @@ def _value_in(bucket: Bucket, measure: Measure, states: set[str]) -> float | Non
         case StatesValues(seconds=seconds) if any(seconds.values()):
             return sum(seconds.get(state, 0) for state in states) / HOUR
     return None
+
+
+def _refine(whole: Hourly, part: Hourly, *, is_amount: bool) -> None:
+    """Give the known hours the values of their parts that count."""
+    for at, value in enumerate(part.values, round((part.start - whole.start) / HOUR)):
+        if whole.values[at] is not None:
+            whole.values[at] = (value or 0.0) if is_amount else value
 
 
 def _forget_with(values: Hours, other: Hours) -> None:
