@@ -44,6 +44,12 @@ def run(folder: Path) -> Iterator[Result]:
         f"at most 1 per {ENTITY_DAYS_PER_FALSE}",
         false * ENTITY_DAYS_PER_FALSE <= score.entity_days,
     )
+    yield Result(
+        "False findings in windows of one hour",
+        f"{len(score.false_in_hours)} in {score.entity_hours:,} entity-hours",
+        f"at most 1 per {ENTITY_DAYS_PER_FALSE}",
+        len(score.false_in_hours) * ENTITY_DAYS_PER_FALSE <= score.entity_hours,
+    )
     yield Result("Other findings on entities that a fault touched", str(score.side_effects))
     yield from (Result("Missed", line) for line in score.misses)
-    yield from (Result("False", line) for line in score.false)
+    yield from (Result("False", line) for line in score.false + score.false_in_hours)

@@ -11,6 +11,8 @@ from .street import Planted, Truth
 
 # A room stays warm for this long after its heater goes off.
 COOLING_SECONDS = 12 * HOUR
+# Of each day, these hours are also asked about alone.
+SINGLE_HOURS = (3, 7, 13, 19)
 
 
 def ask_unusual(api: Client, selector: str, start: float, end: float) -> tuple[list[Json], list]:
@@ -49,6 +51,9 @@ class Score:
     entity_days: int = 0
     # Findings that a fault caused, but that do not count as finding it.
     side_effects: int = 0
+    # The same for windows of one hour.
+    false_in_hours: list[str] = field(default_factory=list)
+    entity_hours: int = 0
 
     def add(self, api: Client, truth: Truth) -> None:
         calendar, found = Calendar(street_of(truth.seed)), set()
@@ -64,6 +69,14 @@ class Score:
                     self.false.append(f"{calendar.date(day):%a %F} {describe(row)}")
                 elif not kinds:
                     self.side_effects += 1
+            for hour in (calendar.at(day, hour) for hour in SINGLE_HOURS):
+                self.entity_hours += len(truth.states) - len(touched)
+                rows, _ = ask_unusual(api, f"*.h{truth.seed}_*", hour, hour + HOUR)
+                self.false_in_hours += (
+                    f"{_local(hour):%a %F %R} {describe(row)}"
+                    for row in rows
+                    if row["entity_id"] not in touched
+                )
         self.found.update(found)
         for fault, entities, _ in truth.planted:
             self.planted[fault.kind] += 1
