@@ -80,6 +80,14 @@ async def test_a_counter_that_starts_again_is_quiet(past, mcp):
     assert await found(mcp) == []
 
 
+async def test_a_counter_that_rests_is_not_stuck(past, mcp):
+    rows = [(at(NOW) - 7 * HOUR - back * 9000, 900 - back) for back in range(90, -1, -1)]
+    earlier = [(rows[0][0] - back * 600, 810 - back) for back in range(100, 0, -1)]
+    await past.write("sensor.starts", [*earlier, *rows], unit_of_measurement="starts")
+
+    assert await found(mcp) == []
+
+
 async def test_a_whole_house_hears_nothing_of_its_weather(past, mcp):
     await record(past, "sensor.outdoor", CELSIUS, lambda back, _: 15 if back else 2)
     for number in range(10):

@@ -9,6 +9,7 @@ from ....common.validators import to_number
 from ....home.things import Kind
 from ...recorder.runs import Runs
 from ...recorder.states import StatesReader
+from .level_rules import is_counter
 from .survey import Finding, FindingKind, Measure, Spell, Subject, Survey, spells_by_depth
 
 LEAST_SECONDS = 3 * HOUR
@@ -99,7 +100,8 @@ def _has_lost_reports(survey: Survey, subject: Subject) -> bool:
 
 
 def _no_change(subject: Subject, past: list[Spell], last: Spell, is_all: bool) -> Finding | None:
-    rests = _is_resting_value(subject, last.state) or _is_on_standby(subject, past, last)
+    counts = not subject.listing.device_class and is_counter([to_number(it.state) for it in past])
+    rests = counts or _is_resting_value(subject, last.state) or _is_on_standby(subject, past, last)
     # A light sensor's long nights say nothing of how long it stays at 300 lx.
     alike = (
         past if rests else [spell for spell in past if not _is_resting_value(subject, spell.state)]
