@@ -15,7 +15,9 @@ def run(folder: Path) -> Iterator[Result]:
         memory, start = PeakMemory(home.process.pid), time.perf_counter()
         reply = home.api.call_tool("get_history", view="trend", entity_id="sensor.h*")
         seconds, growth = time.perf_counter() - start, memory.growth_megabytes
-    if reply.get("count") != SCALE * SIZE:
+    is_answered = reply.get("count") == SCALE * SIZE
+    if not is_answered and "within 45 seconds" not in reply.get("error", ""):
         raise RuntimeError(str(reply)[:500])
     yield memory_result("Growth of peak memory, ten times the sensors", growth)
-    yield Result("The first page, which ranks them all", duration(seconds))
+    outcome = "" if is_answered else ", and then refused"
+    yield Result("The first page, which ranks them all", duration(seconds) + outcome)
