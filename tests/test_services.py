@@ -334,6 +334,8 @@ async def test_services_yaml_is_in_step_with_the_tool(entry, hass):
         ((kind, selector),) = field["selector"].items()
         if "enum" in wanted:
             assert (kind, selector["options"]) == ("select", wanted["enum"])
+        elif kind == "select":
+            assert read(selector["options"]) == selector["options"]
         else:
             assert kind == selectors.get(wanted["type"], wanted["type"]), name
         assert selector.get("multiple", False) == (wanted["type"] == "array"), name

@@ -171,6 +171,92 @@ async def test_a_device_within_another_counts_once(hass, energy, past, mcp):
     assert (await groups(mcp, "energy:devices"))["all"]["summary"]["change"] == 10
 
 
+async def test_a_sum_with_no_data_holds_none_of_its_parts(hass, energy, past, mcp):
+    place(hass, "Garage", "sensor.circuit", "sensor.freezer")
+    place(hass, "Kitchen", "sensor.oven")
+    await past.write("sensor.circuit", [("11:00", 100)], **ENERGY)
+    await meter(past, "sensor.freezer", 1)
+    await meter(past, "sensor.oven", 5)
+    oven = {"stat_consumption": "sensor.oven", "included_in_stat": "sensor.circuit"}
+    others = ({"stat_consumption": f"sensor.{name}"} for name in ("circuit", "freezer"))
+    await set_up(hass, devices=[*others, oven])
+
+    assert (await groups(mcp, "energy:devices", "area"))["area:garage"]["summary"]["change"] == 1
+    assert (await groups(mcp, "energy:devices"))["all"]["summary"]["change"] == 6
+
+
+WATER = {"unit_of_measurement": "m³", "device_class": "water"}
+
+
+@pytest.mark.parametrize(
+    ("device", "meters", "attributes", "change"),
+    [
+        (
+            "P1 meter",
+            {"Energy import": 5, "Energy import tariff 1": 3, "Energy import tariff 2": 2},
+            {},
+            5,
+        ),
+        ("P1 meter", {"Energy import tariff 1": 3, "Energy import tariff 2": 2}, {}, 5),
+        ("P1 meter", {"Energy import": 5, "Energy export": 1}, {}, None),
+        ("Water meter", {"Today": 2, "This month": 2}, WATER, 2),
+        ("Water meter", {"Hot": 2, "Cold": 3}, WATER, 5),
+        ("", {"Water": 2, "Water daily": 2}, WATER, 2),
+        ("", {"Dryer energy": 2, "Dryer energy daily": 2}, {}, 2),
+        ("", {"Whole house energy": 9, "Grid import": 6, "Solar production": 3}, {}, None),
+        ("", {"Gas meter energy": 50, "Dryer energy": 2}, {}, 2),
+    ],
+)
+async def test_each_flow_counts_once_and_only_with_its_like(
+    hass, entry, past, mcp, device, meters, attributes, change
+):
+    ids = [f"sensor.m{number}" for number in range(len(meters))]
+    if device:
+        add_device(hass, entry, device, *ids)
+    for entity_id, (name, amount) in zip(ids, meters.items(), strict=True):
+        await meter(past, entity_id, amount, **attributes, friendly_name=f"{device} {name}".strip())
+
+    assert (await groups(mcp, "sensor.m*"))["all"]["summary"].get("change") == change
+
+
+async def test_a_member_that_has_stopped_is_named_and_spoils_no_comparison_or_ranking(past, mcp):
+    await write_hours(past, "utility:a", "2026-01-05", [1] * 24 * 7)
+    await write_hours(past, "utility:b", "2026-01-05", [2] * 24 * 5)
+    week, days = between("2026-01-05", "2026-01-12"), between("2026-01-09", "2026-01-12")
+
+    least = await mcp.history(
+        "utility:*", group_by="all", **week, period="day", sort="change", limit=1
+    )
+    compared = (await groups(mcp, "utility:*", **days, compare="3d"))["all"]["compared"]
+
+    assert column(least["entities"]["all"], "change") == [72]
+    assert f"utility:b has no data after {iso('2026-01-10')}" in notes_of(least)
+    assert compared["difference"] is None
+
+
+async def test_a_gap_in_a_power_is_no_lower_load(past, mcp):
+    await past.write("sensor.oven", [("05:00", 1000)], **POWER)
+    rows = [("05:00", 1000), ("06:30", "unavailable"), ("09:30", 1000)]
+    await past.write("sensor.dryer", rows, **POWER)
+
+    reply = await mcp.history("sensor.*", group_by="all", **MORNING)
+
+    assert reply["entities"]["all"]["summary"]["mean_watts"] == 2000
+    assert "sensor.dryer had no value" in notes_of(reply)
+
+
+async def test_outdoor_air_in_a_mean_is_told(past, mcp):
+    for name in ("Bedroom", "Outside"):
+        await past.write(
+            f"sensor.{name.lower()}",
+            [("05:00", 20)],
+            **CELSIUS,
+            friendly_name=f"{name} temperature",
+        )
+
+    assert "too: sensor.outside." in notes_of(await mcp.history("temperatures", group_by="all"))
+
+
 async def test_a_sum_of_sensors_holds_them(past, mcp):
     await past.write("sensor.a", [("05:00", 100)], **POWER)
     await past.write("sensor.b", [("05:00", 150)], **POWER)
@@ -207,16 +293,25 @@ async def test_of_power_gas_and_water_only_the_costs_add_up(hass, energy, past, 
     assert found["parts"]["energy:gas"] == {"unit": "m³", "change": 4, "cost": 5}
     assert column(found, "cost") == [1.75] * 4
     assert "leaves out energy:water" in notes_of(reply)
+    assert "change" not in (await groups(mcp, "energy:gas, energy:water"))["all"]["summary"]
+    dearest = await groups(mcp, "energy:grid, energy:gas", period="hour", sort="-cost", limit=1)
+    assert column(dearest["all"], "cost") == [1.75]
 
 
 async def test_unlike_things_are_not_added_up(past, mcp):
     await past.write("sensor.room", [("05:00", 20)], **CELSIUS)
+    for name, value in (("humidity", 40), ("battery", 100)):
+        attributes = CELSIUS | {"unit_of_measurement": "%", "device_class": name}
+        await past.write(f"sensor.{name}", [("05:00", value)], **attributes)
     await past.write("light.room", [("05:00", "on")])
 
-    reply = await mcp.history("*.room", group_by="all", **MORNING)
+    room = await mcp.history("*.room", group_by="all", **MORNING)
+    reply = await mcp.history("sensor.humidity, sensor.battery", group_by="all", **MORNING)
 
+    assert room["entities"]["all"]["summary"]["mean"] == 20
+    assert "no numbers: light.room" in notes_of(room)
     assert reply["entities"]["all"]["summary"] == {"unavailable_seconds": 0}
-    assert "unlike units" in notes_of(reply)
+    assert "unlike things" in notes_of(reply)
 
 
 async def test_temperatures_are_averaged_in_one_unit_by_floor_and_label(

@@ -9,6 +9,7 @@ import pytest
 from custom_components.ha_claude_mcp.history.sources import recorded
 
 from .columns import column
+from .energy.dashboard import write_hours
 from .oracle import STEP, WEEKDAYS, Oracle, buckets_of, minutes
 from .past import DAY, ENERGY, HOUR, NOW, POWER, at, between, entity_of, iso, notes_of, pages_of
 from .test_properties import ATTRIBUTES, CLOCK_CHANGES, KINDS, SEEDS, random_rows, shrink_slices
@@ -145,6 +146,33 @@ class TestCases:
 
         assert set(column(entity, "days")) == {2}
         assert set(column(entity, "change_per_day")) == {1}
+
+    async def test_use_that_a_gap_moves_into_the_hours_is_told_and_not_compared(self, past, mcp):
+        start, lost, back = map(at, ("2026-02-15", "2026-02-16T08:00", "2026-02-16T22:00"))
+        rows = [(start + hour * HOUR + 60, 100 + hour) for hour in range(58)]
+        rows = sorted([*(row for row in rows if not lost < row[0] < back), (lost, "unavailable")])
+        await past.write("sensor.x", rows, **ENERGY)
+        await write_hours(past, "utility:x", start, [1] * 32 + [None] * 14 + [15] + [1] * 11)
+        day = between("2026-02-16T07:00", "2026-02-17T07:00") | {"compare": "1d"}
+
+        for entity_id in ("sensor.x", "utility:x"):
+            night = await mcp.history(entity_id, **day, between="22:00-06:00")
+            noon = await mcp.history(entity_id, **day, between="07:00-14:00")
+
+            assert "about 14 too high" in notes_of(night)
+            assert night["entities"][entity_id]["compared"]["difference"] is None
+            assert "too low" in notes_of(noon)
+
+    async def test_an_outage_is_weighed_against_the_time_that_counts(self, past, mcp):
+        await past.write("sensor.x", [("2026-02-08", 1000)], **POWER)
+        await past.restart("2026-02-15T17:00", "2026-02-15T20:00")
+        await past.load("sensor.x", "2026-02-15T20:00:05", 1000, **POWER)
+        week = between("2026-02-09", "2026-02-16") | {"period": "total"}
+
+        assert "was off" in notes_of(
+            await mcp.history("sensor.x", **week, days="sun", between="17-21")
+        )
+        assert "was off" not in notes_of(await mcp.history("sensor.x", **week))
 
     async def test_a_window_with_none_of_the_hours_says_so(self, past, mcp):
         await past.write("sensor.x", [("07:00", 1)], **POWER)

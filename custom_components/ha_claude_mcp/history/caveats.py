@@ -3,12 +3,12 @@
 The code that meets a caveat words it and adds it. Other code can ask for it by its kind.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum, auto
 
 from ..common.errors import clip
 from ..common.replies import size_of
-from .records import Stretch
+from .records import SourceCoverage, Stretch
 from .window import Window
 
 # Less of a window hardly changes a figure.
@@ -80,9 +80,9 @@ class Caveats:
         return (text for kind in sorted(self._texts) for text in self._texts[kind])
 
 
-def is_telling(seconds: float, window: Window) -> bool:
-    """Tell whether so much missing or doubtful time could change an answer about a window."""
-    return seconds > TELLING_SHARE * (window.end - window.start)
+def is_telling(seconds: float, counted_seconds: float) -> bool:
+    """Tell whether so much missing or doubtful time could change an answer about so long a time."""
+    return seconds > max(TELLING_SHARE * counted_seconds, 1)
 
 
 def when_in(stretches: Sequence[Stretch], window: Window) -> str:
@@ -92,6 +92,20 @@ def when_in(stretches: Sequence[Stretch], window: Window) -> str:
     end = window.iso(longest.end) if longest.end < window.end else "the window's end"
     times = f"{len(stretches)} times, the longest " if len(stretches) > 1 else ""
     return f"{times}from {start} to {end}"
+
+
+def lacks_of(
+    sources: Iterable[SourceCoverage], whole: Stretch, window: Window, *, leeway: float
+) -> Iterator[str]:
+    """Say which sources of a sum cover less of it than others do."""
+    for source in sources:
+        if source.start is None or source.end is None:
+            yield f"{source.id} has no data"
+            continue
+        if source.start > whole.start + leeway:
+            yield f"{source.id} has no data before {window.iso(source.start)}"
+        if source.end < whole.end - leeway:
+            yield f"{source.id} has no data after {window.iso(source.end)}"
 
 
 def shortened(text: str, size: int) -> str:

@@ -10,10 +10,8 @@ from typing import Any, NamedTuple, cast
 
 from homeassistant.const import STATE_HOME, STATE_OFF, STATE_ON
 
-from ..common.clock import HOUR
 from ..common.replies import Reply
 from ..home.things import thing_of
-from ..home.units import conversion
 from .caveats import shortened
 from .models import (
     OTHER_STATES,
@@ -258,14 +256,14 @@ def _prices_paid(history: EntityHistory, series: Series) -> Parts[float]:
         yield Part(cost.amount / used, is_comparable=False)
 
 
-def _loads(history: EntityHistory, series: Series) -> Parts[tuple[float, float]]:
-    to_kwh = conversion(series.unit, "kWh")
-    if history.counted_seconds and to_kwh and isinstance(series.summary, MeterSummary):
-        yield Part((to_kwh(series.summary.change) or 0, history.counted_seconds / HOUR))
+def _loads(history: EntityHistory, _: Series) -> Parts[float]:
+    if history.mean_watts is not None:
+        yield Part(history.mean_watts)
 
 
-def _group_loads(history: EntityHistory, series: Series) -> Parts[tuple[float, float]]:
-    return _loads(history, series) if history.members else iter(())
+def _group_energy(history: EntityHistory, series: Series) -> Parts[MeterSummary]:
+    if history.members and series.unit == "kWh" and isinstance(series.summary, MeterSummary):
+        yield Part(series.summary)
 
 
 def _own_use(
@@ -285,7 +283,7 @@ def _percent(share: tuple[float, float]) -> float | None:
 
 
 def _projected_changes(history: EntityHistory, _: Series) -> Parts[Estimate]:
-    if history.projected:
+    if history.projected and history.projected.change:
         yield Part(history.projected.change, ("projected",), is_comparable=False)
 
 
@@ -400,11 +398,11 @@ FIGURES: tuple[Figure[Any], ...] = (
         is_compared=False,
         is_optional=True,
     ),
-    Figure("energy_kwh", _group_loads, itemgetter(0), Quantity.KWH, shown_change),
+    Figure("energy_kwh", _group_energy, attrgetter("change"), Quantity.KWH, shown_change),
     Figure(
         "mean_watts",
         _loads,
-        lambda item: 1000 * item[0] / item[1],
+        float,
         Quantity.WATTS,
         partial(significant, digits=4),
     ),

@@ -16,14 +16,14 @@ from ..home.resolution import Hint
 from ..home.traits import NO_TRAITS, Traits
 from .caveats import Caveats
 from .problems import Problem
-from .records import Gaps, Stretch
+from .records import Gaps, SourceCoverage, Stretch
 from .window import Window
 
 # Stands for the states beyond those that are counted one by one.
 OTHER_STATES = "(other)"
 # The key of a curve's buckets when they are equal steps of time.
 STEPS = "steps"
-_EXTRAS = ("compare", "sort", "against", "future_end", "curves")
+_EXTRAS = ("compare", "sort", "against", "future_end", "curves", "most_buckets")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,11 +77,20 @@ class Query:
     with_health: bool = False
     # Look for what the items seem to miss. That is slow, and worth saying only once.
     with_hints: bool = True
+    # So many buckets are kept at once, in place of about as many as a reply can show.
+    most_buckets: int | None = None
 
     @property
     def has_hours(self) -> bool:
         """Tell whether only some hours or weekdays count."""
         return bool(self.hours or self.days)
+
+    @property
+    def counted_seconds(self) -> float:
+        """Return about how much of the window counts. With `only_if`, it may be none."""
+        minutes = (self.hours.end - self.hours.start) % 1440 if self.hours else 0
+        share = (minutes or 1440) / 1440 * (len(self.days) or 7) / 7
+        return 0 if self.only_if else share * (self.window.end - self.window.start)
 
     def plain(self, **changes: Any) -> Query:
         """Return the query for figures alone, with no comparison, ranking, forecast or chart."""
@@ -133,8 +142,11 @@ class Group:
 
     name: str
     members: tuple[Target, ...]
-    # Those of other groups whose use is part of a member's.
-    deducted: tuple[Target, ...] = ()
+    # By id, the selected entities whose use is part of another's: in this group, and in others.
+    within: Mapping[str, list[Target]]
+    elsewhere: Mapping[str, list[Target]]
+    # As far as is known, all members measure the same quantity.
+    is_alike: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -317,8 +329,9 @@ class Bucket:
     # Of the series' occurrences. None if they are not known for this time.
     count: int | None = None
     price: MeasurementValues | None = None
-    # Only where the series counts episodes.
     threshold_count: int | None = None
+    # Of the time that counts, how much has no value.
+    missing_seconds: float = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -421,20 +434,9 @@ class Estimate(NamedTuple):
 class Projection:
     """What a meter will have counted, and cost, when a window that is under way has ended."""
 
-    change: Estimate
+    # None for a power, and for a group of unlike things.
+    change: Estimate | None
     cost: Estimate | None = None
-
-
-@dataclass(slots=True, kw_only=True)
-class SourceCoverage:
-    """What the window holds of one of a meter's statistics."""
-
-    id: str
-    # None if it holds nothing.
-    start: float | None = None
-    end: float | None = None
-    # When it first gave a false reading.
-    glitch_at: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -486,8 +488,8 @@ class EntityHistory:
     parts: list[EntityHistory] = field(default_factory=list)
     # Only for `energy:solar` and `energy:home`.
     own_use: OwnUse | None = None
-    # For how long a meter counted. Only with `between`, and for a group.
-    counted_seconds: float | None = None
+    # The mean load of electricity. Only with `between`, and for a group.
+    mean_watts: float | None = None
     cost: Cost | None = None
     projected: Projection | None = None
     # Where a gap across the window's start or end moves what a meter's change covers.

@@ -24,7 +24,6 @@ from .aggregate.periods import (
 )
 from .aggregate.series import SeriesBuilder
 from .compare.comparer import Comparer
-from .compare.likeness import known_part
 from .curves import drawn, drawn_group, has_bars, lacks_runs
 from .energy.costs import Costs, Use
 from .energy.meter import EnergyMeter
@@ -32,6 +31,7 @@ from .energy.settings import METERS
 from .groups.group import GroupBuilder
 from .groups.members import grouped
 from .groups.states import Trail
+from .groups.totals import mean_watts
 from .lookup import Lookup, Snapshot, question_of
 from .models import (
     Counted,
@@ -44,6 +44,7 @@ from .models import (
 )
 from .problems import Problem, Reason
 from .recorder.executor import Budget, async_commit, async_read
+from .recorder.runs import Runs
 from .recorder.together import ReadAhead
 from .series_notes import note_extent, note_series
 from .signal import Signal, counted_for
@@ -51,7 +52,7 @@ from .sources.base import Source, add_up
 from .sources.counts import count_occurrences
 from .sources.entity import RecordedEntity
 from .sources.gaps import read_gaps
-from .sources.lapses import with_lapses
+from .sources.lapses import MovedUse, with_lapses
 from .sources.only_if import read_only_if
 from .sources.recorded import read_entity
 from .sources.rows import read_rows
@@ -212,29 +213,24 @@ class HistoryReader:
             return result
         if part is _Part.EVERYTHING and not self.mask:
             result = with_lapses(self.budget, result, self.query.window)
-        if self.query.hours:
-            result = self._with_counted_seconds(result)
-        cost = self.costs.of_dashboard(result, self.query.window, self.mask)
+        if self.query.hours and result.series and result.series.kind.is_meter:
+            result = replace(result, mean_watts=mean_watts(result, self.query.window, self.mask))
+        cost = self.costs.of_dashboard(result, self.query, self.mask)
         return replace(result, cost=cost) if cost else result
-
-    def _with_counted_seconds(self, history: EntityHistory) -> EntityHistory:
-        start, end = history.coverage.start, known_part(history, self.query.window).end
-        seconds = self.mask.seconds_in(start, end) if self.mask else end - start
-        return replace(history, counted_seconds=seconds)
 
     def _read_group(self, item: Target, start: float, part: _Part) -> EntityHistory | Problem:
         assert item.group
         query, window = self.query, replace(self.query.window, start=start)
-        reader, group = self.asking(query.plain()), GroupBuilder(item, window, self.mask)
-        for sign, members in ((1, item.group.members), (-1, item.group.deducted)):
-            for member in members:
-                group.add(reader._read_member(member, start, part, room=group.room), sign)
+        reader = self.asking(query.plain(most_buckets=query.most_buckets))
+        unit = self.budget.hass.config.units.temperature_unit
+        group = GroupBuilder(item.id, item.group, replace(query, window=window), self.mask, unit)
+        group.read(partial(reader._read_member, start=start, part=part))
 
         def new_builder(first: float) -> SeriesBuilder:
             layout = self._main_layout(first, is_hourly=False)
             return self._builder(Signal(Kind.DISCRETE, attribute=query.attribute), layout)
 
-        history = group.result(self.budget.hass.config.units.temperature_unit, new_builder)
+        history = group.result(new_builder)
         if isinstance(history, Problem):
             return history
         assert history.series
@@ -244,10 +240,10 @@ class HistoryReader:
             finer = self.asking(query.plain(period=period))._read_group(item, start, part)
             if isinstance(finer, EntityHistory) and finer.series:
                 history = replace(history, curves=[drawn_group(finer.series)])
-        return self._with_counted_seconds(history)
+        return history
 
     def _read_member(
-        self, member: Target, start: float, part: _Part, *, room: int
+        self, member: Target, room: int, *, start: float, part: _Part
     ) -> EntityHistory | Trail | Problem:
         """Read a member's history, or only its changes if it has states that last."""
         if _is_energy_meter(member):
@@ -276,7 +272,7 @@ class HistoryReader:
         layout = self._main_layout(meter.start, is_hourly=True)
         main, use = self._builder(meter.signal, layout), self._use_of(item, meter, layout)
         curves = self._curve_builders(meter, []) if part is _Part.EVERYTHING else []
-        coverage = add_up(meter, [main, *curves, *([use.builder] if use else [])])
+        coverage = self._add_up(meter, [main, *curves, *([use.builder] if use else [])], part)
         series = main.result()
         split_share = main.bucketer.split_share if meter.has_shared_hour else 0
         note_series(series, coverage, self.query, meter.caveats, split_share=split_share)
@@ -293,12 +289,25 @@ class HistoryReader:
             cost=self.costs.estimate(use, series, meter.caveats) if use else None,
         )
 
+    def _add_up(self, source: Source, builders: list[SeriesBuilder], part: _Part) -> Coverage:
+        """Run through a source, and see whether a meter's gaps move use across the mask's edges."""
+        signal, window = source.signal, self.query.window
+        if part is not _Part.EVERYTHING:
+            return add_up(source, builders, stops_when_full=not isinstance(source, EnergyMeter))
+        if not (self.mask and signal.kind.is_meter) or signal.is_price:
+            return add_up(source, builders)
+        moved = MovedUse(signal, self.mask, Runs.of(self.budget).outages(window.start, window.end))
+        coverage = add_up(source, builders, watch=moved.take)
+        moved.note(builders[0].summary(), window, source.caveats)
+        return coverage
+
     def _use_of(self, target: Target, source: Source, layout: Layout) -> Use | None:
         """Return what adds a source up for each price, if its cost is to be estimated."""
         if source.start is None or not self.costs.is_estimated(target, source.signal):
             return None
-        window = self.query.window
-        return self.costs.use_of(source.signal, layout, window, start=source.start, mask=self.mask)
+        return self.costs.use_of(
+            source.signal, layout, self.query, start=source.start, mask=self.mask
+        )
 
     def _open(
         self, item: Target, start: float, part: _Part
@@ -368,7 +377,7 @@ class HistoryReader:
         curves = self._curve_builders(source, key_attributes) if is_whole else []
         use = self._use_of(entity.target, source, layout)
         builders = [main, *extras, *curves, *([use.builder] if use else [])]
-        coverage = add_up(source, builders, stops_when_full=not is_whole)
+        coverage = self._add_up(source, builders, part)
         if main.episodes and not is_whole:
             main.episodes = self._read_whole(entity, signal, layout).episodes
 
@@ -402,7 +411,13 @@ class HistoryReader:
     ) -> SeriesBuilder:
         end = self.query.window.end
         return SeriesBuilder(
-            signal, layout, end=end, mask=self.mask, threshold=threshold, rule=self.rule
+            signal,
+            layout,
+            end=end,
+            mask=self.mask,
+            threshold=threshold,
+            rule=self.rule,
+            most_cells=self.query.most_buckets,
         )
 
     def _main_layout(self, start: float, *, is_hourly: bool, min_seconds: float = 0) -> Layout:

@@ -70,6 +70,18 @@ class Gaps:
     unavailable: Since | None = None
 
 
+@dataclass(slots=True, kw_only=True)
+class SourceCoverage:
+    """What the window holds of one source of a sum: a statistic, or a group's member."""
+
+    id: str
+    # None if it holds nothing.
+    start: float | None = None
+    end: float | None = None
+    # When it first gave a false reading.
+    glitch_at: float | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Batch:
     """Consecutive rows, by column. `attributes` is empty when they were not read."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..common.clock import HOUR
 from .caveats import TELLING_SHARE, Caveat, Caveats, is_telling
 from .figures import shown_change, state_groups
-from .models import OTHER_STATES, Coverage, Kind, MeterSummary, Query, Series
+from .models import OTHER_STATES, Coverage, Kind, MeterSummary, Origin, Query, Series
 from .window import Window
 
 # A correction below this share of the change is not worth a note.
@@ -17,6 +17,12 @@ def note_series(
 ) -> None:
     """Add the caveats of an entity's or an `energy:` meter's series."""
     note, threshold = caveats.add, query.threshold
+    has_holes = coverage.hourly_until and not series.is_price and series.kind.is_meter
+    if has_holes and series.buckets and series.no_data_seconds - _lag(coverage, query) > HOUR - 1:
+        note(
+            Caveat.GAP,
+            "Some hours have no statistics. What was used then counts in the next that has.",
+        )
     if isinstance(series.summary, MeterSummary):
         _note_meter(series, series.summary, query.window, caveats)
     if series.threshold and threshold:
@@ -44,9 +50,15 @@ def note_extent(series: Series, coverage: Coverage, query: Query, caveats: Cavea
     if OTHER_STATES in state_groups(series) and (series.attribute or not series.occurrences):
         text = f"There are many different states; the briefer ones are summed as {OTHER_STATES}."
         note(Caveat.MANY_STATES, text)
-    if is_telling(coverage.start - query.window.start, query.window):
+    if is_telling(coverage.start - query.window.start, query.counted_seconds):
         note(Caveat.LATE_START, "Data begins at covered_from; nothing is known of the time before.")
     note(Caveat.QUESTION, *_question_notes(series, query))
+
+
+def _lag(coverage: Coverage, query: Query) -> float:
+    """Return for how long at the window's end there are no statistics yet."""
+    is_all = coverage.origin is Origin.STATISTICS and coverage.hourly_until
+    return query.window.end - (coverage.hourly_until or 0) if is_all else 0
 
 
 def _note_meter(series: Series, summary: MeterSummary, window: Window, caveats: Caveats) -> None:

@@ -351,3 +351,17 @@ async def test_on_a_monday_this_week_is_not_today_on_any_page(past, mcp):
     }
     assert len(pages) > 1
     assert starts == {iso(day(7))}
+
+
+async def test_percent_is_of_the_main_figure_or_of_none(past, mcp):
+    ran = {"last_triggered": utc("10:00")}
+    await past.write(
+        "automation.x", [(day(3), "on", {"last_triggered": None}), ("10:00", "on", ran)]
+    )
+    await past.write("sensor.room", [(day(3), 10), ("00:00", 20)], **CELSIUS)
+    await past.write("switch.pump", [(day(3), "off"), (day(1, 10), "on"), ("03:00", "off")])
+
+    for entity_id, percent in (("automation.x", None), ("sensor.room", None), ("switch.pump", 50)):
+        compared, _ = await ask(mcp, entity_id, start_time="today")
+        assert compared["difference"]
+        assert compared.get("percent") == percent

@@ -56,7 +56,7 @@ async def test_the_home_is_compared_unless_one_source_lacks_much_of_a_window(hom
 
     assert alike["difference"] == {"change": 12}
     assert (unlike["summary"]["change"], unlike["difference"]) == (12, None)
-    assert "inverter:solar has statistics for much less" in notes
+    assert "inverter:solar has data for much less" in notes
     assert typical["summary"] is None
     assert "Too little past" in why
 

@@ -155,7 +155,8 @@ async def test_two_tariffs_over_more_hours_than_a_page(home, mcp):
     summary = pages[0]["entities"]["plug:use"]["summary"]
     assert (summary["estimated_cost"], summary["currency"]) == (round(sum(expected), 2), "USD")
     assert [row[-1] for row in details_of(pages, "plug:use")] == pytest.approx(expected, abs=1e-3)
-    assert "similar hour" in notes_of(pages[0])
+    # One hour in 24 has a borrowed price, which is too little for a note.
+    assert "similar hour" not in notes_of(pages[0])
     booked = await home.dashboard("utility:peak_cost", start, start + count * HOUR)
     assert peak[0]["entities"]["utility:peak"]["summary"]["cost"] == round(sum(booked), 2)
     assert [row[-1] for row in details_of(peak, "utility:peak")] == pytest.approx(booked, abs=1e-3)

@@ -157,7 +157,7 @@ async def test_the_balance_stands_in_where_the_home_meter_has_no_statistics(hass
     reply = await mcp.history("energy:home", **MORNING, period="hour")
 
     assert changes_of(reply["entities"]["energy:home"]) == [1, 5, 6]
-    assert "where that has no statistics" in notes_of(reply)
+    assert "where that has no data" in notes_of(reply)
 
 
 async def test_whole_months_are_judged_by_the_month(hass, past, mcp):
@@ -179,7 +179,7 @@ async def test_a_comparison_ends_where_the_statistics_do(hass, past, mcp):
 
     entity = reply["entities"]["energy:home"]
     assert (entity["summary"]["change"], entity["compared"]["summary"]["change"]) == (27, 9)
-    assert "compared time may be incomplete: sensor.panels has no statistics" in notes_of(reply)
+    assert "compared time may be incomplete: sensor.panels has no data" in notes_of(reply)
 
 
 async def test_the_home_costs_its_tariffs_less_the_compensation(hass, past, mcp):
@@ -245,9 +245,9 @@ async def test_a_source_that_lags_or_is_missing_is_named(compiled, hass, past, m
 
     assert reply["entities"]["energy:home"]["summary"]["change"] == 3.7
     for part in (
-        f"utility:bought has no statistics after {iso('09:00')}",
-        f"sensor.panels has no statistics before {iso('08:00')}",
-        "sensor.shed has no statistics.",
+        f"utility:bought has no data after {iso('09:00')}",
+        f"sensor.panels has no data before {iso('08:00')}",
+        "sensor.shed has no data.",
         f"Counted up to {iso('11:00')}, where the statistics end",
         "shared out evenly",
     ):

@@ -92,3 +92,26 @@ async def test_unmetered_is_the_home_less_each_device_once(hass, home, mcp):
 
     await home.imported("sensor.circuit", "06:00", [9, 9, 9, 9])
     assert "more than the home" in notes_of(await mcp.history("energy:unmetered", **MORNING))
+
+
+async def test_a_meter_that_catches_up_changes_no_share(hass, home, mcp):
+    flows = {
+        "solar2": [3, None, None, 9],
+        "sold2": [2] * 4,
+        "use2": [2, None, None, 6],
+        "oven": [1.5] * 4,
+    }
+    for name, changes in (flows | {"in": [0] * 4, "out": [0] * 4}).items():
+        await home.imported(f"sensor.{name}", "06:00", changes)
+
+    await set_up(
+        hass,
+        [
+            grid("sensor.use2", stat_energy_to="sensor.sold2"),
+            source("solar", "sensor.solar2"),
+            BATTERY,
+        ],
+    )
+    assert (await summary_of(mcp, "energy:solar", **MORNING))["self_used"] == 4
+    await set_up(hass, [grid("sensor.use2")], [{"stat_consumption": "sensor.oven"}])
+    assert (await summary_of(mcp, "energy:unmetered", **MORNING))["change"] == 2

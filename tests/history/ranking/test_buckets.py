@@ -123,3 +123,23 @@ async def test_a_key_that_no_bucket_has_ranks_the_entity(past, mcp):
     entity = await entity_of(mcp, "sensor.pv", period="hour", sort="unavailable_seconds")
 
     assert entity["rank"] == 1
+
+
+async def test_a_day_that_is_mostly_missing_does_not_win(past, mcp):
+    rows = [("2026-02-11", 100), ("2026-02-13T01:00", "unavailable"), ("2026-02-13T23:30", 100)]
+    await past.write("sensor.x", [*rows, ("2026-02-15", 80), ("2026-02-16", 100)], **POWER)
+    ask = between("2026-02-12", "2026-02-17") | {"period": "day", "limit": 1}
+
+    least = await entity_of(mcp, "sensor.x", **ask, sort="energy_kwh")
+    most_often = await entity_of(mcp, "sensor.x", **ask, sort="-count", above=90)
+
+    assert column(least, "energy_kwh") == [1.92]
+    assert column(most_often, "start") == [iso("2026-02-16")]
+
+
+async def test_too_many_buckets_are_refused(past, mcp):
+    await write_hours(past, SOLAR, "2026-01-01", [1] * 24 * 40)
+
+    reply = await mcp.history(SOLAR, start_time="this year", period="5minute", sort="-change")
+
+    assert "longer period" in reply["error"]

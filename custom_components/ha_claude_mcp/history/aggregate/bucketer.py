@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 import math
 from typing import Any
@@ -96,7 +97,9 @@ class Bucketer:
         grid: Grid,
         mask: Mask | None,
         end: float,
+        most_cells: int | None = None,
     ) -> None:
+        self._most_cells = most_cells or MAX_CELLS
         self._aggregators = aggregators
         self._grid = grid
         self._mask = mask
@@ -106,6 +109,8 @@ class Bucketer:
         self._cut = -math.inf
         # The current cell's key and end.
         self._cell = (0.0, -math.inf)
+        # The same key, unless cells have run out.
+        self._key = 0.0
         self._counting = True
         self._value: Any = None
         self._has_data = False
@@ -120,6 +125,8 @@ class Bucketer:
         self._is_absent = False
         self.no_value_seconds = 0.0
         self.keys: dict[float, None] = {}
+        # By key, the counted time with no value.
+        self.missing: defaultdict[float, float] = defaultdict(float)
         self.overflow_from: float | None = None
         self.unavailable_seconds = 0.0
         self.no_data_seconds = 0.0
@@ -222,6 +229,7 @@ class Bucketer:
             # Core's statistics carry the last value through an outage. Imported ones may know more.
             if self._is_unrecorded and (is_part or not (span.change or span.low != span.high)):
                 self.no_data_seconds += seconds
+                self.missing[self._key] += seconds
                 if not span.change:
                     continue
             self._split_seconds += seconds * is_part
@@ -234,10 +242,12 @@ class Bucketer:
         for at, seconds in self._pieces(moment):
             if self._is_unrecorded or not self._has_data:
                 self.no_data_seconds += seconds
+                self.missing[self._key] += seconds
             elif self._is_absent:
                 self.no_value_seconds += seconds
             elif self._value is None:
                 self.unavailable_seconds += seconds
+                self.missing[self._key] += seconds
             else:
                 for aggregator in self._aggregators:
                     if self._carry_due:
@@ -266,11 +276,12 @@ class Bucketer:
         if self._time >= self._cell[1]:
             self._cell = self._grid(self._time)
         key, self._cut = self._cell
-        if key not in self.keys and len(self.keys) >= MAX_CELLS:
+        if key not in self.keys and len(self.keys) >= self._most_cells:
             self.overflow_from = self.overflow_from or key
             key, self._cut = OVERFLOW, math.inf
         else:
             self.keys[key] = None
+        self._key = key
         is_interrupted = is_event = False
         if self._mask:
             self._counting, flips = self._mask.at(self._time)

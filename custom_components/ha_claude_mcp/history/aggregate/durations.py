@@ -152,6 +152,10 @@ class ThresholdAggregator(_DurationAggregator[float]):
         totals = self._totals.get(BEYOND, StateTotals())
         return ThresholdSummary(totals=totals, uncertain_seconds=self._uncertain_seconds)
 
+    def counts(self, keys: Iterable[float]) -> Counter[str]:
+        """Return how often the threshold was passed in some cells together."""
+        return sum((cell.counts for cell in self.cells_at(keys)), Counter())
+
     def seconds(self, keys: Iterable[float]) -> float:
         """Return the time beyond the threshold in some cells together."""
         return sum(cell.seconds.get(BEYOND, 0) for cell in self.cells_at(keys))

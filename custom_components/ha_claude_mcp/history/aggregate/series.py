@@ -14,6 +14,7 @@ from ..models import (
     Series,
     StatesSummary,
     StatesValues,
+    Summary,
 )
 from ..records import Batch, Row
 from ..signal import Readings, Signal
@@ -40,6 +41,7 @@ class SeriesBuilder:
         threshold: Threshold | None = None,
         rule: EpisodeRule | None = None,
         observers: Sequence[Aggregator[Any, Any]] = (),
+        most_cells: int | None = None,
     ) -> None:
         self.signal = signal
         self._layout = layout
@@ -60,7 +62,9 @@ class SeriesBuilder:
         self.episodes = self._episode_counts(rule, threshold) if rule else None
         if self.episodes:
             aggregators.append(self.episodes.aggregator)
-        self.bucketer = Bucketer([*aggregators, *observers], grid=layout.grid, mask=mask, end=end)
+        self.bucketer = Bucketer(
+            [*aggregators, *observers], grid=layout.grid, mask=mask, end=end, most_cells=most_cells
+        )
 
     def _episode_counts(
         self, rule: EpisodeRule, threshold: Threshold | None
@@ -121,6 +125,10 @@ class SeriesBuilder:
         values = self._main.values([key])
         return values.miscount if isinstance(values, MeterValues) else 0
 
+    def summary(self) -> Summary | None:
+        """Return the summary of what has been added."""
+        return self._main.summary()
+
     def result(self) -> Series:
         """Return the series, once all data has been added."""
         if self.episodes:
@@ -130,7 +138,7 @@ class SeriesBuilder:
             kind=self.signal.kind,
             attribute=self.signal.attribute,
             unit=self.signal.unit,
-            summary=self._main.summary(),
+            summary=self.summary(),
             threshold=self._threshold.summary() if self._threshold else None,
             buckets={period: list(map(self._bucket, groups[period])) for period in groups},
             buckets_cut_at=self.bucketer.overflow_from,
@@ -167,6 +175,8 @@ class SeriesBuilder:
         counts = self.episodes.counts(group.keys) if self.episodes else None
         if counts is not None and isinstance(values, StatesValues):
             values = replace(values, counts=counts)
+        if counts is None and self._threshold:
+            counts = self._threshold.counts(group.keys)
         return Bucket(
             start=group.start,
             end=group.end,
@@ -175,6 +185,7 @@ class SeriesBuilder:
             price=self._price.values(group.keys) if self._price else None,
             threshold_seconds=self._threshold.seconds(group.keys) if self._threshold else None,
             threshold_count=counts[BEYOND] if self._threshold and counts is not None else None,
+            missing_seconds=sum(self.bucketer.missing.get(key, 0) for key in group.keys),
         )
 
 

@@ -138,7 +138,7 @@ class Comparer:
         has_usual_gaps = abs(found.lost_share - present.lost_share) <= GAP_SHARE
         is_whole = found.lost_share <= GAP_SHARE or has_usual_gaps
         series = found.history.series
-        has_figures = series and (series.summary or series.occurrences)
+        has_figures = series and (series.summary or series.occurrences or found.history.cost)
         is_partial = begins_late(found) or has_lapse(found) or unlike_sources(present, found)
         return found if is_whole and has_figures and not is_partial else Lack.NO_DATA
 
@@ -218,7 +218,7 @@ def _median_history(histories: Sequence[EntityHistory]) -> EntityHistory:
             _median_series(found) for found in attributes.values() if len(found) == len(histories)
         ],
         curves=[],
-        counted_seconds=_median([history.counted_seconds for history in histories]),
+        mean_watts=_median([history.mean_watts for history in histories]),
         cost=_median_cost([history.cost for history in histories]),
     )
 

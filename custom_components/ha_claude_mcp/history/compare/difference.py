@@ -43,7 +43,9 @@ def compared_figures(history: EntityHistory) -> ComparedFigures:
 def _percent(history: EntityHistory, earlier: Results, difference: Results) -> float | None:
     """Return the main figure's difference in per cent, if that means anything."""
     paths = [("threshold", "seconds")] if history.threshold else main_paths(history)
-    if not (path := next((path for path in paths if path in difference), None)):
+    own = figures_of(history)
+    # A state that never held has no figure of its own, and is the last resort.
+    if (path := next((path for path in paths if path in own), paths[-1])) not in difference:
         return None
     result = difference[path]
     # The zero of a temperature or a direction is a mere convention.

@@ -148,12 +148,18 @@ def _gap_share(
 
 def _edge_share(history: EntityHistory, window: Window) -> float:
     """Return the share in gaps at the edges. A meter catches up on any other."""
+    leading = sum(gap.seconds for gap in history.gaps.unrecorded if gap.start <= window.start)
+    trailing = window.end - heard_until(history, window)
+    return min(1, (leading + trailing) / (window.end - window.start))
+
+
+def heard_until(history: EntityHistory, window: Window) -> float:
+    """Return where the last value of a window ends."""
     gaps = history.gaps
     ends = [known_part(history, window).end]
     ends += [gap.start for gap in gaps.unrecorded if gap.end >= window.end]
     ends += [gaps.unavailable.time] if gaps.unavailable else []
-    leading = sum(gap.seconds for gap in gaps.unrecorded if gap.start <= window.start)
-    return min(1, (leading + window.end - min(ends)) / (window.end - window.start))
+    return min(ends)
 
 
 def explain(comparison: Comparison, query: Query) -> Iterator[str]:
@@ -236,12 +242,12 @@ def _coverage_notes(comparison: Comparison) -> Iterator[str]:
             + (f"{advice} with compare={span}." if start < present.window.end else "")
         )
     elif sources := unlike_sources(present, earlier):
-        yield f"No difference is given: {sources[0]} has statistics for much less of one window."
+        yield f"No difference is given: {sources[0]} has data for much less of one window."
     elif has_lapse(present) or has_lapse(earlier):
         side = "this window" if has_lapse(present) else "compared"
         yield (
             f"No difference is given. Values are missing across an edge of {side}, so some use "
-            "counts in another window: see counted_from and counted_until."
+            "counts at another time."
         )
     else:
         yield from _gap_notes(comparison)

@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
-from itertools import groupby
 import math
 from statistics import median
 from typing import NamedTuple, cast
 
 from ...common.calendar_words import WEEKDAYS
 from ...common.clock import HOUR
+from ..aggregate.hours import Hours, forget_lapses, runs_of
 from ..aggregate.mask import Mask
 from ..models import Query
-from ..recorder.statistics import Hours
 from ..records import Stretch
-from ..views.unusual.level_rules import forget_lapses
 
 # A figure for each day that has one, in order. A day is its date's ordinal.
 type ByDay = dict[int, float]
@@ -125,7 +123,7 @@ class Calendar:
 
 def settle_gaps(hours: Hours, *, is_meter: bool, by_whole_days: bool) -> None:
     """Fill the gaps that hide no amount, and forget what a meter caught up after the others."""
-    gaps = list(_gaps(hours))
+    gaps = list(runs_of([value is None for value in hours]))
     lead = gaps.pop(0)[1] if gaps and gaps[0][0] == 0 else 0
     if is_meter and lead < len(hours):
         # Nothing tells since when the first reading counts.
@@ -146,12 +144,3 @@ def settle_gaps(hours: Hours, *, is_meter: bool, by_whole_days: bool) -> None:
             hours[start : end + 1] = [share] * (end + 1 - start)
     if is_meter and 0.0 in hours:
         forget_lapses(hours)
-
-
-def _gaps(hours: Hours) -> Iterator[tuple[int, int]]:
-    start = 0
-    for kind, group in groupby(hours, type):
-        end = start + len(list(group))
-        if kind is type(None):
-            yield start, end
-        start = end

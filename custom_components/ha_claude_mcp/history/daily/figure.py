@@ -16,6 +16,7 @@ from ...home.states import is_among
 from ...home.things import class_of, thing_of
 from ...home.units import conversion, same_unit, unit_in
 from ..aggregate.bucketer import MAX_CELLS
+from ..aggregate.hours import Hours
 from ..aggregate.periods import CALENDAR_SECONDS, bucket_of
 from ..caveats import shortened
 from ..energy.amounts import hour_of
@@ -35,7 +36,7 @@ from ..problems import Problem
 from ..reader import HistoryReader
 from ..recorder.database import oldest_state_time
 from ..recorder.runs import Runs
-from ..recorder.statistics import Hours, Statistic, find_statistics, kind_of_statistics, read_hours
+from ..recorder.statistics import Statistic, find_statistics, kind_of_statistics, read_hours
 from ..records import Stretch
 from ..signal import counted_for, kind_of_state
 from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 import math
-from typing import cast
 
 from ...common.clock import DAY, HOUR
 from ..caveats import Caveat
@@ -56,7 +55,7 @@ def with_projection(reader: HistoryReader, target: Target, history: EntityHistor
     if not (use or money):
         note("No forecast: too few whole days are known for one that reaches so far.")
         return history
-    return replace(history, projected=Projection(change=cast(Estimate, use), cost=money))
+    return replace(history, projected=Projection(change=use, cost=money))
 
 
 def _so_far(history: EntityHistory, *, is_empty: bool) -> tuple[float | None, float | None]:

@@ -12,6 +12,7 @@ from ...common.errors import RefusedError, quote
 from ...common.replies import Reply
 from ...const import DOMAIN
 from ...home.units import conversion, is_known_unit
+from ..aggregate.hours import Hours
 from ..aggregate.periods import CALENDAR_SECONDS
 from ..caveats import Caveat
 from ..energy.amounts import hour_of
@@ -20,7 +21,6 @@ from ..models import EntityHistory, Target
 from ..problems import Problem
 from ..reader import HistoryReader
 from ..recorder.database import keep_days
-from ..recorder.statistics import Hours
 from .figure import Daily, DailyReader, Measure
 from .regression import LEAST_PAIRS, fit
 from .robust import theil_sen

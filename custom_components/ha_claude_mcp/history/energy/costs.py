@@ -14,7 +14,7 @@ from ..aggregate.periods import Layout, grid_for
 from ..aggregate.series import SeriesBuilder
 from ..caveats import Caveat, Caveats, shortened
 from ..figures import cost_key, shown_cost, significant
-from ..models import Cost, EntityHistory, Series, Target
+from ..models import Cost, EntityHistory, Query, Series, Target
 from ..recorder.executor import Budget
 from ..records import Stretch
 from ..signal import Signal
@@ -66,11 +66,11 @@ def estimate_meaning(*, is_mixed: bool) -> str:
     return f"{_FROM_MIX if is_mixed else _FROM_GRID}. It is no figure of the Energy dashboard."
 
 
-def _cells(window: Window, periods: Iterable[str], *, start: float, mask: Mask | None) -> Cells:
+def _cells(query: Query, periods: Iterable[str], *, start: float, mask: Mask | None) -> Cells:
     """Return the cells from a moment on, as fine as the buckets of these periods need."""
-    fine_until = 0.0
+    window, most, fine_until = query.window, query.most_buckets or MAX_CELLS, 0.0
     if "5minute" in periods:
-        fine_until = hour_of(start + MAX_CELLS * FIVE_MINUTES + HOUR, window.zone)
+        fine_until = hour_of(start + most * FIVE_MINUTES + HOUR, window.zone)
     return Cells(replace(window, start=start), fine_until, mask)
 
 
@@ -116,12 +116,12 @@ class Costs:
         return supply in (None, Supply.HOME) and self._roles.get(target.id) in (None, Role.HOME)
 
     def use_of(
-        self, signal: Signal, layout: Layout, window: Window, *, start: float, mask: Mask | None
+        self, signal: Signal, layout: Layout, query: Query, *, start: float, mask: Mask | None
     ) -> Use:
         """Return what adds a consumer up, in cells that can be merged into a layout's buckets."""
-        prices = self._sources.home_prices(window)
+        prices = self._sources.home_prices(query.window)
         cells = replace(
-            _cells(window, layout.groups(()), start=start, mask=mask),
+            _cells(query, layout.groups(()), start=start, mask=mask),
             quartered=frozenset((prices.grid or prices).quarters),
             lag=_READING_LAG if signal.kind.is_meter else 0,
         )
@@ -169,9 +169,7 @@ class Costs:
         _note_unpriced(cost, unpriced, cells, "kWh", caveats)
         return cost
 
-    def of_dashboard(
-        self, history: EntityHistory, window: Window, mask: Mask | None
-    ) -> Cost | None:
+    def of_dashboard(self, history: EntityHistory, query: Query, mask: Mask | None) -> Cost | None:
         """Return the dashboard's figure for one of its meters, or for an `energy:` meter."""
         if self._settings.is_broken and history.unit in (*_ENERGY_UNITS, *_POWER_UNITS):
             history.caveats.add(
@@ -183,10 +181,13 @@ class Costs:
         flows, series, sources = self._flows_of(history.id), history.series, self._sources
         if not flows or not series or series.attribute or not series.kind.is_meter:
             return None
+        window = query.window
         if history.basis and (counted_until := history.coverage.hourly_until):
             # The cost sensor's states run ahead of the statistics that such a meter is made of.
             window = replace(window, end=counted_until)
-        cells = _cells(window, series.buckets, start=history.coverage.start, mask=mask)
+        cells = _cells(
+            replace(query, window=window), series.buckets, start=history.coverage.start, mask=mask
+        )
         # Where the home's hours are not those of the statistics, states tell them apart.
         is_cut = mask is not None and mask.cuts_an_hour
         by_hours = not (is_cut or cells.fine_until or _has_odd_hours(window))

@@ -10,9 +10,8 @@ from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ...common.clock import DAY, HOUR
-from ..models import SourceCoverage
 from ..recorder.statistics import StatisticsReader
-from ..records import StatisticsSpan, Stretch
+from ..records import SourceCoverage, StatisticsSpan, Stretch
 from ..window import FIVE_MINUTES
 from .settings import Role
 

@@ -19,14 +19,14 @@ from ...home.units import unit_in
 from ..aggregate.mask import Mask
 from ..aggregate.periods import PeriodLayout, bucket_of
 from ..aggregate.series import SeriesBuilder
-from ..caveats import Caveat, Caveats, is_telling
+from ..caveats import Caveat, Caveats, is_telling, lacks_of
 from ..figures import shown_change
-from ..models import Kind, MeterBasis, MeterSummary, OwnUse, Query, Series, SourceCoverage
+from ..models import Kind, MeterBasis, MeterSummary, OwnUse, Query, Series
 from ..problems import Problem, Reason
 from ..recorder.database import keep_days
 from ..recorder.executor import Budget
 from ..recorder.statistics import StatisticsReader, read_metadata
-from ..records import StatisticsSpan
+from ..records import SourceCoverage, StatisticsSpan, Stretch
 from ..signal import Signal
 from ..sources.base import Piece, Source, Span, add_up
 from ..window import FIVE_MINUTES, TICK, Window
@@ -82,8 +82,6 @@ class EnergyMeter(Source):
         self._another = partial(
             EnergyMeter, budget, meter_id, settings=settings, catalog=catalog, mask=mask
         )
-        # A battery may export more than the sun gives in that hour.
-        self._has_floor = meter is SOLAR_KEPT and bool(settings.flows_of(*DISCHARGING))
         self._query = query
         self._mask = mask
         # Before this, the nightly purge has left only hourly statistics.
@@ -163,7 +161,8 @@ class EnergyMeter(Source):
             return OwnUse(kept and max(0, min(kept, series.summary.change)), is_solar=True)
         if self._id != HOME or not settings.flows_of(Role.SOLAR, *DISCHARGING):
             return None
-        bought = self._side.used(0) if self._covers(self, Role.GRID) else None
+        is_metered = any(it.role is Role.GRID and it.coverage.start for it in self._flows)
+        bought = self._side.used(0) if is_metered else None
         own = None if bought is None else max(0, series.summary.change - bought)
         return OwnUse(own, is_solar=False)
 
@@ -175,15 +174,14 @@ class EnergyMeter(Source):
         if kept.problem:
             return None
         add_up(kept, [total := kept._total()])
-        return total.used(0) if self._covers(kept, Role.EXPORT) else None
+        ids = {flow.statistic_id for flow in self._settings.flows_of(Role.EXPORT)}
+        exports = [source for source in kept._sources if source.id in ids]
+        return total.used(0) if exports and not self._lacks(exports) else None
 
-    def _covers(self, meter: EnergyMeter, role: Role) -> bool:
-        """Tell whether a meter has flows of a role for all the time that this one counted."""
+    def _lacks(self, sources: Iterable[SourceCoverage]) -> list[str]:
         assert self.start is not None
-        found = [flow.coverage for flow in meter._flows if flow.role is role]
-        first = min((item.start for item in found if item.start), default=math.inf)
-        last = max((item.end for item in found if item.end), default=0)
-        return first <= self.start + _LAG_SECONDS and last >= self._counted_until - _LAG_SECONDS
+        counted = Stretch(self.start, self._counted_until)
+        return list(lacks_of(sources, counted, self._query.window, leeway=_LAG_SECONDS))
 
     def explain(self, series: Series) -> MeterBasis:
         """Add the caveats of the series that was made of it, and return what that rests on."""
@@ -193,8 +191,8 @@ class EnergyMeter(Source):
                 it.coverage for it in self._flows if it.role in (Role.HOME, Role.DEVICE)
             ]
         note(Caveat.METER_MEANING, *self._meaning_notes(series))
-        note(Caveat.MISSING_STATISTICS, *self._reach_notes(series))
-        if lacks := list(self._lacks()):
+        note(Caveat.MISSING_STATISTICS, *self._reach_notes())
+        if lacks := self._lacks(self._sources):
             text = f"May be incomplete, as on the Energy dashboard: {some_sources(lacks)}."
             note(Caveat.MISSING_STATISTICS, text)
         if faulty := [source.id for source in self._sources if source.glitch_at]:
@@ -231,24 +229,10 @@ class EnergyMeter(Source):
                 f"({shown_change(charged)}), not the level of charge."
             )
 
-    def _reach_notes(self, series: Series) -> Iterator[str]:
+    def _reach_notes(self) -> Iterator[str]:
         window, until = self._query.window, self._counted_until
-        if is_telling(window.end - until, window):
+        if is_telling(window.end - until, self._query.counted_seconds):
             yield f"Counted up to {window.iso(until)}, where the statistics end."
-        if series.no_data_seconds - (window.end - until) > HOUR - 1:
-            yield "Some hours have no statistics. What was used then counts in the next that has."
-
-    def _lacks(self) -> Iterator[str]:
-        assert self.start is not None
-        iso = self._query.window.iso
-        for source in self._sources:
-            if source.start is None or source.end is None:
-                yield f"{source.id} has no statistics"
-                continue
-            if source.start > self.start + _LAG_SECONDS:
-                yield f"{source.id} has no statistics before {iso(source.start)}"
-            if source.end < self._counted_until - _LAG_SECONDS:
-                yield f"{source.id} has no statistics after {iso(source.end)}"
 
     def _steps(self, start: float) -> Iterator[_Counted]:
         """Yield the steps from a moment on, each with the flows that count in it."""
@@ -263,13 +247,12 @@ class EnergyMeter(Source):
         # A later page must judge its first bucket as the page before did.
         first = max(window.start, bucket_start(start))
         steps = read_steps(self._flows, first - first % HOUR, window.end)
+        steps = _with_the_home(steps) if self._id == UNMETERED else steps
         for _, group in groupby(steps, lambda step: bucket_start(step.start)):
             bucket = list(group)
             roles = shown_roles = set(Role)
             if self._meter.is_balance:
-                if not (totals := _totals(step.changes for step in bucket)):
-                    continue  # Devices alone tell nothing of the home.
-                roles = self._home_roles(totals)
+                roles = self._home_roles(_totals(step.changes for step in bucket))
                 shown_roles = _counting_roles(_totals(step.shown for step in bucket))
             for step in bucket:
                 parts = self._parts(step, start) if step.end > start else []
@@ -310,7 +293,26 @@ class EnergyMeter(Source):
             for flow, change in changes.items()
             if flow.role in roles
         )
-        return max(total, 0) if self._has_floor else total
+        if self._meter is SOLAR_KEPT:
+            # Only export beyond the sun can have come from the battery.
+            discharged = sum(it for flow, it in changes.items() if flow.role is Role.BATTERY_OUT)
+            return max(total - discharged, min(total, 0))
+        return total
+
+
+def _with_the_home(steps: Iterator[FlowStep]) -> Iterator[FlowStep]:
+    """Hold the devices' use back while the home has no row, as its own use is."""
+    held: defaultdict[FlowReader, float] | None = None
+    for step in steps:
+        if any(flow.role is not Role.DEVICE for flow in step.changes):
+            for flow, change in (held or {}).items():
+                for amounts in (step.changes, step.shown):
+                    amounts[flow] = amounts.get(flow, 0) + change
+            held = defaultdict(float)
+            yield step
+        elif held is not None:
+            for flow, change in step.changes.items():
+                held[flow] += change
 
 
 def _totals(steps: Iterable[Mapping[FlowReader, float]]) -> dict[Role, float]:

@@ -235,9 +235,11 @@ METERS = {
         is_balance=True,
     ),
 }
-# No item selects this. What a battery is known to have exported is not that hour's sun.
+# No item selects this. What a battery exports is not that hour's sun.
 SOLAR_KEPT = Meter(
-    "Solar production less export", (Role.SOLAR, Role.BATTERY_TO_GRID), (Role.EXPORT,)
+    "Solar production less export",
+    (Role.SOLAR, Role.BATTERY_TO_GRID, Role.BATTERY_OUT),
+    (Role.EXPORT,),
 )
 
 

@@ -1,105 +1,215 @@
-"""Makes one history of what was read of a group's members."""
+"""Reads a group's members, and makes one history of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...common.text import listed
 from ..aggregate.mask import Mask
 from ..aggregate.series import SeriesBuilder
-from ..caveats import Caveat, Caveats, is_telling, when_in
-from ..models import Coverage, EntityHistory, Kind, MeterBasis, Series, SourceCoverage, Target
+from ..caveats import TELLING_SHARE, Caveat, Caveats, is_telling, lacks_of, when_in
+from ..compare.likeness import heard_until
+from ..models import (
+    Cost,
+    Coverage,
+    EntityHistory,
+    Group,
+    Kind,
+    MeterBasis,
+    Origin,
+    Query,
+    Series,
+    Target,
+)
 from ..problems import Problem
-from ..records import Gaps
-from ..window import Window
+from ..records import Gaps, SourceCoverage, Stretch
 from .states import MAX_CHANGES, Trail, any_member
-from .totals import Part, add_caveats, add_costs, add_coverage, add_series, frame
+from .totals import Totals, is_amount, mean_watts
 
-_MOST_NAMED = 3
+# Takes a member, and how many changes of state may still be held.
+type Read = Callable[[Target, int], EntityHistory | Trail | Problem]
+
+_some = partial(listed, limit=3)
 # Of unlike things, each member's own figures are shown if there are no more than this.
 _MOST_PARTS = 6
+# Of the members' caveats, so many different ones of each kind are passed on.
+_MOST_OF_A_KIND = 2
+# These speak of keys that only a member has.
+_MEMBERS_OWN = (Caveat.LATE_START, Caveat.GLITCH, Caveat.HOURLY)
 
 
 class GroupBuilder:
-    """Takes a group's members one after another. `window` is the time that they are read for."""
+    """One group in a query's window."""
 
-    def __init__(self, target: Target, window: Window, mask: Mask | None) -> None:
-        self._target = target
-        self._window = window
+    def __init__(
+        self, key: str, group: Group, query: Query, mask: Mask | None, temperature_unit: str
+    ) -> None:
+        self._key = key
+        self._group = group
+        self._query = query
         self._mask = mask
-        self._parts: list[Part] = []
+        self._temperature_unit = temperature_unit
+        self._totals: Totals | None = None
+        # Without their buckets. A sign of -1 marks a part that belongs to another group.
+        self._histories: list[tuple[int, EntityHistory]] = []
         self._trails: list[Trail] = []
         self._problems: list[Problem] = []
+        self._members: list[str] = []
         self._caveats = Caveats()
-        # For the changes of further members.
-        self.room = MAX_CHANGES
+        self._room = MAX_CHANGES
 
-    def add(self, found: EntityHistory | Trail | Problem, sign: int) -> None:
-        """Take a member, or with a sign of -1 a part of one that belongs to another group."""
-        match found:
-            case Problem():
-                self._problems.append(found)
-            case Trail():
-                self._trails.append(found)
-                self.room -= len(found.states)
-            case EntityHistory(series=Series() as series):
-                self._parts.append(Part(replace(found, rows=None), series, sign))
+    def read(self, read: Read) -> None:
+        """Read every member."""
+        for member in self._group.members:
+            self._read_member(member, read)
 
-    def result(
-        self, temperature_unit: str, new_builder: Callable[[float], SeriesBuilder]
-    ) -> EntityHistory | Problem:
+    def _read_member(self, member: Target, read: Read) -> None:
+        self._members.append(member.id)
+        if self._take(read(member, self._room), 1):
+            for part in self._parts_elsewhere(member):
+                self._take(read(part, self._room), -1)
+            return
+        # A sum that has no data holds none of its parts.
+        for part in self._group.within.get(member.id, ()):
+            self._read_member(part, read)
+
+    def _parts_elsewhere(self, member: Target) -> Iterator[Target]:
+        yield from self._group.elsewhere.get(member.id, ())
+        for part in self._group.within.get(member.id, ()):
+            yield from self._parts_elsewhere(part)
+
+    def _take(self, found: EntityHistory | Trail | Problem, sign: int) -> bool:
+        """Take what was read, and tell whether that is any data."""
+        if isinstance(found, Problem):
+            self._problems.append(found)
+            return False
+        if isinstance(found, Trail):
+            self._trails.append(found)
+            self._room -= len(found.states)
+            return True
+        series, cost = found.series, found.cost
+        assert series
+        if self._totals is None:
+            self._totals = Totals(series, self._temperature_unit, is_alike=self._group.is_alike)
+        self._totals.add(found, series, sign)
+        cost = cost and replace(cost, buckets={})
+        self._histories.append(
+            (sign, replace(found, rows=None, series=replace(series, buckets={}), cost=cost))
+        )
+        return True
+
+    def result(self, new_builder: Callable[[float], SeriesBuilder]) -> EntityHistory | Problem:
         """Return the group's history. `new_builder` adds states up from a moment on."""
-        target = self._target
-        if not self._trails and not any(part.sign > 0 for part in self._parts):
-            return replace(self._problems[0], id=target.id)
-        history = self._of_parts(temperature_unit) if self._parts else self._of_trails(new_builder)
-        sources = list(self._sources())
-        lacks = list(self._lacks(sources, history.coverage.start))
+        if not (self._trails or self._totals):
+            return replace(self._problems[0], id=self._key)
+        history = self._of_numbers(self._totals) if self._totals else self._of_states(new_builder)
+        window, sources = self._query.window, list(self._sources())
+        whole = Stretch(history.coverage.start, max(source.end or 0 for source in sources))
+        # One that is unavailable has said so itself.
+        unsaid = set(self._members) - {it.id for _, it in self._histories if it.gaps.unavailable}
+        own = (source for source in sources if source.id in unsaid)
+        lacks = list(
+            lacks_of(own, whole, window, leeway=TELLING_SHARE * (window.end - window.start))
+        )
         if lacks:
-            named = listed(lacks, limit=_MOST_NAMED, style="list_of_clauses")
-            self._caveats.add(Caveat.GROUP, f"Incomplete: {named}.")
+            self._caveats.add(Caveat.GROUP, f"Incomplete: {_some(lacks, style='list_of_clauses')}.")
         return replace(history, basis=MeterBasis(sources=sources, lacks=lacks))
 
     def _history(self, series: Series, coverage: Coverage) -> EntityHistory:
-        assert self._target.group
         return EntityHistory(
-            id=self._target.id,
-            name=self._target.group.name,
+            id=self._key,
+            name=self._group.name,
             unit=series.unit,
             coverage=coverage,
             caveats=self._caveats,
             series=series,
-            members=[member.id for member in self._target.members],
+            members=self._members,
         )
 
-    def _of_parts(self, temperature_unit: str) -> EntityHistory:
-        parts, caveats = self._parts, self._caveats
-        histories = [part.history for part in parts]
-        series = None if self._trails else add_series(parts, temperature_unit)
-        cost = add_costs(parts, caveats)
-        add_caveats(histories, caveats)
-        is_shown = series is None and not self._trails and len(parts) <= _MOST_PARTS
-        if series is None and not (is_shown and cost):
-            text = (
-                "Its members are of unlike units, so only costs add up. Select one kind or class."
-            )
-            caveats.add(Caveat.GROUP, text)
-        if series and series.kind is Kind.MEASUREMENT:
-            caveats.add(Caveat.HOURLY, *max(it.caveats.of_kind(Caveat.HOURLY) for it in histories))
-        if deducted := [part.history.id for part in parts if part.sign < 0]:
-            named = listed(deducted, limit=_MOST_NAMED)
-            caveats.add(Caveat.GROUP, f"Less {named}, which is metered within it but is elsewhere.")
-        runs = [history.runs for history in histories if history.runs]
+    def _of_numbers(self, totals: Totals) -> EntityHistory:
+        histories = [history for _, history in self._histories]
+        series, cost = totals.series(), self._cost(totals)
+        has_parts = not totals.is_alike and len(histories) <= _MOST_PARTS
+        self._pass_caveats_on(histories, series)
+        self._caveats.add(Caveat.GROUP, *self._notes(totals, is_answered=bool(has_parts and cost)))
+        origins = {history.coverage.origin for history in histories}
+        coverage = Coverage(
+            start=min(history.coverage.start for history in histories),
+            origin=origins.pop() if len(origins) == 1 else Origin.MIXED,
+            hourly_until=max(history.coverage.hourly_until or 0 for history in histories) or None,
+        )
+        runs = [history.runs for history in histories if history.runs and totals.is_alike]
+        loads = [
+            (sign, mean_watts(it, self._query.window, self._mask)) for sign, it in self._histories
+        ]
+        has_load = series.kind.is_meter and any(watts is not None for _, watts in loads)
         return replace(
-            self._history(series or frame(parts), add_coverage(histories)),
+            self._history(series, coverage),
             cost=cost,
-            parts=histories if is_shown else [],
-            runs=max(runs, key=lambda it: bool(it.missing_run_at)) if runs and series else None,
+            parts=histories if has_parts else [],
+            mean_watts=sum(sign * (watts or 0) for sign, watts in loads) if has_load else None,
+            runs=max(runs, key=lambda item: bool(item.missing_run_at), default=None),
             counted_from=min(filter(None, (it.counted_from for it in histories)), default=None),
             counted_until=min(filter(None, (it.counted_until for it in histories)), default=None),
         )
 
-    def _of_trails(self, new_builder: Callable[[float], SeriesBuilder]) -> EntityHistory:
-        trails, window = self._trails, self._window
+    def _cost(self, totals: Totals) -> Cost | None:
+        known, unknown = [], []
+        for sign, history in self._histories:
+            if history.cost and history.cost.amount is not None:
+                known.append((sign, history.cost))
+            elif history.series and is_amount(history.series):
+                unknown.append(history.id)
+        if (cost := totals.cost(known)) and unknown:
+            self._caveats.add(
+                Caveat.COST, f"The cost leaves out {_some(unknown)}, for which none is known."
+            )
+            return replace(cost, is_partial=True)
+        return cost
+
+    def _notes(self, totals: Totals, *, is_answered: bool) -> Iterator[str]:
+        if not (totals.is_alike or is_answered):
+            yield "Its members measure unlike things, so only costs add up. Select one class."
+        if self._trails:
+            yield f"Left out, as they have no numbers: {_some([it.id for it in self._trails])}."
+        if deducted := [history.id for sign, history in self._histories if sign < 0]:
+            yield f"Less {_some(deducted)}, which is metered within it but is elsewhere."
+        # A meter catches up, but a power or a mean lacks that time.
+        gaps = {
+            history.id: series.unavailable_seconds
+            for _, history in self._histories
+            if (series := history.series) and series.kind is Kind.MEASUREMENT
+            if not history.gaps.unavailable
+        }
+        yield from self._gap_notes(gaps)
+
+    def _gap_notes(self, gaps: dict[str, float]) -> Iterator[str]:
+        if away := [key for key in gaps if is_telling(gaps[key], self._query.counted_seconds)]:
+            yield f"{_some(away)} had no value for up to unavailable_seconds."
+
+    def _pass_caveats_on(self, histories: list[EntityHistory], series: Series) -> None:
+        """Add the members' caveats, each with the members that it is about."""
+        note = self._caveats.add
+        for kind in set(Caveat).difference(_MEMBERS_OWN):
+            ids: defaultdict[str, list[str]] = defaultdict(list)
+            for history in histories:
+                for text in history.caveats.of_kind(kind):
+                    ids[text].append(history.id)
+            for text, its_ids in list(ids.items())[:_MOST_OF_A_KIND]:
+                note(kind, text if len(its_ids) == len(histories) else f"{_some(its_ids)}: {text}")
+            if others := {key for some in list(ids.values())[_MOST_OF_A_KIND:] for key in some}:
+                note(kind, f"Asked alone, {_some(sorted(others))} would have such a note too.")
+        if faulty := [history.id for history in histories if Caveat.GLITCH in history.caveats]:
+            text = (
+                f"A false reading of {_some(faulty)} is left out. The Energy dashboard counts it."
+            )
+            note(Caveat.GLITCH, text)
+        if series.kind is Kind.MEASUREMENT:
+            note(Caveat.HOURLY, *max(it.caveats.of_kind(Caveat.HOURLY) for it in histories))
+
+    def _of_states(self, new_builder: Callable[[float], SeriesBuilder]) -> EntityHistory:
+        trails, window = self._trails, self._query.window
         start, outages = min(trail.times[0] for trail in trails), trails[0].outages
         series = any_member(trails, start, lambda: new_builder(start))
         if outages:
@@ -107,26 +217,19 @@ class GroupBuilder:
         # While Home Assistant is off, no member has a value.
         gaps = {it.id: it.gap_seconds(window.end, self._mask) for it in trails}
         gaps = {key: max(0, seconds - series.no_data_seconds) for key, seconds in gaps.items()}
-        if away := [key for key, seconds in gaps.items() if is_telling(seconds, window)]:
-            named = listed(away, limit=_MOST_NAMED)
-            self._caveats.add(Caveat.GAP, f"{named} had no value for up to unavailable_seconds.")
+        self._caveats.add(Caveat.GAP, *self._gap_notes(gaps))
         series = replace(series, unavailable_seconds=max(gaps.values()))
-        history = self._history(series, Coverage(start=start))
-        return replace(history, gaps=Gaps(unrecorded=outages))
+        return replace(self._history(series, Coverage(start=start)), gaps=Gaps(unrecorded=outages))
 
     def _sources(self) -> Iterator[SourceCoverage]:
         """Yield how much of the window each member covers, for a comparison to go by."""
-        end = self._window.end
+        window = self._query.window
         yield from (SourceCoverage(id=problem.id) for problem in self._problems)
-        yield from (SourceCoverage(id=it.id, start=it.times[0], end=end) for it in self._trails)
-        for history, _, _ in self._parts:
-            own = [SourceCoverage(id=history.id, start=history.coverage.start, end=end)]
-            yield from history.basis.sources if history.basis else own
-
-    def _lacks(self, sources: list[SourceCoverage], start: float) -> Iterator[str]:
-        members = {member.id for member in self._target.members}
-        for source in (source for source in sources if source.id in members):
-            if source.start is None:
-                yield f"{source.id} has no data"
-            elif is_telling(source.start - start, self._window):
-                yield f"{source.id} has no data before {self._window.iso(source.start)}"
+        for trail in () if self._totals else self._trails:
+            end = window.end if trail.states[-1] else trail.times[-1]
+            yield SourceCoverage(id=trail.id, start=trail.times[0], end=end)
+        for _, history in self._histories:
+            yield SourceCoverage(
+                id=history.id, start=history.coverage.start, end=heard_until(history, window)
+            )
+            yield from history.basis.sources if history.basis else ()

@@ -141,6 +141,7 @@ def _side_by_side(parts: dict[str, Series]) -> Series:
             values = {state: item for state, item in found if isinstance(item, StatesValues)}
             seconds = {state: item.seconds.get(_IN, 0) for state, item in values.items()}
             counts = {state: item.counts.get(_IN, 0) for state, item in values.items()}
-            merged.append(replace(bucket, values=StatesValues(seconds=seconds, counts=counts)))
+            together = StatesValues(seconds=seconds, counts=counts)
+            merged.append(replace(bucket, values=together, missing_seconds=0))
         buckets[period] = merged
     return replace(first, summary=StatesSummary(totals) if totals else None, buckets=buckets)

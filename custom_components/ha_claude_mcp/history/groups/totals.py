@@ -1,227 +1,225 @@
-"""Puts the histories of a group's members together. No I/O."""
+"""Adds the series of a group's members up, one member at a time. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 import math
-from statistics import fmean
-from typing import NamedTuple
 
-from ...common.text import listed
+from ...common.clock import HOUR
 from ...home.units import conversion
-from ..caveats import Caveat, Caveats
+from ..aggregate.mask import Mask
+from ..aggregate.periods import CALENDAR_SECONDS
+from ..compare.likeness import known_part
 from ..models import (
     Bucket,
     Cost,
     Counted,
-    Coverage,
     EntityHistory,
     Kind,
     MeasurementSummary,
     MeasurementValues,
     MeterSummary,
     MeterValues,
-    Origin,
+    Occurrences,
     Series,
 )
 from ..rank.order import Scale, Unit
+from ..window import Window
 
-_KWH = "kWh"
-_MOST_NAMED = 3
-# Of the members' caveats, so many different ones of each kind are passed on.
-_MOST_OF_A_KIND = 2
+_KWH = Unit("kWh")
 
 
-class Part(NamedTuple):
-    """A member's history. The sign is -1 for one that is taken off."""
+class _Way(Enum):
+    """How members' figures make one."""
 
-    history: EntityHistory
-    series: Series
-    sign: int
+    SUM = auto()
+    MEAN = auto()
+    PRESSES = auto()
+    RUNS = auto()
 
-    @property
-    def is_power(self) -> bool:
-        """Tell whether it adds up to energy."""
-        return not self.series.kind.is_meter and conversion(self.series.unit, "kW") is not None
 
-    @property
-    def is_amount(self) -> bool:
-        """Tell whether it is added to others, rather than averaged with them."""
-        return self.is_power or (self.series.kind.is_meter and not self.series.is_price)
+@dataclass(slots=True)
+class _Cell:
+    """What the members so far have in one bucket, or in the whole window."""
 
-    @property
-    def unit(self) -> Unit:
-        """Return the unit of what it gives to the group."""
-        return Unit(_KWH if self.is_power else self.series.unit)
+    end: float = 0
+    # How many have a value. `total` is the sum of their amounts, means or counts.
+    known: int = 0
+    total: float = 0
+    low: float = math.inf
+    high: float = -math.inf
+    missing_seconds: float = 0
+    cost: float | None = None
 
-    def amount(self, values: object, scale: Scale) -> float | None:
-        """Return what its summary or a bucket's values add, in a scale's unit."""
-        if isinstance(values, MeterSummary | MeterValues):
-            return self.sign * scale.convert(values.change, self.unit)
-        if isinstance(values, MeasurementSummary | MeasurementValues):
-            return self.sign * scale.convert(values.energy_kwh or 0, self.unit)
+
+def mean_watts(history: EntityHistory, window: Window, mask: Mask | None) -> float | None:
+    """Return the mean load of a power, or of a meter of energy, over the time that is known."""
+    summary = history.series.summary if history.series else None
+    if isinstance(summary, MeasurementSummary) and (to_watts := conversion(history.unit, "W")):
+        return to_watts(summary.mean)
+    if not (isinstance(summary, MeterSummary) and (to_wh := conversion(history.unit, "Wh"))):
         return None
+    start, end = history.coverage.start, known_part(history, window).end
+    seconds = mask.seconds_in(start, end) if mask else end - start
+    return (to_wh(summary.change) or 0) * HOUR / seconds if seconds else None
 
 
-def add_series(parts: Sequence[Part], temperature_unit: str) -> Series | None:
-    """Return the sum or the mean of some members, or None if they are of unlike things."""
-    scale = Scale.of((part.unit for part in parts), temperature_unit=temperature_unit)
-    if not all(scale.takes(part.unit) for part in parts):
-        return None
-    if all(part.is_amount for part in parts):
-        return _sum(parts, scale)
-    if all(part.series.kind is Kind.MEASUREMENT and not part.is_power for part in parts):
-        return _mean(parts, scale)
-    counted = {part.series.occurrences and part.series.occurrences.counted for part in parts}
-    return _count(parts) if counted in ({Counted.MOMENTS}, {Counted.RUNS}) else None
+def is_amount(series: Series) -> bool:
+    """Tell whether a member is added to the others, rather than averaged with them."""
+    return _is_power(series) or (series.kind.is_meter and not series.is_price)
 
 
-def _sum(parts: Sequence[Part], scale: Scale) -> Series:
-    def total(found: Iterable[tuple[Part, object]]) -> float | None:
-        known = [it for part, values in found if (it := part.amount(values, scale)) is not None]
-        return math.fsum(known) if known else None
-
-    def bucket(found: list[tuple[Part, Bucket]]) -> Bucket:
-        change = total((part, item.values) for part, item in found)
-        return replace(found[0][1], values=None if change is None else MeterValues(change))
-
-    change = total((part, part.series.summary) for part in parts)
-    summary = None if change is None else MeterSummary(change=change, first=None, last=None)
-    return replace(frame(parts, bucket), kind=Kind.TOTAL, unit=scale.symbol, summary=summary)
+def _is_power(series: Series) -> bool:
+    return series.kind is Kind.MEASUREMENT and conversion(series.unit, "kW") is not None
 
 
-def _mean(parts: Sequence[Part], scale: Scale) -> Series:
-    def converted[T: (MeasurementSummary, MeasurementValues)](part: Part, values: T) -> T:
-        mean, low, high = (
-            scale.convert(it, part.unit) for it in (values.mean, values.min, values.max)
+def _way_of(series: Series) -> _Way | None:
+    if is_amount(series):
+        return _Way.SUM
+    if series.occurrences:
+        return {Counted.MOMENTS: _Way.PRESSES, Counted.RUNS: _Way.RUNS}.get(
+            series.occurrences.counted
         )
-        return replace(values, mean=mean, min=low, max=high)
-
-    def bucket(found: list[tuple[Part, Bucket]]) -> Bucket:
-        known = [
-            converted(part, item.values)
-            for part, item in found
-            if isinstance(item.values, MeasurementValues)
-        ]
-        if not known:
-            return found[0][1]
-        low, high = min(item.min for item in known), max(item.max for item in known)
-        values = MeasurementValues(mean=fmean(item.mean for item in known), min=low, max=high)
-        return replace(found[0][1], values=values)
-
-    series = replace(frame(parts, bucket), kind=Kind.MEASUREMENT, unit=scale.symbol)
-    summaries = [
-        converted(part, part.series.summary)
-        for part in parts
-        if isinstance(part.series.summary, MeasurementSummary)
-    ]
-    if not summaries:
-        return series
-    highest = min(summaries, key=lambda item: (-item.max, item.max_at))
-    summary = replace(
-        min(summaries, key=lambda item: (item.min, item.min_at)),
-        mean=fmean(item.mean for item in summaries),
-        max=highest.max,
-        max_at=highest.max_at,
-    )
-    return replace(series, summary=summary)
+    return _Way.MEAN if series.kind is Kind.MEASUREMENT else None
 
 
-def _count(parts: Sequence[Part]) -> Series:
-    def bucket(found: list[tuple[Part, Bucket]]) -> Bucket:
-        counts = [item.count for _, item in found if item.count is not None]
-        return replace(found[0][1], values=None, count=sum(counts) if counts else None)
+class Totals:
+    """Keeps no member's buckets, so that memory does not grow with the members."""
 
-    found = [part.series.occurrences for part in parts if part.series.occurrences]
-    last_at = max((item.last_at for item in found if item.last_at), default=None)
-    total = replace(found[0], count=sum(item.count for item in found), last_at=last_at)
-    return replace(frame(parts, bucket), occurrences=total)
-
-
-def frame(
-    parts: Sequence[Part], bucket: Callable[[list[tuple[Part, Bucket]]], Bucket] | None = None
-) -> Series:
-    """Return a series with no summary, with the buckets that all members have been read for."""
-    every = [part.series for part in parts]
-    cut_at = min((item.buckets_cut_at for item in every if item.buckets_cut_at), default=None)
-    buckets = {}
-    for period in every[0].buckets:
-        if all(period in item.buckets for item in every):
-            by_start: defaultdict[float, list[tuple[Part, Bucket]]] = defaultdict(list)
-            for part in parts:
-                for item in part.series.buckets[period]:
-                    by_start[item.start].append((part, item))
-            found = [by_start[key] for key in sorted(by_start) if key < (cut_at or math.inf)]
-            buckets[period] = [
-                bucket(items) if bucket else replace(items[0][1], values=None) for items in found
-            ]
-    return Series(
-        kind=Kind.DISCRETE,
-        attribute=None,
-        unit=None,
-        summary=None,
-        threshold=None,
-        buckets=buckets,
-        buckets_cut_at=cut_at,
+    def __init__(self, first: Series, temperature_unit: str, *, is_alike: bool) -> None:
+        own = _KWH if _is_power(first) else Unit(first.unit)
+        usual = (it for it in (_KWH, Unit(temperature_unit)) if conversion(own.symbol, it.symbol))
+        self._scale = Scale.of([own, *usual], temperature_unit=temperature_unit)
+        # None once the members turn out to be unlike.
+        self._way = _way_of(first) if is_alike else None
+        self._members = 0
+        self._whole = _Cell()
+        self._cells: dict[str, defaultdict[float, _Cell]] = {
+            period: defaultdict(_Cell) for period in first.buckets
+        }
+        self._cut_at = math.inf
+        self._extremes: MeasurementSummary | None = None
+        self._occurrences: Occurrences | None = None
         # Those of the member that lacks most.
-        unavailable_seconds=max(item.unavailable_seconds for item in every),
-        no_data_seconds=max(item.no_data_seconds for item in every),
-    )
+        self._unavailable_seconds = self._no_data_seconds = 0.0
 
+    @property
+    def is_alike(self) -> bool:
+        """Tell whether more than the costs can be put together."""
+        return self._way is not None
 
-def add_costs(parts: Sequence[Part], caveats: Caveats) -> Cost | None:
-    """Return the sum of the members' costs, if they have any in one currency."""
-    costs = [
-        (it.sign, cost) for it in parts if (cost := it.history.cost) and cost.amount is not None
-    ]
-    if len({cost.currency for _, cost in costs}) != 1:
-        return None
-    free = [part.history.id for part in parts if part.is_amount and _lacks_cost(part.history)]
-    if free:
-        named = listed(free, limit=_MOST_NAMED)
-        caveats.add(Caveat.COST, f"The cost leaves out {named}, for which none is known.")
-    buckets: defaultdict[str, defaultdict[float, float]] = defaultdict(lambda: defaultdict(float))
-    for sign, cost in costs:
-        for period, amounts in cost.buckets.items():
-            for start, amount in amounts.items():
-                buckets[period][start] += sign * amount
-    return Cost(
-        amount=math.fsum(sign * (cost.amount or 0) for sign, cost in costs),
-        currency=costs[0][1].currency,
-        is_estimated=any(cost.is_estimated for _, cost in costs),
-        buckets={period: dict(amounts) for period, amounts in buckets.items()},
-        is_partial=bool(free) or any(cost.is_partial for _, cost in costs),
-    )
+    def add(self, history: EntityHistory, series: Series, sign: int) -> None:
+        """Take a member, or with a sign of -1 a part of one that is to be taken off."""
+        unit = _KWH if _is_power(series) else Unit(series.unit)
+        if _way_of(series) is not self._way or not self._scale.takes(unit):
+            self._way = None
+        self._members += 1
+        self._cut_at = min(self._cut_at, series.buckets_cut_at or math.inf)
+        self._unavailable_seconds = max(self._unavailable_seconds, series.unavailable_seconds)
+        self._no_data_seconds = max(self._no_data_seconds, series.no_data_seconds)
+        self._take(
+            self._whole, series.summary, series.occurrences and series.occurrences.count, unit, sign
+        )
+        self._take_times(series, unit)
+        self._cells = {period: it for period, it in self._cells.items() if period in series.buckets}
+        for period, cells in self._cells.items():
+            costs = history.cost.buckets.get(period, {}) if history.cost else {}
+            for bucket in series.buckets[period]:
+                cell = cells[bucket.start]
+                late = history.coverage.start - bucket.start if period in CALENDAR_SECONDS else 0
+                cell.end = bucket.end
+                cell.missing_seconds = max(
+                    cell.missing_seconds, bucket.missing_seconds + max(late, 0)
+                )
+                self._take(cell, bucket.values, bucket.count, unit, sign)
+                if bucket.start in costs:
+                    cell.cost = (cell.cost or 0) + sign * costs[bucket.start]
 
+    def _take(self, cell: _Cell, values: object, count: object, unit: Unit, sign: int) -> None:
+        convert = self._scale.convert
+        if isinstance(values, MeterSummary | MeterValues):
+            cell.total += sign * convert(values.change, unit)
+        elif not isinstance(values, MeasurementSummary | MeasurementValues):
+            if not isinstance(count, int):
+                return
+            cell.total += count
+        elif values.energy_kwh is not None:
+            cell.total += sign * convert(values.energy_kwh, unit)
+        else:
+            cell.total += convert(values.mean, unit)
+            cell.low = min(cell.low, convert(values.min, unit))
+            cell.high = max(cell.high, convert(values.max, unit))
+        cell.known += 1
 
-def _lacks_cost(history: EntityHistory) -> bool:
-    return history.cost is None or history.cost.amount is None
-
-
-def add_coverage(histories: Sequence[EntityHistory]) -> Coverage:
-    """Return what the recorder held of any of the members."""
-    every = [history.coverage for history in histories]
-    origins = {item.origin for item in every}
-    return Coverage(
-        start=min(item.start for item in every),
-        origin=origins.pop() if len(origins) == 1 else Origin.MIXED,
-        hourly_until=max((item.hourly_until for item in every if item.hourly_until), default=None),
-    )
-
-
-def add_caveats(histories: Sequence[EntityHistory], caveats: Caveats) -> None:
-    """Pass the members' caveats on, each with the members that it is about."""
-    # These speak of keys that only a member has.
-    for kind in set(Caveat) - {Caveat.LATE_START, Caveat.GLITCH, Caveat.HOURLY}:
-        ids: defaultdict[str, list[str]] = defaultdict(list)
-        for history in histories:
-            for text in history.caveats.of_kind(kind):
-                ids[text].append(history.id)
-        for text, its_ids in list(ids.items())[:_MOST_OF_A_KIND]:
-            named = (
-                "" if len(its_ids) == len(histories) else f"{listed(its_ids, limit=_MOST_NAMED)}: "
+    def _take_times(self, series: Series, unit: Unit) -> None:
+        """Keep when the extremes were reached, and when something last happened."""
+        if isinstance(new := series.summary, MeasurementSummary):
+            new = replace(
+                new, min=self._scale.convert(new.min, unit), max=self._scale.convert(new.max, unit)
             )
-            caveats.add(kind, named + text)
-    if faulty := [history.id for history in histories if Caveat.GLITCH in history.caveats]:
-        text = f"A false reading of {listed(faulty, limit=_MOST_NAMED)} is left out."
-        caveats.add(Caveat.GLITCH, f"{text} The Energy dashboard counts it.")
+            both = (new, self._extremes or new)
+            highest = min(both, key=lambda item: (-item.max, item.max_at))
+            lowest = min(both, key=lambda item: (item.min, item.min_at))
+            self._extremes = replace(lowest, max=highest.max, max_at=highest.max_at)
+        if found := series.occurrences:
+            self._occurrences = max(
+                found, self._occurrences or found, key=lambda it: it.last_at or 0
+            )
+
+    def series(self) -> Series:
+        """Return the sum or the mean. That of unlike things has buckets, and no values."""
+        whole, way = self._whole, self._way
+        series = Series(
+            kind={_Way.SUM: Kind.TOTAL, _Way.MEAN: Kind.MEASUREMENT}.get(
+                way or _Way.RUNS, Kind.DISCRETE
+            ),
+            attribute=None,
+            unit=self._scale.symbol if way else None,
+            summary=None,
+            threshold=None,
+            buckets={
+                period: [self._bucket(period, key) for key in sorted(cells) if key < self._cut_at]
+                for period, cells in self._cells.items()
+            },
+            buckets_cut_at=self._cut_at if self._cut_at < math.inf else None,
+            unavailable_seconds=self._unavailable_seconds,
+            no_data_seconds=self._no_data_seconds,
+        )
+        if way is _Way.SUM and whole.known:
+            return replace(series, summary=MeterSummary(change=whole.total, first=None, last=None))
+        if way is _Way.MEAN and self._extremes:
+            return replace(series, summary=replace(self._extremes, mean=whole.total / whole.known))
+        if way and self._occurrences:
+            return replace(series, occurrences=replace(self._occurrences, count=round(whole.total)))
+        return series
+
+    def _bucket(self, period: str, start: float) -> Bucket:
+        cell = self._cells[period][start]
+        lacks_one = cell.known < self._members and period in CALENDAR_SECONDS
+        missing = cell.end - start if lacks_one else cell.missing_seconds
+        bucket = Bucket(
+            start=start, end=cell.end, values=None, threshold_seconds=None, missing_seconds=missing
+        )
+        if not (self._way and cell.known):
+            return bucket
+        if self._way is _Way.SUM:
+            return replace(bucket, values=MeterValues(cell.total))
+        if self._way is _Way.MEAN:
+            values = MeasurementValues(mean=cell.total / cell.known, min=cell.low, max=cell.high)
+            return replace(bucket, values=values)
+        return replace(bucket, count=round(cell.total))
+
+    def cost(self, signed: list[tuple[int, Cost]]) -> Cost | None:
+        """Return the sum of the members' costs, if they have any in one currency."""
+        if len({cost.currency for _, cost in signed}) != 1:
+            return None
+        return Cost(
+            amount=math.fsum(sign * (cost.amount or 0) for sign, cost in signed),
+            currency=signed[0][1].currency,
+            is_estimated=any(cost.is_estimated for _, cost in signed),
+            buckets={
+                period: {key: cell.cost for key, cell in cells.items() if cell.cost is not None}
+                for period, cells in self._cells.items()
+            },
+            is_partial=any(cost.is_partial for _, cost in signed),
+        )

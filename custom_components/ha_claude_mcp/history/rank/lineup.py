@@ -121,7 +121,8 @@ def _reading_notes(ranking: Ranking, paths: list[str], query: Query) -> Iterator
     if len(paths) > 1 and ranking.key.name != "energy_kwh":
         yield f"Ranked by {shortened(' or '.join(paths), 200)}."
     if first and (query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS):
-        yield "Entities are ranked, not buckets. To rank buckets, ask about one entity."
+        why = "they have no such column" if ranking.count == 1 else "that takes one entity alone"
+        yield f"Entities are ranked, not buckets: {why}."
     if ranking.is_tie_cut:
         yield "The next entity has the same figure as the last one here."
     if any(item.score.unit.symbol != ranking.scale.symbol for item in first):

@@ -16,6 +16,7 @@ from ...common.clock import HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
 from ..aggregate.glitches import Point, mend
+from ..aggregate.hours import Hours
 from ..models import Kind
 from ..records import StatisticsSpan
 from ..window import to_datetime
@@ -37,9 +38,6 @@ _CACHED_HOURS = 1000
 type Metadata = StatisticMetaData
 type MetadataById = dict[str, Metadata]
 type _Column = Literal["change", "last_reset", "max", "mean", "min", "state", "sum"]
-
-# A mean, or what a meter counted, for each hour. None where that is not known.
-type Hours = list[float | None]
 
 
 @lru_cache(maxsize=64)

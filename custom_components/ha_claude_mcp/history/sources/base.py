@@ -1,7 +1,7 @@
 """What a source is, and the one loop that adds a source up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 import math
 from typing import Any, NamedTuple, override
@@ -135,7 +135,11 @@ class Joined(Wrapper):
 
 
 def add_up(
-    source: Source, builders: Sequence[SeriesBuilder], *, stops_when_full: bool = False
+    source: Source,
+    builders: Sequence[SeriesBuilder],
+    *,
+    stops_when_full: bool = False,
+    watch: Callable[[Piece], None] | None = None,
 ) -> Coverage:
     """Run through a source once. It may stop when the first builder keeps no more buckets."""
     assert source.start is not None
@@ -147,6 +151,8 @@ def add_up(
     for piece in chain(source.pieces(signals, source.start, source.end), [End()]):
         for builder in builders:
             _feed(builder, piece)
+        if watch:
+            watch(piece)
         match piece:
             case Opening():
                 has_states = True

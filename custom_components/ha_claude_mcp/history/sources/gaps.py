@@ -8,6 +8,7 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN, UnitOfTemperat
 from ...common.clock import HOUR
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
+from ..aggregate.mask import hours_mask
 from ..caveats import Caveat, is_telling, when_in
 from ..models import Kind, Query
 from ..records import Gaps, Since, Stretch, seconds_within
@@ -41,18 +42,19 @@ def read_gaps(
         )
 
     def matters(gaps: list[Stretch]) -> bool:
-        seconds = sum(gap.seconds for gap in gaps)
+        hours = hours_mask(query) if gaps and query.has_hours else None
+        seconds = sum(hours.seconds_in(*gap) if hours else gap.seconds for gap in gaps)
         # Any gap may hide an event, or move use to another bucket.
         has_buckets = signal.kind.is_meter and query.period != "total" and seconds > HOUR
         may_hide = signal.kind is Kind.DISCRETE or query.threshold is not None or has_buckets
-        return bool(gaps) and (may_hide or is_telling(seconds, window))
+        return bool(seconds) and (may_hide or is_telling(seconds, query.counted_seconds))
 
     if matters(downtime.outages):
         note(f"Home Assistant was off {when_in(downtime.outages, window)}. {effect}")
     if matters(downtime.omissions):
         when = when_in(downtime.omissions, window)
         note(f"Not recorded (excluded or not loaded) {when}. {effect}")
-    if is_telling(seconds := round(no_value_seconds), window):
+    if is_telling(seconds := round(no_value_seconds), query.counted_seconds):
         note(f"The attribute had no value for {seconds:,} s, as when a device is off; no outage.")
     if away := _unavailable(entity, signal, state):
         note(f"It has been {away.state} since {_start(away, window)}; no value is current.")

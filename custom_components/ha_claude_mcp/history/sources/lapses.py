@@ -1,9 +1,9 @@
-"""Finds a meter's gap across the edge of a window, which moves use from one window to the next.
+"""Finds a meter's gap across the edge of a window or of its hours, which moves use over that edge.
 
 A meter counts on while it is not heard, and all of that arrives with its next reading.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 import math
@@ -14,14 +14,18 @@ from homeassistant.util import dt as dt_util
 from ...common.clock import DAY, HOUR
 from ...home.conditions import GAP_STATES
 from ...home.units import conversion
+from ..aggregate.mask import Mask
+from ..aggregate.steps import Steps
 from ..caveats import Caveat, Caveats
-from ..models import EntityHistory, MeterSummary, Target
+from ..figures import significant
+from ..models import EntityHistory, Kind, MeterSummary, Summary, Target
 from ..recorder.executor import Budget
 from ..recorder.runs import Runs
 from ..recorder.statistics import find_statistics, read_hours
-from ..records import StatisticsSpan, Stretch
-from ..signal import Signal
+from ..records import StatisticsSpan, Stretch, seconds_within
+from ..signal import Readings, Signal
 from ..window import Window
+from .base import Changes, End, Opening, Piece, Span
 from .entity import RecordedEntity
 from .reconcile import MeterSteps
 
@@ -54,7 +58,7 @@ def with_lapses(budget: Budget, history: EntityHistory, window: Window) -> Entit
     series = history.series
     if not series or not isinstance(series.summary, MeterSummary) or series.is_price:
         return history
-    least = _CLEAR_SHARE * abs(series.summary.change) + 1e-6
+    least = _least(series.summary)
 
     def across(edge: float) -> Iterator[_Lapse]:
         for statistic_id in _with_gaps(budget, history, window, edge):
@@ -166,3 +170,80 @@ def _in_statistics(
     gap = outage or Stretch(before[-1].end, after[0].start)
     soon = [row for row in after if gap.end < row.end and row.start < gap.end + _CATCH_UP_SECONDS]
     return gap, [_Arrival(row.change, row.reading) for row in soon if row.change][:2]
+
+
+class MovedUse:
+    """Watches a meter's pieces for gaps that move use into or out of the time that counts."""
+
+    def __init__(self, signal: Signal, mask: Mask, outages: Sequence[Stretch]) -> None:
+        self._signal = signal
+        self._mask = mask
+        self._outages = outages
+        self._steps = Steps(increasing=signal.kind is Kind.TOTAL_INCREASING)
+        self._heard_at: float | None = None
+        self._is_away = False
+        # The latest gap, and the moment and the size of the step that ended it.
+        self._suspect: tuple[Stretch, float, float] | None = None
+        self._moved: dict[Stretch, float] = {}
+
+    def take(self, piece: Piece) -> None:
+        """Take the next piece."""
+        match piece:
+            case Span() if piece.row.change or not seconds_within(
+                self._outages, piece.start, piece.end
+            ):
+                self._is_away = piece.start > (self._heard_at or math.inf)
+                self._hear(piece.start, piece.row.change)
+                self._heard_at = piece.end
+            case Opening():
+                value, last_valid, _ = piece.values[self._signal]
+                self._heard_at, self._is_away = piece.time, value is None
+                if last_valid is not None:
+                    self._steps.remember(last_valid)
+            case Changes():
+                self._take_rows(piece.batch.times, piece.readings[self._signal])
+            case End():
+                self._settle(0)
+
+    def _take_rows(self, times: list[float], readings: Readings) -> None:
+        is_plain = not (readings.has_gaps or self._is_away or self._suspect or self._outages)
+        if is_plain and times:
+            self._heard_at = times[-1]
+            self._steps.remember(readings.values[-1])
+            return
+        for moment, value in zip(times, readings.values, strict=True):
+            if value is None:
+                self._is_away = True
+            else:
+                self._hear(moment, self._steps.take(value))
+
+    def _hear(self, moment: float, step: float) -> None:
+        if step:
+            self._settle(step)
+        gap = Stretch(self._heard_at or moment, moment)
+        if gap.seconds >= _LEAST_SECONDS and (self._is_away or seconds_within(self._outages, *gap)):
+            self._suspect = gap, moment, step
+        self._heard_at, self._is_away = moment, False
+
+    def _settle(self, next_step: float) -> None:
+        if self._suspect:
+            (gap, moment, step), self._suspect = self._suspect, None
+            share = self._mask.seconds_in(*gap) / gap.seconds
+            # A meter that slept comes back with an ordinary step.
+            surplus = max(abs(step) - abs(next_step), 0)
+            self._moved[gap] = surplus * (self._mask.at(moment)[0] - share)
+
+    def note(self, summary: Summary | None, window: Window, caveats: Caveats) -> None:
+        """Add a caveat if enough was moved to matter."""
+        moved = sum(self._moved.values())
+        if isinstance(summary, MeterSummary) and abs(moved) > _least(summary):
+            gap = max(self._moved, key=lambda gap: abs(self._moved[gap]))
+            caveats.add(
+                Caveat.LAPSE,
+                f"{_no_readings(gap, window)}, and counted all of that afterwards, so change is "
+                f"about {significant(abs(moved), 2)} too {'high' if moved > 0 else 'low'}.",
+            )
+
+
+def _least(summary: MeterSummary) -> float:
+    return _CLEAR_SHARE * abs(summary.change) + 1e-6

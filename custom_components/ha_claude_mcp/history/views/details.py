@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice, pairwise
+import math
+from statistics import median_low
 from typing import Any, NamedTuple
 
 from ...common.hours import turns
 from ...common.replies import Reply, size_of
 from ..aggregate.mask import hours_mask
 from ..aggregate.periods import HABIT_LABELS, bucket_of, grid_for
+from ..compare.likeness import heard_until
 from ..figures import (
     StateGroup,
     as_recorded,
@@ -43,7 +46,7 @@ _COUNT_COLUMNS = {Counted.MOMENTS: "count", Counted.RUNS: "runs", Counted.CHANGE
 # The endings of the columns that grow with a bucket's length.
 TOTALS = ("change", "changes", "seconds", "count", "runs", "cost", "kwh")
 # A bucket that lacks this share of its time is partial.
-_TELLING_SHARE = 0.05
+_PARTIAL_SHARE = 0.05
 # Bounds the room that very many gaps take in a reply.
 _MOST_GAP_BUCKETS = 20
 
@@ -180,7 +183,7 @@ def _bucket_columns(
         yield [_COUNT_COLUMNS[series.occurrences.counted]], lambda bucket: [bucket.count]
     if series.is_price:
         yield _RANGE_COLUMNS, lambda bucket: _range_cells(bucket.price, Kind.MEASUREMENT)
-    if series.threshold and series.counts_episodes:
+    if series.threshold and (series.counts_episodes or is_ranked):
         yield ["threshold_count"], lambda bucket: [bucket.threshold_count]
     if cost := history.cost:
         amounts = cost.buckets.get(period, {})
@@ -227,8 +230,9 @@ def bucket_table(history: EntityHistory, query: Query, period: str | None = None
         for bucket, row in zip(buckets, table.rows, strict=True):
             if shares[bucket.start] == 1 and not bucket.count:
                 row[-1] = None
-    holed = [key for key, share in shares.items() if _TELLING_SHARE <= share < 1]
-    worst = sorted(holed, key=shares.__getitem__)[-_MOST_GAP_BUCKETS:]
+    holed = {key: share for key, share in shares.items() if _PARTIAL_SHARE <= share < 1}
+    holed |= _unusually_holed(history, buckets, query)
+    worst = set(sorted(holed, key=holed.__getitem__)[0 if query.sort else -_MOST_GAP_BUCKETS :])
     table.partial = [
         window.iso(bucket.start)
         for bucket in buckets
@@ -238,6 +242,28 @@ def bucket_table(history: EntityHistory, query: Query, period: str | None = None
         or bucket.start in worst
     ]
     return table
+
+
+def _unusually_holed(
+    history: EntityHistory, buckets: list[Bucket], query: Query
+) -> dict[float, float]:
+    """Return the buckets that lack more values than the others. An inverter lacks every night's."""
+    series = history.series
+    assert series
+    if series.occurrences or not any(bucket.missing_seconds for bucket in buckets):
+        return {}
+    # A meter catches up on a gap, unless its data ends there.
+    catches_up = series.kind.is_meter and not history.members
+    until = heard_until(history, query.window) if catches_up else -math.inf
+    shares = {
+        bucket.start: bucket.missing_seconds / (_counted(query, bucket.start, bucket.end) or 1)
+        if bucket.end > until and bucket.missing_seconds
+        else 0
+        for bucket in buckets
+        if bucket.values or history.members
+    }
+    usual = median_low(shares.values()) if shares else 0
+    return {key: share for key, share in shares.items() if share - usual >= _PARTIAL_SHARE}
 
 
 def length_notes(entities: Iterable[Reply]) -> Iterator[str]:
@@ -320,4 +346,4 @@ def _with_days(
 
 def _per_day(total: float | None, days: float) -> float | None:
     # A sliver of a day says nothing of a whole one.
-    return None if total is None or days < 1 - _TELLING_SHARE else significant(total / days, 4)
+    return None if total is None or days < 1 - _PARTIAL_SHARE else significant(total / days, 4)

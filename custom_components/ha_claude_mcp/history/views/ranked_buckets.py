@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ...common.text import listed
+from ...common.errors import RefusedError
+from ...common.text import Text, listed
 from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
 from ..caveats import shortened
-from ..models import EntityHistory, Target
+from ..models import EntityHistory, Query, Target
 from ..problems import Problem
 from ..rank.keys import SUMMARY, SortKey
 from ..rank.lineup import Lineup
@@ -17,7 +17,7 @@ from ..reader import HistoryReader
 from ..records import Stretch
 from .details import TOTALS, Place, Table, bucket_table, shown_buckets
 
-# Without a limit, no more are kept.
+# A year of hours.
 _MOST_BUCKETS = 10_000
 # So many of a meter's winners are read again, to see whether a gap has moved use across an edge.
 _MOST_CHECKED = 10
@@ -25,10 +25,9 @@ _MOST_NAMED = 3
 
 
 class _Row(NamedTuple):
-    position: float
+    value: float
     time: Stretch
-    # By column.
-    cells: dict[str, Any]
+    cells: list[Any]
     is_partial: bool
 
 
@@ -52,31 +51,26 @@ def rank_buckets(reader: HistoryReader, limit: int | None) -> RankedBuckets | No
     if not (query.sort and has_buckets and len(targets) == 1):
         return None
     order, [target] = Order.parse(query.sort), targets
-    if isinstance(history := reader.read(target), Problem):
+    history = reader.asking(replace(query, most_buckets=_MOST_BUCKETS)).read(target)
+    if isinstance(history, Problem):
         return None
-    columns = bucket_table(history, query).columns
-    if (column := _column(SortKey.of(order, query), history, columns)) is None:
+    table = bucket_table(history, query)
+    if (column := _column(SortKey.of(order, query), history, table.columns)) is None:
         return None
-    most = limit or _MOST_BUCKETS
-    rows: list[_Row] = []
-    count = 0
-    for some in _rows(reader, target, history, order.sign, column):
-        count += len(some)
-        columns += (name for row in some[:1] for name in row.cells if name not in columns)
-        rows = sorted(rows + some, key=attrgetter("position"))[: most + 2 * _MOST_CHECKED]
-    winners, notes = _winners(reader, target, history, rows, most, order, column)
-    table = Table(
-        # A state that a part of the window lacks took no time there.
-        rows=[[row.cells.get(name, 0) for name in columns] for row in winners],
+    if table.rest:
+        raise RefusedError(Text("sort.too_many_buckets", limit=_MOST_BUCKETS))
+    rows = sorted(_rows(history, table, query, column), key=lambda row: order.sign * row.value)
+    winners, notes = _winners(reader, target, history, rows, limit or len(rows), order, column)
+    table = replace(
+        table,
+        rows=[row.cells for row in winners],
         # The moment is not used, and any but 0 marks a later page.
         places=[Place(1.0, index) for index in range(len(winners))],
-        period=query.period,
-        columns=columns,
-        partial=[row.cells["start"] for row in winners if row.is_partial],
+        partial=[row.cells[0] for row in winners if row.is_partial],
     )
     lineup = Lineup(
         items=reader.selection.items,
-        head={"ranking": {"sort": shortened(order.spelled(column), 120), "count": count}},
+        head={"ranking": {"sort": shortened(order.spelled(column), 120), "count": len(rows)}},
         notes=notes,
         histories={target.id: history},
     )
@@ -97,23 +91,14 @@ def _column(key: SortKey, history: EntityHistory, columns: list[str]) -> str | N
     return None
 
 
-def _rows(
-    reader: HistoryReader, target: Target, history: EntityHistory | Problem, sign: int, column: str
-) -> Iterator[list[_Row]]:
-    """Yield the buckets that have a value, as many at a time as one read keeps."""
-    while isinstance(history, EntityHistory):
-        table = bucket_table(history, reader.query)
-        rows, partial = [], set(table.partial)
-        for bucket, row in zip(shown_buckets(history, reader.query), table.rows, strict=True):
-            cells = dict(zip(table.columns, row, strict=True))
-            value = cells.get(column, 0)
-            if value is not None and (bucket.values or bucket.count is not None):
-                time = Stretch(bucket.start, bucket.end)
-                rows.append(_Row(sign * value, time, cells, row[0] in partial))
-        yield rows
-        if not table.rest:
-            return
-        history = reader.read_details(target, table.rest.moment)
+def _rows(history: EntityHistory, table: Table, query: Query, column: str) -> Iterator[_Row]:
+    """Yield the buckets that have a value."""
+    index, partial = table.columns.index(column), set(table.partial)
+    for bucket, cells in zip(shown_buckets(history, query), table.rows, strict=True):
+        # With no state at all, a state's time is not 0 but unknown.
+        is_known = bucket.values or bucket.count is not None or column.endswith("cost")
+        if is_known and cells[index] is not None:
+            yield _Row(cells[index], Stretch(bucket.start, bucket.end), cells, cells[0] in partial)
 
 
 def _winners(
@@ -136,13 +121,13 @@ def _winners(
     moved: list[str] = []
     for index, row in enumerate(rows):
         if len(winners) == most:
-            if row.position == winners[-1].position:
+            if row.value == winners[-1].value:
                 return winners, [*_notes(partial, moved), "The next bucket has the same figure."]
             break
         if row.is_partial and not keeps_partial:
-            partial.append(row.cells["start"])
+            partial.append(row.cells[0])
         elif index < checks and _gains_by_a_gap(reader, target, row.time, order):
-            moved.append(row.cells["start"])
+            moved.append(row.cells[0])
         else:
             winners.append(row)
     return winners, list(_notes(partial, moved))

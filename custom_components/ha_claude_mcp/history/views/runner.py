@@ -107,7 +107,6 @@ async def async_table_page(
     shown, following = position.shown + count, None
     if count and (rows.has_more or count < len(rows.items)):
         if limit and shown >= limit:
-            reply["notes"].append(f"limit keeps the first {shown:,} of {rows.count:,} rows.")
             if view.limit_note and not query.sort:
                 reply["notes"].append(view.limit_note)
         else:

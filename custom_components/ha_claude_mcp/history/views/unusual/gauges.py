@@ -14,10 +14,11 @@ from ....home.evidence import signs_in
 from ....home.listing import Listing
 from ....home.meters import Supply
 from ....home.units import conversion
+from ...aggregate.hours import Hours
 from ...aggregate.periods import StretchLayout
 from ...aggregate.series import SeriesBuilder
 from ...models import Query, Target
-from ...recorder.statistics import Hours, Statistic, find_statistics, read_hours
+from ...recorder.statistics import Statistic, find_statistics, read_hours
 from ...records import Stretch
 from ...sources.base import Source, add_up
 from ...sources.entity import RecordedEntity

@@ -1,12 +1,12 @@
 """Decides whether some hours are high or low against earlier days. Arithmetic only."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from ...recorder.statistics import Hours
+from ...aggregate.hours import Hours, known, runs_of
 
 LEAST_HOURS = 3
 LEAST_KNOWN_DAYS = 5
@@ -65,11 +65,6 @@ class Days:
         return sorted(min(day)[0] for day in days), sorted((max(d)[0] for d in days), reverse=True)
 
 
-def known(hours: Hours) -> list[float]:
-    """Return the values that are known."""
-    return [value for value in hours if value is not None]
-
-
 def floor_for(hours: Iterable[float | None]) -> float:
     """Return the least difference that matters in a quantity of which only some past is known."""
     sizes = [abs(value) for value in hours if value is not None]
@@ -82,18 +77,6 @@ def is_counter(hours: Hours) -> bool:
     return len(moves) >= LEAST_KNOWN_DAYS and sum(m > 0 for m in moves) >= _COUNTER_SHARE * len(
         moves
     )
-
-
-def forget_lapses(hours: Hours) -> None:
-    """Forget the hours in which a meter that always runs stood still, if it then caught up."""
-    values = known(hours)
-    if not values or values.count(0) > (1 - _MOST) * len(values):
-        return
-    usual = median(values)
-    for start, end in list(_runs([not value for value in hours])):
-        lump = hours[end] if end < len(hours) else None
-        if lump and end - start >= LEAST_HOURS and lump > usual * (1 + (end - start) / 2):
-            hours[start : end + 1] = [None] * (end + 1 - start)
 
 
 def may_stand_out(today: Hours, other: Hours, floor: float, *, is_use: bool) -> bool:
@@ -150,7 +133,7 @@ def judge_night_flow(days: Days, night: Sequence[bool]) -> Outlier | None:
         is_night and (value or 0) > days.floor
         for value, is_night in zip(days.today, night, strict=True)
     ]
-    for start, end in _runs(flows):
+    for start, end in runs_of(flows):
         hours = known(days.today[start:end])
         block = Block(sum(hours) / len(hours), start, end)
         same = sorted(days.same_hours(block))
@@ -210,18 +193,9 @@ def _outlier(days: Days, block: Block) -> Outlier | None:
 def _widened(days: Days, peak: Block, beyond: list[tuple[float, int, int]]) -> Block:
     """Return the run of blocks around a peak that are all beyond the bound."""
     covered = [any(a <= hour < b for _, a, b in beyond) for hour in range(len(days.today))]
-    start, end = next(run for run in _runs(covered) if run[1] > peak.start)
+    start, end = next(run for run in runs_of(covered) if run[1] > peak.start)
     hours = known(days.today[start:end])
     return Block(sum(hours) / len(hours), start, end)
-
-
-def _runs(flags: Sequence[bool]) -> Iterator[tuple[int, int]]:
-    start = 0
-    for flag, group in groupby(flags):
-        end = start + len(list(group))
-        if flag:
-            yield start, end
-        start = end
 
 
 def _mean(hours: Hours) -> float | None:

@@ -11,7 +11,7 @@ from homeassistant.const import STATE_UNAVAILABLE
 from ....common.clock import HOUR
 from ....common.validators import to_number
 from ....home.units import conversion
-from ...recorder.statistics import Hours
+from ...aggregate.hours import Hours, forget_lapses, known
 from ...records import Stretch
 from .gauges import WEEK, Gauge, find_gauges, read_from_states, read_gauges
 from .level_rules import (
@@ -20,12 +20,10 @@ from .level_rules import (
     Days,
     Outlier,
     floor_for,
-    forget_lapses,
     is_counter,
     judge_level,
     judge_night_flow,
     judge_use,
-    known,
     may_stand_out,
 )
 from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
