@@ -157,7 +157,7 @@ async def test_the_balance_stands_in_where_the_home_meter_has_no_statistics(hass
     reply = await mcp.history("energy:home", **MORNING, period="hour")
 
     assert changes_of(reply["entities"]["energy:home"]) == [1, 5, 6]
-    assert "where that has no data" in notes_of(reply)
+    assert "where that has no statistics" in notes_of(reply)
 
 
 async def test_whole_months_are_judged_by_the_month(hass, past, mcp):
