@@ -14,6 +14,8 @@ from .oracle import STEP, WEEKDAYS, Oracle, buckets_of, minutes
 from .past import DAY, ENERGY, HOUR, NOW, POWER, at, between, entity_of, iso, notes_of, pages_of
 from .test_properties import ATTRIBUTES, CLOCK_CHANGES, KINDS, SEEDS, random_rows, shrink_slices
 
+RATES = ("mean_watts", "change_per_day")
+
 
 def random_hours(random, zone):
     """Return arguments, and the test of a moment that they stand for."""
@@ -74,7 +76,7 @@ async def test_hours_agree_with_the_oracle(past, mcp, monkeypatch, zone, day, se
             Oracle(KINDS[entity_id], ZoneInfo(zone)),
             pages[0]["entities"][entity_id]["summary"],
         )
-        summary.pop("mean_watts", None)
+        summary = {key: it for key, it in summary.items() if key not in RATES}
         assert summary == oracle.summary(window), arguments
         if period != "total":
             assert buckets_of(pages, entity_id) == counted_buckets(oracle, window, period), (
@@ -118,6 +120,8 @@ class TestCases:
         assert (nights["summary"]["change"], nights["summary"]["mean_watts"]) == (2.1, 100)
         assert column(nights, "change") == [0.3] * 7
         assert column(weekend["entities"]["utility:power"], "change") == [21.3, 21.3]
+        assert weekend["entities"]["utility:power"]["summary"]["change_per_day"] == 21.3
+        assert nights["summary"]["change_per_day"] == 0.3
         assert weekend["notes"] == []
 
     async def test_a_door_that_is_already_open_was_not_opened_in_the_hours(self, past, mcp):

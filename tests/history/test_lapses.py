@@ -5,7 +5,7 @@ import pytest
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.setup import async_setup_component
 
-from .energy.dashboard import grid, set_up, source
+from .energy.dashboard import grid, set_up, source, write_hours
 from .past import DAY, ENERGY, HOUR, NOW, at, between, iso, notes_of, summary_of
 
 pytestmark = pytest.mark.freeze_time(NOW)
@@ -162,3 +162,13 @@ async def test_a_caller_who_may_not_read_the_panels_hears_only_of_the_grids_gap(
     } == dict.fromkeys((METER, "energy:grid"), (36, iso(STOP)))
     assert "change also holds" in notes_of(reply)
     assert "panels" not in str(reply)
+
+
+async def test_a_hole_of_weeks_across_the_start_is_marked(past, mcp):
+    await write_hours(
+        past, "utility:gas", "2026-01-10", [1] * 14 * 24 + [None] * 13 * 24 + [313] + [1] * 240
+    )
+
+    summary = await summary_of(mcp, "utility:gas", start_time="this month")
+
+    assert summary["counted_from"] == iso("2026-01-24")

@@ -34,6 +34,11 @@ class Hours:
                 return cls(start, end)
         raise vol.Invalid(Text("field.not_hours", value=quote(text)))
 
+    @property
+    def seconds(self) -> int:
+        """Return the length on an ordinary day."""
+        return 60 * ((self.end - self.start) % _DAY_MINUTES or _DAY_MINUTES)
+
     def includes(self, moment: float, zone: tzinfo) -> bool:
         """Tell whether a moment falls in these hours."""
         local = datetime.fromtimestamp(moment, zone)

@@ -261,6 +261,12 @@ def _loads(history: EntityHistory, _: Series) -> Parts[float]:
         yield Part(history.mean_watts)
 
 
+def _daily_changes(history: EntityHistory, series: Series) -> Parts[float]:
+    days = history.counted_days or 0
+    if days > 1 and isinstance(series.summary, MeterSummary) and not series.is_price:
+        yield Part(series.summary.change / days)
+
+
 def _group_energy(history: EntityHistory, series: Series) -> Parts[MeterSummary]:
     if history.members and series.unit == "kWh" and isinstance(series.summary, MeterSummary):
         yield Part(series.summary)
@@ -398,6 +404,7 @@ FIGURES: tuple[Figure[Any], ...] = (
         is_compared=False,
         is_optional=True,
     ),
+    Figure("change_per_day", _daily_changes, float, _VALUE, partial(significant, digits=4)),
     Figure("energy_kwh", _group_energy, attrgetter("change"), Quantity.KWH, shown_change),
     Figure(
         "mean_watts",

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from homeassistant.core import State, valid_entity_id
 
+from ..common.clock import DAY
 from ..common.hours import Hours
 from ..home.conditions import THERMOSTATS, Condition, Threshold, thermostat_attribute
 from ..home.items import Facet
@@ -88,8 +89,7 @@ class Query:
     @property
     def counted_seconds(self) -> float:
         """Return about how much of the window counts. With `only_if`, it may be none."""
-        minutes = (self.hours.end - self.hours.start) % 1440 if self.hours else 0
-        share = (minutes or 1440) / 1440 * (len(self.days) or 7) / 7
+        share = (self.hours.seconds / DAY if self.hours else 1) * (len(self.days) or 7) / 7
         return 0 if self.only_if else share * (self.window.end - self.window.start)
 
     def plain(self, **changes: Any) -> Query:
@@ -488,8 +488,10 @@ class EntityHistory:
     parts: list[EntityHistory] = field(default_factory=list)
     # Only for `energy:solar` and `energy:home`.
     own_use: OwnUse | None = None
-    # The mean load of electricity. Only with `between`, and for a group.
+    # The mean load of electricity. Only where some time is left out, and for a group.
     mean_watts: float | None = None
+    # Only with `between` or `days`.
+    counted_days: float | None = None
     cost: Cost | None = None
     projected: Projection | None = None
     # Where a gap across the window's start or end moves what a meter's change covers.

@@ -9,6 +9,7 @@ import math
 
 from homeassistant.util import dt as dt_util
 
+from ..common.clock import DAY
 from ..home.access import Access
 from ..home.conditions import Threshold
 from ..home.redact import is_secret
@@ -24,6 +25,7 @@ from .aggregate.periods import (
 )
 from .aggregate.series import SeriesBuilder
 from .compare.comparer import Comparer
+from .compare.likeness import known_part
 from .curves import drawn, drawn_group, has_bars, lacks_runs
 from .energy.costs import Costs, Use
 from .energy.meter import EnergyMeter
@@ -213,10 +215,21 @@ class HistoryReader:
             return result
         if part is _Part.EVERYTHING and not self.mask:
             result = with_lapses(self.budget, result, self.query.window)
-        if self.query.hours and result.series and result.series.kind.is_meter:
+        if self.mask and result.series and result.series.kind.is_meter:
             result = replace(result, mean_watts=mean_watts(result, self.query.window, self.mask))
+        result = self._with_counted_days(result)
         cost = self.costs.of_dashboard(result, self.query, self.mask)
         return replace(result, cost=cost) if cost else result
+
+    def _with_counted_days(self, history: EntityHistory) -> EntityHistory:
+        """Add how many days `between` and `days` leave, so that weekends compare with weekdays."""
+        query, window = self.query, self.query.window
+        if query.only_if or not self.mask:
+            return history
+        seconds = self.mask.seconds_in(history.coverage.start, known_part(history, window).end)
+        return replace(
+            history, counted_days=seconds / (query.hours.seconds if query.hours else DAY)
+        )
 
     def _read_group(self, item: Target, start: float, part: _Part) -> EntityHistory | Problem:
         assert item.group
@@ -240,7 +253,7 @@ class HistoryReader:
             finer = self.asking(query.plain(period=period))._read_group(item, start, part)
             if isinstance(finer, EntityHistory) and finer.series:
                 history = replace(history, curves=[drawn_group(finer.series)])
-        return history
+        return self._with_counted_days(history)
 
     def _read_member(
         self, member: Target, room: int, *, start: float, part: _Part
@@ -285,7 +298,7 @@ class HistoryReader:
             series=series,
             curves=[curve.result() for curve in curves],
             own_use=meter.own_use(series) if part is _Part.EVERYTHING else None,
-            basis=meter.explain(series),
+            basis=meter.explain(series, main.bucketer.split_share),
             cost=self.costs.estimate(use, series, meter.caveats) if use else None,
         )
 

@@ -95,6 +95,10 @@ async def test_an_earlier_day_agrees_with_the_oracle(past, mcp, zone, day, seed)
         (start, end), (own_start, own_end) = question.window(back), question.window(0)
         own, earlier = question.summary(0), question.summary(back)
         assert (compared["start_time"], compared["end_time"]) == (iso(start), iso(end))
+        if "mean_watts" in compared["summary"]:
+            load = 1000 * HOUR * compared["summary"]["change"] / compared["only_if_seconds"]
+            assert compared["summary"].pop("mean_watts") == pytest.approx(load, 1e-3)
+            (compared["difference"] or {}).pop("mean_watts", None)
         assert compared["summary"] == earlier
         assert ("lengths differ" in notes_of(reply)) == (end - start != own_end - own_start)
         if "only_if" in question.arguments:

@@ -233,7 +233,10 @@ async def test_five_minute_statistics_give_the_latest_hour_and_the_edges(compile
     assert "shared out" not in notes_of(cut)
     assert late_start["change"] == 3.3
     assert lit["entities"]["energy:home"]["summary"]["change"] == 0.8
-    assert "short stretches are estimates" in notes_of(lit)
+    assert "estimates" not in notes_of(lit)
+    await past.write("light.desk", [("10:51", "on"), ("10:53", "off")])
+    brief = await mcp.history("energy:home", start_time=iso("09:00"), only_if="light.desk=on")
+    assert "short stretches are estimates" in notes_of(brief)
 
 
 async def test_a_source_that_lags_or_is_missing_is_named(compiled, hass, past, mcp):

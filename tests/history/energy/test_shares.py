@@ -90,6 +90,10 @@ async def test_unmetered_is_the_home_less_each_device_once(hass, home, mcp):
     assert column(entity, "change") == [1, 1, 1.5, 2]
     assert (entity["summary"]["change"], entity["summary"]["estimated_cost"]) == (5.5, 0.5)
 
+    await home.past.write("sensor.kettle", [("05:00", 0)], **POWER, friendly_name="Kettle power")
+    assert "dashboard: sensor.kettle." in notes_of(await mcp.history("energy:unmetered", **MORNING))
+    assert "no price for this" in notes_of(await mcp.history("energy:export", **MORNING))
+
     await home.imported("sensor.circuit", "06:00", [9, 9, 9, 9])
     assert "more than the home" in notes_of(await mcp.history("energy:unmetered", **MORNING))
 

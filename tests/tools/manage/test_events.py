@@ -3,10 +3,12 @@
 import asyncio
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from custom_components.ha_claude_mcp.common.replies import encode_cursor
+from custom_components.ha_claude_mcp.delivery.inbox import Inbox
 from tests.watch import DOOR, notes_of
 
 SAMPLES = Path(__file__).parents[2] / "delivery" / "samples"
@@ -14,9 +16,10 @@ SAMPLES = Path(__file__).parents[2] / "delivery" / "samples"
 
 async def waiting(watch, **arguments):
     """Start a call that waits, and return its task once it does."""
-    call = asyncio.create_task(watch.mcp.manage("events", **arguments))
-    await watch.mcp.manage("list")
-    await watch.mcp.manage("list")
+    is_waiting, wait = asyncio.Event(), Inbox.async_wait
+    with patch.object(Inbox, "async_wait", lambda *given: is_waiting.set() or wait(*given)):
+        call = asyncio.create_task(watch.mcp.manage("events", **arguments))
+        await is_waiting.wait()
     assert not call.done()
     return call
 

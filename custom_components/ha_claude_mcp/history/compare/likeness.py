@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import median
 
 from ...common.clock import DAY
-from ..caveats import TELLING_SHARE, Caveat
+from ..caveats import TELLING_SHARE, Caveat, is_telling
 from ..figures import significant
 from ..models import (
     Comparison,
@@ -173,7 +173,7 @@ def explain(comparison: Comparison, query: Query) -> Iterator[str]:
         yield f"compared is the median of {basis.description}."
     elif basis.other:
         yield f"compared is {basis.description}. If {basis.other} was meant, send that as compare."
-    if present.window.end < query.window.end:
+    if is_telling(query.window.end - present.window.end, query.window.end - query.window.start):
         end = query.window.iso(present.window.end)
         yield f"Its data ends at {end}, so compared ends at the same point."
     if samples[0].window.end > present.window.start + 1:

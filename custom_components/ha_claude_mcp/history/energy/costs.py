@@ -145,11 +145,13 @@ class Costs:
         for key, amount in kwh.items():
             used[hours[key]] += amount
         money, unpriced, borrowed, unknown_mix = {}, {}, 0.0, 0.0
+        if_bought = 0.0
         for key, amount in kwh.items():
             hour = hours[key]
             own = prices.for_use(hour, used[hour])
             if (price := own.at(hour, max(hour, key - cells.lag))) is not None:
                 money[key] = amount * price
+                if_bought += amount * priced.get(hour, price)
                 borrowed += abs(amount) * (hour in own.borrowed)
                 unknown_mix += abs(amount) * (own is not prices)
             elif amount:
@@ -157,7 +159,10 @@ class Costs:
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
         cost = replace(cost, is_estimated=True)
         if cost.amount is not None and prices.is_mixed:
-            caveats.add(Caveat.COST, "estimated_cost counts the home's own solar power as free.")
+            if cost.amount < (1 - _GUESSED_SHARE) * if_bought:
+                caveats.add(
+                    Caveat.COST, "estimated_cost counts the home's own solar power as free."
+                )
         elif cost.amount is not None and self._settings.is_restricted:
             # Whether the home has solar power may be hidden from this caller.
             caveats.add(Caveat.COST, "estimated_cost is as if all of it were bought from the grid.")
@@ -179,6 +184,8 @@ class Costs:
             history.caveats.add(Caveat.COST, _MAYBE_HIDDEN)
             return None
         flows, series, sources = self._flows_of(history.id), history.series, self._sources
+        if history.id in _ROLES_OF_METERS and not flows and self._has_prices:
+            history.caveats.add(Caveat.COST, "The Energy dashboard has no price for this.")
         if not flows or not series or series.attribute or not series.kind.is_meter:
             return None
         window = query.window
@@ -211,27 +218,10 @@ class Costs:
             found = replace(found, miscount=miscount)
             is_in_cents = any(sources.price_factor(flow) != 1 for flow in flows)
             history.caveats.add(Caveat.COST, _IN_CENTS if is_in_cents else _FALSE_COST)
-        if history.basis and is_cut:
-            text = "Within an hour, cost is counted apart, and may differ from change times price."
-            history.caveats.add(Caveat.SHARED_OUT, text)
         if found.amount is not None:
-            history.caveats.add(
-                Caveat.COST, *self._dashboard_notes(history.id, found.amount, compensation)
-            )
+            history.caveats.add(Caveat.COST, *_pay_notes(history.id, found.amount, compensation))
         _note_unpriced(found, unpriced, cells, shortened(history.unit or "", 40), history.caveats)
         return found
-
-    def _dashboard_notes(self, meter_id: str, amount: float, pay: float | None) -> Iterator[str]:
-        """Say what the dashboard's figure stands for. The pay for export has been taken off it."""
-        if meter_id != HOME:
-            if pay is not None:
-                yield "cost is the pay for export: a negative figure is money received."
-            return
-        if pay is not None:
-            bought, sold = shown_cost(amount + pay), shown_cost(pay)
-            yield f"cost is import ({bought}) less the pay for export ({sold})."
-        elif self._settings.flows_of(Role.EXPORT):
-            yield "cost is import, with no pay for export taken off."
 
     def _may_be_hidden(self, history: EntityHistory) -> bool:
         """Tell whether rights could be why a meter has no cost, without telling if one exists."""
@@ -306,3 +296,12 @@ def _note_unpriced(
             f"{window.iso(during.start)} and {window.iso(during.end)}, for which no price or cost "
             "is known.",
         )
+
+
+def _pay_notes(meter_id: str, amount: float, pay: float | None) -> Iterator[str]:
+    """Say how the pay for export is in the dashboard's figure, if there is any."""
+    if pay is not None and meter_id == HOME:
+        bought, sold = shown_cost(amount + pay), shown_cost(pay)
+        yield f"cost is import ({bought}) less the pay for export ({sold})."
+    elif pay is not None:
+        yield "cost is the pay for export: a negative figure is money received."

@@ -15,11 +15,13 @@ from homeassistant.util import dt as dt_util
 from ...common.clock import DAY, HOUR
 from ...common.text import listed
 from ...home.catalog import Catalog
+from ...home.things import Kind as ThingKind
+from ...home.traits import SPARE
 from ...home.units import unit_in
-from ..aggregate.mask import Mask
+from ..aggregate.mask import Mask, hours_mask
 from ..aggregate.periods import PeriodLayout, bucket_of
 from ..aggregate.series import SeriesBuilder
-from ..caveats import Caveat, Caveats, is_telling, lacks_of
+from ..caveats import TELLING_SHARE, Caveat, Caveats, is_telling, lacks_of
 from ..figures import shown_change
 from ..models import Kind, MeterBasis, MeterSummary, OwnUse, Query, Series
 from ..problems import Problem, Reason
@@ -79,6 +81,7 @@ class EnergyMeter(Source):
         self._id = meter_id
         self._meter = meter or METERS[meter_id]
         self._settings = settings
+        self._catalog = catalog
         self._another = partial(
             EnergyMeter, budget, meter_id, settings=settings, catalog=catalog, mask=mask
         )
@@ -183,7 +186,7 @@ class EnergyMeter(Source):
         counted = Stretch(self.start, self._counted_until)
         return list(lacks_of(sources, counted, self._query.window, leeway=_LAG_SECONDS))
 
-    def explain(self, series: Series) -> MeterBasis:
+    def explain(self, series: Series, split_share: float) -> MeterBasis:
         """Add the caveats of the series that was made of it, and return what that rests on."""
         note = self.caveats.add
         if self._has_home_meter and not self._has_balance:
@@ -197,7 +200,7 @@ class EnergyMeter(Source):
             note(Caveat.MISSING_STATISTICS, text)
         if faulty := [source.id for source in self._sources if source.glitch_at]:
             note(Caveat.GLITCH, f"A source gave a false reading: {some_sources(faulty)}.")
-        if self._query.only_if:
+        if self._query.only_if and split_share > TELLING_SHARE:
             note(
                 Caveat.SHARED_OUT,
                 "only_if shares out five-minute statistics evenly, so short stretches are "
@@ -217,6 +220,9 @@ class EnergyMeter(Source):
             and series.summary.change < 0
         ):
             yield "The devices add up to more than the home: the dashboard is set up wrongly."
+        if self._id == UNMETERED and (others := self._unlisted_appliances()):
+            named = listed(others, limit=_MOST_NAMED)
+            yield f"It includes appliances that are metered, but not on the dashboard: {named}."
         if self._has_dropped_negatives:
             yield (
                 "A source ran backwards at times, and counts as 0 there, as on the Energy "
@@ -229,9 +235,20 @@ class EnergyMeter(Source):
                 f"({shown_change(charged)}), not the level of charge."
             )
 
+    def _unlisted_appliances(self) -> list[str]:
+        devices = {device.statistic_id for device in self._settings.devices}
+        return [
+            listing.id
+            for listing in self._catalog.listings.values()
+            if ThingKind.APPLIANCE in listing.kinds and SPARE not in listing.traits
+            if listing.id not in devices
+        ]
+
     def _reach_notes(self) -> Iterator[str]:
         window, until = self._query.window, self._counted_until
-        if is_telling(window.end - until, self._query.counted_seconds):
+        mask = self._mask or hours_mask(self._query)
+        lacking, whole = (mask.seconds_in(start, window.end) for start in (until, window.start))
+        if is_telling(lacking, whole):
             yield f"Counted up to {window.iso(until)}, where the statistics end."
 
     def _steps(self, start: float) -> Iterator[_Counted]:

@@ -33,7 +33,7 @@ from .reconcile import MeterSteps
 _CLEAR_SHARE = 0.05
 _LEAST_SECONDS = HOUR / 2
 # A hole in statistics is followed so far, and a meter catches up so soon after its gap.
-_REACH = 7 * DAY
+_REACH = 92 * DAY
 _CATCH_UP_SECONDS = 2 * HOUR
 
 
@@ -161,10 +161,13 @@ def _in_statistics(
     edge = entity.start
     if not (statistics := entity.usable_statistics(signal, Caveats())) or not statistics.has_sum:
         return None
-    slices = statistics.spans(edge - _REACH, edge + _REACH, HOUR, meter=True)
-    rows: list[StatisticsSpan] = list(chain.from_iterable(slices))
-    before = [row for row in rows if row.end <= edge]
-    after = [row for row in rows if row.end > edge]
+    for reach in (DAY, _REACH):
+        slices = statistics.spans(edge - reach, edge + reach, HOUR, meter=True)
+        rows: list[StatisticsSpan] = list(chain.from_iterable(slices))
+        before = [row for row in rows if row.end <= edge]
+        after = [row for row in rows if row.end > edge]
+        if before and after and not outage and after[-1].start > after[0].start + _CATCH_UP_SECONDS:
+            break
     if not before or not after or not (outage or before[-1].end < after[0].start):
         return None
     gap = outage or Stretch(before[-1].end, after[0].start)

@@ -269,7 +269,8 @@ class _PageBuilder:
         """Write the notes, and return the page."""
         reply = self._reply
         reply["notes"] = opening_notes + reply["notes"]
-        reply["notes"] += length_notes(reply["entities"].values())
+        if not self._ranked:
+            reply["notes"] += length_notes(reply["entities"].values())
         for note, ids in self._ids_by_note.items():
             is_for_all = len(ids) == len(reply["entities"]) and not reply["problems"]
             reply["notes"].append(note if is_for_all else f"{', '.join(ids)}: {note}")

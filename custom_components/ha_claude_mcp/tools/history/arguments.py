@@ -25,7 +25,7 @@ episodes: each run or stay, newest first. overall has count, usual_start, mean_c
 trend: is it changing, since when, when will it be empty or pass above/below?
 - Uses more than it used to? freezer
 - Standby load, has it risen? energy:home, between=02:00-05:00
-unusual: anything wrong or odd? *
+unusual: anything wrong or odd? *, start_time=7d. Slow changes show only in trend.
 summary (default): how much, how long, how often. Meters: change is the use, with cost. Power: \
 energy_kwh. States: seconds, count. Buttons: count. Automations: runs. period=total unless you \
 need rows.
