@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from ..oracle import STEP, Oracle, minutes
-from ..past import DAY, at, between, iso, notes_of
+from ..past import DAY, HOUR, at, between, iso, notes_of
 from ..test_properties import (
     ATTRIBUTES,
     CLOCK_CHANGES,
