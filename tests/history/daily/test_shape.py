@@ -52,6 +52,46 @@ def test_the_later_of_two_steps_is_told():
     assert (trend.before, trend.now) == pytest.approx((90, 100), abs=1)
 
 
+@pytest.mark.parametrize("ago", [7, 14, 27, 40, 100])
+@pytest.mark.parametrize("noise", [0, 1, 4])
+@pytest.mark.parametrize(
+    ("earlier", "now"),
+    [
+        (lambda day: 100 + 50 * (day > 125), 200),
+        (lambda day: 150 - 50 * (day > 225), 150),
+        (lambda day: 100 + 50 * (day > 175), 100),
+        (lambda day: 100 + day / 2, 100),
+        (lambda day: 100 + day / 4, 400),
+    ],
+)
+def test_the_latest_step_is_told_whatever_came_before(earlier, now, noise, ago):
+    at = 426 - ago
+
+    trend = trend_of(series(426, lambda day: earlier(day) if day < at else now, noise), is_use=True)
+
+    assert (trend.shape, trend.since, trend.has_season) == (Shape.STEP, 1000 + at, False)
+    assert trend.now == pytest.approx(now, abs=4)
+    assert (trend.now - trend.before) * (now - earlier(at)) > 0
+
+
+@pytest.mark.parametrize("days", [120, 426])
+@pytest.mark.parametrize("ago", [14, 30])
+def test_a_rise_that_has_turned_is_falling(days, ago):
+    trend = trend_of(series(days, lambda day: 500 - abs(days - ago - day)), is_use=True)
+
+    assert (trend.shape, trend.has_season) == (Shape.FALLING, False)
+    assert (trend.since, trend.now) == pytest.approx((1000 + days - ago, 501 - ago), abs=2)
+    assert trend.rates[1] < -1 < trend.rates[0] < 0
+
+
+@pytest.mark.parametrize("midwinter", range(0, 360, 40))
+def test_heating_that_comes_on_each_year_is_a_season(midwinter):
+    def heating(day):
+        return 20 + max(0, 150 * math.cos((day - midwinter) / 365.25 * math.tau))
+
+    assert trend_of(series(426, heating, 3), is_use=True).shape is Shape.SEASONAL
+
+
 def test_a_rise_that_has_stopped_is_not_followed_further():
     trend = trend_of(series(200, lambda day: 50 + min(day, 140) / 2), is_use=True)
 
@@ -134,7 +174,7 @@ def test_odd_series_give_finite_figures(seed):
         assert all(math.isfinite(figure or 0) for figure in figures)
 
 
-@pytest.mark.parametrize(("days", "shape"), [(360, Shape.SEASONAL), (280, Shape.UNCLEAR)])
+@pytest.mark.parametrize(("days", "shape"), [(360, Shape.SEASONAL), (280, Shape.FALLING)])
 def test_the_weather_is_never_steady(days, shape):
     outdoors = series(days, lambda day: 10 + 9 * math.cos((day - days / 2) / 365 * math.tau), 2)
 

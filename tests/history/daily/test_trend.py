@@ -193,7 +193,8 @@ async def test_the_whole_home_leads_with_changes_and_leaves_out_what_has_no_figu
         ("sensor.a_room", "steady"),
         ("sensor.d_new", "unclear"),
     ]
-    assert reply["notes"] == ["sensor.d_new: A trend takes 14 whole days, and fewer are known."]
+    assert reply["notes"] == []
+    assert "takes 14 whole days" in notes_of(await trends(mcp, "sensor.d_new, sensor.mode"))
     ranked = await trends(mcp, "class:power", sort="now", limit=1)
     assert [row["entity_id"] for row in rows_of(ranked)] == ["sensor.d_new"]
     assert "Nothing that was selected" in notes_of(await trends(mcp, "light.*"))
@@ -294,3 +295,80 @@ async def test_what_is_too_new_or_like_an_earlier_holiday_is_unclear(past, mcp):
     assert (new["shape"], new["now"]) == ("unclear", pytest.approx(90, abs=2))
     assert "too soon" in new["notes"]
     assert (await trend_of(mcp, "a:away", end_time="2026-02-01"))["shape"] == "steady"
+
+
+@pytest.mark.parametrize(("weekend", "use"), [(None, 7.3), (0.15, (5 * 7.3 + 2 * 3.6) / 7)])
+async def test_a_night_setback_is_no_outage(past, mcp, weekend, use):
+    def boiler(back, time):
+        # It is offline for two days once, and then catches up.
+        if back in (20, 21) or (back, time.hour) == (19, 0):
+            return 15 * (back == 19)
+        if weekend and time.weekday() > 4:
+            return weekend
+        return 0 if 1 <= time.hour < 5 else 1.6 if time.hour == 5 else 0.3
+
+    await record(past, "sensor.boiler", ENERGY, 100, boiler)
+
+    row = await trend_of(mcp, "sensor.boiler")
+
+    assert (row["shape"], row["days"]) == ("steady", 96)
+    assert row["now"] == pytest.approx(use, rel=0.02)
+
+
+@pytest.mark.parametrize("days_ago", range(6))
+async def test_a_tank_that_was_just_refilled_does_not_run_dry(past, mcp, days_ago):
+    def litres(back, time):
+        return 150 + 10 * back + 1850 * ((-back, time.hour) >= (-days_ago, 6))
+
+    await record(past, "sensor.tank", LITRES, 90, litres)
+
+    for bound in (100, 300):
+        row = await trend_of(mcp, "sensor.tank", below=bound)
+        assert row["reaches_at"] is None
+        assert row["now"] > 1800 or "just gone to 2000" in row["notes"]
+
+
+async def test_a_refill_within_the_hour_counts_and_a_daily_rhythm_does_not(past, mcp):
+    def litres(back, time):
+        return 300 + 10 * back + (100 if time.hour < 18 else -300)
+
+    await record(past, "sensor.tank", LITRES, 90, litres)
+    row = await trend_of(mcp, "sensor.tank", below=100)
+    assert days_from_now(row["reaches_at"]) == pytest.approx(20, abs=1)
+
+    await past.write("sensor.tank", [(NOW, 2000)], **LITRES)
+
+    row = await trend_of(mcp, "sensor.tank", below=100)
+    assert row["reaches_at"] is None
+    assert "just gone to 2000" in row["notes"]
+    assert "just gone to 2000" in (await trend_of(mcp, "sensor.tank"))["notes"]
+
+
+@pytest.mark.parametrize("days", [2, 3, 4])
+async def test_a_stop_in_the_last_days_is_told_whatever_came_before(past, mcp, days):
+    for name, level in {
+        "flat": lambda _: 200,
+        "old_step": lambda back: 100 if back > 80 else 200,
+        "new_step": lambda back: 100 if back > 12 else 200,
+        "drift": lambda back: 205 - back,
+    }.items():
+        await record(
+            past, f"a:{name}", POWER, 120, lambda b, _, f=level: (f(b) + wobble(b)) * (b > days)
+        )
+
+        row = await trend_of(mcp, f"a:{name}", above=250)
+
+        assert (row["shape"], row["now"], row["reaches_at"]) == ("unclear", 0, None), name
+        assert "too soon" in row["notes"]
+
+
+async def test_two_steps_in_a_year_are_no_season(past, mcp):
+    def watts(back, _):
+        return (100 if 20 < back <= 200 else 150) + wobble(back)
+
+    await record(past, "a:pump", POWER, 426, watts)
+
+    row = await trend_of(mcp, "a:pump")
+
+    assert (row["shape"], days_from_now(row["since"]), row["notes"]) == ("step", -20, "")
+    assert (row["before"], row["now"]) == pytest.approx((100, 150), abs=1)

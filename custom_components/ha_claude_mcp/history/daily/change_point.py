@@ -29,18 +29,26 @@ class Change(NamedTuple):
 
 
 class Baseline:
-    """What a series does if nothing changes: it keeps its level, or follows the year."""
+    """What a series does if nothing changes: it keeps its level or slope, or follows the year."""
 
-    def __init__(self, days: Sequence[int], values: Numbers, *, with_season: bool) -> None:
+    def __init__(
+        self,
+        days: Sequence[int],
+        values: Numbers,
+        *,
+        with_season: bool = False,
+        with_slope: bool = False,
+    ) -> None:
         self._times = [float(day - days[-1]) for day in days]
         # Orthonormal, by Gram-Schmidt.
         self._basis = [[len(days) ** -0.5] * len(days)]
+        shapes = [self._times] if with_slope else []
         for harmonic in _HARMONICS if with_season else ():
             angles = [time * harmonic * math.tau / YEAR_DAYS for time in self._times]
-            for wave in (math.sin, math.cos):
-                rest = self._unexplained(list(map(wave, angles)))
-                if (norm := math.hypot(*rest)) > 1e-6:
-                    self._basis.append([value / norm for value in rest])
+            shapes += [list(map(wave, angles)) for wave in (math.sin, math.cos)]
+        for rest in map(self._unexplained, shapes):
+            if (norm := math.hypot(*rest)) > 1e-6:
+                self._basis.append([value / norm for value in rest])
         self.residuals = self._unexplained(values)
 
     def _unexplained(self, values: Numbers) -> list[float]:

@@ -9,7 +9,7 @@ import math
 from operator import sub
 from statistics import fmean, linear_regression, median
 
-from .change_point import LEAST_AFTER, Baseline, Change
+from .change_point import LEAST_AFTER, LEAST_BEFORE, Baseline, Change
 from .days import ByDay
 from .robust import (
     WEEK,
@@ -40,7 +40,12 @@ _STEADY_SHARE = 0.2
 _LEAST_INDEPENDENT_DAYS = 8
 # A holiday lasts at most so many days, and lies so many standard deviations low.
 _DIP_DAYS, _DIP_SPREADS = 17, 2.5
-_NEW_DAYS, _NEW_SPREADS = 3, 4
+# One odd day is a spike.
+_LEAST_NEW_DAYS = 2
+# How far off those lie from the last weeks, or from the last days, whose noise is less sure.
+_NEW_SPREADS, _SUDDEN_SPREADS = 4, 12
+# In standard errors: a second change, which is sought in many stretches, and the slope after it.
+_SURE_TURN, _SURE_SLOPE = 7, 3
 
 
 class Shape(StrEnum):
@@ -87,13 +92,9 @@ def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
     away = {at for dip, _ in dips for at in dip}
     kept = [at for at in range(len(days)) if at not in away]
     trend = _Series([days[at] for at in kept], [values[at] for at in kept], is_use=is_use).trend()
-    usual, latest = values[-_RECENT_DAYS:-_NEW_DAYS], levels[-_NEW_DAYS:]
-    is_old = trend.since is not None and trend.since <= days[-1] - _RECENT_DAYS
-    if _is_another_dip(trend, days[-1], [depth for _, depth in dips]):
+    if _is_another_dip(trend, days[-1], [depth for dip, depth in dips if dip.start]):
         trend = replace(trend, shape=Shape.UNCLEAR, per_day=None, clarity=0)
-    elif not is_old and _has_just_moved(usual, latest):
-        before, now = fmean(usual), fmean(latest)
-        trend = Trend(shape=Shape.UNCLEAR, before=before, now=now, has_just_moved=True)
+    trend = _just_moved(trend, by_day, values, levels) or trend
     # Taking out weekdays and following a line must not lead beyond what can be.
     floor = 0 if min(by_day.values()) >= 0 else -math.inf
     return replace(
@@ -126,12 +127,26 @@ def _is_another_dip(trend: Trend, last_day: int, depths: list[float]) -> bool:
     return last_day - trend.since < _DIP_DAYS and any(0 < fall < 1.5 * depth for depth in depths)
 
 
-def _has_just_moved(usual: Numbers, latest: Numbers) -> bool:
-    """Tell whether the last few days are too far off to be steady, though too few for a step."""
-    level = fmean(usual)
-    noise = math.sqrt(_squares([value - level for value in usual]) / len(usual))
-    limit = max(_NEW_SPREADS * noise, _LEAST_SHARE * abs(level))
-    return min(latest) > level + limit or max(latest) < level - limit
+def _just_moved(trend: Trend, by_day: ByDay, tamed: Numbers, levels: Numbers) -> Trend | None:
+    """Return the last few days if they are far off the trend, though too few for a step."""
+    days, raw = list(by_day), list(by_day.values())
+    first, since = max(0, len(days) - _RECENT_DAYS), bisect_left(days, trend.since or 0)
+    # A young drift may have been fitted to these very days.
+    rate = trend.per_day if trend.per_day and since <= first else 0
+    for end in range(len(days) - LEAST_AFTER + 1, len(days) - _LEAST_NEW_DAYS + 1):
+        weeks = first if trend.per_day else max(first, min(since, end - LEAST_BEFORE))
+        # Noise may be as large as the level, and yet never have reached zero.
+        has_stopped = not any(raw[end:]) and all(raw[first:end])
+        for start, spreads in ((weeks, _NEW_SPREADS), (end - LEAST_AFTER, _SUDDEN_SPREADS)):
+            usual = [tamed[at] + rate * (days[end] - days[at]) for at in range(start, end)]
+            level = fmean(usual)
+            limit = max(spreads * _deviation(usual), _LEAST_SHARE * abs(level))
+            is_far = min(levels[end:]) > level + limit or max(levels[end:]) < level - limit
+            is_sudden = 2 * abs(levels[end - 1] - level) < abs(levels[end] - level)
+            if has_stopped or (is_far and is_sudden):
+                now = fmean(raw[end:])
+                return Trend(shape=Shape.UNCLEAR, before=level, now=now, has_just_moved=True)
+    return None
 
 
 class _Series:
@@ -150,29 +165,99 @@ class _Series:
         self._sure = _SURE + _SURE_WHEN_SHORT / len(days)
 
     def trend(self) -> Trend:
-        level = Baseline(self._days, self._values, with_season=False)
+        level = Baseline(self._days, self._values)
         change = level.best_change()
-        is_round = (
-            self._days[-1] - self._days[0] >= YEAR - _RECENT_DAYS
-            and len(self._days) > 3 * LEAST_DAYS
-        )
-        if is_round and (seasonal := self._with_season(change)):
-            return seasonal
-        if not (found := self._changed(change)):
-            return self._unchanged(change, level.residuals)
+        if seasonal := self._season_with_change(change):
+            found = self._with_season(seasonal)
+            return self._turned(seasonal, found) or found
+        if not (changed := self._changed(change)):
+            found = self._unchanged(change, level.residuals)
+            return self._turned(change, found) or found
         # The question is about the present, so a later change takes the place of an earlier one.
-        if change.is_step and len(self._days) - change.at >= 2 * LEAST_DAYS:
-            rest = _Series(self._days[change.at :], self._values[change.at :], is_use=self._is_use)
-            if (later := rest.trend()).clarity:
-                return replace(later, has_year=self._has_year)
-        return found
+        has_room = change.is_step and len(self._days) - change.at >= 2 * LEAST_DAYS
+        if has_room and (later := self._from(change.at).trend()).clarity:
+            return replace(later, has_year=self._has_year)
+        return self._turned(change, changed) or changed
 
-    def _with_season(self, plain: Change) -> Trend | None:
-        """Return the trend of a figure that follows the year, or None if it does not."""
-        change = Baseline(self._days, self._values, with_season=True).best_change()
-        gain = _squares(plain.residuals) - _squares(change.residuals)
-        if gain < _SEASON_GAIN * self._variance(change.residuals, _RECENT_DAYS):
+    def _from(self, start: int) -> _Series:
+        return _Series(self._days[start:], self._values[start:], is_use=self._is_use)
+
+    def _turned(self, fit: Change, found: Trend) -> Trend | None:
+        """Return the latest change of a figure that has had several, which no one fit follows."""
+        if not (turns := list(self._turns(fit))):
             return None
+        latest = max(at for _, at, _ in turns)
+        clarity, at, change = max(it for it in turns if it[1] > latest - LEAST_AFTER)
+        if found.has_season and self._is_of_season(at, change, found):
+            return None
+        turn = self._from(at - change.at)._after(change, clarity, found)
+        return turn and replace(turn, has_year=self._year_before(at) is not None)
+
+    def _turns(self, fit: Change) -> Iterator[tuple[float, int, Change]]:
+        """Yield each step or bend in a line that beats a fit, with its clarity and its index."""
+        size = count = len(self._days)
+        # Some stretch up to the present holds the latest change alone.
+        while size >= _RECENT_DAYS:
+            line = Baseline(self._days[-size:], self._values[-size:], with_slope=True)
+            change = line.best_change()
+            gain = min(change.gain, _squares(fit.residuals[-size:]) - _squares(change.residuals))
+            if change.at >= LEAST_BEFORE and gain > 0:
+                variance = self._variance(change.residuals, min(size - change.at, _RECENT_DAYS))
+                if (clarity := math.sqrt(gain / variance)) >= _SURE_TURN:
+                    yield clarity, count - size + change.at, change
+            size = 2 * size // 3
+
+    def _after(self, change: Change, clarity: float, found: Trend) -> Trend | None:
+        """Return what follows a step or a bend in a line."""
+        days, values, at = self._days, self._values, change.at
+        line = list(map(sub, values, change.residuals, strict=True))
+        trend = Trend(shape=Shape.STEP, before=line[at - 1], since=days[at], clarity=clarity)
+        if change.is_step:
+            if len(days) - at >= LEAST_DAYS and (later := self._from(at).trend()).clarity:
+                return later
+            now = fmean(values[at:][-_RECENT_DAYS:])
+            is_slight = self._is_use and abs(change.size) < _LEAST_SHARE * abs(now)
+            return (
+                replace(trend, now=now) if _lasts(change, change.size) and not is_slight else None
+            )
+        slope, error = self._slope(len(days) - at)
+        if abs(slope) > abs(doubt := math.copysign(_SURE_SLOPE * error, slope)):
+            return replace(
+                trend,
+                shape=Shape.RISING if slope > 0 else Shape.FALLING,
+                now=line[-1],
+                per_day=slope,
+                rates=(slope - doubt, slope + doubt),
+                margin=_deviation(change.residuals),
+            )
+        now = fmean(values[-LEAST_AFTER:])
+        if found.shape is Shape.STEP and not found.has_season:
+            return replace(found, now=now)
+        return Trend(shape=Shape.UNCLEAR, before=trend.before, now=now)
+
+    def _is_of_season(self, at: int, change: Change, found: Trend) -> bool:
+        """Tell whether a turn is no more than the year's, as when the heating comes on."""
+        if not change.is_step:
+            gap = 0 if found.before is None or found.now is None else found.now - found.before
+            return abs(gap) < _deviation(self._values)
+        by_day = dict(zip(self._days, self._values, strict=True))
+        days = [day for day in self._days[max(0, at - _RECENT_DAYS) :] if day - YEAR in by_day]
+        if not days or days[0] >= self._days[at]:
+            return False
+        gaps = [by_day[day] - by_day[day - YEAR] for day in days]
+        return 2 * _deviation(gaps) < _deviation([by_day[day] for day in days])
+
+    def _season_with_change(self, plain: Change) -> Change | None:
+        """Return the fit of a figure that follows the year, or None if it does not."""
+        days = self._days
+        if days[-1] - days[0] < YEAR - _RECENT_DAYS or len(days) <= 3 * LEAST_DAYS:
+            return None
+        change = Baseline(days, self._values, with_season=True).best_change()
+        gain = _squares(plain.residuals) - _squares(change.residuals)
+        is_clear = gain >= _SEASON_GAIN * self._variance(change.residuals, _RECENT_DAYS)
+        return change if is_clear else None
+
+    def _with_season(self, change: Change) -> Trend:
         found = self._changed(change, has_season=True)
         start = max(self._recent, change.at) if found else self._recent
         now, before = fmean(self._values[start:]), self._year_before(start)
@@ -239,11 +324,15 @@ class _Series:
         count = (len(self._days) - change.at) // 3
         if count < WEEK:
             return False
+        slope, error = self._slope(count)
+        return slope / change.size + 2 * error / abs(change.size) < 0.5
+
+    def _slope(self, count: int) -> tuple[float, float]:
+        """Return the slope of the last so many days, and its standard error."""
         days, values = self._days[-count:], self._values[-count:]
-        slope = linear_regression(days, values).slope
         variance = self._variance(detrended(days, values), WEEK)
         error = math.sqrt(12 * variance / count) / (days[-1] - days[0])
-        return slope / change.size + 2 * error / abs(change.size) < 0.5
+        return linear_regression(days, values).slope, error
 
     def _unchanged(self, change: Change, residuals: Numbers) -> Trend:
         values, count = self._values, len(self._days)
@@ -289,6 +378,11 @@ def _lasts(change: Change, moved: float) -> bool:
     is_mostly = not weeks or (weeks[1] - weeks[0]) / moved > -0.4
     latest = residuals[-max(LEAST_AFTER, min(LEAST_DAYS, (len(residuals) - at) // 3)) :]
     return is_mostly and fmean(latest) / moved > -0.75
+
+
+def _deviation(values: Numbers) -> float:
+    mean = fmean(values)
+    return math.sqrt(_squares([value - mean for value in values]) / len(values))
 
 
 def _squares(values: Numbers) -> float:

@@ -15,6 +15,7 @@ from ...home.units import conversion
 from ..daily.days import day_of, start_of
 from ..daily.depletion import depletion_of, is_refilled
 from ..daily.figure import MOST_SECONDS, Daily, DailyReader, Measure, follows_weather
+from ..daily.robust import WEEK
 from ..daily.shape import LEAST_DAYS, Shape, Trend, trend_of
 from ..figures import significant
 from ..models import Estimate, Query, Target
@@ -32,6 +33,8 @@ _MOST_DAYS_AHEAD = 3650
 _SOON = 30 * DAY
 # In standard errors. The edge of a season is not so sharp a step.
 _SHARP = 12
+# A leap is so many times the largest move of so many days, and more than a coarse sensor's step.
+_LEAP, _LEAP_DAYS, _LEAP_SHARE = 3, 28, 0.15
 _EMPTY = Threshold(None, 0)
 _ORDER = {Shape.SEASONAL: 3, Shape.STEADY: 4, Shape.UNCLEAR: 5}
 
@@ -51,6 +54,8 @@ class _Row:
     until: float | None = None
     has_bound: bool = False
     reaches: Estimate | None = None
+    # The latest value, if it has leapt away from the trend.
+    leapt_to: float | None = None
     partial_sources: Sequence[str] = ()
     is_use: bool = False
     is_level: bool = False
@@ -153,6 +158,9 @@ class TrendView(TableView[_Row]):
             since = trend.since and start_of(int(trend.since), window.zone)
         is_stale = seen_at < window.end - _STALE_DAYS * DAY
         reach = _MOST_DAYS_AHEAD if is_level or not since else _REACH * (seen_at - since) / DAY
+        is_heading = bound or (is_own_mean and trend.per_day)
+        leapt_to = _leapt_to(daily, trend, self._live(target, daily)) if is_heading else None
+        is_current = not is_stale and leapt_to is None
         # The season can also bring a step, as when the heating comes on.
         is_off = not (trend.before and trend.now)
         is_gradual = trend.per_day is not None or (
@@ -169,13 +177,21 @@ class TrendView(TableView[_Row]):
             since=since,
             until=self._midnight(seen_at + DAY) if is_stale else None,
             has_bound=bound is not None,
-            reaches=self._reaches(trend, bound, seen_at, reach) if bound and not is_stale else None,
+            reaches=self._reaches(trend, bound, seen_at, reach) if bound and is_current else None,
+            leapt_to=leapt_to,
             partial_sources=daily.partial_sources,
             is_use=daily.is_use,
             is_level=is_level,
             may_be_season=bool(is_gradual) and not (is_level or trend.has_year),
             to_watts=self._to_watts(daily),
         )
+
+    def _live(self, target: Target, daily: Daily) -> tuple[float, float] | None:
+        """Return the present reading with its time. Statistics do not know of the last hour."""
+        if not (state := target.state) or self.query.attribute or daily.of:
+            return None
+        moment, value = state.last_changed_timestamp, to_number(state.state)
+        return (moment, value) if value is not None and moment < self.query.window.end else None
 
     def _depletion(
         self, target: Target, daily: Daily, sign: int, *, is_battery: bool
@@ -185,11 +201,8 @@ class TrendView(TableView[_Row]):
         if self.query.has_hours or self.query.only_if:
             noon = DAY / 2 + HOUR / 2
             points = [(start_of(day, window.zone) + noon, it) for day, it in daily.by_day.items()]
-        elif (state := target.state) and not (self.query.attribute or daily.of) and points:
-            # Statistics do not yet know of a battery that was replaced within the hour.
-            moment, value = state.last_changed_timestamp, to_number(state.state)
-            if value is not None and points[-1][0] < moment < window.end:
-                points.append((moment, value))
+        elif (live := self._live(target, daily)) and points and points[-1][0] < live[0]:
+            points.append(live)
         if not points:
             return Trend(shape=Shape.UNCLEAR), window.end
         levels = [sign * value for _, value in points]
@@ -263,6 +276,11 @@ class TrendView(TableView[_Row]):
             yield "Nothing that was selected has a figure for a whole day in this window."
         if any(row.may_be_season for row in page):
             yield "may_be_season: under a year is known, so the change may be only the season."
+        # Beside rows that answer the question, `days` says enough of those that cannot.
+        if {row.days < LEAST_DAYS and not row.is_level for row in page if row.days is not None} == {
+            True
+        }:
+            yield f"A trend takes {LEAST_DAYS} whole days, and fewer are known."
         by_note: dict[str, list[str]] = {}
         for row in page:
             for note in self._notes_on(row):
@@ -274,10 +292,8 @@ class TrendView(TableView[_Row]):
         trend = row.trend
         if row.days is None:
             yield "No daily figure: give a state that it has had, or an attribute that is a number."
-        elif row.days < LEAST_DAYS and not row.is_level:
-            yield f"A trend takes {LEAST_DAYS} whole days, and fewer are known."
         if trend.has_just_moved:
-            yield "now is of the last 3 days, which stand out. It is too soon to call that a step."
+            yield "now is of the last days, which stand out. It is too soon to call that a step."
         elif trend.shape is Shape.UNCLEAR and row.since and not row.is_level:
             yield "It has fallen, but it has done so before and come back, as for a holiday."
         if row.partial_sources and trend.shape is not Shape.STEADY:
@@ -289,10 +305,28 @@ class TrendView(TableView[_Row]):
             yield "It follows the year, so before is of the same days a year earlier."
         if row.until:
             yield "Its figures end at until, so now is of that time."
+        elif row.leapt_to is not None:
+            yield f"It has just gone to {_shown(row.leapt_to)}, so now is outdated: no reaches_at."
         elif row.reaches and row.reaches.low == math.inf:
             yield "It is at or past the bound already."
         elif row.has_bound and not row.reaches and row.days and trend.shape is not Shape.STEADY:
             yield "No reaches_at: it is not clearly heading there, or that is too far off to tell."
+
+
+def _leapt_to(daily: Daily, trend: Trend, live: tuple[float, float] | None) -> float | None:
+    """Return the latest value if it is far from a trend's `now`, as after a refill today."""
+    values = list(daily.by_day.values())
+    if not daily.is_use and (points := daily.hours.known()):
+        # By the same hour of each day, so that a daily rhythm is no leap.
+        last = points[-1][0]
+        values = [value for moment, value in points if not round(last - moment) % DAY]
+        values[-1] = live[1] if live and live[0] > last else values[-1]
+    # Over two days, since a refill may have come just before the same hour yesterday.
+    moves = [abs(later - earlier) for earlier, later in zip(values, values[2:], strict=False)]
+    if trend.now is None or len(moves) < WEEK:
+        return None
+    least = max(_LEAP * max(moves[-_LEAP_DAYS:-2]), _LEAP_SHARE * (max(values) - min(values)))
+    return values[-1] if min(moves[-1], abs(values[-1] - trend.now)) > least else None
 
 
 def _is_wanted(target: Target) -> bool:
