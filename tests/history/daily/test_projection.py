@@ -148,3 +148,18 @@ async def test_a_source_that_is_behind_the_others_stops_the_forecast(energy, pas
 
     assert found is None
     assert "behind the others" in notes
+
+
+@pytest.mark.parametrize("days", [2, 3, 5, 7])
+@pytest.mark.parametrize("use", [0, 2])
+async def test_the_range_holds_a_level_that_is_new(past, mcp, use, days):
+    await record(past, "sensor.home", ENERGY, 60, lambda back, _: 1 if back > days else use)
+
+    month, _ = await projected(mcp, "sensor.home", **MONTH)
+    today, _ = await projected(mcp, "sensor.home", start_time="today", end_time="tomorrow")
+
+    outcome = 24 * (16 - days + use * (12 + days))
+    assert month["change_range"][0] <= outcome <= month["change_range"][1]
+    assert today["change_range"][0] <= 24 * use <= today["change_range"][1]
+    if days >= 5:
+        assert month["change"] == pytest.approx(outcome, rel=0.05)

@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from datetime import date
 import math
-from statistics import fmean, linear_regression, pvariance
+from statistics import fmean, linear_regression, median, pvariance
 from typing import NamedTuple
 
 from .days import ByDay
 from .robust import WEEK, detrended, long_run_variance, weekday_effects, winsorized
-from .shape import YEAR
+from .shape import YEAR, Shape, trend_of
 
 LEAST_DAYS = 3
 # The days that show a figure's noise and its weekly rhythm.
@@ -18,6 +19,7 @@ _MOST_REACH = 6
 # Beyond so many days, the season matters.
 SEASON_DAYS = 10
 _LEVEL_DAYS, _SEASON_LEVEL_DAYS = 14, 42
+_LEAST_ALIKE = 6
 _SLOPE_SHARE = 0.7
 _KNOWN_SHARE = 0.75
 _MOST_SPIKES = 0.02
@@ -53,6 +55,13 @@ def forecast_days(past: ByDay, ahead: Sequence[int], *, follows_weather: bool) -
     values = winsorized([past[day] - effects[day % WEEK] for day in days], _MOST_SPIKES)
     count, number = len(_latest(past, span)), len(ahead)
     level = fmean(values[-count:])
+    trend, shift = trend_of({day: past[day] for day in days}, is_use=True), 0.0
+    seen = sum(day >= trend.since for day in days) if trend.since else count
+    if trend.now is not None and (trend.has_just_moved or (seen < count and not trend.per_day)):
+        # The new level may stay or go, so the range covers both. A sure one counts for a while.
+        shift = trend.now - level
+        if trend.shape is Shape.STEP and number <= _MOST_REACH * seen:
+            level, count = trend.now, seen
     slope, residuals = linear_regression(days, values).slope, detrended(days, values)
     noise = long_run_variance(residuals, min(number, _LEVEL_DAYS))
     # A few days understate it.
@@ -67,7 +76,7 @@ def forecast_days(past: ByDay, ahead: Sequence[int], *, follows_weather: bool) -
         share = _WEATHER_WANDER if follows_weather else _BLIND_WANDER
         wander = share * level * math.sqrt(min(distance / 30, 6))
     amount = number * mean + sum(effects[day % WEEK] for day in ahead)
-    variance = number * noise + number**2 * (noise / count + doubt**2 + wander**2)
+    variance = number * noise + number**2 * (noise / count + doubt**2 + wander**2 + shift**2)
     return Forecast(amount, variance, has_season=season is not None)
 
 
@@ -77,14 +86,28 @@ def _latest(past: ByDay, span: int) -> list[int]:
     return days[min(bisect_right(days, days[-1] - span), len(days) - LEAST_DAYS) :]
 
 
-def forecast_part(samples: Sequence[float]) -> Forecast | None:
-    """Return the amount of a part of a day, from the same hours of earlier days, oldest first."""
+def forecast_part(past: ByDay, day: int) -> Forecast | None:
+    """Return the amount of a part of a day, from the same hours of earlier days of its kind."""
+    samples = _alike(past, day)
     if len(samples) < LEAST_DAYS:
         return None
     recent = samples[-WEEK:]
     mean = (fmean(recent) + fmean(samples)) / 2
     # A few weeks seldom hold the odd days that a year has.
-    return Forecast(mean, pvariance(samples, mean) * (len(samples) + 12) / len(samples))
+    variance = pvariance(samples, mean) * (len(samples) + 12) / len(samples)
+    # What both of the last two days show may be the new level.
+    shift = median([0, *(past[it] - median(_alike(past, it)) for it in list(past)[-2:])])
+    return Forecast(mean, max(variance, shift**2))
+
+
+def _alike(past: ByDay, day: int) -> list[float]:
+    """Return the figures of the weekdays or of the weekends, or all if those are too few."""
+    alike = [value for it, value in past.items() if _is_weekend(it) == _is_weekend(day)]
+    return alike if len(alike) >= _LEAST_ALIKE else list(past.values())
+
+
+def _is_weekend(day: int) -> bool:
+    return date.fromordinal(day).isoweekday() > 5
 
 
 class _Season(NamedTuple):

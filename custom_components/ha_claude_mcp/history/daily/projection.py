@@ -21,7 +21,6 @@ _MOST_SECONDS = 2 * 366 * DAY
 # Data may begin so much of the window late.
 _LATE_SHARE = 0.02
 _SAMPLE_DAYS = 28
-_LEAST_ALIKE = 6
 # A forecast for longer than this says if it knows nothing of the season.
 _BLIND_DAYS = 45
 
@@ -143,7 +142,7 @@ def _forecast(
 
 
 def _part(query: Query, past: Hourly, part: Day, now: float) -> Forecast | None:
-    """Forecast some hours of a day by the same hours of recent days, of its kind if possible."""
+    """Forecast some hours of a day by the same hours of recent days."""
     zone = query.window.zone
     edges = [datetime.fromtimestamp(edge, zone) for edge in (part.start, part.end)]
     # A span of days keeps the time on the clock.
@@ -155,12 +154,7 @@ def _part(query: Query, past: Hourly, part: Day, now: float) -> Forecast | None:
         for day in days_touching(query, now - _SAMPLE_DAYS * DAY, now)
     )
     samples = Calendar((day for day in earlier if day.end <= now), past.start).totals(past.values)
-    alike = [it for day, it in samples.items() if _is_weekend(day) == _is_weekend(part.number)]
-    return forecast_part(alike if len(alike) >= _LEAST_ALIKE else list(samples.values()))
-
-
-def _is_weekend(day: int) -> bool:
-    return datetime.fromordinal(day).isoweekday() > 5
+    return forecast_part(samples, part.number)
 
 
 def _estimate(so_far: float, rest: Forecast, pasts: list[Hourly]) -> Estimate:
