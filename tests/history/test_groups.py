@@ -363,12 +363,18 @@ async def test_a_member_that_stays_away_hides_no_opening_of_another(past, mcp):
     assert (await groups(mcp, "switch.*"))["all"]["summary"]["states"]["on"]["count"] == 2
 
 
-async def test_an_attribute_holds_while_any_member_has_it(past, mcp):
+async def test_an_attribute_holds_while_any_member_has_it(hass, past, mcp):
+    place(hass, "Hall", "climate.a", "sensor.hall")
+    await past.write("sensor.hall", [("05:00", 20)], **CELSIUS)
     for name, start, end in (("a", "07:00", "08:00"), ("b", "07:30", "09:00")):
         rows = [("05:00", "idle"), (start, "heating"), (end, "idle")]
-        await past.write(f"climate.{name}", [(t, "heat", {"hvac_action": it}) for t, it in rows])
+        await past.write(
+            f"climate.{name}",
+            [(t, "heat", {"hvac_action": it}) for t, it in rows],
+            current_temperature=20,
+        )
 
-    found = await groups(mcp, "climate.*", attribute="hvac_action")
+    found = await groups(mcp, "*", attribute="hvac_action")
 
     assert found["all"]["summary"]["states"]["heating"]["seconds"] == 2 * HOUR
 

@@ -30,7 +30,9 @@ def grouped(selection: Selection, query: Query, energy: EnergySettings) -> Selec
     if query.threshold or query.period == "raw":
         raise RefusedError(Text("history.group_has_no_rows"))
     selected = [item for item in selection.items if isinstance(item, Target)]
-    targets = one_for_each_flow(selected, energy, given=set(map(str.lower, query.items)))
+    given = set(map(str.lower, query.items))
+    # An attribute is each entity's own, whatever stands for its state.
+    targets = selected if query.attribute else one_for_each_flow(selected, energy, given=given)
     places: defaultdict[tuple[str, str], list[Target]] = defaultdict(list)
     for target in targets:
         for place in _places_of(target, facet):
