@@ -232,7 +232,7 @@ async def test_only_the_hours_are_judged(past, mcp):
         *(
             ("alarm", iso("02:00")),
             ("unusual_time", iso("03:00")),
-            ("high", iso(at("00:00") - HOUR)),
+            ("high", iso("00:00")),
         )
     ]
     assert [(row["finding"], row["since"]) for row in morning] == [("alarm", iso("07:50"))]

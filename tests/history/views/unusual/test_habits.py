@@ -64,6 +64,27 @@ async def test_a_busy_door_that_stood_open_and_was_closed(past, mcp):
     assert f"on until {iso('09:00')}" in row["detail"]
 
 
+@pytest.mark.parametrize(("hours", "count"), [(15, 1), (2, 0), (9 * 24, 0)])
+async def test_a_lock_that_is_never_open_was_left_so(past, mcp, hours, count):
+    rows = [(at(NOW) - 10 * DAY, "locked"), (at(NOW) - hours * HOUR, "unlocked")]
+    await past.write("lock.back_door", rows)
+
+    assert await found(mcp) == [("lock.back_door", "unusually_long")] * count
+
+
+async def test_each_odd_night_is_a_row(past, mcp):
+    starts = [at("01:10") - 2 * DAY, at("04:00"), at("04:20")]
+    visits = [row for start in starts for row in ((start, "on"), (start + 30, "off"))]
+    await past.write(DOOR, sorted([*daily("08:00", 20), *visits]), device_class="door")
+
+    rows = rows_of(await ask(mcp, start_time="3d"))
+
+    assert [(row["since"], row["value"]) for row in rows] == [
+        (iso(starts[0]), 1),
+        (iso("04:00"), 2),
+    ]
+
+
 async def test_time_out_of_sight_does_not_count_as_on(past, mcp):
     await past.restart("01:00", "11:00")
     await past.write("switch.heater", [*daily("06:00", 2 * HOUR), ("00:30", "on")])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
+import math
 
 from ....common.clock import DAY, HOUR
 from ....home.conditions import GAP_STATES
@@ -135,12 +136,14 @@ def _at_odd_times(
 ) -> Iterator[Finding]:
     nightly = [spell for spell in active if _is_at_night(survey, subject, spell)]
     times = [(one.start, _time_of_day(survey, one.start)) for one in active] if nightly else []
+    told = -math.inf
     for spell in nightly:
         time, days = _time_of_day(survey, spell.start), _days_before(survey, spell, oldest)
         is_known = any(
             abs(other - time) <= HOUR for at, other in times if at < spell.start - _NIGHT_SECONDS
         )
-        if days >= LEAST_DAYS and not is_known:
+        if days >= LEAST_DAYS and not is_known and spell.start - told >= _NIGHT_SECONDS:
+            told = spell.start
             yield subject.finding(
                 FindingKind.UNUSUAL_TIME,
                 Measure.TIMES,
@@ -151,7 +154,6 @@ def _at_odd_times(
                 days=days,
                 weight=-spell.start,
             )
-            return
 
 
 def _too_long(
@@ -162,7 +164,13 @@ def _too_long(
     for count, spell in enumerate(active):
         is_long = spell.seconds > max(factor * usual, usual + _margin(subject))
         days = _days_before(survey, spell, oldest)
-        has_past = days >= LEAST_DAYS and (count >= _LEAST_SPELLS or oldest is None)
+        # A way in that is seldom open has no usual length, but hours are too long all the same.
+        is_left_open = _is_way_in(subject) and spell.seconds > usual + _MARGIN
+        has_past = oldest is None or (
+            days >= LEAST_DAYS
+            if count >= _LEAST_SPELLS
+            else is_left_open and spell.start - oldest >= LEAST_DAYS * DAY
+        )
         if is_long and has_past and survey.counts(spell.start, spell.end):
             yield subject.finding(
                 FindingKind.UNUSUALLY_LONG,

@@ -29,21 +29,29 @@ def find_alarms(survey: Survey, subjects: list[Subject]) -> Iterator[Finding]:
     """Yield each alarm. Those that last come first, and a danger comes before a fault."""
     alarms = [(item, item.listing.thing.alarm) for item in subjects]
     lasting = [item.state for item, alarm in alarms if item.state.state == alarm]
-    known = read_since(survey.budget, lasting)
+    known, window = read_since(survey.budget, lasting), survey.window
     for subject, alarm in alarms:
         if alarm is None:
             continue
+        every = _spells(survey, subject, alarm)
+        spells = [(start, end) for start, end in every if survey.counts(start, end or window.end)]
         if subject.state.state == alarm:
             since = known.get(subject.id) or unconfirmed_since(subject.state)
-            yield _alarm(subject, alarm, since.time, None, may_be_earlier=since.may_be_earlier)
-        elif spell := _last_spell(survey, subject, alarm):
-            yield _alarm(subject, alarm, *spell, may_be_earlier=False)
+            found = _alarm(subject, alarm, since.time, None, may_be_earlier=since.may_be_earlier)
+        elif spells:
+            found = _alarm(subject, alarm, *spells[-1], may_be_earlier=False)
+        else:
+            before = [start for start, _ in every if start < window.start]
+            survey.earlier_alarms += [(start, subject.listing.name) for start in before[-1:]]
+            continue
+        earlier = sum(end is not None and end <= found.since for _, end in spells)
+        yield replace(found, earlier_times=earlier)
 
 
-def _last_spell(survey: Survey, subject: Subject, alarm: str) -> tuple[float, float | None] | None:
-    """Return when it last went off, and when that ended. One that fell silent has not ended."""
+def _spells(survey: Survey, subject: Subject, alarm: str) -> list[tuple[float, float | None]]:
+    """Return when it went off, and when that ended. One that fell silent has not ended."""
     if subject.recorded_from is None:
-        return None
+        return []
     window = survey.window
     # It may have gone off before the window, and ended in it.
     rows = survey.recent.changes(
@@ -51,13 +59,11 @@ def _last_spell(survey: Survey, subject: Subject, alarm: str) -> tuple[float, fl
     )
     valid = ((time, state) for time, state, _ in rows if state and state not in GAP_STATES)
     turns = [(state, next(group)[0]) for state, group in groupby(valid, itemgetter(1))]
-    spells = [
+    return [
         (start, end)
         for (state, start), (_, end) in pairwise([*turns, ("", None)])
         if state == alarm and start is not None
-        if survey.counts(start, end or window.end)
     ]
-    return spells[-1] if spells else None
 
 
 def _alarm(

@@ -35,11 +35,12 @@ class Block(NamedTuple):
 
 
 class Outlier(NamedTuple):
-    """A block that stands out, and the median of the same hours on so many earlier days."""
+    """A block that stands out."""
 
     block: Block
-    usual: float
-    days: int
+    is_high: bool
+    # For each hour of the day: a value beyond this is part of it.
+    bounds: Sequence[float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,21 +98,21 @@ def may_stand_out(today: Hours, other: Hours, floor: float, *, is_use: bool) -> 
     return is_higher or now[-busy - 1] < then[-busy - 1] / 2 - floor / 4
 
 
-def judge_level(days: Days, *, is_familiar: bool) -> Outlier | None:
+def judge_level(days: Days, *, is_familiar: bool) -> list[Outlier]:
     """Find hours beyond all earlier ones, by most of the range that those span, or by more."""
     blocks = _means(days.today, days.least_hours)
     lows, highs = days.extremes(days.least_hours)
     if not blocks or len(lows) < LEAST_KNOWN_DAYS:
-        return None
+        return []
     # One odd day must not hide the next.
     share = _RANGE_SHARE if is_familiar else _UNKNOWN_RANGE_SHARE
     margin = max(days.floor, share * (highs[1] - lows[1]))
-    high, low = Block(*max(blocks)), Block(*min(blocks))
-    if high.mean > highs[1] + margin:
-        return _outlier(days, _widened(days, high, [b for b in blocks if b[0] > highs[1] + margin]))
-    if low.mean < lows[1] - margin:
-        return _outlier(days, _widened(days, low, [b for b in blocks if b[0] < lows[1] - margin]))
-    return None
+    top, bottom = highs[1] + margin, lows[1] - margin
+    return [
+        Outlier(block, block.mean > top, [top if block.mean > top else bottom] * len(days.today))
+        for block in map(Block._make, blocks)
+        if not bottom <= block.mean <= top and len(days.same_hours(block)) >= LEAST_KNOWN_DAYS
+    ]
 
 
 def judge_use(days: Days) -> Outlier | None:
@@ -185,17 +186,11 @@ def _centre_and_spread(values: list[float]) -> tuple[float, float]:
     return centre, _MAD_TO_SIGMA * median(abs(value - centre) for value in values)
 
 
-def _outlier(days: Days, block: Block) -> Outlier | None:
-    same = days.same_hours(block)
-    return Outlier(block, median(same), len(same)) if len(same) >= LEAST_KNOWN_DAYS else None
-
-
-def _widened(days: Days, peak: Block, beyond: list[tuple[float, int, int]]) -> Block:
-    """Return the run of blocks around a peak that are all beyond the bound."""
-    covered = [any(a <= hour < b for _, a, b in beyond) for hour in range(len(days.today))]
-    start, end = next(run for run in runs_of(covered) if run[1] > peak.start)
-    hours = known(days.today[start:end])
-    return Block(sum(hours) / len(hours), start, end)
+def _outlier(days: Days, block: Block) -> Outlier:
+    """Use follows the clock, so each hour has its own bound, half way from what is usual then."""
+    usual = median(days.same_hours(block))
+    hourly = (median(known([*same]) or [usual]) for same in zip(*days.earlier, strict=True))
+    return Outlier(block, block.mean > usual, [it + (block.mean - usual) / 2 for it in hourly])
 
 
 def _mean(hours: Hours) -> float | None:

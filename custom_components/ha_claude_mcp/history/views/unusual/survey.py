@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import partial
+import math
 from operator import attrgetter
 from typing import Any
 
@@ -82,6 +83,10 @@ class Finding:
     may_be_earlier: bool = False
     # None if it lasts at the window's end, or is a moment.
     until: float | None = None
+    # It still lasted at `until`, and no later hour is known.
+    may_go_on: bool = False
+    # How often the same alarm went off earlier in the window.
+    earlier_times: int = 0
     # The state that it entered, stayed in or is stuck at.
     state: str | None = None
     device_class: str | None = None
@@ -93,6 +98,10 @@ class Finding:
     others: tuple[str, ...] = ()
     # Orders the findings of one kind, highest first.
     weight: float = 0
+
+    def overlaps(self, other: Finding) -> bool:
+        """Tell whether both hold at some time."""
+        return self.since < (other.until or math.inf) and other.since < (self.until or math.inf)
 
 
 class Limit(Enum):
@@ -167,6 +176,8 @@ class Survey:
     outages: list[Stretch]
     # Set if there was too much to judge the time before it as high or low.
     levels_from: float | None = None
+    # When alarms last went off before the window, and their names.
+    earlier_alarms: list[tuple[float, str]] = field(default_factory=list)
     compared: set[str] = field(default_factory=set)
     limits: dict[Limit, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
 

@@ -50,6 +50,8 @@ from .survey import Finding, FindingKind, Limit, Measure, Subject, Survey
 # A window that ends so recently is judged by the present states.
 _PRESENT_SECONDS = 60
 _PAST_DAYS = 30
+# With no start_time, "lately" may well mean so long before the window.
+_LATELY_SECONDS = 7 * DAY
 _RANKS = {kind: rank for rank, kind in enumerate(FindingKind)}
 _MOST_NAMES = 5
 # Among more entities than this, nobody expects a price or an unrecorded one to be judged.
@@ -173,12 +175,19 @@ class UnusualView(TableView[_Row]):
 
     @override
     def notes(self, page: list[_Row]) -> Iterator[str]:
-        survey = self._survey
+        survey, window = self._survey, self.query.window
         if self.checked and not self.rows.count:
             yield (
                 f"Nothing found. Checked {self.checked:,}, and {self.compared:,} of them against "
                 "their own past."
             )
+        lately = [it for it in survey.earlier_alarms if it[0] >= window.start - _LATELY_SECONDS]
+        if lately and not self.query.start_text:
+            alarms = (
+                f"{shortened(name, 60)} at {window.iso(time)}"
+                for time, name in sorted(lately)[::-1]
+            )
+            yield f"Alarms in the week before this window: {listed(alarms, limit=_MOST_NAMES)}."
         if self._hours:
             yield from self._hours.caveats
         named = {item.id for item in self._subjects if item.is_named or self.checked <= _FEW}
@@ -234,6 +243,10 @@ def _details(finding: Finding, window: Window) -> Iterator[str]:
         yield f"ended {until}" if finding.until else lasting
     else:
         yield _DETAILS[finding.measure].format(state=state, until=until, days=finding.days)
+    if finding.may_go_on:
+        yield "it still lasted then"
+    if finding.earlier_times:
+        yield f"also {finding.earlier_times:,} earlier time(s) in the window"
     if finding.error:
         yield f"latest: {shortened(finding.error, 200)}"
     if finding.others:
@@ -338,14 +351,17 @@ def _state_then(present: State, ends: Ends) -> State | None:
 
 def _silent_or_level(silent: list[Finding], levels: list[Finding]) -> list[Finding]:
     """A dead sensor's level means nothing, but a fridge that reports 0 W has stopped."""
-    low = {item.entity_id for item in levels if item.kind is FindingKind.LOW}
+
+    def meets(item: Finding, others: list[Finding]) -> bool:
+        return any(it.entity_id == item.entity_id and it.overlaps(item) for it in others)
+
+    low = [item for item in levels if item.kind is FindingKind.LOW]
     silent = [
         item
         for item in silent
-        if not (item.entity_id in low and item.measure is Measure.NO_CHANGE and _is_zero(item))
+        if not (item.measure is Measure.NO_CHANGE and _is_zero(item) and meets(item, low))
     ]
-    dead = {item.entity_id for item in silent}
-    return [*silent, *(item for item in levels if item.entity_id not in dead)]
+    return [*silent, *(item for item in levels if not meets(item, silent))]
 
 
 def _is_zero(finding: Finding) -> bool:
@@ -354,20 +370,27 @@ def _is_zero(finding: Finding) -> bool:
 
 def _key(finding: Finding) -> Key:
     """Return a place in the order that holds from page to page, whatever else comes or goes."""
-    return _RANKS[finding.kind], f"{max(0, 1e12 - finding.weight):017.3f}{finding.entity_id}"
+    weight = max(0, 1e12 - finding.weight)
+    # Only what has ended can come twice for an entity, with one weight.
+    until = 0 if finding.may_go_on else finding.until or 0
+    return _RANKS[finding.kind], f"{weight:017.3f}{finding.entity_id} {until:.0f}"
 
 
 def _one_for_a_device(subjects: list[Subject], findings: list[Finding]) -> list[Finding]:
-    """Put findings in order, and keep the first of those that say the same of one device."""
+    """Put findings in order, and keep the first of those that say the same of a device and time."""
     wanted = {finding.entity_id for finding in findings}
     devices = {item.id: item.device.id for item in subjects if item.id in wanted and item.device}
-    kept: dict[tuple[str, FindingKind], Finding] = {}
+    kept: dict[tuple[str, FindingKind], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=_key):
         is_use = finding.device_class in _USE_CLASSES
         is_shared = is_use or finding.kind in (FindingKind.SILENT, FindingKind.LOW_BATTERY)
         owner = devices.get(finding.entity_id) if is_shared else None
-        key = (owner or finding.entity_id, finding.kind)
-        first = kept.setdefault(key, finding)
-        if finding.entity_id not in (first.entity_id, *first.others):
-            kept[key] = replace(first, others=(*first.others, finding.entity_id))
-    return list(kept.values())
+        alike = kept[owner or finding.entity_id, finding.kind]
+        for index, first in enumerate(alike):
+            if first.entity_id != finding.entity_id and first.overlaps(finding):
+                others = dict.fromkeys((*first.others, finding.entity_id))
+                alike[index] = replace(first, others=tuple(others))
+                break
+        else:
+            alike.append(finding)
+    return [finding for alike in kept.values() for finding in alike]
