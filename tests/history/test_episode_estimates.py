@@ -9,6 +9,7 @@ import pytest
 from homeassistant.helpers import entity_registry as er
 from homeassistant.setup import async_setup_component
 
+from .energy.dashboard import source
 from .energy.priced import PricedHome, grid
 from .past import CELSIUS, DAY, ENERGY, HOUR, NOW, POWER, at, between, iso, notes_of, summary_of
 from .test_episodes import ask, rows_of, times_of
@@ -202,7 +203,10 @@ async def test_a_connection_is_known_from_the_purge(hass, past, mcp, freezer):
     summary = await summary_of(mcp, LINK, start_time="7d")
     before = await summary_of(mcp, LINK, **between("01:00", "02:00"))
 
-    assert (times_of(week), week["notes"]) == ([(iso("08:00"), iso("08:30"), 1800)], [])
+    assert times_of(week) == [(iso("08:00"), iso("08:30"), 1800)]
+    for reply in (week, await mcp.history(LINK, start_time="7d")):
+        assert notes_of(reply).count("is assumed; it may have been unavailable") == 1
+    assert "assumed" not in notes_of(await mcp.history(LINK, start_time=iso("07:59")))
     assert month["overall"][LINK]["covered_from"] == iso(PURGE + 1)
     assert summary["states"]["on"]["seconds"] == 7 * DAY - 1800
     assert before["states"]["on"]["seconds"] == HOUR
@@ -213,6 +217,7 @@ async def test_a_row_that_changed_only_attributes_shows_the_state_before(hass, p
     await register(hass, past, freezer, LINK, rows, device_class="connectivity")
 
     assert (await summary_of(mcp, LINK))["states"]["on"]["seconds"] == DAY
+    assert "assumed" not in notes_of(await mcp.history(LINK))
 
 
 @pytest.mark.parametrize(
@@ -228,7 +233,8 @@ async def test_a_first_change_into_a_state_had_none_before_it(
     reply = await ask(mcp, entity_id, state=state, start_time="7d")
     converse = await ask(mcp, entity_id, state=earlier, start_time="7d")
 
-    assert (reply["count"], reply["notes"]) == (1, [])
+    assert (reply["count"], "kept only from" in notes_of(reply)) == (1, False)
+    assert ("is assumed" in notes_of(reply)) is (state != "unavailable")
     assert f"kept only from {iso('08:00')}" in notes_of(converse)
 
 
@@ -288,8 +294,65 @@ async def test_what_a_wash_costs_at_the_prices_of_its_hours(home, past, mcp):
     assert reply["overall"][WATTS]["mean_cost"] == pytest.approx(
         0.693 * 0.5 + 0.817 * 0.1, abs=0.002
     )
+    overall = reply["overall"][WATTS]
+    assert overall["cost"] == pytest.approx(19 * overall["mean_cost"], rel=0.01)
     assert reply["currency"] == "EUR"
     assert len(json.dumps(reply)) < 2000
+
+
+async def test_only_a_home_with_solar_power_hears_that_it_is_free(home, past, mcp):
+    hours = range(int((at(NOW) - FIRST) / HOUR))
+    for name in ("utility:use", "roof:made"):
+        await home.imported(name, FIRST, [5 for _ in hours])
+    await home.imported("utility:cost", FIRST, [1 for _ in hours], "EUR")
+    await home.configure(
+        grid("utility:use", stat_cost="utility:cost"), source("solar", "roof:made")
+    )
+    await record_power(past, washes(STARTS))
+
+    assert "solar power as free" in notes_of(await ask(mcp, WATTS, **JANUARY))
+
+
+async def test_the_pauses_between_runs_are_one_more_than_the_runs(past, mcp):
+    await record_power(past, washes(STARTS))
+
+    assert (await ask(mcp, WATTS, below=5, **JANUARY))["count"] == 17
+
+
+async def test_no_start_in_part_of_an_hour_is_only_an_estimate(past, mcp):
+    await record_power(past, washes(STARTS))
+
+    near = await ask(mcp, WATTS, between="19:00-19:30", **JANUARY)
+    far = await ask(mcp, WATTS, between="09:00-09:30", **JANUARY)
+
+    assert "times are rough" in notes_of(near)
+    assert (far["count"], "times are rough" in notes_of(far)) == (0, False)
+
+
+@pytest.mark.parametrize("start", [FIRST, FIRST + 12 * DAY])
+async def test_a_meter_that_catches_up_did_not_run_then(past, mcp, start):
+    hours = range(31 * 24)
+    sums = accumulate(1.2 * (hour % 48 == 19) for hour in hours)
+    rows = [None if 3 <= n / 24 < 12 else {"sum": it} for n, it in zip(hours, sums, strict=True)]
+    await past.hourly(METER, FIRST, rows, "kWh", "energy")
+    await past.write(METER, [("11:00", 34)], **ENERGY)
+
+    reply = await ask(mcp, METER, **between(start, FIRST + 30 * DAY))
+
+    assert [row["energy_kwh"] for row in rows_of(reply)] == [1.2] * (11 if start == FIRST else 9)
+    assert "unknown" in notes_of(reply)
+
+
+async def test_a_timeline_says_that_statistics_are_missing(past, mcp):
+    hours = hours_of(washes(STARTS))
+    hours[5 * 24 : 25 * 24] = [None] * 20 * 24
+    await past.hourly(WATTS, FIRST, hours, "W", "power")
+    await past.write(WATTS, [("11:00", 1)], **POWER)
+
+    reply = await mcp.history(WATTS, view="timeline", **JANUARY)
+
+    assert reply["count"] == 6
+    assert f"no value for up to {20 * DAY:,} s; runs then are unknown" in notes_of(reply)
 
 
 async def test_a_timeline_has_estimated_runs_too(past, mcp):

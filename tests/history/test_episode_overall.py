@@ -96,11 +96,7 @@ async def test_washes_at_the_weekend_are_whole(past, mcp):
     assert (
         (overall["count"], overall["seconds"]) == (beyond["count"], beyond["seconds"]) == (2, 7200)
     )
-    assert "are whole, also where they outlast" in notes_of(reply)
-    assert (
-        f"1 more began before the hours and reached into them, the latest from {iso(starts[0])}"
-        in notes_of(reply)
-    )
+    assert (overall["energy_kwh"], reply["notes"]) == (2, ["Episodes are: power above 5 W."])
     assert "only_if" not in json.dumps(reply)
 
 

@@ -76,7 +76,7 @@ async def test_the_last_wash_is_one_small_call(washer, mcp, words, arguments):
     assert reply["count"] == 2
     assert reply["names"] == {"sensor.a4c1_power": "Washing machine power"}
     assert reply["units"] == {"sensor.a4c1_power": "W"}
-    assert ("power above 5 W, with merge_gap_seconds=300" in notes_of(reply)) == (not arguments)
+    assert ("Episodes are: power above 5 W." in notes_of(reply)) == (not arguments)
     assert len(json.dumps(reply)) < 1500
 
 

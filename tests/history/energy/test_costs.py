@@ -282,7 +282,9 @@ async def test_each_episode_has_the_prices_of_its_hours(spot, mcp):
     assert reply["columns"][-2:] == ["energy_kwh", "cost"]
     assert [row[-2:] for row in reply["rows"]] == [[1, 0.3], [1.5, 0.35], [0.3, None]]
     assert reply["currency"] == "EUR"
-    assert "cost is an estimate" in notes_of(reply)
+    overall = reply["overall"]["sensor.oven"]
+    assert list(overall.items())[-2:] == [("energy_kwh", 2.8), ("cost", None)]
+    assert "solar" not in notes_of(reply)
     assert "has no cost if" in notes_of(reply)
 
 

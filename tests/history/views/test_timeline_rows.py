@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ..cases import each
-from ..past import ENERGY, NOW, POWER, iso, notes_of, utc
+from ..past import CELSIUS, ENERGY, NOW, POWER, iso, notes_of, utc
 from .test_timeline import LAMP, cells, story, timeline
 from .unusual.asking import add_device
 
@@ -86,6 +86,49 @@ async def test_a_run_that_the_window_cuts_says_so(past, mcp):
         ("began earlier; still running at the window's end; 0.5 kWh",)
     ]
     assert story(await timeline(mcp, "sensor.washer_power", state="400")) == [("09:33", "400")]
+
+
+async def test_an_appliance_keeps_its_outages(past, mcp):
+    await past.write(
+        "sensor.washer_power", [*WASH, ("10:20", "unavailable"), ("10:50", 1)], **POWER
+    )
+
+    reply = await timeline(mcp, "sensor.washer_power")
+    asked = await timeline(mcp, "sensor.washer_power", state="unavailable")
+
+    assert story(reply) == [("09:00", "ran"), ("10:20", "unavailable"), ("10:50", "1")]
+    assert "1,800 s; runs then are unknown" in notes_of(reply)
+    assert (story(asked), asked["notes"]) == ([("10:20", "unavailable")], [])
+
+
+async def test_a_question_about_outages_takes_in_measurements(past, mcp):
+    rows = [("06:00", -18), ("08:30", -17), ("09:00", "unavailable"), ("10:00", -5)]
+    await past.write("sensor.freezer", rows, **CELSIUS)
+    await past.write(LAMP, [("06:00", "off"), ("09:30", "unavailable"), ("10:00", "on")])
+
+    reply = await timeline(mcp, state="unavailable")
+
+    assert cells(reply, "entity_id") == [("sensor.freezer",), (LAMP,)]
+    assert "Readings of" not in notes_of(reply)
+    assert "Readings of 1 sensor" in notes_of(await timeline(mcp, state="on,-5"))
+
+
+@pytest.mark.parametrize(
+    ("hours", "count"), [("09:40-09:50", 1), ("10:00-11:00", 1), ("10:10-11:00", 0)]
+)
+async def test_a_run_that_reaches_into_the_hours_is_told(past, mcp, hours, count):
+    await past.write("sensor.washer_power", WASH, **POWER)
+
+    reply = await timeline(mcp, "sensor.washer_power", between=hours)
+
+    assert story(reply) == [("09:00", "ran")] * count
+
+
+async def test_a_named_power_that_never_rests_shows_its_readings(past, mcp):
+    await past.write("sensor.server", [("06:00", 100), ("09:00", 900), ("10:00", 100)], **POWER)
+
+    assert story(await timeline(mcp, "sensor.server")) == [("09:00", "900"), ("10:00", "100")]
+    assert (await timeline(mcp, "sensor.server", state="ran"))["count"] == 1
 
 
 async def test_the_night_has_only_its_own_rows_and_notes(past, mcp):

@@ -16,7 +16,7 @@ from homeassistant.util import dt as dt_util
 from ...home.conditions import GAP_STATES
 from ...home.units import names_other_unit, unit_in
 from ...home.values import ValueReader
-from ..caveats import Caveat, Caveats
+from ..caveats import Caveat, Caveats, is_telling
 from ..models import Counted, Kind, Target
 from ..recorder.database import keep_days, unrecorded_among
 from ..recorder.executor import Budget
@@ -28,6 +28,8 @@ from ..recorder.together import ReadAhead
 from ..records import Attributes, Batch, Row, Stretch, merged
 from ..signal import KEY_ATTRIBUTES, Signal, counted_for, kind_of_attribute, kind_of_state
 from ..window import on_tick, tick_after
+
+ASSUMED = "Its state before its oldest kept change is assumed; it may have been unavailable."
 
 
 class RecordedEntity:
@@ -55,6 +57,8 @@ class RecordedEntity:
         self.is_entity = valid_entity_id(target.id)
         self.is_recorded = self.is_entity and not unrecorded_among(budget, [target.id])
         self.states_from = self._find_states() if self.is_entity else None
+        # A telling part of the window has a state that no row shows.
+        self.is_assumed = False
         if resting := _resting_state(target):
             self._assume_rest(resting)
         # The earlier units, of those met, that could not be put in the present one.
@@ -83,7 +87,12 @@ class RecordedEntity:
         since = still_since(self.budget, self.id, first.time)
         if since is None or since >= self.end:
             return None
-        return Lull(max(self.start, on_tick(since)), first.state, self.reader.is_change(first.time))
+        return Lull(
+            max(self.start, on_tick(since)),
+            min(first.time, self.end),
+            first.state,
+            self.reader.is_change(first.time),
+        )
 
     def _assume_rest(self, resting: str) -> None:
         """Take it to have been at rest until it was seen to leave that state.
@@ -97,8 +106,12 @@ class RecordedEntity:
     def assume_in_lull(self, state: str) -> None:
         """Take a state as the one that it had in its lull."""
         assert self.lull
-        self.states_from = self.lull.start
-        self.reader.assume(self.lull.start, Row(state, _description(self.live)))
+        start, end, next_state, is_change = self.lull
+        self.states_from = start
+        self.reader.assume(start, Row(state, _description(self.live)))
+        # The purge leaves no sign of whether a change came from a value or from a gap.
+        may_be_gap = is_change and next_state not in GAP_STATES
+        self.is_assumed = may_be_gap and is_telling(end - start, self.end - self.start)
 
     @cached_property
     def downtime(self) -> Downtime:
@@ -352,6 +365,7 @@ class Lull(NamedTuple):
     """The time before an entity's oldest kept row, in which it had one state."""
 
     start: float
+    end: float
     # Of that row, and whether it differs from the state before.
     next_state: str
     is_change: bool

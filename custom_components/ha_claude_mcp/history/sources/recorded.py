@@ -18,7 +18,7 @@ from ..records import StatisticsSpan, Stretch
 from ..signal import Signal
 from ..window import FIVE_MINUTES
 from .base import Changes, InForce, Joined, Opening, Piece, Source, Span, Wrapper
-from .entity import RecordedEntity
+from .entity import ASSUMED, RecordedEntity
 from .readings import Mender
 from .reconcile import Reconciled
 
@@ -50,6 +50,8 @@ def read_entity[T](
     if signal.converts:
         text = "The unit has changed; values are converted to the present one."
         source.caveats.add(Caveat.CONVERTED, text)
+    if entity.is_assumed:
+        source.caveats.add(Caveat.GAP, ASSUMED)
     result = consume(source)
     if not states.has_met_other_unit:
         return result

@@ -13,6 +13,7 @@ from ..aggregate.periods import StretchLayout
 from ..aggregate.series import SeriesBuilder
 from ..energy.amounts import Cells, hour_of
 from ..energy.prices import Prices
+from ..energy.settings import Role
 from ..models import Target
 from ..reader import HistoryReader
 from ..records import Stretch
@@ -42,7 +43,7 @@ class Pricing:
 
     # None if none was.
     currency: str | None = None
-    is_mixed: bool = False
+    has_solar: bool = False
     has_borrowed_price: bool = False
     has_unknown_mix: bool = False
     has_unknown_price: bool = False
@@ -65,7 +66,10 @@ class UseReader:
         if known := [use for use in uses if use.kwh is not None]:
             reader, target = self._reader, self._target
             if prices := reader.costs.prices_for(target, unit_of(target), reader.query.window):
-                self.pricing.currency, self.pricing.is_mixed = prices.currency, prices.is_mixed
+                self.pricing.currency = prices.currency
+                self.pricing.has_solar = prices.is_mixed and bool(
+                    reader.energy.flows_of(Role.SOLAR)
+                )
                 self._price(known, prices)
 
     def _price(self, uses: list[Use], prices: Prices) -> None:

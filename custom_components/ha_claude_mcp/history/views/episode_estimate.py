@@ -146,8 +146,16 @@ def _metered_hours(
             if (used := builder.used(key)) is not None
         }
 
-    recorded = RecordedEntity(entity.budget, meter, start=entity.start // HOUR * HOUR, end=end)
-    used = read_entity(recorded, recorded.state_signal(), query, read)
+    first = entity.start // HOUR * HOUR
+    recorded = RecordedEntity(entity.budget, meter, start=first - HOUR, end=end)
+    counted = read_entity(recorded, recorded.state_signal(), query, read)
+    # The hour after a gap holds the use of all the gap.
+    ends = {time.end for time in counted}
+    used = {
+        time: wh
+        for time, wh in counted.items()
+        if time.start >= first and (time.start in ends or not wh)
+    }
     if (
         len(used) >= _TELLING_HOURS
         and sum(wh > RUNNING_WATTS for wh in used.values()) > len(used) / 2
@@ -217,8 +225,10 @@ def _steps(
     """Yield each step's start and value. Of two at one moment, the later counts."""
     touched = [hour for hour in hours if _is_touched(hour, threshold)]
     ends, starts = {hour.end for hour in touched}, {hour.start for hour in touched}
+    wholly = {it.start for it in touched if threshold.holds_throughout(it.low, it.high)}
     if goes_on:
         starts.add(hours[-1].end)
+        wholly.add(hours[-1].end)
     for start, end, mean, low, high in hours:
         inside, outside = (high, low) if threshold.holds(high) else (low, high)
         continues, is_continued = start in ends, end in starts
@@ -228,7 +238,8 @@ def _steps(
         else:
             length = end - start
             seconds = min(max(1, length * (mean - outside) / (inside - outside)), length)
-            # The part that is beyond leans towards a neighbour that is beyond too.
+            # The part that is beyond leans towards a neighbour that is so too, best all through.
+            continues &= start - HOUR in wholly or end not in wholly
             lead = (length - seconds) * (0 if continues else 1 if is_continued else 0.5)
             yield start, outside
             yield start + lead, inside

@@ -14,10 +14,11 @@ from ...home.things import class_of
 from ..aggregate.episodes import MARGIN
 from ..aggregate.mask import Mask
 from ..caveats import shortened
-from ..energy.costs import BORROWED_PRICES, UNKNOWN_MIX, estimate_meaning
+from ..energy.costs import BORROWED_PRICES, UNKNOWN_MIX
 from ..figures import as_recorded
 from ..models import Query, Target
 from ..signal import counted_for
+from ..sources.entity import ASSUMED
 from ..window import Window
 from .episode_energy import Pricing
 from .episode_plan import Plan, Subject, unit_of
@@ -64,7 +65,7 @@ def plan_notes(plan: Plan, query: Query) -> Iterator[str]:
     is_assumed = not (query.states or query.threshold)
     if is_assumed and (meanings := dict.fromkeys(filter(None, map(_meaning, plan.subjects)))):
         shown = listed(meanings, limit=_MOST_MEANINGS, style="list_of_clauses")
-        yield f"An episode was taken to be: {shown}."
+        yield f"Episodes are: {shown}."
     sources = {subject.energy_from.id for subject in plan.subjects if subject.energy_from}
     devices = {it.target.listing.device for it in plan.subjects if it.target.listing} - {None}
     left_out = [
@@ -83,8 +84,7 @@ def _meaning(subject: Subject) -> str | None:
     if subject.is_meter:
         return "hours in a row in which a meter counted more than standby"
     if subject.threshold:
-        pause = subject.rule.merge_gap_seconds
-        return f"power above {RUNNING_WATTS} W, with merge_gap_seconds={pause}"
+        return f"power above {RUNNING_WATTS} W"
     if subject.states == (STATE_ON,):
         return "being connected" if class_of(subject.target.state) == "connectivity" else None
     return f"{subject.target.id.partition('.')[0]} {' or '.join(subject.states)}"
@@ -132,26 +132,18 @@ def _ids(entities: list[Overview]) -> str:
 
 
 def hours_notes(entities: list[Overview], window: Window) -> Iterator[str]:
-    """Say where episodes cross the edges of `between` and `days`."""
-    if any(item.outlasts_hours for item in entities):
-        yield (
-            "Episodes that began in the hours are whole, also where they outlast them. Only "
-            "overall's seconds stops at their edges."
+    """Say why an entity has seconds inside `between` and `days`, and yet no episode."""
+    if reaching := [(it, it.reaching) for it in entities if it.reaching and not it.count]:
+        shown = _some(
+            f"{item.subject.target.id} from {window.iso(last.start)} to {window.iso(last.end)}"
+            for item, last in reaching
         )
-    if reaching := [(item, item.reaching) for item in entities if item.reaching]:
-        count = sum(item.reaching_count for item, _ in reaching)
-        item, latest = max(reaching, key=lambda pair: pair[1].start)
-        entity = f"{item.subject.target.id} " if len(entities) > 1 else ""
-        yield (
-            f"{count:,} more began before the hours and reached into them, the latest {entity}from "
-            f"{window.iso(latest.start)} to {window.iso(latest.end)}. They add only to overall's "
-            "seconds."
-        )
+        yield f"No row, as it began before the time that counts: {shown}."
 
 
 def estimate_notes(entities: list[Overview], unclear: list[str], window: Window) -> Iterator[str]:
     """Say where hourly figures stood in for states, or could not."""
-    if estimated := [item for item in entities if item.estimated_count]:
+    if estimated := [item for item in entities if item.estimated_count or item.has_near_miss]:
         until = max(item.estimated_until or 0 for item in estimated)
         when = f"Before {window.iso(until)}, episodes" if until < window.end else "Episodes"
         yield (
@@ -180,11 +172,18 @@ def missing_notes(entities: list[Overview], window: Window, hours: Mask | None) 
             f"Home Assistant was off, or did not record {_some(gapped)}, longest from "
             f"{window.iso(longest.start)} to {window.iso(longest.end)}; episodes then are unknown."
         )
-    if absent := [item for item in entities if item.unavailable_seconds >= _TELLING_GAP_SECONDS]:
-        seconds = round(max(item.unavailable_seconds for item in absent))
-        yield f"{_ids(absent)} had no value for up to {seconds:,} s; episodes then are unknown."
+    yield from absence_notes(entities, "episodes")
+    if assumed := [item for item in entities if item.is_assumed]:
+        yield f"{_ids(assumed)}: {ASSUMED}"
     if excluded := [item for item in entities if item.is_excluded]:
         yield f"The recorder now excludes {_ids(excluded)}; later episodes are missing."
+
+
+def absence_notes(entities: list[Overview], what: str) -> Iterator[str]:
+    """Say for how long entities were unavailable, or have no statistics."""
+    if absent := [item for item in entities if item.unavailable_seconds >= _TELLING_GAP_SECONDS]:
+        seconds = round(max(item.unavailable_seconds for item in absent))
+        yield f"{_ids(absent)} had no value for up to {seconds:,} s; {what} then are unknown."
 
 
 def count_notes(entities: list[Overview], query: Query) -> Iterator[str]:
@@ -233,9 +232,8 @@ def _what_it_had(overview: Overview) -> str:
 
 def cost_notes(priced: list[Pricing]) -> Iterator[str]:
     """Say what the cost of episodes stands for, in a home with prices."""
-    if priced:
-        is_mixed = any(item.is_mixed for item in priced)
-        yield f"cost is an estimate: {estimate_meaning(is_mixed=is_mixed)}"
+    if any(item.has_solar for item in priced):
+        yield "cost counts the home's own solar power as free."
     if any(item.has_borrowed_price for item in priced):
         yield BORROWED_PRICES
     if any(item.has_unknown_mix for item in priced):

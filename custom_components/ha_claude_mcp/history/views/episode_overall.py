@@ -98,6 +98,7 @@ class Overall:
         self._zone = zone
         self._exact, self._all = _Timing(), _Timing()
         self._kwh, self._cost = _Mean(), _Mean()
+        self._count, self._all_kwh, self._all_cost = 0, _Mean(), _Mean()
 
     def add(
         self, use: Use, seconds: float | None, *, has_start: bool, has_end: bool, is_exact: bool
@@ -110,6 +111,9 @@ class Overall:
                 timing.ends.add(use.time.end, self._zone)
             if seconds is not None:
                 timing.lengths[round(seconds)] += 1
+        self._count += 1
+        self._all_kwh.add(use.kwh)
+        self._all_cost.add(use.cost)
         if seconds is not None:
             self._kwh.add(use.kwh)
             self._cost.add(use.cost)
@@ -127,3 +131,12 @@ class Overall:
         if (cost := self._cost).count:
             figures["mean_cost"] = shown_cost(cost.total / cost.count)
         return figures
+
+    def totals(self) -> Reply:
+        """Return the energy and the cost of all. Each is null if only some episodes have one."""
+        kwh, cost = self._all_kwh, self._all_cost
+        totals = (
+            ("energy_kwh", kwh.count, significant(round(kwh.total, 9))),
+            ("cost", cost.count, shown_cost(cost.total)),
+        )
+        return {key: it if count == self._count else None for key, count, it in totals if count}

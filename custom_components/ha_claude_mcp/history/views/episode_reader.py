@@ -51,6 +51,7 @@ class Overview:
     # Up to here, hourly statistics stand in for states.
     estimated_until: float | None
     is_excluded: bool
+    is_assumed: bool
     unrecorded: list[Stretch]
     pricing: Pricing | None
     unavailable_seconds: float = 0
@@ -60,15 +61,16 @@ class Overview:
     seconds: float = 0
     # The median, the usual times and the means.
     figures: Reply = field(default_factory=dict)
+    # Of the energy and the cost.
+    totals: Reply = field(default_factory=dict)
     # The first episode was under way where data begins.
     has_cut_start: bool = False
     # Some episode began outside the hours.
     has_unchosen: bool = False
-    # Those that began outside the hours and reached into them, and the latest of those.
-    reaching_count: int = 0
+    # The latest that began outside the hours and reached into them.
     reaching: Episode | None = None
-    # Some episode goes on after the hours.
-    outlasts_hours: bool = False
+    # An estimated episode was not chosen, and with exact times it might have been.
+    has_near_miss: bool = False
     dropped: int = 0
     # One that `min_seconds` dropped reaches an edge of the window, so it may be longer.
     has_dropped_at_edge: bool = False
@@ -157,13 +159,23 @@ class EpisodeReader:
     """Reads one subject. Blocks, so it belongs on a database worker."""
 
     def __init__(
-        self, reader: HistoryReader, subject: Subject, portion: Portion, hours: Mask | None = None
+        self,
+        reader: HistoryReader,
+        subject: Subject,
+        portion: Portion,
+        hours: Mask | None = None,
+        *,
+        takes_reaching: bool = False,
     ) -> None:
-        """The reader's mask cuts episodes. `hours` only chooses among them, by their start."""
+        """The reader's mask cuts episodes. `hours` only chooses among them, by their start.
+
+        With `takes_reaching`, any part of an episode will do.
+        """
         self._reader = reader
         self._subject = subject
         self._portion = portion
         self._hours = hours
+        self._takes_reaching = takes_reaching
         self._window = reader.query.window
         self._entity = reader.entity(subject.target)
         self._estimate: Estimate | None = None
@@ -245,6 +257,7 @@ class EpisodeReader:
             known_from=source.start,
             estimated_until=min(estimate.end, entity.end) if estimate else None,
             is_excluded=entity.is_excluded,
+            is_assumed=entity.is_assumed,
             unrecorded=entity.unrecorded,
             pricing=self._uses.pricing if self._uses else None,
         )
@@ -274,7 +287,7 @@ class EpisodeReader:
         if self._hours:
             unknown = self._hours.seconds_in(source.start, entity.end) - found.seconds_in_hours
         overview.unavailable_seconds = min(builder.bucketer.unavailable_seconds, unknown)
-        overview.figures = self._overall.figures()
+        overview.figures, overview.totals = self._overall.figures(), self._overall.totals()
         overview.states_seen = list(found.states_seen)
         overview.value_range = (found.low, found.high) if found.low <= found.high else None
         return overview
@@ -285,6 +298,7 @@ class EpisodeReader:
         subject, entity, hours = self._subject, self._entity, self._hours
         previous_end, self._previous_end = self._previous_end, episode.end
         is_chosen = not hours or (episode.is_entered and hours.at(episode.start)[0])
+        is_chosen |= self._takes_reaching and in_hours > 0
         overview.has_unchosen |= not is_chosen
         is_estimated = episode.start < (overview.estimated_until or 0)
         if not self._is_long_enough(episode, is_estimated=is_estimated):
@@ -294,10 +308,12 @@ class EpisodeReader:
                 overview.has_dropped_at_edge |= is_at_edge
             return
         overview.seconds += in_hours if hours else episode.seconds
-        if not is_chosen:
+        if hours and not is_chosen:
             if in_hours:
-                overview.reaching_count += 1
                 overview.reaching = episode
+            last = episode.end if self._takes_reaching else episode.start + 1
+            near = episode.start // HOUR * HOUR, math.ceil(last / HOUR) * HOUR
+            overview.has_near_miss |= is_estimated and hours.seconds_in(*near) > 0
             return
         pause = episode.start - previous_end if previous_end and not is_estimated else math.inf
         if pause <= SHORT_PAUSE_SECONDS:
@@ -306,7 +322,6 @@ class EpisodeReader:
         overview.count += 1
         overview.estimated_count += is_estimated
         overview.has_cut_start |= not episode.is_entered
-        overview.outlasts_hours |= bool(hours) and in_hours < episode.seconds - 1
         use = Use(Stretch(episode.start, episode.end))
         is_own_power = subject.threshold and subject.energy_from is subject.target
         if is_own_power and (to_kilowatts := conversion(overview.unit, "kW")):

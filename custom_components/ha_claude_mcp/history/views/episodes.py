@@ -271,12 +271,13 @@ def _overall(overview: Overview, window: Window) -> Reply:
         entry["first_began_earlier"] = True
     if overview.known_from > window.start:
         entry["covered_from"] = window.iso(overview.known_from)
-    return entry
+    return entry | overview.totals
 
 
 def _is_estimated(overview: Overview) -> bool:
     """Tell whether statistics gave some of its episodes, or showed that there were none."""
-    return bool(overview.estimated_count or (overview.estimated_until and not overview.count))
+    has_none = overview.estimated_until and not overview.count
+    return bool(overview.estimated_count or overview.has_near_miss or has_none)
 
 
 def _description(overview: Overview) -> Reply:

@@ -144,6 +144,7 @@ class ChangeFinder:
             self._gap = _Gap(since.time if since else -math.inf, self._last.state)
             self._last = reader.last_valid_row(window.start)
         self._presses = Presses(self._last)
+        self._wants_changes = True
 
     def happenings(self, *, trusts_restored: bool) -> Iterator[Happening]:
         """Yield what happened, oldest first. `trusts_restored` keeps a value that was put right."""
@@ -157,12 +158,22 @@ class ChangeFinder:
             if row.state in GAP_STATES:
                 self._enter_gap(time, row.state)
                 continue
+            if not (self._wants_changes or self._gap):
+                self._last = row
+                continue
             is_loaded = False
             while pending_starts and pending_starts[0] <= time:
                 is_loaded = time - pending_starts.pop(0) < RESTART_SECONDS
             yield from self._take_value(time, row, is_loaded=is_loaded)
         if self._gap and self._gap.start >= window.start and self._outlasts_window(self._gap):
             yield from self._outage(self._gap)
+
+    def outages(self) -> Iterator[Happening]:
+        """Yield only when the entity went away and came back, oldest first."""
+        self._wants_changes = False
+        for entry in self.happenings(trusts_restored=True):
+            if entry.topic is Topic.OUTAGES or entry.remark is Remark.BACK_CHANGED:
+                yield entry
 
     def _without_corrected(self, rows: Iterable[TimedRow]) -> Iterator[TimedRow]:
         """Drop an old value that a start restored, if the device at once put it right."""

@@ -18,7 +18,7 @@ from ...common.text import listed
 from ...common.validators import to_number
 from ...home.access import Access
 from ...home.cause import Cause
-from ...home.conditions import state_key
+from ...home.conditions import GAP_STATES, state_key
 from ...home.listing import Listing
 from ...home.redact import scrub
 from ...home.states import is_among
@@ -41,7 +41,9 @@ from ..recorder.runs import Runs
 from ..recorder.together import read_together
 from ..records import Stretch
 from .base import WINDOW_ARGUMENTS, CellType, Column, Portion, Shortlist, TableView, async_select
+from .episode_notes import absence_notes, estimate_notes
 from .episode_plan import Plan, with_powers
+from .episode_reader import Overview
 from .folding import Fold, Folder, is_important, kind_selector
 from .happenings import (
     FAILED,
@@ -126,8 +128,11 @@ class TimelineView(TableView[TimelineRow]):
         # The states that occurred, to name if none was among those asked for.
         self._other_states: set[str] = set()
         self._row_count = 0
-        # Of the appliances whose runs could be read.
-        self._runs_known_from: dict[str, float] = {}
+        self._wants_gaps = not self._wanted_states.isdisjoint(GAP_STATES)
+        # The appliances that are told as runs.
+        self._appliances: dict[str, Overview] = {}
+        # The sensors whose readings are no rows, though their outages are.
+        self._only_outages: set[str] = set()
         self._readings_left_out = 0
         self._targets, self._runs = self._select()
         targets = self._targets
@@ -162,6 +167,9 @@ class TimelineView(TableView[TimelineRow]):
         left_out -= {subject.target.id for subject in runs.subjects}
         self._readings_left_out += len(left_out)
         left_out.update(item.id for item in runs.beside_power)
+        if self._wants_gaps:
+            self._only_outages = set(filter(valid_entity_id, left_out))
+            left_out -= self._only_outages
         return {item.id: item for item in usable if item.id not in left_out}, runs
 
     def _usable_targets(self) -> Iterator[Target]:
@@ -215,17 +223,14 @@ class TimelineView(TableView[TimelineRow]):
     def _happenings(self) -> Iterator[Happening]:
         budget, window, runs = self._budget, self._window, Runs.of(self._budget)
         attribute, subjects = self.query.attribute, self._runs.subjects
-        yield from appliance_runs(self._reader, self._runs, self._runs_known_from)
+        yield from appliance_runs(self._reader, self._runs, self._appliances)
         # One whose runs cannot be told shows its readings, if it was asked for.
-        unread = [it.target for it in subjects if it.target.id not in self._runs_known_from]
+        unread = [it.target for it in subjects if it.target.id not in self._appliances]
         as_runs = {it.target.id for it in subjects} - {it.id for it in unread if it.is_named}
+        self._only_outages |= as_runs
         self._readings_left_out += sum(not target.is_named for target in unread)
         # A script is on while it runs, which its runs already tell.
-        ids = [
-            key
-            for key in self._targets
-            if key not in as_runs and (attribute or not key.startswith("script."))
-        ]
+        ids = [key for key in self._targets if attribute or not key.startswith("script.")]
         for attributes in (False, True):
             some_ids = [
                 key for key in ids if bool(attribute or needs_attributes(key)) is attributes
@@ -236,10 +241,14 @@ class TimelineView(TableView[TimelineRow]):
             for reader in readers:
                 listing = self._targets[reader.entity_id].listing or Listing(reader.entity_id, ())
                 finder = ChangeFinder(reader, window, runs, listing, attribute)
-                yield from finder.happenings(trusts_restored=reader.entity_id in self._important)
+                entries = finder.happenings(trusts_restored=reader.entity_id in self._important)
+                if reader.entity_id in self._only_outages:
+                    entries = finder.outages()
+                yield from (entry for entry in entries if self._counts_at(entry.time))
         for run in run_happenings(budget, self._runners, self._traces.found, window):
-            if self._counts_at(run.time):
-                self._times_triggered[run.entity_id] += 1
+            if not self._counts_at(run.time):
+                continue
+            self._times_triggered[run.entity_id] += 1
             if run.entity_id in self._targets or run.trace:
                 yield run
 
@@ -274,8 +283,6 @@ class TimelineView(TableView[TimelineRow]):
             self._add(item)
 
     def _is_wanted(self, entry: Happening) -> bool:
-        if not self._counts_at(entry.time):
-            return False
         if not self._wanted_states:
             return True
         if entry.is_new_state and len(self._other_states) < FEW_ENTITIES:
@@ -318,8 +325,8 @@ class TimelineView(TableView[TimelineRow]):
         """Say what the recorder does not hold."""
         budget, window, targets = self._budget, self._window, self._targets
         # Hourly figures tell of runs from before the records, and each such row says so.
-        known_from = self._runs_known_from
-        is_only_runs = bool(known_from) and known_from.keys() == targets.keys()
+        known_from = {key: item.known_from for key, item in self._appliances.items()}
+        is_only_runs = known_from and known_from.keys() == targets.keys() and not self._wants_gaps
         kept_from = max(known_from.values()) if is_only_runs else events_kept_from(budget)
         if kept_from is None or kept_from >= window.end:
             since = f" Its records begin at {window.iso(kept_from)}." if kept_from else ""
@@ -332,6 +339,10 @@ class TimelineView(TableView[TimelineRow]):
             yield f"The records begin at {begin}; what happened before is not known."
         if outages := [*filter(self._touches, Runs.of(budget).outages(window.start, window.end))]:
             yield f"Home Assistant was off {when_in(outages, window)}, and saw nothing then."
+        if not self._wanted_states or RAN in self._wanted_states:
+            appliances = list(self._appliances.values())
+            yield from absence_notes(appliances, "runs")
+            yield from estimate_notes([it for it in appliances if it.has_near_miss], [], window)
         if excluded := unrecorded_among(budget, targets):
             yield f"The recorder is set to leave out {_some(excluded)}: changes are missing."
         if unseen := [key for key in self._runners if key.partition(".")[0] in unrecorded_domains]:
@@ -340,7 +351,9 @@ class TimelineView(TableView[TimelineRow]):
         told = {row.subject for row in self.rows.values if row.state == STATE_UNAVAILABLE}
         if offline := [it.id for it in few if _is_offline(it.state) and it.id not in told]:
             yield f"Unavailable now: {_some(offline)}."
-        if (count := self._readings_left_out) and not self.rows.count:
+        wants_number = any(to_number(state) is not None for state in self.query.states)
+        may_matter = wants_number or not (self.rows.count or self._wanted_states)
+        if (count := self._readings_left_out) and may_matter:
             yield f"Readings of {count:,} sensor(s) are left out. Name one, or use view=summary."
 
     @override
@@ -364,8 +377,6 @@ class TimelineView(TableView[TimelineRow]):
             yield f"No change is recorded in {in_hours}{while_held}."
         if any(isinstance(row.item, Fold) for row in page):
             yield "To unfold a row, ask with its entity_id alone, or a shorter window."
-        if _has_unknown_cause(page):
-            yield "With no by, the cause is not known; that need not mean by hand."
 
     def _automation_notes(self, page: list[TimelineRow]) -> Iterator[str]:
         # Those that did not run may be why nothing happened, unless one is seen to have acted.

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...common.validators import to_number
+from ...home.conditions import GAP_STATES
 from ...home.evidence import signs_in
 from ...home.things import Kind
 from ..figures import significant
-from ..models import Target
+from ..models import Query, Target
 from ..reader import HistoryReader
 from ..window import Window
 from .base import Portion
@@ -25,6 +26,8 @@ def plan_runs(reader: HistoryReader, readings: list[Target]) -> Plan:
     """Return which of some sensors stand for an appliance, and which only came along with one."""
     query = reader.query
     if query.attribute or any(to_number(state) is not None for state in query.states):
+        return Plan()
+    if query.states and GAP_STATES.issuperset(map(str.lower, query.states)):
         return Plan()
     wants_appliances = all(map(_is_appliance, reader.targets))
     wanted = [
@@ -47,17 +50,22 @@ def _is_started_by_hand(target: Target) -> bool:
 
 
 def appliance_runs(
-    reader: HistoryReader, plan: Plan, known_from: dict[str, float]
+    reader: HistoryReader, plan: Plan, told: dict[str, Overview]
 ) -> Iterator[Happening]:
-    """Yield each appliance's runs, oldest first. Each that can be read joins `known_from`."""
+    """Yield the runs that touch the time that counts. Each appliance that is told joins `told`."""
     # A run is whole, whatever holds meanwhile.
-    reader = reader.asking(replace(reader.query, only_if=(), hours=None, days=()))
+    mask, reader = (
+        reader.mask,
+        reader.asking(replace(reader.query, only_if=(), hours=None, days=())),
+    )
     reader.expect(subject.target for subject in plan.subjects)
     for subject in plan.subjects:
-        entity = EpisodeReader(reader, subject, _ALL)
-        if isinstance(overview := entity.read(), Overview):
-            known_from[subject.target.id] = overview.known_from
-        for row in reversed(entity.shortlist.rows().values):
+        entity = EpisodeReader(reader, subject, _ALL, mask, takes_reaching=True)
+        overview, rows = entity.read(), entity.shortlist.rows().values
+        if not isinstance(overview, Overview) or (rows and _hides_readings(rows[0], reader.query)):
+            continue
+        told[subject.target.id] = overview
+        for row in reversed(rows):
             yield Happening(
                 time=row.episode.start,
                 entity_id=row.entity_id,
@@ -65,6 +73,14 @@ def appliance_runs(
                 topic=Topic.RUNS,
                 detail=_detail(row, reader.query.window),
             )
+
+
+def _hides_readings(row: EpisodeRow, query: Query) -> bool:
+    """Tell whether a named power ran throughout, as a server does, so that its states say more."""
+    overview, subject, window = row.overview, row.overview.subject, query.window
+    has_states = not subject.is_meter and (overview.estimated_until or 0) < window.end
+    is_all = row.episode.start - overview.known_from < 1 and row.episode.end >= window.end - 1
+    return subject.target.is_named and has_states and is_all and not query.states
 
 
 def _detail(row: EpisodeRow, window: Window) -> str:
