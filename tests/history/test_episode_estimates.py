@@ -204,7 +204,9 @@ async def test_a_connection_is_known_from_the_purge(hass, past, mcp, freezer):
     before = await summary_of(mcp, LINK, **between("01:00", "02:00"))
 
     assert times_of(week) == [(iso("08:00"), iso("08:30"), 1800)]
-    for reply in (week, await mcp.history(LINK, start_time="7d")):
+    others = ({}, {"group_by": "all"}, {"only_if": [f"{LINK}=on"], "entity": "sensor.other"})
+    replies = [await mcp.history(it.pop("entity", LINK), start_time="7d", **it) for it in others]
+    for reply in (week, *replies):
         assert notes_of(reply).count("is assumed; it may have been unavailable") == 1
     assert "assumed" not in notes_of(await mcp.history(LINK, start_time=iso("07:59")))
     assert month["overall"][LINK]["covered_from"] == iso(PURGE + 1)

@@ -40,11 +40,6 @@ _READING_LAG = 5
 
 # A guess at the price of less of the use hardly moves a cost.
 _GUESSED_SHARE = 0.1
-_FROM_GRID = "the energy at the grid's price of its time, as if all of it were bought from the grid"
-_FROM_MIX = (
-    "the energy at the grid's price of its time, for the share of the home's use that was bought "
-    "in that hour. Solar power is free, and the battery's costs what it was charged with"
-)
 BORROWED_PRICES = "Hours with no import and no price of their own took the price of a similar hour."
 UNKNOWN_MIX = (
     "Some hours count as all bought from the grid, so the cost may be too high: one of the home's "
@@ -59,11 +54,6 @@ _MAYBE_HIDDEN = (
     "No cost is given: the Energy dashboard has no price, or you may not read its cost sensor. "
     "If only exposed entities are shared, the user has to expose that sensor to Assist."
 )
-
-
-def estimate_meaning(*, is_mixed: bool) -> str:
-    """Say what an estimated cost stands for."""
-    return f"{_FROM_MIX if is_mixed else _FROM_GRID}. It is no figure of the Energy dashboard."
 
 
 def _cells(query: Query, periods: Iterable[str], *, start: float, mask: Mask | None) -> Cells:

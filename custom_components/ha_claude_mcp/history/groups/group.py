@@ -24,6 +24,7 @@ from ..models import (
 )
 from ..problems import Problem
 from ..records import Gaps, SourceCoverage, Stretch
+from ..sources.entity import ASSUMED
 from .states import MAX_CHANGES, Trail, any_member
 from .totals import Totals, is_amount, mean_watts
 
@@ -214,6 +215,8 @@ class GroupBuilder:
         series = any_member(trails, start, lambda: new_builder(start))
         if outages:
             self._caveats.add(Caveat.GAP, f"Home Assistant was off {when_in(outages, window)}.")
+        if assumed := [trail.id for trail in trails if trail.is_assumed]:
+            self._caveats.add(Caveat.GAP, f"{_some(assumed)}: {ASSUMED}")
         # While Home Assistant is off, no member has a value.
         gaps = {it.id: it.gap_seconds(window.end, self._mask) for it in trails}
         gaps = {key: max(0, seconds - series.no_data_seconds) for key, seconds in gaps.items()}

@@ -34,6 +34,7 @@ class Trail:
         self.id, self.name = entity.id, entity.name
         self.attribute = signal.attribute
         self.outages = entity.outages
+        self.is_assumed = entity.is_assumed
         self.times = array("d")
         self.states: list[str | None] = []
         changes = entity.state_changes()

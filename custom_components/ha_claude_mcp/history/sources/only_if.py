@@ -23,7 +23,7 @@ from ..recorder.database import is_attribute_recorded
 from ..recorder.executor import Budget
 from ..records import StatisticsSpan, Stretch
 from ..window import Window
-from .entity import RecordedEntity
+from .entity import ASSUMED, RecordedEntity
 from .recorded import HourlySource, left_out_note
 
 # All entities are read side by side, so each gets small slices.
@@ -72,6 +72,9 @@ def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, On
         text = "No time of the window lies in between and days, so nothing counts. Widen it."
         caveats.add(Caveat.UNMET_CONDITION, text)
     _note_readings(readers, caveats)
+    if assumed := [past.entity.id for past in pasts if past.entity.is_assumed]:
+        named = listed(assumed, limit=_NAMED_ENTITIES)
+        caveats.add(Caveat.CONDITION, f"only_if: {named}: {ASSUMED}")
     _note_missing_time(unrecorded, window, caveats)
     _note_verdicts(readers, window, known_from, caveats)
     return mask, OnlyIfResult(

@@ -169,7 +169,7 @@ class HourlySource(Source):
             yield f"{start}, and no rows; period=hour shows that time."
         elif self.signal.is_price:
             yield f"{start}, with the last price of each hour."
-        elif not self.signal.kind.is_meter:
+        elif not self.signal.kind.is_meter and self._query.period in ("auto", "total"):
             yield f"{start}: times are to the hour, and first and last are hourly means."
 
     def _hours(self, start: float, end: float) -> Iterator[StatisticsSpan]:

@@ -19,13 +19,13 @@ now: what is it, and since when?
 - What is in this home? *
 timeline: what happened, who did it (by), why an automation failed or did not run.
 - Why did it come on in the night? hall light, between=23:00-06:00
-episodes: each run or stay, newest first. overall has count, usual_start, mean_cost.
+episodes: each run or stay, newest first. overall has count, usual_start, cost, mean_cost.
 - How often, what does a wash cost? washing machine, start_time=1mo, limit=1
 - When is Alex usually home? Alex, state=home, start_time=4w, limit=1
 trend: is it changing, since when, when will it be empty or pass above/below?
 - Uses more than it used to? freezer
 - Standby load, has it risen? energy:home, between=02:00-05:00
-unusual: anything wrong or odd? *, start_time=7d. Slow changes show only in trend.
+unusual: anything wrong or odd? *. Slow changes show only in trend.
 summary (default): how much, how long, how often. Meters: change is the use, with cost. Power: \
 energy_kwh. States: seconds, count. Buttons: count. Automations: runs. period=total unless you \
 need rows.
