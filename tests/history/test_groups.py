@@ -204,6 +204,7 @@ WATER = {"unit_of_measurement": "m³", "device_class": "water"}
         ("", {"Water": 2, "Water daily": 2}, WATER, 2),
         ("", {"Dryer energy": 2, "Dryer energy daily": 2}, {}, 2),
         ("", {"Whole house energy": 9, "Grid import": 6, "Solar production": 3}, {}, None),
+        ("", {"Grid clamp energy": 9, "Dryer energy": 2}, {}, 2),
         ("", {"Gas meter energy": 50, "Dryer energy": 2}, {}, 2),
     ],
 )
@@ -217,6 +218,23 @@ async def test_each_flow_counts_once_and_only_with_its_like(
         await meter(past, entity_id, amount, **attributes, friendly_name=f"{device} {name}".strip())
 
     assert (await groups(mcp, "sensor.m*"))["all"]["summary"].get("change") == change
+
+
+@pytest.mark.parametrize(("power", "change"), [("1", 5), ("2", 5.4)])
+async def test_a_channel_with_only_a_power_is_no_copy_of_another(
+    hass, entry, past, mcp, power, change
+):
+    add_device(hass, entry, "Clamp", "sensor.m0", "sensor.m1")
+    await meter(past, "sensor.m0", 5, friendly_name="Clamp Channel 1 energy")
+    await past.write(
+        "sensor.m1",
+        [(at("00:00") - 9 * DAY, 100)],
+        **POWER,
+        friendly_name=f"Clamp Channel {power} power",
+    )
+
+    for items in ("sensor.m0, sensor.m1", "kind:appliance"):
+        assert (await groups(mcp, items))["all"]["summary"]["change"] == pytest.approx(change)
 
 
 async def test_a_member_that_has_stopped_is_named_and_spoils_no_comparison_or_ranking(past, mcp):

@@ -69,6 +69,7 @@ def knows_it_is_low(leader: Reading | None) -> bool:
 def lead_meters(meters: list[Entity], listed: Collection[str]) -> Leaders:
     """Choose each consumer's energy meter, and its power behind that. The rest are left out."""
     leaders: Leaders = {}
+    ahead: list[Entity] = []
     for meter_class in ("energy", "power"):
         parts = _by_part(item for item in meters if item.meter_class == meter_class)
         best = [item for alike in parts for item in _best_of(alike, listed)]
@@ -78,8 +79,16 @@ def lead_meters(meters: list[Entity], listed: Collection[str]) -> Leaders:
         best = [
             it for it in best if it.id in listed or not whole or (it in whole) != are_parts_listed
         ]
-        leaders |= dict.fromkeys((item.id for item in best), tuple(leaders))
+        for item in best:
+            own = (it.id for it in ahead if not are_channels(part_of(it), part_of(item)))
+            leaders[item.id] = tuple(own)
+        ahead = best
     return leaders
+
+
+def are_channels(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Tell whether two sets of words differ only in a number that each of them has."""
+    return bool(one - other and other - one) and all(word.isdigit() for word in one ^ other)
 
 
 def part_of(entity: Entity) -> frozenset[str]:

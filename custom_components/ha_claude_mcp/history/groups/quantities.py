@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 
 from ...home.evidence import signs_in
 from ...home.meters import Supply
+from ...home.stand_ins import are_channels
 from ...home.things import Kind
 from ...home.traits import leaders_in
 from ...home.units import conversion
@@ -128,6 +129,8 @@ def _stands_for(one: Target, other: Target) -> bool:
     if _words(one) == _words(other):
         is_a_copy = has_device or _is_periodic(other) or _is_power(one) != _is_power(other)
         return is_a_copy and _rank(one) < _rank(other)
+    if are_channels(_words(one), _words(other)):
+        return False
     # A tariff or a phase has a word more than the total.
     is_part = _words(one) < _words(other) and _is_power(one) <= _is_power(other)
     return is_part or (_is_power(other) and not _is_power(one))
