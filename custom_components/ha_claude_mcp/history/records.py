@@ -1,10 +1,15 @@
 """Data as the recorder's readers hand it on: rows of states and rows of statistics."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..common.clock import HOUR
+
 type Attributes = Mapping[str, Any]
+
+# An inverter sleeps every night, and a utility may give one reading a day, even a long one.
+HABIT_GAP_HOURS = 25
 
 
 class Row(NamedTuple):
@@ -30,15 +35,20 @@ class Stretch(NamedTuple):
         return Stretch(max(self.start, start), min(self.end, end))
 
 
-def merged(stretches: Iterable[Stretch]) -> list[Stretch]:
-    """Return stretches in order, with those that touch made one."""
+def merged(stretches: Iterable[Stretch], *, across: float = 0) -> list[Stretch]:
+    """Return stretches in order, with those that touch or are so close made one."""
     result: list[Stretch] = []
     for stretch in sorted(stretches):
-        if result and stretch.start <= result[-1].end:
+        if result and stretch.start <= result[-1].end + across:
             result[-1] = Stretch(result[-1].start, max(result[-1].end, stretch.end))
         else:
             result.append(stretch)
     return result
+
+
+def heard_in(stretches: Iterable[Stretch]) -> list[Stretch]:
+    """Return the stretches in which a source has data, made one across its gaps of habit."""
+    return merged(stretches, across=HABIT_GAP_HOURS * HOUR)
 
 
 def seconds_within(stretches: Iterable[Stretch], start: float, end: float) -> float:
@@ -80,6 +90,10 @@ class SourceCoverage:
     end: float | None = None
     # When it first gave a false reading.
     glitch_at: float | None = None
+    # When it has data, without regard to gaps of habit. Empty if that was not followed.
+    heard: list[Stretch] = field(default_factory=list)
+    # What it adds to the sum or takes off, if that is of amounts.
+    amount: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -372,3 +372,55 @@ async def test_two_steps_in_a_year_are_no_season(past, mcp):
 
     assert (row["shape"], days_from_now(row["since"]), row["notes"]) == ("step", -20, "")
     assert (row["before"], row["now"]) == pytest.approx((100, 150), abs=1)
+
+
+def away(first, last, use, *, catches_up):
+    """Return a use with no rows from so many days back to so many."""
+
+    def value_at(back, time):
+        if catches_up and (back, time.hour) == (last - 1, 0):
+            return use * (1 + 24 * (first - last + 1))
+        return None if last <= back <= first else use * (1 + wobble(back) / 50)
+
+    return value_at
+
+
+@pytest.mark.parametrize("attributes", [ENERGY, POWER | {"unit_of_measurement": "kW"}, CELSIUS])
+@pytest.mark.parametrize("arguments", [{}, {"between": "01:30-05:00"}])
+async def test_days_that_lack_a_member_are_no_fall(past, mcp, attributes, arguments):
+    await record(past, "sensor.a", attributes, 80, lambda back, _: 10 + wobble(-back) / 10)
+    await record(past, "sensor.b", attributes, 80, away(22, 2, 20, catches_up=attributes is ENERGY))
+
+    row = await trend_of(mcp, "sensor.a, sensor.b", group_by="all", **arguments)
+
+    level = 15 if attributes is CELSIUS else 30 * (3.5 if arguments else 24)
+    assert (row["shape"], row["now"]) == ("steady", pytest.approx(level, rel=0.02))
+
+
+async def test_days_that_lack_a_source_are_no_fall_and_lower_no_forecast(energy, past, hass, mcp):
+    await record(past, "utility:grid", ENERGY, 80, away(22, 2, 1, catches_up=True))
+    await record(past, "roof:solar", ENERGY, 80, lambda *_: 0.5)
+    await set_up(hass, [grid("utility:grid"), source("solar", "roof:solar")])
+
+    row = await trend_of(mcp, "energy:home")
+    reply = await mcp.history(
+        "energy:home", start_time="2026-02-17", end_time=iso("2026-02-24T00:00")
+    )
+
+    assert (row["shape"], row["now"]) == ("steady", pytest.approx(36, rel=0.02))
+    projected = reply["entities"]["energy:home"]["summary"]["projected"]
+    assert projected["change"] == pytest.approx(7 * 36, rel=0.05)
+
+
+async def test_a_member_that_is_small_or_mostly_away_hides_no_step(past, mcp):
+    await record(past, "sensor.big", ENERGY, 80, lambda back, _: 10 if back > 15 else 15)
+    await record(past, "sensor.small", ENERGY, 80, away(22, 2, 0.01, catches_up=False))
+    await record(past, "sensor.seldom", ENERGY, 80, away(65, 2, 2, catches_up=False))
+
+    small = await trend_of(mcp, "sensor.big, sensor.small", group_by="all")
+    seldom = await trend_of(mcp, "sensor.big, sensor.seldom", group_by="all")
+
+    assert (small["shape"], days_from_now(small["since"])) == ("step", -15)
+    assert not small["notes"]
+    assert (seldom["shape"], days_from_now(seldom["since"])) == ("step", -15)
+    assert "has data of sensor.seldom" in seldom["notes"]

@@ -12,15 +12,13 @@ from ...common.clock import HOUR
 from ..aggregate.hours import Hours, forget_lapses, runs_of
 from ..aggregate.mask import Mask
 from ..models import Query
-from ..records import Stretch
+from ..records import HABIT_GAP_HOURS, Stretch
 
 # A figure for each day that has one, in order. A day is its date's ordinal.
 type ByDay = dict[int, float]
 
 # What a meter counted over a gap of at most so many hours is shared out among them.
 _SHORT_GAP = 2
-# A gap of habit ends within a day, even a long one.
-_HABIT_GAP = 25
 _LEAST_HABIT_GAPS = 3
 # A day's mean needs this share of the time that is known on an ordinary day.
 _KNOWN_SHARE = 0.85
@@ -72,11 +70,15 @@ class Hourly:
         middle, values = self.start + HOUR / 2, enumerate(self.values)
         return [(middle + at * HOUR, value) for at, value in values if value is not None]
 
+    def place_of(self, moment: float) -> int:
+        """Return the number of the hour that holds a moment, or 0 for an earlier one."""
+        return max(0, int((moment - self.start) // HOUR))
+
     def forget(self, outages: Iterable[Stretch], *, is_amount: bool) -> None:
         """Forget the hours in outages, through which core's statistics carry the last value."""
         for outage in outages:
             first = max(0, math.ceil((outage.start - self.start) / HOUR))
-            for at in range(first, min(len(self.values), int((outage.end - self.start) // HOUR))):
+            for at in range(first, min(len(self.values), self.place_of(outage.end))):
                 if not (is_amount and self.values[at]):
                     self.values[at] = None
 
@@ -129,15 +131,14 @@ def settle_gaps(hours: Hours, *, is_meter: bool, by_whole_days: bool) -> None:
         # Nothing tells since when the first reading counts.
         hours[lead] = None
     span = (gaps[-1][0] if gaps and gaps[-1][1] == len(hours) else len(hours)) - lead
-    daily = [end - start for start, end in gaps if _SHORT_GAP < end - start <= _HABIT_GAP]
-    # An inverter sleeps every night, and a utility may give one reading a day.
+    daily = [end - start for start, end in gaps if _SHORT_GAP < end - start <= HABIT_GAP_HOURS]
     is_habit = len(daily) >= max(_LEAST_HABIT_GAPS, span / 48)
-    if is_habit and not by_whole_days and median(daily) >= _HABIT_GAP - 3:
+    if is_habit and not by_whole_days and median(daily) >= HABIT_GAP_HOURS - 3:
         hours[:] = [None] * len(hours)
         return
     for start, end in gaps:
         after = hours[end] if end < len(hours) else None
-        if is_habit and end - start <= _HABIT_GAP:
+        if is_habit and end - start <= HABIT_GAP_HOURS:
             hours[start:end] = [0.0] * (end - start)
         elif is_meter and after is not None:
             share = after / (end + 1 - start) if end - start <= _SHORT_GAP else None

@@ -37,15 +37,13 @@ from ..reader import HistoryReader
 from ..recorder.database import oldest_state_time
 from ..recorder.runs import Runs
 from ..recorder.statistics import Statistic, find_statistics, kind_of_statistics, read_hours
-from ..records import Stretch
 from ..signal import counted_for, kind_of_state
+from .coverage import Sources
 from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
 
 MOST_SECONDS = 3653 * DAY
 _LARGEST = 1e50
 _HOURS_AT_ONCE = 130_000
-# A source of an `energy:` meter that ends so shortly before the others is late, and not gone.
-LATE_SECONDS = 7 * DAY
 # What stands for an entity whose state is only a mode.
 _READINGS = {"climate": "current_temperature", "weather": "temperature"}
 _WEATHER_CLASSES = ("gas", "humidity", "illuminance", "irradiance", "temperature")
@@ -75,7 +73,7 @@ class Daily:
     of: str | None = None
     # A group of unlike things has only their cost in common.
     is_money: bool = False
-    # The members or sources that lack the beginning or the end, and may so feign a change.
+    # The members or sources that lack much of the time, and may so feign a change.
     partial_sources: Sequence[str] = ()
     hours: Hourly
     costs: Hourly | None = None
@@ -229,7 +227,7 @@ class DailyReader:
         if not (self._query.only_if or (hours and (hours.start % 60 or hours.end % 60))):
             return whole
         # Some hours count only in part. Their gaps still show only in the whole.
-        skipped = max(0, int((self._parts_known_from(whole) - self.start) // HOUR))
+        skipped = whole.hours.place_of(self._parts_known_from(whole))
         if skipped >= len(whole.hours.values):
             return whole
         part = self.read_cells(target, "hour", self.start + skipped * HOUR, is_masked=True)
@@ -258,7 +256,7 @@ class DailyReader:
         mask = self._reader.mask if is_masked else None
         values: Hours = [None] * math.ceil((end - start) / length)
         costs, daily, has_cost, has_state = values.copy(), None, False, False
-        sources: dict[str, Stretch] = {}
+        sources = Sources()
         for history in self._histories(target, period, start, is_masked=is_masked):
             if isinstance(history, Problem):
                 return history
@@ -277,15 +275,17 @@ class DailyReader:
                     values[at] = value and value / (1 if daily.measure is Measure.MEAN else share)
                     # Where nothing was used, no price is needed.
                     costs[at] = (None if value else 0) if cost is None else cost / share
-            _extend(sources, history)
+            sources.extend(history.basis.sources if history.basis else ())
         if daily is None or (daily.measure is Measure.TIME and not has_state):
             # A state that it never had is more likely a mistake than a time of zero.
             return None
-        if late := [it.end for it in sources.values() if it.end > end - LATE_SECONDS]:
-            at = max(0, int((min(late) - start) // length))
+        if late := sources.late_from(end):
+            at = max(0, int((late - start) // length))
             values[at:] = [None] * len(values[at:])
-        hourly_costs = Hourly(start, costs) if has_cost else None
-        return replace(daily, costs=hourly_costs, partial_sources=_partial(sources))
+        if period == "hour" and not is_masked:
+            lacking = sources.forget_holes(daily.hours, by_amount=not daily.is_money)
+            daily = replace(daily, partial_sources=lacking)
+        return replace(daily, costs=Hourly(start, costs) if has_cost else None)
 
     def _histories(
         self, target: Target, period: str, start: float, *, is_masked: bool
@@ -372,19 +372,6 @@ def _word_for(target: Target, state: str) -> str:
     one = _typical(target)
     is_binary = one.listing and one.listing.domain == "binary_sensor"
     return one.listing.thing.words.get(state, (state,))[0] if one.listing and is_binary else state
-
-
-def _extend(sources: dict[str, Stretch], history: EntityHistory) -> None:
-    """Add what one more part of the window holds of each source."""
-    for source in history.basis.sources if history.basis else ():
-        if source.start is not None and source.end is not None:
-            first = sources[source.id].start if source.id in sources else source.start
-            sources[source.id] = Stretch(first, source.end)
-
-
-def _partial(sources: dict[str, Stretch]) -> list[str]:
-    longest = max((item.seconds for item in sources.values()), default=0)
-    return [key for key, item in sources.items() if item.seconds < longest - LATE_SECONDS]
 
 
 def _value_in(bucket: Bucket, measure: Measure, states: set[str]) -> float | None:

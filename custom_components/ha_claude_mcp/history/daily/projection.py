@@ -10,8 +10,9 @@ from ...common.clock import DAY, HOUR
 from ..caveats import Caveat
 from ..models import EntityHistory, Estimate, MeterSummary, Origin, Projection, Query, Target
 from ..reader import HistoryReader
+from .coverage import LATE_SECONDS
 from .days import ByDay, Calendar, Day, Hourly, days_touching
-from .figure import LATE_SECONDS, Daily, DailyReader, follows_weather
+from .figure import Daily, DailyReader, follows_weather
 from .forecast import PAST_DAYS, SEASON_DAYS, Forecast, forecast_days, forecast_part
 from .shape import YEAR
 

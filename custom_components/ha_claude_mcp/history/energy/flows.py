@@ -11,7 +11,7 @@ from homeassistant.util import dt as dt_util
 
 from ...common.clock import DAY, HOUR
 from ..recorder.statistics import StatisticsReader
-from ..records import SourceCoverage, StatisticsSpan, Stretch
+from ..records import SourceCoverage, StatisticsSpan, Stretch, heard_in
 from ..window import FIVE_MINUTES
 from .settings import Role
 
@@ -52,6 +52,8 @@ class FlowReader:
         """Take note of a row that counts."""
         coverage = self.coverage
         coverage.start, coverage.end = coverage.start or span.start, span.end
+        coverage.heard[-1:] = heard_in([*coverage.heard[-1:], Stretch(span.start, span.end)])
+        coverage.amount = (coverage.amount or 0) + abs(span.change)
         if span.miscount and not coverage.glitch_at:
             coverage.glitch_at = span.start
 

@@ -23,7 +23,7 @@ from ..models import (
     Target,
 )
 from ..problems import Problem
-from ..records import Gaps, SourceCoverage, Stretch
+from ..records import Gaps, SourceCoverage, Stretch, heard_in
 from ..sources.entity import ASSUMED
 from .states import MAX_CHANGES, Trail, any_member
 from .totals import Totals, is_amount, mean_watts
@@ -54,6 +54,7 @@ class GroupBuilder:
         self._totals: Totals | None = None
         # Without their buckets. A sign of -1 marks a part that belongs to another group.
         self._histories: list[tuple[int, EntityHistory]] = []
+        self._coverages: list[SourceCoverage] = []
         self._trails: list[Trail] = []
         self._problems: list[Problem] = []
         self._members: list[str] = []
@@ -93,7 +94,16 @@ class GroupBuilder:
         assert series
         if self._totals is None:
             self._totals = Totals(series, self._temperature_unit, is_alike=self._group.is_alike)
-        self._totals.add(found, series, sign)
+        amount = self._totals.add(found, series, sign)
+        hours = series.buckets.get("hour", ())
+        own = SourceCoverage(
+            id=found.id,
+            start=found.coverage.start,
+            end=heard_until(found, self._query.window),
+            heard=heard_in(Stretch(it.start, it.end) for it in hours if it.values),
+            amount=amount if is_amount(series) else None,
+        )
+        self._coverages += own, *(found.basis.sources if found.basis else ())
         cost = cost and replace(cost, buckets={})
         self._histories.append(
             (sign, replace(found, rows=None, series=replace(series, buckets={}), cost=cost))
@@ -230,9 +240,6 @@ class GroupBuilder:
         yield from (SourceCoverage(id=problem.id) for problem in self._problems)
         for trail in () if self._totals else self._trails:
             end = window.end if trail.states[-1] else trail.times[-1]
-            yield SourceCoverage(id=trail.id, start=trail.times[0], end=end)
-        for _, history in self._histories:
-            yield SourceCoverage(
-                id=history.id, start=history.coverage.start, end=heard_until(history, window)
-            )
-            yield from history.basis.sources if history.basis else ()
+            heard = heard_in(trail.stretches(window.end, has_value=True))
+            yield SourceCoverage(id=trail.id, start=trail.times[0], end=end, heard=heard)
+        yield from self._coverages

@@ -19,6 +19,7 @@ from ..aggregate.mask import Mask
 from ..aggregate.series import SeriesBuilder
 from ..figures import MAX_SHOWN_STATES
 from ..models import OTHER_STATES, Series, StatesSummary, StatesValues
+from ..records import Stretch
 from ..signal import Signal
 from ..sources.entity import RecordedEntity
 
@@ -55,9 +56,14 @@ class Trail:
 
     def gap_seconds(self, end: float, mask: Mask | None) -> float:
         """Return for how much of the time that counts it had no value."""
-        stretches = zip(self.times, [*self.times[1:], end], self.states, strict=True)
-        gaps = [(start, stop) for start, stop, state in stretches if state is None]
-        return sum(mask.seconds_in(*gap) if mask else gap[1] - gap[0] for gap in gaps)
+        gaps = self.stretches(end, has_value=False)
+        return sum(mask.seconds_in(*gap) if mask else gap.seconds for gap in gaps)
+
+    def stretches(self, end: float, *, has_value: bool) -> Iterator[Stretch]:
+        """Yield the times in which it had a value, or had none."""
+        for start, stop, state in zip(self.times, [*self.times[1:], end], self.states, strict=True):
+            if (state is not None) is has_value:
+                yield Stretch(start, stop)
 
     def as_on_and_off(self) -> None:
         """Name its states as a binary sensor would."""

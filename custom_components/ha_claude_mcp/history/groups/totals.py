@@ -108,8 +108,9 @@ class Totals:
         """Tell whether more than the costs can be put together."""
         return self._way is not None
 
-    def add(self, history: EntityHistory, series: Series, sign: int) -> None:
-        """Take a member, or with a sign of -1 a part of one that is to be taken off."""
+    def add(self, history: EntityHistory, series: Series, sign: int) -> float:
+        """Take a member, or with a sign of -1 a part to take off. Return how much that is."""
+        before = self._whole.total
         unit = _KWH if _is_power(series) else Unit(series.unit)
         if _way_of(series) is not self._way or not self._scale.takes(unit):
             self._way = None
@@ -134,6 +135,7 @@ class Totals:
                 self._take(cell, bucket.values, bucket.count, unit, sign)
                 if bucket.start in costs:
                     cell.cost = (cell.cost or 0) + sign * costs[bucket.start]
+        return abs(self._whole.total - before)
 
     def _take(self, cell: _Cell, values: object, count: object, unit: Unit, sign: int) -> None:
         convert = self._scale.convert
