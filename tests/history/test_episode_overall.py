@@ -71,6 +71,15 @@ async def test_a_usual_time_lies_on_a_circle_or_is_none(past, mcp, clocks, usual
     assert reply["overall"][WINDOW]["usual_start"] == usual
 
 
+async def test_one_busy_morning_is_no_habit(past, mcp):
+    starts = [day(9, clock) for clock in ("03:10", "06:30", "08:00", "08:30", "17:30")]
+    await spells(past, WINDOW, [(start, start + 60) for start in starts])
+
+    overall = (await ask(mcp, WINDOW, **WEEK))["overall"][WINDOW]
+
+    assert (overall["count"], overall["usual_start"], overall["usual_end"]) == (5, None, None)
+
+
 async def test_an_episode_with_a_long_gap_is_in_no_mean(past, mcp):
     whole = [("06:00", 1000), ("07:00", 0)]
     holed = [("08:00", 1000), ("08:10", "unavailable"), ("08:50", 1000), ("09:00", 0)]

@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import accumulate
-import math
 
 from ...common.clock import DAY
 from ...common.replies import Reply
@@ -31,17 +30,19 @@ class _ClockTimes:
     """Local times of day, on a circle."""
 
     minutes: Counter[int] = field(default_factory=Counter)
-    first: float = math.inf
-    last: float = -math.inf
+    # For each minute, its earliest and its latest moment.
+    spans: dict[int, tuple[float, float]] = field(default_factory=dict)
 
     def add(self, moment: float, zone: tzinfo) -> None:
         local = datetime.fromtimestamp(moment, zone)
-        self.minutes[local.hour * 60 + local.minute] += 1
-        self.first, self.last = min(self.first, moment), max(self.last, moment)
+        minute = local.hour * 60 + local.minute
+        self.minutes[minute] += 1
+        first, last = self.spans.get(minute, (moment, moment))
+        self.spans[minute] = min(first, moment), max(last, moment)
 
     def usual(self) -> str | None:
         """Return their median, if they are of several days and gather at one time of day."""
-        if self.last - self.first < DAY / 2:
+        if not self.minutes:
             return None
         peak, most = _busiest(self.minutes)
         others = {
@@ -49,6 +50,9 @@ class _ClockTimes:
             for minute, count in self.minutes.items()
             if (minute - peak) % _DAY_MINUTES > _USUAL_MINUTES
         }
+        moments = [it for minute, span in self.spans.items() if minute not in others for it in span]
+        if max(moments) - min(moments) < DAY / 2:
+            return None
         if most <= self.minutes.total() / 2 or (others and most < 2 * _busiest(Counter(others))[1]):
             return None
         # The circle is cut opposite the busiest stretch.
