@@ -203,3 +203,17 @@ async def test_against_withholds_a_password(past, mcp):
 
     assert "Withheld" in reply["error"]
     assert "432" not in json.dumps(reply)
+
+
+async def test_a_shared_season_is_no_relation(past, mcp):
+    def sun(back, _):
+        return (15 - 12 * math.cos((back - 58) / 365 * math.tau) + 2 * wobble(back)) / 24
+
+    await record(past, "sensor.outdoors", CELSIUS, 365, outdoors)
+    await record(past, "sensor.sun", ENERGY, 365, sun)
+
+    relation, notes = await relation_of(mcp, "sensor.sun", "sensor.outdoors", start_time="1y")
+
+    assert relation["correlation"] > 0.7
+    assert relation["unclear"] is True
+    assert "share a season" in notes

@@ -159,6 +159,22 @@ async def test_batteries_come_in_the_order_in_which_they_run_out(past, mcp):
     ]
 
 
+@pytest.mark.parametrize(
+    ("flag", "states"), [("binary_sensor.smoke", ("off", "on")), ("sensor.smoke", ("ok", "low"))]
+)
+async def test_a_battery_that_says_low_is_due_first(past, mcp, flag, states):
+    await record(past, "sensor.fast_battery", BATTERY, 60, lambda back, _: 10 + back)
+    rows = [(at(NOW) - 5 * DAY, states[0]), (at(NOW) - HOUR, states[1])]
+    await past.write(flag, rows, device_class="battery")
+
+    now = rows_of(await trends(mcp, "batteries"))
+    earlier = rows_of(await trends(mcp, "batteries", end_time="yesterday"))
+
+    assert [row["entity_id"] for row in now] == [flag, "sensor.fast_battery"]
+    assert now[0]["reaches_at"] == iso(NOW)
+    assert [row["entity_id"] for row in earlier if row["reaches_at"]] == ["sensor.fast_battery"]
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 async def test_a_tank_that_is_refilled_or_emptied(past, mcp, sign):
     def litres(back, _):

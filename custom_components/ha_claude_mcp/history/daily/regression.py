@@ -27,6 +27,8 @@ class Line(NamedTuple):
     days: int
     # It is strong enough, for so many days, not to be chance.
     is_clear: bool
+    # It shows over months, and clearly not from one week to the next.
+    is_slow: bool = False
 
 
 class Fit(NamedTuple):
@@ -74,7 +76,18 @@ def _line(xs: Numbers, ys: Numbers) -> Line:
     shared = autocorrelation(xs) * autocorrelation(residuals)
     freedom = max(0, len(xs) * (1 - shared) / (1 + shared) - 2)
     is_sure = strength**2 * freedom > _LEAST_STANDARD_ERRORS**2 * max(1e-3, 1 - strength**2)
-    return Line(slope, strength, len(xs), is_sure and abs(strength) >= _LEAST_CORRELATION)
+    is_clear = is_sure and abs(strength) >= _LEAST_CORRELATION
+    return Line(slope, strength, len(xs), is_clear, is_clear and _is_slow(xs, tamed, slope))
+
+
+def _is_slow(xs: Numbers, ys: Numbers, slope: float) -> bool:
+    """Tell whether the changes from week to week clearly have under half of a slope."""
+    dx, dy = ([b - a for a, b in zip(it, it[WEEK:], strict=False)] for it in (xs, ys))
+    if len(dx) < 3 * WEEK or not (squares := math.sumprod(dx, dx)) or not slope:
+        return False
+    quick = math.sumprod(dx, dy) / squares
+    error = math.sqrt(fmean((y - quick * x) ** 2 for x, y in zip(dx, dy, strict=True)) / squares)
+    return quick / slope + _LEAST_STANDARD_ERRORS * error / abs(slope) < 1 / 2
 
 
 def _usual_days(xs: Numbers, ys: Numbers) -> list[int]:

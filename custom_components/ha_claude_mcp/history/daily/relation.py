@@ -29,6 +29,7 @@ _RELATER: HassKey[_Relater] = HassKey(f"{DOMAIN}.relater")
 _FINE = "5minute"
 # Use that is left out is worth a note from this share on.
 _CLEAR_SHARE = 0.05
+_SLOW = "the two share a season or a drift, but do not go together from week to week"
 _NO_FIGURE = "relation is null: it has no daily figure. Give an attribute that is a number."
 
 
@@ -85,8 +86,9 @@ class _Relater:
         line, bend, is_below, rest = fit(xs, ys)
         relation["slope"] = significant(line.slope, 4)
         relation |= {"correlation": round(line.correlation, 2), "days": line.days}
-        if not line.is_clear:
-            note = "The relation is unclear: it is weak, or may be chance. Do not rely on slope."
+        if line.is_slow or not line.is_clear:
+            why = _SLOW if line.is_slow else "it is weak, or may be chance"
+            note = f"The relation is unclear: {why}. Do not rely on slope."
             return relation | {"unclear": True}, [note]
         if bend is not None and rest:
             side = "below" if is_below else "above"

@@ -11,6 +11,7 @@ from ...common.text import listed
 from ...common.validators import to_number
 from ...home.access import Access
 from ...home.conditions import Threshold
+from ...home.states import says_low
 from ...home.units import conversion
 from ..daily.days import day_of, start_of
 from ..daily.depletion import depletion_of, is_refilled
@@ -119,24 +120,37 @@ class TrendView(TableView[_Row]):
         super().__init__(reader.query, reader.selection)
         self._condition_notes = list(reader.only_if.caveats) if reader.only_if else []
         dailies, shortlist = DailyReader(reader), Shortlist[_Row](portion)
-        targets = [it for it in reader.targets if _is_wanted(it) or dailies.may_have_figure(it)]
+        targets = [
+            it
+            for it in reader.targets
+            if _is_wanted(it) or self._says_low(it) or dailies.may_have_figure(it)
+        ]
         for target in dailies.expect(targets):
             reader.budget.spend(0)
             is_wanted, daily = _is_wanted(target), dailies.read(target)
             row = self._row(target, daily) if isinstance(daily, Daily) else None
-            if row and (is_wanted or _says_something(row)):
+            if self._says_low(target):
+                row = replace(row or _empty_row(target), reaches=self._already())
+                shortlist.add(self._key(row), row)
+            elif row and (is_wanted or _says_something(row)):
                 shortlist.add(self._key(row), row)
             elif is_wanted and isinstance(daily, Problem):
                 self.problems.append(daily)
             elif is_wanted:
-                named = target.listing or target.group
-                row = _Row(
-                    id=target.id,
-                    name=named.name if named else target.id,
-                    trend=Trend(shape=Shape.UNCLEAR),
-                )
+                row = _empty_row(target)
                 shortlist.add(self._key(row), row)
         self.rows = shortlist.rows()
+
+    def _says_low(self, target: Target) -> bool:
+        """Tell whether it is a battery with no level, which is due as soon as it says so."""
+        state, listing = target.state, target.listing
+        if not (state and listing) or self.query.attribute or self.query.states:
+            return False
+        is_current = state.last_changed_timestamp <= self.query.window.end
+        return is_current and says_low(listing.class_meant, state.state)
+
+    def _already(self) -> Estimate:
+        return Estimate(self.query.window.end, math.inf, math.inf)
 
     def _row(self, target: Target, daily: Daily) -> _Row:
         window, by_day = self.query.window, daily.by_day
@@ -223,7 +237,7 @@ class TrendView(TableView[_Row]):
         """Return when a trend will pass a bound. The latest moment may be never."""
         now, rate, end = trend.now, trend.per_day, self.query.window.end
         if now is not None and (bound.holds(now) or (bound is _EMPTY and now <= 0)):
-            return Estimate(end, math.inf, math.inf)
+            return self._already()
         if now is None or not rate or trend.has_season:
             return None
         ahead = [abs(edge - now) for edge in bound.bounds if (edge - now) / rate >= 0]
@@ -290,7 +304,7 @@ class TrendView(TableView[_Row]):
 
     def _notes_on(self, row: _Row) -> Iterator[str]:
         trend = row.trend
-        if row.days is None:
+        if row.days is None and not row.reaches:
             yield "No daily figure: give a state that it has had, or an attribute that is a number."
         if trend.has_just_moved:
             yield "now is of the last days, which stand out. It is too soon to call that a step."
@@ -327,6 +341,12 @@ def _leapt_to(daily: Daily, trend: Trend, live: tuple[float, float] | None) -> f
         return None
     least = max(_LEAP * max(moves[-_LEAP_DAYS:-2]), _LEAP_SHARE * (max(values) - min(values)))
     return values[-1] if min(moves[-1], abs(values[-1] - trend.now)) > least else None
+
+
+def _empty_row(target: Target) -> _Row:
+    named = target.listing or target.group
+    name = named.name if named else target.id
+    return _Row(id=target.id, name=name, trend=Trend(shape=Shape.UNCLEAR))
 
 
 def _is_wanted(target: Target) -> bool:
