@@ -189,3 +189,25 @@ class TestCases:
 
         assert not reply["success"]
         assert next(iter(arguments.values())) in reply["error"]
+
+
+@pytest.mark.freeze_time(NOW)
+async def test_a_daily_reset_in_the_night_is_no_fall_and_no_catching_up(past, mcp):
+    rows = []
+    for midnight in (at("00:00") - back * DAY for back in range(4, 0, -1)):
+        reset = {"last_reset": iso(midnight)}
+        rows += [(midnight + (7 + n / 2) * HOUR, n / 2, reset) for n in range(21)]
+        rows.append((midnight + 17.5 * HOUR, "unavailable"))
+    await past.write("sensor.solar", rows, **ENERGY | {"state_class": "total"})
+
+    reply = await mcp.history(
+        "sensor.solar", start_time="yesterday", end_time="today", between="06:00-12:00"
+    )
+
+    assert reply["entities"]["sensor.solar"]["summary"]["change"] == 4.5
+    assert "too high" not in notes_of(reply)
+    await past.write(
+        "sensor.other", [(at("00:00") - 4 * DAY, 0), (at("00:00") - DAY, 15)], **ENERGY
+    )
+    ranked = await mcp.history("sensor.*", start_time="3d", sort="-change", limit=1)
+    assert ranked["entities"]["sensor.solar"]["summary"]["change"] == 25.5

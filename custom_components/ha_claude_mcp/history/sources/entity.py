@@ -224,13 +224,17 @@ class RecordedEntity:
             kind = statistics_kind
         unit = unit_in(self.attributes) or (metadata["unit_of_measurement"] if metadata else None)
         has_other_unit = any(names_other_unit(row.attributes, unit) for row in rows)
+        # An unavailable meter has no `last_reset`, so only its rows can tell.
+        may_have_cycles = any("last_reset" in row.attributes for row in rows) or (
+            bool(rows) and rows[-1].state in GAP_STATES
+        )
         return Signal(
             kind,
             unit=unit,
             converts=kind is not Kind.DISCRETE and has_other_unit,
             device_class=str(self.attributes.get("device_class")),
             counted=counted_for(self.id, self.attributes) if kind is Kind.DISCRETE else None,
-            has_cycles=kind is Kind.TOTAL and any("last_reset" in row.attributes for row in rows),
+            has_cycles=kind is Kind.TOTAL and may_have_cycles,
         )
 
     def attribute_signal(self, name: str) -> Signal | None:

@@ -214,7 +214,9 @@ class MovedUse:
             self._heard_at = times[-1]
             self._steps.remember(readings.values[-1])
             return
-        for moment, value in zip(times, readings.values, strict=True):
+        cycle_starts = set(readings.cycle_starts)
+        for index, (moment, value) in enumerate(zip(times, readings.values, strict=True)):
+            self._steps.is_new_cycle |= index in cycle_starts
             if value is None:
                 self._is_away = True
             else:
