@@ -161,5 +161,19 @@ async def test_the_range_holds_a_level_that_is_new(past, mcp, use, days):
     outcome = 24 * (16 - days + use * (12 + days))
     assert month["change_range"][0] <= outcome <= month["change_range"][1]
     assert today["change_range"][0] <= 24 * use <= today["change_range"][1]
-    if days >= 5:
+    if days >= 5 and use:
         assert month["change"] == pytest.approx(outcome, rel=0.05)
+
+
+@pytest.mark.freeze_time("2026-03-03T12:00:00+08:00")
+@pytest.mark.parametrize(("first", "last"), [(8, 2), (7, 1), (15, 2)])
+async def test_a_holiday_is_not_the_level_of_the_month(past, mcp, first, last):
+    def use(back, _):
+        return (4 if last <= back <= first else 12) / 24 * (1 + noise(1, 0.1)(back))
+
+    await record(past, "sensor.home", ENERGY, 90, use)
+
+    month, _ = await projected(mcp, "sensor.home", start_time="this month", end_time="next month")
+
+    assert month["change"] > 240
+    assert month["change_range"][1] > 365

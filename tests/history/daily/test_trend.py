@@ -440,3 +440,42 @@ async def test_a_member_that_is_small_or_mostly_away_hides_no_step(past, mcp):
     assert not small["notes"]
     assert (seldom["shape"], days_from_now(seldom["since"])) == ("step", -15)
     assert "has data of sensor.seldom" in seldom["notes"]
+
+
+async def test_a_short_trip_hides_no_old_step(past, mcp):
+    def use(back, _):
+        return (4 if back in (1, 2) else 12 if back < 60 else 10) / 24 * (1 + wobble(back) / 30)
+
+    await record(past, "sensor.home", ENERGY, 200, use)
+
+    row = await trend_of(mcp, "sensor.home")
+
+    assert (row["shape"], row["percent"]) == ("step", pytest.approx(20, abs=5))
+    assert "The last days stand out, at 4" in row["notes"]
+
+
+async def test_two_washes_in_a_row_do_not_stand_out(past, mcp):
+    def use(back, time):
+        washes = back in (1, 2, 9) if back <= 9 else wobble(back) > 0.4
+        return float(washes and time.hour == 10)
+
+    await record(past, "sensor.washer", ENERGY, 200, use)
+
+    row = await trend_of(mcp, "sensor.washer")
+
+    assert row["now"] < 0.6
+    assert "stand out" not in row["notes"]
+
+
+async def test_a_shower_at_an_odd_hour_is_no_leap(past, mcp):
+    humidity = BATTERY | {"device_class": "humidity"}
+
+    def level(back, time):
+        return 60 - back / 6 + wobble(back) / 2 + 20 * (time.hour == 7)
+
+    await record(past, "sensor.bath", humidity, 90, level)
+    await past.write("sensor.bath", [(at(NOW) - 0.5, 85)], **humidity)
+
+    row = await trend_of(mcp, "sensor.bath", above=65)
+
+    assert days_from_now(row["reaches_at"]) == pytest.approx(25, abs=4)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .days import ByDay
 from .robust import WEEK, detrended, long_run_variance, weekday_effects, winsorized
-from .shape import YEAR, Shape, trend_of
+from .shape import DIP_DAYS, YEAR, Shape, trend_of
 
 LEAST_DAYS = 3
 # The days that show a figure's noise and its weekly rhythm.
@@ -57,11 +57,17 @@ def forecast_days(past: ByDay, ahead: Sequence[int], *, follows_weather: bool) -
     level = fmean(values[-count:])
     trend, shift = trend_of({day: past[day] for day in days}, is_use=True), 0.0
     seen = sum(day >= trend.since for day in days) if trend.since else count
-    if trend.now is not None and (trend.has_just_moved or (seen < count and not trend.per_day)):
+    before, now = trend.before, trend.now
+    if before is not None and now is not None and seen < count and not trend.per_day:
         # The new level may stay or go, so the range covers both. A sure one counts for a while.
-        shift = trend.now - level
-        if trend.shape is Shape.STEP and number <= _MOST_REACH * seen:
-            level, count = trend.now, seen
+        shift = now - level
+        may_be_holiday = now < before and seen < DIP_DAYS
+        if may_be_holiday and abs(values[-1] - before) < abs(values[-1] - now):
+            level = before
+        elif trend.shape is Shape.STEP and number <= _MOST_REACH * seen and not may_be_holiday:
+            level, count = now, seen
+    if trend.lately is not None:
+        shift = max(shift, trend.lately - level, key=abs)
     slope, residuals = linear_regression(days, values).slope, detrended(days, values)
     noise = long_run_variance(residuals, min(number, _LEVEL_DAYS))
     # A few days understate it.

@@ -39,7 +39,7 @@ _LEAST_SHARE = 0.03
 _STEADY_SHARE = 0.2
 _LEAST_INDEPENDENT_DAYS = 8
 # A holiday lasts at most so many days, and lies so many standard deviations low.
-_DIP_DAYS, _DIP_SPREADS = 17, 2.5
+DIP_DAYS, _DIP_SPREADS = 17, 2.5
 # One odd day is a spike.
 _LEAST_NEW_DAYS = 2
 # How far off those lie from the last weeks, or from the last days, whose noise is less sure.
@@ -76,8 +76,8 @@ class Trend:
     has_year: bool = False
     # `before` is of the same days a year earlier.
     has_season: bool = False
-    # `now` is of the last few days.
-    has_just_moved: bool = False
+    # The level of the last few days, if they stand out. With no older change, so is `now`.
+    lately: float | None = None
 
 
 def trend_of(by_day: ByDay, *, is_use: bool) -> Trend:
@@ -108,13 +108,13 @@ def _dips(values: Numbers) -> Iterator[tuple[range, float]]:
     """Yield each run of low days that has ended, such as a holiday, and its depth."""
     if len(values) < 2 * LEAST_DAYS:
         return
-    lacks = list(map(sub, running_median(values, _DIP_DAYS), values, strict=True))
+    lacks = list(map(sub, running_median(values, DIP_DAYS), values, strict=True))
     noise, end = spread(lacks), 0
     for is_low, group in groupby(lacks, lambda lack: lack > _DIP_SPREADS * noise / 2):
         run = list(group)
         end += len(run)
         # In a short series, low days at the start may be all that there is before a step.
-        is_inside = (len(run) < end or len(values) > 6 * _DIP_DAYS) and end < len(values) - 1
+        is_inside = (len(run) < end or len(values) > 6 * DIP_DAYS) and end < len(values) - 1
         if is_low and is_inside and len(run) > 2 and fmean(run) > _DIP_SPREADS * noise > 0:
             yield range(end - len(run), end), fmean(run)
 
@@ -124,11 +124,11 @@ def _is_another_dip(trend: Trend, last_day: int, depths: list[float]) -> bool:
     if trend.since is None or trend.before is None or trend.now is None:
         return False
     fall = trend.before - trend.now
-    return last_day - trend.since < _DIP_DAYS and any(0 < fall < 1.5 * depth for depth in depths)
+    return last_day - trend.since < DIP_DAYS and any(0 < fall < 1.5 * depth for depth in depths)
 
 
 def _just_moved(trend: Trend, by_day: ByDay, tamed: Numbers, levels: Numbers) -> Trend | None:
-    """Return the last few days if they are far off the trend, though too few for a step."""
+    """Add the last few days if they are far off the trend, though too few for a step."""
     days, raw = list(by_day), list(by_day.values())
     first, since = max(0, len(days) - _RECENT_DAYS), bisect_left(days, trend.since or 0)
     # A young drift may have been fitted to these very days.
@@ -143,9 +143,16 @@ def _just_moved(trend: Trend, by_day: ByDay, tamed: Numbers, levels: Numbers) ->
             limit = max(spreads * _deviation(usual), _LEAST_SHARE * abs(level))
             is_far = min(levels[end:]) > level + limit or max(levels[end:]) < level - limit
             is_sudden = 2 * abs(levels[end - 1] - level) < abs(levels[end] - level)
-            if has_stopped or (is_far and is_sudden):
+            # What runs only now and then is idle for days, and may run twice in a row.
+            has_resumed = not any(raw[start:end]) and any(raw[first:start])
+            if has_stopped or (is_far and is_sudden and not has_resumed):
                 now = fmean(raw[end:])
-                return Trend(shape=Shape.UNCLEAR, before=level, now=now, has_just_moved=True)
+                is_old = rate or (not trend.per_day and len(days) - since >= LEAST_DAYS)
+                # A short trip must not hide an old change. A stop or a larger rise is the news.
+                is_news = has_stopped or now > level + abs(level - (trend.before or 0))
+                if trend.clarity and is_old and not is_news:
+                    return replace(trend, lately=now)
+                return Trend(shape=Shape.UNCLEAR, before=level, now=now, lately=now)
     return None
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import batched
 import math
+from statistics import median
 from typing import Self, override
 
 from ...common.clock import DAY, HOUR
@@ -174,7 +176,9 @@ class TrendView(TableView[_Row]):
         reach = _MOST_DAYS_AHEAD if is_level or not since else _REACH * (seen_at - since) / DAY
         is_heading = bound or (is_own_mean and trend.per_day)
         leapt_to = _leapt_to(daily, trend, self._live(target, daily)) if is_heading else None
-        is_current = not is_stale and leapt_to is None
+        is_current = (
+            not is_stale and leapt_to is None and not (trend.lately is not None and trend.clarity)
+        )
         # The season can also bring a step, as when the heating comes on.
         is_off = not (trend.before and trend.now)
         is_gradual = trend.per_day is not None or (
@@ -270,7 +274,7 @@ class TrendView(TableView[_Row]):
         if row.reaches:
             is_urgent = self.query.threshold or row.reaches.value < self.query.window.end + _SOON
             rank, place = 0 if is_urgent else 2, row.reaches.value / 1e11
-        elif row.trend.clarity or row.trend.has_just_moved:
+        elif row.trend.clarity or row.trend.lately is not None:
             rank, place = 1, 1 / (2 + row.trend.clarity)
         else:
             rank, place = _ORDER.get(row.trend.shape, 2), 0.5 + 0.5 / (2 + (row.days or 0))
@@ -306,7 +310,9 @@ class TrendView(TableView[_Row]):
         trend = row.trend
         if row.days is None and not row.reaches:
             yield "No daily figure: give a state that it has had, or an attribute that is a number."
-        if trend.has_just_moved:
+        if trend.lately is not None and trend.clarity:
+            yield f"The last days stand out, at {_shown(trend.lately)}: too few to call a step."
+        elif trend.lately is not None:
             yield "now is of the last days, which stand out. It is too soon to call that a step."
         elif trend.shape is Shape.UNCLEAR and row.since and not row.is_level:
             yield "It has fallen, but it has done so before and come back, as for a holiday."
@@ -329,17 +335,22 @@ class TrendView(TableView[_Row]):
 
 def _leapt_to(daily: Daily, trend: Trend, live: tuple[float, float] | None) -> float | None:
     """Return the latest value if it is far from a trend's `now`, as after a refill today."""
-    values = list(daily.by_day.values())
+    values, swing = list(daily.by_day.values()), 0.0
     if not daily.is_use and (points := daily.hours.known()):
         # By the same hour of each day, so that a daily rhythm is no leap.
         last = points[-1][0]
         values = [value for moment, value in points if not round(last - moment) % DAY]
         values[-1] = live[1] if live and live[0] > last else values[-1]
+        # A shower can come at any hour.
+        days = list(batched((value for _, value in points[-WEEK * 24 :]), 24, strict=False))
+        swing = median(max(day) - min(day) for day in days)
     # Over two days, since a refill may have come just before the same hour yesterday.
     moves = [abs(later - earlier) for earlier, later in zip(values, values[2:], strict=False)]
     if trend.now is None or len(moves) < WEEK:
         return None
-    least = max(_LEAP * max(moves[-_LEAP_DAYS:-2]), _LEAP_SHARE * (max(values) - min(values)))
+    least = max(
+        _LEAP * max(swing, *moves[-_LEAP_DAYS:-2]), _LEAP_SHARE * (max(values) - min(values))
+    )
     return values[-1] if min(moves[-1], abs(values[-1] - trend.now)) > least else None
 
 
