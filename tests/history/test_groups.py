@@ -201,6 +201,8 @@ WATER = {"unit_of_measurement": "m³", "device_class": "water"}
         ("P1 meter", {"Energy import": 5, "Energy export": 1}, {}, None),
         ("Water meter", {"Today": 2, "This month": 2}, WATER, 2),
         ("Water meter", {"Hot": 2, "Cold": 3}, WATER, 5),
+        ("Inverter", {"Total yield": 2, "Daily production": 2}, {}, 2),
+        ("Water meter", {"Hot today": 2, "Cold today": 3, "Hot week": 2, "Cold week": 3}, WATER, 5),
         ("", {"Water": 2, "Water daily": 2}, WATER, 2),
         ("", {"Dryer energy": 2, "Dryer energy daily": 2}, {}, 2),
         ("", {"Whole house energy": 9, "Grid import": 6, "Solar production": 3}, {}, None),
@@ -252,14 +254,15 @@ async def test_a_member_that_has_stopped_is_named_and_spoils_no_comparison_or_ra
     assert compared["difference"] is None
 
 
-async def test_a_gap_in_a_power_is_no_lower_load(past, mcp):
+@pytest.mark.parametrize(("back", "watts"), [("08:00", 2000), ("09:30", None)])
+async def test_a_gap_in_a_power_is_no_lower_load_and_a_long_one_no_load(past, mcp, back, watts):
     await past.write("sensor.oven", [("05:00", 1000)], **POWER)
-    rows = [("05:00", 1000), ("06:30", "unavailable"), ("09:30", 1000)]
+    rows = [("05:00", 1000), ("06:30", "unavailable"), (back, 1000)]
     await past.write("sensor.dryer", rows, **POWER)
 
     reply = await mcp.history("sensor.*", group_by="all", **MORNING)
 
-    assert reply["entities"]["all"]["summary"]["mean_watts"] == 2000
+    assert reply["entities"]["all"]["summary"].get("mean_watts") == watts
     assert "sensor.dryer had no value" in notes_of(reply)
 
 

@@ -154,7 +154,7 @@ class GroupBuilder:
         loads = [
             (sign, mean_watts(it, self._query.window, self._mask)) for sign, it in self._histories
         ]
-        has_load = series.kind.is_meter and any(watts is not None for _, watts in loads)
+        has_load = series.kind.is_meter and all(watts is not None for _, watts in loads)
         return replace(
             self._history(series, coverage),
             cost=cost,

@@ -106,14 +106,14 @@ def _is_swept_up(target: Target) -> bool:
     if listing is None or is_appliance(target):
         return False
     # A room's own meter may have a name that says no more than "Energy".
-    is_a_rooms = listing.area_name and not (
-        listing.device or listing.supply or _is_periodic(target)
-    )
+    is_a_rooms = listing.area_name and not (listing.device or listing.supply or _periods(target))
     return not is_a_rooms and bool(_is_power(target) or conversion(listing.unit, "kWh"))
 
 
-def _is_periodic(target: Target) -> bool:
-    return target.listing is not None and "period" in signs_in(target.listing.name)
+def _periods(target: Target) -> list[str]:
+    """Return the words that say after what time a meter starts again."""
+    words = read_name(target.listing.name if target.listing else "").words
+    return [word.text for word in words if "period" in word.meanings]
 
 
 def _words(target: Target) -> frozenset[str]:
@@ -127,14 +127,18 @@ def _stands_for(one: Target, other: Target) -> bool:
         return False
     has_device = other.listing is not None and other.listing.device is not None
     if _words(one) == _words(other):
-        is_a_copy = has_device or _is_periodic(other) or _is_power(one) != _is_power(other)
+        is_a_copy = has_device or bool(_periods(other)) or _is_power(one) != _is_power(other)
         return is_a_copy and _rank(one) < _rank(other)
     if are_channels(_words(one), _words(other)):
         return False
-    # A tariff or a phase has a word more than the total.
-    is_part = _words(one) < _words(other) and _is_power(one) <= _is_power(other)
-    return is_part or (_is_power(other) and not _is_power(one))
+    if _is_power(one) != _is_power(other):
+        return _is_power(other)
+    if _words(one) < _words(other) or _words(other) < _words(one):
+        # A tariff or a phase has a word more than the total.
+        return _words(one) < _words(other)
+    # "Total yield" holds "Daily production".
+    return _periods(one) < _periods(other)
 
 
-def _rank(target: Target) -> tuple[bool, bool, bool, str]:
-    return not is_appliance(target), _is_power(target), _is_periodic(target), target.id
+def _rank(target: Target) -> tuple[bool, bool, list[str], str]:
+    return not is_appliance(target), _is_power(target), _periods(target), target.id

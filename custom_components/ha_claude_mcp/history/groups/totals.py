@@ -55,13 +55,20 @@ class _Cell:
 def mean_watts(history: EntityHistory, window: Window, mask: Mask | None) -> float | None:
     """Return the mean load of a power, or of a meter of energy, over the time that is known."""
     summary = history.series.summary if history.series else None
+    start = history.coverage.start
     if isinstance(summary, MeasurementSummary) and (to_watts := conversion(history.unit, "W")):
-        return to_watts(summary.mean)
+        watts, seconds = to_watts(summary.mean), _counted(mask, start, window.end)
+        # What is away for most of the time may be switched off then, or may run on.
+        is_known = 2000 * abs(summary.energy_kwh or 0) * HOUR >= abs(watts or 0) * seconds
+        return watts if is_known else None
     if not (isinstance(summary, MeterSummary) and (to_wh := conversion(history.unit, "Wh"))):
         return None
-    start, end = history.coverage.start, known_part(history, window).end
-    seconds = mask.seconds_in(start, end) if mask else end - start
+    seconds = _counted(mask, start, known_part(history, window).end)
     return (to_wh(summary.change) or 0) * HOUR / seconds if seconds else None
+
+
+def _counted(mask: Mask | None, start: float, end: float) -> float:
+    return mask.seconds_in(start, end) if mask else end - start
 
 
 def is_amount(series: Series) -> bool:
