@@ -1,5 +1,7 @@
 """Each incident is told once, from where it began to where it ended."""
 
+from random import Random
+
 import pytest
 
 from ...daily.homes import record
@@ -50,6 +52,21 @@ async def test_an_old_leak_does_not_hide_that_of_last_night(past, mcp):
     rows = rows_of(await ask(mcp, start_time="30d"))
 
     assert [(row["since"], row["value"]) for row in rows] == [(ago(25), 600), (ago(0), 300)]
+
+
+@pytest.mark.freeze_time("2026-02-17T21:00:00+08:00")
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_leak_lasts_through_the_days_own_use(past, mcp, seed):
+    def litres(back, time):
+        use = Random(f"{seed} {back} {time.hour}").expovariate(1 / 25) * (6 <= time.hour <= 22)
+        return use + 10 * (back <= 2)
+
+    await record(past, "sensor.water", WATER, 60, litres)
+
+    [row] = rows_of(await ask(mcp, start_time="7d"))
+
+    assert row["since"] == ago(2)
+    assert "still lasted" in row["detail"]
 
 
 @pytest.mark.parametrize(("attributes", "usual", "level"), [(CELSIUS, -18, 5), (POWER, 100, 1000)])

@@ -9,7 +9,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from ...aggregate.hours import known
-from .level_rules import LEAST_HOURS, Days, Outlier
+from .level_rules import Days, Outlier
 
 
 class Sighting(NamedTuple):
@@ -74,6 +74,6 @@ def _reach(seen: Sighting, hours: Iterable[int], values: Mapping[int, float]) ->
         owed += -1 if seen.is_beyond(hour, values[hour]) else 1
         if owed < 0:
             reach, owed = count, 0
-        elif owed >= LEAST_HOURS:
+        elif owed >= seen.outlier.lull_hours:
             break
     return reach
