@@ -105,7 +105,11 @@ async def test_washes_at_the_weekend_are_whole(past, mcp):
     assert (
         (overall["count"], overall["seconds"]) == (beyond["count"], beyond["seconds"]) == (2, 7200)
     )
-    assert (overall["energy_kwh"], reply["notes"]) == (2, ["Episodes are: power above 5 W."])
+    # Friday's wash reaches into the weekend, so the two rows do not hold its use.
+    assert overall["energy_kwh"] is None
+    assert f"began before the time that counts: sensor.washer from {iso(starts[0])}" in notes_of(
+        reply
+    )
     assert "only_if" not in json.dumps(reply)
 
 
@@ -248,3 +252,14 @@ async def test_a_timeline_has_the_changes_of_its_hours(past, mcp, zone, seed):
         assert [(row["time"], row["state"]) for page in pages for row in rows_of(page)] == [
             (iso(moment), state) for moment, state in changes if counts(moment)
         ]
+
+
+async def test_charges_that_begin_before_the_night_are_counted_in_a_note(past, mcp):
+    starts = [day(10 + n, "23:30" if n else "01:00") for n in range(6)]
+    await spells(past, "sensor.wallbox", [(it, it + 4 * HOUR) for it in starts], (0, 7000), **POWER)
+
+    reply = await ask(mcp, "sensor.wallbox", between="00:00-06:00", **WEEK)
+
+    overall = reply["overall"]["sensor.wallbox"]
+    assert (overall["count"], overall["energy_kwh"]) == (1, None)
+    assert "sensor.wallbox 5 times" in notes_of(reply)

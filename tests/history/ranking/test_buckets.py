@@ -1,5 +1,6 @@
 """`sort` and `limit` on the buckets of one entity."""
 
+import math
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -8,6 +9,7 @@ import pytest
 from custom_components.ha_claude_mcp.history.aggregate import bucketer
 
 from ..columns import column
+from ..daily.homes import record
 from ..energy.dashboard import write_hours
 from ..oracle import Oracle, minutes
 from ..past import (
@@ -143,3 +145,25 @@ async def test_too_many_buckets_are_refused(past, mcp):
     reply = await mcp.history(SOLAR, start_time="this year", period="5minute", sort="-change")
 
     assert "longer period" in reply["error"]
+
+
+@pytest.mark.parametrize(("period", "worst"), [("day", "2025-12-2"), ("month", "2025-12-01")])
+async def test_long_winter_nights_cut_no_solar_day_short(past, mcp, period, worst):
+    def watts(back, time):
+        season = math.cos((time.timetuple().tm_yday - 172) / 365 * math.tau)
+        is_lost = back == 200 and time.hour > 5
+        is_light = abs(time.hour - 11.5) < 6 + 2.2 * season
+        return 2000 + 1200 * season if is_light and not is_lost else None
+
+    await record(past, "sensor.inverter", POWER, 365, watts)
+
+    reply = await mcp.history(
+        "sensor.inverter",
+        **between("2025-03-01T00:00", "2026-02-01T00:00"),
+        period=period,
+        sort="energy_kwh",
+        limit=1,
+    )
+
+    assert reply["entities"]["sensor.inverter"]["buckets"]["rows"][0][0].startswith(worst)
+    assert ("cut short: 2025-08-01T00:00:00+08:00." in notes_of(reply)) is (period == "day")

@@ -9,6 +9,7 @@ import math
 from statistics import median_low
 from typing import Any, NamedTuple
 
+from ...common.clock import DAY
 from ...common.hours import turns
 from ...common.replies import Reply, size_of
 from ..aggregate.mask import hours_mask
@@ -47,6 +48,8 @@ _COUNT_COLUMNS = {Counted.MOMENTS: "count", Counted.RUNS: "runs", Counted.CHANGE
 TOTALS = ("change", "changes", "seconds", "count", "runs", "cost", "kwh")
 # A bucket that lacks this share of its time is partial.
 _PARTIAL_SHARE = 0.05
+# What lacks so much of a usual bucket is away every night, and is set beside the buckets nearby.
+_NIGHTLY_SHARE, _NEARBY_BUCKETS, _NEARBY_SECONDS = 0.2, 15, 45 * DAY
 # Bounds the room that very many gaps take in a reply.
 _MOST_GAP_BUCKETS = 20
 
@@ -262,8 +265,14 @@ def _unusually_holed(
         for bucket in buckets
         if bucket.values or history.members
     }
-    usual = median_low(shares.values()) if shares else 0
-    return {key: share for key, share in shares.items() if share - usual >= _PARTIAL_SHARE}
+    values = list(shares.values())
+    if (usual := median_low(values or [0])) < _NIGHTLY_SHARE:
+        return {key: share for key, share in shares.items() if share - usual >= _PARTIAL_SHARE}
+    # Nights grow and shrink with the season, and statistics know them only to the hour.
+    reach = max(1, min(_NEARBY_BUCKETS, int(_NEARBY_SECONDS / (buckets[0].end - buckets[0].start))))
+    nearby = (median_low(values[max(0, at - reach) : at + reach + 1]) for at in range(len(values)))
+    pairs = zip(shares.items(), nearby, strict=True)
+    return {key: it for (key, it), near in pairs if it - max(usual, near) >= 2 * _PARTIAL_SHARE}
 
 
 def length_notes(entities: Iterable[Reply]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from ...home.power import RUNNING_WATTS
 from ...home.things import class_of
 from ..aggregate.episodes import MARGIN
 from ..aggregate.mask import Mask
-from ..caveats import shortened
+from ..caveats import is_telling, shortened
 from ..energy.costs import BORROWED_PRICES, UNKNOWN_MIX
 from ..figures import as_recorded
 from ..models import Query, Target
@@ -132,13 +132,16 @@ def _ids(entities: list[Overview]) -> str:
 
 
 def hours_notes(entities: list[Overview], window: Window) -> Iterator[str]:
-    """Say why an entity has seconds inside `between` and `days`, and yet no episode."""
-    if reaching := [(it, it.reaching) for it in entities if it.reaching and not it.count]:
-        shown = _some(
-            f"{item.subject.target.id} from {window.iso(last.start)} to {window.iso(last.end)}"
-            for item, last in reaching
-        )
-        yield f"No row, as it began before the time that counts: {shown}."
+    """Say why an entity has more seconds inside `between` and `days` than its episodes do."""
+    reaching = [
+        f"{it.subject.target.id} "
+        + (f"{it.reaching_count:,} times, last " if it.reaching_count > 1 else "")
+        + f"from {window.iso(last.start)} to {window.iso(last.end)}"
+        for it in entities
+        if (last := it.reaching) and (it.totals or is_telling(it.reaching_seconds, it.seconds))
+    ]
+    if reaching:
+        yield f"No row, as it began before the time that counts: {_some(reaching)}."
 
 
 def estimate_notes(entities: list[Overview], unclear: list[str], window: Window) -> Iterator[str]:

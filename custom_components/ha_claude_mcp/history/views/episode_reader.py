@@ -67,8 +67,10 @@ class Overview:
     has_cut_start: bool = False
     # Some episode began outside the hours.
     has_unchosen: bool = False
-    # The latest that began outside the hours and reached into them.
+    # Those that began outside the hours and reached into them: the latest, and all.
     reaching: Episode | None = None
+    reaching_count: int = 0
+    reaching_seconds: float = 0
     # An estimated episode was not chosen, and with exact times it might have been.
     has_near_miss: bool = False
     dropped: int = 0
@@ -288,6 +290,9 @@ class EpisodeReader:
             unknown = self._hours.seconds_in(source.start, entity.end) - found.seconds_in_hours
         overview.unavailable_seconds = min(builder.bucketer.unavailable_seconds, unknown)
         overview.figures, overview.totals = self._overall.figures(), self._overall.totals()
+        if overview.reaching:
+            # They would pass for the use of the hours, as `seconds` is their time.
+            overview.totals = dict.fromkeys(overview.totals)
         overview.states_seen = list(found.states_seen)
         overview.value_range = (found.low, found.high) if found.low <= found.high else None
         return overview
@@ -311,6 +316,8 @@ class EpisodeReader:
         if hours and not is_chosen:
             if in_hours:
                 overview.reaching = episode
+                overview.reaching_count += 1
+                overview.reaching_seconds += in_hours
             last = episode.end if self._takes_reaching else episode.start + 1
             near = episode.start // HOUR * HOUR, math.ceil(last / HOUR) * HOUR
             overview.has_near_miss |= is_estimated and hours.seconds_in(*near) > 0
