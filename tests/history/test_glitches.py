@@ -303,3 +303,37 @@ async def test_a_meter_that_has_leapt_from_its_resets_may_do_so_again(past, mcp)
     await past.write(METER, rows, **ENERGY)
 
     assert (await summary_of(mcp, METER, **WINDOW))["change"] == 2.3
+
+
+@pytest.mark.parametrize(("back", "used"), [(5900, 201), (3, 1)])
+@pytest.mark.parametrize("start", ["2026-01-01", "2026-01-25"])
+async def test_a_sum_that_begins_again_after_a_long_absence_is_no_fall(
+    past, mcp, back, used, start
+):
+    def rows(first, count):
+        return [{"state": first + n, "sum": n} for n in range(1, count + 1)]
+
+    earlier, away = rows(5700 - 30 * 24, 30 * 24), [None] * 15 * 24
+    await past.hourly(METER, "2025-12-17T00:00", earlier + away + rows(back, 17 * 24), "kWh")
+    await past.write(METER, [(at(NOW) - 1, back + 17 * 24)], **ENERGY)
+
+    summary = await summary_of(mcp, METER, start_time=start, end_time="2026-02-01")
+    trend = await mcp.history(METER, view="trend")
+
+    before_it_left = 15 * 24 * (start == "2026-01-01")
+    assert summary["change"] == before_it_left + used + 23
+    assert summary["dashboard_change"] == before_it_left - 30 * 24 + 24
+    assert trend["rows"][0][3:6] == ["steady", 24, 24]
+
+
+@pytest.mark.parametrize(
+    "readings", [(100, 120, 170, 110, 100.1, 102), (0, 20, 50, -60, -9.9, 1.9)]
+)
+async def test_a_total_that_really_falls_to_its_start_is_no_new_sum(past, mcp, readings):
+    sums = (0, 20, 70, 10, 0.1, 2)
+    rows = [{"state": reading, "sum": it} for reading, it in zip(readings, sums, strict=True)]
+    await past.hourly(METER, "2026-01-05T00:00", rows, "kWh")
+
+    summary = await summary_of(mcp, METER, start_time="2026-01-05", end_time="2026-01-06")
+
+    assert (summary["change"], summary.get("dashboard_change")) == (2, None)

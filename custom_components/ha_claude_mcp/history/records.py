@@ -122,6 +122,8 @@ class StatisticsSpan:
     low_at: float | None = None
     high_at: float | None = None
     change: float = 0
+    # Core's sum at its end.
+    total: float = 0
     # What core's own change has on top of that, because the meter gave a false reading.
     miscount: float = 0
     # It lies in such a glitch, so when the use came is only a guess.

@@ -67,8 +67,8 @@ def _note_meter(series: Series, summary: MeterSummary, window: Window, caveats: 
         caveats.add(
             Caveat.GLITCH,
             f"A false reading is left out, first near {window.iso(summary.glitch_at)}: the meter "
-            "jumped and came straight back. The Energy dashboard counts it, and shows "
-            "dashboard_change until the user adjusts that statistic.",
+            "jumped and came straight back, or its statistics began again. The Energy dashboard "
+            "counts it, and shows dashboard_change until the user adjusts that statistic.",
         )
     if series.is_price:
         caveats.add(

@@ -29,6 +29,8 @@ _MOST_IN_AN_HOUR = {"kWh": 100, "m³": 20}
 _ROUNDING = 1e-4
 # A person may have taken a glitch back in an hour this far from it.
 _ADJUSTED_ROWS = 24
+# A sum that has begun again is at most this share of what it was.
+_RESTART_SHARE = 0.05
 
 
 class Point(NamedTuple):
@@ -56,6 +58,23 @@ type ReadAround = Callable[[int], tuple[list[Point], list[Point]]]
 def is_jump(before: float, after: float) -> bool:
     """Tell whether two readings are too far apart to be on one level."""
     return before != after and min(before, after) < RESET_SHARE * max(before, after)
+
+
+def falls_to_zero(total: float, change: float) -> bool:
+    """Tell whether a row of statistics has lost about all of its sum."""
+    return change < 0 <= total <= _RESTART_SHARE * (total - change)
+
+
+def change_across_restart(before: float, point: Point, total: float) -> float | None:
+    """Return what a meter counted with a row at which core began its sum again, if it did.
+
+    Core does so when a meter has been away for so long that its five-minute rows are purged.
+    """
+    counted = point.reading - before
+    is_unexplained = abs(_surplus(before, point)) > -point.change / 2
+    is_new = total <= (min(counted, point.reading) if counted >= 0 else point.reading) + 1e-6
+    is_restart = falls_to_zero(total, point.change) and is_unexplained and is_new
+    return max(counted, total) if is_restart else None
 
 
 def mend(

@@ -12,10 +12,10 @@ from sqlalchemy import Select, bindparam, select
 
 from homeassistant.core import valid_entity_id
 
-from ...common.clock import HOUR
+from ...common.clock import DAY, HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
-from ..aggregate.glitches import Point, mend
+from ..aggregate.glitches import Point, change_across_restart, falls_to_zero, mend
 from ..aggregate.hours import Hours
 from ..models import Kind
 from ..records import StatisticsSpan
@@ -98,6 +98,7 @@ class StatisticsReader:
             stop = min(end, start + SLICE_ROWS * length)
             spans = self._query(start, stop, length, meter)
             if meter and not self._is_price:
+                self._mend_restarts(spans, length)
                 self._mend(spans, length)
             if meter:
                 _link([previous, *spans] if previous else spans)
@@ -105,6 +106,25 @@ class StatisticsReader:
                 previous = spans[-1]
                 yield spans
             start = stop
+
+    def _mend_restarts(self, spans: list[StatisticsSpan], length: int) -> None:
+        for index, span in enumerate(spans):
+            if span.reading is None or not falls_to_zero(span.total, span.change):
+                continue
+            before = spans[index - 1].reading if index else self._reading_before(span, length)
+            point = Point(span.start, span.reading, span.change)
+            if (
+                before is None
+                or (change := change_across_restart(before, point, span.total)) is None
+            ):
+                continue
+            span.miscount, span.change, span.is_mended = span.change - change, change, True
+
+    def _reading_before(self, span: StatisticsSpan, length: int) -> float | None:
+        for reach in (DAY, SLICE_ROWS * length):
+            if earlier := self._query(span.start - reach, span.start, length, True):
+                return earlier[-1].reading
+        return None
 
     def _mend(self, spans: list[StatisticsSpan], length: int) -> None:
         def read_around(rows: int) -> tuple[list[Point], list[Point]]:
@@ -137,6 +157,7 @@ class StatisticsReader:
                     start=row["start"],
                     end=row["end"],
                     change=change,
+                    total=row.get("sum") or 0,
                     reading=row.get("state"),
                     is_first=change == row.get("sum"),
                 )
@@ -254,6 +275,10 @@ def _steps(
     steps: Hours = [sums[0] if with_catch_up else None, *changes[1:]]
     if not _only_rises(changes, readings):
         known = [(at, reading) for at, reading in enumerate(readings) if reading is not None]
+        for (_, before), (at, reading) in pairwise(known) if min(changes) < 0 else ():
+            change = change_across_restart(before, Point(times[at], reading, changes[at]), sums[at])
+            if change is not None:
+                steps[at] = changes[at] = change
         points = [Point(times[at], reading, changes[at]) for at, reading in known]
         for index, point in mend(points, unit).items():
             steps[known[index][0]] = point.change

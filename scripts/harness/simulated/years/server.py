@@ -1,4 +1,4 @@
-"""Runs a Home Assistant whose recorder holds nothing but given hourly statistics."""
+"""Runs a Home Assistant whose recorder holds given hourly statistics, and no states."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -64,5 +64,11 @@ def _write(
         f" SELECT first_id + copy.value, start + {HOUR}, start, mean, mean, mean, sum, sum"
         " FROM given INDEXED BY by_start CROSS JOIN json_each(?) AS copy ORDER BY start",
         (str(list(range(copies))),),
+    )
+    # Core goes on from the last five-minute row, and would begin each sum again without one.
+    database.execute(
+        "INSERT INTO statistics_short_term (metadata_id, created_ts, start_ts, state, sum)"
+        f" SELECT metadata_id, created_ts, max(start_ts) + {HOUR - 300}, state, sum"
+        " FROM statistics WHERE sum IS NOT NULL GROUP BY metadata_id"
     )
     return states
