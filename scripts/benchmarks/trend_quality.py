@@ -2,7 +2,7 @@
 
 A change is asked about a week after it began, or else on the first day on which it is six standard
 errors for someone who is told its day, its shape, the season and the true noise.
-Seeds 1 to 120 are for tuning (`TREND_SEEDS=1-12`); figures are reported on seeds from 2,001 up.
+Seeds 1 to 120 are for tuning (`TREND_SEEDS=1-12`); figures are reported on seeds from 3,001 up.
 """
 
 from collections import defaultdict
@@ -21,7 +21,7 @@ from ..harness.simulated.years.server import Recorded, serving
 from .support.measure import Result, say
 from .support.year_home import midnight, trend_pages
 
-REPORTED_SEEDS = "2001-2090"
+REPORTED_SEEDS = "3001-3090"
 LEAST_FOUND, MOST_FALSE = 0.9, 0.05
 LEAST_HELD = 0.8
 CHANGING = ("step", "rising", "falling")
