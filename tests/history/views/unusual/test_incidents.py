@@ -69,6 +69,20 @@ async def test_a_leak_lasts_through_the_days_own_use(past, mcp, seed):
     assert "still lasted" in row["detail"]
 
 
+@pytest.mark.freeze_time("2026-02-17T21:00:00+08:00")
+async def test_a_leak_of_one_night_takes_in_no_busy_day(past, mcp):
+    def litres(back, time):
+        use = Random(f"{back} {time.hour}").uniform(8, 40) * (6 <= time.hour <= 22)
+        return use + 12 * ((back, time.hour) == (1, 23) or (back == 0 and time.hour < 6))
+
+    await record(past, "sensor.water", WATER, 60, litres)
+
+    [row] = rows_of(await ask(mcp, start_time="7d"))
+
+    assert (row["since"], row["value"]) == (ago(1, "23:00"), 7 * 12)
+    assert "still lasted" not in row["detail"]
+
+
 @pytest.mark.parametrize(("attributes", "usual", "level"), [(CELSIUS, -18, 5), (POWER, 100, 1000)])
 @pytest.mark.parametrize("last_day", [0, 2])
 async def test_a_level_is_followed_to_its_end(past, mcp, attributes, usual, level, last_day):

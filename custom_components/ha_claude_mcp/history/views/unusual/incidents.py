@@ -5,11 +5,12 @@ A level that lasts soon passes for usual, so later days must go by the bounds of
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from statistics import fmean, median
 from typing import NamedTuple
 
 from ...aggregate.hours import known
-from .level_rules import Days, Outlier
+from .level_rules import LEAST_HOURS, Days, Outlier
 
 
 class Sighting(NamedTuple):
@@ -57,7 +58,7 @@ def incidents_of(sightings: Iterable[Sighting], values: Mapping[int, float]) -> 
         is_alike = bool(spans) and spans[-1][0].outlier.is_high is seen.outlier.is_high
         if is_alike and beyond[-1] <= spans[-1][2]:
             continue
-        earlier, later = reversed(hours[: beyond[0]]), hours[beyond[-1] + 1 :]
+        earlier, later = hours[: beyond[0]][::-1], hours[beyond[-1] + 1 :]
         first = beyond[0] - _reach(seen, earlier, values)
         last = beyond[-1] + _reach(seen, later, values)
         if is_alike and first <= spans[-1][2] + 1:
@@ -67,13 +68,30 @@ def incidents_of(sightings: Iterable[Sighting], values: Mapping[int, float]) -> 
     return [Incident(seen, hours[first : last + 1]) for seen, first, last in spans]
 
 
-def _reach(seen: Sighting, hours: Iterable[int], values: Mapping[int, float]) -> int:
+def _reach(seen: Sighting, hours: list[int], values: Mapping[int, float]) -> int:
     """Return how many of the next hours belong to it. A short lull does not end it."""
+    if (least := seen.outlier.least_flow) is not None:
+        return _flow_reach(seen, hours, values, least)
     reach = owed = 0
     for count, hour in enumerate(hours, 1):
         owed += -1 if seen.is_beyond(hour, values[hour]) else 1
         if owed < 0:
             reach, owed = count, 0
-        elif owed >= seen.outlier.lull_hours:
+        elif owed >= LEAST_HOURS:
             break
     return reach
+
+
+def _flow_reach(seen: Sighting, hours: list[int], values: Mapping[int, float], least: float) -> int:
+    """Return for how many of the next hours water never stopped, though on most days it does."""
+    run, earlier = list(takewhile(lambda hour: values[hour] > least, hours)), seen.days.earlier
+
+    def is_rare(some: list[int]) -> bool:
+        places = set(map(seen.place_of, some))
+        return 4 * sum(all((day[at] or 0) > least for at in places) for day in earlier) <= len(
+            earlier
+        )
+
+    reach = next((count for count in range(len(run), 0, -1) if is_rare([run[count - 1]])), 0)
+    # Busy hours say little one by one, but a whole day with no pause says that it still runs.
+    return len(run) if len(run) == len(hours) and is_rare(run[reach:]) else reach

@@ -41,8 +41,8 @@ class Outlier(NamedTuple):
     is_high: bool
     # For each hour of the day: a value beyond this is part of it.
     bounds: Sequence[float]
-    # So many more hours within the bounds than beyond them end it.
-    lull_hours: int = LEAST_HOURS
+    # A leak gives more than this in every hour, whatever else is used.
+    least_flow: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,9 +142,7 @@ def judge_night_flow(days: Days, night: Sequence[bool]) -> Outlier | None:
         same = sorted(days.same_hours(block))
         is_judged = len(hours) >= LEAST_HOURS and len(same) >= LEAST_KNOWN_DAYS
         if is_judged and median(hours) > 3 * same[-2]:
-            # A leak runs in every hour, whatever else is used by day.
-            bounds = [min(hours) / 2] * len(days.today)
-            return Outlier(block, is_high=True, bounds=bounds, lull_hours=1)
+            return _outlier(days, block)._replace(least_flow=min(hours) / 2)
     return None
 
 
