@@ -40,7 +40,9 @@ _BY_SUPPLY: dict[Supply | None, str] = {
     Supply.OTHER_FUEL: "gas",
 }
 # Words that do not tell one flow from another.
-_SAME_FLOW = frozenset(("filler", "sensing", "energy", "power", "metering", "period"))
+_SAME_FLOW = frozenset(
+    ("filler", "sensing", "energy", "power", "metering", "period", "finished", "production")
+)
 
 
 def quantity_of(target: Target, energy: EnergySettings) -> str | None:
@@ -106,14 +108,14 @@ def _is_swept_up(target: Target) -> bool:
     if listing is None or is_appliance(target):
         return False
     # A room's own meter may have a name that says no more than "Energy".
-    is_a_rooms = listing.area_name and not (listing.device or listing.supply or _periods(target))
+    is_a_rooms = listing.area_name and not (
+        listing.device or listing.supply or _says(target, "period")
+    )
     return not is_a_rooms and bool(_is_power(target) or conversion(listing.unit, "kWh"))
 
 
-def _periods(target: Target) -> list[str]:
-    """Return the words that say after what time a meter starts again."""
-    words = read_name(target.listing.name if target.listing else "").words
-    return [word.text for word in words if "period" in word.meanings]
+def _says(target: Target, sign: str) -> bool:
+    return target.listing is not None and sign in signs_in(target.listing.name)
 
 
 def _words(target: Target) -> frozenset[str]:
@@ -125,20 +127,20 @@ def _stands_for(one: Target, other: Target) -> bool:
     """Tell whether one meter holds what another counts, given that they are of one device."""
     if one is other or is_appliance(other):
         return False
+    if _says(one, "finished") != _says(other, "finished"):
+        # Yesterday's total counts nothing of today.
+        return _says(other, "finished")
     has_device = other.listing is not None and other.listing.device is not None
     if _words(one) == _words(other):
-        is_a_copy = has_device or bool(_periods(other)) or _is_power(one) != _is_power(other)
+        is_a_copy = has_device or _says(other, "period") or _is_power(one) != _is_power(other)
         return is_a_copy and _rank(one) < _rank(other)
     if are_channels(_words(one), _words(other)):
         return False
     if _is_power(one) != _is_power(other):
         return _is_power(other)
-    if _words(one) < _words(other) or _words(other) < _words(one):
-        # A tariff or a phase has a word more than the total.
-        return _words(one) < _words(other)
-    # "Total yield" holds "Daily production".
-    return _periods(one) < _periods(other)
+    # A tariff or a phase has a word more than the total.
+    return _words(one) < _words(other)
 
 
-def _rank(target: Target) -> tuple[bool, bool, list[str], str]:
-    return not is_appliance(target), _is_power(target), _periods(target), target.id
+def _rank(target: Target) -> tuple[bool, bool, bool, str]:
+    return not is_appliance(target), _is_power(target), _says(target, "period"), target.id
