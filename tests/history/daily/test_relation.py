@@ -1,5 +1,6 @@
 """`against`: how one daily figure goes with another, and use with a price."""
 
+from functools import cache
 import json
 import math
 from random import Random
@@ -217,3 +218,17 @@ async def test_a_shared_season_is_no_relation(past, mcp):
     assert relation["correlation"] > 0.7
     assert relation["unclear"] is True
     assert "share a season" in notes
+
+
+async def test_a_heavy_house_follows_the_weather_days_later(past, mcp):
+    @cache
+    def heat(back):
+        felt = sum(0.2 * 0.8**ago * outdoors(back + ago) for ago in range(30))
+        return (3 + 2 * max(0, 16 - felt)) / 24
+
+    await record(past, "sensor.outdoors", CELSIUS, 365, outdoors)
+    await record(past, "sensor.heat", ENERGY, 365, lambda back, _: heat(back))
+
+    relation, _ = await relation_of(mcp, "sensor.heat", "sensor.outdoors", start_time="1y")
+
+    assert "unclear" not in relation

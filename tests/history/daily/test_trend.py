@@ -440,6 +440,10 @@ async def test_a_member_that_is_small_or_mostly_away_hides_no_step(past, mcp):
     assert not small["notes"]
     assert (seldom["shape"], days_from_now(seldom["since"])) == ("step", -15)
     assert "has data of sensor.seldom" in seldom["notes"]
+    await record(past, "sensor.minor", ENERGY, 80, away(22, 2, 0.6, catches_up=False))
+    minor = await trend_of(mcp, "sensor.big, sensor.minor", group_by="all")
+    assert (minor["shape"], days_from_now(minor["since"])) == ("step", -15)
+    assert "has data of sensor.minor" in minor["notes"]
 
 
 async def test_a_short_trip_hides_no_old_step(past, mcp):
@@ -479,3 +483,23 @@ async def test_a_shower_at_an_odd_hour_is_no_leap(past, mcp):
     row = await trend_of(mcp, "sensor.bath", above=65)
 
     assert days_from_now(row["reaches_at"]) == pytest.approx(25, abs=4)
+
+
+async def test_a_bound_that_the_last_days_have_passed_is_reached(past, mcp):
+    def celsius(back, _):
+        return (-13 if back <= 3 else -18 if back < 50 else -24) + wobble(back) / 5
+
+    await record(past, "sensor.freezer", CELSIUS, 90, celsius)
+
+    assert (await trend_of(mcp, "sensor.freezer", above=-15))["reaches_at"] == iso(NOW)
+
+
+async def test_a_desk_that_is_off_at_weekends_leaves_them_in(past, mcp):
+    await record(past, "sensor.fridge", ENERGY, 80, lambda back, _: (1 + wobble(back) / 30) / 24)
+    await record(
+        past, "sensor.desk", ENERGY, 80, lambda _, at: None if at.weekday() > 4 else 3 / 24
+    )
+
+    row = await trend_of(mcp, "sensor.fridge, sensor.desk", group_by="all")
+
+    assert row["now"] == pytest.approx(1 + 3 * 5 / 7, rel=0.03)

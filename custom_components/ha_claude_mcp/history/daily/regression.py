@@ -5,7 +5,7 @@ import math
 from statistics import StatisticsError, correlation, fmean, linear_regression, median
 from typing import NamedTuple
 
-from .robust import WEEK, Numbers, autocorrelation, detrended, spread, theil_sen
+from .robust import WEEK, Numbers, autocorrelation, detrended, running_means, spread, theil_sen
 
 LEAST_PAIRS = 7
 _BENDS = 60
@@ -82,12 +82,22 @@ def _line(xs: Numbers, ys: Numbers) -> Line:
 
 def _is_slow(xs: Numbers, ys: Numbers, slope: float) -> bool:
     """Tell whether the changes from week to week clearly have under half of a slope."""
-    dx, dy = ([b - a for a, b in zip(it, it[WEEK:], strict=False)] for it in (xs, ys))
-    if len(dx) < 3 * WEEK or not (squares := math.sumprod(dx, dx)) or not slope:
+    if len(xs) < 4 * WEEK or not slope:
         return False
-    quick = math.sumprod(dx, dy) / squares
-    error = math.sqrt(fmean((y - quick * x) ** 2 for x, y in zip(dx, dy, strict=True)) / squares)
-    return quick / slope + _LEAST_STANDARD_ERRORS * error / abs(slope) < 1 / 2
+    by_day, error = _slope_of_changes(xs, ys)
+    # A heavy house follows the weather days later, which shows only in a week's mean.
+    by_week, _ = _slope_of_changes(running_means(xs, WEEK), running_means(ys, WEEK))
+    return max(by_day / slope + _LEAST_STANDARD_ERRORS * error / abs(slope), by_week / slope) < 0.5
+
+
+def _slope_of_changes(xs: Numbers, ys: Numbers) -> tuple[float, float]:
+    """Return how y's change over a week goes with x's, and the standard error of that."""
+    dx, dy = ([b - a for a, b in zip(it, it[WEEK:], strict=False)] for it in (xs, ys))
+    if not (squares := math.sumprod(dx, dx)):
+        return 0, math.inf
+    slope = math.sumprod(dx, dy) / squares
+    variance = fmean((y - slope * x) ** 2 for x, y in zip(dx, dy, strict=True))
+    return slope, math.sqrt(variance / squares)
 
 
 def _usual_days(xs: Numbers, ys: Numbers) -> list[int]:

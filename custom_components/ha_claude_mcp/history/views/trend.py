@@ -176,9 +176,7 @@ class TrendView(TableView[_Row]):
         reach = _MOST_DAYS_AHEAD if is_level or not since else _REACH * (seen_at - since) / DAY
         is_heading = bound or (is_own_mean and trend.per_day)
         leapt_to = _leapt_to(daily, trend, self._live(target, daily)) if is_heading else None
-        is_current = (
-            not is_stale and leapt_to is None and not (trend.lately is not None and trend.clarity)
-        )
+        is_current = not is_stale and leapt_to is None
         # The season can also bring a step, as when the heating comes on.
         is_off = not (trend.before and trend.now)
         is_gradual = trend.per_day is not None or (
@@ -240,9 +238,10 @@ class TrendView(TableView[_Row]):
     ) -> Estimate | None:
         """Return when a trend will pass a bound. The latest moment may be never."""
         now, rate, end = trend.now, trend.per_day, self.query.window.end
-        if now is not None and (bound.holds(now) or (bound is _EMPTY and now <= 0)):
+        latest = now if trend.lately is None else trend.lately
+        if latest is not None and (bound.holds(latest) or (bound is _EMPTY and latest <= 0)):
             return self._already()
-        if now is None or not rate or trend.has_season:
+        if now is None or not rate or trend.has_season or trend.lately is not None:
             return None
         ahead = [abs(edge - now) for edge in bound.bounds if (edge - now) / rate >= 0]
         if not ahead or min(ahead) / abs(rate) > most_days:
