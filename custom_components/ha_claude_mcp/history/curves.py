@@ -12,7 +12,7 @@ def has_bars(signal: Signal) -> bool:
     """Tell whether a signal is drawn as an amount for each period."""
     if signal.counted in (Counted.MOMENTS, Counted.RUNS):
         return signal.kind is Kind.DISCRETE
-    return signal.kind.is_meter and not signal.is_price
+    return signal.counts_use
 
 
 def lacks_runs(curve: SeriesBuilder, runs: RunCoverage | None) -> bool:

@@ -59,9 +59,9 @@ def _shown_angle(degrees: float) -> float:
     return significant(round(degrees, 3) % 360)
 
 
-def shown_change(change: float) -> float:
-    """Round a meter's change. Differences of large readings leave noise in the last digits."""
-    return significant(round(change, 9))
+def shown_change(change: float, digits: int = 6) -> float:
+    """Round an amount. Differences of large readings leave noise in the last digits."""
+    return significant(round(change, 9), digits)
 
 
 def shown_cost(amount: float | None) -> float | None:
@@ -478,13 +478,19 @@ def figures_of(history: EntityHistory) -> Results:
     return results
 
 
+def active_states(entity_id: str) -> tuple[str, ...]:
+    """Return the states whose time is an entity's main figure."""
+    thing = thing_of(entity_id)
+    return (STATE_HOME,) if thing.is_tracked else thing.active
+
+
 def active_state(history: EntityHistory) -> str:
     """Return the state that a bare count or time is about."""
     entity_id = next(iter(history.members), history.id)
-    thing, summary = thing_of(entity_id), history.series and history.series.summary
+    summary = history.series and history.series.summary
     if history.members and isinstance(summary, StatesSummary) and summary.states.keys() <= _BINARY:
         return STATE_ON
-    return STATE_HOME if thing.is_tracked else next(iter(thing.active), STATE_ON)
+    return next(iter(active_states(entity_id)), STATE_ON)
 
 
 def main_paths(history: EntityHistory) -> list[Path]:

@@ -14,6 +14,7 @@ from ..home.items import Facet
 from ..home.listing import Listing
 from ..home.redact import holds_a_secret
 from ..home.resolution import Hint
+from ..home.things import Kind as ThingKind
 from ..home.traits import NO_TRAITS, Traits
 from .caveats import Caveats
 from .problems import Problem
@@ -129,6 +130,11 @@ class Target:
     def members(self) -> tuple[Target, ...]:
         """Return the entities that it stands for."""
         return self.group.members if self.group else (self,)
+
+    @property
+    def is_appliance(self) -> bool:
+        """Tell whether it stands for a consumer of electricity."""
+        return self.listing is not None and ThingKind.APPLIANCE in self.listing.kinds
 
     @property
     def is_secret(self) -> bool:
@@ -359,6 +365,11 @@ class Series:
     price: MeasurementSummary | None = None
     # The counts follow `merge_gap_seconds` and `min_seconds`.
     counts_episodes: bool = False
+
+    @property
+    def counts_use(self) -> bool:
+        """Tell whether it is a meter whose change is an amount, as that of a price is not."""
+        return self.kind.is_meter and not self.is_price
 
     @property
     def has_values(self) -> bool:

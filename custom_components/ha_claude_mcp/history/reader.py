@@ -16,6 +16,7 @@ from ..home.redact import is_secret
 from .aggregate.episodes import EpisodeRule
 from .aggregate.mask import Mask
 from .aggregate.periods import (
+    BUCKET_PERIODS,
     CALENDAR_SECONDS,
     HABIT_LABELS,
     Layout,
@@ -307,7 +308,7 @@ class HistoryReader:
         signal, window = source.signal, self.query.window
         if part is not _Part.EVERYTHING:
             return add_up(source, builders, stops_when_full=not isinstance(source, EnergyMeter))
-        if not (self.mask and signal.kind.is_meter) or signal.is_price:
+        if not (self.mask and signal.counts_use):
             return add_up(source, builders)
         moved = MovedUse(signal, self.mask, Runs.of(self.budget).outages(window.start, window.end))
         coverage = add_up(source, builders, watch=moved.take)
@@ -439,7 +440,7 @@ class HistoryReader:
             return self._calendar_layout(
                 start, is_hourly=is_hourly, max_buckets=MAX_AUTO_BUCKETS, min_seconds=min_seconds
             )
-        has_buckets = period in CALENDAR_SECONDS or period in HABIT_LABELS
+        has_buckets = period in BUCKET_PERIODS
         return PeriodLayout([period] if has_buckets else [], self.query.window.zone)
 
     def _calendar_layout(

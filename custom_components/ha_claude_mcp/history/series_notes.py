@@ -17,7 +17,7 @@ def note_series(
 ) -> None:
     """Add the caveats of an entity's or an `energy:` meter's series."""
     note, threshold = caveats.add, query.threshold
-    has_holes = coverage.hourly_until and not series.is_price and series.kind.is_meter
+    has_holes = coverage.hourly_until and series.counts_use
     if has_holes and series.buckets and series.no_data_seconds - _lag(coverage, query) > HOUR - 1:
         note(
             Caveat.GAP,
@@ -102,7 +102,7 @@ def _question_notes(series: Series, query: Query) -> Iterator[str]:
     """Say where the question may not mean what it seems to."""
     if query.threshold and series.kind is Kind.DISCRETE:
         yield "above and below were ignored: the values are not numbers."
-    if query.threshold and series.kind.is_meter and not series.is_price:
+    if query.threshold and series.counts_use:
         yield "above and below test the meter's reading, not its change in a bucket."
     if series.counts_episodes and query.min_seconds:
         yield "seconds also holds the stretches that min_seconds keeps out of count."

@@ -135,6 +135,11 @@ class Signal:
         return self.kind.is_meter and "/" in (self.unit or "")
 
     @property
+    def counts_use(self) -> bool:
+        """Tell whether it is a meter whose change is an amount, as that of a price is not."""
+        return self.kind.is_meter and not self.is_price
+
+    @property
     def can_be_absent(self) -> bool:
         """Tell whether having no value can be ordinary."""
         return self.attribute is not None or self.counted is Counted.MOMENTS

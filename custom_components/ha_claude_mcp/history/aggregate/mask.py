@@ -3,9 +3,9 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import tzinfo
 from functools import lru_cache
 import heapq
+from itertools import pairwise
 import math
 
 from ...common.clock import HOUR
@@ -13,6 +13,8 @@ from ...common.errors import RefusedError
 from ...common.hours import Hours, turns
 from ...common.text import Text
 from ..models import Query
+from ..records import Stretch
+from ..window import Window
 
 MAX_EDGES = 2_000_000
 
@@ -29,6 +31,7 @@ class Mask:
     ) -> None:
         """`clock` is one more condition, that of `between` and `days`."""
         self._start = start
+        self.clock = clock
         self._clock_edges = {moment for moment, _ in clock}
         conditions = [*conditions, clock] if clock else conditions
         self._edges = array("d")
@@ -78,23 +81,27 @@ class Mask:
         return seconds
 
 
-def clock_of(query: Query) -> list[tuple[float, bool]]:
-    """Return whether `between` and `days` hold at the window's start, and each change of that."""
-    window = query.window
-    return _clock(query.hours, query.days, window.start, window.end, window.zone)
+def seconds_counted(mask: Mask | None, start: float, end: float) -> float:
+    """Return how much of [start, end) counts. With no mask, all of it does."""
+    return mask.seconds_in(start, end) if mask else max(0, end - start)
 
 
 def hours_mask(query: Query) -> Mask:
     """Return the time that `between` and `days` let count, whatever `only_if` says."""
-    return Mask([], start=query.window.start, clock=clock_of(query))
+    return _hours_mask(query.hours, query.days, query.window)
 
 
 # Every entity of a question asks for the same.
 @lru_cache(maxsize=4)
-def _clock(
-    hours: Hours | None, days: tuple[str, ...], start: float, end: float, zone: tzinfo
-) -> list[tuple[float, bool]]:
-    return list(turns(hours, days, start, end, zone))
+def _hours_mask(hours: Hours | None, days: tuple[str, ...], window: Window) -> Mask:
+    clock = list(turns(hours, days, window.start, window.end, window.zone))
+    return Mask([], start=window.start, clock=clock)
+
+
+def times_in(query: Query, start: float, end: float) -> list[Stretch]:
+    """Return the parts of [start, end) in `between` and `days`, in the query's window or not."""
+    edges = [*turns(query.hours, query.days, start, end, query.window.zone), (end, False)]
+    return [Stretch(begin, stop) for (begin, holds), (stop, _) in pairwise(edges) if holds]
 
 
 def _steps(verdicts: Iterable[tuple[float, bool]]) -> Iterator[tuple[float, int]]:

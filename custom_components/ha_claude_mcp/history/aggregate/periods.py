@@ -17,7 +17,8 @@ HABIT_LABELS = {
     "hour_of_day": [f"{hour:02}:00" for hour in range(24)],
     "day_of_week": ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
 }
-PERIODS = ("auto", "raw", *CALENDAR_SECONDS, *HABIT_LABELS, "total")
+BUCKET_PERIODS = (*CALENDAR_SECONDS, *HABIT_LABELS)
+PERIODS = ("auto", "raw", *BUCKET_PERIODS, "total")
 
 # Takes a moment; gives the key of the cell that it falls in, and when that cell ends.
 type Grid = Callable[[float], tuple[float, float]]

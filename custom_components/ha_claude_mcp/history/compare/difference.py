@@ -7,7 +7,7 @@ from typing import cast
 
 from homeassistant.const import UnitOfTemperature
 
-from ..figures import Path, Quantity, Results, figures_of, main_paths, significant
+from ..figures import Path, Quantity, Results, figures_of, main_paths, shown_change, significant
 from ..models import OTHER_STATES, EntityHistory
 
 
@@ -36,14 +36,17 @@ def compared_figures(history: EntityHistory) -> ComparedFigures:
         usual_range = _usual_range(earlier, days)
     if not comparison.is_alike:
         return ComparedFigures(earlier, {}, usual_range)
-    difference = _difference(_comparable(figures_of(history)), _comparable(earlier))
-    return ComparedFigures(earlier, difference, usual_range, _percent(history, earlier, difference))
+    own = figures_of(history)
+    difference = _difference(_comparable(own), _comparable(earlier))
+    percent = _percent(history, own, earlier, difference)
+    return ComparedFigures(earlier, difference, usual_range, percent)
 
 
-def _percent(history: EntityHistory, earlier: Results, difference: Results) -> float | None:
+def _percent(
+    history: EntityHistory, own: Results, earlier: Results, difference: Results
+) -> float | None:
     """Return the main figure's difference in per cent, if that means anything."""
     paths = [("threshold", "seconds")] if history.threshold else main_paths(history)
-    own = figures_of(history)
     # A state that never held has no figure of its own, and is the last resort.
     if (path := next((path for path in paths if path in own), paths[-1])) not in difference:
         return None
@@ -83,7 +86,7 @@ def _difference(present: Results, earlier: Results) -> Results:
         if one is not None and other is not None:
             is_angle = result.quantity is Quantity.ANGLE
             change = (one - other + 180) % 360 - 180 if is_angle else one - other
-            results[path] = result._replace(value=significant(round(change, 9)))
+            results[path] = result._replace(value=shown_change(change))
     return results
 
 

@@ -79,7 +79,7 @@ def sample_of(
 
 def is_meter(history: EntityHistory) -> bool:
     """Tell whether the entity counts an amount."""
-    return bool(history.series and history.series.kind.is_meter and not history.series.is_price)
+    return bool(history.series and history.series.counts_use)
 
 
 def begins_late(sample: Sample) -> bool:

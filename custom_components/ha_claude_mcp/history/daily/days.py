@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 from ...common.calendar_words import WEEKDAYS
 from ...common.clock import HOUR
 from ..aggregate.hours import Hours, forget_lapses, runs_of
-from ..aggregate.mask import Mask
+from ..aggregate.mask import Mask, seconds_counted
 from ..models import Query
 from ..records import HABIT_GAP_HOURS, Stretch
 
@@ -92,7 +92,7 @@ class Calendar:
             first, end = int((day.start - start) // HOUR), math.ceil((day.end - start) / HOUR)
             hours = (start + at * HOUR for at in range(first, end))
             parts = ((max(hour, day.start), min(hour + HOUR, day.end)) for hour in hours)
-            shares = [(mask.seconds_in(a, b) if mask else b - a) / HOUR for a, b in parts]
+            shares = [seconds_counted(mask, *part) / HOUR for part in parts]
             if first >= 0 and any(shares):
                 self._days.append((day.number, slice(first, end), shares))
 

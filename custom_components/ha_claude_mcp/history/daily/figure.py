@@ -6,20 +6,20 @@ from enum import Enum, auto
 from functools import cached_property
 import math
 
-from homeassistant.const import STATE_HOME
 from homeassistant.core import valid_entity_id
 
 from ...common.clock import DAY, HOUR
 from ...home.conditions import state_key
 from ...home.meters import Supply
 from ...home.states import is_among
-from ...home.things import class_of, thing_of
+from ...home.things import class_of
 from ...home.units import conversion, same_unit, unit_in
 from ..aggregate.bucketer import MAX_CELLS
 from ..aggregate.hours import Hours
 from ..aggregate.periods import CALENDAR_SECONDS, bucket_of
 from ..caveats import shortened
 from ..energy.amounts import hour_of
+from ..figures import active_states
 from ..models import (
     Bucket,
     Counted,
@@ -327,7 +327,7 @@ class DailyReader:
         if series.kind is not Kind.DISCRETE:
             if self._query.states or series.kind is Kind.DIRECTION:
                 return None
-            measure = Measure.USE if series.kind.is_meter and not series.is_price else Measure.MEAN
+            measure = Measure.USE if series.counts_use else Measure.MEAN
         elif counted in (Counted.MOMENTS, Counted.RUNS) and not self._query.states:
             measure, unit = Measure.COUNT, "times"
         elif self._states(target) and counted is not Counted.MOMENTS:
@@ -341,8 +341,7 @@ class DailyReader:
         """Return the states whose time counts: those asked for, or else the active ones."""
         if self._query.states or self._query.attribute:
             return self._query.states
-        thing = thing_of(_typical(target).id)
-        return (STATE_HOME,) if thing.is_tracked else thing.active
+        return active_states(_typical(target).id)
 
     def _wanted_states(self, target: Target, series: Series) -> set[str]:
         if not isinstance(series.summary, StatesSummary):

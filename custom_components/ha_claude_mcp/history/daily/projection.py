@@ -61,7 +61,7 @@ def with_projection(reader: HistoryReader, target: Target, history: EntityHistor
 def _so_far(history: EntityHistory, *, is_empty: bool) -> tuple[float | None, float | None]:
     """Return the change and the cost. A power, or a group of unlike meters, has only a cost."""
     series, change, cost = history.series, None, None
-    if series and series.kind.is_meter and not series.is_price:
+    if series and series.counts_use:
         change = series.summary.change if isinstance(series.summary, MeterSummary) else None
         change = 0 if is_empty else change
     if history.cost:

@@ -13,6 +13,7 @@ from ...common.replies import Reply
 from ...const import DOMAIN
 from ...home.units import conversion, is_known_unit
 from ..aggregate.hours import Hours
+from ..aggregate.mask import seconds_counted
 from ..aggregate.periods import CALENDAR_SECONDS
 from ..caveats import Caveat
 from ..energy.amounts import hour_of
@@ -144,7 +145,7 @@ class _Relater:
             moment: float, length: int, rate: float, price: float | None
         ) -> tuple[float, float, float | None]:
             first, end = max(moment, window.start), min(moment + length, window.end)
-            return mask.seconds_in(first, end) if mask else max(0, end - first), rate, price
+            return seconds_counted(mask, first, end), rate, price
 
         scale = 1 if own.measure is Measure.MEAN else HOUR / step
         for at, rate in enumerate(own.hours.values):

@@ -310,7 +310,7 @@ def _read_price(
     entity = _entity(budget, entity_id, cells.window)
     signal = entity.state_signal()
     factor = for_one_kwh(signal.unit, currency)
-    if signal.kind.is_meter and not signal.is_price:
+    if signal.counts_use:
         # Only with such a unit is a total read as a price.
         signal = Signal(Kind.MEASUREMENT)
     if (builder := _add_up(entity, signal, cells)) is None:

@@ -15,7 +15,7 @@ from ...home.traits import leaders_in
 from ..energy.settings import GRID, HOME, METERS, UNMETERED, EnergySettings, nested_devices
 from ..models import Group, Query, Selection, Target
 from ..problems import Problem
-from .quantities import Electricity, is_appliance, one_for_each_flow, quantity_of
+from .quantities import Electricity, one_for_each_flow, quantity_of
 
 _ALL = "all"
 _MOST_NAMED = 4
@@ -100,7 +100,7 @@ def _parts_of(whole: Target, others: list[Target], energy: EnergySettings) -> It
     if whole.id == UNMETERED:
         metered = {device.statistic_id for device in energy.devices}
         unlisted = (it for it in others if metered.isdisjoint((it.id, *leaders_in(it.traits))))
-        return filter(is_appliance, unlisted)
+        return (it for it in unlisted if it.is_appliance)
     if whole.id == HOME:
         return (other for other in others if isinstance(quantity_of(other, energy), Electricity))
     sources = (
@@ -108,7 +108,7 @@ def _parts_of(whole: Target, others: list[Target], energy: EnergySettings) -> It
     )
     if whole.id == GRID or supply in (Supply.HOME, Supply.GRID):
         held = (UNMETERED, *sources, *(device.statistic_id for device in energy.devices))
-        return (other for other in others if is_appliance(other) or other.id in held)
+        return (other for other in others if other.is_appliance or other.id in held)
     return (other for other in others if other.id in sources) if sources else ()
 
 

@@ -7,7 +7,6 @@ from enum import StrEnum, auto
 from ...home.evidence import signs_in
 from ...home.meters import Supply
 from ...home.stand_ins import are_channels
-from ...home.things import Kind
 from ...home.traits import leaders_in
 from ...home.units import conversion
 from ...home.words import read_name
@@ -56,17 +55,12 @@ def quantity_of(target: Target, energy: EnergySettings) -> str | None:
         return Electricity.USE
     if (listing := target.listing) is None:
         return None
-    if not (_is_power(target) or conversion(listing.unit, "kWh") or is_appliance(target)):
+    if not (_is_power(target) or conversion(listing.unit, "kWh") or target.is_appliance):
         return listing.class_meant if listing.domain == "sensor" else None
-    may_export = listing.supply in (None, Supply.GRID) and not is_appliance(target)
+    may_export = listing.supply in (None, Supply.GRID) and not target.is_appliance
     if may_export and signs_in(listing.name) & {"export", "reverse"}:
         return Electricity.EXPORT
     return _BY_SUPPLY.get(listing.supply, Electricity.USE)
-
-
-def is_appliance(target: Target) -> bool:
-    """Tell whether an entity stands for a consumer of electricity."""
-    return target.listing is not None and Kind.APPLIANCE in target.listing.kinds
 
 
 def one_for_each_flow(
@@ -75,7 +69,7 @@ def one_for_each_flow(
     """Keep one of the entities that measure the same, such as a plug's power and its energy."""
     ids = {target.id for target in targets}
     targets = [target for target in targets if ids.isdisjoint(leaders_in(target.traits))]
-    if any(map(is_appliance, targets)):
+    if any(target.is_appliance for target in targets):
         targets = [it for it in targets if it.id in given or not _is_swept_up(it)]
     alike: defaultdict[object, list[Target]] = defaultdict(list)
     for target in targets:
@@ -105,7 +99,7 @@ def _is_meter(target: Target) -> bool:
 def _is_swept_up(target: Target) -> bool:
     """Tell whether it is power or energy, and yet no consumer's: the house's, or a mere copy."""
     listing = target.listing
-    if listing is None or is_appliance(target):
+    if listing is None or target.is_appliance:
         return False
     # A room's own meter may have a name that says no more than "Energy".
     is_a_rooms = listing.area_name and not (
@@ -125,7 +119,7 @@ def _words(target: Target) -> frozenset[str]:
 
 def _stands_for(one: Target, other: Target) -> bool:
     """Tell whether one meter holds what another counts, given that they are of one device."""
-    if one is other or is_appliance(other):
+    if one is other or other.is_appliance:
         return False
     if _says(one, "finished") != _says(other, "finished"):
         # Yesterday's total counts nothing of today.
@@ -143,4 +137,4 @@ def _stands_for(one: Target, other: Target) -> bool:
 
 
 def _rank(target: Target) -> tuple[bool, bool, bool, str]:
-    return not is_appliance(target), _is_power(target), _says(target, "period"), target.id
+    return not target.is_appliance, _is_power(target), _says(target, "period"), target.id

@@ -15,7 +15,7 @@ from ...common.errors import RefusedError
 from ...common.text import Text
 from ...home.conditions import GAP_STATES
 from ...home.things import thing_of
-from ..aggregate.mask import Mask
+from ..aggregate.mask import Mask, seconds_counted
 from ..aggregate.series import SeriesBuilder
 from ..figures import MAX_SHOWN_STATES
 from ..models import OTHER_STATES, Series, StatesSummary, StatesValues
@@ -32,7 +32,7 @@ class Trail:
     """One member's changes. None is a gap. Blocks, so it belongs on a database worker."""
 
     def __init__(self, entity: RecordedEntity, signal: Signal, *, room: int) -> None:
-        self.id, self.name = entity.id, entity.name
+        self.id = entity.id
         self.attribute = signal.attribute
         self.outages = entity.outages
         self.is_assumed = entity.is_assumed
@@ -57,7 +57,7 @@ class Trail:
     def gap_seconds(self, end: float, mask: Mask | None) -> float:
         """Return for how much of the time that counts it had no value."""
         gaps = self.stretches(end, has_value=False)
-        return sum(mask.seconds_in(*gap) if mask else gap.seconds for gap in gaps)
+        return sum(seconds_counted(mask, *gap) for gap in gaps)
 
     def stretches(self, end: float, *, has_value: bool) -> Iterator[Stretch]:
         """Yield the times in which it had a value, or had none."""

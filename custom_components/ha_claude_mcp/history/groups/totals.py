@@ -7,7 +7,7 @@ import math
 
 from ...common.clock import HOUR
 from ...home.units import conversion
-from ..aggregate.mask import Mask
+from ..aggregate.mask import Mask, seconds_counted
 from ..aggregate.periods import CALENDAR_SECONDS
 from ..compare.likeness import known_part
 from ..models import (
@@ -57,23 +57,19 @@ def mean_watts(history: EntityHistory, window: Window, mask: Mask | None) -> flo
     summary = history.series.summary if history.series else None
     start = history.coverage.start
     if isinstance(summary, MeasurementSummary) and (to_watts := conversion(history.unit, "W")):
-        watts, seconds = to_watts(summary.mean), _counted(mask, start, window.end)
+        watts, seconds = to_watts(summary.mean), seconds_counted(mask, start, window.end)
         # What is away for most of the time may be switched off then, or may run on.
         is_known = 2000 * abs(summary.energy_kwh or 0) * HOUR >= abs(watts or 0) * seconds
         return watts if is_known else None
     if not (isinstance(summary, MeterSummary) and (to_wh := conversion(history.unit, "Wh"))):
         return None
-    seconds = _counted(mask, start, known_part(history, window).end)
+    seconds = seconds_counted(mask, start, known_part(history, window).end)
     return (to_wh(summary.change) or 0) * HOUR / seconds if seconds else None
-
-
-def _counted(mask: Mask | None, start: float, end: float) -> float:
-    return mask.seconds_in(start, end) if mask else end - start
 
 
 def is_amount(series: Series) -> bool:
     """Tell whether a member is added to the others, rather than averaged with them."""
-    return _is_power(series) or (series.kind.is_meter and not series.is_price)
+    return _is_power(series) or series.counts_use
 
 
 def _is_power(series: Series) -> bool:

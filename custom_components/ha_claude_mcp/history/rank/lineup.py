@@ -8,7 +8,7 @@ import zlib
 
 from ...common.replies import Reply
 from ...common.text import listed
-from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
+from ..aggregate.periods import BUCKET_PERIODS
 from ..caveats import shortened
 from ..models import EntityHistory, Query, Target
 from ..problems import Problem, Reason
@@ -120,7 +120,7 @@ def _reading_notes(ranking: Ranking, paths: list[str], query: Query) -> Iterator
     first, order = ranking.first, ranking.order
     if len(paths) > 1 and ranking.key.name != "energy_kwh":
         yield f"Ranked by {shortened(' or '.join(paths), 200)}."
-    if first and (query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS):
+    if first and query.period in BUCKET_PERIODS:
         why = "they have no such column" if ranking.count == 1 else "that takes one entity alone"
         yield f"Entities are ranked, not buckets: {why}."
     if ranking.is_tie_cut:

@@ -12,7 +12,7 @@ import zlib
 from ...common.errors import RefusedError, clip, quote
 from ...common.text import Text
 from ..compare.comparer import RESERVE_SECONDS
-from ..figures import significant
+from ..figures import shown_change
 from ..lookup import MAX_ENTITIES
 from ..models import EntityHistory, Lack, Target
 from ..problems import Problem
@@ -207,7 +207,7 @@ class Ranker:
         assert score.value is not None
         value = scale.convert(score.value, score.unit, is_difference=self._key.part == DIFFERENCE)
         if value != score.value:
-            value = significant(round(value, 9))
+            value = shown_change(value)
         return Standing(self._order.sign * value, key, self._targets[key], value, score)
 
     def _refuse_unknown_key(self) -> None:

@@ -8,7 +8,7 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN, UnitOfTemperat
 from ...common.clock import HOUR
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
-from ..aggregate.mask import hours_mask
+from ..aggregate.mask import hours_mask, seconds_counted
 from ..caveats import Caveat, is_telling, when_in
 from ..models import Kind, Query
 from ..records import Gaps, Since, Stretch, seconds_within
@@ -32,18 +32,17 @@ def read_gaps(
     entity: RecordedEntity, source: Source, query: Query, *, no_value_seconds: float
 ) -> Gaps:
     """Return the gaps of the window and how the entity stood at its end, and add their caveats."""
-    window = query.window
+    window, hours = query.window, hours_mask(query) if query.has_hours else None
     signal, downtime, state = source.signal, entity.downtime, _last_state(entity)
     note = partial(source.caveats.add, Caveat.GAP)
     effect = "That time is no_data_seconds, and in no other figure."
-    if signal.kind.is_meter and not signal.is_price:
+    if signal.counts_use:
         effect = (
             "What was used meanwhile counts at the next reading, which may be in a later bucket."
         )
 
     def matters(gaps: list[Stretch]) -> bool:
-        hours = hours_mask(query) if gaps and query.has_hours else None
-        seconds = sum(hours.seconds_in(*gap) if hours else gap.seconds for gap in gaps)
+        seconds = sum(seconds_counted(hours, *gap) for gap in gaps)
         # Any gap may hide an event, or move use to another bucket.
         has_buckets = signal.kind.is_meter and query.period != "total" and seconds > HOUR
         may_hide = signal.kind is Kind.DISCRETE or query.threshold is not None or has_buckets

@@ -14,7 +14,7 @@ from ...home.evaluator import Evaluator
 from ...home.question import Question
 from ...home.traits import NO_TRAITS
 from ...home.values import NO_VALUE, Value, ValueReader
-from ..aggregate.mask import Mask, clock_of
+from ..aggregate.mask import Mask, hours_mask
 from ..caveats import Caveat, Caveats, when_in
 from ..lookup import MAX_ENTITIES, Lookup
 from ..models import Kind, OnlyIfResult, Query, Selection, Target
@@ -58,7 +58,7 @@ def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, On
         _ConditionReader(item, both, budget=budget, window=window, lookup=lookup, slice_rows=rows)
         for item, both in sides.items()
     ]
-    clock = clock_of(query)
+    clock = hours_mask(query).clock
     mask = Mask(
         [reader.verdicts() for reader in readers],
         start=window.start,

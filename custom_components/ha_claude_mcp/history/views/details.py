@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 import math
 from statistics import median_low
 from typing import Any, NamedTuple
 
 from ...common.clock import DAY
-from ...common.hours import turns
 from ...common.replies import Reply, size_of
-from ..aggregate.mask import hours_mask
+from ..aggregate.mask import hours_mask, times_in
 from ..aggregate.periods import HABIT_LABELS, bucket_of, grid_for
 from ..compare.likeness import heard_until
 from ..figures import (
@@ -297,8 +296,7 @@ def _counted(query: Query, start: float, end: float) -> float:
     """Return how much of [start, end) lies in the query's hours, in its window or not."""
     if start >= end or not query.has_hours:
         return max(0, end - start)
-    edges = [*turns(query.hours, query.days, start, end, query.window.zone), (end, False)]
-    return sum(stop - begin for (begin, holds), (stop, _) in pairwise(edges) if holds)
+    return sum(time.seconds for time in times_in(query, start, end))
 
 
 def _missing_share(bucket: Bucket, gaps: Sequence[Stretch], window: Window) -> float:

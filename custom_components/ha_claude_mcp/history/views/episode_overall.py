@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from ...common.clock import DAY
 from ...common.replies import Reply
-from ..figures import shown_cost, significant
+from ..figures import shown_change, shown_cost
 from .episode_energy import Use
 
 _DAY_MINUTES = 24 * 60
@@ -131,7 +131,7 @@ class Overall:
             "usual_end": timing.ends.usual(),
         }
         if (kwh := self._kwh).count:
-            figures["mean_energy_kwh"] = significant(round(kwh.total / kwh.count, 9))
+            figures["mean_energy_kwh"] = shown_change(kwh.total / kwh.count)
         if (cost := self._cost).count:
             figures["mean_cost"] = shown_cost(cost.total / cost.count)
         return figures
@@ -140,7 +140,7 @@ class Overall:
         """Return the energy and the cost of all. Each is null if only some episodes have one."""
         kwh, cost = self._all_kwh, self._all_cost
         totals = (
-            ("energy_kwh", kwh.count, significant(round(kwh.total, 9))),
+            ("energy_kwh", kwh.count, shown_change(kwh.total)),
             ("cost", cost.count, shown_cost(cost.total)),
         )
         return {key: it if count == self._count else None for key, count, it in totals if count}

@@ -8,7 +8,7 @@ from ...home.catalog import Catalog
 from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.power import RUNNING_PAUSE_SECONDS, RUNNING_WATTS
 from ...home.states import is_among
-from ...home.things import Kind, class_of, thing_of
+from ...home.things import class_of, thing_of
 from ...home.units import conversion, unit_in
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
@@ -138,7 +138,7 @@ def _lone_meters(targets: list[Target], powers: list[Target], query: Query) -> d
         item.id: item
         for item in targets
         if _is_meter(item) and item.listing and not item.listing.supply and not gives_way(item)
-        if item.is_named or Kind.APPLIANCE in item.listing.kinds
+        if item.is_named or item.is_appliance
     }
 
 

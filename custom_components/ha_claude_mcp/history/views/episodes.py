@@ -15,7 +15,7 @@ from ...home.conditions import GAP_STATES
 from ..aggregate.episodes import MARGIN
 from ..causes import CauseFinder, KnownNames, async_known_names
 from ..caveats import shortened
-from ..figures import as_recorded, shown_cost, significant
+from ..figures import as_recorded, shown_change, shown_cost
 from ..models import Query
 from ..problems import Problem
 from ..rank.order import Unit
@@ -72,7 +72,7 @@ def _end_value(row: EpisodeRow, value: Any) -> Any:
 
 
 def _energy(row: EpisodeRow) -> float | None:
-    return None if row.use.kwh is None else significant(round(row.use.kwh, 9))
+    return None if row.use.kwh is None else shown_change(row.use.kwh)
 
 
 class EpisodesView(TableView[EpisodeRow]):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...common.errors import RefusedError
 from ...common.text import Text, listed
-from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
+from ..aggregate.periods import BUCKET_PERIODS, CALENDAR_SECONDS
 from ..caveats import shortened
 from ..models import EntityHistory, Query, Target
 from ..problems import Problem
@@ -47,8 +47,7 @@ class RankedBuckets:
 def rank_buckets(reader: HistoryReader, limit: int | None) -> RankedBuckets | None:
     """Return the ranking, if the query is about one entity and `sort` names a column. Blocks."""
     query, targets = reader.query, reader.targets
-    has_buckets = query.period in CALENDAR_SECONDS or query.period in HABIT_LABELS
-    if not (query.sort and has_buckets and len(targets) == 1):
+    if not (query.sort and query.period in BUCKET_PERIODS and len(targets) == 1):
         return None
     order, [target] = Order.parse(query.sort), targets
     history = reader.asking(replace(query, most_buckets=_MOST_BUCKETS)).read(target)

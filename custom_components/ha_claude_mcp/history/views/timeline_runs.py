@@ -6,7 +6,6 @@ from dataclasses import replace
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
 from ...home.evidence import signs_in
-from ...home.things import Kind
 from ..figures import significant
 from ..models import Query, Target
 from ..reader import HistoryReader
@@ -29,7 +28,7 @@ def plan_runs(reader: HistoryReader, readings: list[Target]) -> Plan:
         return Plan()
     if query.states and GAP_STATES.issuperset(map(str.lower, query.states)):
         return Plan()
-    wants_appliances = all(map(_is_appliance, reader.targets))
+    wants_appliances = all(is_power(item) or item.is_appliance for item in reader.targets)
     wanted = [
         item
         for item in readings
@@ -37,10 +36,6 @@ def plan_runs(reader: HistoryReader, readings: list[Target]) -> Plan:
         if item.listing and not item.listing.supply
     ]
     return plan_episodes(wanted, replace(query, states=()), reader.rule)
-
-
-def _is_appliance(target: Target) -> bool:
-    return is_power(target) or bool(target.listing and Kind.APPLIANCE in target.listing.kinds)
 
 
 def _is_started_by_hand(target: Target) -> bool:

@@ -20,7 +20,7 @@ from ..daily.depletion import depletion_of, is_refilled
 from ..daily.figure import MOST_SECONDS, Daily, DailyReader, Measure, follows_weather
 from ..daily.robust import WEEK
 from ..daily.shape import LEAST_DAYS, Shape, Trend, trend_of
-from ..figures import significant
+from ..figures import shown_change, significant
 from ..models import Estimate, Query, Target
 from ..problems import Problem
 from ..rank.order import Unit
@@ -81,7 +81,7 @@ class _Row:
 
 
 def _shown(value: float | None, digits: int = 4) -> float | None:
-    return None if value is None else significant(round(value, 9), digits)
+    return None if value is None else shown_change(value, digits)
 
 
 class TrendView(TableView[_Row]):
@@ -266,7 +266,7 @@ class TrendView(TableView[_Row]):
         hours, to_watt_hours = self.query.hours, conversion(daily.unit, "Wh")
         if not (hours and to_watt_hours) or daily.measure is not Measure.USE or self.query.only_if:
             return None
-        return (to_watt_hours(1) or 0) * 60 / ((hours.end - hours.start) % 1440 or 1440)
+        return (to_watt_hours(1) or 0) * HOUR / hours.seconds
 
     def _key(self, row: _Row) -> Key:
         """Put first what is due soon, then the clearest changes, and then what runs down."""
@@ -294,9 +294,8 @@ class TrendView(TableView[_Row]):
         if any(row.may_be_season for row in page):
             yield "may_be_season: under a year is known, so the change may be only the season."
         # Beside rows that answer the question, `days` says enough of those that cannot.
-        if {row.days < LEAST_DAYS and not row.is_level for row in page if row.days is not None} == {
-            True
-        }:
+        short = [it.days < LEAST_DAYS and not it.is_level for it in page if it.days is not None]
+        if short and all(short):
             yield f"A trend takes {LEAST_DAYS} whole days, and fewer are known."
         by_note: dict[str, list[str]] = {}
         for row in page:

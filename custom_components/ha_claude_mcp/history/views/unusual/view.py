@@ -4,19 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple, Self, override
 
 from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
 from ....common.clock import DAY
-from ....common.hours import turns
 from ....common.internals import FeatureError
 from ....common.text import listed
 from ....common.validators import to_number
 from ....home.access import Access
 from ....home.conditions import GAP_STATES
+from ...aggregate.mask import times_in
 from ...automations import Ending, Trace, Traces, async_read_traces
 from ...caveats import shortened
 from ...figures import significant
@@ -29,7 +28,7 @@ from ...recorder.events import RUN_EVENT_TYPES
 from ...recorder.executor import RECORDER_BEHIND
 from ...recorder.present import Ends, RecentStates, still_since
 from ...recorder.runs import Runs
-from ...records import Stretch, seconds_within
+from ...records import seconds_within
 from ...window import Window, to_datetime
 from ..base import (
     WINDOW_ARGUMENTS,
@@ -127,7 +126,8 @@ class UnusualView(TableView[_Row]):
         super().__init__(reader.query, reader.selection)
         self._is_recorder_behind = reader.is_recorder_behind
         self._hours = reader.only_if
-        budget, window, times = reader.budget, reader.query.window, _times_of(reader.query)
+        budget, window = reader.budget, reader.query.window
+        times = times_in(reader.query, window.start, window.end)
         self._survey = survey = Survey(
             budget=budget,
             window=replace(window, start=times[0].start, end=times[-1].end) if times else window,
@@ -204,14 +204,6 @@ class UnusualView(TableView[_Row]):
             yield f"Home Assistant was off for {off:,.0f} s, which is not judged."
         if self._is_recorder_behind:
             yield RECORDER_BEHIND
-
-
-def _times_of(query: Query) -> list[Stretch]:
-    """Return the parts of a query's window that lie in its hours and days."""
-    window = query.window
-    edges = [*turns(query.hours, query.days, window.start, window.end, window.zone)]
-    pairs = pairwise([*edges, (window.end, False)])
-    return [Stretch(start, end) for (start, holds), (end, _) in pairs if holds]
 
 
 def _reach_notes(survey: Survey) -> Iterator[str]:
