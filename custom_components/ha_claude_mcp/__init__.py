@@ -18,6 +18,8 @@ from .delivery.inbox import INBOX_FILE, Inbox
 from .delivery.pipeline import Pipeline
 from .formats import checkpoint_format, watching_format
 from .history.api import async_last_values
+from .history.archive.archiver import Archiver
+from .history.archive.writer import Failure
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
 from .maintenance.fault_issues import FaultReporter
@@ -33,6 +35,7 @@ from .subscriptions.store import EventSubscriptionStore
 from .ui.disabled import async_follow_disabled
 from .ui.removal import async_dismiss_removal_notice, async_show_removal_notice
 from .watching.backlog import Backlog
+from .watching.failed_runs import FailedRun, send_failed_runs
 from .watching.supervisor import Supervisor
 from .watching.watch import Watch
 from .wording.names import async_follow_language
@@ -124,8 +127,25 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     checkpoint.start()
     entry.async_on_unload(FaultReporter(hass, fault_finder).start())
     async_report_web_access(hass, entry)
+    if options.keep_years:
+        await _async_start_archive(hass, entry, options.keep_years)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     return True
+
+
+async def _async_start_archive(
+    hass: HomeAssistant, entry: ClaudeMcpConfigEntry, years: int
+) -> None:
+    archiver = Archiver(hass, entry, years)
+
+    @callback
+    def on_failure(run: FailedRun) -> None:
+        entity_id, error = run.data["entity_id"], run.data["error"]
+        archiver.add_failure(Failure(entity_id, run.started, run.context.id, run.source, error))
+
+    await archiver.async_start()
+    send_failed_runs(hass, "archive", on_failure)
+    entry.async_on_unload(partial(send_failed_runs, hass, "archive", None))
 
 
 async def async_unload_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from .const import (
     CONF_AI_TASK_ENTITY,
     CONF_EXPOSED_ONLY,
+    CONF_KEEP_YEARS,
     CONF_MODEL_CALLS_PER_HOUR,
     CONF_NOTIFY,
     DEFAULT_MODEL_CALLS_PER_HOUR,
@@ -21,6 +22,7 @@ class Options:
     notify: list[str]
     model_calls_per_hour: int
     exposed_only: bool
+    keep_years: int
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Options:
@@ -30,4 +32,5 @@ class Options:
             list(options.get(CONF_NOTIFY) or ()),
             int(options.get(CONF_MODEL_CALLS_PER_HOUR, DEFAULT_MODEL_CALLS_PER_HOUR)),
             bool(options.get(CONF_EXPOSED_ONLY)),
+            int(options.get(CONF_KEEP_YEARS, 0)),
         )

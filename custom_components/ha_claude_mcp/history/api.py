@@ -16,8 +16,13 @@ from .lookup import MAX_ENTITIES
 from .models import EntityHistory, MeterSummary, Query, QueryResult, StatesSummary, Target
 from .problems import Problem, Reason
 from .reader import HistoryReader, async_stream
-from .recorder.database import is_attribute_recorded, is_event_type_excluded, unrecorded_among
-from .recorder.events import RUN_EVENT_TYPES, events_kept_from, read_run_events
+from .recorder.database import (
+    events_kept_from,
+    is_attribute_recorded,
+    is_event_type_excluded,
+    unrecorded_among,
+)
+from .recorder.events import RUN_EVENT_TYPES, read_run_events
 from .recorder.executor import Budget, async_commit, async_read
 from .recorder.runs import Runs
 from .recorder.states import SLICE_ROWS, read_last_values
@@ -85,7 +90,7 @@ async def async_unusual(access: Access, query: Query, portion: Portion) -> Unusu
 async def async_last_values(hass: HomeAssistant, before: Mapping[str, float]) -> dict[str, Row]:
     """Return the last recorded value that each entity had before its time, skipping drop-outs."""
     await async_commit(hass)
-    return await async_read(hass, partial(read_last_values, before=before))
+    return await async_read(hass, partial(read_last_values, before=before), with_archive=False)
 
 
 def _collect(reader: HistoryReader) -> QueryResult:

@@ -19,6 +19,7 @@ from ..home.conditions import attribute_as_state
 from ..home.items import Facet
 from ..home.redact import holds_a_secret, is_secret, scrub, scrub_error
 from ..home.trait_reader import TraitReader
+from .archive.writer import Failure
 from .window import Window
 
 with core_imports(Feature.TRACES):
@@ -94,6 +95,23 @@ class Traces:
     kept_from: dict[str, float] = field(default_factory=dict)
     # Automations with no id, of which core keeps no trace.
     untraced: list[str] = field(default_factory=list)
+
+    def add_archived(self, failures: Iterable[Failure], access: Access) -> None:
+        """Add the failures of which core has dropped the trace."""
+        known = {(trace.entity_id, trace.time) for trace in self.found}
+        self.found += (
+            Trace(
+                time=it.time,
+                entity_id=it.entity_id,
+                context_id=it.context_id,
+                ending=Ending.ERROR,
+                source=it.source,
+                error=it.error if access.reads_everything else None,
+                condition=None,
+            )
+            for it in failures
+            if (it.entity_id, it.time) not in known
+        )
 
 
 async def async_read_traces(access: Access, entity_ids: Iterable[str], window: Window) -> Traces:

@@ -3,24 +3,22 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import batched
 
-from homeassistant.const import STATE_ON
 from homeassistant.core import State
 
+from ..common.codec import decode
 from ..common.internals import FeatureError
 from ..home.access import Access
-from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, scene_sets, short_name
+from ..home.cause import UNNAMED, Cause, CauseNames, names_by_user, short_name
 from ..home.particulars import DOMAINS_WITH_CHANGED_BY, DOMAINS_WITH_PARTICULARS, particulars_text
+from .archive.reader import ArchiveReader
+from .doers import Activities, Doers
 from .recorder.events import (
-    MOST_ROWS,
     ChangeKey,
-    ContextRow,
     RunEvent,
     read_contexts,
-    read_runs_in,
-    read_steps_in,
     read_users_of,
     unrecorded_run_domains,
 )
@@ -30,8 +28,6 @@ from .records import Row
 from .window import TICK
 
 _ENTITIES_PER_TURN = 250
-# An entity keeps the context of a call for this long.
-_CONTEXT_SECONDS = 5
 _AUTOMATIONS_UNRECORDED = (
     "The recorder is set to leave out runs of automations (the event automation_triggered, or "
     "their entities), so by cannot name them."
@@ -76,14 +72,6 @@ async def async_known_names(access: Access) -> KnownNames:
         scenes={state.entity_id: state for state in hass.states.async_all("scene")},
         unrecorded_domains=unrecorded_run_domains(hass),
     )
-
-
-@dataclass(slots=True)
-class _Activity:
-    """What ran in one context, oldest first. A script shares the context of its caller."""
-
-    runs: list[RunEvent] = field(default_factory=list)
-    steps: list[ContextRow] = field(default_factory=list)
 
 
 class CauseFinder:
@@ -135,14 +123,18 @@ class CauseFinder:
                 old = row
 
     def _of_changes(self, changes: Sequence[ChangeKey]) -> list[Cause | None]:
-        contexts = read_contexts(self._budget, changes)
-        activities = self._activities({context.id for context in contexts.values()})
-        causes = [
-            self._cause(activities[context.id], context.user_id, *change)
-            if (context := contexts.get(change))
-            else None
+        # The archive comes first, as a purge may have parted a change from the run behind it.
+        archive = ArchiveReader.of(self._budget)
+        doers = {
+            change: decode(Doers, stored)
             for change in changes
-        ]
+            if (stored := archive.cause(*change)) is not None
+        }
+        contexts = read_contexts(self._budget, set(changes) - doers.keys())
+        activities = self._activities({context.id for context in contexts.values()})
+        for change, context in contexts.items():
+            doers[change] = activities.doers(context.id, context.user_id, *change)
+        causes = [self._named(doers.get(change, Doers())) for change in changes]
         self._note_unrecorded(causes)
         return causes
 
@@ -150,7 +142,7 @@ class CauseFinder:
         """Return what started each run: its trigger, or whoever called it."""
         callers = [_calling_context(run) for run in runs]
         activities = self._activities(set(filter(None, callers)))
-        parents = {run.parent_id for run in runs if _is_automation(run) and not run.source}
+        parents = {run.parent_id for run in runs if run.is_automation and not run.source}
         users = read_users_of(self._budget, set(filter(None, parents)))
         causes: list[Cause | None] = []
         for run, caller in zip(runs, callers, strict=True):
@@ -158,8 +150,10 @@ class CauseFinder:
                 trigger = self.trigger_of(run.entity_id, run.source)
                 causes.append(Cause(trigger=trigger) if trigger else None)
             else:
-                user_id = users.get(caller) if _is_automation(run) else run.user_id
-                causes.append(self._cause(activities[caller], user_id, run.entity_id, run.time))
+                user_id = users.get(caller) if run.is_automation else run.user_id
+                causes.append(
+                    self._named(activities.doers(caller, user_id, run.entity_id, run.time))
+                )
         self._note_unrecorded(causes)
         return causes
 
@@ -167,54 +161,27 @@ class CauseFinder:
         """Return as much of core's description of a trigger as the caller may see."""
         return self._names.trigger(automation_id, source)
 
-    def _activities(self, context_ids: Collection[str]) -> dict[str | None, _Activity]:
-        activities: dict[str | None, _Activity] = defaultdict(_Activity)
-        runs = read_runs_in(self._budget, context_ids)
-        steps = read_steps_in(self._budget, context_ids)
-        for run in runs:
-            activities[run.context_id].runs.append(run)
-        if MOST_ROWS in (len(runs), len(steps)):
+    def _activities(self, context_ids: Collection[str]) -> Activities:
+        activities = Activities(self._budget, context_ids, self._known.scenes)
+        if not activities.is_complete:
             self._note(_TOO_MANY_RUNS)
-        # With some rows missing, a script that has ended would seem to be running.
-        for step in steps if len(steps) < MOST_ROWS else ():
-            activities[step.context_id].steps.append(step)
         return activities
 
-    def _cause(
-        self, activity: _Activity, user_id: str | None, entity_id: str, time: float
-    ) -> Cause | None:
-        """Return the cause of what an entity did at a time, in a context."""
-        runs = [run for run in activity.runs if run.time <= time and run.entity_id != entity_id]
-        steps = [step for step in activity.steps if step.time <= time]
-        scene = self._scene(steps, entity_id, time)
-        if runs and _is_automation(first := runs[0]):
-            script = _running_script(runs, steps)
-            return Cause(
-                automation=self._name(first),
-                script=self._name(script) if script else None,
-                scene=scene,
-                trigger=self.trigger_of(first.entity_id, first.source),
-            )
-        # With no user, the context may be that of an automation whose run was not recorded.
-        script = runs[0] if runs and user_id else _running_script(runs, steps)
-        if not (script or user_id or scene is not None):
+    def _named(self, doers: Doers) -> Cause | None:
+        """Return a cause in the names that the caller may see."""
+        if doers == Doers():
             return None
+
+        def name(entity_id: str | None, name_then: str | None = None) -> str | None:
+            return self._names.entity(entity_id, name_then) if entity_id else None
+
         return Cause(
-            person=self._known.users.get(user_id, UNNAMED) if user_id else None,
-            script=self._name(script) if script else None,
-            scene=scene,
+            person=self._known.users.get(doers.user_id, UNNAMED) if doers.user_id else None,
+            automation=name(doers.automation_id, doers.automation_name),
+            script=name(doers.script_id, doers.script_name),
+            scene=name(doers.scene_id),
+            trigger=doers.automation_id and self.trigger_of(doers.automation_id, doers.source),
         )
-
-    def _scene(self, steps: list[ContextRow], entity_id: str, time: float) -> str | None:
-        for step in reversed(steps):
-            if time - step.time > _CONTEXT_SECONDS:
-                break
-            if scene_sets(self._known.scenes.get(step.entity_id), entity_id):
-                return self._names.entity(step.entity_id)
-        return None
-
-    def _name(self, run: RunEvent) -> str:
-        return self._names.entity(run.entity_id, run.name)
 
     def _note_unrecorded(self, causes: list[Cause | None]) -> None:
         unrecorded = self._known.unrecorded_domains
@@ -231,19 +198,8 @@ class CauseFinder:
             self.notes.append(note)
 
 
-def _is_automation(run: RunEvent) -> bool:
-    return run.entity_id.startswith("automation.")
-
-
 def _calling_context(run: RunEvent) -> str | None:
     """Return the context of the call that started a run. A trigger is no call."""
-    if not _is_automation(run):
+    if not run.is_automation:
         return run.context_id
     return None if run.source else run.parent_id
-
-
-def _running_script(runs: list[RunEvent], steps: list[ContextRow]) -> RunEvent | None:
-    """Return the script that started last, of those that have not ended."""
-    states = {step.entity_id: step.state for step in steps}
-    scripts = (run for run in reversed(runs) if not _is_automation(run))
-    return next((run for run in scripts if states.get(run.entity_id) == STATE_ON), None)

@@ -120,6 +120,8 @@ class Target:
     threshold: Threshold | None = None
     # Only for a group of `group_by`, which has no state and no listing.
     group: Group | None = None
+    # Only the runs of this power are wanted, so the archive's thinned readings will do.
+    is_for_runs: bool = False
 
     @property
     def traits(self) -> Traits:
@@ -396,6 +398,13 @@ class Coverage:
     origin: Origin = Origin.STATES
     # Up to here only hourly statistics remain.
     hourly_until: float | None = None
+    # Some of the states came from the archive.
+    is_archived: bool = False
+
+    @property
+    def source(self) -> str:
+        """Return what a reply calls the origin."""
+        return "archive" if self.is_archived else self.origin.value
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -82,6 +82,7 @@ class Problem:
     keep_days: int | None = None
     has_statistics: bool = False
     is_removed: bool = False
+    archived_from: str | None = None
 
     @classmethod
     def of_miss(cls, miss: Miss) -> Problem:
@@ -123,7 +124,9 @@ class Problem:
         sentences = ["No data in this window."]
         if self.is_removed:
             sentences.append("This entity no longer exists.")
-        if self.keep_days is not None:
+        if self.archived_from:
+            sentences.append(f"The archive begins at {self.archived_from}.")
+        elif self.keep_days is not None:
             sentences.append(f"The recorder keeps states for {self.keep_days} days.")
         if self.has_statistics:
             sentences.append("Its statistics do not reach this window either.")

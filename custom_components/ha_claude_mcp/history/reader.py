@@ -25,6 +25,8 @@ from .aggregate.periods import (
     suitable_periods,
 )
 from .aggregate.series import SeriesBuilder
+from .archive.reader import ArchiveReader
+from .caveats import Caveat
 from .compare.comparer import Comparer
 from .compare.likeness import known_part
 from .curves import drawn, drawn_group, has_bars, lacks_runs
@@ -113,12 +115,17 @@ class HistoryReader:
             with_hints=query.with_hints,
         )
         self.selection = grouped(with_thresholds(selection, query, budget), query, self.energy)
+        self.selection.notes.extend(self._advice(self.targets, query.window.start))
         self.ahead = ReadAhead(budget, _ids_to_read(self.targets), self._lookup.all_metadata)
 
     @property
     def targets(self) -> list[Target]:
         """Return the entities and statistics of the selection."""
         return [item for item in self.selection.items if isinstance(item, Target)]
+
+    def _advice(self, targets: Iterable[Target], start: float) -> list[str]:
+        members = (member for target in targets for member in target.members)
+        return ArchiveReader.of(self.budget).advice(members, self.query.attribute, start)
 
     @cached_property
     def against(self) -> Target:
@@ -179,7 +186,10 @@ class HistoryReader:
         if isinstance(result, EntityHistory) and any(curve.has_values for curve in result.curves):
             self._entities_with_curves += 1
         if self.query.compare and isinstance(item, Target) and isinstance(result, EntityHistory):
-            return replace(result, compared=self._comparer.compare(item, result))
+            compared = self._comparer.compare(item, result)
+            advice = set(self._advice([item], compared.window.start)) - set(self.selection.notes)
+            result.caveats.add(Caveat.LATE_START, *advice)
+            return replace(result, compared=compared)
         return result
 
     def read_details(self, item: Target | Problem, start: float | None) -> EntityHistory | Problem:
@@ -196,7 +206,14 @@ class HistoryReader:
         """Return what the recorder holds of an entity, from the window's start or a later one."""
         window = self.query.window
         start = window.start if start is None else start
-        return RecordedEntity(self.budget, target, start=start, end=window.end, ahead=self.ahead)
+        return RecordedEntity(
+            self.budget,
+            target,
+            start=start,
+            end=window.end,
+            attribute=self.query.attribute,
+            ahead=self.ahead,
+        )
 
     def _read(
         self, item: Target | Problem, *, start: float, part: _Part
@@ -372,6 +389,8 @@ class HistoryReader:
             reading=None if query.attribute else signal.attribute,
             threshold=entity.target.threshold,
         )
+        if entity.is_archived and not query.minimal and rows:
+            caveats.add(Caveat.QUESTION, "Rows from the archive have only a few attributes.")
         if self._wants_only_rows(part):
             return history(coverage=Coverage(start=source.start))
 
@@ -401,7 +420,7 @@ class HistoryReader:
         note_series(series, coverage, query, caveats, split_share=main.bucketer.split_share)
         no_value_seconds = main.bucketer.no_value_seconds if signal.counted is None else 0
         return history(
-            coverage=coverage,
+            coverage=replace(coverage, is_archived=entity.is_archived),
             gaps=read_gaps(entity, source, query, no_value_seconds=no_value_seconds),
             runs=runs,
             cost=self.costs.estimate(use, series, caveats) if use else None,
@@ -494,6 +513,9 @@ class HistoryReader:
             keep_days=entity.keep_days,
             has_statistics=entity.metadata is not None,
             is_removed=entity.is_removed,
+            archived_from=self.query.window.iso(entity.reader.oldest)
+            if entity.reader.is_archived
+            else None,
         )
 
     def no_attribute(self, entity: RecordedEntity) -> Problem:

@@ -1,4 +1,4 @@
-"""Data as the recorder's readers hand it on: rows of states and rows of statistics."""
+"""Data as the readers hand it on: rows of states and rows of statistics."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,8 @@ type Attributes = Mapping[str, Any]
 
 # An inverter sleeps every night, and a utility may give one reading a day, even a long one.
 HABIT_GAP_HOURS = 25
+# Not every database takes an infinite number.
+FAR_FUTURE = 1e12
 
 
 class Row(NamedTuple):
@@ -107,6 +109,30 @@ class Batch:
     def part(self, start: int, end: int | None = None) -> Batch:
         """Return some of the rows."""
         return Batch(self.times[start:end], self.states[start:end], self.attributes[start:end])
+
+    def __add__(self, other: Batch) -> Batch:
+        attributes = self.attributes + other.attributes
+        return Batch(self.times + other.times, self.states + other.states, attributes)
+
+
+class RowFilter(NamedTuple):
+    """Which of an entity's rows in [start, end) to read. The recorder and the archive take it."""
+
+    start: float = 0
+    end: float = FAR_FUTURE
+    limit: int = 1
+    newest_first: bool = False
+    # Leaves out the rows in which only attributes changed.
+    only_changes: bool = False
+    attributes: bool = False
+    state: str | None = None
+    not_in: Sequence[str] = ()
+
+    @property
+    def shape(self) -> tuple[bool, bool, bool, bool, int]:
+        """Return all that decides the text of a statement."""
+        flags = self.newest_first, self.only_changes, self.attributes, bool(self.state)
+        return *flags, len(self.not_in)
 
 
 @dataclass(slots=True, kw_only=True)

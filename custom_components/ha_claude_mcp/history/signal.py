@@ -35,6 +35,13 @@ KEY_ATTRIBUTES = {
     "water_heater": ("current_temperature", "temperature"),
     "weather": ("temperature", "humidity"),
 }
+# What somebody sets, as against what the device measures.
+SET_POINTS = {
+    "climate": ("temperature", "target_temp_low", "target_temp_high", "preset_mode", "fan_mode"),
+    "fan": ("percentage", "preset_mode"),
+    "humidifier": ("humidity", "mode"),
+    "water_heater": ("temperature", "away_mode"),
+}
 # An image's time is set by its integration, often at each start, so it marks no occurrence.
 _TIME_DOMAINS = ("date", "datetime", "image", "input_datetime", "time")
 _TIME_CLASSES = ("date", "timestamp", "uptime")

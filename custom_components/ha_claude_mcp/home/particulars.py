@@ -59,6 +59,22 @@ def particulars_text(entity_id: str, reading: Reading, may_read: MayRead) -> str
     return "; ".join(f"{key}: {text}" for key, text in found.items())
 
 
+def attributes_of_devices(domain: str) -> set[str]:
+    """Return the attributes that are read here, other than what people wrote themselves."""
+    if domain == "calendar":
+        return set()
+    lists = (names for keys in _PARTICULARS.get(domain, {}).values() for names in keys.values())
+    found = {name for names in lists for name in names}
+    return found | {"changed_by"} if domain in DOMAINS_WITH_CHANGED_BY else found
+
+
+def without_codes(attributes: Mapping[str, object]) -> Mapping[str, object]:
+    """Return attributes with no code in `changed_by`."""
+    if (name := attributes.get("changed_by")) is None:
+        return attributes
+    return {**attributes, "changed_by": _LIKE_A_CODE.sub(HIDDEN, _text(name, lambda _id: True))}
+
+
 def last_changed_by(entity_id: str, reading: Reading, may_read: MayRead) -> str | None:
     """Return whom a lock or an alarm names. That may be left over from an earlier change."""
     if entity_id.partition(".")[0] not in DOMAINS_WITH_CHANGED_BY:

@@ -1,6 +1,7 @@
 """How an appliance's power tells a run from standby, a pause and an afterthought."""
 
 from .bounds import number_in
+from .conditions import Threshold
 from .units import conversion
 from .values import Value
 
@@ -14,6 +15,13 @@ TUMBLE_WATTS = 400
 TUMBLE_SECONDS = 90
 # It gives that up after this long.
 TUMBLING_SECONDS = 3 * 3600
+
+
+def running_threshold(unit: str | None) -> Threshold:
+    """Return what a power in some unit is beyond while its appliance runs."""
+    from_watts = conversion("W", unit)
+    assert from_watts
+    return Threshold(from_watts(RUNNING_WATTS), None)
 
 
 def watts_of(value: Value) -> float | None:

@@ -84,7 +84,7 @@ async def async_preview(
         chance = replay.watch.trigger.first_chance(start) if replay.watch.trigger else None
         return home.tally, coverage, chance is not None and chance < end
 
-    count, coverage, had_a_chance = await async_read(hass, replay_past)
+    count, coverage, had_a_chance = await async_read(hass, replay_past, with_archive=False)
     preview = Preview(notes=notes, window=(window.start, end))
     doubts = list(_coverage_notes(subscription, coverage, window))
     if coverage.empty:

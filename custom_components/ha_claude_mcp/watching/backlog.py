@@ -127,7 +127,9 @@ class Backlog:
             self._unlisten[event_type] = self._hass.bus.async_listen(
                 event_type, self._on_event, filters.get(event_type)
             )
-        send_failed_runs(self._hass, self._on_failure if AUTOMATION_FAILED in event_types else None)
+        send_failed_runs(
+            self._hass, "watches", self._on_failure if AUTOMATION_FAILED in event_types else None
+        )
 
     @callback
     def run(self, job: Job) -> None:

@@ -25,7 +25,7 @@ _LOGGER = logging.getLogger(__name__)
 
 FAILURE_KEYS = ("entity_id", "name", "domain", "error")
 _MAX_ERROR_LENGTH = 1000
-_RECEIVER: HassKey[Callable[[FailedRun], None]] = HassKey(f"{DOMAIN}.failed_runs")
+_RECEIVERS: HassKey[dict[str, Callable[[FailedRun], None]]] = HassKey(f"{DOMAIN}.failed_runs")
 _TRACERS = {automation.__name__: "trace_automation", script.__name__: "trace_script"}
 _MARK = f"{DOMAIN}_observes"
 
@@ -40,6 +40,9 @@ class FailedRun:
     # FAILURE_KEYS, its `run_id`, and in `inherited_from` the called runs whose error this is.
     data: dict[str, Any]
     context: Context
+    started: float
+    # What triggered it, in core's words.
+    source: str | None
     # A sidebar notification that set it off. That trigger passes on no context.
     notification_id: str | None
 
@@ -56,12 +59,15 @@ def can_observe_runs() -> bool:
     return Feature.FAILED_RUNS not in BROKEN and all(map(_tracer_modules, _TRACERS))
 
 
-def send_failed_runs(hass: HomeAssistant, receiver: Callable[[FailedRun], None] | None) -> None:
-    """Set who is told of failed runs. With nobody, the wrappers do nothing."""
+def send_failed_runs(
+    hass: HomeAssistant, purpose: str, receiver: Callable[[FailedRun], None] | None
+) -> None:
+    """Set who is told of failed runs for one purpose. With nobody, the wrappers do nothing."""
+    receivers = hass.data.setdefault(_RECEIVERS, {})
     if receiver is None:
-        hass.data.pop(_RECEIVER, None)
+        receivers.pop(purpose, None)
         return
-    hass.data[_RECEIVER] = receiver
+    receivers[purpose] = receiver
     with suppress(FeatureError), internals(Feature.FAILED_RUNS):
         for package, name in _TRACERS.items():
             for module in _tracer_modules(package) or [sys.modules[package]]:
@@ -91,13 +97,14 @@ def _observing(tracer: _Tracer) -> _Tracer:
 
 
 def _on_run_ended(hass: HomeAssistant, trace: Any, *, raised: Exception | None) -> None:
-    if (receiver := hass.data.get(_RECEIVER)) is None:
+    if not (receivers := hass.data.get(_RECEIVERS)):
         return
     try:
         with internals(Feature.FAILED_RUNS):
             run = None if trace.not_triggered else _failed_run(hass, trace, raised)
-        if run:
-            receiver(run)
+        for receiver in list(receivers.values()):
+            if run:
+                receiver(run)
     except FeatureError:
         return
     except Exception:
@@ -124,7 +131,13 @@ def _failed_run(hass: HomeAssistant, trace: Any, raised: Exception | None) -> Fa
     data = failure_data(hass, entity.entity_id, scrub_error(error[:_MAX_ERROR_LENGTH]))
     data["run_id"] = trace.run_id
     data["inherited_from"] = [step["child_id"]["run_id"] for step in calls]
-    return FailedRun(data=data, context=trace.context, notification_id=_notification_id(steps))
+    return FailedRun(
+        data=data,
+        context=trace.context,
+        started=traced["timestamp"]["start"].timestamp(),
+        source=traced.get("trigger"),
+        notification_id=_notification_id(steps),
+    )
 
 
 def _error_of_last_action(steps: list[_Step]) -> str | None:

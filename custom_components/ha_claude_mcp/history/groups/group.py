@@ -149,6 +149,7 @@ class GroupBuilder:
             start=min(history.coverage.start for history in histories),
             origin=origins.pop() if len(origins) == 1 else Origin.MIXED,
             hourly_until=max(history.coverage.hourly_until or 0 for history in histories) or None,
+            is_archived=any(history.coverage.is_archived for history in histories),
         )
         runs = [history.runs for history in histories if history.runs and totals.is_alike]
         loads = [
@@ -232,7 +233,8 @@ class GroupBuilder:
         gaps = {key: max(0, seconds - series.no_data_seconds) for key, seconds in gaps.items()}
         self._caveats.add(Caveat.GAP, *self._gap_notes(gaps))
         series = replace(series, unavailable_seconds=max(gaps.values()))
-        return replace(self._history(series, Coverage(start=start)), gaps=Gaps(unrecorded=outages))
+        coverage = Coverage(start=start, is_archived=any(it.is_archived for it in trails))
+        return replace(self._history(series, coverage), gaps=Gaps(unrecorded=outages))
 
     def _sources(self) -> Iterator[SourceCoverage]:
         """Yield how much of the window each member covers, for a comparison to go by."""

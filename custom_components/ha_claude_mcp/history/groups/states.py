@@ -36,6 +36,7 @@ class Trail:
         self.attribute = signal.attribute
         self.outages = entity.outages
         self.is_assumed = entity.is_assumed
+        self.is_archived = entity.is_archived
         self.times = array("d")
         self.states: list[str | None] = []
         changes = entity.state_changes()

@@ -6,23 +6,30 @@ None of the recorder's names is promised to last. Each module of this package im
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+import math
 from typing import Any, cast
 
-from sqlalchemy import Row, Select
+from sqlalchemy import Row, Select, func, select
 from sqlalchemy.exc import DBAPIError
 
 from homeassistant.const import MATCH_ALL
 from homeassistant.core import HomeAssistant, State
+from homeassistant.util import dt as dt_util
+from homeassistant.util.hass_dict import HassKey
 
 from ...common.internals import Feature, core_imports, internals
+from ...const import DOMAIN
 from .executor import Budget
 
 with core_imports(Feature.HISTORY):
     from homeassistant.components.recorder import is_entity_recorded
     from homeassistant.components.recorder.const import ALL_DOMAIN_EXCLUDE_ATTRS
+    from homeassistant.components.recorder.db_schema import Events, StatesMeta, StatisticsRuns
+    from homeassistant.components.recorder.models import process_timestamp
     from homeassistant.helpers.recorder import DATA_INSTANCE, get_instance, session_scope
 
 IDS_PER_QUERY = 500
+_COMPLETE_FROM: HassKey[float] = HassKey(f"{DOMAIN}.complete_from")
 
 # Recorded even for an entity that leaves out all its attributes.
 _ALWAYS_RECORDED = ("device_class", "state_class", "unit_of_measurement", "friendly_name")
@@ -74,9 +81,38 @@ def oldest_state_time(hass: HomeAssistant) -> float | None:
 
 
 @internals(Feature.HISTORY)
+def events_kept_from(budget: Budget) -> float | None:
+    """Return the time of the oldest event or state. A purge cuts both at the same moment."""
+    [(oldest_event,)] = fetch(budget, select(func.min(Events.time_fired_ts)))
+    return min(filter(None, (oldest_event, oldest_state_time(budget.hass))), default=None)
+
+
+@internals(Feature.HISTORY)
+def complete_from(budget: Budget) -> float:
+    """Return a moment since which nothing is purged. Even a quiet home compiles statistics."""
+    if _COMPLETE_FROM not in budget.shared:
+        [(compiled,)] = fetch_named(budget, select(func.min(StatisticsRuns.start)))
+        first = process_timestamp(compiled) if compiled else dt_util.utcnow()
+        budget.shared[_COMPLETE_FROM] = min(first.timestamp(), events_kept_from(budget) or math.inf)
+    return budget.shared[_COMPLETE_FROM]
+
+
+@internals(Feature.HISTORY)
+def recorded_ids(budget: Budget) -> list[str]:
+    """Return every entity that the recorder has rows of."""
+    return [entity_id for (entity_id,) in fetch(budget, select(StatesMeta.entity_id))]
+
+
+@internals(Feature.HISTORY)
 def keep_days(hass: HomeAssistant) -> int:
     """Return for how long the recorder keeps states and five-minute statistics."""
     return get_instance(hass).keep_days
+
+
+@internals(Feature.HISTORY)
+def is_recorded(hass: HomeAssistant, entity_id: str) -> bool:
+    """Tell whether the recorder's settings take an entity in."""
+    return is_entity_recorded(hass, entity_id)
 
 
 @internals(Feature.HISTORY)

@@ -17,11 +17,11 @@ from homeassistant.util.ulid import bytes_to_ulid_or_none, ulid_to_bytes_or_none
 from ...common.internals import Feature, core_imports, internals
 from ..window import TICK
 from .database import (
+    events_kept_from,
     fetch,
     fetch_named,
     is_any_excluded,
     is_event_type_excluded,
-    oldest_state_time,
     read_metadata_ids,
 )
 from .executor import Budget
@@ -67,6 +67,11 @@ class RunEvent:
     parent_id: str | None
     user_id: str | None
 
+    @property
+    def is_automation(self) -> bool:
+        """Tell whether it is an automation's run, and not a script's."""
+        return self.entity_id.startswith("automation.")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChangeContext:
@@ -93,13 +98,6 @@ def unrecorded_run_domains(hass: HomeAssistant) -> set[str]:
         for domain, event_type in RUN_EVENT_TYPES.items()
         if is_event_type_excluded(hass, event_type) or is_any_excluded(hass, domain)
     }
-
-
-@internals(Feature.CAUSES)
-def events_kept_from(budget: Budget) -> float | None:
-    """Return the time of the oldest event or state. A purge cuts both at the same moment."""
-    [(oldest_event,)] = fetch(budget, select(func.min(Events.time_fired_ts)))
-    return min(filter(None, (oldest_event, oldest_state_time(budget.hass))), default=None)
 
 
 def read_run_events(
@@ -179,10 +177,17 @@ def read_contexts(budget: Budget, changes: Collection[ChangeKey]) -> dict[Change
             row = min(own, key=lambda row: abs(row.last_updated_ts - time), default=None)
             if row is None or abs(row.last_updated_ts - time) > TICK:
                 continue
-            if context_id := bytes_to_ulid_or_none(row.context_id_bin):
-                user_id = bytes_to_uuid_hex_or_none(row.context_user_id_bin)
-                found[entity_id, time] = ChangeContext(id=context_id, user_id=user_id)
+            if context := context_of(row):
+                found[entity_id, time] = context
     return found
+
+
+@internals(Feature.CAUSES)
+def context_of(row: Row[Any]) -> ChangeContext | None:
+    """Return the context of a row of the states table."""
+    if not (context_id := bytes_to_ulid_or_none(row.context_id_bin)):
+        return None
+    return ChangeContext(id=context_id, user_id=bytes_to_uuid_hex_or_none(row.context_user_id_bin))
 
 
 @internals(Feature.CAUSES)

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 import logging
+import threading
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -19,6 +20,8 @@ from ...common.errors import RefusedError
 from ...common.internals import Feature, core_imports, internals
 from ...common.text import Text
 from ...const import DOMAIN
+from ..archive.archive import Archive
+from ..archive.file import ArchiveError, Fault
 
 if TYPE_CHECKING:
     from homeassistant.components.recorder.core import Recorder
@@ -32,6 +35,7 @@ _LOGGER = logging.getLogger(__name__)
 
 ANSWER_SECONDS = 45.0
 COMMIT_SECONDS = 2.0
+HOLD_SECONDS = 60
 MAX_WAITING = 64
 QUICK_ROWS = 20_000
 QUICK_SECONDS = 0.5
@@ -129,6 +133,9 @@ class Budget:
     abandoned: bool = False
     # What the job's readers look up once for all its entities.
     shared: HassDict = field(default_factory=HassDict)
+    # What they have opened. It is closed when the job ends.
+    resources: ExitStack = field(default_factory=ExitStack)
+    with_archive: bool = True
 
     def spend(self, rows: int) -> None:
         """Count rows that were read, and stop the job if it must not go on."""
@@ -174,22 +181,52 @@ async def async_commit(hass: HomeAssistant) -> list[str]:
     return []
 
 
-async def async_read[T](hass: HomeAssistant, job: Callable[[Budget], T]) -> T:
+@contextmanager
+def holding(hass: HomeAssistant) -> Iterator[asyncio.Future[None]]:
+    """Have the recorder commit, and then wait with its next task, for at most a minute.
+
+    Gives a future that is done once it waits. Events queue up meanwhile, and none is lost.
+    """
+    released, waits = threading.Event(), hass.loop.create_future()
+    with internals(Feature.HISTORY):
+        recorder = ready_recorder(hass)
+        recorder.queue_task(SynchronizeTask(waits))
+        recorder.queue_task(cast("Any", _Wait(released)))
+    try:
+        yield waits
+    finally:
+        released.set()
+
+
+@dataclass(slots=True)
+class _Wait:
+    """A task for the recorder's thread."""
+
+    released: threading.Event
+    commit_before = False
+
+    def run(self, _recorder: object) -> None:
+        self.released.wait(HOLD_SECONDS)
+
+
+async def async_read[T](
+    hass: HomeAssistant, job: Callable[[Budget], T], *, with_archive: bool = True
+) -> T:
     """Run a job on a database worker. It may be started twice, so it must only read."""
     lanes = hass.data.get(_LANES) or hass.data.setdefault(_LANES, Lanes())
     if lanes.jobs >= MAX_WAITING:
         raise RefusedError(Text("recorder.too_many_waiting", limit=MAX_WAITING))
     deadline = time.monotonic() + ANSWER_SECONDS
+    new_budget = partial(Budget, hass, deadline, with_archive=with_archive)
     lanes.jobs += 1
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
             if lanes.long.is_taken:
                 with suppress(_NotQuickError):
                     await lanes.quick.async_acquire()
-                    budget = Budget(hass, deadline, quick_lane=lanes.quick)
-                    return await _async_run(lanes.quick, job, budget)
+                    return await _async_run(lanes.quick, job, new_budget(quick_lane=lanes.quick))
             await lanes.long.async_acquire(partial(_refuse_if_too_late, deadline=deadline))
-            return await _async_run(lanes.long, job, Budget(hass, deadline))
+            return await _async_run(lanes.long, job, new_budget())
     except TimeoutError, OutOfTimeError:
         raise RefusedError(Text("recorder.timed_out", seconds=ANSWER_SECONDS)) from None
     except SQLAlchemyError as err:
@@ -205,6 +242,19 @@ def _refuse_if_too_late(expected_end: float, *, deadline: float) -> None:
         raise RefusedError(Text("recorder.crowded", seconds=ANSWER_SECONDS))
 
 
+def _run[T](job: Callable[[Budget], T], budget: Budget) -> T:
+    with budget.resources:
+        try:
+            return job(budget)
+        except ArchiveError as err:
+            if err.fault is not Fault.FAILING:
+                budget.hass.loop.call_soon_threadsafe(Archive.of(budget.hass).report, err)
+        # What the recorder holds can still be answered.
+        budget.with_archive = False
+        budget.shared.clear()
+        return job(budget)
+
+
 async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) -> T:
     """Run a job on a lane that has been acquired, and release that when the worker is free."""
 
@@ -217,7 +267,7 @@ async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) 
     try:
         budget.started = time.monotonic()
         with internals(Feature.HISTORY):
-            running = ready_recorder(budget.hass).async_add_executor_job(job, budget)
+            running = ready_recorder(budget.hass).async_add_executor_job(partial(_run, job, budget))
     except BaseException:
         lane.release()
         raise

@@ -1,8 +1,9 @@
 """How many entities stand, from a few steps along an index each. `now` and `unusual` need it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import batched
+from itertools import batched, repeat
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, ScalarSelect, Select, and_, bindparam, func, or_, select
@@ -13,9 +14,10 @@ from homeassistant.helpers import entity_registry as er
 
 from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
-from ..records import Since
+from ..archive.reader import ArchiveReader
+from ..records import FAR_FUTURE, RowFilter, Since
 from ..window import tick_after
-from .database import IDS_PER_QUERY, fetch, fetch_named, oldest_state_time, unrecorded_among
+from .database import IDS_PER_QUERY, fetch, fetch_named, unrecorded_among
 from .executor import Budget
 from .runs import RESTART_SECONDS, Runs
 from .states import GAPS, StatesReader, rows_in_window
@@ -33,14 +35,14 @@ def unconfirmed_since(state: State) -> Since:
     return Since(state=state.state, time=state.last_changed_timestamp, may_be_earlier=True)
 
 
-def still_since(budget: Budget, entity_id: str, first_row: float) -> float | None:
+def still_since(budget: Budget, reader: StatesReader, first_row: float) -> float | None:
     """Return since when an entity was recorded and did not change, before its oldest kept row.
 
     The purge leaves such an entity no row, so only the registry tells it from a new one.
     """
-    oldest = oldest_state_time(budget.hass)
-    entry = er.async_get(budget.hass).entities.get(entity_id)
-    if oldest is None or entry is None:
+    oldest = reader.oldest
+    entry = er.async_get(budget.hass).entities.get(reader.entity_id)
+    if not oldest or entry is None:
         return None
     # A start writes a row for all that it records. Enabling an entity modifies its entry.
     has_missed_a_start = any(oldest < start <= first_row for start in Runs.of(budget).starts)
@@ -60,12 +62,14 @@ def read_since(budget: Budget, states: Sequence[State]) -> dict[str, Since]:
         return {}
     before = tick_after(max(state.last_updated_timestamp for state in wanted.values()))
     rows = fetch_named(budget, _beginnings(), entity_ids=list(wanted), before=before)
-    found = {row.entity_id: _since(budget, wanted[row.entity_id], row) for row in rows}
-    return {key: found.get(key) or unconfirmed_since(state) for key, state in wanted.items()}
+    found = {row.entity_id: row for row in rows}
+    return {key: _since(budget, state, found.get(key)) for key, state in wanted.items()}
 
 
-def _since(budget: Budget, state: State, row: Row[Any]) -> Since:
-    if row.state != state.state or row.began is None:
+def _since(budget: Budget, state: State, row: Row[Any] | None) -> Since:
+    if (row is None or row.other_time is None) and (since := _archived_since(budget, state)):
+        return since
+    if row is None or row.state != state.state or row.began is None:
         # The recorder is behind, or the state has changed again.
         return unconfirmed_since(state)
     if row.other_time is None:
@@ -83,6 +87,19 @@ def _since(budget: Budget, state: State, row: Row[Any]) -> Since:
     restart = runs.restart_before(row.began)
     was_seen = row.follows_id == row.other_id and not (restart and row.other_time < restart)
     return Since(state=state.state, time=row.began, may_be_earlier=not was_seen)
+
+
+def _archived_since(budget: Budget, state: State) -> Since | None:
+    """Return when a state began that is older than all the recorder's rows."""
+    reader = StatesReader(budget, state.entity_id)
+    since = reader.since(tick_after(state.last_updated_timestamp)) if reader.is_archived else None
+    if since is None or since.state != state.state:
+        return None
+    if since.may_be_earlier or not (before := reader.last(since.time)):
+        return replace(since, time=min(since.time, state.last_changed_timestamp))
+    restart = Runs.of(budget).restart_before(since.time)
+    was_away = before.state in GAP_STATES or bool(restart and before.time < restart)
+    return replace(since, may_be_earlier=was_away)
 
 
 @cache
@@ -155,6 +172,8 @@ class RecentStates:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._numbers: dict[str, int] = {}
+        # Of the entities with older rows in the archive: where the recorder's begin.
+        self._seams: dict[str, float] = {}
 
     def ends(self, entity_ids: Iterable[str], *, before: float | None) -> dict[str, Ends]:
         """Return the entities that have rows. With no `before`, their last rows are not read."""
@@ -166,20 +185,45 @@ class RecentStates:
                 if columns[0] is not None:
                     self._numbers[entity_id] = number
                     found[entity_id] = Ends(*columns)
+            for entity_id in some:
+                recorded = found.get(entity_id)
+                if ends := self._with_archive(entity_id, recorded, before):
+                    found[entity_id] = ends
         return found
+
+    def _with_archive(self, entity_id: str, ends: Ends | None, before: float | None) -> Ends | None:
+        archive = ArchiveReader.of(self._budget)
+        if (entry := archive.entry(entity_id)) is None:
+            return ends
+        seam = ends.first_time if ends else FAR_FUTURE
+        if not (first := archive.rows(entry, RowFilter(end=seam)).times):
+            return ends
+        self._seams[entity_id] = seam
+        if before is None or seam < before:
+            return (ends or Ends(seam))._replace(first_time=first[0])
+        last = StatesReader(self._budget, entity_id).latest_changes(0, before, 1)
+        if not last.times:
+            return Ends(first[0])
+        return Ends(first[0], last.states[0], last.times[0], last.times[0])
 
     def states_at(self, entity_ids: Iterable[str], moment: float) -> dict[str, str | None]:
         """Return the state that each entity had just before a moment. Call `ends` before this."""
         found: dict[str, str | None] = {}
         for some in batched(entity_ids, IDS_PER_QUERY, strict=False):
-            numbers = [self._numbers[entity_id] for entity_id in some]
+            numbers = [self._numbers[key] for key in some if key in self._numbers]
             found.update(fetch(self._budget, _last_states(), numbers=numbers, before=moment))
         return found
 
     def changes(self, entity_id: str, start: float, end: float, *, most: int) -> Sequence[Change]:
         """Return the latest changes in [start, end), oldest first. Call `ends` before this."""
-        number = self._numbers[entity_id]
+        number = self._numbers.get(entity_id)
         rows = fetch(self._budget, _latest_changes(), id=number, start=start, end=end, most=most)
+        if len(rows) < most and start < (seam := self._seams.get(entity_id, 0)):
+            reader, end = StatesReader(self._budget, entity_id), min(end, seam)
+            # A spell must not seem to last through time that the archive missed.
+            start = max((gap.end for gap in reader.unarchived(start, end)), default=start)
+            older = reader.latest_changes(start, end, most - len(rows))
+            rows += zip(older.times, older.states, repeat(None))
         return rows[::-1]
 
 

@@ -12,6 +12,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from ...common.internals import Feature, core_imports, internals
 from ...const import DOMAIN
+from ..archive.reader import ArchiveReader
 from ..records import Stretch
 from .executor import Budget
 
@@ -33,12 +34,12 @@ _RUNS: HassKey[Runs] = HassKey(f"{DOMAIN}.runs")
 
 
 class Runs:
-    """The recorder's runs, shared by all questions. Blocks, so it belongs on a worker."""
+    """The recorder's runs and the archive's, for all questions. Blocks, so use a worker."""
 
     @internals(Feature.HISTORY)
-    def __init__(self, hass: HomeAssistant) -> None:
+    def __init__(self, hass: HomeAssistant, archive: ArchiveReader) -> None:
         self._hass = hass
-        self._version = _version(hass)
+        self._version = _version(hass), archive.generation
         with session_scope(hass=hass, read_only=True) as session:
             rows = session.connection().execute(
                 lambda_stmt(
@@ -54,6 +55,12 @@ class Runs:
                 )
                 for start, end, crashed in rows
             ]
+        archived = archive.directory.runs if archive.directory else {}
+        first = runs[0][0] if runs else math.inf
+        runs = [
+            *(run for run in archived.items() if run[0] < first),
+            *((start, end or archived.get(start)) for start, end in runs),
+        ]
         self.starts: list[float] = [start for start, _ in runs]
         self._runs = list(map(Stretch._make, pairwise([*self.starts, math.inf])))
         # By the run's start. A crashed run's own end is only the next start, so it is left out.
@@ -63,10 +70,10 @@ class Runs:
     def of(cls, budget: Budget) -> Runs:
         """Return the runs as they stand, reading them only if they may have changed."""
         if (runs := budget.shared.get(_RUNS)) is None:
-            hass = budget.hass
+            hass, archive = budget.hass, ArchiveReader.of(budget)
             runs = hass.data.get(_RUNS)
-            if runs is None or runs._version != _version(hass):
-                runs = hass.data[_RUNS] = cls(hass)
+            if runs is None or runs._version != (_version(hass), archive.generation):
+                runs = hass.data[_RUNS] = cls(hass, archive)
             budget.shared[_RUNS] = runs
         return runs
 
@@ -87,6 +94,10 @@ class Runs:
         stops = [Stretch(self._stop(run), run.end) for run in ended]
         parts = [stop.within(start, end) for stop in stops if stop.seconds > RESTART_SECONDS]
         return [part for part in parts if part.seconds > 0]
+
+    def stops(self) -> dict[float, float | None]:
+        """Return when each run stopped, by its start. The present one has not."""
+        return {run.start: self._stop(run) if run.end < math.inf else None for run in self._runs}
 
     def _stop(self, run: Stretch) -> float:
         if run.start not in self._stops:

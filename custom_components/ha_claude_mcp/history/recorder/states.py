@@ -1,5 +1,6 @@
 """Reads one entity's recorded states: in slices of bounded size, or one row at a time.
 
+The rows before the recorder's first come from the archive, so the two never overlap.
 The history API cannot limit most reads or search backwards, and costs far more for each row.
 """
 
@@ -8,17 +9,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, repeat
+import math
 from statistics import median
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select
 
 from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
 
 from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
 from ...home.units import names_other_unit
-from ..records import Attributes, Batch, Row, Since
+from ..archive.directory import Entry
+from ..archive.reader import ArchiveReader
+from ..records import FAR_FUTURE, Attributes, Batch, Row, RowFilter, Since, Stretch, merged
 from ..window import TICK, on_tick, tick_after, tick_at_or_before
 from .database import fetch_columns, oldest_state_time, read_metadata_ids, unrecorded_among
 from .executor import Budget
@@ -41,8 +45,6 @@ SLICE_ROWS = 2000
 # A row's attributes can take 16 kB as text, and seven times that once read.
 UPDATE_SLICE_ROWS = 150
 _SAMPLE_ROWS = 60
-# Not every database takes an infinite number.
-FAR_FUTURE = 1e12
 GAPS = sorted(GAP_STATES)
 
 
@@ -78,19 +80,31 @@ class StatesReader:
     """Reads one entity for one query. Blocks, so it belongs on a database worker."""
 
     def __init__(
-        self, budget: Budget, entity_id: str, *, slice_rows: int = 0, head: Head | None = None
+        self,
+        budget: Budget,
+        entity_id: str,
+        *,
+        attribute: str | None = None,
+        slice_rows: int = 0,
+        head: Head | None = None,
     ) -> None:
+        """With the `attribute` that is wanted, the archive is read only if it keeps that."""
         self._budget = budget
         self.entity_id = entity_id
         self._slice_rows = slice_rows or SLICE_ROWS
-        self._head = head
+        self._archive = ArchiveReader.of(budget)
+        self._archived: Entry | None = self._archive.entry(entity_id, attribute)
+        # The recorder is known to have a row from before this.
+        self._recorded_by = head.start if head and head.opening else math.inf
+        if head:
+            self._metadata_id = head.number
+        self._head = head = head if head and not self._reaches_archive(head.start) else None
         # The summary and the rows begin with the same two reads.
         self._before: dict[float, Row | None] = {}
         self._first_slice: tuple[float, float, Batch, float] | None = None
         # By the end of a stretch whose changes have all been read.
         self._last_states: dict[float, str] = {}
         if head:
-            self._metadata_id = head.number
             if head.is_opening_known:
                 self._before[head.start] = head.opening
             if not head.has_attributes:
@@ -98,13 +112,42 @@ class StatesReader:
 
     @property
     def oldest(self) -> float:
-        """Return a moment before which the recorder holds nothing."""
-        return oldest_state_time(self._budget.hass) or 0
+        """Return a moment before which the entity's changes are not kept."""
+        archived = self._archived.since if self._archived else None
+        return min(filter(None, (self._recorder_oldest, archived)), default=0)
+
+    @property
+    def is_archived(self) -> bool:
+        """Tell whether the archive keeps what is read."""
+        return self._archived is not None
+
+    def is_only_archived(self, moment: float) -> bool:
+        """Tell whether the recorder has purged a moment, and the archive stands in for it."""
+        return self.is_archived and moment < (self._recorder_oldest or math.inf)
+
+    def _reaches_archive(self, start: float) -> bool:
+        """Tell whether the recorder lacks the row before a moment, which the archive may have."""
+        if self._archived is None or start >= self._recorded_by:
+            return False
+        return start < self._recorder_oldest or start <= self._seam
+
+    def unarchived(self, start: float, end: float) -> list[Stretch]:
+        """Return the parts of [start, end) whose changes were purged, and never archived."""
+        if not (self._archived and self._reaches_archive(start)):
+            return []
+        found = []
+        for gap in self._archive.gaps(self.entity_id, self._archived):
+            if gap.start < min(end, self._seam):
+                # The state is not known again until the next row.
+                following = self.first(min(gap.end, self._seam), FAR_FUTURE)
+                found.append(Stretch(gap.start, following.time if following else math.inf))
+        parts = (gap.within(start, end) for gap in merged(found))
+        return [part for part in parts if part.seconds > 0]
 
     def before(self, moment: float) -> Row | None:
         """Return the row in force just before a moment."""
         if moment not in self._before:
-            batch = self._batch(_last_row(), end=on_tick(moment))
+            batch = self._batch(RowFilter(end=on_tick(moment), newest_first=True, attributes=True))
             self._before[moment] = (
                 Row(batch.states[0], batch.attributes[0]) if batch.times else None
             )
@@ -128,6 +171,8 @@ class StatesReader:
                 self._budget, _attributes_without(), id=self._metadata_id, own=own, **bounds
             )
             attributes = decode_attributes(texts)
+            if self._archived and self._reaches_archive(batch.times[0]):
+                attributes += self._archive.attributes_within(self._archived, **bounds)
         return any(names_other_unit(item, unit) for item in attributes)
 
     def _shared_attributes(self, batch: Batch) -> list[Attributes]:
@@ -189,6 +234,16 @@ class StatesReader:
         """Yield every row with its attributes, or else only the changes of state."""
         return self.updates(start, end) if attributes else self.changes(start, end)
 
+    def convertible(
+        self, unit: str | None, start: float, end: float, *, attributes: bool = False
+    ) -> Iterator[Batch]:
+        """Yield the same batches, with attributes also where some rows are in another unit."""
+        for batch in self.batches(start, end, attributes=attributes):
+            if not attributes and self.has_other_unit(batch, unit):
+                yield from self.updates(batch.times[0], tick_after(batch.times[-1]))
+            else:
+                yield batch
+
     def rows(self, start: float, end: float, *, attributes: bool) -> Iterator[tuple[float, Row]]:
         """Yield the same rows one by one, each with its time."""
         for batch in self.batches(start, end, attributes=attributes):
@@ -199,11 +254,10 @@ class StatesReader:
         """Return about so many rows from before a batch, and from after it."""
         count = min(count, UPDATE_SLICE_ROWS) if attributes else count
         end = tick_at_or_before(batch.times[0])
-        found = self._batch(_last_rows(attributes), start=0, end=end, limit=count)
+        some = RowFilter(limit=count, only_changes=not attributes, attributes=attributes)
+        found = self._batch(some._replace(end=end, newest_first=True))
         earlier = Batch(found.times[::-1], found.states[::-1], found.attributes[::-1])
-        start = tick_after(batch.times[-1])
-        later = self._batch(_first_rows(attributes), start=start, end=FAR_FUTURE, limit=count)
-        return earlier, later
+        return earlier, self._batch(some._replace(start=tick_after(batch.times[-1])))
 
     def estimate_changes(self, start: float, end: float) -> float:
         """Estimate the number of changes in [start, end) from its first and two more samples."""
@@ -217,18 +271,16 @@ class StatesReader:
 
     def first(self, start: float, end: float) -> TimedState | None:
         """Return the first row of [start, end)."""
-        return self._find(start=start, end=min(end, FAR_FUTURE), newest=False)
+        return self._find(RowFilter(start, min(end, FAR_FUTURE)))
 
     def is_change(self, moment: float) -> bool:
         """Tell whether the row of a moment changed the state, and not only attributes."""
-        start = tick_at_or_before(moment)
-        return bool(
-            self._batch(_first_rows(False), start=start, end=tick_after(moment), limit=1).times
-        )
+        wanted = RowFilter(tick_at_or_before(moment), tick_after(moment), only_changes=True)
+        return self._find(wanted) is not None
 
     def last(self, before: float = FAR_FUTURE) -> TimedState | None:
         """Return the last row before a moment."""
-        return self._find(end=before, newest=True)
+        return self._find(RowFilter(end=before, newest_first=True))
 
     def last_valid_row(self, before: float) -> Row | None:
         """Return the last row before a moment in which the entity had a value."""
@@ -237,11 +289,11 @@ class StatesReader:
 
     def first_valid(self, start: float) -> TimedState | None:
         """Return the first row from a moment on in which the entity has a value."""
-        return self._find(start=start, not_in=GAPS, newest=False)
+        return self._find(RowFilter(start, not_in=GAPS))
 
     def has_value_within(self, start: float, end: float) -> bool:
         """Tell whether the entity reported a value in [start, end)."""
-        return self._find(start=start, end=end, not_in=GAPS, newest=True) is not None
+        return self._find(RowFilter(start, end, newest_first=True, not_in=GAPS)) is not None
 
     def since(self, moment: float) -> Since | None:
         """Return the state just before a moment, and when it began.
@@ -250,16 +302,18 @@ class StatesReader:
         """
         if (last := self.last(moment)) is None:
             return None
-        tests: dict[str, object] = {}
+        wanted = RowFilter(end=moment)
         if last.state in GAP_STATES:
             other = self._last_report(moment)
         else:
-            other = self._find(end=moment, not_in=[*GAPS, last.state], newest=True)
-            tests["state"] = last.state
-        if other:
-            tests["after"] = other.time
-        first = self._find(end=moment, newest=False, **tests) or last
-        return Since(state=last.state, time=first.time, may_be_earlier=other is None)
+            other = self._find(wanted._replace(newest_first=True, not_in=[*GAPS, last.state]))
+            wanted = wanted._replace(state=last.state)
+        start = math.nextafter(other.time, math.inf) if other else 0
+        # Where the archive missed some time, it may have been in any state.
+        missed_until = max((gap.end for gap in self.unarchived(start, moment)), default=0)
+        first = self._find(wanted._replace(start=max(start, missed_until)))
+        time = first.time if first else max(last.time, missed_until)
+        return Since(state=last.state, time=time, may_be_earlier=not other or bool(missed_until))
 
     def _last_report(self, before: float) -> TimedState | None:
         """Return the last valid row, other than an old value that a restart briefly restored."""
@@ -276,10 +330,14 @@ class StatesReader:
         return report
 
     def _last_valid(self, before: float) -> TimedState | None:
-        return self._find(end=before, not_in=GAPS, newest=True)
+        return self._find(RowFilter(end=before, newest_first=True, not_in=GAPS))
 
-    def _find(self, *, newest: bool, **tests: object) -> TimedState | None:
-        batch = self._batch(_one_row(*tests, newest=newest), **tests)
+    def latest_changes(self, start: float, end: float, most: int) -> Batch:
+        """Return the last so many changes of [start, end), newest first."""
+        return self._batch(RowFilter(start, end, most, newest_first=True, only_changes=True))
+
+    def _find(self, wanted: RowFilter) -> TimedState | None:
+        batch = self._batch(wanted)
         return TimedState(batch.times[0], batch.states[0]) if batch.times else None
 
     def _slices(
@@ -294,7 +352,11 @@ class StatesReader:
         self, start: float, end: float, limit: int, *, attributes: bool = False
     ) -> tuple[Batch, float]:
         """Read at most about so many rows, and return where the rest begin."""
-        batch = self._batch(_first_rows(attributes), start=start, end=on_tick(end), limit=limit)
+        batch = self._batch(
+            RowFilter(
+                start, on_tick(end), limit, only_changes=not attributes, attributes=attributes
+            )
+        )
         if len(batch.times) < limit:
             return batch, end
         return whole_moments(batch) or self._slice(start, end, limit * 2, attributes=attributes)
@@ -303,9 +365,36 @@ class StatesReader:
     def _metadata_id(self) -> int | None:
         return read_metadata_ids(self._budget, [self.entity_id]).get(self.entity_id)
 
-    def _batch(self, query: Select[Any], **values: object) -> Batch:
+    @cached_property
+    def _recorder_oldest(self) -> float:
+        return oldest_state_time(self._budget.hass) or 0
+
+    @cached_property
+    def _seam(self) -> float:
+        """Return the time of the entity's first row in the recorder."""
+        return next(iter(self._recorded(RowFilter()).times), FAR_FUTURE)
+
+    def _batch(self, wanted: RowFilter) -> Batch:
+        if self._archived is None:
+            return self._recorded(wanted)
+        if wanted.end <= self._recorder_oldest:
+            return self._archive.rows(self._archived, wanted)
+        first, then = self._from_archive, self._recorded
+        if wanted.newest_first:
+            first, then = then, first
+        batch = first(wanted)
+        room = wanted.limit - len(batch.times)
+        return batch + then(wanted._replace(limit=room)) if room else batch
+
+    def _from_archive(self, wanted: RowFilter) -> Batch:
+        if not (self._archived and self._reaches_archive(wanted.start)):
+            return Batch([], [], [])
+        return self._archive.rows(self._archived, wanted._replace(end=min(wanted.end, self._seam)))
+
+    def _recorded(self, wanted: RowFilter) -> Batch:
         if self._metadata_id is None:
             return Batch([], [], [])
+        query, values = select_rows(*wanted.shape), wanted._asdict()
         return to_batch(*fetch_columns(self._budget, query, id=self._metadata_id, **values))
 
 
@@ -342,11 +431,21 @@ def decode_attributes(texts: Iterable[str | None]) -> list[Attributes]:
 @internals(Feature.HISTORY)
 def rows_in_window(attributes: bool) -> Select[Any]:
     """Select the time and state of each change, or of each row with its attributes as text."""
+    return (
+        with_attributes(_rows_in_window()) if attributes else _rows_in_window().where(is_change())
+    )
+
+
+@internals(Feature.HISTORY)
+def _rows_in_window() -> Select[Any]:
     time = States.last_updated_ts
-    query = select(time, States.state).where(time >= bindparam("start"), time < bindparam("end"))
-    if attributes:
-        return with_attributes(query)
-    return query.where(or_(States.last_changed_ts.is_(None), States.last_changed_ts == time))
+    return select(time, States.state).where(time >= bindparam("start"), time < bindparam("end"))
+
+
+@internals(Feature.HISTORY)
+def is_change() -> ColumnElement[bool]:
+    """Return the test for a row that changed the state, and not only attributes."""
+    return or_(States.last_changed_ts.is_(None), States.last_changed_ts == States.last_updated_ts)
 
 
 @internals(Feature.HISTORY)
@@ -355,30 +454,6 @@ def with_attributes(query: Select[Any]) -> Select[Any]:
     return query.add_columns(SHARED_ATTR_OR_LEGACY_ATTRIBUTES).outerjoin(
         StateAttributes, States.attributes_id == StateAttributes.attributes_id
     )
-
-
-@cache
-@internals(Feature.HISTORY)
-def _first_rows(attributes: bool) -> Select[Any]:
-    query = rows_in_window(attributes).where(States.metadata_id == bindparam("id"))
-    return query.order_by(States.last_updated_ts, States.state_id).limit(bindparam("limit"))
-
-
-@cache
-@internals(Feature.HISTORY)
-def _last_rows(attributes: bool) -> Select[Any]:
-    newest_first = States.last_updated_ts.desc(), States.state_id.desc()
-    return _first_rows(attributes).order_by(None).order_by(*newest_first)
-
-
-@cache
-@internals(Feature.HISTORY)
-def _last_row() -> Select[Any]:
-    time = States.last_updated_ts
-    query = select(time, States.state).where(
-        States.metadata_id == bindparam("id"), time < bindparam("end")
-    )
-    return with_attributes(query).order_by(time.desc(), States.state_id.desc()).limit(1)
 
 
 @cache
@@ -402,18 +477,17 @@ def _attributes_without() -> Select[Any]:
 
 @cache
 @internals(Feature.HISTORY)
-def _one_row(*tests: str, newest: bool) -> Select[Any]:
-    time = States.last_updated_ts
-    known = {
-        "start": time >= bindparam("start"),
-        "after": time > bindparam("after"),
-        "end": time < bindparam("end"),
-        "state": States.state == bindparam("state"),
-        "not_in": States.state.not_in(bindparam("not_in", expanding=True)),
-    }
-    return (
-        select(time, States.state)
-        .where(States.metadata_id == bindparam("id"), *(known[name] for name in tests))
-        .order_by(time.desc() if newest else time)
-        .limit(1)
-    )
+def select_rows(
+    newest_first: bool, only_changes: bool, attributes: bool, has_state: bool, unwanted: int
+) -> Select[Any]:
+    """Select the rows of the entity `id`, for a `RowFilter` of this shape."""
+    query = _rows_in_window().where(States.metadata_id == bindparam("id"))
+    if only_changes:
+        query = query.where(is_change())
+    if has_state:
+        query = query.where(States.state == bindparam("state"))
+    if unwanted:
+        query = query.where(States.state.not_in(bindparam("not_in", expanding=True)))
+    order = States.last_updated_ts, States.state_id
+    query = query.order_by(*(column.desc() if newest_first else column for column in order))
+    return (with_attributes(query) if attributes else query).limit(bindparam("limit"))

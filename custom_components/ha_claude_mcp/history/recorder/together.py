@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import batched
 from typing import Any
 
@@ -11,10 +11,11 @@ from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import aliased
 
 from ...common.internals import Feature, core_imports, internals
+from ..archive.reader import ArchiveReader
 from ..records import Row
 from ..window import on_tick
 from . import states
-from .database import IDS_PER_QUERY, fetch, fetch_columns, read_metadata_ids
+from .database import IDS_PER_QUERY, fetch, fetch_columns, oldest_state_time, read_metadata_ids
 from .executor import Budget
 from .states import (
     Head,
@@ -46,22 +47,29 @@ def read_together(
     start: float,
     end: float,
     *,
+    attribute: str | None = None,
     attributes: bool = False,
     with_openings: bool = True,
 ) -> Iterator[StatesReader]:
     """Yield a reader for each entity that has rows in [start, end), with its first rows read."""
     limit = _ROWS_WITH_ATTRIBUTES if attributes else ROWS_PER_QUERY
+    reader_of = partial(StatesReader, budget, attribute=attribute)
+    is_purged = end <= (oldest_state_time(budget.hass) or 0)
     for some_ids in batched(entity_ids, IDS_PER_QUERY, strict=False):
-        pending = {number: key for key, number in read_metadata_ids(budget, some_ids).items()}
+        archived = ArchiveReader.of(budget).with_rows(some_ids, start, end)
+        numbers = {} if is_purged else read_metadata_ids(budget, some_ids)
+        pending = {number: key for key, number in numbers.items()}
         while pending:
             heads = _read_heads(budget, pending, start, end, limit=limit, attributes=attributes)
             found = [head for head in heads if head.rows.times or head.rest_from < end]
             if with_openings:
                 _add_openings(budget, found, start, attributes=attributes)
             for head in found:
-                yield StatesReader(budget, pending[head.number], head=head)
+                archived.discard(pending[head.number])
+                yield reader_of(pending[head.number], head=head)
             for head in heads:
                 del pending[head.number]
+        yield from (reader_of(entity_id) for entity_id in some_ids if entity_id in archived)
 
 
 @dataclass(slots=True)

@@ -14,8 +14,8 @@ from ..aggregate.periods import HABIT_LABELS
 from ..aggregate.series import SeriesBuilder
 from ..caveats import Caveat, Caveats
 from ..models import Bucket, Counted, Query, RunCoverage, Series
-from ..recorder.database import is_event_type_excluded
-from ..recorder.events import RUN_EVENT_TYPES, events_kept_from, read_run_events
+from ..recorder.database import events_kept_from, is_event_type_excluded
+from ..recorder.events import RUN_EVENT_TYPES, read_run_events
 from ..records import Row
 from ..signal import Signal
 from ..window import Window

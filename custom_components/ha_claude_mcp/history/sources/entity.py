@@ -1,10 +1,10 @@
-"""Finds out what the recorder holds for one entity, and what kind of thing it is."""
+"""Finds out what the recorder and the archive hold for one entity, and what kind of thing it is."""
 
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 import math
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from homeassistant.util import dt as dt_util
 from ...home.conditions import GAP_STATES
 from ...home.units import names_other_unit, unit_in
 from ...home.values import ValueReader
+from ..archive.kept import RUNS
 from ..caveats import Caveat, Caveats, is_telling
 from ..models import Counted, Kind, Target
 from ..recorder.database import keep_days, unrecorded_among
@@ -27,7 +28,7 @@ from ..recorder.statistics import Metadata, StatisticsReader, kind_of_statistics
 from ..recorder.together import ReadAhead
 from ..records import Attributes, Batch, Row, Stretch, merged
 from ..signal import KEY_ATTRIBUTES, Signal, counted_for, kind_of_attribute, kind_of_state
-from ..window import on_tick, tick_after
+from ..window import on_tick
 
 ASSUMED = "Its state before its oldest kept change is assumed; it may have been unavailable."
 
@@ -42,6 +43,7 @@ class RecordedEntity:
         *,
         start: float,
         end: float,
+        attribute: str | None = None,
         slice_rows: int = 0,
         ahead: ReadAhead | None = None,
     ) -> None:
@@ -53,7 +55,9 @@ class RecordedEntity:
         self.start = start
         self.end = end
         head = ahead.head(target.id, start, end) if ahead else None
-        self.reader = StatesReader(budget, target.id, slice_rows=slice_rows, head=head)
+        attribute = RUNS if target.is_for_runs else attribute
+        self._new_reader = partial(StatesReader, budget, target.id, attribute=attribute)
+        self.reader = self._new_reader(slice_rows=slice_rows, head=head)
         self.is_entity = valid_entity_id(target.id)
         self.is_recorded = self.is_entity and not unrecorded_among(budget, [target.id])
         self.states_from = self._find_states() if self.is_entity else None
@@ -84,7 +88,7 @@ class RecordedEntity:
             return None
         if self.reader.before(self.start) or not (first := self.reader.first(self.start, math.inf)):
             return None
-        since = still_since(self.budget, self.id, first.time)
+        since = still_since(self.budget, self.reader, first.time)
         if since is None or since >= self.end:
             return None
         return Lull(
@@ -159,6 +163,11 @@ class RecordedEntity:
             if state not in GAP_STATES:
                 yield self.reader.at(moment)
         yield self.first_row
+
+    @property
+    def is_archived(self) -> bool:
+        """Tell whether some of the window's states come from the archive."""
+        return self.states_from is not None and self.reader.is_only_archived(self.states_from)
 
     @property
     def is_removed(self) -> bool:
@@ -278,7 +287,7 @@ class RecordedEntity:
 
     def first_valid_row_after_end(self) -> Iterator[tuple[float, Row]]:
         """Yield the first row with a value after the window, if there is one, with its time."""
-        reader = StatesReader(self.budget, self.id)
+        reader = self._new_reader()
         for batch in reader.changes(self.end, max(self.end, dt_util.utcnow().timestamp())):
             for moment, state in zip(batch.times, batch.states, strict=True):
                 if state not in GAP_STATES and (row := reader.at(moment)):
@@ -313,7 +322,7 @@ class RecordedEntity:
             return
         if opening := self.reader.before(self.states_from):
             yield self.states_from, self._state.text(opening)
-        for batch in self._convertible(self._state, self.states_from, self.end, attributes=False):
+        for batch in self.reader.convertible(self._state.unit, self.states_from, self.end):
             yield from zip(batch.times, self._state.texts(batch), strict=True)
 
     def in_present_unit(self, row: Row) -> Row:
@@ -325,16 +334,6 @@ class RecordedEntity:
     @cached_property
     def _state(self) -> Signal:
         return replace(self.state_signal(), left_out_units=self.left_out_units)
-
-    def _convertible(
-        self, signal: Signal, start: float, end: float, *, attributes: bool
-    ) -> Iterator[Batch]:
-        """Yield the rows of [start, end), with attributes also where some are in another unit."""
-        for batch in self.reader.batches(start, end, attributes=attributes):
-            if not attributes and self.reader.has_other_unit(batch, signal.unit):
-                yield from self.reader.updates(batch.times[0], tick_after(batch.times[-1]))
-            else:
-                yield batch
 
     def _attribute_unit(self, name: str) -> str | None:
         reader = ValueReader(name, self.budget.hass.config.units.temperature_unit)
@@ -349,7 +348,8 @@ class RecordedEntity:
             if (row := self.reader.before(start)) is None:
                 break
             value = signal.value(row)
-        for batch in self._convertible(signal, start, moment, attributes=signal.needs_attributes):
+        attributes = signal.needs_attributes
+        for batch in self.reader.convertible(signal.unit, start, moment, attributes=attributes):
             values = signal.read(batch).values
             value = next((item for item in reversed(values) if item is not None), value)
         return value
@@ -391,7 +391,9 @@ class Downtime(NamedTuple):
     outages: list[Stretch]
     # Home Assistant ran, but did not record the entity.
     omissions: list[Stretch]
-    # Both together, in order and without overlap.
+    # The recorder has purged what the archive did not get.
+    unarchived: list[Stretch]
+    # All together, in order and without overlap.
     unrecorded: list[Stretch]
 
 
@@ -399,11 +401,9 @@ def _find_downtime(entity: RecordedEntity) -> Downtime:
     runs = Runs.of(entity.budget)
     outages = runs.outages(entity.start, entity.end) if entity.is_entity else []
     omissions = _find_omissions(entity, runs)
-    if not (gaps := outages + omissions):
-        return Downtime([], [], [])
-    return Downtime(
-        outages, omissions, merged(_until_first_row(entity, gap) for gap in merged(gaps))
-    )
+    unarchived = entity.reader.unarchived(entity.start, entity.end)
+    unloaded = (_until_first_row(entity, gap) for gap in merged(outages + omissions))
+    return Downtime(outages, omissions, unarchived, merged([*unloaded, *unarchived]))
 
 
 def _find_omissions(entity: RecordedEntity, runs: Runs) -> list[Stretch]:

@@ -53,6 +53,8 @@ def read_gaps(
     if matters(downtime.omissions):
         when = when_in(downtime.omissions, window)
         note(f"Not recorded (excluded or not loaded) {when}. {effect}")
+    if matters(downtime.unarchived):
+        note(f"{unarchived_note(downtime.unarchived, window)}. {effect}")
     if is_telling(seconds := round(no_value_seconds), query.counted_seconds):
         note(f"The attribute had no value for {seconds:,} s, as when a device is off; no outage.")
     if away := _unavailable(entity, signal, state):
@@ -69,6 +71,11 @@ def read_gaps(
         text = "The recorder now excludes this entity; later changes are missing."
         source.caveats.add(Caveat.NO_LONGER_RECORDED, text)
     return Gaps(unrecorded=downtime.unrecorded, unavailable=away)
+
+
+def unarchived_note(gaps: list[Stretch], window: Window) -> str:
+    """Say when the archive missed changes."""
+    return f"Not archived {when_in(gaps, window)}: the archive was off, or it changed too often"
 
 
 def _start(since: Since, window: Window) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from ...common.errors import RefusedError, clip, quote
-from ...common.text import Text, listed
+from ...common.text import Text, joined, listed
 from ...home.condition_checks import comparison_obstacle, likely_mistakes, require_one
 from ...home.conditions import Condition, Operand
 from ...home.evaluator import Evaluator
@@ -15,6 +15,7 @@ from ...home.question import Question
 from ...home.traits import NO_TRAITS
 from ...home.values import NO_VALUE, Value, ValueReader
 from ..aggregate.mask import Mask, hours_mask
+from ..archive.reader import ArchiveReader
 from ..caveats import Caveat, Caveats, when_in
 from ..lookup import MAX_ENTITIES, Lookup
 from ..models import Kind, OnlyIfResult, Query, Selection, Target
@@ -119,7 +120,8 @@ def _note_verdicts(
         caveats.add(Caveat.UNMET_CONDITION, f"{more} more of the conditions never held.")
     if is_late:
         text = f"only_if is known only from {window.iso(known_from)}; nothing before counts."
-        caveats.add(Caveat.LATE_CONDITION, text)
+        advice = (note for reader in readers for note in reader.advice)
+        caveats.add(Caveat.LATE_CONDITION, text, *advice)
 
 
 class _ConditionReader:
@@ -139,11 +141,20 @@ class _ConditionReader:
         self._end = window.end
         self._temperature_unit = budget.hass.config.units.temperature_unit
         self._sides: list[tuple[_Side, list[_OperandPast]]] = []
+        # Why the archive is of no help.
+        self.advice: list[str] = []
         for side in sides:
             pasts = []
             for target in side.targets:
+                attribute = condition.attribute_of(side.operand, target.id)
+                self.advice += ArchiveReader.of(budget).advice([target], attribute, window.start)
                 entity = RecordedEntity(
-                    budget, target, start=window.start, end=window.end, slice_rows=slice_rows
+                    budget,
+                    target,
+                    start=window.start,
+                    end=window.end,
+                    attribute=attribute,
+                    slice_rows=slice_rows,
                 )
                 if side.operand.entity_id and not entity.live and entity.states_from is None:
                     raise lookup.unknown(entity.id).refusal("only_if")
@@ -211,9 +222,8 @@ class _ConditionReader:
             yield moment, holds
         for side, pasts in self._sides:
             if all(past.known_from == self._end for past in pasts):
-                raise RefusedError(
-                    Text("history.only_if_no_state", subject=quote(side.operand.subject))
-                )
+                text = Text("history.only_if_no_state", subject=quote(side.operand.subject))
+                raise RefusedError(joined(" ", [text, *self.advice[:1]]))
         self.warnings += (
             f"{past.entity.id}: {left_out_note(past.entity.left_out_units)}"
             for past in self.pasts

@@ -153,6 +153,11 @@ def estimate_notes(entities: list[Overview], unclear: list[str], window: Window)
             f"{when} are estimated from hourly figures: times are rough, lengths often too "
             "short, and those under two hours apart may count as one."
         )
+    if thinned := [item for item in entities if item.is_thinned]:
+        yield (
+            f"The archive thins the readings of {_ids(thinned)}. Whole runs are exact; "
+            "the kWh and peak of a part of one, and standby, are means of up to an hour."
+        )
     if unclear:
         yield f"Hourly figures cannot tell the episodes of {_some(unclear)}; use view=summary."
 

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from ...common.clock import DAY
 from ...common.replies import Reply
+from ..aggregate.episodes import MARGIN
 from ..figures import shown_change, shown_cost
 from .episode_energy import Use
 
@@ -102,12 +103,14 @@ class Overall:
         self._zone = zone
         self._exact, self._all = _Timing(), _Timing()
         self._kwh, self._cost = _Mean(), _Mean()
+        # The local days that have some of an episode.
+        self.days = self._last_day = 0
         self._count, self._all_kwh, self._all_cost = 0, _Mean(), _Mean()
 
     def add(
         self, use: Use, seconds: float | None, *, has_start: bool, has_end: bool, is_exact: bool
     ) -> None:
-        """Take an episode. `seconds` is None unless all of it was seen."""
+        """Take the next episode. `seconds` is None unless all of it was seen."""
         for timing in (self._all, self._exact) if is_exact else (self._all,):
             if has_start:
                 timing.starts.add(use.time.start, self._zone)
@@ -116,6 +119,10 @@ class Overall:
             if seconds is not None:
                 timing.lengths[round(seconds)] += 1
         self._count += 1
+        ends = use.time.start, max(use.time.start, use.time.end - MARGIN)
+        first, last = (datetime.fromtimestamp(it, self._zone).toordinal() for it in ends)
+        self.days += last - max(first - 1, self._last_day)
+        self._last_day = last
         self._all_kwh.add(use.kwh)
         self._all_cost.add(use.cost)
         if seconds is not None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ...common.validators import to_number
 from ...home.catalog import Catalog
 from ...home.conditions import GAP_STATES, Threshold, state_key
-from ...home.power import RUNNING_PAUSE_SECONDS, RUNNING_WATTS
+from ...home.power import RUNNING_PAUSE_SECONDS, running_threshold
 from ...home.states import is_among
 from ...home.things import class_of, thing_of
 from ...home.units import conversion, unit_in
@@ -182,10 +182,8 @@ def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
 
 def _runs_of(target: Target, unit: str | None, rule: EpisodeRule) -> Subject:
     """Return the subject whose episodes are an appliance's runs, for a power in some unit."""
-    from_watts = conversion("W", unit)
-    assert from_watts
     return Subject(
-        target=replace(target, threshold=Threshold(from_watts(RUNNING_WATTS), None)),
+        target=replace(target, threshold=running_threshold(unit)),
         rule=replace(rule, merge_gap_seconds=rule.merge_gap_seconds or RUNNING_PAUSE_SECONDS),
     )
 
@@ -223,8 +221,13 @@ def _with_energy(subjects: list[Subject], targets: list[Target], query: Query) -
         if GAP_STATES.intersection(map(str.lower, subject.states)):
             return subject
         if not query.attribute and is_power(target):
+            is_for_runs = target.threshold == running_threshold(unit_of(target))
+            target = replace(target, is_for_runs=is_for_runs)
             return replace(
-                subject, energy_from=target, meter=only(target, (meters, meters_by_device))
+                subject,
+                target=target,
+                energy_from=target,
+                meter=only(target, (meters, meters_by_device)),
             )
         if not query.attribute and _is_meter(target):
             asks_for_runs = not (query.states or query.threshold)

@@ -7,7 +7,7 @@ from typing import Any, override
 
 from homeassistant.const import STATE_HOME
 
-from ...common.clock import HOUR
+from ...common.clock import DAY, HOUR
 from ...common.replies import Reply
 from ...home.conditions import GAP_STATES
 from ...home.things import thing_of
@@ -35,6 +35,8 @@ SHORT_PAUSE_SECONDS = 600
 _MOST_MISSING = 0.1
 # An appliance draws its peak for only part of a run, which may be so many times the estimate.
 _ESTIMATE_FACTOR = 3
+# In a shorter window, nobody asks on how many days something happened.
+_FEW_DAYS_SECONDS = 3 * DAY
 _OTHER_STATE = "in another state"
 
 
@@ -52,6 +54,8 @@ class Overview:
     estimated_until: float | None
     is_excluded: bool
     is_assumed: bool
+    # Some of its readings are the archive's means.
+    is_thinned: bool
     unrecorded: list[Stretch]
     pricing: Pricing | None
     unavailable_seconds: float = 0
@@ -260,6 +264,7 @@ class EpisodeReader:
             estimated_until=min(estimate.end, entity.end) if estimate else None,
             is_excluded=entity.is_excluded,
             is_assumed=entity.is_assumed,
+            is_thinned=entity.is_archived and subject.target.is_for_runs,
             unrecorded=entity.unrecorded,
             pricing=self._uses.pricing if self._uses else None,
         )
@@ -290,6 +295,8 @@ class EpisodeReader:
             unknown = self._hours.seconds_in(source.start, entity.end) - found.seconds_in_hours
         overview.unavailable_seconds = min(builder.bucketer.unavailable_seconds, unknown)
         overview.figures, overview.totals = self._overall.figures(), self._overall.totals()
+        if self._window.end - self._window.start > _FEW_DAYS_SECONDS:
+            overview.figures = {"days": self._overall.days} | overview.figures
         if overview.reaching:
             # They would pass for the use of the hours, as `seconds` is their time.
             overview.totals = dict.fromkeys(overview.totals)

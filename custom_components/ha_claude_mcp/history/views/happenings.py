@@ -23,21 +23,13 @@ from ..recorder.executor import Budget
 from ..recorder.runs import RESTART_SECONDS, Runs
 from ..recorder.states import StatesReader
 from ..records import Row, seconds_within
-from ..signal import Signal
+from ..signal import SET_POINTS, Signal
 from ..sources.counts import Presses
 from ..window import Window
 
 RAN, FAILED, SKIPPED, RANG = "ran", "failed", "skipped", "rang"
 # An attribute that an entity does not have at the moment, as a player that is off has no title.
 NO_VALUE = "(none)"
-
-# What somebody sets, as against what the device measures.
-SET_POINTS = {
-    "climate": ("temperature", "target_temp_low", "target_temp_high", "preset_mode", "fan_mode"),
-    "fan": ("percentage", "preset_mode"),
-    "humidifier": ("humidity", "mode"),
-    "water_heater": ("temperature", "away_mode"),
-}
 
 # An entity that is away for less has only dropped out.
 OUTAGE_SECONDS = RESTART_SECONDS

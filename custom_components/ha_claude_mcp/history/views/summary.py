@@ -382,7 +382,7 @@ def _details_entry(
     if history.unit:
         body["unit"] = shortened(history.unit, 40)
     if history.series:
-        body["source"] = history.coverage.origin.value
+        body["source"] = history.coverage.source
     rows = None if history.rows is None else row_table(history.rows, query.window, start, rows_room)
     notes = []
     if rows and query.only_if:

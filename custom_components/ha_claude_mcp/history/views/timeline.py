@@ -23,6 +23,7 @@ from ...home.listing import Listing
 from ...home.redact import scrub
 from ...home.states import is_among
 from ...home.things import class_of
+from ..archive.reader import ArchiveReader
 from ..automations import (
     Traces,
     async_find_related,
@@ -34,12 +35,14 @@ from ..caveats import when_in
 from ..models import Query, Target
 from ..problems import Problem, Reason
 from ..reader import HistoryReader
-from ..recorder.database import is_attribute_recorded, unrecorded_among
-from ..recorder.events import RUN_EVENT_TYPES, events_kept_from
+from ..recorder.database import events_kept_from, is_attribute_recorded, unrecorded_among
+from ..recorder.events import RUN_EVENT_TYPES
 from ..recorder.executor import RECORDER_BEHIND
 from ..recorder.runs import Runs
+from ..recorder.states import StatesReader
 from ..recorder.together import read_together
-from ..records import Stretch
+from ..records import Stretch, merged
+from ..sources.gaps import unarchived_note
 from .base import WINDOW_ARGUMENTS, CellType, Column, Portion, Shortlist, TableView, async_select
 from .episode_notes import absence_notes, estimate_notes
 from .episode_plan import Plan, with_powers
@@ -150,6 +153,10 @@ class TimelineView(TableView[TimelineRow]):
         self._related, self._traces, self._trace_note = self._read_automations()
         states = {state.entity_id: state for state in self._related or ()}
         self._runners = sorted({*self._runners, *states})
+        self._archive = ArchiveReader.of(self._budget)
+        if access.is_admin:
+            failures = self._archive.failures(self._runners, self._window.start, self._window.end)
+            self._traces.add_archived(failures, access)
         self._collect(self._happenings())
         self.rows = self._shortlist.rows()
         states |= {item.id: item.state for item in targets.values() if item.state}
@@ -236,7 +243,12 @@ class TimelineView(TableView[TimelineRow]):
                 key for key in ids if bool(attribute or needs_attributes(key)) is attributes
             ]
             readers = read_together(
-                budget, some_ids, window.start, window.end, attributes=attributes
+                budget,
+                some_ids,
+                window.start,
+                window.end,
+                attribute=attribute,
+                attributes=attributes,
             )
             for reader in readers:
                 listing = self._targets[reader.entity_id].listing or Listing(reader.entity_id, ())
@@ -328,6 +340,14 @@ class TimelineView(TableView[TimelineRow]):
         known_from = {key: item.known_from for key, item in self._appliances.items()}
         is_only_runs = known_from and known_from.keys() == targets.keys() and not self._wants_gaps
         kept_from = max(known_from.values()) if is_only_runs else events_kept_from(budget)
+        if not is_only_runs and window.start < (kept_from or window.end):
+            entries = {key: self._archive.entry(key, self.query.attribute) for key in targets}
+            if archived := [entry.since for entry in entries.values() if entry]:
+                lacking = [
+                    key for key, entry in entries.items() if not (entry or key in known_from)
+                ]
+                yield from self._archive_notes(lacking, kept_from or window.end)
+                kept_from = min(*archived, kept_from or window.end)
         if kept_from is None or kept_from >= window.end:
             since = f" Its records begin at {window.iso(kept_from)}." if kept_from else ""
             yield (
@@ -355,6 +375,21 @@ class TimelineView(TableView[TimelineRow]):
         may_matter = wants_number or not (self.rows.count or self._wanted_states)
         if (count := self._readings_left_out) and may_matter:
             yield f"Readings of {count:,} sensor(s) are left out. Name one, or use view=summary."
+
+    def _archive_notes(self, lacking: list[str], recorded_from: float) -> Iterator[str]:
+        """Say what is missing from the time that only the archive tells of."""
+        window, attribute = self._window, self.query.attribute
+        lacks = [_some(lacking)] if lacking else []
+        if any(key in self._targets for key in self._runners):
+            lacks.append("runs of automations and scripts, other than failed ones")
+        if lacks:
+            when = f"Before {window.iso(recorded_from)}" if recorded_from < window.end else "Here"
+            yield f"{when} only the archive remains, which lacks {' and '.join(lacks)}."
+        readers = (StatesReader(self._budget, key, attribute=attribute) for key in self._targets)
+        gaps = {it.entity_id: it.unarchived(window.start, window.end) for it in readers}
+        if gaps := {key: own for key, own in gaps.items() if any(map(self._touches, own))}:
+            note = unarchived_note(merged(gap for own in gaps.values() for gap in own), window)
+            yield f"{_some(gaps)}: {note}."
 
     @override
     def notes(self, page: list[TimelineRow]) -> Iterator[str]:

@@ -16,6 +16,8 @@ from ....common.validators import to_number
 from ....home.access import Access
 from ....home.conditions import GAP_STATES
 from ...aggregate.mask import times_in
+from ...archive.reader import ArchiveReader
+from ...archive.writer import Failure
 from ...automations import Ending, Trace, Traces, async_read_traces
 from ...caveats import shortened
 from ...figures import significant
@@ -28,6 +30,7 @@ from ...recorder.events import RUN_EVENT_TYPES
 from ...recorder.executor import RECORDER_BEHIND
 from ...recorder.present import Ends, RecentStates, still_since
 from ...recorder.runs import Runs
+from ...recorder.states import StatesReader
 from ...records import seconds_within
 from ...window import Window, to_datetime
 from ..base import (
@@ -115,7 +118,7 @@ class UnusualView(TableView[_Row]):
     async def async_read(cls, access: Access, query: Query, portion: Portion) -> Self:
         read = partial(cls, asked_at=dt_util.utcnow().timestamp())
         view = await async_select(access, replace(query, with_health=True), read)
-        failures = await _async_find_failures(access, view._survey, view._subjects)
+        failures = await _async_find_failures(access, view._survey, view._subjects, view._archived)
         shortlist = Shortlist[_Row](portion)
         for finding in _one_for_a_device(view._subjects, [*view._found, *failures]):
             shortlist.add(_key(finding), _Row(finding, query.window))
@@ -128,17 +131,23 @@ class UnusualView(TableView[_Row]):
         self._hours = reader.only_if
         budget, window = reader.budget, reader.query.window
         times = times_in(reader.query, window.start, window.end)
+        archive = ArchiveReader.of(budget)
+        archived_from = archive.directory.since if archive.directory else None
         self._survey = survey = Survey(
             budget=budget,
             window=replace(window, start=times[0].start, end=times[-1].end) if times else window,
             times=times,
             asked_at=asked_at,
-            states_from=oldest_state_time(budget.hass) or asked_at,
+            states_from=min(
+                filter(None, (oldest_state_time(budget.hass), archived_from, asked_at))
+            ),
             recent=RecentStates(budget),
             outages=Runs.of(budget).outages(window.start - _PAST_DAYS * DAY, window.end),
         )
         subjects, stateless, self.problems = _subjects(reader.targets if times else [], survey)
         self._subjects = [*subjects, *stateless]
+        runners = [it.id for it in self._subjects if it.listing.domain in RUN_EVENT_TYPES]
+        self._archived = list(archive.failures(runners, survey.window.start, survey.window.end))
         self._found = [
             *find_alarms(survey, subjects),
             *find_offline(survey, subjects),
@@ -248,9 +257,9 @@ def _details(finding: Finding, window: Window) -> Iterator[str]:
 
 
 async def _async_find_failures(
-    access: Access, survey: Survey, subjects: list[Subject]
+    access: Access, survey: Survey, subjects: list[Subject], archived: list[Failure]
 ) -> list[Finding]:
-    """Find the automations and scripts that ended in an error. Only their traces tell."""
+    """Find the automations and scripts that ended in an error. Only traces and the archive tell."""
     runners = {item.id: item for item in subjects if item.listing.domain in RUN_EVENT_TYPES}
     traces, limit = Traces(), Limit.TRACES_WITHHELD
     unknown: Iterable[str] = runners
@@ -260,6 +269,7 @@ async def _async_find_failures(
             limit, unknown = Limit.TRACES_MISSING, (*traces.kept_from, *traces.untraced)
         except FeatureError:
             limit = Limit.TRACES_UNREADABLE
+        traces.add_archived(archived, access)
     for entity_id in unknown:
         survey.limit(limit, runners[entity_id])
     failed: dict[str, list[Trace]] = defaultdict(list)
@@ -316,7 +326,9 @@ def _subjects(
 def _with_past(subject: Subject, first_row: float, survey: Survey) -> Subject:
     # Most entities have a row from about the time of the purge.
     is_late = first_row > survey.states_from + DAY
-    since = still_since(survey.budget, subject.id, first_row) if is_late else None
+    since = None
+    if is_late:
+        since = still_since(survey.budget, StatesReader(survey.budget, subject.id), first_row)
     still_until = first_row if since else None
     return Subject(
         subject.listing, subject.state, since or first_row, still_until, subject.is_named

@@ -1,0 +1,1 @@
+"""Keeps changes in a file of our own, for years after the recorder has purged them."""

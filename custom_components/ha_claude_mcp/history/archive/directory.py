@@ -1,0 +1,74 @@
+"""Which entities the archive holds, and under which ids. It is small, so it stays in memory."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+import sqlite3
+
+from homeassistant.helpers import entity_registry as er
+from homeassistant.util.json import json_loads_object
+
+from ..records import Attributes, Stretch
+from .file import ArchiveError, Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An entity in the archive."""
+
+    number: int
+    # When it was last copied. The registry's id stays the same through a rename.
+    entity_id: str
+    registry_id: str | None
+    description: Attributes
+    # The archive has followed it over [since, until), except in the gaps.
+    since: float
+    until: float
+    gaps: Sequence[Stretch]
+
+
+def read_json(text: str | None) -> Attributes:
+    """Read a text of the file."""
+    try:
+        return json_loads_object(text) if text else {}
+    except (TypeError, ValueError) as err:
+        raise ArchiveError(Fault.DAMAGED, "A text in it cannot be read") from err
+
+
+class Directory:
+    """The entries and Home Assistant's runs, as of one write. Blocks while it is made."""
+
+    def __init__(self, database: sqlite3.Connection, registry: er.EntityRegistry) -> None:
+        self._registry = registry
+        gaps: defaultdict[int, list[Stretch]] = defaultdict(list)
+        for number, start, end in database.execute("SELECT entity, start, end FROM gaps"):
+            gaps[number].append(Stretch(start, end))
+        rows = database.execute(
+            "SELECT entity, entity_id, registry_id, description, since, until FROM entities"
+        )
+        self.entries = [
+            Entry(number, entity_id, registry_id, read_json(text), since, until, gaps[number])
+            for number, entity_id, registry_id, text, since, until in rows
+        ]
+        self._by_id = {entry.entity_id: entry for entry in self.entries}
+        self._by_registry_id = {it.registry_id: it for it in self.entries if it.registry_id}
+        self.since = min((entry.since for entry in self.entries), default=None)
+        # When each run stopped, if that is known, by its start.
+        self.runs: dict[float, float | None] = dict(
+            database.execute("SELECT start, stop FROM runs ORDER BY start")
+        )
+
+    def find(self, entity_id: str) -> Entry | None:
+        """Return the past that goes with an id now, whatever was renamed since the last write.
+
+        As in the recorder, an entity that takes the id of a removed one takes over its past.
+        """
+        if (entry := self._by_id.get(entity_id)) and self.present_id(entry) == entity_id:
+            return entry
+        registered = self._registry.entities.get(entity_id)
+        return self._by_registry_id.get(registered.id) if registered else None
+
+    def present_id(self, entry: Entry) -> str:
+        """Return the id that an entry's entity has now."""
+        registered = self._registry.entities.get_entry(entry.registry_id or "")
+        return registered.entity_id if registered else entry.entity_id
