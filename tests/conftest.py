@@ -49,7 +49,7 @@ def mock_recorder_before_hass(recorder_db_url):
 
 @pytest.fixture
 def options():
-    """The entry's options. Override or parametrize it."""
+    """The entry's options. Override or parametrize it. The archive is off unless they say."""
     return {}
 
 
@@ -58,7 +58,7 @@ async def entry(hass, enable_custom_integrations, options):
     """The loaded entry."""
     assert await async_setup_component(hass, "homeassistant", {})
     assert await async_setup_component(hass, "persistent_notification", {})
-    entry = MockConfigEntry(domain=DOMAIN, title=TITLE, options=options)
+    entry = MockConfigEntry(domain=DOMAIN, title=TITLE, options={"keep_years": 0} | options)
     entry.add_to_hass(hass)
     assert await hass.config_entries.async_setup(entry.entry_id)
     await hass.async_block_till_done()

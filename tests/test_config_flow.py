@@ -12,12 +12,13 @@ from .ui.configure import configure
 
 pytestmark = pytest.mark.usefixtures("enable_custom_integrations")
 
-DEFAULTS = Options(None, [], 30, False)
+DEFAULTS = Options(None, [], 30, False, 0)
 CHOSEN = {
     "ai_task_entity": "ai_task.claude",
     "notify": ["notify.phone", "notify.kitchen"],
     "model_calls_per_hour": 5,
     "exposed_only": True,
+    "keep_years": 0,
 }
 
 
@@ -48,7 +49,7 @@ def suggested(form):
 async def test_one_submit_adds_it_and_a_writer_only_if_chosen(hass, answers):
     hass.states.async_set("ai_task.claude", "unknown")
     form = await open_setup(hass)
-    assert list(form["data_schema"].schema) == ["ai_task_entity"]
+    assert list(form["data_schema"].schema) == ["ai_task_entity", "keep_years"]
     assert suggested(form) == {}
 
     done = await hass.config_entries.flow.async_configure(form["flow_id"], answers)
@@ -77,7 +78,7 @@ async def test_saved_options_take_effect_and_are_shown_again(hass, entry, target
 @pytest.mark.parametrize("options", [CHOSEN])
 async def test_fields_left_out_are_cleared_but_the_limits_stay(hass, entry):
     await submit_options(hass, entry, {})
-    assert entry.runtime_data.options == Options(None, [], 5, True)
+    assert entry.runtime_data.options == Options(None, [], 5, True, 0)
 
 
 async def test_notify_offers_services_and_entities(hass, entry, targets):
@@ -97,7 +98,7 @@ async def test_an_unknown_target_is_refused_and_can_be_mended(hass, entry, targe
     assert form["errors"] == {"notify": "unknown_target"}
     assert form["description_placeholders"]["unknown"] == target
     assert suggested(form) == answers
-    assert entry.options == {}
+    assert entry.options == {"keep_years": 0}
 
     await hass.config_entries.options.async_configure(form["flow_id"], CHOSEN)
     await hass.async_block_till_done()
@@ -107,7 +108,7 @@ async def test_an_unknown_target_is_refused_and_can_be_mended(hass, entry, targe
 @pytest.mark.parametrize("options", [{"notify": ["notify.away"]}])
 async def test_a_saved_target_that_is_away_blocks_nothing(hass, entry):
     await submit_options(hass, entry, {"notify": ["notify.away"], "exposed_only": True})
-    assert entry.runtime_data.options == Options(None, ["notify.away"], 30, True)
+    assert entry.runtime_data.options == Options(None, ["notify.away"], 30, True, 0)
 
 
 @pytest.mark.parametrize(

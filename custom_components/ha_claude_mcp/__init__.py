@@ -22,6 +22,7 @@ from .history.archive.archiver import Archiver
 from .history.archive.writer import Failure
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
+from .maintenance.archive_suggestion import async_clear_archive_suggestion, async_suggest_archive
 from .maintenance.fault_issues import FaultReporter
 from .maintenance.faults import FaultFinder
 from .maintenance.file_issues import async_report_file_problems
@@ -127,6 +128,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     checkpoint.start()
     entry.async_on_unload(FaultReporter(hass, fault_finder).start())
     async_report_web_access(hass, entry)
+    async_suggest_archive(hass, entry)
     if options.keep_years:
         await _async_start_archive(hass, entry, options.keep_years)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
@@ -154,10 +156,11 @@ async def async_unload_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -
 
 
 async def async_remove_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> None:
-    """Delete the messages. The subscriptions stay, for anyone who adds the integration again."""
+    """Delete the messages. The subscriptions and the archive stay, for whoever adds it again."""
     await async_show_removal_notice(hass, unticked=async_withdraw_llm_api(hass))
     Backlog.discard(hass)
     async_clear_web_access(hass)
+    async_clear_archive_suggestion(hass)
     for file_format in (
         INBOX_FILE,
         checkpoint_format({}, Options.of(entry.options)),

@@ -5,6 +5,7 @@ from typing import Any
 from homeassistant.core import HomeAssistant
 
 from .alerts.health import Health
+from .history.archive.archive import Archive
 from .runtime import ClaudeMcpConfigEntry, Runtime
 from .subscriptions.models import Subscription
 from .subscriptions.schema import KNOWN_KEYS
@@ -25,7 +26,9 @@ async def async_get_config_entry_diagnostics(
             "notify_targets": len(options.notify),
             "model_calls_per_hour": options.model_calls_per_hour,
             "exposed_only": options.exposed_only,
+            "keep_years": options.keep_years,
         },
+        "archive": await _async_archive(hass),
         "has_recorder": "recorder" in hass.config.components,
         "file_is_readable": store.file_problem is None,
         "unreadable_records": len(store.record_problems),
@@ -37,6 +40,16 @@ async def async_get_config_entry_diagnostics(
             _summary(runtime, subscription) for subscription in store.subscriptions.values()
         ],
     }
+
+
+async def _async_archive(hass: HomeAssistant) -> dict[str, Any]:
+    archive = Archive.of(hass)
+    try:
+        size = (await hass.async_add_executor_job(archive.path.stat)).st_size
+    except OSError:
+        size = None
+    fault = archive.error.fault if archive.error else None
+    return {"size": size, "is_readable": archive.is_readable, "fault": fault}
 
 
 def _summary(runtime: Runtime, subscription: Subscription) -> dict[str, Any]:

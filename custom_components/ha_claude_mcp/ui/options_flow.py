@@ -1,7 +1,8 @@
 """What Configure shows."""
 
+import asyncio
 import math
-from typing import Any
+from typing import Any, override
 
 import voluptuous as vol
 
@@ -12,6 +13,7 @@ from homeassistant.helpers import selector
 from ..const import (
     CONF_AI_TASK_ENTITY,
     CONF_EXPOSED_ONLY,
+    CONF_KEEP_YEARS,
     CONF_MODEL_CALLS_PER_HOUR,
     CONF_NOTIFY,
 )
@@ -19,8 +21,11 @@ from ..delivery.routing import notify_services
 from ..delivery.writer import has_web_access
 from ..options import Options
 from ..runtime import Runtime
+from .archive_status import async_archive_status
 from .guide import connector_needs, guide_placeholders, needs_token
+from .keep_years import YEARS_SELECTOR, KeepYearsFlow
 from .messages import MESSAGES_PER_PAGE, messages_page
+from .saving import async_save_options, async_shorten_and_save
 
 MAX_MODEL_CALLS_PER_HOUR = 100_000
 
@@ -32,7 +37,7 @@ _CALLS = selector.NumberSelector(
 )
 
 
-class ClaudeMcpOptionsFlow(OptionsFlow):
+class ClaudeMcpOptionsFlow(KeepYearsFlow, OptionsFlow):
     """A menu of how to connect, the options and the recent messages. For administrators only."""
 
     # The writer whose web access the form has warned of.
@@ -82,29 +87,65 @@ class ClaudeMcpOptionsFlow(OptionsFlow):
         self, user_input: dict[str, Any] | None = None
     ) -> ConfigFlowResult:
         """Show all the options on one form."""
-        saved = Options.of(self.config_entry.options)
-        # A saved target that is away for now must not block other changes.
-        targets = {name: name for name in saved.notify} | _notify_targets(self.hass)
+        saved = dict(self.config_entry.options)
         placeholders, errors = {}, {}
-        shown = self.config_entry.options if user_input is None else user_input
+        shown = saved if user_input is None else user_input
         writer = shown.get(CONF_AI_TASK_ENTITY)
         # A form has no warnings, so this is an error that is shown only once.
         if writer != self._warned_of and has_web_access(self.hass, writer):
             self._warned_of = writer
             errors[CONF_AI_TASK_ENTITY] = "writer_has_web_access"
         if user_input is not None:
+            targets = self._targets()
             if unknown := [name for name in user_input.get(CONF_NOTIFY, ()) if name not in targets]:
                 errors[CONF_NOTIFY] = "unknown_target"
                 placeholders["unknown"] = ", ".join(unknown)
             if not errors:
                 calls = int(user_input[CONF_MODEL_CALLS_PER_HOUR])
-                return self._save(user_input | {CONF_MODEL_CALLS_PER_HOUR: calls})
+                answers = user_input | {CONF_MODEL_CALLS_PER_HOUR: calls}
+                if CONF_KEEP_YEARS in saved:
+                    answers.setdefault(CONF_KEEP_YEARS, saved[CONF_KEEP_YEARS])
+                return await self._async_submit(answers)
+        return await self._async_show_answers(shown, errors, **placeholders)
+
+    @property
+    def _saved(self) -> Options:
+        return Options.of(self.config_entry.options)
+
+    @property
+    @override
+    def _years_before(self) -> int:
+        return self._saved.keep_years
+
+    def _targets(self) -> dict[str, str]:
+        # A saved target that is away for now must not block other changes.
+        return {name: name for name in self._saved.notify} | _notify_targets(self.hass)
+
+    @override
+    async def _async_show_answers(
+        self, answers: dict[str, Any], errors: dict[str, str], **placeholders: str
+    ) -> ConfigFlowResult:
+        schema, years = _options_schema(self._saved, self._targets()), self._years_before
+        status = await async_archive_status(self.hass, years)
         return self.async_show_form(
             step_id="options",
-            data_schema=self.add_suggested_values_to_schema(_options_schema(saved, targets), shown),
-            description_placeholders=placeholders,
+            data_schema=self.add_suggested_values_to_schema(
+                schema, {CONF_KEEP_YEARS: years} | answers
+            ),
+            description_placeholders=placeholders | {"archive": status},
             errors=errors,
         )
+
+    @override
+    async def _async_shorten(self, answers: dict[str, Any]) -> None:
+        # Closing the page must not stop it between deleting and saving.
+        job = async_shorten_and_save(self.hass, self.config_entry, answers)
+        await asyncio.shield(self.hass.async_create_task(job))
+
+    @override
+    def _save(self, answers: dict[str, Any]) -> ConfigFlowResult:
+        async_save_options(self.hass, self.config_entry, answers)
+        return self.async_create_entry(data=answers)
 
     @property
     def _runtime(self) -> Runtime | None:
@@ -130,12 +171,6 @@ class ClaudeMcpOptionsFlow(OptionsFlow):
             description_placeholders={"messages": messages_page(self.hass, page)},
         )
 
-    def _save(self, options: dict[str, Any]) -> ConfigFlowResult:
-        # Core's OptionsFlowWithReload refuses an entry that has an update listener.
-        if self.hass.config_entries.async_update_entry(self.config_entry, options=options):
-            self.hass.config_entries.async_schedule_reload(self.config_entry.entry_id)
-        return self.async_create_entry(data=options)
-
 
 def _notify_targets(hass: HomeAssistant) -> dict[str, str]:
     """Return the label of each notify service and entity."""
@@ -157,5 +192,7 @@ def _options_schema(saved: Options, targets: dict[str, str]) -> vol.Schema:
             vol.Optional(CONF_AI_TASK_ENTITY): AI_TASK_SELECTOR,
             vol.Required(CONF_MODEL_CALLS_PER_HOUR, default=saved.model_calls_per_hour): _CALLS,
             vol.Required(CONF_EXPOSED_ONLY, default=saved.exposed_only): selector.BooleanSelector(),
+            # With a default, leaving it out would count as a choice.
+            vol.Optional(CONF_KEEP_YEARS): YEARS_SELECTOR,
         }
     )

@@ -13,6 +13,7 @@ from scripts.harness.process import wait_for
 from tests.live.browser.visit import CHINESE, DESKTOP, ENGLISH, PHONE
 
 MANAGE = "manage_event_subscription"
+ARCHIVE = "ha_claude_mcp_archive.db"
 BUILT_IN = "notify.persistent_notification"
 MARKUP = "![a](http://localhost/a.png) <img src=/a.png> www.example.com me@example.com"
 
@@ -25,11 +26,21 @@ def add_integration(visit):
     expect(visit.dialog.get_by_text(visit.home.api.endpoint)).to_be_visible()
     label = visit.language.text("config.step.user.data.ai_task_entity")
     expect(visit.dialog.get_by_text(label).first).to_be_visible()
+    expect(years_field(visit, "config.step.user")).to_have_value("2")
     visit.photograph("setup")
     visit.submit()
     expect_commands(visit)
     visit.photograph("added")
     visit.submit()
+
+
+def years_field(visit, step):
+    """Return the archive's field, once it is seen to say what is never kept."""
+    field = visit.dialog.locator("ha-selector-number").last
+    expect(field).to_contain_text(visit.language.text(f"{step}.data.keep_years"))
+    help_text = visit.language.text(f"{step}.data_description.keep_years")
+    expect(field.locator("strong")).to_have_text(re.findall(r"\*\*(.+?)\*\*", help_text))
+    return field.locator("input")
 
 
 def expect_commands(visit):
@@ -102,15 +113,21 @@ def change_options(visit):
     choose(visit, "init", "options")
     for label in visit.language.text("options.step.options.data").values():
         expect(visit.dialog.get_by_text(label).first).to_be_attached()
+    years = years_field(visit, "options.step.options")
+    expect(visit.dialog.locator("ha-selector-number").last).to_contain_text(re.compile(r"\d MB"))
     visit.photograph("options")
-    visit.dialog.locator("ha-selector-number input").fill("12")
+    years.fill("0")
+    visit.dialog.locator("ha-selector-number input").first.fill("12")
     visit.dialog.locator("ha-selector-boolean ha-switch").click()
     visit.dialog.locator("ha-selector-select").get_by_role("button").first.click()
     visit.pick(BUILT_IN)
     # The choice is taken only once the picker has closed.
     expect(visit.dialog.locator("ha-input-chip")).to_contain_text(BUILT_IN)
     visit.submit()
-    expect(visit.dialog.locator("step-flow-form")).to_have_count(0)
+    expect(visit.dialog.locator("step-flow-menu")).to_contain_text(ARCHIVE)
+    visit.photograph("delete-archive")
+    choose(visit, "turn_off", "delete")
+    expect(visit.dialog.locator("step-flow-menu")).to_have_count(0)
 
 
 def toggle(visit, name):
@@ -158,9 +175,11 @@ def test_add_connect_toggle_read_a_message_and_change_options(
 
         read_messages(visit)
         change_options(visit)
-        options = wait_for(lambda: saved_options(home), "the options to be saved")
-        assert options == {
+        wait_for(lambda: "notify" in (saved_options(home) or ()), "the options to be saved")
+        assert not (home.storage.parent / ARCHIVE).exists()
+        assert saved_options(home) == {
             "notify": [BUILT_IN],
             "model_calls_per_hour": 12,
             "exposed_only": True,
+            "keep_years": 0,
         }
