@@ -44,6 +44,7 @@ async def test_when_somebody_usually_gets_home(past, mcp):
     assert reply["overall"][ANNA] == {
         "count": 9,
         "seconds": at(NOW) - day(9, "00:00") - sum(end - start for start, end in out),
+        "days": 9,
         "median_seconds": day(12, "08:00") - day(11, "17:31"),
         "usual_start": "17:28",
         "usual_end": "08:00",

@@ -209,7 +209,8 @@ async def test_the_whole_home_leads_with_changes_and_leaves_out_what_has_no_figu
         ("sensor.a_room", "steady"),
         ("sensor.d_new", "unclear"),
     ]
-    assert reply["notes"] == []
+    (note,) = reply["notes"]
+    assert "turns on the archive" in note
     assert "takes 14 whole days" in notes_of(await trends(mcp, "sensor.d_new, sensor.mode"))
     ranked = await trends(mcp, "class:power", sort="now", limit=1)
     assert [row["entity_id"] for row in rows_of(ranked)] == ["sensor.d_new"]

@@ -35,7 +35,7 @@ from ..recorder.executor import HOLD_SECONDS, RECORDER_BEHIND, async_commit, asy
 from ..recorder.purges import Erasure, is_purge_call, purge_in
 from ..recorder.runs import Runs
 from ..signal import without_secrets
-from ..window import Window, tick_after
+from ..window import Window, tick_after, tick_at_or_before
 from . import copier, file, writer
 from .archive import Archive
 from .directory import Directory
@@ -73,7 +73,7 @@ class Archiver:
         self._registry = er.async_get(hass)
         self._access = AdminAccess(hass, None, exposed_only=False)
         self._clock = SteadyClock()
-        self._is_due = asyncio.Event()
+        self._is_running = self._is_due = self._is_verified = False
         self._timer = DeadlineTimer(hass, self._clock, self._ask_for_round)
         self._task: asyncio.Task[None] | None = None
         self._erasures: deque[Erasure] = deque(maxlen=_MOST_ERASURES)
@@ -114,14 +114,16 @@ class Archiver:
 
     @callback
     def _begin(self, _hass: HomeAssistant) -> None:
+        self._is_running = True
         self._ask_for_round()
-        self._task = self._entry.async_create_background_task(
-            self._hass, self._async_run(), "archiver"
-        )
 
     @callback
     def _ask_for_round(self, _cause: object = None) -> None:
-        self._is_due.set()
+        self._is_due = True
+        if self._is_running and (self._task is None or self._task.done()):
+            self._task = self._entry.async_create_background_task(
+                self._hass, self._async_run(), "archiver", eager_start=False
+            )
 
     @callback
     def _on_rename(self, _event: Event[Any]) -> None:
@@ -137,7 +139,7 @@ class Archiver:
             if purge.erasure:
                 self._entry.async_create_task(self._hass, self._async_take(purge.erasure, call))
             is_behind = purge.drops_before > (self._copied.wall if self._copied else 0)
-            can_copy = self._task and not (self._archive.error or self._archive.is_frozen)
+            can_copy = self._is_running and not (self._archive.error or self._archive.is_frozen)
             if is_behind and can_copy and not self._hold:
                 has_begun = self._holding.enter_context(holding(self._hass))
                 self._hold = _Hold(call.time_fired_timestamp, has_begun)
@@ -152,20 +154,12 @@ class Archiver:
         self._ask_for_round()
 
     async def _async_run(self) -> None:
-        archive, is_verified = self._archive, False
-        await self._async_take_traces()
-        while not archive.is_left_alone:
-            await self._is_due.wait()
-            self._is_due.clear()
+        while self._is_due and not self._archive.is_left_alone:
+            self._is_due = False
             try:
-                if not is_verified:
-                    await self._hass.async_add_executor_job(
-                        file.verify, archive.path, self._is_over
-                    )
-                    is_verified = True
                 await self._async_round()
             except ArchiveError as err:
-                archive.report(err)
+                self._archive.report(err)
             except RefusedError as err:
                 _LOGGER.debug("The archive has to wait for the recorder: %s", err)
             except Exception:
@@ -177,14 +171,19 @@ class Archiver:
         self._release()
 
     def _is_over(self) -> bool:
-        return self._hass.is_stopping or self._task is None
+        return self._hass.is_stopping or not self._is_running
 
     def _release(self) -> None:
         self._hold = None
         self._holding.close()
 
     async def _async_round(self) -> None:
-        archive, erasures, self._has_seen_rename = self._archive, list(self._erasures), False
+        archive = self._archive
+        if not self._is_verified:
+            await self._hass.async_add_executor_job(file.verify, archive.path, self._is_over)
+            await self._async_take_traces()
+            self._is_verified = True
+        erasures, self._has_seen_rename = list(self._erasures), False
         now = self._clock.now()
         if any(self._failures.values()):
             self._failures_saved_at = now.steady
@@ -219,7 +218,7 @@ class Archiver:
             if self._hold is hold:
                 raise RefusedError(RECORDER_BEHIND)
             return False
-        home = await self._async_home(now, tick_after(hold.since if hold else now.wall))
+        home = await self._async_home(now, tick_at_or_before(hold.since if hold else now.wall))
         runs = await read(lambda budget: Runs.of(budget).stops())
         await write(partial(writer.add_runs, runs=runs))
         tasks = await read(partial(copier.plan, home=home, directory=directory))
@@ -282,9 +281,9 @@ class Archiver:
                     await self._async_save_failures()
 
     async def _async_close(self) -> None:
-        if task := self._task:
-            self._task = None
-            task.cancel()
+        self._is_running = False
+        if self._task:
+            self._task.cancel()
         self._release()
         await self._async_save_last()
         self._timer.set(None)

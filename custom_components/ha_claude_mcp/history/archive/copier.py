@@ -23,7 +23,6 @@ from ..models import Kind
 from ..recorder.copying import read_slice
 from ..recorder.database import (
     IDS_PER_QUERY,
-    complete_from,
     oldest_state_time,
     read_metadata_ids,
     recorded_ids,
@@ -105,7 +104,8 @@ def _planned(budget: Budget, home: Home, directory: Directory, entity_id: str) -
         start = gap.end
     elif registry_id not in (None, entry.registry_id) or entry.until > home.copied_by:
         # The recorder may have given it the rows of another entity, or the clock was ahead.
-        start = max(entry.since, min(entry.until, complete_from(budget)))
+        first = StatesReader(budget, entity_id).first(entry.since, entry.until)
+        start = first.time if first else min(entry.until, home.end)
     else:
         start = entry.until
     return Copy(

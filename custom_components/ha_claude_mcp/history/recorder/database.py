@@ -6,7 +6,6 @@ None of the recorder's names is promised to last. Each module of this package im
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-import math
 from typing import Any, cast
 
 from sqlalchemy import Row, Select, func, select
@@ -17,6 +16,7 @@ from homeassistant.core import HomeAssistant, State
 from homeassistant.util import dt as dt_util
 from homeassistant.util.hass_dict import HassKey
 
+from ...common.clock import HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...const import DOMAIN
 from .executor import Budget
@@ -91,9 +91,12 @@ def events_kept_from(budget: Budget) -> float | None:
 def complete_from(budget: Budget) -> float:
     """Return a moment since which nothing is purged. Even a quiet home compiles statistics."""
     if _COMPLETE_FROM not in budget.shared:
-        [(compiled,)] = fetch_named(budget, select(func.min(StatisticsRuns.start)))
-        first = process_timestamp(compiled) if compiled else dt_util.utcnow()
-        budget.shared[_COMPLETE_FROM] = min(first.timestamp(), events_kept_from(budget) or math.inf)
+        now, start = dt_util.utcnow().timestamp(), StatisticsRuns.start
+        [ends] = fetch_named(budget, select(func.min(start), func.max(start)))
+        first, last = (process_timestamp(it).timestamp() if it else 0 for it in ends)
+        # A purge spares the last compilation, however old that is.
+        compiled_from = first if last > now - HOUR else now
+        budget.shared[_COMPLETE_FROM] = min(compiled_from, events_kept_from(budget) or now)
     return budget.shared[_COMPLETE_FROM]
 
 

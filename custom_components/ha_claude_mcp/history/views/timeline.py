@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+import math
 from operator import attrgetter
 from typing import Self, override
 
@@ -161,6 +162,8 @@ class TimelineView(TableView[TimelineRow]):
         self.rows = self._shortlist.rows()
         states |= {item.id: item.state for item in targets.values() if item.state}
         self._fill_in(self.rows.values, states)
+        # From when the recorder has states and runs.
+        self._recorded_from = events_kept_from(self._budget) or math.inf
         self._coverage_notes = list(self._read_coverage(names.unrecorded_domains))
 
     def _select(self) -> tuple[dict[str, Target], Plan]:
@@ -339,17 +342,18 @@ class TimelineView(TableView[TimelineRow]):
         # Hourly figures tell of runs from before the records, and each such row says so.
         known_from = {key: item.known_from for key, item in self._appliances.items()}
         is_only_runs = known_from and known_from.keys() == targets.keys() and not self._wants_gaps
-        kept_from = max(known_from.values()) if is_only_runs else events_kept_from(budget)
-        if not is_only_runs and window.start < (kept_from or window.end):
+        kept_from = max(known_from.values()) if is_only_runs else self._recorded_from
+        if not is_only_runs and window.start < kept_from:
             entries = {key: self._archive.entry(key, self.query.attribute) for key in targets}
             if archived := [entry.since for entry in entries.values() if entry]:
-                lacking = [
-                    key for key, entry in entries.items() if not (entry or key in known_from)
-                ]
-                yield from self._archive_notes(lacking, kept_from or window.end)
-                kept_from = min(*archived, kept_from or window.end)
-        if kept_from is None or kept_from >= window.end:
-            since = f" Its records begin at {window.iso(kept_from)}." if kept_from else ""
+                yield from self._archive_notes(
+                    [key for key, entry in entries.items() if not (entry or key in known_from)]
+                )
+                kept_from = min(kept_from, *archived)
+        if kept_from >= window.end:
+            since = (
+                f" Its records begin at {window.iso(kept_from)}." if kept_from < math.inf else ""
+            )
             yield (
                 "The recorder holds nothing from this window, so what happened is not known."
                 f"{since}"
@@ -376,9 +380,9 @@ class TimelineView(TableView[TimelineRow]):
         if (count := self._readings_left_out) and may_matter:
             yield f"Readings of {count:,} sensor(s) are left out. Name one, or use view=summary."
 
-    def _archive_notes(self, lacking: list[str], recorded_from: float) -> Iterator[str]:
+    def _archive_notes(self, lacking: list[str]) -> Iterator[str]:
         """Say what is missing from the time that only the archive tells of."""
-        window, attribute = self._window, self.query.attribute
+        window, attribute, recorded_from = self._window, self.query.attribute, self._recorded_from
         lacks = [_some(lacking)] if lacking else []
         if any(key in self._targets for key in self._runners):
             lacks.append("runs of automations and scripts, other than failed ones")
@@ -447,7 +451,11 @@ class TimelineView(TableView[TimelineRow]):
             facts.append("is turned off now")
         last = state.attributes.get("last_triggered")
         when = "in the time that counts" if self._only_if else "in this window"
-        if times := self._times_triggered[state.entity_id]:
+        if self._window.start < self._recorded_from < self._window.end:
+            when += f" since {self._window.iso(self._recorded_from)}"
+        if self._recorded_from >= self._window.end:
+            facts.append("has no runs kept from then")
+        elif times := self._times_triggered[state.entity_id]:
             facts.append(f"was triggered {times:,} time(s) {when}")
         elif isinstance(last, datetime):
             last_ran = self._window.iso(last.timestamp())
