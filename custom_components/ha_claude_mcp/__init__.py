@@ -138,14 +138,14 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
 async def _async_start_archive(
     hass: HomeAssistant, entry: ClaudeMcpConfigEntry, years: int
 ) -> None:
-    archiver = Archiver(hass, entry, years)
+    archiver = Archiver(hass, entry)
 
     @callback
     def on_failure(run: FailedRun) -> None:
         entity_id, error = run.data["entity_id"], run.data["error"]
         archiver.add_failure(Failure(entity_id, run.started, run.context.id, run.source, error))
 
-    await archiver.async_start()
+    await archiver.async_start(years)
     send_failed_runs(hass, "archive", on_failure)
     entry.async_on_unload(partial(send_failed_runs, hass, "archive", None))
 

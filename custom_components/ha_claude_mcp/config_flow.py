@@ -84,10 +84,6 @@ class ClaudeMcpConfigFlow(KeepYearsFlow, ConfigFlow, domain=DOMAIN):
         )
 
     @override
-    async def _async_shorten(self, answers: dict[str, Any]) -> None:
-        await Archive.of(self.hass).async_shorten(answers[CONF_KEEP_YEARS])
-
-    @override
     def _save(self, answers: dict[str, Any]) -> ConfigFlowResult:
         return self.async_create_entry(
             title=TITLE,

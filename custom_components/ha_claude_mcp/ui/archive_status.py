@@ -5,7 +5,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.calendar_words import date_text
 from ..common.text import Text, in_language, joined
-from ..history.archive.archive import Archive, Extent
+from ..history.archive.archive import Archive
 from ..history.archive.file import ArchiveError
 
 _MEGABYTE = 1_000_000
@@ -16,19 +16,11 @@ def local_date(moment: float) -> str:
     return date_text(dt_util.as_local(dt_util.utc_from_timestamp(moment)).date())
 
 
-async def async_known_extent(hass: HomeAssistant) -> Extent | None:
-    """Return what the file holds. Also raises ArchiveError for damage that was found earlier."""
-    archive = Archive.of(hass)
-    if archive.error and archive.is_left_alone:
-        raise archive.error
-    return await archive.async_extent()
-
-
 async def async_archive_status(hass: HomeAssistant, years: int) -> str:
     """Return a few sentences on an archive whose option is so many years."""
     parts = [] if years else [Text("archive.off")]
     try:
-        extent = await async_known_extent(hass)
+        extent = await Archive.of(hass).async_extent()
     except ArchiveError:
         parts.append(Text("archive.unreadable"))
     else:

@@ -1,6 +1,7 @@
 """The field for the archive's years, and the question before a lower number deletes anything."""
 
 from abc import ABC, abstractmethod
+import asyncio
 from typing import Any
 
 from homeassistant.config_entries import ConfigEntryBaseFlow, ConfigFlowResult
@@ -9,11 +10,10 @@ from homeassistant.util import dt as dt_util
 
 from ..common.text import in_language
 from ..const import CONF_KEEP_YEARS, MAX_KEEP_YEARS
-from ..history.archive import file
 from ..history.archive.archive import Archive
 from ..history.archive.file import ARCHIVE_FILE, ArchiveError, Fault
 from ..history.archive.writer import cutoff_for
-from .archive_status import async_known_extent, local_date
+from .archive_status import local_date
 
 YEARS_SELECTOR = selector.NumberSelector(
     selector.NumberSelectorConfig(
@@ -41,10 +41,6 @@ class KeepYearsFlow(ConfigEntryBaseFlow, ABC):
         """Show the form, filled in."""
 
     @abstractmethod
-    async def _async_shorten(self, answers: dict[str, Any]) -> None:
-        """Shorten the archive. May raise ArchiveError or TimeoutError."""
-
-    @abstractmethod
     def _save(self, answers: dict[str, Any]) -> ConfigFlowResult:
         """Save the answers, and end the flow."""
 
@@ -59,7 +55,7 @@ class KeepYearsFlow(ConfigEntryBaseFlow, ABC):
         if years >= self._years_before or self._leaves_file_alone:
             return self._save(answers)
         try:
-            extent = await async_known_extent(self.hass)
+            extent = await Archive.of(self.hass).async_extent()
         except ArchiveError as err:
             if err.fault is Fault.FAILING:
                 return await self._async_refuse("archive_failing", cause=str(err))
@@ -89,18 +85,18 @@ class KeepYearsFlow(ConfigEntryBaseFlow, ABC):
 
     async def async_step_delete(self, user_input: None = None) -> ConfigFlowResult:
         """Shorten the archive, and save."""
-        hass = self.hass
         try:
-            # Nobody has looked for damage in an archive that is off.
-            path = Archive.of(hass).path
-            await hass.async_add_executor_job(file.verify, path, lambda: hass.is_stopping)
-            await self._async_shorten(self._answers)
+            # Closing the page must not stop it between deleting and saving.
+            return await asyncio.shield(self.hass.async_create_task(self._async_shorten_and_save()))
         except TimeoutError:
             return await self._async_refuse("archive_busy")
         except ArchiveError as err:
             self._leaves_file_alone = err.fault is not Fault.FAILING
             error = "archive_left_alone" if self._leaves_file_alone else "archive_failing"
             return await self._async_refuse(error, cause=str(err))
+
+    async def _async_shorten_and_save(self) -> ConfigFlowResult:
+        await Archive.of(self.hass).async_shorten(self._answers[CONF_KEEP_YEARS])
         return self._save(self._answers)
 
     async def _async_refuse(self, error: str, **placeholders: str) -> ConfigFlowResult:

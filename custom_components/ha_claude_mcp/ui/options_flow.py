@@ -1,6 +1,5 @@
 """What Configure shows."""
 
-import asyncio
 import math
 from typing import Any, override
 
@@ -25,7 +24,7 @@ from .archive_status import async_archive_status
 from .guide import connector_needs, guide_placeholders, needs_token
 from .keep_years import YEARS_SELECTOR, KeepYearsFlow
 from .messages import MESSAGES_PER_PAGE, messages_page
-from .saving import async_save_options, async_shorten_and_save
+from .saving import async_save_options
 
 MAX_MODEL_CALLS_PER_HOUR = 100_000
 
@@ -135,12 +134,6 @@ class ClaudeMcpOptionsFlow(KeepYearsFlow, OptionsFlow):
             description_placeholders=placeholders | {"archive": status},
             errors=errors,
         )
-
-    @override
-    async def _async_shorten(self, answers: dict[str, Any]) -> None:
-        # Closing the page must not stop it between deleting and saving.
-        job = async_shorten_and_save(self.hass, self.config_entry, answers)
-        await asyncio.shield(self.hass.async_create_task(job))
 
     @override
     def _save(self, answers: dict[str, Any]) -> ConfigFlowResult:

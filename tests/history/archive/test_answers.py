@@ -284,3 +284,15 @@ async def test_a_removed_entity_keeps_its_past_and_its_name(home, hass):
     entity = await home.entity(DOOR, 0, 2)
 
     assert (entity["name"], entity["summary"]["states"]["on"]["count"]) == ("Old door", 1)
+
+
+async def test_an_old_window_has_its_alarms_and_says_what_is_not_judged(home):
+    home.live("sensor.room", [(0, 20)], **CELSIUS)
+    home.live(SMOKE, [(0, "off"), *openings(8.5)], device_class="smoke")
+    await home.forget(60)
+
+    reply = await home.ask("*", 8, 9, view="unusual")
+
+    assert [row[:4:2] for row in reply["rows"]] == [[SMOKE, "alarm"]]
+    assert "Of sensors with numbers no states" in notes_of(reply)
+    assert "Too little past" not in notes_of(reply)

@@ -168,6 +168,11 @@ async def test_purge_entities_erases_there_too(home, doors, hass_admin_user, dat
     assert b"A visitor" not in home.archive.path.read_bytes()
     assert await home.rows("lock.front", 0, 50) == []
     assert len(home.states(DOOR)) == 3
+    home.hass.states.async_remove("lock.front")
+    await home.forget(53)
+    await home.call("purge_entities", **data)
+    await home.forget(55)
+    assert b"lock.front" not in home.archive.path.read_bytes()
 
 
 async def test_purge_entities_keeps_the_days_that_it_is_told_to(home, doors):

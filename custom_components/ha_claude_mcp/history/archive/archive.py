@@ -50,7 +50,8 @@ class Archive:
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
         self.path = Path(hass.config.path(ARCHIVE_FILE))
-        self.is_on = False
+        # The option's value. 0 while it is off.
+        self.years = 0
         self.is_readable = False
         # What went wrong last, until a write succeeds.
         self.error: ArchiveError | None = None
@@ -67,6 +68,11 @@ class Archive:
         return hass.data.get(_ARCHIVE) or hass.data.setdefault(_ARCHIVE, cls(hass))
 
     @property
+    def is_on(self) -> bool:
+        """Tell whether changes are being kept."""
+        return self.years > 0
+
+    @property
     def is_left_alone(self) -> bool:
         """Tell whether the file is damaged or from a newer version."""
         return self.error is not None and self.error.fault is not Fault.FAILING
@@ -76,9 +82,9 @@ class Archive:
         """Tell whether a backup is under way."""
         return self._thaw is not None
 
-    async def async_open(self) -> None:
+    async def async_open(self, years: int) -> None:
         """Turn it on. A file in the present format can be read from now."""
-        self.is_on, self.error = True, None
+        self.years, self.error = years, None
         self.generation += 1
         try:
             self.is_readable = await self._hass.async_add_executor_job(file.is_current, self.path)
@@ -88,7 +94,7 @@ class Archive:
     @callback
     def close(self) -> None:
         """Turn it off."""
-        self.is_on = self.is_readable = False
+        self.years, self.is_readable = 0, False
         self.error = self._directory = None
 
     @callback
@@ -112,6 +118,9 @@ class Archive:
     async def async_write[T](self, write: Callable[[Path], T]) -> T:
         """Run a write on a worker, once no backup and no other write is under way."""
         await self._lock.acquire()
+        if not self.is_on or self.is_left_alone:
+            self._lock.release()
+            raise ArchiveError(Fault.FAILING, "It is no longer in use")
         return await self._async_write_locked(write)
 
     async def _async_write_locked[T](self, write: Callable[[Path], T]) -> T:
@@ -129,7 +138,12 @@ class Archive:
 
     async def async_extent(self) -> Extent | None:
         """Return what the file holds, or None if there is none. May raise ArchiveError."""
+        self._refuse_if_left_alone()
         return await self._hass.async_add_executor_job(self._extent)
+
+    def _refuse_if_left_alone(self) -> None:
+        if self.error and self.is_left_alone:
+            raise self.error
 
     def _extent(self) -> Extent | None:
         if not self.path.exists():
@@ -145,13 +159,22 @@ class Archive:
 
         Raises ArchiveError, also for a file that is left alone, or TimeoutError during a backup.
         """
-        if self.error and self.is_left_alone:
-            raise self.error
+        self._refuse_if_left_alone()
+        # Nobody has looked for damage in an archive that is off.
+        await self._hass.async_add_executor_job(
+            file.verify, self.path, lambda: self._hass.is_stopping
+        )
         async with asyncio.timeout(1 if self.is_frozen else _WAIT_SECONDS):
             await self._lock.acquire()
-        self.is_readable &= bool(years)
         now = dt_util.utcnow().timestamp()
-        await self._async_write_locked(lambda path: writer.shorten(path, years, now))
+
+        def shorten(path: Path) -> None:
+            writer.shorten(path, years, now)
+            # Before the next write, which would put the old years back or make a new file.
+            self.years = min(self.years, years)
+            self.is_readable &= self.is_on
+
+        await self._async_write_locked(shorten)
 
     async def async_freeze(self) -> None:
         """Keep the file still for a backup. Raises TimeoutError if a write will not end."""

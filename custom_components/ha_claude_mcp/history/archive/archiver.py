@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 import logging
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import voluptuous as vol
@@ -65,10 +66,9 @@ class _Hold(NamedTuple):
 class Archiver:
     """Belongs on the event loop."""
 
-    def __init__(self, hass: HomeAssistant, entry: ConfigEntry, years: int) -> None:
+    def __init__(self, hass: HomeAssistant, entry: ConfigEntry) -> None:
         self._hass = hass
         self._entry = entry
-        self._years = years
         self._archive = Archive.of(hass)
         self._registry = er.async_get(hass)
         self._access = AdminAccess(hass, None, exposed_only=False)
@@ -87,7 +87,7 @@ class Archiver:
         # Where the last whole copy ended.
         self._copied: Moment | None = None
 
-    async def async_start(self) -> None:
+    async def async_start(self, years: int) -> None:
         """Open the archive for questions, and begin to fill it once Home Assistant has started."""
         hass, on_unload, listen = (
             self._hass,
@@ -95,7 +95,7 @@ class Archiver:
             self._hass.bus.async_listen,
         )
         on_unload(self._async_close)
-        await self._archive.async_open()
+        await self._archive.async_open(years)
         on_unload(listen(EVENT_CALL_SERVICE, self._on_purge_call, is_purge_call))
         on_unload(listen(er.EVENT_ENTITY_REGISTRY_UPDATED, self._on_rename, _is_rename))
         on_unload(async_track_time_change(hass, self._ask_for_round, _HOURS, _MINUTE, 0))
@@ -158,6 +158,9 @@ class Archiver:
             self._is_due = False
             try:
                 await self._async_round()
+            except asyncio.CancelledError:
+                self._release()
+                raise
             except ArchiveError as err:
                 self._archive.report(err)
             except RefusedError as err:
@@ -187,9 +190,12 @@ class Archiver:
         now = self._clock.now()
         if any(self._failures.values()):
             self._failures_saved_at = now.steady
-        prepare = partial(writer.prepare, registry=self._registry, years=self._years, now=now.wall)
+
+        def prepare(path: Path) -> Directory:
+            return writer.prepare(path, self._registry, archive.years, now.wall)
+
         directory = await archive.async_write(prepare)
-        archive.is_readable = not archive.is_left_alone
+        archive.is_readable = archive.is_on and not archive.is_left_alone
         if erasures:
             await self._async_erase(erasures)
             directory = await archive.async_write(prepare)

@@ -95,7 +95,8 @@ def prepare(path: Path, registry: er.EntityRegistry, years: int, now: float) -> 
             cutoff = min(cutoff, directory.since + _EXPIRY_STEP)
             for entry in directory.entries:
                 _erase_before(database, entry.number, cutoff)
-            _expire_the_rest(database, cutoff)
+            _expire_runs(database, cutoff)
+        _drop_empty(database, now)
         return Directory(database, registry)
 
 
@@ -235,7 +236,7 @@ def shorten(path: Path, years: int, now: float) -> None:
         return
     erase(path, lambda _entity_id: True, cutoff_for(years, now))
     with opened(path) as database, transaction(database):
-        _expire_the_rest(database, cutoff_for(years, now))
+        _expire_runs(database, cutoff_for(years, now))
         _set_years(database, years)
 
 
@@ -251,14 +252,18 @@ def _erase_before(database: sqlite3.Connection, number: int, moment: float) -> N
         database.execute(statement, {"number": number, "moment": moment})
 
 
-def _expire_the_rest(database: sqlite3.Connection, cutoff: float) -> None:
-    """Delete the runs that ended before a moment, and the entities that have nothing left."""
+def _expire_runs(database: sqlite3.Connection, cutoff: float) -> None:
     database.execute(
         "DELETE FROM runs WHERE start < (SELECT max(start) FROM runs WHERE start <= ?)", (cutoff,)
     )
+
+
+def _drop_empty(database: sqlite3.Connection, now: float) -> None:
+    """Forget the entities that have nothing left, once the recorder has surely purged them too."""
     database.execute(
-        "DELETE FROM entities WHERE since <= ?"
+        "DELETE FROM entities WHERE since < ?"
         " AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.entity = entities.entity)"
         " AND NOT EXISTS (SELECT 1 FROM failures WHERE failures.entity = entities.entity)",
-        (cutoff,),
+        (now - DAY,),
     )
+    database.execute("DELETE FROM gaps WHERE entity NOT IN (SELECT entity FROM entities)")

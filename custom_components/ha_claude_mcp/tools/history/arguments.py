@@ -11,20 +11,21 @@ from ...home.conditions import CONDITIONS
 from ..arguments import optional, required
 
 DESCRIPTION = """\
-Answers any question about the home, past or present, in one call. Let it compute: never add up \
+Answers any question about the home, now or years back, in one call. Let it compute: never add up \
 or scan rows.
 now: what is it, and since when?
 - Anything open? kind:door|window|lock, state=on
 - Low batteries? batteries, below=20
-- What is in this home? *
+- What is here? *
 timeline: what happened, who did it (by), why an automation failed or did not run.
-- Why did it come on in the night? hall light, between=23:00-06:00
+- Why on at night? hall light, between=23:00-06:00
 episodes: each run or stay, newest first. overall has count, usual_start, cost, mean_cost.
 - How often, what does a wash cost? washing machine, start_time=1mo, limit=1
-- When is Alex usually home? Alex, state=home, start_time=4w, limit=1
+- Usual times, or days, at the office? Alex, state=Office, start_time=1y, limit=1
+- When were we away? zone.home, state=0, start_time=1y, min_seconds=86400
 trend: is it changing, since when, when will it be empty or pass above/below?
-- Uses more than it used to? freezer
-- Standby load, has it risen? energy:home, between=02:00-05:00
+- Using more lately? freezer
+- Has standby risen? energy:home, between=02:00-05:00
 unusual: anything wrong or odd? *. Slow changes show only in trend.
 summary (default): how much, how long, how often. Meters: change is the use, with cost. Power: \
 energy_kwh. States: seconds, count. Buttons: count. Automations: runs. period=total unless you \

@@ -16,6 +16,7 @@ from ....common.clock import DAY
 from ....home.conditions import GAP_STATES
 from ....home.listing import Group, Listing
 from ....home.units import unit_in
+from ...archive.kept import keeps_changes
 from ...recorder.executor import Budget
 from ...recorder.present import Change, RecentStates
 from ...records import Stretch, seconds_within
@@ -169,7 +170,8 @@ class Survey:
     # The parts of it that `between` and `days` let count, in order.
     times: list[Stretch]
     asked_at: float
-    # The recorder keeps no state from before this.
+    # The recorder keeps no state from before the first, and with the archive none before the second.
+    recorded_from: float
     states_from: float
     recent: RecentStates
     # When Home Assistant was off, in the window and the weeks before.
@@ -195,15 +197,23 @@ class Survey:
     @property
     def habits_from(self) -> float:
         """Return from when the kept states give an entity that is not new enough of a past."""
-        earliest = self.states_from + (LEAST_DAYS + 1) * DAY
+        return self._judged_from(self.states_from)
+
+    def _judged_from(self, states_from: float) -> float:
+        earliest = states_from + (LEAST_DAYS + 1) * DAY
         return max(self.window.start, min(earliest, self.window.end - DAY))
+
+    def kept_from(self, subject: Subject) -> float:
+        """Return from when an entity would have states, if it were not new."""
+        is_archived = keeps_changes(subject.id, subject.state.attributes)
+        return self.states_from if is_archived else self.recorded_from
 
     def can_compare(self, subject: Subject) -> bool:
         """Tell whether an entity's states go back far enough for the last day, and keep count."""
         window = self.window
         if subject.id in self.limits[Limit.NOT_RECORDED]:
             return False
-        if not subject.has_past(LEAST_DAYS, before=self.habits_from):
+        if not subject.has_past(LEAST_DAYS, before=self._judged_from(self.kept_from(subject))):
             self.limit(Limit.TOO_LITTLE_PAST, subject)
         if has_past := subject.has_past(LEAST_DAYS, before=max(window.start, window.end - DAY)):
             self.compared.add(subject.id)

@@ -133,14 +133,14 @@ class UnusualView(TableView[_Row]):
         times = times_in(reader.query, window.start, window.end)
         archive = ArchiveReader.of(budget)
         archived_from = archive.directory.since if archive.directory else None
+        recorded_from = oldest_state_time(budget.hass) or asked_at
         self._survey = survey = Survey(
             budget=budget,
             window=replace(window, start=times[0].start, end=times[-1].end) if times else window,
             times=times,
             asked_at=asked_at,
-            states_from=min(
-                filter(None, (oldest_state_time(budget.hass), archived_from, asked_at))
-            ),
+            recorded_from=recorded_from,
+            states_from=min(recorded_from, archived_from or asked_at),
             recent=RecentStates(budget),
             outages=Runs.of(budget).outages(window.start - _PAST_DAYS * DAY, window.end),
         )
@@ -227,6 +227,8 @@ def _reach_notes(survey: Survey) -> Iterator[str]:
         yield f"Alarms are known only from {window.iso(survey.states_from)}{habits}."
     elif survey.habits_from > window.start:
         yield f"Habits are judged only from {window.iso(survey.habits_from)}."
+    if survey.states_from < window.end <= survey.recorded_from:
+        yield "Of sensors with numbers no states of this window are kept, so only high and low count."
     if survey.levels_from:
         yield (
             f"high and low are judged only from {window.iso(survey.levels_from)}. Ask about the "
@@ -318,14 +320,14 @@ def _subjects(
             subjects.append(replace(subject, state=then))
         elif subject.id in ids:
             stateless.append(subject)
-            if survey.states_from < survey.window.end:
+            if survey.kept_from(subject) < survey.window.end:
                 survey.limit(Limit.TOO_LITTLE_PAST, subject)
     return subjects, stateless, problems
 
 
 def _with_past(subject: Subject, first_row: float, survey: Survey) -> Subject:
     # Most entities have a row from about the time of the purge.
-    is_late = first_row > survey.states_from + DAY
+    is_late = first_row > survey.kept_from(subject) + DAY
     since = None
     if is_late:
         since = still_since(survey.budget, StatesReader(survey.budget, subject.id), first_row)
