@@ -294,5 +294,4 @@ async def test_an_old_window_has_its_alarms_and_says_what_is_not_judged(home):
     reply = await home.ask("*", 8, 9, view="unusual")
 
     assert [row[:4:2] for row in reply["rows"]] == [[SMOKE, "alarm"]]
-    assert "Of sensors with numbers no states" in notes_of(reply)
-    assert "Too little past" not in notes_of(reply)
+    assert "their states of this window are not kept: room." in notes_of(reply)

@@ -110,6 +110,8 @@ class Limit(Enum):
 
     TOO_LITTLE_PAST = auto()
     NOT_RECORDED = auto()
+    # The archive has the window, but not this entity.
+    PURGED = auto()
     # The window has too few hours of statistics.
     NO_STATISTICS = auto()
     TOO_MANY_ROWS = auto()
@@ -170,7 +172,7 @@ class Survey:
     # The parts of it that `between` and `days` let count, in order.
     times: list[Stretch]
     asked_at: float
-    # The recorder keeps no state from before the first, and with the archive none before the second.
+    # From when states are kept: by the recorder, and by it or the archive.
     recorded_from: float
     states_from: float
     recent: RecentStates

@@ -73,6 +73,7 @@ _DETAILS = {
 _LIMITS = {
     Limit.TOO_LITTLE_PAST: "Too little past to judge (it takes 5 days, and 7 for high or low)",
     Limit.NOT_RECORDED: "Not recorded, so not compared with their past",
+    Limit.PURGED: "Judged only high or low, as their states of this window are not kept",
     Limit.NO_STATISTICS: "Not judged high or low, for lack of hourly figures in the window",
     Limit.TOO_MANY_ROWS: "Not judged high or low, with very many changes and no statistics",
     Limit.FOLLOWS_WEATHER: "Not judged high or low, as they seem to follow the weather",
@@ -227,8 +228,6 @@ def _reach_notes(survey: Survey) -> Iterator[str]:
         yield f"Alarms are known only from {window.iso(survey.states_from)}{habits}."
     elif survey.habits_from > window.start:
         yield f"Habits are judged only from {window.iso(survey.habits_from)}."
-    if survey.states_from < window.end <= survey.recorded_from:
-        yield "Of sensors with numbers no states of this window are kept, so only high and low count."
     if survey.levels_from:
         yield (
             f"high and low are judged only from {window.iso(survey.levels_from)}. Ask about the "
@@ -322,6 +321,8 @@ def _subjects(
             stateless.append(subject)
             if survey.kept_from(subject) < survey.window.end:
                 survey.limit(Limit.TOO_LITTLE_PAST, subject)
+            elif survey.states_from < survey.window.end:
+                survey.limit(Limit.PURGED, subject)
     return subjects, stateless, problems
 
 
