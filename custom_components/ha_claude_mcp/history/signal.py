@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.util import dt as dt_util
 
+from ..common.errors import encodable
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, attribute_as_state
 from ..home.redact import is_secret, scrub
@@ -243,7 +244,7 @@ def _last_reset(attributes: Attributes) -> datetime | None:
 def without_secrets(value: Any) -> Any:
     """Return an attribute's value with no codes or tokens, at any depth."""
     if isinstance(value, str):
-        return scrub(value)
+        return scrub(encodable(value))
     if isinstance(value, dict):
         return {key: without_secrets(item) for key, item in value.items() if not is_secret(key)}
     if isinstance(value, list):

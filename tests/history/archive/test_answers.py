@@ -8,7 +8,7 @@ from homeassistant.components.homeassistant.exposed_entities import async_expose
 from homeassistant.setup import async_setup_component
 
 from ...causes import HALL, MOTION, call, furnish
-from ..past import CELSIUS, HOUR, POWER, iso, notes_of
+from ..past import CELSIUS, HOUR, POWER, iso, notes_of, utc
 
 DOOR, SMOKE, ANNA = "binary_sensor.door", "binary_sensor.smoke", "person.anna"
 WASHER, TV = "sensor.washer_power", "media_player.tv"
@@ -205,6 +205,28 @@ async def test_time_in_which_it_was_off_is_a_gap(home, door):
     assert iso(home.day(52)) in now["rows"][0]
 
 
+async def test_no_view_takes_a_gap_for_quiet(home):
+    bell = "input_button.bell"
+    home.live(SMOKE, [(0, "off")], device_class="smoke")
+    for day in range(70):
+        home.live(bell, [(day + 0.5, utc(home.day(day + 0.5)).isoformat())])
+        home.live(WASHER, [(day + 0.6, 500), (day + 0.65, 0)], **POWER)
+        home.live(SMOKE, openings(30.8) if day == 30 else [], device_class="smoke")
+        if day == 20:
+            await home.forget(21)
+            await home.unload()
+    await home.past.purge(home.day(60))
+    await home.forget(70)
+
+    (trend,) = await home.rows(bell, view="trend")
+
+    assert (trend["shape"], trend["now"], trend["days"] < 35) == ("steady", 1, True)
+    assert "not archived: smoke" in notes_of(await home.ask(SMOKE, 30, 31, view="unusual"))
+    assert "Not archived" in notes_of(await home.ask(WASHER, 25, 45, view="timeline"))
+    # Its present state tells of the time since its last change.
+    assert (await home.entity(SMOKE, 31, 41))["summary"]["states"]["off"]["seconds"] == 10 * 86400
+
+
 async def test_chatter_is_cut_for_the_rest_of_its_day_and_replies_say_so(home, monkeypatch):
     monkeypatch.setattr(writer, "MOST_CHANGES_A_DAY", 10)
     home.live(DOOR, [(0, "off"), *openings(*(1.5 + step / 100 for step in range(20)), 3)])
@@ -294,4 +316,4 @@ async def test_an_old_window_has_its_alarms_and_says_what_is_not_judged(home):
     reply = await home.ask("*", 8, 9, view="unusual")
 
     assert [row[:4:2] for row in reply["rows"]] == [[SMOKE, "alarm"]]
-    assert "their states of this window are not kept: room." in notes_of(reply)
+    assert "their states of this window are not kept: room" in notes_of(reply)

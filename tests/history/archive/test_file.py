@@ -98,10 +98,10 @@ async def test_a_file_that_is_deleted_begins_again(home, door):
 async def test_nothing_is_written_during_a_backup(home, hass, door):
     await backup.async_pre_backup(hass)
     content = home.archive.path.read_bytes()
-    home.live(DOOR, [(31, "off"), (32, "on")])
+    home.live(DOOR, [(30.1, "off"), (30.2, "on")])
     await hass.config_entries.async_reload(home.entry.entry_id)
 
-    assert await openings(home, 0, 33) == 202
+    assert await openings(home) == 202
     assert home.archive.path.read_bytes() == content
     assert [path.name for path in home.archive.path.parent.glob("ha_claude_mcp*")] == [
         home.archive.path.name

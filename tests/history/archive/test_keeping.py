@@ -1,16 +1,37 @@
 """What gets into the archive, what follows a rename, and what is erased."""
 
+from dataclasses import dataclass
+import logging
+
 import pytest
 from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
+from custom_components.ha_claude_mcp.history.archive import archiver, copier
 from homeassistant.components.recorder import get_instance
+from homeassistant.components.recorder.db_schema import Events, States
+from homeassistant.components.recorder.tasks import RecorderTask
 from homeassistant.exceptions import Unauthorized
 from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.recorder import session_scope
 
 from ..past import CELSIUS, DAY, HOUR, POWER, notes_of
 
 DOOR, BACK = "binary_sensor.door", "binary_sensor.back"
 TABLES = ("changes", "texts", "gaps", "failures", "runs")
+
+
+@dataclass(slots=True)
+class PutBack(RecorderTask):
+    """What restoring an older copy of the recorder's database does."""
+
+    moment: float
+
+    def run(self, instance):
+        with session_scope(session=instance.get_session()) as session:
+            session.query(States).update({States.old_state_id: None})
+            session.query(States).filter(States.last_updated_ts > self.moment).delete()
+            session.query(Events).filter(Events.time_fired_ts > self.moment).delete()
+        instance.states_manager.reset()
 
 
 @pytest.fixture
@@ -100,6 +121,71 @@ async def test_a_clock_that_was_ahead_loses_nothing(home, doors):
     assert home.states(DOOR) == ["off", "on", "off", "on", "off"]
 
 
+async def test_a_clock_that_is_behind_destroys_nothing(home, doors):
+    home.live(DOOR, [(0.5, "unavailable")])
+    await home.reload()
+    await home.forget(31)
+
+    assert await opened_at(home, DOOR) == ["2026-01-06"]
+
+
+async def test_a_restored_recorder_hides_nothing_and_makes_no_outage(home, hass):
+    home.live(DOOR, [(0, "off"), (1, "on"), (2, "off"), (4, "on"), (5, "off")])
+    home.move_to(home.day(7))
+    await home.reload()
+    await home.unload()
+    get_instance(hass).queue_task(PutBack(home.day(3)))
+    await home.restart(home.day(7), home.day(7.001), is_crash=True)
+    await home.reload()
+
+    reply = await home.ask(DOOR, 0, 7, period="total")
+
+    assert reply["entities"][DOOR]["summary"]["states"]["on"]["count"] == 2
+    assert reply["notes"] == []
+
+
+@pytest.mark.parametrize("options", [{}])
+async def test_a_purge_that_overtakes_the_first_copy_leaves_a_gap(home, monkeypatch):
+    home.live(DOOR, [(0, "off"), (2, "on"), (3, "off"), (25, "on")])
+    home.move_to(home.day(30))
+    read = archiver.async_read
+
+    async def purge_and_read(hass, job, **more):
+        if getattr(job, "func", None) is copier.read_step:
+            await home.past.purge(home.day(20))
+        return await read(hass, job, **more)
+
+    monkeypatch.setattr(archiver, "async_read", purge_and_read)
+    await home.reload(keep_years=2)
+
+    assert home.select("SELECT start, end FROM gaps") == [(home.began, home.day(25))]
+    assert "Not archived" in notes_of(await home.ask(DOOR, 1, 26, period="total"))
+
+
+async def test_what_has_become_secret_is_not_copied_once_it_is_removed(home, hass):
+    home.live("input_number.x", [(0, 1)])
+    home.live("sensor.where", [(0, "home")], device_class="enum")
+    await home.forget(1)
+    home.live("input_number.x", [(2, 4711)], mode="password")
+    home.live("sensor.where", [(2, "Baker Street")])
+    home.move_to(home.day(2.5))
+    hass.states.async_remove("input_number.x")
+    hass.states.async_remove("sensor.where")
+    await home.forget(3)
+
+    assert (home.states("input_number.x"), home.states("sensor.where")) == (["1"], ["home"])
+
+
+async def test_a_name_that_no_file_would_take_stops_nothing(home, caplog):
+    # The recorder would log the name, which pytest's workers cannot pass on.
+    caplog.set_level(logging.ERROR, "homeassistant.components.recorder")
+    home.live(BACK, [(0, "on")], friendly_name="x\ud83d")
+    home.live(DOOR, [(0, "off"), (1, "on")])
+    await home.forget(2)
+
+    assert home.states(DOOR) == ["off", "on"]
+
+
 async def test_a_purge_by_hand_waits_for_the_copy(home, doors):
     home.live(DOOR, [(30.01, "on"), (30.02, "off")])
     home.move_to(home.day(30.03))
@@ -139,17 +225,25 @@ async def test_a_new_entity_with_an_id_that_was_given_up_has_no_past(home, doors
     assert found == [[], ["2026-01-06"]]
 
 
-async def test_a_replacement_takes_over_the_past_of_its_id(home, hass, doors):
+async def test_a_replacement_continues_the_past_of_its_id(home, hass):
+    for entity_id in (DOOR, BACK):
+        home.register(entity_id)
+    home.live(DOOR, [(0, "off"), (1, "on")])
+    home.live(BACK, [(1.1, "on"), (1.2, "off")])
+    home.live(DOOR, [(2, "off"), (3, "unavailable")])
+    home.live(BACK, [(4, "on"), (4.1, "off"), (7, "on")])
+    await home.restart(home.day(8), home.day(8.001))
     er.async_get(hass).async_remove(DOOR)
     hass.states.async_remove(DOOR)
+    await home.forget(30)
+
     home.rename(BACK, DOOR)
-    await home.settle()
-    home.live(DOOR, [(31, "off"), (32, "on")])
     await home.forget(60)
 
-    assert await opened_at(home, DOOR) == ["2026-01-06"]
-    assert await opened_at(home, BACK) == ["2026-01-07"]
-    assert home.states(DOOR)[-2:] == ["off", "on"]
+    assert await opened_at(home, DOOR) == ["2026-01-06", "2026-01-09", "2026-01-12"]
+    assert (await home.entity(DOOR, 4, 60))["summary"]["unavailable_seconds"] == 0
+    # It was somewhere else then.
+    assert home.states(BACK)[:2] == ["on", "off"]
 
 
 @pytest.mark.parametrize(
@@ -179,6 +273,31 @@ async def test_purge_entities_keeps_the_days_that_it_is_told_to(home, doors):
     await home.call("purge_entities", entity_id=[DOOR, BACK], keep_days=29)
 
     assert (home.states(DOOR), home.states(BACK)) == (["on", "off"], ["off", "on"])
+
+
+async def test_what_is_erased_is_unknown_and_does_not_come_back(home, doors):
+    home.live(DOOR, [(31, "on"), (32, "off"), (34, "on")])
+    await home.forget(36)
+
+    await home.call("purge_entities", entity_id=DOOR, keep_days=3)
+    assert "The records begin at 2026-02-07" in notes_of(await home.ask(DOOR, 30, view="timeline"))
+    assert (await home.entity(DOOR, 30))["covered_from"] >= "2026-02-07"
+    await home.call("purge_entities", entity_id=DOOR)
+    for today in (38, 50, 52):
+        await home.forget(today)
+
+    assert home.states(DOOR) == []
+
+
+async def test_what_is_erased_during_a_backup_is_gone_from_answers_at_once(home, hass, doors):
+    await home.archive.async_freeze()
+    await hass.services.async_call("recorder", "purge_entities", {"entity_id": DOOR}, True)
+
+    found = await opened_at(home, DOOR)
+    home.archive.thaw()
+    await home.settle()
+
+    assert (found, home.states(DOOR)) == ([], [])
 
 
 async def test_a_call_that_core_refuses_erases_nothing(home, doors, hass, hass_read_only_user):

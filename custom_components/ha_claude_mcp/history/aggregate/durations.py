@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress, repeat
+from operator import eq, itemgetter, ne, sub
 from typing import override
 
 from ...home.conditions import Threshold
@@ -15,6 +17,10 @@ from .episodes import BEYOND
 MAX_TRACKED_STATES = 200
 
 _WITHIN = "within"
+# Keeps rounding from making the later of two equal runs the longest.
+_MARGIN = 1e-5
+# With these, it is quicker to go through the runs once for each state.
+_MANY_RUNS, _FEW_STATES = 20, 8
 
 
 @dataclass(slots=True)
@@ -78,8 +84,7 @@ class _DurationAggregator[Value](Aggregator[Value, _Cell]):
             self._run_at = at
         self._run_seconds += seconds
         totals.seconds += seconds
-        # The margin keeps rounding from making the later of two equal runs the longest.
-        if self._run_seconds > totals.longest_seconds + 1e-5 or totals.longest_at is None:
+        if self._run_seconds > totals.longest_seconds + _MARGIN or totals.longest_at is None:
             totals.longest_seconds, totals.longest_at = self._run_seconds, self._run_at
         self.cell.seconds[label] += seconds
 
@@ -100,6 +105,36 @@ class StatesAggregator(_DurationAggregator[str], SignalAggregator[str, _Cell]):
     @override
     def _state_of(self, value: str) -> str:
         return value
+
+    @override
+    def add_run(self, held: str, since: float, times: list[float], values: list[str]) -> None:
+        """Add up the runs that begin and end among these rows by state, and not one by one."""
+        begins = list(compress(range(1, len(values)), map(ne, values, values[1:], strict=False)))
+        if len(begins) < _MANY_RUNS or len(set(values)) > _FEW_STATES:
+            super().add_run(held, since, times, values)
+            return
+        first, last = begins[0], begins[-1]
+        super().add_run(held, since, times[:first], values[:first])
+        self.hold(values[first - 1], times[first - 1], times[first] - times[first - 1])
+        starts, states = map(itemgetter(*begins), (times, values))
+        lengths = list(map(sub, starts[1:], starts, strict=False))
+        for state in dict.fromkeys(states[:-1]):
+            is_own = list(map(eq, states[:-1], repeat(state), strict=False))
+            self._add_whole(state, list(compress(starts, is_own)), list(compress(lengths, is_own)))
+        self._begin_run(values[last], times[last])
+        super().add_run(values[last], times[last], times[last + 1 :], values[last + 1 :])
+
+    def _add_whole(self, state: str, starts: list[float], lengths: list[float]) -> None:
+        label, totals = self._tracked(state)
+        seconds, longest = sum(lengths), max(lengths)
+        totals.count += len(starts)
+        totals.seconds += seconds
+        totals.last_at = max(starts[-1], totals.last_at or 0)
+        self.cell.counts[label] += len(starts)
+        self.cell.seconds[label] += seconds
+        if longest > totals.longest_seconds + _MARGIN or totals.longest_at is None:
+            at = next(at for at, length in enumerate(lengths) if length + _MARGIN >= longest)
+            totals.longest_seconds, totals.longest_at = lengths[at], starts[at]
 
     @override
     def add_span(self, span: StatisticsSpan, at: float, seconds: float) -> None:

@@ -27,6 +27,14 @@ _WAIT_SECONDS = 120
 _LONGEST_BACKUP_SECONDS = 12 * HOUR
 
 
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """Somebody wants what these entities had before a moment to be gone."""
+
+    matches: Callable[[str], bool]
+    before: float
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Extent:
     """What the file holds."""
@@ -58,6 +66,8 @@ class Archive:
         self.on_error: CALLBACK_TYPE = lambda: None
         # Counts the writes, so that readers can tell whether what they remember still holds.
         self.generation = 0
+        # Those that are still to be made. Until then, readers pass over their entities.
+        self.erasures: tuple[Erasure, ...] = ()
         self._directory: tuple[int, Directory] | None = None
         self._lock = asyncio.Lock()
         self._thaw: asyncio.TimerHandle | None = None

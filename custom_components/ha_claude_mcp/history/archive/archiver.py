@@ -33,14 +33,14 @@ from ..automations import Ending, async_read_traces
 from ..recorder.database import is_recorded
 from ..recorder.events import RUN_EVENT_TYPES
 from ..recorder.executor import HOLD_SECONDS, RECORDER_BEHIND, async_commit, async_read, holding
-from ..recorder.purges import Erasure, is_purge_call, purge_in
+from ..recorder.purges import is_purge_call, purge_in
 from ..recorder.runs import Runs
 from ..signal import without_secrets
 from ..window import Window, tick_after, tick_at_or_before
 from . import copier, file, writer
-from .archive import Archive
+from .archive import Archive, Erasure
 from .directory import Directory
-from .file import ArchiveError
+from .file import ArchiveError, Fault
 from .writer import Failure
 
 _LOGGER = logging.getLogger(__name__)
@@ -76,7 +76,6 @@ class Archiver:
         self._is_running = self._is_due = self._is_verified = False
         self._timer = DeadlineTimer(hass, self._clock, self._ask_for_round)
         self._task: asyncio.Task[None] | None = None
-        self._erasures: deque[Erasure] = deque(maxlen=_MOST_ERASURES)
         self._failures: defaultdict[str, deque[Failure]] = defaultdict(
             partial(deque, maxlen=_MOST_FAILURES_EACH)
         )
@@ -109,8 +108,8 @@ class Archiver:
         self._timer.set(max(self._failures_saved_at + HOUR, 0))
 
     def _keep(self, failure: Failure) -> None:
-        source = without_secrets(failure.source)
-        self._failures[failure.entity_id].append(failure._replace(source=source))
+        source, error = without_secrets([failure.source, failure.error])
+        self._failures[failure.entity_id].append(failure._replace(source=source, error=error))
 
     @callback
     def _begin(self, _hass: HomeAssistant) -> None:
@@ -139,7 +138,9 @@ class Archiver:
             if purge.erasure:
                 self._entry.async_create_task(self._hass, self._async_take(purge.erasure, call))
             is_behind = purge.drops_before > (self._copied.wall if self._copied else 0)
-            can_copy = self._is_running and not (self._archive.error or self._archive.is_frozen)
+            can_copy = self._is_running and not (
+                self._archive.is_left_alone or self._archive.is_frozen
+            )
             if is_behind and can_copy and not self._hold:
                 has_begun = self._holding.enter_context(holding(self._hass))
                 self._hold = _Hold(call.time_fired_timestamp, has_begun)
@@ -150,7 +151,7 @@ class Archiver:
             user = await self._hass.auth.async_get_user(user_id)
             if not (user and user.is_admin):
                 return
-        self._erasures.append(erasure)
+        self._archive.erasures = (*self._archive.erasures, erasure)[-_MOST_ERASURES:]
         self._ask_for_round()
 
     async def _async_run(self) -> None:
@@ -165,8 +166,9 @@ class Archiver:
                 self._archive.report(err)
             except RefusedError as err:
                 _LOGGER.debug("The archive has to wait for the recorder: %s", err)
-            except Exception:
+            except Exception as err:
                 _LOGGER.exception("Unexpected error while filling the archive")
+                self._archive.report(ArchiveError(Fault.FAILING, type(err).__name__))
             else:
                 continue
             self._release()
@@ -186,13 +188,13 @@ class Archiver:
             await self._hass.async_add_executor_job(file.verify, archive.path, self._is_over)
             await self._async_take_traces()
             self._is_verified = True
-        erasures, self._has_seen_rename = list(self._erasures), False
+        erasures, self._has_seen_rename = archive.erasures, False
         now = self._clock.now()
         if any(self._failures.values()):
             self._failures_saved_at = now.steady
 
         def prepare(path: Path) -> Directory:
-            return writer.prepare(path, self._registry, archive.years, now.wall)
+            return writer.prepare(path, self._hass, archive.years, now.wall)
 
         directory = await archive.async_write(prepare)
         archive.is_readable = archive.is_on and not archive.is_left_alone
@@ -203,12 +205,11 @@ class Archiver:
             return
         # The recorder may still have had rows of an entity that was new to the archive.
         await self._async_erase(erasures)
-        for _ in erasures:
-            self._erasures.popleft()
+        archive.erasures = tuple(it for it in archive.erasures if it not in erasures)
         await self._async_save_failures()
         archive.report(None)
 
-    async def _async_erase(self, erasures: list[Erasure]) -> None:
+    async def _async_erase(self, erasures: tuple[Erasure, ...]) -> None:
         for it in erasures:
             await self._archive.async_write(
                 partial(writer.erase, matches=it.matches, before=it.before)
@@ -220,7 +221,10 @@ class Archiver:
         hold, now = self._hold, self._clock.now()
         if hold:
             await asyncio.wait([hold.has_begun], timeout=HOLD_SECONDS)
-        if not hold.has_begun.done() if hold else await async_commit(self._hass):
+            is_behind = not hold.has_begun.done()
+        else:
+            is_behind = bool(await async_commit(self._hass))
+        if is_behind:
             if self._hold is hold:
                 raise RefusedError(RECORDER_BEHIND)
             return False
@@ -283,7 +287,7 @@ class Archiver:
         if self._archive.is_readable:
             with suppress(ArchiveError, RefusedError, TimeoutError):
                 async with asyncio.timeout(_WAIT_SECONDS):
-                    await self._async_erase(list(self._erasures))
+                    await self._async_erase(self._archive.erasures)
                     await self._async_save_failures()
 
     async def _async_close(self) -> None:

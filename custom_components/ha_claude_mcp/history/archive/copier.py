@@ -7,6 +7,7 @@ by itself. Everything here only reads, and belongs on a database worker.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import batched
 import time
 
@@ -18,6 +19,7 @@ from ...common.clock import HOUR
 from ...common.codec import encode
 from ...home.power import running_threshold
 from ...home.redact import scrub
+from ...home.units import conversion, unit_in
 from ..doers import Activities
 from ..models import Kind
 from ..recorder.copying import read_slice
@@ -32,7 +34,7 @@ from ..recorder.events import ChangeContext
 from ..recorder.executor import Budget
 from ..recorder.runs import Runs
 from ..recorder.states import SLICE_ROWS, UPDATE_SLICE_ROWS, StatesReader
-from ..records import RowFilter
+from ..records import RowFilter, Stretch
 from ..signal import Signal, without_secrets
 from ..window import tick_at_or_before
 from .directory import Directory
@@ -87,48 +89,46 @@ def plan(budget: Budget, home: Home, directory: Directory) -> list[Task]:
 
 def _planned(budget: Budget, home: Home, directory: Directory, entity_id: str) -> Copy | None:
     """Return what is to be copied of an entity, or None if it is not kept."""
-    entry, live = directory.find(entity_id), home.states.get(entity_id)
-    if entry and not live:
-        attributes = entry.description
-    else:
-        known = live or StatesReader(budget, entity_id).last_valid_row(home.end)
-        attributes = known.attributes if known else {}
-        if not (entity_id in home.powers or keeps_changes(entity_id, attributes)):
-            return None
-    registered = er.async_get(budget.hass).entities.get(entity_id)
-    registry_id = registered.id if registered else None
-    gap = missed_since(budget, entity_id, entry.until) if entry else None
-    if entry is None:
-        start = min(oldest_state_time(budget.hass) or home.end, home.end)
-    elif gap:
-        start = gap.end
-    elif registry_id not in (None, entry.registry_id) or entry.until > home.copied_by:
-        # The recorder may have given it the rows of another entity, or the clock was ahead.
-        first = StatesReader(budget, entity_id).first(entry.since, entry.until)
+    entry, reader = directory.find(entity_id), partial(StatesReader, budget, entity_id)
+    live = home.states.get(entity_id)
+    known = live or reader().last_valid_row(home.end)
+    attributes = known.attributes if known else entry.description if entry else {}
+    was_kept = entry is not None and entry.is_power and not live
+    is_power = entity_id in home.powers or (was_kept and conversion(unit_in(attributes), "W"))
+    if not (is_power or keeps_changes(entity_id, attributes)):
+        return None
+    start = entry.until if entry else min(oldest_state_time(budget.hass) or home.end, home.end)
+    if entry and entry.until > home.copied_by:
+        # The clock has been put back, so there may be new rows among the old ones.
+        first = reader().first(entry.since, entry.until)
         start = first.time if first else min(entry.until, home.end)
-    else:
-        start = entry.until
+    registered = er.async_get(budget.hass).entities.get(entity_id)
     return Copy(
         entity_id=entity_id,
         number=entry.number if entry else None,
-        registry_id=registry_id,
+        registry_id=registered.id if registered else None,
         description=description_of(attributes),
         since=entry.since if entry else start,
         start=start,
         until=max(start, home.end),
-        changes=_unrecorded_state(live, start) if gap or not entry else (),
-        gap=gap,
     )
 
 
-def _unrecorded_state(live: State | None, before: float) -> list[Change]:
-    """Return the row of a present state that is so old that the recorder has purged it."""
-    if live is None or live.last_updated_timestamp >= before:
-        return []
+def _with_what_is_purged(budget: Budget, home: Home, copy: Copy) -> Copy:
+    """Add the gap that a purge has left, even meanwhile, and the present state if that is older."""
+    gap, live = missed_since(budget, copy.entity_id, copy.start), home.states.get(copy.entity_id)
+    known_from = gap.end if gap else copy.start
+    if not (live and live.last_updated_timestamp < known_from and (gap or copy.number is None)):
+        return replace(copy, gap=gap)
     attributes = kept_of(live.domain, live.attributes)
     moment = live.last_updated_timestamp if attributes else live.last_changed_timestamp
+    if copy.number is not None:
+        # What was before is copied already, or erased.
+        moment = max(moment, copy.start)
     is_change = moment == live.last_changed_timestamp
-    return [Change(moment, scrub(live.state), is_change, attributes)]
+    present = Change(moment, without_secrets(live.state), is_change, attributes)
+    gap = Stretch(copy.start, moment) if moment > copy.start else None
+    return replace(copy, gap=gap, changes=[*copy.changes, present])
 
 
 def read_step(budget: Budget, home: Home, tasks: Sequence[Task]) -> tuple[list[Copy], Task | None]:
@@ -137,7 +137,7 @@ def read_step(budget: Budget, home: Home, tasks: Sequence[Task]) -> tuple[list[C
     contexts: dict[tuple[int, int], ChangeContext] = {}
     rows_before, started, rest = budget.rows, time.monotonic(), None
     for task in tasks:
-        copy, changes = task.copy, list(task.copy.changes)
+        copy, changes = task.copy, list[Change]()
         reached, is_full = copy.until if task.number is None else copy.start, False
         while reached < copy.until and not is_full:
             found, reached = _read_from(budget, task, reached)
@@ -149,10 +149,11 @@ def read_step(budget: Budget, home: Home, tasks: Sequence[Task]) -> tuple[list[C
             is_full = is_late or budget.rows - rows_before > _STEP_ROWS
         copies.append(replace(copy, changes=changes, until=reached))
         if reached < copy.until:
-            rest = replace(task, copy=replace(copy, start=reached, changes=(), gap=None))
+            rest = replace(task, copy=replace(copy, start=reached))
         if is_full:
             break
-    return _with_causes(budget, home, copies, contexts), rest
+    copies = _with_causes(budget, home, copies, contexts)
+    return [_with_what_is_purged(budget, home, copy) for copy in copies], rest
 
 
 def _read_from(
@@ -161,7 +162,7 @@ def _read_from(
     """Read an entity's next rows, and return where the rest begin."""
     assert task.number is not None
     entity_id, description, end = task.copy.entity_id, task.copy.description, task.copy.until
-    if entity_id.startswith("sensor.") and not keeps_changes(entity_id, description):
+    if not keeps_changes(entity_id, description):
         end = min(start // HOUR * HOUR + _POWER_SECONDS, end)
         unit = description[ATTR_UNIT_OF_MEASUREMENT]
         return [(it, None) for it in _read_power(budget, entity_id, unit, start, end)], end

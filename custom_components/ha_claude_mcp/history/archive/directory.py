@@ -1,18 +1,21 @@
 """Which entities the archive holds, and under which ids. It is small, so it stays in memory."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 import sqlite3
+from typing import Any
 
 from homeassistant.helpers import entity_registry as er
-from homeassistant.util.json import json_loads_object
+from homeassistant.util.json import json_loads_array, json_loads_object
 
 from ..records import Attributes, Stretch
 from .file import ArchiveError, Fault
+from .kept import RUNS, is_kept, keeps_changes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     """An entity in the archive."""
 
@@ -26,11 +29,29 @@ class Entry:
     until: float
     gaps: Sequence[Stretch]
 
+    @cached_property
+    def is_power(self) -> bool:
+        """Tell whether its rows are the thinned readings of a power."""
+        return not keeps_changes(self.entity_id, self.description)
+
+    def answers(self, attribute: str | None) -> bool:
+        """Tell whether it holds the entity's state, an attribute, or its RUNS."""
+        return attribute == RUNS if self.is_power else is_kept(self.entity_id, attribute)
+
 
 def read_json(text: str | None) -> Attributes:
     """Read a text of the file."""
+    return _parsed(json_loads_object, text) if text else {}
+
+
+def read_column(text: str) -> list[Any]:
+    """Read the values that a statement has gathered."""
+    return _parsed(json_loads_array, text)
+
+
+def _parsed[T](parse: Callable[[str], T], text: str) -> T:
     try:
-        return json_loads_object(text) if text else {}
+        return parse(text)
     except (TypeError, ValueError) as err:
         raise ArchiveError(Fault.DAMAGED, "A text in it cannot be read") from err
 
@@ -53,16 +74,14 @@ class Directory:
         self._by_id = {entry.entity_id: entry for entry in self.entries}
         self._by_registry_id = {it.registry_id: it for it in self.entries if it.registry_id}
         self.since = min((entry.since for entry in self.entries), default=None)
+        self.settings: dict[str, float] = dict(database.execute("SELECT name, value FROM settings"))
         # When each run stopped, if that is known, by its start.
         self.runs: dict[float, float | None] = dict(
             database.execute("SELECT start, stop FROM runs ORDER BY start")
         )
 
     def find(self, entity_id: str) -> Entry | None:
-        """Return the past that goes with an id now, whatever was renamed since the last write.
-
-        As in the recorder, an entity that takes the id of a removed one takes over its past.
-        """
+        """Return the past that goes with an id now, whatever was renamed since the last write."""
         if (entry := self._by_id.get(entity_id)) and self.present_id(entry) == entity_id:
             return entry
         registered = self._registry.entities.get(entity_id)

@@ -6,7 +6,7 @@ from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_FRIENDLY_NAME, ATTR_UNIT
 
 from ...home.particulars import attributes_of_devices, without_codes
 from ...home.redact import is_secret_entity
-from ...home.things import THERMOSTAT_READINGS
+from ...home.things import MOMENT_DOMAINS, THERMOSTAT_READINGS, TRACKED_DOMAINS
 from ..records import Attributes
 from ..signal import KEY_ATTRIBUTES, SET_POINTS, without_secrets
 
@@ -17,12 +17,11 @@ _NUMBER_DOMAINS = ("input_number", "number")
 # Free text is not among them, as it may be an address, a message or a code.
 _DOMAINS = frozenset(
     (
-        *("alarm_control_panel", "automation", "binary_sensor", "button", "calendar", "climate"),
-        *("counter", "cover", "device_tracker", "event", "fan", "group", "humidifier"),
-        *("input_boolean", "input_button", "input_select", "lawn_mower", "light", "lock"),
-        *("media_player", "person", "remote", "scene", "schedule", "script", "select", "siren"),
-        *("sun", "switch", "tag", "timer", "update", "vacuum", "valve", "water_heater"),
-        *("weather", "zone", *_NUMBER_DOMAINS),
+        *("alarm_control_panel", "automation", "binary_sensor", "calendar", "climate", "counter"),
+        *("cover", "fan", "group", "humidifier", "input_boolean", "input_select", "lawn_mower"),
+        *("light", "lock", "media_player", "remote", "schedule", "script", "select", "siren"),
+        *("sun", "switch", "timer", "update", "vacuum", "valve", "water_heater", "weather", "zone"),
+        *(*MOMENT_DOMAINS, *TRACKED_DOMAINS, *_NUMBER_DOMAINS),
     )
 )
 _MORE_ATTRIBUTES = {
@@ -39,13 +38,6 @@ def keeps_changes(entity_id: str, attributes: Attributes) -> bool:
     if domain == "sensor":
         return attributes.get(ATTR_DEVICE_CLASS) == "enum"
     return domain in _DOMAINS and not is_secret_entity(entity_id, attributes)
-
-
-def answers(entity_id: str, description: Attributes, attribute: str | None) -> bool:
-    """Tell whether what is kept of an entity holds its state, an attribute or its RUNS."""
-    if keeps_changes(entity_id, description):
-        return is_kept(entity_id, attribute)
-    return attribute == RUNS
 
 
 def is_kept(entity_id: str, attribute: str | None) -> bool:

@@ -26,12 +26,14 @@ from ..recorder.executor import Budget
 from ..records import Attributes, Batch, RowFilter, Stretch
 from ..window import TICK
 from .archive import Archive
-from .directory import Directory, Entry, read_json
+from .directory import Directory, Entry, read_column, read_json
 from .file import as_archive_errors, connect
-from .kept import answers, is_kept, keeps_changes
-from .writer import Failure
+from .kept import is_kept, keeps_changes
+from .writer import RESTORED_AT, Failure
 
 _READER: HassKey[ArchiveReader] = HassKey(f"{DOMAIN}.archive_reader")
+# Since 2004, a time has no finer fraction of a second. Whole numbers go through JSON exactly.
+_TICKS = 2**22
 _MOST_FAILURES = 5000
 _OFF = (
     "The recorder forgets changes after {days} days. To keep them for years from now on, an "
@@ -48,6 +50,8 @@ class ArchiveReader:
         self._budget = budget
         self._archive = archive = Archive.of(budget.hass)
         self.is_open = archive.is_readable and budget.with_archive
+        # Asked for, and perhaps not yet made.
+        self._erasures = archive.erasures
         self.generation = archive.generation if self.is_open else None
 
     @classmethod
@@ -65,6 +69,12 @@ class ArchiveReader:
         with as_archive_errors():
             return self._archive.directory(self._database) if self.is_open else None
 
+    @cached_property
+    def recorder_from(self) -> float:
+        """Return from when an archived entity is read from the recorder, or 0 if that is empty."""
+        restored = self.directory.settings.get(RESTORED_AT, 0) if self.directory else 0
+        return max(oldest_state_time(self._budget.hass) or 0, restored)
+
     def _fetch(self, statement: str, *values: object) -> list[Any]:
         with as_archive_errors():
             rows = self._database.execute(statement, values).fetchall()
@@ -74,7 +84,9 @@ class ArchiveReader:
     def entry(self, entity_id: str, attribute: str | None = None) -> Entry | None:
         """Return an entity, if its state, that attribute or its RUNS are kept."""
         entry = self.directory and self.directory.find(entity_id)
-        if not (entry and answers(entity_id, entry.description, attribute)):
+        if not (entry and entry.answers(attribute)):
+            return None
+        if any(it.matches(entity_id) and it.before > entry.since for it in self._erasures):
             return None
         # Whoever excludes an entity from the recorder wants no past of it here either.
         return entry if is_recorded(self._budget.hass, entity_id) else None
@@ -99,10 +111,10 @@ class ArchiveReader:
     def rows(self, entry: Entry, wanted: RowFilter) -> Batch:
         """Return some of an entity's rows."""
         values = [entry.number, wanted.start, wanted.end, *filter(None, [wanted.state])]
-        rows = self._fetch(_select_rows(*wanted.shape), *values, *wanted.not_in, wanted.limit)
-        if not rows:
-            return Batch([], [], [])
-        times, states, *texts = map(list, zip(*rows, strict=True))
+        [columns] = self._fetch(_select_rows(*wanted.shape), *values, *wanted.not_in, wanted.limit)
+        ticks, states, *texts = map(read_column, columns)
+        self._budget.spend(len(ticks))
+        times = [tick / _TICKS for tick in ticks]
         if not texts:
             return Batch(times, states, [])
         known = {text: {**entry.description, **read_json(text)} for text in set(texts[0])}
@@ -177,13 +189,15 @@ def missed_since(budget: Budget, entity_id: str, until: float) -> Stretch | None
 def _select_rows(
     newest_first: bool, only_changes: bool, attributes: bool, has_state: bool, unwanted: int
 ) -> str:
+    """Select each column as one JSON array, since the driver's rows take far longer."""
     order = "DESC" if newest_first else "ASC"
     return (
-        "SELECT time, state"
-        + ", (SELECT json FROM texts WHERE text_id = attributes)" * attributes
+        f"SELECT json_group_array(CAST(time * {_TICKS} AS INTEGER)), json_group_array(state)"
+        + ", json_group_array((SELECT json FROM texts WHERE text_id = attributes))" * attributes
+        + " FROM (SELECT time, state, attributes"
         + " FROM changes WHERE entity = ? AND time >= ? AND time < ?"
         + " AND is_change" * only_changes
         + " AND state = ?" * has_state
         + " AND state != ?" * unwanted
-        + f" ORDER BY time {order}, place {order} LIMIT ?"
+        + f" ORDER BY time {order}, place {order} LIMIT ?)"
     )

@@ -2,22 +2,29 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+import math
 from operator import attrgetter
 from pathlib import Path
 import sqlite3
 from typing import NamedTuple
 
+from homeassistant.core import HomeAssistant
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.json import json_dumps
 
 from ...common.clock import DAY
-from ..records import Attributes, Stretch
-from .directory import Directory
+from ...home.conditions import GAP_STATES
+from ..records import FAR_FUTURE, Attributes, Stretch
+from .directory import Directory, Entry, read_json
 from .file import as_archive_errors, migrate, opened, transaction
 
 # One every half minute, all day long. What an entity has beyond these on a day is a gap.
 MOST_CHANGES_A_DAY = 3000
+# The setting that says from when a recorder that was restored from a backup is whole again.
+RESTORED_AT = "restored_at"
+# A crash loses less than this of what the recorder had.
+_RESTORED_SECONDS = 600
 _YEAR_DAYS = 366
 # A clock that is years ahead must not empty the archive at a stroke.
 _EXPIRY_STEP = 2 * DAY
@@ -38,7 +45,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Copy:
-    """An entity's rows of [start, until), which replace any that the archive has of that time."""
+    """An entity's rows of [start, until). They never replace any that the archive has."""
 
     entity_id: str
     # None if the archive does not know it yet.
@@ -82,12 +89,13 @@ def first_time(database: sqlite3.Connection) -> float | None:
     return None if first is None else float(first)
 
 
-def prepare(path: Path, registry: er.EntityRegistry, years: int, now: float) -> Directory:
+def prepare(path: Path, hass: HomeAssistant, years: int, now: float) -> Directory:
     """Make the file ready for a copy: follow renames, and let the oldest day go."""
     migrate(path)
+    registry = er.async_get(hass)
     with opened(path) as database, transaction(database):
         if years > years_in(database):
-            _set_years(database, years)
+            _set(database, "keep_years", years)
         directory = Directory(database, registry)
         _follow_renames(database, directory)
         cutoff = cutoff_for(years_in(database), now)
@@ -96,34 +104,79 @@ def prepare(path: Path, registry: er.EntityRegistry, years: int, now: float) -> 
             for entry in directory.entries:
                 _erase_before(database, entry.number, cutoff)
             _expire_runs(database, cutoff)
-        _drop_empty(database, now)
+        _drop_empty(database, hass, now)
         return Directory(database, registry)
 
 
-def _set_years(database: sqlite3.Connection, years: int) -> None:
-    database.execute("REPLACE INTO settings VALUES ('keep_years', ?)", (years,))
+def _set(database: sqlite3.Connection, name: str, value: float) -> None:
+    database.execute("REPLACE INTO settings VALUES (?, ?)", (name, value))
 
 
 def _follow_renames(database: sqlite3.Connection, directory: Directory) -> None:
     for entry in directory.entries:
         if (entity_id := directory.present_id(entry)) == entry.entity_id:
             continue
-        # Where the new id has a past already, this one stays under the old id.
-        is_moved = directory.find(entity_id) is entry
-        ids = (entity_id, entry.registry_id) if is_moved else (entry.entity_id, None)
-        database.execute(
-            "UPDATE entities SET entity_id = ?, registry_id = ? WHERE entity = ?",
-            (*ids, entry.number),
-        )
+        if (removed := directory.find(entity_id)) and removed is not entry:
+            _hand_over(database, entry, removed)
+        else:
+            database.execute(
+                "UPDATE entities SET entity_id = ? WHERE entity = ?", (entity_id, entry.number)
+            )
+
+
+def _hand_over(database: sqlite3.Connection, renamed: Entry, removed: Entry) -> None:
+    """Continue the past of a removed entity with that of the one that has taken its id.
+
+    What the two had at the same time stays under their own ids, so nothing is lost.
+    """
+    [(last_value,)] = database.execute(
+        "SELECT max(time) FROM changes WHERE entity = ?"
+        " AND state NOT IN (SELECT value FROM json_each(?))",
+        (removed.number, json_dumps(sorted(GAP_STATES))),
+    )
+    later = math.nextafter(max(last_value or 0, removed.since), math.inf), FAR_FUTURE
+    [(first,)] = database.execute(f"SELECT min(time) {_WITHIN}", (renamed.number, *later))
+    if first is not None:
+        database.execute(f"DELETE {_WITHIN}", (removed.number, first, FAR_FUTURE))
+    while rows := database.execute(
+        "SELECT time, state, is_change, (SELECT json FROM texts WHERE text_id = attributes),"
+        f" (SELECT json FROM texts WHERE text_id = cause) {_WITHIN}"
+        f" AND time < (SELECT min(time) {_WITHIN}) + {DAY} ORDER BY time, place",
+        (renamed.number, *later) * 2,
+    ).fetchall():
+        changes = [
+            Change(time, state, is_change, read_json(attributes), read_json(cause))
+            for time, state, is_change, attributes, cause in rows
+        ]
+        _add_changes(database, removed.number, changes)
+        end = math.nextafter(changes[-1].time, math.inf)
+        database.execute(f"DELETE {_WITHIN}", (renamed.number, later[0], end))
+    for gap in renamed.gaps:
+        if gap.start >= later[0]:
+            _add_gap(database, removed.number, gap)
+    database.executemany(
+        "UPDATE entities SET registry_id = ?, until = ? WHERE entity = ?",
+        [
+            (renamed.registry_id, renamed.until, removed.number),
+            (None, renamed.until, renamed.number),
+        ],
+    )
 
 
 def add_runs(path: Path, runs: Mapping[float, float | None]) -> None:
     """Keep when each of Home Assistant's runs started and stopped."""
     with opened(path) as database, transaction(database):
+        [(copied,)] = database.execute("SELECT coalesce(max(until), 0) FROM entities")
+        stops = dict(runs)
+        for (start, stop), (following, _) in pairwise(runs.items()):
+            if stop and stop + _RESTORED_SECONDS < copied < following:
+                # The recorder has been put back to an older copy, and knows less than we do.
+                stops[start] = copied
+                _set(database, RESTORED_AT, following)
         database.executemany(
             "INSERT INTO runs VALUES (?, ?) ON CONFLICT DO UPDATE SET stop = excluded.stop"
             " WHERE stop IS NULL",
-            runs.items(),
+            stops.items(),
         )
 
 
@@ -143,7 +196,6 @@ def add_copies(path: Path, copies: Iterable[Copy]) -> list[int]:
             )
             if copy.gap:
                 _add_gap(database, number, copy.gap)
-            database.execute(f"DELETE {_WITHIN}", (number, copy.start, copy.until))
             _add_changes(database, number, copy.changes)
             numbers.append(number)
     return numbers
@@ -237,7 +289,7 @@ def shorten(path: Path, years: int, now: float) -> None:
     erase(path, lambda _entity_id: True, cutoff_for(years, now))
     with opened(path) as database, transaction(database):
         _expire_runs(database, cutoff_for(years, now))
-        _set_years(database, years)
+        _set(database, "keep_years", years)
 
 
 def _erase_before(database: sqlite3.Connection, number: int, moment: float) -> None:
@@ -258,12 +310,15 @@ def _expire_runs(database: sqlite3.Connection, cutoff: float) -> None:
     )
 
 
-def _drop_empty(database: sqlite3.Connection, now: float) -> None:
-    """Forget the entities that have nothing left, once the recorder has surely purged them too."""
-    database.execute(
-        "DELETE FROM entities WHERE since < ?"
+def _drop_empty(database: sqlite3.Connection, hass: HomeAssistant, now: float) -> None:
+    """Forget the removed entities that have nothing left, once the recorder has purged them too."""
+    for number, entity_id in database.execute(
+        "SELECT entity, entity_id FROM entities WHERE since < ?"
         " AND NOT EXISTS (SELECT 1 FROM changes WHERE changes.entity = entities.entity)"
         " AND NOT EXISTS (SELECT 1 FROM failures WHERE failures.entity = entities.entity)",
         (now - DAY,),
-    )
-    database.execute("DELETE FROM gaps WHERE entity NOT IN (SELECT entity FROM entities)")
+    ).fetchall():
+        # For one that exists, `since` is what keeps erased rows from coming back.
+        if not (hass.states.get(entity_id) or er.async_get(hass).async_is_registered(entity_id)):
+            for table in ("texts", "gaps", "entities"):
+                database.execute(f"DELETE FROM {table} WHERE entity = ?", (number,))

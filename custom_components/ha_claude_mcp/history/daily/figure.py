@@ -37,6 +37,7 @@ from ..reader import HistoryReader
 from ..recorder.database import oldest_state_time
 from ..recorder.runs import Runs
 from ..recorder.statistics import Statistic, find_statistics, kind_of_statistics, read_hours
+from ..records import seconds_within
 from ..signal import counted_for, kind_of_state
 from .coverage import Sources
 from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
@@ -269,7 +270,11 @@ class DailyReader:
             for bucket in history.series.buckets.get(period, ()):
                 at = int((bucket.start - start) // length)
                 share = mask.seconds_in(bucket.start, bucket.end) / length if mask else 1
-                if share and 0 <= at < len(values):
+                # A count of 0 says nothing where nothing was recorded.
+                is_unknown = daily.measure is Measure.COUNT and (
+                    seconds_within(history.gaps.unrecorded, bucket.start, bucket.end) > length / 2
+                )
+                if share and 0 <= at < len(values) and not is_unknown:
                     cost = priced.get(bucket.start)
                     value = cost if daily.is_money else _value_in(bucket, daily.measure, wanted)
                     values[at] = value and value / (1 if daily.measure is Measure.MEAN else share)

@@ -206,6 +206,12 @@ class RecentStates:
             return Ends(first[0])
         return Ends(first[0], last.states[0], last.times[0], last.times[0])
 
+    def is_partly_unarchived(self, entity_id: str, start: float, end: float) -> bool:
+        """Tell whether the archive missed some of [start, end). Call `ends` before this."""
+        if start >= self._seams.get(entity_id, 0):
+            return False
+        return bool(StatesReader(self._budget, entity_id).unarchived(start, end))
+
     def states_at(self, entity_ids: Iterable[str], moment: float) -> dict[str, str | None]:
         """Return the state that each entity had just before a moment. Call `ends` before this."""
         found: dict[str, str | None] = {}

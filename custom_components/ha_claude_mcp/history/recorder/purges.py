@@ -1,6 +1,6 @@
 """Tells from a call of one of the recorder's actions what it is about to purge."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,20 +10,13 @@ from homeassistant.helpers.entityfilter import generate_filter
 
 from ...common.clock import DAY
 from ...common.internals import Feature, core_imports, internals
+from ..archive.archive import Erasure
 from .database import is_recorded, keep_days
 
 with core_imports(Feature.HISTORY):
     from homeassistant.components.recorder import services
 
 _PURGES = ("purge", "purge_entities")
-
-
-@dataclass(frozen=True, slots=True)
-class Erasure:
-    """Somebody wants what these entities had before a moment to be gone."""
-
-    matches: Callable[[str], bool]
-    before: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

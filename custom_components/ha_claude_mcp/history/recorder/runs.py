@@ -56,11 +56,9 @@ class Runs:
                 for start, end, crashed in rows
             ]
         archived = archive.directory.runs if archive.directory else {}
-        first = runs[0][0] if runs else math.inf
-        runs = [
-            *(run for run in archived.items() if run[0] < first),
-            *((start, end or archived.get(start)) for start, end in runs),
-        ]
+        runs = sorted(
+            (archived | {start: archived.get(start) or end for start, end in runs}).items()
+        )
         self.starts: list[float] = [start for start, _ in runs]
         self._runs = list(map(Stretch._make, pairwise([*self.starts, math.inf])))
         # By the run's start. A crashed run's own end is only the next start, so it is left out.

@@ -95,7 +95,9 @@ class StatesReader:
         self._archive = ArchiveReader.of(budget)
         self._archived: Entry | None = self._archive.entry(entity_id, attribute)
         # The recorder is known to have a row from before this.
-        self._recorded_by = head.start if head and head.opening else math.inf
+        self._recorded_by = math.inf
+        if head and head.opening and head.start >= self._archive.recorder_from:
+            self._recorded_by = head.start
         if head:
             self._metadata_id = head.number
         self._head = head = head if head and not self._reaches_archive(head.start) else None
@@ -113,8 +115,7 @@ class StatesReader:
     @property
     def oldest(self) -> float:
         """Return a moment before which the entity's changes are not kept."""
-        archived = self._archived.since if self._archived else None
-        return min(filter(None, (self._recorder_oldest, archived)), default=0)
+        return self._archived.since if self._archived else oldest_state_time(self._budget.hass) or 0
 
     @property
     def is_archived(self) -> bool:
@@ -123,13 +124,13 @@ class StatesReader:
 
     def is_only_archived(self, moment: float) -> bool:
         """Tell whether the recorder has purged a moment, and the archive stands in for it."""
-        return self.is_archived and moment < (self._recorder_oldest or math.inf)
+        return self.is_archived and moment < (self._archive.recorder_from or math.inf)
 
     def _reaches_archive(self, start: float) -> bool:
         """Tell whether the recorder lacks the row before a moment, which the archive may have."""
         if self._archived is None or start >= self._recorded_by:
             return False
-        return start < self._recorder_oldest or start <= self._seam
+        return start < self._archive.recorder_from or start <= self._seam
 
     def unarchived(self, start: float, end: float) -> list[Stretch]:
         """Return the parts of [start, end) whose changes were purged, and never archived."""
@@ -366,10 +367,6 @@ class StatesReader:
         return read_metadata_ids(self._budget, [self.entity_id]).get(self.entity_id)
 
     @cached_property
-    def _recorder_oldest(self) -> float:
-        return oldest_state_time(self._budget.hass) or 0
-
-    @cached_property
     def _seam(self) -> float:
         """Return the time of the entity's first row in the recorder."""
         return next(iter(self._recorded(RowFilter()).times), FAR_FUTURE)
@@ -377,7 +374,7 @@ class StatesReader:
     def _batch(self, wanted: RowFilter) -> Batch:
         if self._archived is None:
             return self._recorded(wanted)
-        if wanted.end <= self._recorder_oldest:
+        if wanted.end <= self._archive.recorder_from:
             return self._archive.rows(self._archived, wanted)
         first, then = self._from_archive, self._recorded
         if wanted.newest_first:
@@ -394,6 +391,8 @@ class StatesReader:
     def _recorded(self, wanted: RowFilter) -> Batch:
         if self._metadata_id is None:
             return Batch([], [], [])
+        if self._archived:
+            wanted = wanted._replace(start=max(wanted.start, self._archive.recorder_from))
         query, values = select_rows(*wanted.shape), wanted._asdict()
         return to_batch(*fetch_columns(self._budget, query, id=self._metadata_id, **values))
 

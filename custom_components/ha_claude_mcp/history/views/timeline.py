@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -24,6 +24,7 @@ from ...home.listing import Listing
 from ...home.redact import scrub
 from ...home.states import is_among
 from ...home.things import class_of
+from ..archive.kept import RUNS
 from ..archive.reader import ArchiveReader
 from ..automations import (
     Traces,
@@ -343,13 +344,12 @@ class TimelineView(TableView[TimelineRow]):
         known_from = {key: item.known_from for key, item in self._appliances.items()}
         is_only_runs = known_from and known_from.keys() == targets.keys() and not self._wants_gaps
         kept_from = max(known_from.values()) if is_only_runs else self._recorded_from
-        if not is_only_runs and window.start < kept_from:
-            entries = {key: self._archive.entry(key, self.query.attribute) for key in targets}
-            if archived := [entry.since for entry in entries.values() if entry]:
-                yield from self._archive_notes(
-                    [key for key, entry in entries.items() if not (entry or key in known_from)]
-                )
-                kept_from = min(kept_from, *archived)
+        entries = {key: self._archive.entry(key, self._wanted_of(key)) for key in targets}
+        if archived := {key: entry.since for key, entry in entries.items() if entry}:
+            lacking = [key for key in targets if not (key in archived or key in known_from)]
+            if not is_only_runs:
+                kept_from = min([*archived.values(), *([kept_from] if lacking else [])])
+            yield from self._archive_notes(archived, lacking)
         if kept_from >= window.end:
             since = (
                 f" Its records begin at {window.iso(kept_from)}." if kept_from < math.inf else ""
@@ -380,16 +380,21 @@ class TimelineView(TableView[TimelineRow]):
         if (count := self._readings_left_out) and may_matter:
             yield f"Readings of {count:,} sensor(s) are left out. Name one, or use view=summary."
 
-    def _archive_notes(self, lacking: list[str]) -> Iterator[str]:
+    def _wanted_of(self, entity_id: str) -> str | None:
+        return RUNS if entity_id in self._appliances else self.query.attribute
+
+    def _archive_notes(self, archived: Iterable[str], lacking: list[str]) -> Iterator[str]:
         """Say what is missing from the time that only the archive tells of."""
-        window, attribute, recorded_from = self._window, self.query.attribute, self._recorded_from
+        window, recorded_from = self._window, self._recorded_from
+        if window.start >= recorded_from:
+            return
         lacks = [_some(lacking)] if lacking else []
         if any(key in self._targets for key in self._runners):
             lacks.append("runs of automations and scripts, other than failed ones")
         if lacks:
             when = f"Before {window.iso(recorded_from)}" if recorded_from < window.end else "Here"
             yield f"{when} only the archive remains, which lacks {' and '.join(lacks)}."
-        readers = (StatesReader(self._budget, key, attribute=attribute) for key in self._targets)
+        readers = (StatesReader(self._budget, it, attribute=self._wanted_of(it)) for it in archived)
         gaps = {it.entity_id: it.unarchived(window.start, window.end) for it in readers}
         if gaps := {key: own for key, own in gaps.items() if any(map(self._touches, own))}:
             note = unarchived_note(merged(gap for own in gaps.values() for gap in own), window)

@@ -112,6 +112,7 @@ class Limit(Enum):
     NOT_RECORDED = auto()
     # The archive has the window, but not this entity.
     PURGED = auto()
+    UNARCHIVED = auto()
     # The window has too few hours of statistics.
     NO_STATISTICS = auto()
     TOO_MANY_ROWS = auto()

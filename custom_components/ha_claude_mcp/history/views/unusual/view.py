@@ -74,6 +74,7 @@ _LIMITS = {
     Limit.TOO_LITTLE_PAST: "Too little past to judge (it takes 5 days, and 7 for high or low)",
     Limit.NOT_RECORDED: "Not recorded, so not compared with their past",
     Limit.PURGED: "Judged only high or low, as their states of this window are not kept",
+    Limit.UNARCHIVED: "Findings may be missing, as some of this window was not archived",
     Limit.NO_STATISTICS: "Not judged high or low, for lack of hourly figures in the window",
     Limit.TOO_MANY_ROWS: "Not judged high or low, with very many changes and no statistics",
     Limit.FOLLOWS_WEATHER: "Not judged high or low, as they seem to follow the weather",
@@ -313,6 +314,8 @@ def _subjects(
         subject = _with_past(present, found.first_time, survey) if found else present
         if subject.id not in ids:
             survey.limit(Limit.NOT_RECORDED, subject)
+        if survey.recent.is_partly_unarchived(subject.id, survey.window.start, survey.window.end):
+            survey.limit(Limit.UNARCHIVED, subject)
         if is_present:
             subjects.append(subject)
         elif found and (then := _state_then(subject.state, found)):
