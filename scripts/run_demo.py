@@ -2,16 +2,20 @@
 
 import argparse
 from contextlib import suppress
+from datetime import datetime, timedelta
 import json
 from pathlib import Path
 import signal
 import sys
 from tempfile import TemporaryDirectory
 import textwrap
+import time
 
+from scripts.harness.archive import purge, wait_for_copy
 from scripts.harness.client import Client, Json, tool_payload
 from scripts.harness.process import USERNAME, HomeAssistant, wait_for
 from scripts.harness.sample_home import sample_home
+from scripts.harness.sample_story import ZONE
 
 SHOWN_CHARACTERS = 900
 # The question, the call, and how each row of its table reads.
@@ -76,6 +80,38 @@ HISTORY_QUESTIONS = [
         "{compared[difference][change]:+.1f} {unit}.",
     ),
 ]
+# A month that is well past, and its end.
+MONTH = (datetime.now(ZONE).date() - timedelta(days=120)).replace(day=1)
+NEXT_MONTH = (MONTH + timedelta(days=31)).replace(day=1)
+LAST_YEAR = {"view": "episodes", "start_time": "1y"}
+# Only the archive can answer these.
+OLD_QUESTIONS = [
+    (
+        f"How often was the door opened in {MONTH:%B}?",
+        {
+            "entity_id": "binary_sensor.front_door",
+            "start_time": MONTH.isoformat(),
+            "end_time": NEXT_MONTH.isoformat(),
+            "period": "total",
+        },
+        "{summary[states][on][count]} times.",
+    ),
+    (
+        "When did the smoke alarm last go off?",
+        LAST_YEAR | {"entity_id": "smoke alarms", "state": "on", "limit": 1},
+        "At {start}, for {seconds} seconds.",
+    ),
+    (
+        "How many days was I at the office this year?",
+        LAST_YEAR | {"entity_id": "person.anna", "state": "Office", "limit": 1},
+        "On {overall[person.anna][days]} days in the last 12 months, most recently from {start}.",
+    ),
+    (
+        "When were we away?",
+        LAST_YEAR | {"entity_id": "zone.home", "state": "0", "min_seconds": 86400},
+        "From {start} to {end}.",
+    ),
+]
 MANAGE = "manage_event_subscription"
 DOOR_SUBSCRIPTION = {
     "name": "Front door",
@@ -100,17 +136,23 @@ def ask(api: Client, question: str, tool: str, arguments: Json) -> Json:
     return payload
 
 
+def answer_from_history(api: Client, question: str, arguments: Json, answer: str) -> None:
+    """Ask, and word each row of the table or else the one entity."""
+    reply = ask(api, question, "get_history", arguments)
+    if "columns" in reply:
+        found = [dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"]]
+    else:
+        found = list(reply["entities"].values())
+    if not found:
+        sys.exit("Nothing was found")
+    for item in found:
+        print(f"  = {answer.format_map(reply | item)}")
+
+
 def tour(api: Client) -> None:
     """Read history, preview a briefing, make a door alert, set it off and read the inbox."""
-    for question, arguments, answer in TABLE_QUESTIONS:
-        table = ask(api, question, "get_history", arguments)
-        if not table["rows"]:
-            sys.exit("The table is empty")
-        for row in table["rows"]:
-            print(f"  = {answer.format_map(dict(zip(table['columns'], row, strict=True)))}")
-    for question, arguments, answer in HISTORY_QUESTIONS:
-        (entity,) = ask(api, question, "get_history", arguments)["entities"].values()
-        print(f"  = {answer.format(**entity)}")
+    for question in (*TABLE_QUESTIONS, *HISTORY_QUESTIONS, *OLD_QUESTIONS):
+        answer_from_history(api, *question)
 
     briefing = {"action": "preview", **BRIEFING}
     today = ask(api, "What would a morning briefing say today?", MANAGE, briefing)
@@ -154,9 +196,16 @@ def main() -> None:
         signal.signal(ending, signal.default_int_handler)
 
     print("==> Generating a sample home and starting Home Assistant")
-    with TemporaryDirectory() as folder, sample_home(Path(folder), port=options.port) as home:
+    with (
+        TemporaryDirectory() as folder,
+        sample_home(Path(folder), whole_year=True, port=options.port) as home,
+    ):
         print("==> Adding the integration through its config flow")
+        added = time.time()
         home.api.add_integration()
+        wait_for_copy(home, added)
+        print("==> The archive has copied the recorder's year. Purging the recorder to ten days")
+        purge(home, keep_days=10)
         tour(home.api)
         if problems := home.log_problems():
             sys.exit("The log reports problems:\n" + "".join(problems))

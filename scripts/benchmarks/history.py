@@ -9,7 +9,7 @@ from ..harness.database import DATABASE_FILE
 from ..harness.process import HomeAssistant
 from .support.busy_home import BUSY, DAY, DOOR, END, POWER, START, busy_home, count_states
 from .support.measure import PeakMemory, Result, duration, median_seconds, say
-from .support.questions import ask, find_spike, iso, memory_growth
+from .support.questions import ask, find_spike, memory_growth, rest_history
 
 WEEK_REPEATS = 5
 SMALL_REPEATS = 300
@@ -21,7 +21,9 @@ def run(folder: Path) -> Iterator[Result]:
 
         say("One day of a door")
         ours, rest = median_seconds(
-            SMALL_REPEATS, lambda: ask(home, DOOR, END - DAY), lambda: _rest(home, DOOR, END - DAY)
+            SMALL_REPEATS,
+            lambda: ask(home, DOOR, END - DAY),
+            lambda: rest_history(home, DOOR, END - DAY),
         )
         yield Result(
             "One day of one door",
@@ -33,7 +35,7 @@ def run(folder: Path) -> Iterator[Result]:
         say("A week with statistics")
         memory = PeakMemory(home.process.pid)
         ours, rest = median_seconds(
-            WEEK_REPEATS, lambda: find_spike(home, POWER), lambda: _rest(home, POWER, START)
+            WEEK_REPEATS, lambda: find_spike(home, POWER), lambda: rest_history(home, POWER, START)
         )
         yield Result(
             "A week at 1 Hz with statistics, and the second of its spike",
@@ -47,7 +49,7 @@ def run(folder: Path) -> Iterator[Result]:
         ours, rest, bare = median_seconds(
             WEEK_REPEATS,
             lambda: find_spike(home, BUSY),
-            lambda: _rest(home, BUSY, START),
+            lambda: rest_history(home, BUSY, START),
             lambda: _bare_read(home, BUSY),
         )
         yield Result(
@@ -60,14 +62,6 @@ def run(folder: Path) -> Iterator[Result]:
             "The same rows read by `sqlite3` alone",
             f"{duration(bare)}; get_history takes {ours / bare:.1f} times that",
         )
-
-
-def _rest(home: HomeAssistant, entity_id: str, start: float) -> None:
-    """Fetch the rows. Parsing them would count against REST, so it is left out."""
-    query = f"filter_entity_id={entity_id}&end_time={iso(END)}&minimal_response"
-    reply = home.api.request(f"/api/history/period/{iso(start)}?{query}")
-    if not reply.ok or entity_id.encode() not in reply.body[:200]:
-        raise RuntimeError(reply.body[:500])
 
 
 def _bare_read(home: HomeAssistant, entity_id: str) -> None:

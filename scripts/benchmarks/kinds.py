@@ -25,7 +25,7 @@ def run(folder: Path) -> Iterator[Result]:
     thermometers = [it for it in entities if it["device_class"] == it["kind"] == "temperature"]
     # Left unrecorded, so that the recorder's time is not in the figures.
     recorder = {"exclude": {"entities": [item["entity_id"] for item in thermometers]}}
-    with untidy_home(folder, "en", entities, recorder=recorder) as home:
+    with untidy_home(folder, "en", entities, keep_years=0, recorder=recorder) as home:
         home.api.set_options(notify=[PHONE])
         say(f"{len(entities):,} entities")
         # The first question waits for the recorder to write their first states.

@@ -36,7 +36,7 @@ def run(folder: Path) -> Iterator[Result]:
     config = {"recorder": {"exclude": {"entity_globs": ["*.room_*"]}}}
     with install_probe(HomeAssistant(folder, config=config)) as home:
         resource.prlimit(home.process.pid, resource.RLIMIT_DATA, (2**31, 2**31))
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         home.api.set_options(notify=[PHONE])
         _write(home, NORMAL)
         yield from _drop_outs(home, "No subscriptions", has_target=False)

@@ -22,7 +22,7 @@ REPEATS = 9
 
 def run(folder: Path) -> Iterator[Result]:
     with HomeAssistant(folder) as home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         resource.prlimit(home.process.pid, resource.RLIMIT_DATA, (2048 * MIB, 2048 * MIB))
         yield from _refusals(home)
         yield Result("Longest wait of another client, idle", _longest_wait(home, time.sleep, 2))

@@ -43,7 +43,7 @@ def run(folder: Path) -> Iterator[Result]:
         home = HomeAssistant(folder, config=config, env={"ANTHROPIC_BASE_URL": hung.url})
         with install_probe(home):
             resource.prlimit(home.process.pid, resource.RLIMIT_DATA, (2**31, 2**31))
-            home.api.add_integration()
+            home.api.add_integration(keep_years=0)
             use_as_writer(home.api, notify=[PHONE])
             yield from _storm(home)
             for name, fields in NOT_MATCHING.items():

@@ -42,7 +42,7 @@ def run(folder: Path) -> Iterator[Result]:
     write_database(home, all_series, purged_before=first - DAY, end=last + 1)
     mark_compiled(folder / DATABASE_FILE, time.time())
     with home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         for series in all_series:
             home.api.set_state(series.entity_id, str(series.points[-1].state), **series.attributes)
         for day, _ in groupby(times, datetime.date):

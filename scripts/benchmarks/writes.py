@@ -37,7 +37,7 @@ SUBSCRIPTIONS: dict[str, Json] = {
 
 def run(folder: Path) -> Iterator[Result]:
     with install_probe(HomeAssistant(folder)) as home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         home.api.set_options(notify=[PHONE])
         probe(home, "write_states", states=AT_REST | dict.fromkeys(SENSORS, "20"), batch=500)
         for name, arguments in SUBSCRIPTIONS.items():

@@ -15,6 +15,7 @@ from .environments import guest_command
 
 DOMAIN = "ha_claude_mcp"
 ENDPOINT = f"/api/{DOMAIN}"
+CONFIG_FLOWS = "/api/config/config_entries/flow"
 OPTIONS_FLOWS = "/api/config/config_entries/options/flow"
 TIMEOUT_SECONDS = 120
 
@@ -154,9 +155,8 @@ class Client:
 
     def add_integration(self, domain: str = DOMAIN, **answers: Any) -> str:
         """Submit a one-form config flow, and return the id of the loaded entry."""
-        flows = "/api/config/config_entries/flow"
-        form = self.request(flows, {"handler": domain}).json()
-        outcome = self.request(f"{flows}/{form['flow_id']}", answers).json()
+        form = self.request(CONFIG_FLOWS, {"handler": domain}).json()
+        outcome = self.request(f"{CONFIG_FLOWS}/{form['flow_id']}", answers).json()
         if outcome["type"] != "create_entry" or outcome["result"]["state"] != "loaded":
             raise RuntimeError(f"{domain} was not set up: {outcome}")
         return outcome["result"]["entry_id"]
@@ -175,7 +175,7 @@ class Client:
     def set_options(self, **options: Any) -> None:
         """Save the options form with these values, and wait for the reload.
 
-        Left out, `notify` and `ai_task_entity` are cleared, and the other two stay as they are.
+        Left out, `notify` and `ai_task_entity` are cleared, and the others stay as they are.
         """
         form = self.configure("options")
         outcome = self.request(f"{OPTIONS_FLOWS}/{form['flow_id']}", options).json()

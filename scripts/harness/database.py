@@ -4,7 +4,7 @@ One difference remains: state ids count entity by entity, where core's follow th
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache
@@ -41,11 +41,13 @@ def write_database(
     end: float,
     events: Iterable[Event] = (),
     outages: Sequence[Outage] = (),
+    spared: Collection[str] = (),
 ) -> None:
     """Create the database of a home that has not been started yet.
 
     Home Assistant ran from the first point to a clean stop at `end`, except in the `outages`
     (oldest first). As after a purge, only hourly statistics remain from before `purged_before`.
+    If some entities are `spared`, so do all their states, and all events and runs.
     """
     path = home.folder / DATABASE_FILE
     all_series = list(all_series)
@@ -56,7 +58,7 @@ def write_database(
         events = map(_without_trace_ids, events)
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA cache_size = -262144")  # 256 MiB, to build the indexes in memory.
-        writer = _Writer(database, purged_before, end, outages)
+        writer = _Writer(database, purged_before, end, outages, spared)
         first = end
         for series in all_series:
             if not (runs := _points_by_run(list(series.points), outages)):
@@ -127,9 +129,12 @@ class _Writer:
         purged_before: float,
         end: float,
         outages: Sequence[Outage],
+        spared: Collection[str],
     ) -> None:
         self.database = database
         self.purged_before = purged_before
+        self.spared = spared
+        self.events_from = 0 if spared else purged_before
         self.end = end
         self.compiled_until = end - end % FIVE_MINUTES
         self.outages = outages
@@ -194,7 +199,7 @@ class _Writer:
         for outage in (*self.outages, Outage(self.end, self.end)):
             # Core closes a run that was cut short when it starts the next one.
             end = outage.end if outage.power_cut else outage.start
-            if end >= self.purged_before:
+            if end >= self.events_from:
                 _insert(
                     self.database,
                     "recorder_runs",
@@ -212,7 +217,7 @@ class _Writer:
 
     def events(self, events: list[Event]) -> None:
         for time, event_type, data, context in sorted(events, key=attrgetter("time")):
-            if time < self.purged_before or self._outage_at(time):
+            if time < self.events_from or self._outage_at(time):
                 continue
             context_id, user_id, parent_id = context or (ulid_at(time), None, None)
             _insert(
@@ -235,6 +240,7 @@ class _Writer:
             return _json({key: attributes[key] for key in attributes if key not in unrecorded})
 
         plain = recorded({})
+        kept_from = 0 if series.entity_id in self.spared else self.purged_before
         last_state = last_extra = row = None
         changed = reported = 0.0
         for time, value, extra, context in points:
@@ -248,7 +254,7 @@ class _Writer:
             if state != last_state:
                 changed = time
             last_state, last_extra, reported = state, extra, time
-            if time < self.purged_before:
+            if time < kept_from:
                 continue
             self.last_state_id += 1
             text = recorded(extra) if extra else plain

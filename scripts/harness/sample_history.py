@@ -14,9 +14,9 @@ FIRST_METER_READING = 4000.0
 STANDBY_WATTS, HEATER_WATTS, LIGHT_WATTS = 120, 1500, 40
 
 
-def simulate(start: float, end: float) -> Past:
+def simulate(start: float, calendar: story.Calendar) -> Past:
     """Return what happened."""
-    past, calendar = Past(), story.Calendar(end)
+    past = Past()
     first_step = int(start - start % STEP_SECONDS)
     for entity_id in HAND_MADE:
         if entity_id.startswith("automation."):
@@ -32,6 +32,7 @@ def _heat_and_power(past: Past, calendar: story.Calendar, start: int) -> None:
     random, end = Random(1), calendar.end
     turned_up = calendar.at(*story.HEATING_TURNED_UP)
     washes = {calendar.day(ago): calendar.at(ago, story.WASHES_AT) for ago in story.WASH_DAYS}
+    holidays = calendar.holiday_times()
     target = story.NIGHT_TARGET
     living_room, co2, energy, watts, weather = 20.0, 450.0, FIRST_METER_READING, 0, 0.0
     heating = window = False
@@ -44,7 +45,8 @@ def _heat_and_power(past: Past, calendar: story.Calendar, start: int) -> None:
         outside = 10 - 9 * winter + 4 * afternoon + weather
         awake = 6.5 <= hour < 23
         leaving, back = story.hours_out(local.date())
-        at_home = not leaving <= hour < back
+        is_on_holiday = any(left <= time < returned for left, returned in holidays)
+        at_home = not (leaving <= hour < back or is_on_holiday)
         last_step = time + 2 * STEP_SECONDS >= int(end)
         active = awake and at_home and not last_step
 

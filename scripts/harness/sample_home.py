@@ -16,11 +16,19 @@ from .past import Past, Series
 from .process import HomeAssistant, wait_for
 from .sample_config import configuration
 from .sample_history import simulate
+from .sample_story import Calendar
 
 DAY = 86400
 GUEST = "sample_devices"
 # They stand in for hardware, which would have no entity and no past of its own.
 CONTROLS = ("front_door", "living_room_window", "hallway_relay", "heater")
+OFFICE = {"latitude": 0.05, "longitude": 0.05, "radius": 100}
+# A year of every sensor's states would take minutes to write and to purge.
+KEPT_ALL_YEAR = {
+    *(things.FRONT_DOOR, things.FRONT_LOCK, things.KITCHEN_SMOKE, things.LANDING_SMOKE),
+    *(entity_id for each in things.RESIDENTS for entity_id in (each.person, each.phone)),
+    *("zone.home", things.OFFICE_ZONE),
+}
 
 
 @contextmanager
@@ -28,22 +36,33 @@ def sample_home(
     folder: Path,
     release: str = NEWEST,
     more: Callable[[Past, float], list[Series]] = lambda _past, _now: [],
+    *,
+    whole_year: bool = False,
     **settings: Any,
 ) -> Iterator[HomeAssistant]:
     """Run a home with ten days of states, and statistics for up to a year.
 
-    `more` may add to the past, and gives the series of further entities.
+    `more` may add to the past, and gives the series of further entities. With `whole_year`,
+    the recorder still has a year of the front door, the smoke alarms and the people.
     """
     now = time.time()
     start = now - 366 * DAY
-    past = simulate(start, now)
+    past = simulate(start, Calendar(now, whole_year=whole_year))
     others = more(past, now)
     config = configuration(past.points) | settings.pop("config", {})
+    attributes = _attributes(start)
+    if whole_year:
+        _add_office(config, attributes)
     home = HomeAssistant(folder, release, config=config, **settings)
     shutil.copytree(Path(__file__).parent / "guests" / GUEST, folder / "custom_components" / GUEST)
-    all_series = [past.series(*entity) for entity in _attributes(start).items()]
+    all_series = [past.series(*entity) for entity in attributes.items()]
     write_database(
-        home, all_series + others, purged_before=now - 10 * DAY, end=now, events=past.events
+        home,
+        all_series + others,
+        purged_before=now - 10 * DAY,
+        end=now,
+        events=past.events,
+        spared=KEPT_ALL_YEAR if whole_year else (),
     )
     _store_users(home)
     _store_last_states(home, all_series, now)
@@ -77,6 +96,15 @@ def _attributes(start: float) -> dict[str, things.Attributes]:
     cost = {"state_class": "total", "unit_of_measurement": "EUR", "device_class": "monetary"}
     named[things.GRID_COST] = "Home energy cost", cost | {"last_reset": _iso(start)}
     return {key: attributes | {"friendly_name": name} for key, (name, attributes) in named.items()}
+
+
+def _add_office(config: dict[str, Any], attributes: dict[str, things.Attributes]) -> None:
+    """Add the zone, and let Anna's phone tell where it is, which a router cannot."""
+    config["zone"] = [OFFICE | {"name": things.OFFICE}]
+    zone = {"passive": False, "editable": False, "friendly_name": things.OFFICE}
+    attributes[things.OFFICE_ZONE] = OFFICE | zone
+    config[GUEST]["entities"][things.ANNA.phone]["attributes"] = things.GPS_TRACKER
+    attributes[things.ANNA.phone] |= things.GPS_TRACKER
 
 
 def _store_users(home: HomeAssistant) -> None:

@@ -10,6 +10,8 @@ from .sample_things import ANNA, BEN, RESIDENTS, Resident
 
 MINUTE, DAY = 60, 86400
 PORCH_LIGHT_SECONDS = 120
+COMMUTE_SECONDS = 30 * MINUTE
+ZONES = {"home": "zone.home", things.OFFICE: things.OFFICE_ZONE}
 # Nothing begins this close to the end, so that nothing is cut short by it.
 QUIET_SECONDS = 10 * MINUTE
 
@@ -24,28 +26,44 @@ class Routine:
         self.start = self.at(story.DEVICE_DAYS, "00:00")
         self.end = calendar.end - QUIET_SECONDS
         self.random = Random(2)
-        self.at_home: list[Resident] = []
+        self.places: dict[Resident, str] = {}
 
     def live(self) -> None:
+        days = story.YEAR_DAYS if self.calendar.whole_year else story.DEVICE_DAYS
+        first = self.at(days, "00:00")
         for entity_id, (_, part) in things.PARTS.items():
             if part.resting is not None:
-                self.past.set_state(self.start, entity_id, part.resting)
-        self.past.set_state(self.start, things.PORCH_AUTOMATIC, "on")
+                since = self.start if "state_class" in part.attributes else first
+                self.past.set_state(since, entity_id, part.resting)
+        self.past.set_state(first, things.PORCH_AUTOMATIC, "on")
+        if self.calendar.whole_year:
+            self._count(first, things.OFFICE)
         for resident in RESIDENTS:
-            self._move(self.start, resident, "home")
-        for days_ago in range(story.DEVICE_DAYS, -1, -1):
-            self._day(days_ago)
+            self._move(first, resident, "home")
+        for days_ago in range(days, -1, -1):
+            self._come_and_go(days_ago)
+            if days_ago <= story.DEVICE_DAYS:
+                self._day(days_ago)
         self._incidents()
         self._washing()
         self._fridge()
         self._room_sensors()
 
-    def _day(self, days_ago: int) -> None:
+    def _come_and_go(self, days_ago: int) -> None:
         leaving, back = self.calendar.out(days_ago)
-        self._leave(leaving - 25 * MINUTE, BEN)
-        self._leave(leaving, ANNA)
-        self._come_back(back, ANNA)
-        self._come_back(back + 20 * MINUTE, BEN)
+        if not self.calendar.sleeps_away(days_ago + 1):
+            self._leave(leaving - 25 * MINUTE, BEN)
+            self._leave(leaving, ANNA)
+        if self.calendar.is_office_day(days_ago):
+            trips = {leaving + COMMUTE_SECONDS: things.OFFICE, back - COMMUTE_SECONDS: "not_home"}
+            for time, place in trips.items():
+                if time < self.end:
+                    self._move(time, ANNA, place)
+        if not self.calendar.sleeps_away(days_ago):
+            self._come_back(back, ANNA)
+            self._come_back(back + 20 * MINUTE, BEN)
+
+    def _day(self, days_ago: int) -> None:
         for first in (self.at(days_ago, "07:00"), self.at(days_ago, "19:30")):
             for index in range(20):
                 seen = first + index * 150 + self.random.uniform(0, 60)
@@ -86,18 +104,22 @@ class Routine:
         self._operate(time + MINUTE, resident, "lock.lock", things.FRONT_LOCK, "locked")
 
     def _move(self, time: float, resident: Resident, place: str) -> None:
-        """The phone joins or leaves the network; the person and the zone follow."""
-        zones = ["zone.home"] if place == "home" else []
-        self.at_home = [other for other in self.at_home if other != resident]
-        self.at_home += [resident] * len(zones)
+        """The phone enters or leaves a zone; the person and the zone follow."""
+        zones = [ZONES[place]] if place in ZONES else []
+        left = self.places.pop(resident, None)
+        self.places[resident] = place
         self.past.set_state(time, resident.phone, place, in_zones=zones)
         self.past.set_state(time + MOMENT, resident.person, place, in_zones=zones)
+        self._count(time + 2 * MOMENT, place if zones else left)
+
+    def _count(self, time: float, place: str) -> None:
+        present = [resident for resident in self.places if self.places[resident] == place]
         self.past.set_state(
-            time + 2 * MOMENT,
-            "zone.home",
-            len(self.at_home),
-            persons=[each.person for each in self.at_home],
-            device_trackers=[each.phone for each in self.at_home],
+            time,
+            ZONES[place],
+            len(present),
+            persons=[each.person for each in present],
+            device_trackers=[each.phone for each in present],
         )
 
     def _cross_porch(self, time: float) -> None:
@@ -127,7 +149,7 @@ class Routine:
     def _incidents(self) -> None:
         self._pulse(self.at(*story.BACK_DOOR_OPENED_WHILE_OUT), things.BACK_DOOR, seconds=190)
         self._pulse(self.at(*story.LEAK_FOUND), things.LEAK, seconds=26 * MINUTE)
-        self._pulse(self.at(*story.BURNT_TOAST), things.KITCHEN_SMOKE, seconds=95)
+        self._pulse(self.at(*self.calendar.burnt_toast), things.KITCHEN_SMOKE, seconds=95)
         self.past.set_state(self.at(*story.SMOKE_BATTERY_LOW), things.LOW_BINARY_BATTERY, "on")
         self.past.set_state(self.end, things.BACK_DOOR, "on")
         for clock, action in (("18:15", "unlock"), ("18:50", "lock")):

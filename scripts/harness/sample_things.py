@@ -35,6 +35,7 @@ THERMOSTAT = "climate.living_room"
 GRID_METER = "sensor.home_energy"
 GRID_COST = "sensor.home_energy_cost"
 PORCH_AUTOMATIC = "input_boolean.porch_automatic"
+OFFICE_ZONE, OFFICE = "zone.office", "Office"
 PRICE_PER_KWH = 0.32
 
 
@@ -78,6 +79,7 @@ BATTERY = _sensor("battery", "%")
 POWER = _sensor("power", "W")
 ENERGY = _sensor("energy", "kWh", "total_increasing")
 TRACKER = {"tracking_type": "connection", "source_type": "router"}
+GPS_TRACKER = {"tracking_type": "position", "source_type": "gps"}
 
 
 class HandMade(NamedTuple):

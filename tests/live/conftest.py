@@ -13,6 +13,7 @@ LONGEST_FIRST = (
     "test_upgrade",
     "test_defaults",
     SHARED_HOMES,
+    "test_archive",
     "test_durability",
     "test_rows",
     "test_wellbeing",

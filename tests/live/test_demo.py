@@ -16,6 +16,7 @@ def test_demo_check_passes():
     assert demo.returncode == 0, demo.stdout + demo.stderr
     for shown in ("Cellar sensor: offline since", " EUR: ", "| Needs attention:", "tour passed."):
         assert shown in demo.stdout
+    assert '"source": "archive"' in " ".join(demo.stdout.split())
 
 
 def test_sample_statistics_span_a_year_and_agree_with_the_states(home):

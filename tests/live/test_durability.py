@@ -9,13 +9,13 @@ import json
 import os
 from random import Random
 import shutil
-import subprocess
 import time
 
 import pytest
 
 from scripts.harness.client import DOMAIN
 from scripts.harness.process import HomeAssistant, wait_for
+from tests.live.small_disk import fill, mount, small_disk
 
 KILL_ROUNDS = int(os.environ.get("KILL_ROUNDS", "3"))
 FILE = f"{DOMAIN}.subscriptions"
@@ -159,28 +159,18 @@ def test_tool_calls_switch_toggles_and_hand_edits_at_the_same_time_all_survive(o
     }
 
 
-def mount(*arguments):
-    subprocess.run(["mount", *arguments], check=True)
-
-
 @pytest.fixture
 def home_on_a_small_disk(tmp_path):
-    """A home whose .storage is a 1 MiB file system that only these tests can see."""
+    """A home whose .storage is a small file system."""
     home = HomeAssistant(tmp_path / "config")
     shutil.copytree(home.storage, tmp_path / "seed")
-    try:
-        os.unshare(os.CLONE_NEWNS)
-        mount("--make-rprivate", "/")
-        mount("-t", "tmpfs", "-o", "size=1m", "tmpfs", home.storage)
-    except AttributeError, OSError, subprocess.CalledProcessError:
-        pytest.skip("This system gives no mount namespace")
-    try:
+    with small_disk(home.storage):
         shutil.copytree(tmp_path / "seed", home.storage, dirs_exist_ok=True)
-        start_with_integration(home)
-        yield home
-    finally:
-        home.stop()
-        subprocess.run(["umount", home.storage], check=True)
+        try:
+            start_with_integration(home)
+            yield home
+        finally:
+            home.stop()
 
 
 @pytest.mark.parametrize("fault", ["full", "read-only"])
@@ -189,10 +179,8 @@ def test_disk_that_takes_no_write_gives_an_error_and_recovers(home_on_a_small_di
     kept = create(home, "Kept")["subscription"]
     switch = wait_for(lambda: switch_of(home, kept["id"]), "the switch")
     before = (home.storage / FILE).read_bytes()
-    filler = home.storage / "filler"
     if fault == "full":
-        with pytest.raises(OSError, match="No space left"):
-            filler.write_bytes(bytes(2 * 1024 * 1024))
+        filler = fill(home.storage)
     else:
         mount("-o", "remount,ro,bind", home.storage)
 
@@ -232,9 +220,7 @@ def test_a_disk_that_is_full_for_a_moment_loses_and_repeats_no_alert(home_on_a_s
     assert manage(home, "create", name="Leak", **arguments)["success"]
     wait_for(told, "the first alert")
     time.sleep(2)
-    filler = home.storage / "filler"
-    with pytest.raises(OSError, match="No space left"):
-        filler.write_bytes(bytes(2 * 1024 * 1024))
+    filler = fill(home.storage)
 
     report(bath="off", cellar="on")
     wait_for(lambda: home.api.issues() == ["not_saving"], "the issue")

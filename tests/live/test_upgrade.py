@@ -14,6 +14,7 @@ import time
 
 import pytest
 
+from scripts.harness.archive import ARCHIVE_FILE, purge, wait_for_copy
 from scripts.harness.client import DOMAIN
 from scripts.harness.environments import ROOT
 from scripts.harness.mock_anthropic import MockAnthropic, text_block
@@ -168,6 +169,11 @@ def test_every_argument_and_view_of_the_release_is_tried(upgrade):
 def test_options_are_kept(upgrade):
     assert all(upgrade.before["options"].values())
     assert losses(upgrade.before["options"], upgrade.after["options"]) == []
+
+
+def test_the_archive_is_suggested_and_stays_off(upgrade):
+    assert "archive_suggested" in upgrade.home.api.issues()
+    assert not (upgrade.home.folder / ARCHIVE_FILE).exists()
 
 
 def test_tools_take_every_argument_that_they_took(upgrade):
@@ -376,6 +382,23 @@ def test_hold_completes(upgrade, name, entity_id):
 
     assert (entry["entity_id"], entry["to"]) == (entity_id, "on")
     assert datetime.fromisoformat(entry["time"]).timestamp() > upgrade.stopped_at
+
+
+def test_the_archive_once_turned_on_keeps_what_was_recorded_before_the_upgrade(upgrade):
+    """It comes last, as it changes the options and empties the recorder."""
+    home, question = upgrade.home, questions.ask(questions.DOOR, 5, period="total")
+
+    def door():
+        return home.api.call_tool("get_history", **question)["entities"][questions.DOOR]
+
+    before, turned_on = door(), time.time()
+    home.api.set_options(keep_years=2)
+    wait_for_copy(home, turned_on)
+    purge(home, keep_days=0)
+
+    assert "archive_suggested" not in home.api.issues()
+    assert before["summary"]["states"]["on"]["count"] > 0
+    assert door() == before | {"source": "archive"}
 
 
 @dataclass

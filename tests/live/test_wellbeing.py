@@ -172,8 +172,9 @@ def test_fifty_reloads_leave_nothing_behind(tmp_path):
         create(home, "Follow-up", cooldown_seconds=3600)
         assert "entities" in home.api.call_tool("get_history", entity_id=DOOR, chart=True)
         reload_while_busy(home)
-        # The timetable of the hold, expiry and follow-up; the last values; the check for faults.
-        lasting = {"timers": 3, "tasks": [f"{DOMAIN} file watcher"]}
+        # The timetable of the hold, expiry and follow-up; the last values; the check for faults;
+        # the archive's next round.
+        lasting = {"timers": 4, "tasks": [f"{DOMAIN} file watcher"]}
         before = census(home, **lasting)
         assert before["objects"]["Runtime"] == 1
 
@@ -192,6 +193,7 @@ def test_fifty_reloads_leave_nothing_behind(tmp_path):
             "Supervisor",
             "DeadlineTimer",
             "Inbox",
+            "Archiver",
         }
         # The form's blank one is a constant.
         assert unloaded["objects"]["Subscription"] == 1

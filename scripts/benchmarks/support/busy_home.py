@@ -47,7 +47,7 @@ def busy_home(folder: Path, scale: int = 1) -> Iterator[HomeAssistant]:
     home = HomeAssistant(folder)
     _put_database(home, scale)
     with home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         for entity_id, attributes in ATTRIBUTES.items():
             state = {DOOR: "off", THERMOSTAT: "heat", FORECAST: "sunny"}.get(entity_id, "20")
             home.api.set_state(entity_id, state, **attributes)

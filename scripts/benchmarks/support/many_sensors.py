@@ -59,7 +59,7 @@ def many_sensors(folder: Path, kinds: list[str], scale: int) -> Iterator[HomeAss
     home = HomeAssistant(folder, config={})
     _put_database(home, kinds, scale)
     with home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         for kind in kinds:
             for entity_id in ids_of(kind):
                 home.api.set_state(entity_id, "1", **ATTRIBUTES[kind])

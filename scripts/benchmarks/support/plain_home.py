@@ -47,7 +47,7 @@ class PlainHome:
         write_database(home, self._all_series(), purged_before=self.first, end=END)
         mark_compiled(home.folder / DATABASE_FILE, time.time())
         with home:
-            home.api.add_integration()
+            home.api.add_integration(keep_years=0)
             for series in self._all_series():
                 state = "20" if series.entity_id.startswith("sensor.") else "off"
                 home.api.set_state(series.entity_id, state, **series.attributes)

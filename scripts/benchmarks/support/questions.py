@@ -46,6 +46,14 @@ def ask_for_chart(home: HomeAssistant, entity_id: str, start: float = START) -> 
         raise RuntimeError(reply.body[:500])
 
 
+def rest_history(home: HomeAssistant, entity_id: str, start: float, end: float = END) -> None:
+    """Fetch the rows. Parsing them would count against REST, so it is left out."""
+    query = f"filter_entity_id={entity_id}&end_time={iso(end)}&minimal_response"
+    reply = home.api.request(f"/api/history/period/{iso(start)}?{query}")
+    if not reply.ok or entity_id.encode() not in reply.body[:200]:
+        raise RuntimeError(reply.body[:500])
+
+
 def find_spike(home: HomeAssistant, entity_id: str) -> None:
     """Ask about the week, and insist on the right answer."""
     summary = ask(home, entity_id)[entity_id]["summary"]

@@ -131,7 +131,7 @@ def wide_home(folder: Path, scale: int = 1, depth: Depth = THREE_DAYS) -> Iterat
     _put_database(home, scale, depth)
     _put_registries(home)
     with home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         for entity in entities():
             home.api.set_state(entity.id, entity.usual_state, **entity.attributes)
         yield home

@@ -49,7 +49,7 @@ def street(
     mark_compiled(folder / DATABASE_FILE, time.time())
     truths = pickle.loads((cached / TRUTH_FILE).read_bytes())
     with server:
-        server.api.add_integration()
+        server.api.add_integration(keep_years=0)
         for truth in truths:
             for entity_id, (state, attributes) in truth.states.items():
                 server.api.set_state(entity_id, state, **attributes)

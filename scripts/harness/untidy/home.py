@@ -23,6 +23,7 @@ def untidy_home(
     language: str,
     plan: list[dict[str, Any]],
     past: Iterable[Series] = (),
+    keep_years: int = 2,
     **config: Any,
 ) -> Iterator[HomeAssistant]:
     """Run a home with the entities of a plan, an Energy dashboard and the integration."""
@@ -42,5 +43,5 @@ def untidy_home(
         last = f"/api/states/{plan[-1]['entity_id']}"
         wait_for(lambda: home.api.request(last).ok, "the devices", 120)
         home.api.ws("energy/save_prefs", **ENERGY)
-        home.api.add_integration()
+        home.api.add_integration(keep_years=keep_years)
         yield home

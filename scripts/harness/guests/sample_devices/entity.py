@@ -34,12 +34,16 @@ class SampleEntity(RestoreEntity):
         )
 
     @classmethod
+    def of(cls, entity_id: str, config: dict[str, Any]) -> SampleEntity:
+        return cls(entity_id, config)
+
+    @classmethod
     async def async_setup_entry(
         cls, hass: HomeAssistant, _entry: ConfigEntry, add_entities: AddEntitiesCallback
     ) -> None:
         prefix = f"{async_get_current_platform().domain}."
         configs = hass.data[DOMAIN].items()
-        add_entities(cls(key, config) for key, config in configs if key.startswith(prefix))
+        add_entities(cls.of(key, config) for key, config in configs if key.startswith(prefix))
 
     @property
     def available(self) -> bool:

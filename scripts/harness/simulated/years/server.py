@@ -28,7 +28,7 @@ def serving(folder: Path, sensors: Iterable[Recorded], copies: int = 1) -> Itera
     with closing(sqlite3.connect(folder / DATABASE_FILE)) as database, database:
         states = _write(database, sensors, copies)
     with home:
-        home.api.add_integration()
+        home.api.add_integration(keep_years=0)
         for entity_id, (state, attributes) in states.items():
             home.api.set_state(entity_id, str(state), **attributes)
         yield home
