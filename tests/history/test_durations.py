@@ -11,7 +11,7 @@ from .past import NOW, at, entity_of
 pytestmark = pytest.mark.freeze_time(NOW)
 
 
-@pytest.mark.parametrize("states", [["on", "off"], ["wash", "rinse", "spin", "done"]])
+@pytest.mark.parametrize("states", [["heat", "off"], ["heat"] * 30 + ["off"]])
 async def test_many_runs_add_up_as_few_do(past, mcp, monkeypatch, states):
     random, moment, rows = Random(1), at("00:00"), []
     for step in range(600):
@@ -21,7 +21,7 @@ async def test_many_runs_add_up_as_few_do(past, mcp, monkeypatch, states):
     await past.write("climate.busy", rows, temperature=20)
 
     quick = await entity_of(mcp, "climate.busy", period="hour")
-    monkeypatch.setattr(durations, "_MANY_RUNS", 9999)
+    monkeypatch.setattr(durations, "_MANY_ROWS", 9999)
 
     assert quick == await entity_of(mcp, "climate.busy", period="hour")
-    assert sum(it["count"] for it in quick["summary"]["states"].values()) > 250
+    assert sum(it["count"] for it in quick["summary"]["states"].values()) > 10

@@ -198,6 +198,8 @@ class Signal:
         """Return each row's value. Rows must come in order."""
         texts = self.texts(batch)
         if self.kind is Kind.DISCRETE:
+            if GAP_STATES.isdisjoint(texts):
+                return Readings(list(texts), [], has_gaps=False)
             return Readings([None if text in GAP_STATES else text for text in texts], [])
         numbers, has_gaps = self._numbers(texts)
         cycle_starts = self._cycle_starts(numbers, batch) if self.has_cycles else []

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import compress, repeat
-from operator import eq, itemgetter, ne, sub
+from itertools import compress
+from operator import ne, sub
 from typing import override
 
 from ...home.conditions import Threshold
@@ -19,8 +19,7 @@ MAX_TRACKED_STATES = 200
 _WITHIN = "within"
 # Keeps rounding from making the later of two equal runs the longest.
 _MARGIN = 1e-5
-# With these, it is quicker to go through the runs once for each state.
-_MANY_RUNS, _FEW_STATES = 20, 8
+_MANY_ROWS = 20
 
 
 @dataclass(slots=True)
@@ -108,21 +107,20 @@ class StatesAggregator(_DurationAggregator[str], SignalAggregator[str, _Cell]):
 
     @override
     def add_run(self, held: str, since: float, times: list[float], values: list[str]) -> None:
-        """Add up the runs that begin and end among these rows by state, and not one by one."""
-        begins = list(compress(range(1, len(values)), map(ne, values, values[1:], strict=False)))
-        if len(begins) < _MANY_RUNS or len(set(values)) > _FEW_STATES:
+        """Add up the many runs of a thing with two states by state, and not one by one."""
+        if len(values) < _MANY_ROWS or len(set(values)) != 2:
             super().add_run(held, since, times, values)
             return
-        first, last = begins[0], begins[-1]
+        # A restart repeats a state. Without those rows, the two states alternate.
+        is_new = [False, *map(ne, values, values[1:], strict=False)]
+        starts, first = list(compress(times, is_new)), is_new.index(True)
         super().add_run(held, since, times[:first], values[:first])
-        self.hold(values[first - 1], times[first - 1], times[first] - times[first - 1])
-        starts, states = map(itemgetter(*begins), (times, values))
+        self.hold(values[0], times[first - 1], starts[0] - times[first - 1])
         lengths = list(map(sub, starts[1:], starts, strict=False))
-        for state in dict.fromkeys(states[:-1]):
-            is_own = list(map(eq, states[:-1], repeat(state), strict=False))
-            self._add_whole(state, list(compress(starts, is_own)), list(compress(lengths, is_own)))
-        self._begin_run(values[last], times[last])
-        super().add_run(values[last], times[last], times[last + 1 :], values[last + 1 :])
+        for turn, state in enumerate((values[first], values[0])[: len(lengths)]):
+            self._add_whole(state, starts[turn:-1:2], lengths[turn::2])
+        self._begin_run(values[-1], starts[-1])
+        self.hold(values[-1], starts[-1], times[-1] - starts[-1])
 
     def _add_whole(self, state: str, starts: list[float], lengths: list[float]) -> None:
         label, totals = self._tracked(state)

@@ -194,7 +194,8 @@ def _select_rows(
     return (
         f"SELECT json_group_array(CAST(time * {_TICKS} AS INTEGER)), json_group_array(state)"
         + ", json_group_array((SELECT json FROM texts WHERE text_id = attributes))" * attributes
-        + " FROM (SELECT time, state, attributes"
+        + " FROM (SELECT time, state"
+        + ", attributes" * attributes
         + " FROM changes WHERE entity = ? AND time >= ? AND time < ?"
         + " AND is_change" * only_changes
         + " AND state = ?" * has_state

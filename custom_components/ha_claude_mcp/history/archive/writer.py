@@ -166,10 +166,13 @@ def _hand_over(database: sqlite3.Connection, renamed: Entry, removed: Entry) -> 
 def add_runs(path: Path, runs: Mapping[float, float | None]) -> None:
     """Keep when each of Home Assistant's runs started and stopped."""
     with opened(path) as database, transaction(database):
-        [(copied,)] = database.execute("SELECT coalesce(max(until), 0) FROM entities")
+        [(copied, last_row)] = database.execute(
+            "SELECT max(until), max((SELECT max(time) FROM changes WHERE entity = entities.entity))"
+            " FROM entities"
+        )
         stops = dict(runs)
         for (start, stop), (following, _) in pairwise(runs.items()):
-            if stop and stop + _RESTORED_SECONDS < copied < following:
+            if stop and last_row and stop + _RESTORED_SECONDS < last_row and copied < following:
                 # The recorder has been put back to an older copy, and knows less than we do.
                 stops[start] = copied
                 _set(database, RESTORED_AT, following)

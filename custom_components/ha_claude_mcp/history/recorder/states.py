@@ -372,21 +372,25 @@ class StatesReader:
         return next(iter(self._recorded(RowFilter()).times), FAR_FUTURE)
 
     def _batch(self, wanted: RowFilter) -> Batch:
-        if self._archived is None:
+        """Return the recorder's rows, and the archive's from before the first of those."""
+        if (entry := self._archived) is None:
             return self._recorded(wanted)
-        if wanted.end <= self._archive.recorder_from:
-            return self._archive.rows(self._archived, wanted)
-        first, then = self._from_archive, self._recorded
-        if wanted.newest_first:
-            first, then = then, first
-        batch = first(wanted)
-        room = wanted.limit - len(batch.times)
-        return batch + then(wanted._replace(limit=room)) if room else batch
-
-    def _from_archive(self, wanted: RowFilter) -> Batch:
-        if not (self._archived and self._reaches_archive(wanted.start)):
-            return Batch([], [], [])
-        return self._archive.rows(self._archived, wanted._replace(end=min(wanted.end, self._seam)))
+        purged_until = self._archive.recorder_from
+        if wanted.start < purged_until and not wanted.newest_first:
+            end = min(wanted.end, purged_until)
+            older = self._archive.rows(entry, wanted._replace(end=end))
+            room = wanted.limit - len(older.times)
+            has_more = room and end < wanted.end
+            return (
+                older + self._batch(wanted._replace(start=end, limit=room)) if has_more else older
+            )
+        newer = self._recorded(wanted) if wanted.end > purged_until else Batch([], [], [])
+        room = wanted.limit - (len(newer.times) if wanted.newest_first else 0)
+        if not room or wanted.start >= self._recorded_by:
+            return newer
+        end = min(newer.times[0], newer.times[-1]) if newer.times else wanted.end
+        older = self._archive.rows(entry, wanted._replace(end=end, limit=room))
+        return newer + older if wanted.newest_first else (older + newer).part(0, wanted.limit)
 
     def _recorded(self, wanted: RowFilter) -> Batch:
         if self._metadata_id is None:
