@@ -5,8 +5,7 @@ from contextlib import closing
 from pathlib import Path
 import sqlite3
 
-from custom_components.ha_claude_mcp.history.archive import writer
-from homeassistant.helpers import entity_registry as er
+from custom_components.ha_claude_mcp.history.archive import upkeep, writer
 from homeassistant.util import dt as dt_util
 
 FILE = "ha_claude_mcp_archive.db"
@@ -22,7 +21,7 @@ def leave_file(hass, years, ages):
     """Write a file in which a door changed so many years ago. Each state is its age."""
     now = dt_util.utcnow().timestamp()
     changes = [writer.Change(now - age * YEAR, str(age)) for age in ages]
-    writer.prepare(path_in(hass), er.async_get(hass), years, now)
+    upkeep.prepare(path_in(hass), hass, years, now)
     first = changes[0].time
     door = {"entity_id": DOOR, "number": None, "registry_id": None, "description": {}}
     copy = writer.Copy(**door, since=first, start=first, until=now, changes=changes)

@@ -8,7 +8,7 @@ import pytest
 
 from custom_components.ha_claude_mcp.backup import async_post_backup, async_pre_backup
 from custom_components.ha_claude_mcp.const import DOMAIN
-from custom_components.ha_claude_mcp.history.archive import file, writer
+from custom_components.ha_claude_mcp.history.archive import file, upkeep
 from custom_components.ha_claude_mcp.history.archive.archive import Archive
 from homeassistant.config_entries import ConfigEntryDisabler, ConfigEntryState
 from homeassistant.data_entry_flow import InvalidData
@@ -219,13 +219,13 @@ async def test_closing_the_page_after_confirming_still_saves(hass, entry, monkey
     await restart_with(hass, entry, {"keep_years": 5})
     dialog = await options_of(hass, entry)
     await dialog.answer(keep_years=0)
-    shorten = writer.shorten
+    shorten = upkeep.shorten
 
     def close_the_page_and_shorten(*arguments):
         hass.loop.call_soon_threadsafe(request.cancel)
         shorten(*arguments)
 
-    monkeypatch.setattr(writer, "shorten", close_the_page_and_shorten)
+    monkeypatch.setattr(upkeep, "shorten", close_the_page_and_shorten)
     request = asyncio.create_task(dialog.answer(next_step_id="delete"))
     with pytest.raises(asyncio.CancelledError):
         await request
@@ -269,7 +269,7 @@ async def test_if_deleting_fails_nothing_is_saved_and_all_runs_on(hass, open_for
 
     dialog, before = await open_form()
     await dialog.answer(keep_years=0)
-    monkeypatch.setattr(writer, "shorten", read_only)
+    monkeypatch.setattr(upkeep, "shorten", read_only)
 
     await dialog.answer(next_step_id="delete")
     await settle(hass)

@@ -82,7 +82,7 @@ class Problem:
     keep_days: int | None = None
     has_statistics: bool = False
     is_removed: bool = False
-    archived_from: str | None = None
+    records_from: str | None = None
 
     @classmethod
     def of_miss(cls, miss: Miss) -> Problem:
@@ -124,8 +124,8 @@ class Problem:
         sentences = ["No data in this window."]
         if self.is_removed:
             sentences.append("This entity no longer exists.")
-        if self.archived_from:
-            sentences.append(f"The archive begins at {self.archived_from}.")
+        if self.records_from:
+            sentences.append(f"Its records begin at {self.records_from}.")
         elif self.keep_days is not None:
             sentences.append(f"The recorder keeps states for {self.keep_days} days.")
         if self.has_statistics:

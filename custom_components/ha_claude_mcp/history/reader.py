@@ -503,6 +503,7 @@ class HistoryReader:
     def no_data(self, entity: RecordedEntity) -> Problem:
         """Return why the window holds nothing of an entity."""
         now = dt_util.utcnow().timestamp()
+        first = entity.reader.first(0, now) if entity.reader.is_archived else None
         if not (entity.live or entity.metadata or entity.has_states_before(now)):
             return self._lookup.unknown(entity.id)
         if entity.is_excluded:
@@ -513,8 +514,8 @@ class HistoryReader:
             keep_days=entity.keep_days,
             has_statistics=entity.metadata is not None,
             is_removed=entity.is_removed,
-            archived_from=self.query.window.iso(entity.reader.oldest)
-            if entity.reader.is_archived
+            records_from=self.query.window.iso(first.time)
+            if first and first.time >= entity.end
             else None,
         )
 

@@ -12,7 +12,7 @@ from ..common.text import in_language
 from ..const import CONF_KEEP_YEARS, MAX_KEEP_YEARS
 from ..history.archive.archive import Archive
 from ..history.archive.file import ARCHIVE_FILE, ArchiveError, Fault
-from ..history.archive.writer import cutoff_for
+from ..history.archive.upkeep import cutoff_for
 from .archive_status import local_date
 
 YEARS_SELECTOR = selector.NumberSelector(

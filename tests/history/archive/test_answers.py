@@ -41,7 +41,11 @@ async def test_before_its_beginning_the_error_says_when_that_was(home, door):
 
     reply = await home.ask(DOOR, -9, -2)
 
-    assert f"The archive begins at {iso(home.began)}" in reply["error"]
+    assert f"Its records begin at {iso(home.began)}" in reply["error"]
+    home.live(SMOKE, [(31, "off")])
+    await home.forget(60)
+    both = await home.ask(f"{DOOR},{SMOKE}", 10, 20, view="timeline")
+    assert f"The records of {SMOKE} begin after this window" in notes_of(both)
 
 
 async def test_a_chart_is_drawn_from_it(home, door):

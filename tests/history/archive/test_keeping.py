@@ -225,25 +225,46 @@ async def test_a_new_entity_with_an_id_that_was_given_up_has_no_past(home, doors
     assert found == [[], ["2026-01-06"]]
 
 
-async def test_a_replacement_continues_the_past_of_its_id(home, hass):
+async def replace_door(home, day, *, is_purged):
+    """Remove the door's sensor, and give its id to the other, with a change not yet copied."""
+    er.async_get(home.hass).async_remove(DOOR)
+    home.hass.states.async_remove(DOOR)
+    await home.forget(day, None if is_purged else 0)
+    home.live(BACK, [(day + 0.01, "on"), (day + 0.02, "off")])
+    home.move_to(home.day(day + 0.03))
+    home.rename(BACK, DOOR)
+    home.move_to(home.day(day + 0.04))
+    await home.settle()
+
+
+@pytest.mark.parametrize("is_purged", [True, False], ids=["core moves its rows", "core does not"])
+@pytest.mark.parametrize("dead", ["unavailable", "off"])
+async def test_a_replacement_continues_the_past_of_its_id(home, dead, is_purged):
     for entity_id in (DOOR, BACK):
         home.register(entity_id)
-    home.live(DOOR, [(0, "off"), (1, "on")])
-    home.live(BACK, [(1.1, "on"), (1.2, "off")])
-    home.live(DOOR, [(2, "off"), (3, "unavailable")])
-    home.live(BACK, [(4, "on"), (4.1, "off"), (7, "on")])
+    home.live(DOOR, [(0, "off"), (1, "on"), (1.1, "off"), (2, dead)])
+    home.live(BACK, [(3, "off"), (4, "on"), (4.1, "off")])
     await home.restart(home.day(8), home.day(8.001))
-    er.async_get(hass).async_remove(DOOR)
-    hass.states.async_remove(DOOR)
-    await home.forget(30)
+    await replace_door(home, 30, is_purged=is_purged)
+    home.live(DOOR, [(31, "on"), (31.1, "off")])
 
-    home.rename(BACK, DOOR)
-    await home.forget(60)
+    for today in (32, 60, 61):
+        await home.forget(today, 0 if today == 32 else None)
+        assert len(await home.rows(DOOR, 0.5, state="on")) == 4
+        summaries = [(await home.entity(DOOR, start))["summary"] for start in (0, 3.5)]
+        assert [it["states"]["on"]["count"] for it in summaries] == [4, 3]
+        assert summaries[1]["unavailable_seconds"] == 0
+    assert home.states(BACK) == []
 
-    assert await opened_at(home, DOOR) == ["2026-01-06", "2026-01-09", "2026-01-12"]
-    assert (await home.entity(DOOR, 4, 60))["summary"]["unavailable_seconds"] == 0
-    # It was somewhere else then.
-    assert home.states(BACK)[:2] == ["on", "off"]
+
+async def test_a_sensor_that_moves_keeps_its_past_and_destroys_none(home, doors):
+    home.live(DOOR, [(31, "on"), (31.1, "off")])
+    home.live(BACK, [(32, "off")])
+    home.live(DOOR, [(32.1, "on")])
+    await replace_door(home, 60, is_purged=True)
+
+    assert await opened_at(home, DOOR) == ["2026-01-06", "2026-01-07"]
+    assert home.states(BACK)[:3] == ["on", "off", "on"]
 
 
 @pytest.mark.parametrize(
@@ -265,7 +286,8 @@ async def test_purge_entities_erases_there_too(home, doors, hass_admin_user, dat
     home.hass.states.async_remove("lock.front")
     await home.forget(53)
     await home.call("purge_entities", **data)
-    await home.forget(55)
+    await home.forget(70)
+    await home.reload()
     assert b"lock.front" not in home.archive.path.read_bytes()
 
 

@@ -131,14 +131,14 @@ class Life:
 @contextmanager
 def dying_after(entities):
     """End the archiver in the middle of a write, when it has added so many entities' rows."""
-    add, left = writer._add_changes, iter(range(entities))
+    add, left = writer.add_changes, iter(range(entities))
 
     def add_and_die(*arguments):
         add(*arguments)
         if next(left, None) is None:
             raise asyncio.CancelledError
 
-    with patch.object(writer, "_add_changes", add_and_die):
+    with patch.object(writer, "add_changes", add_and_die):
         yield
 
 

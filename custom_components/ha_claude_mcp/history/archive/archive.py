@@ -14,7 +14,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from ...common.clock import HOUR
 from ...const import DOMAIN
-from . import file, writer
+from . import file, upkeep
 from .directory import Directory
 from .file import ARCHIVE_FILE, ArchiveError, Fault
 
@@ -49,7 +49,7 @@ class Extent:
         """Tell whether keeping only so many years would delete something now."""
         if self.first is None or years >= self.years:
             return False
-        return not years or self.first < writer.cutoff_for(years, dt_util.utcnow().timestamp())
+        return not years or self.first < upkeep.cutoff_for(years, dt_util.utcnow().timestamp())
 
 
 class Archive:
@@ -161,7 +161,7 @@ class Archive:
         with file.opened(self.path) as database:
             if not file.version_of(database):
                 return None
-            first, years = writer.first_time(database), writer.years_in(database)
+            first, years = upkeep.first_time(database), upkeep.years_in(database)
             return Extent(size=self.path.stat().st_size, first=first, years=years)
 
     async def async_shorten(self, years: int) -> None:
@@ -179,7 +179,7 @@ class Archive:
         now = dt_util.utcnow().timestamp()
 
         def shorten(path: Path) -> None:
-            writer.shorten(path, years, now)
+            upkeep.shorten(path, years, now)
             # Before the next write, which would put the old years back or make a new file.
             self.years = min(self.years, years)
             self.is_readable &= self.is_on

@@ -30,14 +30,21 @@ from ...home.access import AdminAccess
 from ...home.catalog import Catalog
 from ...home.units import conversion
 from ..automations import Ending, async_read_traces
-from ..recorder.database import is_recorded
+from ..recorder.database import is_recorded, oldest_state_time
 from ..recorder.events import RUN_EVENT_TYPES
-from ..recorder.executor import HOLD_SECONDS, RECORDER_BEHIND, async_commit, async_read, holding
+from ..recorder.executor import (
+    HOLD_SECONDS,
+    RECORDER_BEHIND,
+    async_commit,
+    async_read,
+    holding,
+    ready_recorder,
+)
 from ..recorder.purges import is_purge_call, purge_in
 from ..recorder.runs import Runs
 from ..signal import without_secrets
 from ..window import Window, tick_after, tick_at_or_before
-from . import copier, file, writer
+from . import copier, file, renames, upkeep, writer
 from .archive import Archive, Erasure
 from .directory import Directory
 from .file import ArchiveError, Fault
@@ -184,6 +191,7 @@ class Archiver:
 
     async def _async_round(self) -> None:
         archive = self._archive
+        ready_recorder(self._hass)
         if not self._is_verified:
             await self._hass.async_add_executor_job(file.verify, archive.path, self._is_over)
             await self._async_take_traces()
@@ -192,9 +200,10 @@ class Archiver:
         now = self._clock.now()
         if any(self._failures.values()):
             self._failures_saved_at = now.steady
+        purged_until = oldest_state_time(self._hass) or 0
 
         def prepare(path: Path) -> Directory:
-            return writer.prepare(path, self._hass, archive.years, now.wall)
+            return upkeep.prepare(path, self._hass, archive.years, now.wall, purged_until)
 
         directory = await archive.async_write(prepare)
         archive.is_readable = archive.is_on and not archive.is_left_alone
@@ -203,6 +212,10 @@ class Archiver:
             directory = await archive.async_write(prepare)
         if not await self._async_copy(directory):
             return
+        if directory.takeovers:
+            await archive.async_write(
+                partial(renames.take_over, registry=self._registry, before_copy=directory)
+            )
         # The recorder may still have had rows of an entity that was new to the archive.
         await self._async_erase(erasures)
         archive.erasures = tuple(it for it in archive.erasures if it not in erasures)
@@ -212,7 +225,7 @@ class Archiver:
     async def _async_erase(self, erasures: tuple[Erasure, ...]) -> None:
         for it in erasures:
             await self._archive.async_write(
-                partial(writer.erase, matches=it.matches, before=it.before)
+                partial(upkeep.erase, matches=it.matches, before=it.before)
             )
 
     async def _async_copy(self, directory: Directory) -> bool:

@@ -37,7 +37,7 @@ from ..recorder.states import SLICE_ROWS, UPDATE_SLICE_ROWS, StatesReader
 from ..records import RowFilter, Stretch
 from ..signal import Signal, without_secrets
 from ..window import tick_at_or_before
-from .directory import Directory
+from .directory import Directory, Entry
 from .kept import description_of, keeps_changes, kept_attributes, kept_of
 from .reader import missed_since
 from .thinning import thinned
@@ -76,7 +76,17 @@ def plan(budget: Budget, home: Home, directory: Directory) -> list[Task]:
     """Return a task for each entity that is kept, also if it no longer exists."""
     ids = {*recorded_ids(budget), *home.states, *(entry.entity_id for entry in directory.entries)}
     ids -= set(unrecorded_among(budget, ids))
-    copies = [it for key in sorted(ids) if (it := _planned(budget, home, directory, key))]
+    # Until one has taken over from the other, each is copied under the id that it had.
+    waiting = {entry.entity_id: entry for pair in directory.takeovers for entry in pair}
+    copies = []
+    for entity_id in sorted(ids):
+        entry = waiting.get(entity_id) or directory.find(entity_id)
+        if copy := _planned(budget, home, entity_id, entry):
+            copies.append(
+                replace(copy, registry_id=entry.registry_id)
+                if entry and entity_id in waiting
+                else copy
+            )
     changed = [
         copy.entity_id
         for copy in copies
@@ -87,9 +97,9 @@ def plan(budget: Budget, home: Home, directory: Directory) -> list[Task]:
     return [Task(copy, numbers.get(copy.entity_id)) for copy in copies]
 
 
-def _planned(budget: Budget, home: Home, directory: Directory, entity_id: str) -> Copy | None:
+def _planned(budget: Budget, home: Home, entity_id: str, entry: Entry | None) -> Copy | None:
     """Return what is to be copied of an entity, or None if it is not kept."""
-    entry, reader = directory.find(entity_id), partial(StatesReader, budget, entity_id)
+    reader = partial(StatesReader, budget, entity_id)
     live = home.states.get(entity_id)
     known = live or reader().last_valid_row(home.end)
     attributes = known.attributes if known else entry.description if entry else {}

@@ -27,6 +27,8 @@ class Entry:
     # The archive has followed it over [since, until), except in the gaps.
     since: float
     until: float
+    # What the recorder has under its id from before this is another entity's, or incomplete.
+    recorded_from: float
     gaps: Sequence[Stretch]
 
     @cached_property
@@ -65,16 +67,25 @@ class Directory:
         for number, start, end in database.execute("SELECT entity, start, end FROM gaps"):
             gaps[number].append(Stretch(start, end))
         rows = database.execute(
-            "SELECT entity, entity_id, registry_id, description, since, until FROM entities"
+            "SELECT entity, entity_id, registry_id, description, since, until, recorded_from"
+            " FROM entities"
         )
         self.entries = [
-            Entry(number, entity_id, registry_id, read_json(text), since, until, gaps[number])
-            for number, entity_id, registry_id, text, since, until in rows
+            Entry(
+                number,
+                entity_id,
+                registry_id,
+                read_json(text),
+                since,
+                until,
+                recorded,
+                gaps[number],
+            )
+            for number, entity_id, registry_id, text, since, until, recorded in rows
         ]
         self._by_id = {entry.entity_id: entry for entry in self.entries}
         self._by_registry_id = {it.registry_id: it for it in self.entries if it.registry_id}
         self.since = min((entry.since for entry in self.entries), default=None)
-        self.settings: dict[str, float] = dict(database.execute("SELECT name, value FROM settings"))
         # When each run stopped, if that is known, by its start.
         self.runs: dict[float, float | None] = dict(
             database.execute("SELECT start, stop FROM runs ORDER BY start")
@@ -86,6 +97,12 @@ class Directory:
             return entry
         registered = self._registry.entities.get(entity_id)
         return self._by_registry_id.get(registered.id) if registered else None
+
+    @property
+    def takeovers(self) -> list[tuple[Entry, Entry]]:
+        """Return each entity that has been given the id of a removed one, with that one."""
+        pairs = ((entry, self.find(self.present_id(entry))) for entry in self.entries)
+        return [(entry, other) for entry, other in pairs if other and other is not entry]
 
     def present_id(self, entry: Entry) -> str:
         """Return the id that an entry's entity has now."""

@@ -29,7 +29,8 @@ MIGRATIONS: tuple[str, ...] = (
         registry_id TEXT,
         description TEXT NOT NULL,
         since REAL NOT NULL,
-        until REAL NOT NULL
+        until REAL NOT NULL,
+        recorded_from REAL NOT NULL
     );
     CREATE TABLE changes (
         entity INTEGER NOT NULL,

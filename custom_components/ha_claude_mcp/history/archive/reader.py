@@ -29,7 +29,7 @@ from .archive import Archive
 from .directory import Directory, Entry, read_column, read_json
 from .file import as_archive_errors, connect
 from .kept import is_kept, keeps_changes
-from .writer import RESTORED_AT, Failure
+from .writer import Failure
 
 _READER: HassKey[ArchiveReader] = HassKey(f"{DOMAIN}.archive_reader")
 # Since 2004, a time has no finer fraction of a second. Whole numbers go through JSON exactly.
@@ -68,12 +68,6 @@ class ArchiveReader:
         """Return what the archive holds."""
         with as_archive_errors():
             return self._archive.directory(self._database) if self.is_open else None
-
-    @cached_property
-    def recorder_from(self) -> float:
-        """Return from when an archived entity is read from the recorder, or 0 if that is empty."""
-        restored = self.directory.settings.get(RESTORED_AT, 0) if self.directory else 0
-        return max(oldest_state_time(self._budget.hass) or 0, restored)
 
     def _fetch(self, statement: str, *values: object) -> list[Any]:
         with as_archive_errors():

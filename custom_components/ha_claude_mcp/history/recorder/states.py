@@ -94,9 +94,12 @@ class StatesReader:
         self._slice_rows = slice_rows or SLICE_ROWS
         self._archive = ArchiveReader.of(budget)
         self._archived: Entry | None = self._archive.entry(entity_id, attribute)
+        # From when an archived entity is read from the recorder. 0 if that is empty.
+        oldest = (oldest_state_time(budget.hass) or 0) if self._archived else 0
+        self._recorder_from = max(oldest, self._archived.recorded_from if self._archived else 0)
         # The recorder is known to have a row from before this.
         self._recorded_by = math.inf
-        if head and head.opening and head.start >= self._archive.recorder_from:
+        if head and head.opening and self._recorder_from == oldest:
             self._recorded_by = head.start
         if head:
             self._metadata_id = head.number
@@ -124,13 +127,13 @@ class StatesReader:
 
     def is_only_archived(self, moment: float) -> bool:
         """Tell whether the recorder has purged a moment, and the archive stands in for it."""
-        return self.is_archived and moment < (self._archive.recorder_from or math.inf)
+        return self.is_archived and moment < (self._recorder_from or math.inf)
 
     def _reaches_archive(self, start: float) -> bool:
         """Tell whether the recorder lacks the row before a moment, which the archive may have."""
         if self._archived is None or start >= self._recorded_by:
             return False
-        return start < self._archive.recorder_from or start <= self._seam
+        return start < self._recorder_from or start <= self._seam
 
     def unarchived(self, start: float, end: float) -> list[Stretch]:
         """Return the parts of [start, end) whose changes were purged, and never archived."""
@@ -375,7 +378,7 @@ class StatesReader:
         """Return the recorder's rows, and the archive's from before the first of those."""
         if (entry := self._archived) is None:
             return self._recorded(wanted)
-        purged_until = self._archive.recorder_from
+        purged_until = self._recorder_from
         if wanted.start < purged_until and not wanted.newest_first:
             end = min(wanted.end, purged_until)
             older = self._archive.rows(entry, wanted._replace(end=end))
@@ -396,7 +399,7 @@ class StatesReader:
         if self._metadata_id is None:
             return Batch([], [], [])
         if self._archived:
-            wanted = wanted._replace(start=max(wanted.start, self._archive.recorder_from))
+            wanted = wanted._replace(start=max(wanted.start, self._recorder_from))
         query, values = select_rows(*wanted.shape), wanted._asdict()
         return to_batch(*fetch_columns(self._budget, query, id=self._metadata_id, **values))
 

@@ -394,7 +394,10 @@ class TimelineView(TableView[TimelineRow]):
         if lacks:
             when = f"Before {window.iso(recorded_from)}" if recorded_from < window.end else "Here"
             yield f"{when} only the archive remains, which lacks {' and '.join(lacks)}."
-        readers = (StatesReader(self._budget, it, attribute=self._wanted_of(it)) for it in archived)
+        readers = [StatesReader(self._budget, it, attribute=self._wanted_of(it)) for it in archived]
+        few = readers if len(self._targets) <= FEW_ENTITIES else ()
+        if late := [it.entity_id for it in few if not it.before(window.end)]:
+            yield f"The records of {_some(late)} begin after this window."
         gaps = {it.entity_id: it.unarchived(window.start, window.end) for it in readers}
         if gaps := {key: own for key, own in gaps.items() if any(map(self._touches, own))}:
             note = unarchived_note(merged(gap for own in gaps.values() for gap in own), window)
