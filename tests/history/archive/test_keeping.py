@@ -6,7 +6,9 @@ import logging
 import pytest
 from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
+from custom_components.ha_claude_mcp.common.internals import BROKEN
 from custom_components.ha_claude_mcp.history.archive import archiver, copier
+from custom_components.ha_claude_mcp.history.recorder import events
 from homeassistant.components.recorder import get_instance
 from homeassistant.components.recorder.db_schema import Events, States
 from homeassistant.components.recorder.tasks import RecorderTask
@@ -184,6 +186,31 @@ async def test_a_name_that_no_file_would_take_stops_nothing(home, caplog):
     await home.forget(2)
 
     assert home.states(DOOR) == ["off", "on"]
+
+
+async def test_changes_are_kept_if_core_changes_what_causes_need(home, monkeypatch):
+    monkeypatch.delattr(events, "bytes_to_uuid_hex_or_none")
+    monkeypatch.delattr(events, "EventData")
+    home.live(DOOR, [(0, "off"), (1, "on")])
+    await home.forget(2)
+    BROKEN.clear()
+
+    assert home.states(DOOR) == ["off", "on"]
+
+
+async def test_a_recorder_that_stays_unreadable_is_reported(home, hass):
+    recorder, errors = get_instance(hass), []
+    recorder.migration_in_progress = True
+    for _ in range(64):
+        home.move_to(home.now + 301)
+        async_fire_time_changed(hass)
+        await home.settle()
+        errors.append(home.archive.error)
+    recorder.migration_in_progress = False
+
+    # The first round is due at 04:02, and an hour of tries follows.
+    assert errors[50] is None
+    assert errors[-1].fault == "archive_failing"
 
 
 async def test_a_purge_by_hand_waits_for_the_copy(home, doors):

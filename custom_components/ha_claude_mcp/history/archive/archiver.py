@@ -55,6 +55,7 @@ _LOGGER = logging.getLogger(__name__)
 # One of these is just before the recorder's nightly purge, at 04:12.
 _HOURS, _MINUTE = (4, 10, 16, 22), 2
 _RETRY_SECONDS = 300
+_MOST_REFUSALS = 12
 _MOST_FAILURES_EACH = 100
 _MOST_ERASURES = 1000
 # The clock may be put right by so much without the archive copying everything again.
@@ -87,6 +88,8 @@ class Archiver:
             partial(deque, maxlen=_MOST_FAILURES_EACH)
         )
         self._failures_saved_at = -math.inf
+        # How often in a row a recorder that had worked could not be read.
+        self._refusals = 0
         self._has_seen_rename = False
         self._hold: _Hold | None = None
         self._holding = ExitStack()
@@ -173,6 +176,9 @@ class Archiver:
                 self._archive.report(err)
             except RefusedError as err:
                 _LOGGER.debug("The archive has to wait for the recorder: %s", err)
+                self._refusals += self._is_verified
+                if self._refusals >= _MOST_REFUSALS:
+                    self._archive.report(ArchiveError(Fault.FAILING, err))
             except Exception as err:
                 _LOGGER.exception("Unexpected error while filling the archive")
                 self._archive.report(ArchiveError(Fault.FAILING, type(err).__name__))
@@ -220,6 +226,7 @@ class Archiver:
         await self._async_erase(erasures)
         archive.erasures = tuple(it for it in archive.erasures if it not in erasures)
         await self._async_save_failures()
+        self._refusals = 0
         archive.report(None)
 
     async def _async_erase(self, erasures: tuple[Erasure, ...]) -> None:

@@ -6,6 +6,7 @@ by itself. Everything here only reads, and belongs on a database worker.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import batched
@@ -17,6 +18,7 @@ from homeassistant.helpers import entity_registry as er
 
 from ...common.clock import HOUR
 from ...common.codec import encode
+from ...common.internals import FeatureError
 from ...home.power import running_threshold
 from ...home.redact import scrub
 from ...home.units import conversion, unit_in
@@ -74,14 +76,15 @@ class Task:
 
 def plan(budget: Budget, home: Home, directory: Directory) -> list[Task]:
     """Return a task for each entity that is kept, also if it no longer exists."""
-    ids = {*recorded_ids(budget), *home.states, *(entry.entity_id for entry in directory.entries)}
+    recorded = set(recorded_ids(budget))
+    ids = {*recorded, *home.states, *(entry.entity_id for entry in directory.entries)}
     ids -= set(unrecorded_among(budget, ids))
     # Until one has taken over from the other, each is copied under the id that it had.
     waiting = {entry.entity_id: entry for pair in directory.takeovers for entry in pair}
     copies = []
     for entity_id in sorted(ids):
         entry = waiting.get(entity_id) or directory.find(entity_id)
-        if copy := _planned(budget, home, entity_id, entry):
+        if copy := _planned(budget, home, entity_id, entry, has_rows=entity_id in recorded):
             copies.append(
                 replace(copy, registry_id=entry.registry_id)
                 if entry and entity_id in waiting
@@ -90,6 +93,7 @@ def plan(budget: Budget, home: Home, directory: Directory) -> list[Task]:
     changed = [
         copy.entity_id
         for copy in copies
+        if copy.entity_id in recorded
         if not (live := home.states.get(copy.entity_id))
         or live.last_updated_timestamp >= copy.start
     ]
@@ -97,11 +101,13 @@ def plan(budget: Budget, home: Home, directory: Directory) -> list[Task]:
     return [Task(copy, numbers.get(copy.entity_id)) for copy in copies]
 
 
-def _planned(budget: Budget, home: Home, entity_id: str, entry: Entry | None) -> Copy | None:
+def _planned(
+    budget: Budget, home: Home, entity_id: str, entry: Entry | None, *, has_rows: bool
+) -> Copy | None:
     """Return what is to be copied of an entity, or None if it is not kept."""
     reader = partial(StatesReader, budget, entity_id)
     live = home.states.get(entity_id)
-    known = live or reader().last_valid_row(home.end)
+    known = live or (reader().last_valid_row(home.end) if has_rows else None)
     attributes = known.attributes if known else entry.description if entry else {}
     was_kept = entry is not None and entry.is_power and not live
     is_power = entity_id in home.powers or (was_kept and conversion(unit_in(attributes), "W"))
@@ -162,7 +168,9 @@ def read_step(budget: Budget, home: Home, tasks: Sequence[Task]) -> tuple[list[C
             rest = replace(task, copy=replace(copy, start=reached))
         if is_full:
             break
-    copies = _with_causes(budget, home, copies, contexts)
+    # If a release of core stops causes, the changes are still worth keeping.
+    with suppress(FeatureError):
+        copies = _with_causes(budget, home, copies, contexts)
     return [_with_what_is_purged(budget, home, copy) for copy in copies], rest
 
 

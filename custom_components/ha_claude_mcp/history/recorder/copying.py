@@ -1,11 +1,12 @@
 """Reads rows together with their contexts, as the archive copies them. Everything here blocks."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select
 
-from ...common.internals import Feature, core_imports, internals
+from ...common.internals import Feature, FeatureError, core_imports, internals
 from ..records import Batch, RowFilter
 from .database import fetch_named
 from .events import ChangeContext, context_of
@@ -38,7 +39,10 @@ def read_slice(budget: Budget, number: int, wanted: RowFilter) -> Slice:
             return read_slice(budget, number, wanted._replace(limit=2 * wanted.limit))
         rows, reached = whole
     found = found[: len(rows.times)]
-    return Slice(rows, [bool(row.is_change) for row in found], [*map(context_of, found)], reached)
+    contexts: list[ChangeContext | None] = [None] * len(found)
+    with suppress(FeatureError):
+        contexts = list(map(context_of, found))
+    return Slice(rows, [bool(row.is_change) for row in found], contexts, reached)
 
 
 @cache
