@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import event
 
 from custom_components.ha_claude_mcp.history.recorder import executor, states
+from homeassistant.core import CoreState
 from tests.history.past import HOUR, at, between, entity_of, notes_of, states_of
 
 START = "2025-05-01T00:00Z"
@@ -191,3 +192,22 @@ async def test_a_slow_database_gives_a_clear_error_in_time(hass, gate, mcp, monk
     gate.is_open.set()
     await until(lambda: not lanes(hass).long.is_taken)
     assert gate.queries <= 1
+
+
+async def test_a_stop_waits_for_the_query_that_is_under_way(hass, gate):
+    """The recorder would otherwise close the connection under it."""
+
+    def read(budget):
+        return states.StatesReader(budget, "switch.pump").last()
+
+    task = asyncio.create_task(executor.async_read(hass, read))
+    await until(lambda: gate.held)
+    hass.set_state(CoreState.stopping)
+    task.cancel()
+    await asyncio.wait([task], timeout=0.05)
+    was_waiting = not task.done()
+    gate.is_open.set()
+    await asyncio.wait([task])
+    hass.set_state(CoreState.running)
+
+    assert (was_waiting, task.cancelled(), gate.held) == (True, True, set())

@@ -129,7 +129,7 @@ class Archiver:
     @callback
     def _ask_for_round(self, _cause: object = None) -> None:
         self._is_due = True
-        if self._is_running and (self._task is None or self._task.done()):
+        if not self._is_over() and (self._task is None or self._task.done()):
             self._task = self._entry.async_create_background_task(
                 self._hass, self._async_run(), "archiver", eager_start=False
             )
@@ -148,7 +148,7 @@ class Archiver:
             if purge.erasure:
                 self._entry.async_create_task(self._hass, self._async_take(purge.erasure, call))
             is_behind = purge.drops_before > (self._copied.wall if self._copied else 0)
-            can_copy = self._is_running and not (
+            can_copy = not self._is_over() and not (
                 self._archive.is_left_alone or self._archive.is_frozen
             )
             if is_behind and can_copy and not self._hold:

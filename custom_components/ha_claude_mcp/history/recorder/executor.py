@@ -48,6 +48,7 @@ RECORDER_BEHIND = Text("recorder.busy")
 ASSUMED_SECONDS = 7.0
 _REMEMBERED_SECONDS = 300
 _RECHECK_SECONDS = 0.5
+_STOP_SECONDS = 5
 
 
 class Lane:
@@ -277,4 +278,7 @@ async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) 
         await asyncio.wait([running])
     finally:
         budget.abandoned = True
+        if budget.hass.is_stopping and not running.done():
+            # The stop waits for this task, and the recorder then closes the worker's connection.
+            await asyncio.wait([running], timeout=_STOP_SECONDS)
     return running.result()
