@@ -246,6 +246,20 @@ async def test_chatter_is_cut_for_the_rest_of_its_day_and_replies_say_so(home, m
     assert f"Not archived from {iso(home.day(1.55))} to {iso(home.day(3))}" in notes_of(reply)
 
 
+async def test_a_group_says_what_the_archive_missed_of_a_member(home, monkeypatch):
+    monkeypatch.setattr(writer, "MOST_CHANGES_A_DAY", 10)
+    gate, chatter = "binary_sensor.gate", openings(*(1.5 + step / 100 for step in range(20)))
+    home.live(gate, [(0, "off"), (0.2, "unavailable"), (0.3, "off")], device_class="door")
+    home.live(DOOR, [(0.3, "off"), *chatter, *openings(2.5)], device_class="door")
+    await home.forget(100)
+
+    reply = await home.ask([DOOR, gate], group_by="all", period="total")
+
+    summary = reply["entities"]["all"]["summary"]
+    assert (summary["unavailable_seconds"], summary["no_data_seconds"]) == (8640, 82080)
+    assert f"{DOOR}: Not archived from {iso(home.day(1.55))}" in notes_of(reply)
+
+
 async def test_causes_are_named_for_each_reader(
     home, hass, hass_admin_user, hass_read_only_user, hass_client
 ):

@@ -25,6 +25,7 @@ from ..models import (
 from ..problems import Problem
 from ..records import Gaps, SourceCoverage, Stretch, heard_in
 from ..sources.entity import ASSUMED
+from ..sources.gaps import unarchived_among
 from .states import MAX_CHANGES, Trail, any_member
 from .totals import Totals, is_amount, mean_watts
 
@@ -228,11 +229,20 @@ class GroupBuilder:
             self._caveats.add(Caveat.GAP, f"Home Assistant was off {when_in(outages, window)}.")
         if assumed := [trail.id for trail in trails if trail.is_assumed]:
             self._caveats.add(Caveat.GAP, f"{_some(assumed)}: {ASSUMED}")
-        # While Home Assistant is off, no member has a value.
-        gaps = {it.id: it.gap_seconds(window.end, self._mask) for it in trails}
-        gaps = {key: max(0, seconds - series.no_data_seconds) for key, seconds in gaps.items()}
+        if missed := {trail.id: trail.unarchived for trail in trails if trail.unarchived}:
+            self._caveats.add(Caveat.GAP, unarchived_among(missed, window))
+        # Time that was not recorded is no drop-out of the member.
+        unseen = {
+            it.id: it.unseen_seconds(self._mask) if it.unarchived else series.no_data_seconds
+            for it in trails
+        }
+        gaps = {
+            it.id: max(0, it.gap_seconds(window.end, self._mask) - unseen[it.id]) for it in trails
+        }
         self._caveats.add(Caveat.GAP, *self._gap_notes(gaps))
-        series = replace(series, unavailable_seconds=max(gaps.values()))
+        series = replace(
+            series, unavailable_seconds=max(gaps.values()), no_data_seconds=max(unseen.values())
+        )
         coverage = Coverage(start=start, is_archived=any(it.is_archived for it in trails))
         return replace(self._history(series, coverage), gaps=Gaps(unrecorded=outages))
 

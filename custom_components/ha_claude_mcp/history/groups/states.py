@@ -19,7 +19,7 @@ from ..aggregate.mask import Mask, seconds_counted
 from ..aggregate.series import SeriesBuilder
 from ..figures import MAX_SHOWN_STATES
 from ..models import OTHER_STATES, Series, StatesSummary, StatesValues
-from ..records import Stretch
+from ..records import Stretch, merged
 from ..signal import Signal
 from ..sources.entity import RecordedEntity
 
@@ -35,6 +35,7 @@ class Trail:
         self.id = entity.id
         self.attribute = signal.attribute
         self.outages = entity.outages
+        self.unarchived = entity.downtime.unarchived
         self.is_assumed = entity.is_assumed
         self.is_archived = entity.is_archived
         self.times = array("d")
@@ -59,6 +60,10 @@ class Trail:
         """Return for how much of the time that counts it had no value."""
         gaps = self.stretches(end, has_value=False)
         return sum(seconds_counted(mask, *gap) for gap in gaps)
+
+    def unseen_seconds(self, mask: Mask | None) -> float:
+        """Return for how much of that time Home Assistant was off, or the archive missed it."""
+        return sum(seconds_counted(mask, *gap) for gap in merged(self.outages + self.unarchived))
 
     def stretches(self, end: float, *, has_value: bool) -> Iterator[Stretch]:
         """Yield the times in which it had a value, or had none."""

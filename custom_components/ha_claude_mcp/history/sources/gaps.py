@@ -1,17 +1,19 @@
 """Finds what an entity's figures would hide: time with no data, and a sensor that fell silent."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from functools import partial
 
 from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN, UnitOfTemperature
 
 from ...common.clock import HOUR
+from ...common.text import listed
 from ...common.validators import to_number
 from ...home.conditions import GAP_STATES
 from ..aggregate.mask import hours_mask, seconds_counted
 from ..caveats import Caveat, is_telling, when_in
 from ..models import Kind, Query
-from ..records import Gaps, Since, Stretch, seconds_within
+from ..records import Gaps, Since, Stretch, merged, seconds_within
 from ..signal import Signal
 from ..window import Window
 from .base import Source
@@ -54,7 +56,7 @@ def read_gaps(
         when = when_in(downtime.omissions, window)
         note(f"Not recorded (excluded or not loaded) {when}. {effect}")
     if matters(downtime.unarchived):
-        note(f"{unarchived_note(downtime.unarchived, window)}. {effect}")
+        note(f"{_unarchived(downtime.unarchived, window)}. {effect}")
     if is_telling(seconds := round(no_value_seconds), query.counted_seconds):
         note(f"The attribute had no value for {seconds:,} s, as when a device is off; no outage.")
     if away := _unavailable(entity, signal, state):
@@ -73,8 +75,13 @@ def read_gaps(
     return Gaps(unrecorded=downtime.unrecorded, unavailable=away)
 
 
-def unarchived_note(gaps: list[Stretch], window: Window) -> str:
-    """Say when the archive missed changes."""
+def unarchived_among(gaps: Mapping[str, list[Stretch]], window: Window) -> str:
+    """Say of which entities the archive missed changes, and when."""
+    together = merged(gap for own in gaps.values() for gap in own)
+    return f"{listed(gaps, limit=3)}: {_unarchived(together, window)}."
+
+
+def _unarchived(gaps: list[Stretch], window: Window) -> str:
     return f"Not archived {when_in(gaps, window)}: the archive was off, or it changed too often"
 
 

@@ -43,8 +43,8 @@ from ..recorder.executor import RECORDER_BEHIND
 from ..recorder.runs import Runs
 from ..recorder.states import StatesReader
 from ..recorder.together import read_together
-from ..records import Stretch, merged
-from ..sources.gaps import unarchived_note
+from ..records import Stretch
+from ..sources.gaps import unarchived_among
 from .base import WINDOW_ARGUMENTS, CellType, Column, Portion, Shortlist, TableView, async_select
 from .episode_notes import absence_notes, estimate_notes
 from .episode_plan import Plan, with_powers
@@ -400,8 +400,7 @@ class TimelineView(TableView[TimelineRow]):
             yield f"The records of {_some(late)} begin after this window."
         gaps = {it.entity_id: it.unarchived(window.start, window.end) for it in readers}
         if gaps := {key: own for key, own in gaps.items() if any(map(self._touches, own))}:
-            note = unarchived_note(merged(gap for own in gaps.values() for gap in own), window)
-            yield f"{_some(gaps)}: {note}."
+            yield unarchived_among(gaps, window)
 
     @override
     def notes(self, page: list[TimelineRow]) -> Iterator[str]:
