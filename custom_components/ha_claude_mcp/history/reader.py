@@ -503,11 +503,11 @@ class HistoryReader:
     def no_data(self, entity: RecordedEntity) -> Problem:
         """Return why the window holds nothing of an entity."""
         now = dt_util.utcnow().timestamp()
-        first = entity.reader.first(0, now) if entity.reader.is_archived else None
         if not (entity.live or entity.metadata or entity.has_states_before(now)):
             return self._lookup.unknown(entity.id)
         if entity.is_excluded:
             return Problem(id=entity.id, reason=Reason.NOT_RECORDED)
+        first = entity.reader.first(0, now) if entity.reader.is_archived else None
         return Problem(
             id=entity.id,
             reason=Reason.NO_DATA,

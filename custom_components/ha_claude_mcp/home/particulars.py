@@ -72,14 +72,18 @@ def without_codes(attributes: Mapping[str, object]) -> Mapping[str, object]:
     """Return attributes with no code in `changed_by`."""
     if (name := attributes.get("changed_by")) is None:
         return attributes
-    return {**attributes, "changed_by": _LIKE_A_CODE.sub(HIDDEN, _text(name, lambda _id: True))}
+    return {**attributes, "changed_by": _without_code(name, lambda _id: True)}
 
 
 def last_changed_by(entity_id: str, reading: Reading, may_read: MayRead) -> str | None:
     """Return whom a lock or an alarm names. That may be left over from an earlier change."""
     if entity_id.partition(".")[0] not in DOMAINS_WITH_CHANGED_BY:
         return None
-    return _LIKE_A_CODE.sub(HIDDEN, _text(reading.attributes.get("changed_by"), may_read)) or None
+    return _without_code(reading.attributes.get("changed_by"), may_read) or None
+
+
+def _without_code(name: object, may_read: MayRead) -> str:
+    return _LIKE_A_CODE.sub(HIDDEN, _text(name, may_read))
 
 
 def changed_by(

@@ -102,8 +102,8 @@ def _on_run_ended(hass: HomeAssistant, trace: Any, *, raised: Exception | None) 
     try:
         with internals(Feature.FAILED_RUNS):
             run = None if trace.not_triggered else _failed_run(hass, trace, raised)
-        for receiver in list(receivers.values()):
-            if run:
+        if run:
+            for receiver in list(receivers.values()):
                 receiver(run)
     except FeatureError:
         return

@@ -12,13 +12,11 @@ from ...home.conditions import Threshold
 from ..models import OTHER_STATES, StatesSummary, StatesValues, StateTotals, ThresholdSummary
 from ..records import StatisticsSpan
 from .bucketer import Aggregator, SignalAggregator
-from .episodes import BEYOND
+from .episodes import BEYOND, MARGIN
 
 MAX_TRACKED_STATES = 200
 
 _WITHIN = "within"
-# Keeps rounding from making the later of two equal runs the longest.
-_MARGIN = 1e-5
 _MANY_ROWS = 20
 
 
@@ -83,7 +81,8 @@ class _DurationAggregator[Value](Aggregator[Value, _Cell]):
             self._run_at = at
         self._run_seconds += seconds
         totals.seconds += seconds
-        if self._run_seconds > totals.longest_seconds + _MARGIN or totals.longest_at is None:
+        # The margin keeps rounding from making the later of two equal runs the longest.
+        if self._run_seconds > totals.longest_seconds + MARGIN or totals.longest_at is None:
             totals.longest_seconds, totals.longest_at = self._run_seconds, self._run_at
         self.cell.seconds[label] += seconds
 
@@ -130,8 +129,8 @@ class StatesAggregator(_DurationAggregator[str], SignalAggregator[str, _Cell]):
         totals.last_at = max(starts[-1], totals.last_at or 0)
         self.cell.counts[label] += len(starts)
         self.cell.seconds[label] += seconds
-        if longest > totals.longest_seconds + _MARGIN or totals.longest_at is None:
-            at = next(at for at, length in enumerate(lengths) if length + _MARGIN >= longest)
+        if longest > totals.longest_seconds + MARGIN or totals.longest_at is None:
+            at = next(at for at, length in enumerate(lengths) if length + MARGIN >= longest)
             totals.longest_seconds, totals.longest_at = lengths[at], starts[at]
 
     @override

@@ -227,7 +227,7 @@ class RecentStates:
         if len(rows) < most and start < (seam := self._seams.get(entity_id, 0)):
             reader, end = StatesReader(self._budget, entity_id), min(end, seam)
             # A spell must not seem to last through time that the archive missed.
-            start = max((gap.end for gap in reader.unarchived(start, end)), default=start)
+            start = max(start, reader.missed_until(start, end))
             older = reader.latest_changes(start, end, most - len(rows))
             rows += zip(older.times, older.states, repeat(None))
         return rows[::-1]

@@ -148,6 +148,10 @@ class StatesReader:
         parts = (gap.within(start, end) for gap in merged(found))
         return [part for part in parts if part.seconds > 0]
 
+    def missed_until(self, start: float, end: float) -> float:
+        """Return when the last of those parts ends, or 0 if there is none."""
+        return max((gap.end for gap in self.unarchived(start, end)), default=0)
+
     def before(self, moment: float) -> Row | None:
         """Return the row in force just before a moment."""
         if moment not in self._before:
@@ -314,7 +318,7 @@ class StatesReader:
             wanted = wanted._replace(state=last.state)
         start = math.nextafter(other.time, math.inf) if other else 0
         # Where the archive missed some time, it may have been in any state.
-        missed_until = max((gap.end for gap in self.unarchived(start, moment)), default=0)
+        missed_until = self.missed_until(start, moment)
         first = self._find(wanted._replace(start=max(start, missed_until)))
         time = first.time if first else max(last.time, missed_until)
         return Since(state=last.state, time=time, may_be_earlier=not other or bool(missed_until))
