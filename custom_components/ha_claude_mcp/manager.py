@@ -1,8 +1,9 @@
 """Every operation on subscriptions: the one way in for the tool, the switch and the UI."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from math import inf
 import time
 from typing import Any
 
@@ -23,20 +24,14 @@ from .delivery.targets import BUILT_IN
 from .home.access import Access
 from .home.catalog import Catalog
 from .options import Options
-from .review.cameras import stored_camera
 from .review.checks import watched_entities
-from .review.filters import items_to_resolve, question_in, stored_filter
 from .review.sample import sample_match
-from .review.stored_conditions import async_stored_conditions
-from .subscriptions.bound_units import BOUNDS, condition_with_unit, units_after_edit
+from .review.settled import async_settled
 from .subscriptions.kinds import Kind
-from .subscriptions.models import FIELDS, UNSAVED_ID, Record, Subscription
+from .subscriptions.models import UNSAVED_ID, Changes, Subscription, as_stored
 from .subscriptions.schema import read_record
 from .subscriptions.store import EventSubscriptionStore
 from .watching.supervisor import Supervisor
-
-# New values by a subscription's attribute names. None unsets a field.
-type Changes = Mapping[str, Any]
 
 
 class UnknownSubscriptionError(RefusedError):
@@ -126,8 +121,8 @@ class SubscriptionManager:
     async def async_create(self, access: Access, fields: Changes) -> Subscription:
         """Save a new subscription."""
         self.require_targets(access, fields.get("notify") or ())
-        fields = await self._async_settled(access, {**_asked_by(access), **fields}, base=None)
-        return Subscription.from_record(await self._store.async_create(_as_stored(fields)))
+        fields = await async_settled(access, {**_asked_by(access), **fields}, base=None)
+        return Subscription.from_record(await self._store.async_create(as_stored(fields)))
 
     async def async_update(
         self, access: Access, subscription_id: str, changes: Changes
@@ -139,7 +134,7 @@ class SubscriptionManager:
         self.require_targets(
             access, [item for item in changes.get("notify") or () if item not in kept]
         )
-        changes = await self._async_settled(access, changes, base)
+        changes = await async_settled(access, changes, base)
         return await self._async_save(subscription_id, changes)
 
     async def async_rename(self, subscription_id: str, name: str) -> Subscription:
@@ -151,6 +146,8 @@ class SubscriptionManager:
         subscription = self.get(subscription_id)
         if enabled and subscription.has_expired(time.time()):
             raise ExpiredError(subscription)
+        if enabled and not subscription.enabled and (subscription.only_time or inf) <= time.time():
+            raise RefusedError(Text("manage.time_has_passed", label=subscription.label))
         saved = await self._async_save(subscription_id, {"enabled": enabled})
         if not enabled:
             # One that has fired once is disabled already, and may still be reminding.
@@ -177,14 +174,14 @@ class SubscriptionManager:
         self, access: Access, changes: Changes, base: Subscription | None = None
     ) -> Subscription:
         """Return a subscription to try out: a new one, or `base` with changes. Nothing is saved."""
-        changes = await self._async_settled(access, changes, base)
+        changes = await async_settled(access, changes, base)
         changes = changes if base else {**_asked_by(access), **changes}
         record = base.record if base else {"id": UNSAVED_ID, "name": "Test"}
-        return Subscription.from_record(read_record(record | _as_stored(changes)))
+        return Subscription.from_record(read_record(record | as_stored(changes)))
 
     async def async_test(self, access: Access, subscription: Subscription) -> Notification:
         """Send a sample message through the real path, and wait for the outcome."""
-        sample = await self._async_sample(access, subscription)
+        sample = await self.async_sample(access, subscription)
         sent = await self._delivery.async_test(subscription, sample)
         if sent is None:
             raise RefusedError(Text("manage.too_many_tests", limit=MESSAGES_PER_MINUTE))
@@ -233,45 +230,14 @@ class SubscriptionManager:
                     suggestions=close,
                 )
 
-    async def _async_sample(self, access: Access, subscription: Subscription) -> Match:
+    async def async_sample(self, access: Access, subscription: Subscription) -> Match:
+        """Make up a match."""
         if subscription.kind is Kind.BRIEFING:
             briefing = await async_compose(access, subscription)
             return Match(time.time(), subscription.event_type, briefing=briefing)
         catalog = await Catalog.async_snapshot(access)
         watched = await self._hass.async_add_executor_job(watched_entities, subscription, catalog)
         return sample_match(access, subscription, catalog, watched)
-
-    async def _async_settled(
-        self, access: Access, changes: Changes, base: Subscription | None
-    ) -> Changes:
-        """Return the changes as they are stored: with ids for names, and a unit for each bound."""
-        changes = await self._async_with_ids(access, changes, base)
-        has_bounds = any(changes.get(name) is not None for name in BOUNDS)
-        if not (has_bounds or changes.get("only_if") or (base and base.threshold)):
-            return changes
-        catalog = await Catalog.async_snapshot(access)
-        return await self._hass.async_add_executor_job(_with_units, changes, base, catalog)
-
-    async def _async_with_ids(
-        self, access: Access, changes: Changes, base: Subscription | None
-    ) -> Changes:
-        """Return the changes with ids in place of the names and words of selectors."""
-        if conditions := changes.get("only_if"):
-            kept = await async_stored_conditions(access, conditions, base.only_if if base else ())
-            changes = {**changes, "only_if": kept}
-        if typed := changes.get("camera"):
-            catalog = await Catalog.async_snapshot(access)
-            camera = await self._hass.async_add_executor_job(stored_camera, catalog, typed)
-            changes = {**changes, "camera": camera}
-        items = changes.get("entity_filter") or ()
-        stored = base.entity_filter if base else ()
-        if not items_to_resolve(items, stored):
-            return changes
-        catalog = await Catalog.async_snapshot(access)
-        resolved = await self._hass.async_add_executor_job(
-            stored_filter, catalog, items, stored, question_in(base, changes)
-        )
-        return {**changes, "entity_filter": resolved}
 
     def _target_exists(self, target: str) -> bool:
         if target == BUILT_IN or self._hass.services.has_service(*target.split(".", 1)):
@@ -280,7 +246,7 @@ class SubscriptionManager:
         return state is not None and not state.attributes.get(ATTR_RESTORED)
 
     async def _async_save(self, subscription_id: str, changes: Changes) -> Subscription:
-        record = await self._store.async_update(subscription_id, _as_stored(changes))
+        record = await self._store.async_update(subscription_id, as_stored(changes))
         if record is None:
             raise UnknownSubscriptionError(subscription_id)
         await self._supervisor.async_catch_up()
@@ -289,24 +255,3 @@ class SubscriptionManager:
 
 def _asked_by(access: Access) -> dict[str, Any]:
     return {"created_by": access.user.id} if access.user else {}
-
-
-def _with_units(changes: Changes, base: Subscription | None, catalog: Catalog) -> Changes:
-    record = base.record if base else {"name": "New"}
-    edited = Subscription.from_record(read_record(record | _as_stored(changes)))
-    changed = [
-        name for name in changes if base is None or getattr(edited, name) != getattr(base, name)
-    ]
-    settled = {**changes, "bound_units": units_after_edit(edited, base, changed, catalog)}
-    if changes.get("only_if"):
-        # What is stored already keeps its meaning.
-        kept = base.conditions if base else ()
-        settled["only_if"] = [
-            str(item if item in kept else condition_with_unit(item, catalog))
-            for item in edited.conditions
-        ]
-    return settled
-
-
-def _as_stored(changes: Changes) -> Record:
-    return {FIELDS[name].key: value for name, value in changes.items()}

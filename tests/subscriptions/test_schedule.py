@@ -8,7 +8,7 @@ import voluptuous as vol
 
 from custom_components.ha_claude_mcp.common.calendar_words import WEEKDAYS
 from custom_components.ha_claude_mcp.common.hours import weekdays
-from custom_components.ha_claude_mcp.subscriptions.schedule import Schedule, time_of_day
+from custom_components.ha_claude_mcp.subscriptions.schedule import Schedule, stored_time
 
 
 @pytest.mark.parametrize(
@@ -22,13 +22,13 @@ from custom_components.ha_claude_mcp.subscriptions.schedule import Schedule, tim
     ],
 )
 def test_spellings_of_a_time(text, stored):
-    assert time_of_day(text) == stored
+    assert stored_time(text) == stored
 
 
 @pytest.mark.parametrize("text", ["24:00", "7:60", "13pm", "0am", "sunset", "7:00:30", ""])
 def test_what_is_not_a_time_is_refused(text):
     with pytest.raises(vol.Invalid, match="07:00"):
-        time_of_day(text)
+        stored_time(text)
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_refused(given, error):
 @pytest.mark.parametrize(
     ("tool", "wrong", "hint"),
     [
-        ("manage_event_subscription", "message", "Did you mean description?"),
+        ("manage_event_subscription", "text", "Did you mean message?"),
         ("manage_event_subscription", "entity_id", "Did you mean entity_filter?"),
         ("manage_event_subscription", "cooldown", "Did you mean cooldown_seconds?"),
         ("manage_event_subscription", "colour", "The arguments are action, id, name,"),

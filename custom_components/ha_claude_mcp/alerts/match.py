@@ -50,6 +50,11 @@ class Match:
     notice: Notice | None = None
     # For a check or a briefing that is made late: when it was due.
     due_at: float | None = None
+    # The unit of `new`, if that is a figure that was measured.
+    unit: str | None = None
+    # What `message` shows, as it was then. By entity id: attributes, and the state under "".
+    # Under no id, the event's data by its path. Empty only if there is no `message`.
+    values: dict[str, dict[str, str]] = field(default_factory=dict)
     # Only for the loop guard.
     chain: Chain = field(default=(), metadata=NOT_STORED)
 
@@ -58,9 +63,14 @@ class Match:
         """Return what its alert goes by: its entity, or nothing if it is of no one entity."""
         return self.entity_id or ""
 
+    @property
+    def subjects(self) -> list[str]:
+        """Return whom it is about: its entity, those that it lists, or those of `only_if`."""
+        return [self.entity_id] if self.entity_id else list(self.listed or self.alongside)
+
     def renamed(self, old_id: str, new_id: str) -> Match:
         """Return this with an entity under its new id, in any role."""
-        if old_id not in (self.entity_id, *self.listed, *self.alongside):
+        if old_id not in (self.entity_id, *self.listed, *self.alongside, *self.values):
             return self
         new = {old_id: new_id}
         return replace(
@@ -68,4 +78,5 @@ class Match:
             entity_id=new.get(self.key, self.entity_id),
             listed={new.get(key, key): value for key, value in self.listed.items()},
             alongside={new.get(key, key): value for key, value in self.alongside.items()},
+            values={new.get(key, key): value for key, value in self.values.items()},
         )

@@ -12,6 +12,7 @@ from .match import Match
 MAX_REMINDERS = 20
 DIGEST_LINES = 10
 _OTHERS_CHARACTERS = 4000
+_MOST_UNLIKE = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class CountedMatch:
     current: str | None = None
     # What matched is over by then.
     has_ended: bool = False
+    # The earlier matches that `message` words otherwise, such as other items of a list.
+    unlike: tuple[Match, ...] = ()
 
     @classmethod
     def of(cls, match: Match) -> CountedMatch:
@@ -38,13 +41,27 @@ class CountedMatch:
 
     def renamed(self, old_id: str, new_id: str) -> CountedMatch:
         """Return this with an entity under its new id."""
-        return replace(self, match=self.match.renamed(old_id, new_id))
+        unlike = tuple(match.renamed(old_id, new_id) for match in self.unlike)
+        return replace(self, match=self.match.renamed(old_id, new_id), unlike=unlike)
+
+    @property
+    def matches(self) -> tuple[Match, ...]:
+        """Return all that it keeps, oldest first."""
+        return (*self.unlike, self.match)
 
     def merged_with(self, earlier: CountedMatch | None) -> CountedMatch:
         """Return this match with an earlier one's count added."""
         if earlier is None:
             return self
-        return replace(self, count=self.count + earlier.count, since=earlier.since)
+        kept = {_gist(match): match for match in (*earlier.matches, *self.unlike) if match.values}
+        kept.pop(_gist(self.match), None)
+        unlike = tuple(kept.values())[:_MOST_UNLIKE]
+        return replace(self, count=self.count + earlier.count, since=earlier.since, unlike=unlike)
+
+
+def _gist(match: Match) -> str:
+    """Return what makes one match of an entity other news than the next."""
+    return repr((match.values.get(""), match.values.get(match.key), match.cause))
 
 
 @dataclass(frozen=True, slots=True)

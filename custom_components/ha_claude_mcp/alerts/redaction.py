@@ -22,6 +22,7 @@ _ERROR_SENSOR_KEYS = ("error", "vacuum_error", "error_message")
 def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bool]) -> Match:
     """Return a match with no secret value, and no detail that names a hidden entity."""
     match = _redact_lists(hass, _with_error_sensor(hass, match), may_read)
+    match = _without_values_of(match, lambda key: bool(hass.states.get(key)) and not may_read(key))
     if match.new is None:
         details = {
             key: text
@@ -50,7 +51,7 @@ def without_hidden(match: Match, is_hidden: Callable[[str], bool]) -> Match | No
         return None
     names_one = match.cause and any(map(is_hidden, match.cause.entity_ids.values()))
     return replace(
-        match,
+        _without_values_of(match, is_hidden),
         listed=listed,
         alongside={key: value for key, value in match.alongside.items() if not is_hidden(key)},
         details={
@@ -67,7 +68,8 @@ def batch_without_hidden(batch: MatchBatch, is_hidden: Callable[[str], bool]) ->
     items, count = [], batch.count
     for item in batch.items:
         if match := without_hidden(item.match, is_hidden):
-            items.append(replace(item, match=match))
+            unlike = filter(None, (without_hidden(other, is_hidden) for other in item.unlike))
+            items.append(replace(item, match=match, unlike=tuple(unlike)))
         else:
             count -= item.count
     others = [key for key in batch.others if not is_hidden(key)]
@@ -84,6 +86,19 @@ def without_secrets(hass: HomeAssistant, match: Match) -> Match:
             match, old=match.old and scrub(match.old), new=match.new and scrub(match.new)
         )
     return match
+
+
+def _without_values_of(match: Match, is_hidden: Callable[[str], bool]) -> Match:
+    """Return a match with no value for `message` that is of a hidden entity, or names one."""
+    values = {
+        key: {
+            path: HIDDEN if any(map(is_hidden, ENTITY_ID.findall(text))) else text
+            for path, text in texts.items()
+        }
+        for key, texts in match.values.items()
+        if not (key and is_hidden(key))
+    }
+    return replace(match, values=values) if values else match
 
 
 def _with_error_sensor(hass: HomeAssistant, match: Match) -> Match:

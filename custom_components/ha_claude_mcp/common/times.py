@@ -4,6 +4,8 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
 import re
 
+from homeassistant.util import dt as dt_util
+
 from .calendar_words import STEPS, add_months, period_start, weekday_dates
 from .errors import RefusedError, quote
 from .text import Text
@@ -25,6 +27,8 @@ _UNIT_MONTHS = {
 }
 _DAY_WORDS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _SPAN = re.compile(r"(?:[-+]|in )?(\d{1,9}(?:\.\d+)?) ?([a-z]+)(?: ago)?")
+_SPAN_PART = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+) ?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -93,6 +97,30 @@ def parse_span(text: str) -> tuple[float, int, int] | None:
     return float(span[1]), _UNIT_SECONDS.get(span[2], 0), _UNIT_MONTHS.get(span[2], 0)
 
 
+def seconds_in(text: str) -> int | None:
+    """Read a fixed length of time, such as `10m` or `1h 30m`. A month has none."""
+    word = _tidy(text)
+    parts = _SPAN_PART.findall(word)
+    if not parts or _SPAN_PART.sub("", word) or any(unit not in _UNIT_SECONDS for _, unit in parts):
+        return None
+    return round(sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts))
+
+
+def span_text(seconds: int) -> str:
+    """Write a length of time as `seconds_in` reads it, in the largest unit that divides it."""
+    unit = next(unit for unit in "dhms" if seconds % _UNIT_SECONDS[unit] == 0)
+    return f"{seconds // _UNIT_SECONDS[unit]}{unit}"
+
+
+def moment_in(value: str) -> float | None:
+    """Return the moment in a state or an attribute. With no offset, it is in local time."""
+    try:
+        moment = datetime.fromisoformat(value) if _ISO_DATE.match(value) else None
+        return dt_util.as_local(moment).timestamp() if moment else None
+    except ValueError, OverflowError:
+        return None
+
+
 # The buckets of many entities begin at the same moments.
 @lru_cache(maxsize=512)
 def local_iso(moment: float, zone: tzinfo) -> str:
@@ -134,6 +162,8 @@ def _iso_clock(text: str) -> str:
 def _parse_relative(word: str, now: float, zone: tzinfo, ahead: bool) -> float | None:
     if word == "now":
         return now
+    if (seconds := seconds_in(word.removeprefix("in "))) is not None and ahead:
+        return now + seconds
     if (span := _SPAN.fullmatch(word)) and span[2] in _UNIT_SECONDS | _UNIT_MONTHS:
         back = word.startswith("-") or word.endswith("ago")
         forward = not back and (ahead or word.startswith(("+", "in")))

@@ -16,7 +16,7 @@ from ..common.text import Reader
 from ..const import DOMAIN
 from ..home.access import Access, AdminAccess
 from ..home.redact import ENTITY_ID
-from ..subscriptions.kinds import ENTITY_SILENT
+from ..subscriptions.kinds import ENTITY_SILENT, Kind
 from ..wording.message import plain_message
 from ..wording.names import brief_name
 from .notification import Notification
@@ -42,14 +42,15 @@ def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> l
     matches = [item.match for item in notification.batch.items]
     is_sample = notification.is_test and not (matches[0].entity_id or matches[0].details)
     is_open = is_sample or all(match.event_type in (*_OF_STATES, *_OF_RUNS) for match in matches)
-    # A model is told the description and the conditions.
-    tells_more = notification.written_by or notification.subscription.threshold
+    # A model is told the description and the conditions. No permission covers `message`.
+    subscription = notification.subscription
+    tells_more = notification.written_by or subscription.threshold or subscription.message
     whole = Version(
         text=text,
         about=named_entities(hass, notification),
         is_for_admins=not is_open or bool(tells_more) or any(map(_has_free_text, matches)),
     )
-    if not is_open:
+    if not is_open or subscription.kind is Kind.REMINDER:
         return [whole]
     bare = _bare(hass, notification)
     if notification.is_test:
@@ -65,12 +66,13 @@ def named_entities(hass: HomeAssistant, notification: Notification) -> list[str]
         # A model is told `only_if`, and may repeat it.
         for operand in notification.subscription.operands:
             found += operand.selector.named_ids
-    for match in (item.match for item in notification.batch.items):
+    for match in (match for item in notification.batch.items for match in item.matches):
         listed = [*match.listed, *match.alongside]
         if len(listed) > _SHORT_LIST and not notification.written_by:
             listed = [item for item in listed if brief_name(hass, item) in str(notification.text)]
-        found += filter(None, (match.entity_id, *listed))
-        found += _entities_in(hass, " ".join(match.details.values()))
+        found += filter(None, (match.entity_id, *listed, *match.values))
+        texts = (text for part in (match.details, *match.values.values()) for text in part.values())
+        found += _entities_in(hass, " ".join(texts))
         found += match.cause.entity_ids.values() if match.cause else ()
         found += match.briefing.about if match.briefing else ()
     return list(dict.fromkeys(found))
@@ -112,15 +114,15 @@ def _entities_in(hass: HomeAssistant, text: str) -> list[str]:
 
 def _bare(hass: HomeAssistant, notification: Notification) -> Notification:
     """Return a message with no cause, no bound and no other entity, to be worded anew."""
-    subscription = notification.subscription
+    subscription = replace(notification.subscription, message=None)
     if subscription.threshold:
         subscription = replace(subscription, above=None, below=None, reset_at=None, for_seconds=0)
     items = []
     for item in notification.batch.items:
         details = {} if item.match.event_type in _OF_RUNS else item.match.details
         details = {key: text for key, text in details.items() if not _entities_in(hass, text)}
-        match = replace(item.match, cause=None, alongside={}, details=details)
-        items.append(replace(item, match=match))
+        match = replace(item.match, cause=None, alongside={}, details=details, values={})
+        items.append(replace(item, match=match, unlike=()))
     batch = replace(notification.batch, items=items)
     return replace(notification, subscription=subscription, batch=batch, text=None, written_by=None)
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 import math
-import re
 import time
 
 from homeassistant.core import HomeAssistant
@@ -20,6 +19,7 @@ from ..wording.briefing import BriefingText
 from ..wording.markup import strip_controls
 from ..wording.message import plain_message
 from ..wording.outages import may_be_gathered
+from ..wording.own_words import APP_COMMAND
 from ..wording.prompt import build_prompt
 from .calls import CallFailedError, async_call, require_available
 from .notification import Notification
@@ -31,8 +31,6 @@ MAX_MESSAGE_CHARACTERS = 1000
 _MAX_LISTED = 8
 # Drop-outs that are this close are one wave.
 _WAVE_SECONDS = 5
-# The companion app runs a message such as clear_notification or TTS as a command.
-_APP_COMMAND = re.compile(r"[a-z]+(?:_[a-z]+)+|TTS")
 # Anthropic, OpenAI and OpenRouter share the first. The last is Google's.
 _WEB_SETTINGS = ("web_search", "web_fetch", "enable_google_search_tool")
 # Home Assistant Cloud adds web search to every request.
@@ -73,7 +71,8 @@ class Writer:
                 if subscription_id == notification.subscription.id:
                     task.cancel()
         is_off_time = match.notice or match.due_at is not None
-        is_plain = is_critical or is_off_time or self._joins_a_wave(notification)
+        is_set = is_critical or is_off_time or notification.subscription.message
+        is_plain = is_set or self._joins_a_wave(notification)
         text = None if is_plain else await self._async_ask(notification)
         if text and (briefing := match.briefing):
             # What could not be seen is never left to the model.
@@ -157,7 +156,7 @@ class Writer:
         answer = response.get("data") if response else None
         if not isinstance(answer, str) or not (text := strip_controls(answer).strip()):
             raise CallFailedError("it answered nothing")
-        if _APP_COMMAND.fullmatch(text):
+        if APP_COMMAND.fullmatch(text):
             raise CallFailedError("its answer was not a sentence")
         return clip(encodable(text), MAX_MESSAGE_CHARACTERS)
 

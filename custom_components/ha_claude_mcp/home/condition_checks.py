@@ -8,6 +8,7 @@ from homeassistant.core import State
 
 from ..common.errors import RefusedError, nearest, quote
 from ..common.text import Text
+from ..common.times import moment_in
 from ..common.validators import to_number
 from .conditions import GAP_STATES, Condition, Operand
 from .evaluator import Evaluator
@@ -57,16 +58,30 @@ def likely_mistakes(
     condition: Condition, sides: Sides, temperature_unit: str | None
 ) -> Iterator[str]:
     """Yield a sentence for each thing that may not work as the caller expects."""
+    if condition.times_last_change:
+        return
     for operand, states in zip(condition.operands, sides, strict=True):
-        yield from _missing_attribute(operand, states)
+        yield from missing_attribute(operand, states)
+    values = [value.text for value in _values(condition, condition.left, sides[0], None)]
     if condition.is_numeric:
+        yield from _times(condition, values)
         yield from _units(condition, sides, temperature_unit)
     else:
-        values = (value.text for value in _values(condition, condition.left, sides[0], None))
         yield from filter(None, [never_a_time([str(condition.right)], values)])
 
 
-def _missing_attribute(operand: Operand, states: list[State]) -> Iterator[str]:
+def _times(condition: Condition, values: list[str]) -> Iterator[str]:
+    """Yield a note if a time is compared with a number, or anything else with `now`."""
+    text, known = quote(str(condition)), [value for value in values if value not in GAP_STATES]
+    has_times = any(moment_in(value) is not None for value in known)
+    if condition.is_timed and values and not has_times:
+        yield Text("condition.not_a_time", condition=text, value=quote((known or values)[0]))
+    elif has_times and not condition.is_timed:
+        yield Text("condition.needs_now", condition=text, subject=condition.left)
+
+
+def missing_attribute(operand: Operand, states: list[State]) -> Iterator[str]:
+    """Yield a note if no entity has the attribute that is asked of it."""
     name = operand.attribute
     present = [state for state in states if state.state not in GAP_STATES]
     if name and present and not any(name in state.attributes for state in present):

@@ -11,6 +11,7 @@ from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
 
 from ..common.errors import clip, quote
 from ..common.text import Text
+from ..common.times import seconds_in, span_text
 from ..common.validators import Items, to_number
 from .items import Facet, Item, Term
 from .redact import is_secret
@@ -24,11 +25,18 @@ GAP_STATES = frozenset({STATE_UNAVAILABLE, STATE_UNKNOWN, ""})
 # Their state is a mode, so a bound judges their reading.
 THERMOSTATS = "climate."
 
+NOW = "now"
+# Compared with `now`, it stands in place of an attribute.
+LAST_CHANGED = "last_changed"
+
 MAX_CONDITIONS = 20
 MAX_CONDITION_LENGTH = 255
 
 _CONDITION = re.compile(r"([^<>={}]+?)(!=|>=|<=|==?|>|<)\s*(\S.*)")
 _WITH_UNIT = re.compile(r"(-?[\d.]+)\s+(\D.*)")
+_MINUS = "\N{MINUS SIGN}"
+_FROM_NOW = re.compile(rf"now(?:\(\))?\s*(?:([-+{_MINUS}])(.*))?", re.IGNORECASE)
+_WITH_OFFSET = re.compile(rf"(.*?\S)\s*([-+{_MINUS}])\s*(\d{{1,9}}(?:\.\d+)?)\s*(?:°[CF]?|K|%)?")
 _WITH_ATTRIBUTE = re.compile(r"(.+)\.([A-Za-z_]\w*)")
 _DOMAIN = re.compile(r"[\w*]+")
 # `pm2.5` has the form of an id, and is a word.
@@ -137,10 +145,12 @@ class Condition:
 
     left: Operand
     operator: str
-    # A state or a number, or the entity to compare with.
+    # A state, a number or `now`, or the entity to compare with.
     right: str | Operand
     # That of a number, if it is written out: `sensor.hob>2000 W`.
     unit: str | None = None
+    # What is added to the other entity's value, in its unit; or to `now`, in seconds.
+    offset: float = 0
 
     @classmethod
     def parse(cls, text: str) -> Condition:
@@ -159,12 +169,29 @@ class Condition:
             return cls(left, operator, amount[1], amount[2])
         if not right[0].isalpha():
             raise vol.Invalid(Text("condition.needs_number", value=quote(text), operator=operator))
+        if timed := _FROM_NOW.fullmatch(right):
+            if (seconds := seconds_in(timed[2]) if timed[1] else 0) is None:
+                raise vol.Invalid(Text("field.not_span", value=quote(timed[2])))
+            return cls(left, operator, NOW, offset=seconds if timed[1] == "+" else -seconds)
+        if shifted := _WITH_OFFSET.fullmatch(right):
+            offset = float(shifted[3]) * (1 if shifted[2] == "+" else -1)
+            return cls(left, operator, Operand.parse(shifted[1]), offset=offset)
         return cls(left, operator, Operand.parse(right))
 
     @property
     def is_numeric(self) -> bool:
         """Tell whether this compares numbers."""
         return self.operator[0] in "<>"
+
+    @property
+    def is_timed(self) -> bool:
+        """Tell whether this compares a date and time with the present one."""
+        return self.is_numeric and self.right == NOW
+
+    @property
+    def times_last_change(self) -> bool:
+        """Tell whether this asks for how long its entities have had their state."""
+        return self.is_timed and self.left.attribute == LAST_CHANGED
 
     @property
     def other(self) -> Operand | None:
@@ -179,7 +206,7 @@ class Condition:
     @property
     def thermostat_attribute(self) -> str | None:
         """Return what stands for a thermostat's state, if this compares numbers."""
-        return self.left.thermostat_attribute if self.is_numeric else None
+        return self.left.thermostat_attribute if self.is_numeric and not self.is_timed else None
 
     def attribute_of(self, operand: Operand, entity_id: str) -> str | None:
         """Return the attribute that is read of an entity on one side, if any."""
@@ -188,7 +215,9 @@ class Condition:
 
     def __str__(self) -> str:
         unit = f" {self.unit}" if self.unit else ""
-        return f"{self.left}{self.operator}{self.right}{unit}"
+        size = span_text(round(abs(self.offset))) if self.is_timed else f"{abs(self.offset):.12g}"
+        offset = f"{'+' if self.offset > 0 else '-'}{size}" if self.offset else ""
+        return f"{self.left}{self.operator}{self.right}{offset}{unit}"
 
 
 def thermostat_attribute(items: Iterable[str]) -> str:

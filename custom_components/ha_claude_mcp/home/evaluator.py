@@ -1,11 +1,14 @@
 """Judges an `only_if` condition: the one evaluator for history, live matching and previews."""
 
+import math
 import operator
 
+from ..common.times import moment_in
 from ..common.validators import to_number
 from .bounds import BoundUnits
 from .conditions import GAP_STATES, Condition, state_key
 from .states import is_among, pattern_met, says_low
+from .units import rounded
 from .values import NO_VALUE, Value, converter
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -31,6 +34,9 @@ class Evaluator:
         self._takes_low_batteries = condition.operator[0] == "<" and not condition.other
         # Two units that were met and cannot be compared.
         self.unit_clash: tuple[str, str] | None = None
+        # For a condition on a time: the present, and when its passing may next change a verdict.
+        self._now = 0.0
+        self.next_turn = math.inf
 
     @property
     def holds(self) -> bool:
@@ -61,6 +67,14 @@ class Evaluator:
         self._bound = value
         self._hits = {key for key, left in self._values.items() if self._is_hit(key, left)}
 
+    def set_time(self, now: float) -> None:
+        """Take the present time, as a timestamp."""
+        if self.condition.is_timed:
+            has_turned, self._now = not self._now <= now < self.next_turn, now
+            if has_turned:
+                self.next_turn = math.inf
+                self.set_right(self._bound)
+
     def unit_for(self, value: Value) -> str | None:
         """Return the unit in which a value that it has taken is judged."""
         return self._units.unit_for(value) if self._units else self._bound.unit or value.unit
@@ -71,7 +85,24 @@ class Evaluator:
             return state_key(value.text) in keys or pattern_met(keys, value.text) is not None
         return is_among(keys, entity_id, value.device_class, value.text, value.unit)
 
+    def _is_in_time(self, entity_id: str, value: Value) -> bool:
+        if (moment := moment_in(value.text)) is None:
+            return False
+        condition = self.condition
+        turn = moment - condition.offset
+        start, end = (turn, math.inf) if condition.operator[0] == "<" else (-math.inf, turn)
+        is_start = entity_id.startswith("calendar.") and condition.left.attribute == "start_time"
+        if is_start and start == turn < moment:
+            # A calendar shows an appointment until it ends, and one that has begun is not ahead.
+            end = moment
+        self.next_turn = min(
+            self.next_turn, *(it for it in (start, end, math.inf) if it > self._now)
+        )
+        return start <= self._now < end
+
     def _is_hit(self, entity_id: str, value: Value) -> bool:
+        if self.condition.is_timed:
+            return self._is_in_time(entity_id, value)
         if not self.condition.is_numeric:
             return self._is_named(entity_id, value)
         if self._takes_low_batteries and says_low(value.device_class, value.text):
@@ -83,7 +114,7 @@ class Evaluator:
         if (convert := converter(right, value)) is None:
             self.unit_clash = str(value.unit), str(right.unit)
             return False
-        bound = convert(bound)
+        bound = convert(rounded(bound + self.condition.offset) if self.condition.offset else bound)
         return bound is not None and bool(_COMPARISONS[self.condition.operator](number, bound))
 
 

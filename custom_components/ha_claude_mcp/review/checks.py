@@ -26,7 +26,7 @@ from ..subscriptions.models import Subscription
 from .event_types import STANDARD_EVENT_TYPES, event_type_mistakes
 from .filters import selection_notes, with_name
 from .known_states import hint_for, possible_states
-from .only_if import condition_mistakes, operand_notes, states_of
+from .only_if import condition_mistakes, operand_notes, states_of, time_notes
 from .onset import criteria_of, onset_notes, some
 from .steering import steering_notes
 
@@ -76,6 +76,7 @@ def check_subscription(
     notes[:0] = selection_notes(catalog, typed_filter, subscription)
     for operand in dict.fromkeys(subscription.operands):
         notes += operand_notes(operand, catalog)
+    notes += time_notes(subscription.conditions)
     return entity_ids, notes + list(_noise(subscription, states))
 
 

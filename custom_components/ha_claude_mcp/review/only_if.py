@@ -1,6 +1,7 @@
 """What a subscription's conditions stand for in the home, and signs that one is mistaken."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+import time
 
 from homeassistant.core import State
 
@@ -12,7 +13,7 @@ from ..home.conditions import Condition, Operand
 from ..home.evaluator import Evaluator
 from ..home.redact import holds_a_secret
 from ..home.resolve import resolve_items
-from ..home.values import ValueReader
+from ..home.values import Value, ValueReader, is_gap
 from .filters import with_name
 
 _NAMED_ENTITIES = 4
@@ -31,12 +32,15 @@ def states_of(operand: Operand, catalog: Catalog) -> list[State]:
 def evaluate_now(condition: Condition, catalog: Catalog) -> Evaluator:
     """Judge a condition by the states in a catalog."""
     evaluator = Evaluator(condition, catalog.temperature_unit)
+    evaluator.set_time(time.time())
     for operand in reversed(condition.operands):
         for state in states_of(operand, catalog):
             attribute = condition.attribute_of(operand, state.entity_id)
             value = ValueReader(attribute, catalog.temperature_unit).of_state(
                 state, catalog.traits(state.entity_id)
             )
+            if condition.times_last_change and not is_gap(state):
+                value = Value(state.last_changed.isoformat())
             if operand is condition.left:
                 evaluator.set_left(state.entity_id, value)
             else:
@@ -64,6 +68,15 @@ def condition_mistakes(condition: Condition, catalog: Catalog) -> Iterator[str]:
         yield from (Text("condition.prefixed", note=note) for note in mistakes)
     if isinstance(condition.right, str) and condition.right.lower() in catalog.listings:
         yield Text("condition.entity_as_text", operator=condition.operator, right=condition.right)
+
+
+def time_notes(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Say that a time which is soon stays so when it has passed, unless that is ruled out."""
+    bounded = {it.left for it in conditions if it.is_timed and it.operator[0] == ">"}
+    for item in conditions:
+        is_soon = item.is_timed and item.offset > 0 and item.left.attribute != "start_time"
+        if is_soon and item.left not in bounded:
+            yield Text("condition.also_when_past", condition=quote(str(item)), subject=item.left)
 
 
 def operand_notes(operand: Operand, catalog: Catalog) -> Iterator[str]:

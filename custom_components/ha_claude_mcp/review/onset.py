@@ -59,17 +59,17 @@ def onset_notes(
     subscription: Subscription, watched: list[Criteria], catalog: Catalog
 ) -> Iterator[str]:
     """Yield what follows from the states as they are now."""
-    if subscription.kind is Kind.CHECK:
-        yield _next_check(subscription)
-    elif subscription.kind is Kind.BRIEFING:
-        yield from _next_briefing(subscription, len(watched))
+    if subscription.at:
+        yield from _schedule(subscription, len(watched))
     elif subscription.kind is Kind.SITUATION:
         is_in_hours = subscription.is_in_hours(time.time(), dt_util.get_default_time_zone())
         if is_in_hours and all(
             evaluate_now(item, catalog).holds for item in subscription.conditions
         ):
             yield from _situation(subscription, watched, of_all=subscription.mode == "all")
-    elif subscription.watches_states and (holding := _holding(subscription, watched)):
+    elif subscription.kind in (Kind.CHANGE, Kind.CROSSING) and (
+        holding := _holding(subscription, watched)
+    ):
         needs_change = subscription.from_state or subscription.for_seconds
         trouble = [it.entity_id for it in watched if not needs_change and it.is_trouble(it.value)]
         if trouble:
@@ -84,6 +84,21 @@ def _holding(subscription: Subscription, watched: list[Criteria]) -> list[str]:
         return []
     met = (criteria.entity_id for criteria in watched if criteria.is_met)
     return [entity_id for entity_id in met if not entity_id.startswith(PRESSED_DOMAINS)]
+
+
+def _schedule(subscription: Subscription, count: int) -> Iterator[str]:
+    if (only_time := subscription.only_time) and only_time <= time.time():
+        yield Text("onset.time_has_passed")
+        return
+    if subscription.kind is Kind.CHECK:
+        yield _next_check(subscription)
+    elif subscription.kind is Kind.REMINDER:
+        yield from _next_reminder(subscription)
+    else:
+        yield from _next_briefing(subscription, count)
+    if only_time:
+        is_briefing = subscription.kind is Kind.BRIEFING
+        yield Text("onset.briefing_is_no_reminder") if is_briefing else Text("onset.only_time")
 
 
 def _next_time(subscription: Subscription) -> tuple[float, str]:
@@ -119,6 +134,16 @@ def _next_briefing(subscription: Subscription, count: int) -> Iterator[str]:
     yield Text("onset.next_briefing", when=when, scope=scope, energy=energy)
     if subscription.record.get("cooldownSeconds"):
         yield Text("onset.briefing_ignores_cooldown")
+
+
+def _next_reminder(subscription: Subscription) -> Iterator[str]:
+    due, when = _next_time(subscription)
+    if subscription.has_expired(due):
+        yield Text("onset.reminder_expires", when=when)
+        return
+    yield Text("onset.next_reminder", when=when)
+    if not (subscription.once or subscription.days):
+        yield Text("onset.reminder_repeats")
 
 
 def _next_check(subscription: Subscription) -> str:

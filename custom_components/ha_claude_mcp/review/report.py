@@ -19,6 +19,7 @@ from ..subscriptions.models import UNSAVED_ID, Subscription
 from .checks import check_subscription, ringing_entities
 from .event_types import event_type_needs
 from .groups import missing_group_notes
+from .own_words import message_notes
 from .silence import async_silence_notes
 
 # What a reply has left beside the largest record.
@@ -48,6 +49,7 @@ async def async_review(
     entity_ids, findings = await access.hass.async_add_executor_job(
         check_subscription, subscription, catalog, typed_filter
     )
+    findings += await access.hass.async_add_executor_job(list, message_notes(subscription, catalog))
     findings[:0] = missing_group_notes(access.hass, subscription)
     findings += await async_silence_notes(access.hass, subscription, entity_ids)
     findings += event_type_needs(access.hass, subscription.event_type)
@@ -59,7 +61,8 @@ async def async_review(
     as_sent = replace(subscription, priority="critical") if rings else subscription
     notes += _phone_only(as_sent, targets_of(access.hass, subscription, options), phones_of)
     notes.append(_destination(access, options, subscription))
-    notes.append(_author(access.hass, options, subscription))
+    if not subscription.message:
+        notes.append(_author(access.hass, options, subscription))
     return Review(entity_ids, catalog, notes)
 
 

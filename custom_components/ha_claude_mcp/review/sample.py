@@ -3,13 +3,19 @@
 from dataclasses import replace
 import time
 
+from homeassistant.util import dt as dt_util
+
 from ..alerts.match import Match
 from ..alerts.redaction import redact_match
 from ..common.text import Reader
+from ..common.times import local_iso
 from ..home.access import Access
 from ..home.catalog import Catalog
+from ..home.cause import Cause
 from ..home.values import value_of
 from ..subscriptions.models import Subscription
+from ..subscriptions.template import DATA
+from ..watching.lookups import with_values
 from ..watching.triggers.kinds import MACHINES
 from .only_if import evaluate_now, states_of
 from .onset import criteria_of
@@ -28,6 +34,12 @@ def sample_match(
     match = MACHINES[subscription.kind].sample(subscription, blank, wanted, Reader.of(access.hass))
     rings = any(it.may_ring for it in watched if it.entity_id in (match.key, *match.listed))
     match = replace(match, alongside=_sample_alongside(access, subscription, catalog), rings=rings)
+    if template := subscription.template:
+        # No event is at hand, so each value of its data is shown by its name.
+        data = {path: f"<{path}>" for path in template.paths(DATA)}
+        cause = Cause(person=Reader.of(access.hass).say("sample.person"))
+        match = replace(match, values={"": data}, cause=cause if template.paths("by") else None)
+        match = with_values(template, match, access.hass.states.get)
     return redact_match(access.hass, match, access.may_read)
 
 
@@ -35,11 +47,17 @@ def _sample_alongside(
     access: Access, subscription: Subscription, catalog: Catalog
 ) -> dict[str, str]:
     """Return one entity of each condition of `only_if`, with the value that it asks for or has."""
-    values = {}
+    values: dict[str, str] = {}
     for condition in subscription.conditions:
-        if true_of := evaluate_now(condition, catalog).true_of:
+        if condition.is_timed:
+            moment = local_iso(time.time() + condition.offset, dt_util.get_default_time_zone())
+            values |= {state.entity_id: moment for state in states_of(condition.left, catalog)[:1]}
+        elif true_of := evaluate_now(condition, catalog).true_of:
             state = access.hass.states.get(true_of[0])
             values[true_of[0]] = value_of(state, condition.attribute_of(condition.left, true_of[0]))
         elif condition.operator == "=" and (selected := states_of(condition.left, catalog)):
             values[selected[0].entity_id] = str(condition.right)
+        elif subscription.message and condition.is_numeric and condition.left.entity_id:
+            state = access.hass.states.get(entity_id := condition.left.entity_id)
+            values[entity_id] = value_of(state, condition.attribute_of(condition.left, entity_id))
     return values

@@ -12,6 +12,8 @@ from ..home.conditions import MAX_CONDITION_LENGTH, Condition, Operand
 from ..home.question import Question
 from ..home.redact import holds_a_secret
 from ..home.resolve import resolve_items
+from ..subscriptions.kinds import Kind
+from ..subscriptions.models import Changes, Subscription, as_stored
 from .filters import short_names
 from .only_if import states_of
 
@@ -33,6 +35,23 @@ async def async_stored_conditions(
         lambda: {str(condition): _stored(condition, catalog, unit) for condition in typed}
     )
     return [resolved.get(text, text) for text in texts]
+
+
+def with_mode_meant(changes: Changes, base: Subscription | None) -> Changes:
+    """Make a situation of a time or an offset in `only_if` that is all there is to watch.
+
+    Judged only at a change, it would never fire, or at every reading.
+    """
+    if not changes.get("only_if") or "mode" in changes:
+        return changes
+    record = base.record if base else {}
+    # Not validated, since some fields are valid only with the mode.
+    draft = Subscription.from_record({"name": "", "eventType": ""} | record | as_stored(changes))
+    tested = {item for operand in draft.operands for item in operand.items}
+    is_alone = draft.takes_any_change and tested.issuperset(draft.entity_filter)
+    has_term = any(item.is_timed or item.offset for item in draft.conditions)
+    is_situation = draft.kind is Kind.CHANGE and is_alone and has_term and not draft.event_data
+    return {**changes, "mode": "while"} if is_situation else changes
 
 
 def _is_plain(condition: Condition) -> bool:

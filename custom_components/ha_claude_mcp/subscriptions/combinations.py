@@ -5,14 +5,20 @@ from datetime import UTC, datetime
 
 from ..common.errors import RefusedError
 from ..common.text import Argument, Text
+from ..common.times import moment_in
 from ..home.items import Facet, Item, Term
 from .kinds import ENTITY_SILENT, PRESSED_DOMAINS, Kind
+from .measure_faults import measure_faults
 from .models import FIELDS, Subscription
+from .template import ATTRIBUTE, DATA
 
 
 def check_combination(subscription: Subscription) -> None:
     """Raise RefusedError with the first contradiction."""
-    for find in (_event_faults, _reset_faults, _holding_faults, _check_faults, _reminder_faults):
+    for find in (
+        *(_event_faults, measure_faults, _reset_faults, _holding_faults),
+        *(_check_faults, _reminder_faults, _message_faults),
+    ):
         if fault := next(find(subscription), None):
             raise RefusedError(fault)
 
@@ -71,7 +77,7 @@ def _holding_faults(subscription: Subscription) -> Iterator[str]:
         return
     if subscription.mode == "all":
         yield Text("combination.all_needs_value")
-    if subscription.kind is Kind.BRIEFING:
+    if subscription.kind in (Kind.BRIEFING, Kind.REMINDER):
         yield from _briefing_faults(subscription)
         return
     if subscription.at and subscription.for_seconds:
@@ -91,6 +97,10 @@ def _briefing_faults(subscription: Subscription) -> Iterator[str]:
 
 
 def _check_faults(subscription: Subscription) -> Iterator[str]:
+    if len(subscription.at) > 1 and any(map(moment_in, subscription.at)):
+        yield Text("combination.one_date")
+    if subscription.only_time and (subscription.between or subscription.days):
+        yield Text("combination.date_with_hours")
     if not (subscription.at and (hours := subscription.hours)):
         return
     moments = (datetime.fromisoformat(f"2000-01-01T{clock}Z") for clock in subscription.at)
@@ -107,8 +117,14 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.event_does_not_last", needs=needs)
     if subscription.kind is Kind.BRIEFING:
         yield Text("combination.briefing_does_not_last", needs=needs)
+    if subscription.kind is Kind.REMINDER and not subscription.notify_resolved:
+        return  # It is repeated until somebody presses Done.
+    if subscription.kind is Kind.REMINDER:
+        yield Text("combination.reminder_has_no_end")
     if subscription.kind is Kind.CHECK:
         yield Text("combination.check_does_not_last", needs=needs)
+    if subscription.kind is Kind.MEASURE:
+        return
     if not subscription.watches_states:
         return
     if subscription.kind is Kind.SITUATION and not subscription.names_a_value:
@@ -118,6 +134,27 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.press_does_not_last", needs=needs)
     if subscription.takes_any_change:
         yield Text("combination.change_does_not_last", needs=needs)
+
+
+def _message_faults(subscription: Subscription) -> Iterator[str]:
+    """Yield the placeholders for which this kind of subscription never has a value."""
+    kind, template = subscription.kind, subscription.template
+    is_event = kind in (Kind.EVENT, Kind.FAILURE)
+    is_change = kind in (Kind.CHANGE, Kind.CROSSING, Kind.SITUATION)
+    is_of_nothing = kind is Kind.REMINDER and not subscription.entity_filter
+    is_timed = subscription.tests_times or subscription.measure == "seconds"
+    is_known = {
+        DATA: is_event,
+        "from": is_change and subscription.mode is None,
+        "by": is_change or is_event,
+        "duration": subscription.for_seconds or is_timed,
+    }
+    for placeholder in template.placeholders if template else ():
+        source = placeholder.source
+        if not is_known.get(source, True):
+            yield Text(f"placeholder.no_{source}", placeholder=placeholder)
+        if is_of_nothing and source in ("name", "area", "state", ATTRIBUTE):
+            yield Text("placeholder.no_entity", placeholder=placeholder)
 
 
 def _takes_only_presses(item: Item) -> bool:

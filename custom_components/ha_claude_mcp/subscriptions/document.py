@@ -11,16 +11,17 @@ from ..common.jsontext import MAX_NESTING, check_json, parse_json
 from ..common.storage import FileFormat, Version
 from ..common.text import Text
 from ..common.validators import to_number
-from .migration import from_no_version, to_1_2, to_1_3, to_1_4, to_1_5
+from .migration import from_no_version, to_1_2, to_1_3, to_1_4, to_1_5, to_1_6
 from .models import Record
 from .schema import now_iso, read_record, stored_key
 
 SUBSCRIPTIONS_FORMAT = FileFormat(
-    "subscriptions", {(1, 2): to_1_2, (1, 3): to_1_3, (1, 4): to_1_4, (1, 5): to_1_5}
+    "subscriptions",
+    {(1, 2): to_1_2, (1, 3): to_1_3, (1, 4): to_1_4, (1, 5): to_1_5, (1, 6): to_1_6},
 )
 MAX_SUBSCRIPTIONS = 2000
 # People write these, from today's docs or from older ones. Up to here, the values tell which.
-_UNNAMED_VERSION = (1, 5)
+_UNNAMED_VERSION = (1, 6)
 _ENVELOPE_KEYS = ("version", "minor_version", "key", "data")
 
 

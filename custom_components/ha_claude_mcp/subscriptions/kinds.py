@@ -21,10 +21,14 @@ class Kind(Enum):
     CROSSING = auto()
     # The condition, `only_if`, `between` and `days` come to hold together, in any order.
     SITUATION = auto()
+    # A figure of history over a window comes to be beyond the bounds.
+    MEASURE = auto()
     # At set times, the condition is true of some of the selected entities, or of all.
     CHECK = auto()
     # At set times, with no condition: it tells what happened since the last.
     BRIEFING = auto()
+    # At set times, with no condition and a `message`: it sends that.
+    REMINDER = auto()
     # An entity reports nothing for a time.
     SILENCE = auto()
     # An automation or a script ends in an error.

@@ -5,11 +5,13 @@ it moves under `custom`, which is kept and never read.
 """
 
 from collections.abc import Callable, Collection
+import re
 from typing import Any
 
 from ..common.storage import Migration, StoredData
 from .kinds import ENTITY_SILENT
 from .models import Record
+from .recipients import EVERYONE, HOME
 from .schema import CUSTOM, KNOWN_KEYS, LATER_FIELDS, is_valid, slip_for, stored_key
 
 _ADDED_IN_1_2 = frozenset(
@@ -17,8 +19,10 @@ _ADDED_IN_1_2 = frozenset(
 )
 _ADDED_IN_1_3 = frozenset({"createdBy"})
 _ADDED_IN_1_5 = frozenset({"boundUnits"})
+_ADDED_IN_1_6 = frozenset({"message", "measure", "window", "oncePer", "quietHours"})
 # Formats 1.2 and 1.3 left such a key in place, and it was no field while it equalled a copy here.
 _COPIES = "ownKeys"
+_BARE_TARGET = re.compile(rf"(?<![\w.])({HOME}|{EVERYONE})(?![\w.])", re.IGNORECASE)
 
 
 def _for_each_record(step: Callable[[Record], Record]) -> Migration:
@@ -68,6 +72,13 @@ def to_1_5(record: Record) -> Record:
 
 
 @_for_each_record
+def to_1_6(record: Record) -> Record:
+    """Move the keys that 1.6 gives a meaning. A target `home` or `everyone` was a notify action."""
+    targets = {key: _as_actions(record[key]) for key in record if stored_key(key) == "notify"}
+    return _moved(record | targets, _keys_like(record, _ADDED_IN_1_6))
+
+
+@_for_each_record
 def from_no_version(record: Record) -> Record:
     """Move a later key whose value it cannot take. The file may be from any release's docs."""
     copies = record.get(_COPIES)
@@ -79,6 +90,12 @@ def from_no_version(record: Record) -> Record:
         and not (isinstance(copies, dict) and copies.get(key) == value)
     ]
     return _moved(record, unfit)
+
+
+def _as_actions(targets: Any) -> Any:
+    if isinstance(targets, list):
+        return list(map(_as_actions, targets))
+    return _BARE_TARGET.sub(r"notify.\1", targets) if isinstance(targets, str) else targets
 
 
 def _keys_like(record: Record, fields: Collection[str]) -> list[str]:

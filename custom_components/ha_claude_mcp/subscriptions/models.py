@@ -16,6 +16,7 @@ from homeassistant.const import EVENT_STATE_CHANGED, MAX_LENGTH_EVENT_EVENT_TYPE
 
 from ..common.errors import quote
 from ..common.hours import BETWEEN, DAYS, Hours, is_awake
+from ..common.times import moment_in
 from ..common.validators import (
     Boolean,
     Choice,
@@ -41,13 +42,19 @@ from ..home.selector import Selector
 from ..home.states import says_low
 from . import validators
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
-from .schedule import time_of_day
+from .measures import MEASURES, stored_window
+from .recipients import Recipient, stored_recipient
+from .schedule import stored_time
+from .template import Template, stored_message
 
 # A subscription as it is stored: camelCase keys, and any that someone added by hand.
 type Record = dict[str, Any]
+# New values by a subscription's attribute names. None unsets a field.
+type Changes = Mapping[str, Any]
 
 DEFAULT_COOLDOWN_SECONDS = 60
 MAX_PATTERNS = 200
+ONCE_PER = ("hour", "day", "week")
 PRIORITIES = ("low", "normal", "high", "critical")
 # The id of a subscription that is only being tried out.
 UNSAVED_ID = "unsaved"
@@ -109,12 +116,21 @@ class Subscription:
             "* patterns; & joins, | is either, ! excludes. Absent: all entities.",
         ),
     )
+    message: str | None = field(
+        default=None,
+        metadata=_setting(
+            "message",
+            vol.All(String(1000), stored_message),
+            "The text, in the user's language. Placeholders: {name} {area} {state} (with its "
+            "unit) {from} {by} {time} {duration} {attribute.NAME} {data.PATH} {sensor.some_id}.",
+        ),
+    )
     description: str = field(
         default="",
         metadata=_setting(
             "description",
             String(4000),
-            "Tells the model that writes each notification what to say, and how.",
+            "Instructions for a writer model. Unused unless one is set up: prefer message.",
         ),
     )
     to_state: tuple[str, ...] = field(
@@ -145,6 +161,23 @@ class Subscription:
             "Watch this attribute in place of the state.",
         ),
     )
+    measure: str | None = field(
+        default=None,
+        metadata=_state_condition(
+            "measure",
+            Choice(*MEASURES),
+            "above and below judge this figure of get_history, not the state. change: a meter's "
+            "use, or a level's rise (a fall is negative). count, seconds: of to_state.",
+        ),
+    )
+    window: str | None = field(
+        default=None,
+        metadata=_state_condition(
+            "window",
+            vol.All(String(40), stored_window),
+            "With measure: today (default), this week, this month, or sliding, such as 1h.",
+        ),
+    )
     for_seconds: int = field(
         default=0,
         metadata=_state_condition("forSeconds", _SECONDS, "The condition must hold this long."),
@@ -173,8 +206,9 @@ class Subscription:
         default=(),
         metadata=_state_condition(
             "at",
-            Items(24, time_of_day),
-            "Local times, such as 22:30: lists what meets the condition. No condition: a briefing.",
+            Items(24, stored_time),
+            "Local times (22:30), daily; or once: 20m, friday 18:00. Lists what meets the "
+            "condition. No condition: sends message, or without one a briefing.",
         ),
     )
     event_data: Mapping[str, Any] = field(
@@ -241,6 +275,18 @@ class Subscription:
             "Per entity; default 60. Matches inside it become one follow-up.",
         ),
     )
+    once_per: str | None = field(
+        default=None,
+        metadata=_setting("oncePer", Choice(*ONCE_PER), "Only the first match in each is told."),
+    )
+    quiet_hours: str | None = field(
+        default=None,
+        metadata=_setting(
+            "quietHours",
+            BETWEEN,
+            "Such as 22:00-07:00: messages wait until the end, except critical ones.",
+        ),
+    )
     once: bool = field(
         default=False,
         metadata=_setting("once", Boolean(), "True: disables itself after the first match."),
@@ -257,8 +303,9 @@ class Subscription:
         default=(),
         metadata=_setting(
             "notify",
-            Items(10, validators.notify_target),
-            "Notify entities or services. Default: as set up, or else the user's own phones.",
+            Items(10, stored_recipient),
+            "person.anna, home (whoever is), everyone, or notify.*. Default: the user's phones. "
+            "person.bob after 10m: told too if nobody has pressed Done by then.",
         ),
     )
     enabled: bool = field(default=True, metadata=_setting("enabled", Boolean()))
@@ -277,6 +324,8 @@ class Subscription:
             value = record.get(declared.key)
             if value is not None:
                 values[name] = tuple(value) if isinstance(value, list) else value
+        if any(map(moment_in, values.get("at", ()))):
+            values["once"] = True
         return cls(record=record, **values)
 
     @cached_property
@@ -285,8 +334,12 @@ class Subscription:
         if not self.watches_states:
             own = {ENTITY_SILENT: Kind.SILENCE, AUTOMATION_FAILED: Kind.FAILURE}
             return own.get(self.event_type, Kind.EVENT)
+        if self.at and (self.names_a_value or self.only_if):
+            return Kind.CHECK
         if self.at:
-            return Kind.CHECK if self.names_a_value or self.only_if else Kind.BRIEFING
+            return Kind.REMINDER if self.message else Kind.BRIEFING
+        if self.measure:
+            return Kind.MEASURE
         if self.mode in ("while", "all"):
             return Kind.SITUATION
         return Kind.CHANGE if self.reset_at is None else Kind.CROSSING
@@ -377,6 +430,11 @@ class Subscription:
         return tuple(operand for condition in self.conditions for operand in condition.operands)
 
     @property
+    def tests_times(self) -> bool:
+        """Tell whether `only_if` compares anything with the present time."""
+        return any(condition.is_timed for condition in self.conditions)
+
+    @property
     def all_items(self) -> tuple[Item, ...]:
         """Return the items of `entity_filter`, and then those of `only_if`."""
         tested = (item for operand in self.operands for item in operand.parsed_items)
@@ -386,7 +444,34 @@ class Subscription:
     def mentioned_ids(self) -> frozenset[str]:
         """Return the entities and targets that this names exactly, in any role."""
         entities = (key for item in self.all_items for key in item.ids)
-        return frozenset(filter(None, (*entities, *self.notify, self.camera)))
+        targets = (item.target for item in self.recipients)
+        quoted = self.template.entity_ids if self.template else ()
+        return frozenset(filter(None, (*entities, *targets, *quoted, self.camera)))
+
+    @cached_property
+    def template(self) -> Template | None:
+        """Return `message`, parsed."""
+        return Template.parse(self.message) if self.message else None
+
+    @cached_property
+    def recipients(self) -> tuple[Recipient, ...]:
+        """Return `notify`, parsed."""
+        return tuple(map(Recipient.parse, self.notify))
+
+    @property
+    def escalates(self) -> bool:
+        """Tell whether somebody is told only after a time."""
+        return any(item.after for item in self.recipients)
+
+    @cached_property
+    def quiet(self) -> Hours | None:
+        """Return `quiet_hours`, parsed."""
+        return Hours.parse(self.quiet_hours) if self.quiet_hours else None
+
+    @cached_property
+    def only_time(self) -> float | None:
+        """Return `at` as a timestamp, if it is a date and time."""
+        return moment_in(self.at[0]) if self.at else None
 
     @cached_property
     def hours(self) -> Hours | None:
@@ -422,7 +507,7 @@ class Subscription:
     @property
     def has_alert_life(self) -> bool:
         """Tell whether an alert is followed by other messages."""
-        return bool(self.repeat_seconds or self.notify_resolved)
+        return bool(self.repeat_seconds or self.notify_resolved or self.escalates)
 
     @property
     def watches_states(self) -> bool:
@@ -495,3 +580,8 @@ FIELDS: Mapping[str, Field] = {
     item.name: item.metadata["field"] for item in dataclasses.fields(Subscription) if item.metadata
 }
 SETTABLE_FIELDS = {name: item for name, item in FIELDS.items() if item.description}
+
+
+def as_stored(changes: Changes) -> Record:
+    """Return some changes under their stored keys."""
+    return {FIELDS[name].key: value for name, value in changes.items()}

@@ -1,6 +1,6 @@
 """What becomes of a subscription when an entity or a target gets another id."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 import logging
 from typing import Any
@@ -10,7 +10,7 @@ from ..home.conditions import Condition, Operand
 from ..home.items import Item
 from ..home.selector import Selector
 from ..home.traits import Traits
-from .models import FIELDS, Record, Subscription
+from .models import Changes, Record, Subscription, as_stored
 from .schema import read_record
 
 _LOGGER = logging.getLogger(__name__)
@@ -30,7 +30,11 @@ def after_rename(
             str(_renamed_condition(condition, old_id, new_id, traits_of))
             for condition in subscription.conditions
         ),
-        "notify": tuple(new_id if item == old_id else item for item in subscription.notify),
+        "notify": tuple(
+            str(item._replace(target=new_id) if item.target == old_id else item)
+            for item in subscription.recipients
+        ),
+        "message": subscription.template and str(subscription.template.renamed(old_id, new_id)),
         "camera": new_id if subscription.camera == old_id else subscription.camera,
         "event_data": _renamed_data(dict(subscription.event_data), old_id, new_id),
     }
@@ -44,23 +48,20 @@ def after_rename(
 
 def after_takeover(subscription: Subscription, old_id: str, new_id: str) -> Record | None:
     """Return the record that also covers what has taken `old_id`, after a rename to `new_id`."""
-    changes = {
-        name: [*items, old_id]
-        for name, items in (
-            ("entity_filter", subscription.entity_filter),
-            ("notify", subscription.notify),
-        )
-        if new_id in items and old_id not in items
-    }
+    items, recipients = subscription.entity_filter, subscription.recipients
+    changes = {"entity_filter": [*items, old_id]} if new_id in items and old_id not in items else {}
+    added = (item._replace(target=old_id) for item in recipients if item.target == new_id)
+    if targets := [str(item) for item in added if item not in recipients]:
+        changes["notify"] = [*subscription.notify, *targets]
     return with_changes(subscription, changes)
 
 
-def with_changes(subscription: Subscription, changes: Mapping[str, Any]) -> Record | None:
+def with_changes(subscription: Subscription, changes: Changes) -> Record | None:
     """Return the record with some fields changed, or None if there are none or it is refused."""
     if not changes:
         return None
     try:
-        return read_record(subscription.record | {FIELDS[key].key: changes[key] for key in changes})
+        return read_record(subscription.record | as_stored(changes))
     except RefusedError as err:
         _LOGGER.warning("%s could not be kept up to date: %s", subscription.label, err)
         return None

@@ -1,20 +1,31 @@
-"""The times of day and the weekdays of a subscription."""
+"""`at`: times of day on some weekdays, or one date and time."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
+import math
 import re
 
 import voluptuous as vol
 
+from homeassistant.util.dt import get_default_time_zone
+
 from ..common.calendar_words import WEEKDAYS
 from ..common.errors import quote
 from ..common.text import Text
+from ..common.times import local_iso, moment_in
 
 _TIME_OF_DAY = re.compile(r"(\d\d?)(?::([0-5]\d)(?::00)?)? ?([ap]m)?")
 
 
-def time_of_day(text: str) -> str:
-    """Validate one time of `at`, and return it as 07:00."""
+def is_time_of_day(text: str) -> bool:
+    """Tell whether a text has the form of a time with no date."""
+    return _TIME_OF_DAY.fullmatch(text.lower()) is not None
+
+
+def stored_time(text: str) -> str:
+    """Validate one item of `at`, and return it as 07:00, or as a date and time with its offset."""
+    if ":" in text and (moment := moment_in(text)) is not None:
+        return local_iso(moment, datetime.fromisoformat(text).tzinfo or get_default_time_zone())
     match = _TIME_OF_DAY.fullmatch(text.lower())
     if not match or int(match[1]) not in (range(1, 13) if match[3] else range(24)):
         raise vol.Invalid(Text("field.not_time_of_day", value=quote(text)))
@@ -32,10 +43,12 @@ class Schedule:
     days: tuple[str, ...]
 
     def next_after(self, moment: float, zone: tzinfo) -> float:
-        """Return the first time after a moment.
+        """Return the first time after a moment, which is infinity once the one date has passed.
 
         A time that a clock change repeats comes once, and one that it skips comes an hour late.
         """
+        if (only := moment_in(self.times[0])) is not None:
+            return only if only > moment else math.inf
         today = datetime.fromtimestamp(moment, zone).date()
         dates = (today + timedelta(days=offset) for offset in range(-1, 9))
         return min(due for day in dates for due in self._on(day, zone) if due > moment)

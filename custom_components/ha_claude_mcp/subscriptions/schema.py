@@ -29,6 +29,7 @@ KNOWN_KEYS = frozenset(field.key for field in FIELDS.values())
 LATER_FIELDS = frozenset(
     {"mode", "resetAt", "at", "days", "repeatSeconds", "notifyResolved", "priority", "camera"}
     | {"createdBy", "boundUnits"}
+    | {"message", "measure", "window", "oncePer", "quietHours"}
 )
 # Every stored record has these keys.
 _DEFAULTS = {"entityFilter": None, "description": "", "enabled": True}

@@ -85,14 +85,6 @@ def watchable_attribute(name: str) -> str:
     return name
 
 
-def notify_target(name: str) -> str:
-    """Validate a notify entity or service, adding `notify.` if it is left out."""
-    name = name.lower() if "." in name else f"notify.{name.lower()}"
-    if not re.fullmatch(r"notify\.[a-z0-9_]+", name):
-        raise vol.Invalid(Text("field.not_target", name=quote(name)))
-    return name
-
-
 def camera_id(name: str) -> str:
     """Validate a camera or image entity's id."""
     if not re.fullmatch(r"(?:camera|image)\.[a-z0-9_]+", name.lower()):

@@ -12,7 +12,9 @@ type Arguments = dict[str, Any]
 
 # Other words for an argument. Spelling alone would suggest a wrong one.
 _SYNONYMS = {
-    "description": "message text body prompt instructions",
+    "description": "prompt instructions",
+    "message": "text body",
+    "quiet_hours": "quiet",
     "name": "title",
     "entity_filter": "entity entities entity_id entity_ids",
     "entity_id": "entity entities entity_filter area device",

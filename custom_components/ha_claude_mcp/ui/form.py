@@ -14,9 +14,10 @@ from homeassistant.helpers.http import current_request
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language
 from ..home.access import AdminAccess
-from ..manager import Changes, UnknownSubscriptionError
+from ..manager import UnknownSubscriptionError
 from ..runtime import Runtime
-from ..subscriptions.models import Subscription
+from ..subscriptions.models import Changes, Subscription
+from ..subscriptions.template import PLACEHOLDERS
 from ..tools.manage.alerts import ended_notes
 from ..tools.tool import Call
 from ..wording.markup import escape_markdown, one_line
@@ -76,7 +77,7 @@ class SubscriptionFlow(ConfigSubentryFlow):
         except RefusedError as err:
             return await self._async_show_form("refused", err)
         # The labels say "or", but both would have to hold. One that is stored so stays editable.
-        if draft.to_state and draft.threshold and not (current.to_state and current.threshold):
+        if _has_state_and_value(draft) and not _has_state_and_value(current):
             return await self._async_show_form("state_and_value")
         self._reviewed = current
         return self.async_show_menu(
@@ -138,6 +139,8 @@ class SubscriptionFlow(ConfigSubentryFlow):
             "cause": reader.render(refusal) if refusal else "",
             # Nor does it scroll up to one. Only the title is always in sight.
             "flag": in_language(self.hass, Text("form.see_the_top")) if error else "",
+            # A translation cannot hold braces of its own.
+            "placeholders": PLACEHOLDERS,
         }
         return self.async_show_form(
             step_id="edit",
@@ -167,6 +170,10 @@ class SubscriptionFlow(ConfigSubentryFlow):
             return call, runtime.manager.get(self._subscription_id)
         except UnknownSubscriptionError:
             raise AbortFlow("deleted") from None
+
+
+def _has_state_and_value(subscription: Subscription) -> bool:
+    return bool(subscription.to_state and subscription.threshold and not subscription.measure)
 
 
 def _lacks_a_state(values: Values) -> bool:

@@ -13,9 +13,10 @@ from ..const import DOMAIN, SUBENTRY_TYPE
 from ..subscriptions.models import SETTABLE_FIELDS
 from ..wording.amounts import dated, exact_duration
 from ..wording.names import entity_name
+from .form_values import HOURS
 
 _FORM = f"component.{DOMAIN}.config_subentries.{SUBENTRY_TYPE}.step.edit."
-_FORM_FIELDS = {"entity_filter": "entities", "between": "between_start"}
+_FORM_FIELDS = {"entity_filter": "entities"} | {name: start for name, (start, _) in HOURS.items()}
 # By the argument's name, and by its key in the stored file.
 _FIELDS = {
     spelling: _FORM_FIELDS.get(name, name)

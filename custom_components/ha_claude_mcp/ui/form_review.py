@@ -12,13 +12,12 @@ from ..common.text import Text, in_language, listed
 from ..delivery.phone import find_phone
 from ..delivery.routing import targets_of
 from ..delivery.targets import BUILT_IN
-from ..manager import Changes
 from ..options import Options
 from ..review.preview import async_preview
 from ..review.report import Review
 from ..subscriptions.kinds import Kind
-from ..subscriptions.models import UNSAVED_ID, Subscription
-from ..tools.manage.replies import async_review_for
+from ..subscriptions.models import UNSAVED_ID, Changes, Subscription
+from ..tools.manage.replies import async_review_for, async_sample_message
 from ..tools.tool import Call
 from ..wording.amounts import clock_time
 from ..wording.briefing import BriefingText
@@ -48,6 +47,8 @@ async def async_review_placeholders(
     except RefusedError as err:
         # What cannot be replayed can still be saved.
         replay, notes = in_language(call.hass, _NOT_REPLAYED), [str(err), *review.notes]
+    if sample := (await async_sample_message(call, draft)).get("sample_message"):
+        replay = f"{_quoted(call.hass, Text('form.sample_heading'), sample)}\n\n{replay}"
     own_notes = _own_notes(call, draft)
     if was_changed_meanwhile:
         own_notes.insert(0, in_language(call.hass, _CHANGED_MEANWHILE))
@@ -75,9 +76,7 @@ def _target_name(hass: HomeAssistant, target: str) -> str | None:
 async def _async_replay(call: Call, draft: Subscription, review: Review) -> tuple[str, list[str]]:
     if draft.kind is Kind.BRIEFING:
         briefing = BriefingText(call.hass, await async_compose(call.access, draft))
-        lines = (f"> {line}" for line in escape_markdown(str(briefing)).splitlines())
-        heading = in_language(call.hass, Text("form.briefing_heading"))
-        return "\n".join([heading, *lines]), review.notes
+        return _quoted(call.hass, Text("form.briefing_heading"), str(briefing)), review.notes
     phones = call.runtime.delivery.phones_of(draft)
     preview = await async_preview(call.access, draft, review, pushes_to_phone=bool(phones))
     if preview.matches is None:
@@ -85,6 +84,11 @@ async def _async_replay(call: Call, draft: Subscription, review: Review) -> tupl
     counts = Text("form.counts", matches=preview.matches, messages=preview.messages)
     examples = (_example(call.hass, draft, match) for match in preview.examples)
     return f"{in_language(call.hass, counts)}\n\n{_bullets(examples)}".rstrip(), preview.notes
+
+
+def _quoted(hass: HomeAssistant, heading: str, text: str) -> str:
+    lines = (f"> {line}" for line in escape_markdown(text).splitlines())
+    return "\n".join([in_language(hass, heading), *lines])
 
 
 def _example(hass: HomeAssistant, draft: Subscription, match: Match) -> str:

@@ -25,21 +25,26 @@ from ..home.things import Kind
 from ..home.traits import trait
 from ..review.known_states import possible_states
 from ..subscriptions.kinds import MODES
-from ..subscriptions.models import MAX_PATTERNS, PRIORITIES
+from ..subscriptions.measures import MEASURES
+from ..subscriptions.models import MAX_PATTERNS, ONCE_PER, PRIORITIES
 from ..subscriptions.validators import COMMON_EVENT_TYPES
 from ..tools.tool import Call
 from ..wording.names import EntityKind, entity_name
 from .form_values import BLANK, Values, filter_items, is_empty, values_of
 
-LEADING = (
-    *("name", "entities", "to_state", "above", "below", "for_seconds", "notify", "description"),
-)
+LEADING = (*("name", "entities", "to_state", "above", "below", "for_seconds", "notify", "message"),)
 SECTIONS = {
     "watching": ("selectors", "attribute", "from_state", "event_type", "event_data"),
+    "figures": ("measure", "window"),
     "conditions": ("only_if", "between_start", "between_end", "days", "at", "mode", "reset_at"),
-    "messages": ("priority", "repeat_seconds", "notify_resolved", "camera", "cooldown_seconds"),
+    "messages": (
+        *("priority", "repeat_seconds", "notify_resolved", "camera", "description"),
+        *("quiet_start", "quiet_end", "once_per", "cooldown_seconds"),
+    ),
     "ending": ("once", "expires_at"),
 }
+# An option's value is part of a translation's key, which has no spaces.
+_WINDOWS = ("today", "this_week", "this_month", "1h", "24h")
 _REQUIRED = ("name", "event_type", "mode", "priority")
 
 _TEXT = selector.TextSelector()
@@ -119,13 +124,16 @@ def _selectors(values: Values, choices: Choices) -> dict[str, selector.Selector[
         "above": _NUMBER,
         "below": _NUMBER,
         "for_seconds": _DURATION,
-        "notify": _several_of(choices.targets, custom_value=False),
+        "notify": _several_of(choices.targets, custom_value=True),
+        "message": selector.TextSelector({"multiline": True}),
         "description": selector.TextSelector({"multiline": True}),
         "selectors": _several_of(choices.selectors, custom_value=True),
         "attribute": _TEXT,
         "from_state": states,
         "event_type": _worded("event_type", map(str, COMMON_EVENT_TYPES), custom_value=True),
         "event_data": selector.ObjectSelector(),
+        "measure": _worded("measure", MEASURES),
+        "window": _worded("window", _WINDOWS, custom_value=True),
         "only_if": _TEXTS,
         "between_start": selector.TimeSelector(),
         "between_end": selector.TimeSelector(),
@@ -137,6 +145,9 @@ def _selectors(values: Values, choices: Choices) -> dict[str, selector.Selector[
         "repeat_seconds": _DURATION,
         "notify_resolved": selector.BooleanSelector(),
         "camera": _camera(values.get("camera")),
+        "quiet_start": selector.TimeSelector(),
+        "quiet_end": selector.TimeSelector(),
+        "once_per": _worded("once_per", ONCE_PER),
         "cooldown_seconds": _DURATION,
         "once": selector.BooleanSelector(),
         # Text, because the frontend's date and time cannot be emptied again.

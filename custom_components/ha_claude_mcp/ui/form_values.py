@@ -13,8 +13,7 @@ from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ..common.validators import validate
-from ..manager import Changes
-from ..subscriptions.models import SETTABLE_FIELDS, Subscription
+from ..subscriptions.models import SETTABLE_FIELDS, Changes, Subscription
 from ..tools.manage.tool import ARGUMENTS
 
 # By the names of the form's fields, without its sections.
@@ -24,6 +23,8 @@ BLANK = Subscription(record={}, name="", event_type=str(EVENT_STATE_CHANGED))
 _DURATIONS = ("for_seconds", "repeat_seconds", "cooldown_seconds")
 # What a field means when it is left alone. Choosing it unsets the field.
 _DEFAULTS = {"mode": "change", "priority": "normal", "for_seconds": 0, "repeat_seconds": 0}
+# The arguments that are two fields.
+HOURS = {"between": ("between_start", "between_end"), "quiet_hours": ("quiet_start", "quiet_end")}
 _MIDNIGHT = "00:00"
 
 
@@ -33,9 +34,10 @@ def values_of(subscription: Subscription) -> Values:
     items = values.pop("entity_filter")
     values["entities"] = [item for item in items if valid_entity_id(item)]
     values["selectors"] = [item for item in items if not valid_entity_id(item)]
-    if between := values.pop("between"):
-        clocks = between.replace("24:00", _MIDNIGHT).split("-")
-        values["between_start"], values["between_end"] = (f"{clock}:00" for clock in clocks)
+    for name, (start, end) in HOURS.items():
+        if hours := values.pop(name):
+            clocks = hours.replace("24:00", _MIDNIGHT).split("-")
+            values[start], values[end] = (f"{clock}:00" for clock in clocks)
     for name in _DURATIONS:
         if values[name] or name == "cooldown_seconds":
             minutes, seconds = divmod(values[name], 60)
@@ -43,8 +45,11 @@ def values_of(subscription: Subscription) -> Values:
         else:
             del values[name]
     if subscription.expiry is not None:
-        local = dt_util.as_local(dt_util.utc_from_timestamp(subscription.expiry))
-        values["expires_at"] = local.replace(tzinfo=None).isoformat(" ", "minutes")
+        values["expires_at"] = _as_typed(subscription.expiry)
+    if subscription.only_time is not None:
+        # Its `once` comes with the date, and must not stay when that goes.
+        values["at"], values["once"] = [_as_typed(subscription.only_time)], False
+    values["window"] = (subscription.window or "").replace(" ", "_")
     values["mode"] = subscription.mode or _DEFAULTS["mode"]
     values["event_data"] = dict(subscription.event_data)
     return {
@@ -52,6 +57,11 @@ def values_of(subscription: Subscription) -> Values:
         for name, value in values.items()
         if not is_empty(value)
     }
+
+
+def _as_typed(moment: float) -> str:
+    local = dt_util.as_local(dt_util.utc_from_timestamp(moment))
+    return local.replace(tzinfo=None).isoformat(" ", "minutes")
 
 
 def changes_between(shown: Values, typed: Values, current: Subscription) -> Changes:
@@ -79,7 +89,8 @@ def filter_items(values: Values) -> list[str]:
 
 def _arguments(values: Values) -> dict[str, Any]:
     """Return every settable field, with None for one that is not set."""
-    given: Values = values | {"entity_filter": filter_items(values), "between": _between(values)}
+    given: Values = values | {"entity_filter": filter_items(values)}
+    given |= {name: _hours(*map(values.get, fields)) for name, fields in HOURS.items()}
     arguments = {}
     for name in SETTABLE_FIELDS:
         value = given.get(name)
@@ -91,8 +102,7 @@ def _arguments(values: Values) -> dict[str, Any]:
     return arguments
 
 
-def _between(values: Values) -> str | None:
-    start, end = (values.get(name) or "" for name in ("between_start", "between_end"))
+def _hours(start: str | None, end: str | None) -> str | None:
     if not (start or end):
         return None
     start, end = start or _MIDNIGHT, end or _MIDNIGHT

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from datetime import tzinfo
 import math
 
+from ..common.clock import earliest
 from ..common.hours import is_awake, next_turn
 from ..common.renaming import rename_member
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES, Condition, Operand, state_key
 from ..home.evaluator import Evaluator
 from ..home.states import levels_behind, states_behind
+from ..home.traits import NO_TRAITS
 from ..home.values import NO_VALUE, Value, ValueReader
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
+from .last_changes import LastChanges
 from .observation import Home, Interest, Observation
 
 _MAX_ALONGSIDE = 100
@@ -118,6 +121,7 @@ class Side:
     state: ConditionState
     is_left: bool
     home: Home
+    last_changes: LastChanges
 
     @property
     def operand(self) -> Operand:
@@ -128,10 +132,11 @@ class Side:
     def interest(self) -> Interest:
         """Return what it follows."""
         condition, operand = self.state.condition, self.operand
-        interest = Interest(operand.items, operand.selector, operand.attribute)
+        attribute = None if condition.times_last_change else operand.attribute
+        interest = Interest(operand.items, operand.selector, attribute)
         if not operand.attribute:
             interest = interest._replace(thermostat_attribute=condition.thermostat_attribute)
-        if condition.other or operand.attribute:
+        if condition.other or condition.is_timed or operand.attribute:
             return interest
         if (bound := to_number(str(condition.right))) is not None and condition.is_numeric:
             return interest._replace(states=(), bounds=[bound])
@@ -147,12 +152,15 @@ class Side:
 
     def observe(self, observation: Observation) -> None:
         """Take an observation."""
-        entity_id = observation.entity_id
-        attribute = self.state.condition.attribute_of(self.operand, entity_id)
+        entity_id, condition = observation.entity_id, self.state.condition
+        attribute = condition.attribute_of(self.operand, entity_id)
         reader = ValueReader(attribute, self.home.temperature_unit)
         traits = self.home.traits(entity_id)
         value = reader.of_reading(entity_id, observation.new, traits)
-        if not self.is_left:
+        self.state.evaluator.set_time(observation.now.wall)
+        if condition.times_last_change:
+            self.state.set_left(entity_id, self.last_changes.take(observation, condition.offset))
+        elif not self.is_left:
             self.state.set_right(value)
         elif self.operand.entity_id or not observation.is_secret:
             if observation.has_dropped_out_unseen:
@@ -165,6 +173,8 @@ class Side:
         """Leave out an entity that is no longer selected."""
         if self.is_left:
             self.state.remove(entity_id)
+            if self.state.condition.times_last_change:
+                self.last_changes.known.pop(entity_id, None)
         else:
             self.state.set_right(NO_VALUE)
 
@@ -173,16 +183,26 @@ class Gate:
     """All that must hold beside a subscription's own condition."""
 
     def __init__(
-        self, subscription: Subscription, home: Home, drop_outs: dict[str, set[str]]
+        self,
+        subscription: Subscription,
+        home: Home,
+        drop_outs: dict[str, set[str]],
+        last_changes: LastChanges,
     ) -> None:
         self._hours, self._days = subscription.hours, subscription.days
         self._home = home
+        self._last_changes = last_changes
+        # What no condition has followed meanwhile would be out of date.
+        timed = [it.left.selector for it in subscription.conditions if it.times_last_change]
+        for entity_id in list(last_changes.known):
+            if not any(it.needs_traits or it.matches(entity_id, NO_TRAITS) for it in timed):
+                del last_changes.known[entity_id]
         self._states = [
             ConditionState(it, drop_outs.get(str(it), set()), home.temperature_unit)
             for it in subscription.conditions
         ]
         self.sides = [
-            Side(state, is_left=index == 0, home=home)
+            Side(state, is_left=index == 0, home=home, last_changes=last_changes)
             for state in self._states
             for index in range(len(state.condition.operands))
         ]
@@ -213,16 +233,22 @@ class Gate:
         self.is_in_hours(wall)
         return self._stretch[1] if 0 < self._stretch[1] < math.inf else None
 
-    @property
-    def only_if_holds(self) -> bool:
+    def next_change(self, wall: float) -> float | None:
+        """Return when the passing of time may next turn the hours, or a condition on a time."""
+        self._set_time(wall)
+        turn = min((state.evaluator.next_turn for state in self._states), default=math.inf)
+        return earliest(self.next_turn(wall), turn if turn < math.inf else None)
+
+    def only_if_holds(self, wall: float) -> bool:
         """Tell whether `only_if` holds. What is not known does not."""
+        self._set_time(wall)
         return all(state.evaluator.holds for state in self._states)
 
     def why_closed(self, wall: float) -> Reason | None:
         """Return why a match at a time may not pass, or None if it may."""
         if not self.is_in_hours(wall):
             return Reason.OUTSIDE_HOURS
-        return None if self.only_if_holds else Reason.ONLY_IF_FALSE
+        return None if self.only_if_holds(wall) else Reason.ONLY_IF_FALSE
 
     @property
     def lacks_values(self) -> bool:
@@ -235,6 +261,7 @@ class Gate:
 
     def verdict(self, wall: float) -> bool | None:
         """Return whether all holds, or None if a drop-out or the start-up hides that."""
+        self._set_time(wall)
         verdicts = {self.is_in_hours(wall), *map(self._verdict_of, self._states)}
         if False in verdicts:
             return False
@@ -246,7 +273,9 @@ class Gate:
         for state in self._states:
             condition = state.condition
             # Beside a change, a condition on one entity's state would only repeat the request.
-            if is_all or condition.is_numeric or not condition.left.entity_id:
+            if condition.is_timed:
+                values |= {key: state.left[key].text for key, _ in self._witnesses(state)}
+            elif is_all or condition.is_numeric or not condition.left.entity_id:
                 for entity_id, attribute in self._witnesses(state):
                     reader = ValueReader(attribute, temperature_unit=None)
                     value = reader.of_reading(entity_id, self._home.reading(entity_id))
@@ -257,6 +286,11 @@ class Gate:
         """Follow an entity to its new id, under which `subscription` has it."""
         for state, condition in zip(self._states, subscription.conditions, strict=True):
             state.rename(old_id, new_id, condition)
+        self._last_changes.rename(old_id, new_id)
+
+    def _set_time(self, wall: float) -> None:
+        for state in self._states:
+            state.evaluator.set_time(wall)
 
     def _witnesses(self, state: ConditionState) -> Iterator[tuple[str, str | None]]:
         condition = state.condition

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from ..alerts.match import Chain, Match
 from ..common.clock import Moment
 from ..home.cause import Cause
+from ..home.redact import HIDDEN, contains_a_secret, scrub
 from ..home.selector import Selector
 from ..home.traits import Traits
 from ..home.values import Reading, is_gap, is_secret_in
@@ -70,6 +71,13 @@ class Observation:
         """Tell whether it had a value in the last run, and is still there but has none."""
         is_away = self.new is not None and is_gap(self.new)
         return self.origin.is_unseen and is_away and not is_gap(self.old)
+
+
+def open_value(observation: Observation, value: str) -> str:
+    """Return a value such that it may be stored."""
+    if observation.is_secret:
+        return HIDDEN
+    return scrub(value) if contains_a_secret(value) else value
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

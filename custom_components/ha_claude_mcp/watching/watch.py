@@ -29,6 +29,8 @@ from ..subscriptions.kinds import is_press
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason, log_step
 from .gate import Gate
+from .last_changes import LastChange, LastChanges
+from .lookups import with_values
 from .observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, Home, Observer, Origin
 from .triggers.base import Trigger
 from .triggers.kinds import MACHINES
@@ -62,6 +64,7 @@ class WatchState:
     # The entities' saved values are what it last saw, so a difference is a change that it missed.
     knows_last_values: bool = False
     drop_outs: dict[str, set[str]] = field(default_factory=dict)
+    last_changes: dict[str, LastChange] = field(default_factory=dict)
     policy: PolicyState = field(default_factory=PolicyState)
     # For `once`: the `updatedAt` of the version that has fired.
     fired_as: str | None = None
@@ -85,7 +88,8 @@ class Watch:
         self.subscription = subscription
         self.home = home
         self.saver = saver
-        self.gate = Gate(subscription, home, state.drop_outs)
+        self._last_changes = LastChanges(state.last_changes, saver)
+        self.gate = self._new_gate(state.drop_outs)
         self.trigger: Trigger[Any] | None = None
         self.policy = AlertPolicy(
             subscription, state.policy, voice=self, saver=saver, allowance=allowance
@@ -262,6 +266,7 @@ class Watch:
         subscription = self.subscription
         if self.trigger and subscription.conditions and not match.notice:
             match = replace(match, alongside=self.gate.alongside(is_all=self.trigger.tells_only_if))
+        match = self._with_values(match)
         lasts = self.trigger is not None and self.trigger.lasts(match)
         if reason := self.home.admit(subscription, match) or self.why_inactive(now.wall):
             self._log(match.key, f"no match: {reason}")
@@ -271,8 +276,12 @@ class Watch:
         self._log(match.key, "matched")
         self.policy.fire(self.home.redact(match), now.steady, lasts=lasts)
         if subscription.once and not match.notice:
-            self._state.fired_as = subscription.updated_at
-            self.saver.save_now()
+            self.finish()
+
+    def finish(self) -> None:
+        """Match no more, and have the subscription disabled."""
+        self._state.fired_as = self.subscription.updated_at
+        self.saver.save_now()
 
     def resolve(self, end: Match, now: Moment) -> None:
         """Tell that what matched is over. If an edit ended it, no message may say that it lasts."""
@@ -340,12 +349,13 @@ class Watch:
         if match.notice is Notice.OFFLINE:
             listed = {key: value for key, value in match.listed.items() if is_gap(reading_of(key))}
             return replace(match, listed=listed) if listed else None
+        witnesses = self.gate.alongside(is_all=True) if match.alongside else {}
         alongside = {
             key: value
             for key, value in match.alongside.items()
-            if (reading := reading_of(key)) and reading.state == value
+            if (reading := reading_of(key)) and value in (reading.state, witnesses.get(key))
         }
-        return replace(match, alongside=alongside)
+        return self._with_values(replace(match, alongside=alongside))
 
     def reminds_from(self, key: str) -> float:
         """Return when a reminder is known to be true. An entity that is not up may be fine."""
@@ -381,6 +391,13 @@ class Watch:
             return None
         value = watched_value(self.subscription, match.key, reading)
         return self.home.redact(replace(match, new=value)).new
+
+    def _with_values(self, match: Match) -> Match:
+        """Return a match with what `message` shows, as it is now."""
+        if (template := self.subscription.template) is None or match.notice:
+            return match
+        match = with_values(template, match, self.home.reading)
+        return without_hidden(match, self._is_hidden) or match
 
     def _is_hidden(self, entity_id: str) -> bool:
         return HIDDEN in self.home.traits(entity_id)
@@ -435,9 +452,12 @@ class Watch:
             keys = [alert.key for alert in self.policy.active]
             self.policy.close(it for it in keys if not (is_comparable and self.trigger.adopt(it)))
         state.conditions, state.trigger = conditions, {}
-        self.gate, self._is_new = Gate(subscription, self.home, self.gate.drop_outs), True
+        self.gate, self._is_new = self._new_gate(self.gate.drop_outs), True
         self.saver.save_soon()
         return True
+
+    def _new_gate(self, drop_outs: dict[str, set[str]]) -> Gate:
+        return Gate(self.subscription, self.home, drop_outs, self._last_changes)
 
     def _restored(self, machine: type[Trigger[Any]]) -> Trigger[Any] | None:
         try:
@@ -450,7 +470,8 @@ class Watch:
         if self._state.conditions is not None:
             self.saver.save_soon()
         self.trigger = None
-        self.gate = Gate(self.subscription, self.home, {})
+        self._state.last_changes.clear()
+        self.gate = self._new_gate({})
         self._state.conditions, self._state.trigger, self._state.drop_outs = None, {}, {}
         self._state.knows_last_values = self.trusts_last_run = False
 

@@ -13,6 +13,7 @@ from ..home.items import Facet
 from ..subscriptions.kinds import AUTOMATION_FAILED, PRESSED_DOMAINS, Kind
 from ..subscriptions.models import DEFAULT_COOLDOWN_SECONDS, Subscription
 from .amounts import bounds, clock_time, exact_duration
+from .measure import measure_phrase
 from .selection import Phrasing, Selection, short
 
 # Longer than this, lists name fewer entries and count the rest.
@@ -29,6 +30,11 @@ _COMPARISONS = {
     "<": "bound.below",
     ">=": "bound.at_least",
     "<=": "bound.at_most",
+}
+# For a time before now, for now, and for one after it.
+_TIMES = {
+    "<": ("describe.earlier_past", "describe.earlier_now", "describe.earlier_ahead"),
+    ">": ("describe.later_past", "describe.later_now", "describe.later_ahead"),
 }
 _DAY_GROUPS = {WEEKDAYS[:5]: "describe.workdays", WEEKDAYS[5:]: "describe.weekend"}
 _ACTION_KEYS = ("domain", "service")
@@ -82,17 +88,21 @@ class _Sentence:
         if subscription.kind is Kind.BRIEFING:
             who = self._selection.who("every", if_open=say("describe.whole_home"))
             return say("describe.briefing", who=who, schedule=self._schedule(), **parts)
+        if subscription.kind is Kind.REMINDER:
+            return say("describe.reminder", schedule=self._schedule(), **parts)
         conditions = self._conditions()
         if subscription.kind is Kind.CHECK:
             what, also = conditions, ""
             if subscription.names_a_value:
-                what = self._lasting(self._holding())
+                what = self._lasting(self._measured() if subscription.measure else self._holding())
                 also = conditions and say("describe.check_too", conditions=conditions)
             return say(
                 "describe.check", what=what, only_if=also, schedule=self._schedule(), **parts
             )
         only_if = conditions and say("describe.only_if", conditions=conditions)
-        if subscription.kind is Kind.SITUATION:
+        if subscription.kind is Kind.MEASURE:
+            what = self._lasting(self._measured())
+        elif subscription.kind is Kind.SITUATION:
             what, only_if = self._situation(conditions), ""
         elif subscription.kind is Kind.SILENCE:
             what = say("describe.silent", who=self._selection.who(), duration=self._duration)
@@ -126,6 +136,11 @@ class _Sentence:
             if self._duration
             else what
         )
+
+    def _measured(self) -> str:
+        subscription, selection = self._subscription, self._selection
+        states = selection.values(subscription.to_state) if subscription.to_state else ""
+        return measure_phrase(subscription, selection.who(), states)
 
     def _wanted(self) -> str:
         """Return `to_state`, `above` and `below`."""
@@ -224,9 +239,16 @@ class _Sentence:
         return joined(Text("describe.conditions_and"), words)
 
     def _condition(self, condition: Condition) -> str:
+        if condition.is_timed:
+            return self._timed(condition)
         left, right = self._operand(condition.left), condition.right
         if isinstance(right, Operand):
-            wanted = self._say(_COMPARISONS[condition.operator], bound=self._operand(right).who())
+            other = self._operand(right)
+            bound = other.who()
+            if offset := condition.offset:
+                key = "describe.plus" if offset > 0 else "describe.minus"
+                bound = self._say(key, who=bound, amount=other.amount(f"{abs(offset):g}", None))
+            wanted = self._say(_COMPARISONS[condition.operator], bound=bound)
         elif condition.is_numeric:
             wanted = self._say(
                 _COMPARISONS[condition.operator], bound=left.amount(right, condition.unit)
@@ -236,6 +258,15 @@ class _Sentence:
         else:
             return self._is_not(left, left.values([right]))
         return self._say("describe.is", who=left.who(), new=wanted)
+
+    def _timed(self, condition: Condition) -> str:
+        who, offset = self._operand(condition.left).who(), condition.offset
+        if condition.times_last_change:
+            of_states = self._operand(Operand(condition.left.items))
+            who = self._say("describe.last_change", who=of_states.who())
+        key = _TIMES[condition.operator[0]][(offset >= 0) + (offset > 0)]
+        when = self._say(key, duration=exact_duration(round(abs(offset))))
+        return self._say("describe.is", who=who, new=when)
 
     def _is_not(self, selection: Selection, value: str) -> str:
         if len(selection.included) > 1:
@@ -247,6 +278,8 @@ class _Sentence:
         return Selection(self._phrasing, operand.parsed_items, operand.attribute)
 
     def _schedule(self) -> str:
+        if only_time := self._subscription.only_time:
+            return self._say("describe.on_date", time=clock_time(only_time, with_date=True))
         times = self._phrasing.listed(self._subscription.at, str, "list_and")
         return self._say(
             "describe.schedule", times=times, days=self._days() or self._say("describe.daily")
@@ -286,6 +319,11 @@ class _Sentence:
             extras.append(say(key, bound=self._bound(reset_at)))
         if subscription.cooldown > DEFAULT_COOLDOWN_SECONDS:
             extras.append(say("describe.cooldown", duration=exact_duration(subscription.cooldown)))
+        if subscription.once_per:
+            extras.append(say(f"describe.once_per_{subscription.once_per}"))
+        if subscription.quiet_hours:
+            start, end = subscription.quiet_hours.split("-")
+            extras.append(say("describe.quiet", start=start, end=end))
         if seconds := subscription.repeat_seconds:
             extras.append(say("describe.reminds", duration=exact_duration(seconds)))
         if subscription.notify_resolved:
@@ -296,7 +334,7 @@ class _Sentence:
             extras.append(say("describe.camera", name=self._phrasing.entity(subscription.camera)))
         if exposed_only:
             extras.append(say("describe.exposed_only"))
-        if subscription.once:
+        if subscription.once and not subscription.only_time:
             extras.append(say("describe.once"))
         if subscription.expiry is not None:
             extras.append(

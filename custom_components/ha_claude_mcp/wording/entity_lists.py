@@ -8,10 +8,12 @@ from homeassistant.core import HomeAssistant
 
 from ..alerts.match import Match
 from ..common.text import Reader, Text, listed
+from ..common.times import moment_in
 from ..common.validators import to_number
 from ..home.conditions import GAP_STATES
 from ..home.items import KNOWN_VALUES, Item
 from ..home.particulars import particulars_of
+from ..home.redact import scrub
 from ..home.values import value_of
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
@@ -183,8 +185,25 @@ class EntityLists:
         return number if threshold.above is None else -number
 
     def _entry(self, entity_id: str, value: str, attribute: str | None) -> str:
+        if moment := self._subscription.tests_times and moment_in(value):
+            return self._timed_entry(entity_id, moment)
         who = placed_name(self._hass, entity_id)
         return self._say("situation.entry", who=who, value=self._value(entity_id, value, attribute))
+
+    def _timed_entry(self, entity_id: str, moment: float) -> str:
+        """Word a time that `only_if` compares with the present."""
+        timed = [item for item in self._subscription.conditions if item.is_timed]
+        condition = next((it for it in timed if it.left.entity_id == entity_id), timed[0])
+        state, time = self._hass.states.get(entity_id), clock_time(moment)
+        if condition.times_last_change:
+            who, value = placed_name(self._hass, entity_id), value_of(state, None)
+            words = self._value(entity_id, value, None)
+            return self._say("situation.entry_since", who=who, value=words, time=time)
+        who = placed_name(self._hass, entity_id, condition.left.attribute)
+        entry = self._say("situation.entry", who=who, value=time)
+        title = state and state.domain == "calendar" and state.attributes.get("message")
+        details = self._say("message.details", details=one_line(scrub(str(title))))
+        return entry + details if title else entry
 
     def _value(self, entity_id: str, value: str, attribute: str | None) -> str:
         state = self._hass.states.get(entity_id)

@@ -85,8 +85,8 @@ class MatchText:
         has_changed = match.old is not None and match.old != match.new
         is_situation = self._subscription.kind is Kind.SITUATION
         if is_situation and (match.alongside or match.listed) and not has_changed:
-            return self.what_happened() + say("cause.last_change_by", who=_doers(match.cause))
-        return self.what_happened(say("cause.by", who=_doers(match.cause)))
+            return self.what_happened() + say("cause.last_change_by", who=doers_of(match.cause))
+        return self.what_happened(say("cause.by", who=doers_of(match.cause)))
 
     def what_happened(self, cause: str = "") -> str:
         """Return the main sentence, then the cause, and then how other entities stood."""
@@ -216,7 +216,7 @@ def trigger_text(description: str) -> str:
     return description
 
 
-def _doers(cause: Cause) -> str:
+def doers_of(cause: Cause) -> str:
     """Return who acted through Home Assistant, and whom the device names."""
     doers = _own_doers(cause)
     if doers and cause.changed_by:

@@ -12,7 +12,7 @@ from ..common.errors import clip
 from ..common.text import Reader, listed
 from ..home.conditions import GAP_STATES
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.kinds import ENTITY_SILENT, is_press
+from ..subscriptions.kinds import ENTITY_SILENT, Kind, is_press
 from .amounts import clock_time, rounded_duration
 from .briefing import BriefingText
 from .entity_lists import EntityLists
@@ -20,6 +20,7 @@ from .markup import one_line
 from .match import MatchText
 from .names import brief_name
 from .outages import names_a_gap
+from .own_words import OwnWords
 
 # A message that is sent this long after it was made says when it is from.
 LATE_SECONDS = 60
@@ -46,7 +47,8 @@ def plain_message(hass: HomeAssistant, message: Message) -> str:
     body = _Body(hass, message).text()
     if match.due_at is None:
         return body
-    return f"{say('message.made_late', time=clock_time(match.due_at))}\n{body}"
+    key = "message.due" if message.subscription.kind is Kind.REMINDER else "message.made_late"
+    return f"{say(key, time=clock_time(match.due_at))}\n{body}"
 
 
 def with_age(hass: HomeAssistant, text: str, moment: float) -> str:
@@ -94,6 +96,10 @@ class _Body:
         last = self._say("message.last_reminder") if is_last_reminder(self._message) else ""
         if batch.is_digest:
             return _within_a_push(self._digest(batch)) + (f"\n{last.strip()}" if last else "")
+        if self._message.stage is not Stage.RESOLVED and (own := self._own_words(batch.items[0])):
+            is_reminder = self._message.stage is Stage.REMINDER
+            opening = self._say("message.reminder_again") if is_reminder else ""
+            return _within_a_push(opening + own) + last
         word = {
             Stage.ALERT: self._alert,
             Stage.REMINDER: self._reminder,
@@ -106,7 +112,13 @@ class _Body:
         stage = self._message.stage
         word = self._alert if stage is Stage.ALERT else self._present_value
         lines = [self._say(_DIGEST_HEADINGS[stage], count=batch.count, duration=self._lasted)]
-        lines += (one_line(word(item), _DIGEST_LINE_CHARACTERS) for item in batch.items)
+        own = [stage is not Stage.RESOLVED and self._own_words(item) for item in batch.items]
+        # A text that names no entity would say the same of each, and not which.
+        is_alike = len(set(own)) < len(own)
+        for item, text in zip(batch.items, own, strict=True):
+            plain = [one_line(word(item), _DIGEST_LINE_CHARACTERS)] if is_alike or not text else []
+            lines += [text] if text and text not in lines else []
+            lines += plain
         if rest := batch.count - sum(item.count for item in batch.items):
             lines.append(self._say("message.digest_rest", count=rest))
             if names := listed(map(partial(brief_name, self._hass), batch.others)):
@@ -125,6 +137,30 @@ class _Body:
         if item.current:
             return sentence + self._value_now(item)
         return sentence + (self._say("message.over") if item.has_ended else "")
+
+    def _own_words(self, item: CountedMatch) -> str:
+        """Return `message` filled in, if there is one. What it cannot know follows on a line."""
+        is_reminder = self._message.stage is Stage.REMINDER
+        lasted = self._lasted if is_reminder and self._subscription.for_seconds else ""
+        match = item.match
+        if is_reminder and item.current:
+            match = replace(match, new=item.current)
+        own = OwnWords(self._hass, self._subscription, match, lasted)
+        if not own.applies:
+            return ""
+        earlier = (OwnWords(self._hass, self._subscription, other) for other in item.unlike)
+        lines = list(dict.fromkeys(map(str, (*earlier, own))))
+        if not own.is_known:
+            return "\n".join((*lines, one_line(self._alert(item), _LINE_CHARACTERS)))
+        aside = self._repeats(item) if item.count > len(lines) else ""
+        if no_value := self._text(match).lists.no_value:
+            aside += self._say("situation.no_value", who=no_value)
+        is_old = self._message.created_at - match.time >= LATE_SECONDS
+        if is_old and not (is_reminder or aside):
+            aside += self._say("message.was_at", time=clock_time(match.time))
+        if item.has_ended:
+            aside += self._say("message.over")
+        return "\n".join(filter(None, (*lines, aside.strip())))
 
     def _repeats(self, item: CountedMatch) -> str:
         """Say how often it happened. What an earlier message told is not in the count."""

@@ -15,6 +15,7 @@ from homeassistant.helpers.translation import async_get_translations, async_load
 
 from ..alerts.match import Match
 from ..common.text import ENGLISH, Reader, Term, core_text, in_language
+from ..common.times import moment_in
 from ..common.validators import to_number
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
@@ -24,6 +25,7 @@ from ..home.trait_reader import TraitReader
 from ..home.traits import class_meant
 from ..home.values import ValueReader
 from ..subscriptions.models import Subscription
+from .amounts import clock_time
 from .markup import one_line
 
 # The values of these say what the entity itself is doing, so a sentence need not name them.
@@ -118,6 +120,8 @@ class EntityKind:
         if value in GAP_STATES:
             key = "state.unavailable" if value == STATE_UNAVAILABLE else "state.unknown"
             return Reader.of(self.hass).say(key)
+        if ":" in value and (moment := moment_in(value)) is not None:
+            return in_language(self.hass, clock_time(moment))
         label = self.value_label(value, attribute)
         number = to_number(value)
         if number is None or (attribute and label) or attribute == "event_type":

@@ -17,7 +17,7 @@ def record(name, **fields):
 
 
 def envelope(records, **keys):
-    return {"version": 1, "minor_version": 5, "key": KEY, "data": {"subscriptions": records}} | keys
+    return {"version": 1, "minor_version": 6, "key": KEY, "data": {"subscriptions": records}} | keys
 
 
 def names(records):

@@ -32,8 +32,8 @@ UNREADABLE = {
     "no list": ({"subscription": []}, 'no "subscriptions" list'),
     "null": ("null", 'no "subscriptions" list'),
     "two lists": (envelope([], subscriptions=[]), 'two "subscriptions" lists'),
-    "newer version": (envelope([], version=2), "format version is 2.5"),
-    "newer minor version": (envelope([], minor_version=6), "format version is 1.6"),
+    "newer version": (envelope([], version=2), "format version is 2.6"),
+    "newer minor version": (envelope([], minor_version=7), "format version is 1.7"),
     "newer layout": ({"version": 2, "rules": {}}, "update the integration"),
 }
 

@@ -61,7 +61,7 @@ async def test_version_1_sample_has_every_field_and_opens_whole(file, open_store
     assert store.get_all() == RECORDS
 
     await store.async_delete((await store.async_create(record("Passing")))["id"])
-    assert file.json == WHOLE | {"minor_version": 5}
+    assert file.json == WHOLE | {"minor_version": 6}
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -105,7 +105,7 @@ BAD_FIELDS = [
     ({"expiresAt": "9999-12-31T23:59"}, "is not a time with one meaning"),
     ({"above": "1,500"}, 'above: "1,500" is not a number'),
     ({"between": "22:00"}, "between: "),
-    ({"notify": "light.hall"}, "is not a notify entity or service"),
+    ({"notify": "light.hall"}, "or a notify entity or service"),
     ({"attribute": "access_token"}, "may hold a code or a token"),
     ({"enabled": True, "disabled": True}, "Did you mean enabled?"),
     ({"cooldown": 5}, "Did you mean cooldownSeconds?"),

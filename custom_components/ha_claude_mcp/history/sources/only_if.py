@@ -50,6 +50,8 @@ class _Side:
 def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, OnlyIfResult]:
     """Return when all conditions and the hours held, and what that leaves of the window."""
     window = query.window
+    if timed := next((item for item in query.only_if if item.is_timed), None):
+        raise RefusedError(Text("history.only_if_times", condition=quote(str(timed))))
     sides = {condition: _sides_of(condition, lookup) for condition in query.only_if}
     count = sum(len(side.targets) for both in sides.values() for side in both)
     if count > MAX_ENTITIES:

@@ -8,7 +8,13 @@ from ..tool import Call
 from .alerts import ended_notes, snooze_notes
 from .disabled import disabled_notes, suspended_notes
 from .lookup import changes_in, fields_in, find
-from .replies import async_review_for, matching_entities, names_in_filter, shown
+from .replies import (
+    async_review_for,
+    async_sample_message,
+    matching_entities,
+    names_in_filter,
+    shown,
+)
 
 
 async def async_create(call: Call, arguments: Arguments) -> Reply:
@@ -75,4 +81,5 @@ async def _async_reviewed(
     review = await async_review_for(call, subscription, arguments)
     reply = _reply(subscription, done, notes + review.notes)
     reply |= names_in_filter(call, subscription, review.catalog)
+    reply |= await async_sample_message(call, subscription)
     return reply | {"matching_entities": matching_entities(review)}

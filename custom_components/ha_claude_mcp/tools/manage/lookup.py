@@ -2,8 +2,8 @@
 
 from ...common.errors import RefusedError, nearest, quote
 from ...common.text import listed
-from ...manager import Changes, SubscriptionManager
-from ...subscriptions.models import SETTABLE_FIELDS, Subscription
+from ...manager import SubscriptionManager
+from ...subscriptions.models import SETTABLE_FIELDS, Changes, Subscription
 from ..arguments import Arguments
 from ..tool import Call
 

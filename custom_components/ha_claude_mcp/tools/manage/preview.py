@@ -20,7 +20,7 @@ from ...wording.briefing import BriefingText
 from ..arguments import Arguments
 from ..tool import Call
 from .lookup import async_draft
-from .replies import async_review_for, matching_entities
+from .replies import async_review_for, async_sample_message, matching_entities
 
 _LISTED_ENTITIES = 5
 
@@ -45,6 +45,7 @@ async def async_preview(call: Call, arguments: Arguments) -> Reply:
         "matching_entities": matching_entities(review),
         "notes": preview.notes,
     }
+    reply |= await async_sample_message(call, subscription)
     if subscription.bound_units:
         reply["bound_units"] = dict(subscription.bound_units)
     if preview.window:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...alerts.message import CountedMatch, MatchBatch, Message
 from ...common.errors import clip
 from ...common.replies import Reply, count_fitting, size_of
 from ...home.catalog import Catalog
@@ -10,6 +11,7 @@ from ...review.groups import group_names
 from ...review.report import Review, async_review
 from ...subscriptions.models import Record, Subscription
 from ...subscriptions.schema import KNOWN_KEYS, MAX_RECORD_CHARACTERS
+from ...wording.message import plain_message
 from ..arguments import Arguments
 from ..tool import Call
 
@@ -43,6 +45,15 @@ async def async_review_for(call: Call, subscription: Subscription, arguments: Ar
         typed_filter=arguments.get("entity_filter", subscription.entity_filter),
         phones_of=runtime.delivery.phones_of,
     )
+
+
+async def async_sample_message(call: Call, subscription: Subscription) -> Reply:
+    """Return `message` filled in with a made-up match and the present values, if there is one."""
+    if not subscription.message:
+        return {}
+    match = await call.runtime.manager.async_sample(call.access, subscription)
+    message = Message(subscription, MatchBatch.of(CountedMatch.of(match)))
+    return {"sample_message": plain_message(call.hass, message)}
 
 
 def matching_entities(review: Review) -> Reply:

@@ -1,6 +1,7 @@
 """The tool's description and arguments, and which action takes which."""
 
 from collections.abc import Awaitable, Callable
+import re
 import time
 
 import voluptuous as vol
@@ -14,6 +15,7 @@ from ...common.times import local_iso, parse_time
 from ...common.validators import Choice, Items, String, WholeNumber
 from ...home.conditions import CONDITIONS
 from ...subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS
+from ...subscriptions.schedule import is_time_of_day, stored_time
 from ..arguments import Arguments, optional, required
 from ..tool import Call, Outcome, Tool
 from . import changes
@@ -53,6 +55,7 @@ _CLEARABLE = [name for name in SETTABLE_FIELDS if name not in ("name", "event_ty
 _NAMES_BY_SPELLING = {
     spelling: name for name in _CLEARABLE for spelling in (name, SETTABLE_FIELDS[name].key.lower())
 }
+_CLOCK_OR_SPAN = re.compile(r"\d:\d|\d ?[A-Za-z]+$")
 _FINDING = {"id", "name"}
 
 _ACTIONS: dict[str, tuple[Callable[[Call, Arguments], Awaitable[Reply]], set[str]]] = {
@@ -70,7 +73,7 @@ _ACTIONS: dict[str, tuple[Callable[[Call, Arguments], Awaitable[Reply]], set[str
 }
 
 
-def _expiry(value: str) -> str:
+def _moment_ahead(value: str) -> str:
     now, zone = time.time(), dt_util.get_default_time_zone()
     try:
         moment = parse_time(value, now, zone, ahead=True)
@@ -83,6 +86,16 @@ def _expiry(value: str) -> str:
     return local_iso(moment, zone)
 
 
+def _time_or_moment(value: str) -> str:
+    if is_time_of_day(value):
+        return stored_time(value)
+    moment = _moment_ahead(value)
+    # A day with no time would be midnight, which nobody means.
+    if "T00:00:00" in moment and not _CLOCK_OR_SPAN.search(value):
+        raise vol.Invalid(Text("field.needs_time_of_day", value=quote(value)))
+    return moment
+
+
 def _clearable(word: str) -> str:
     if (name := _NAMES_BY_SPELLING.get(word.lower())) is None:
         raise vol.Invalid(
@@ -93,7 +106,8 @@ def _clearable(word: str) -> str:
 
 # A call may give a span from now, or names and words. A time and ids are stored.
 _VALIDATORS = {name: field.validator for name, field in SETTABLE_FIELDS.items()} | {
-    "expires_at": vol.All(String(64), _expiry),
+    "expires_at": vol.All(String(64), _moment_ahead),
+    "at": Items(24, _time_or_moment),
     "entity_filter": Items(MAX_PATTERNS),
     "only_if": CONDITIONS,
     "camera": String(255),

@@ -19,7 +19,6 @@ from ...common.renaming import rename_member
 from ...common.storage import StoredData
 from ...common.text import Reader
 from ...home.conditions import GAP_STATES
-from ...home.redact import HIDDEN, contains_a_secret, scrub
 from ...home.stand_ins import AMPLE_PERCENT
 from ...home.states import levels_behind, states_behind
 from ...home.values import Reading, is_gap
@@ -107,6 +106,9 @@ class Owner(Protocol):
 
     def fire(self, match: Match, now: Moment) -> None:
         """Tell a match."""
+
+    def finish(self) -> None:
+        """Match no more."""
 
     def resolve(self, end: Match, now: Moment) -> None:
         """Tell that what matched is over."""
@@ -248,7 +250,7 @@ class Trigger[S: TriggerState]:
 
     def next_due(self, now: Moment) -> float | None:
         """Return the steady time at which to call `decide`."""
-        turn = self._owner.gate.next_turn(now.wall) if self._follows_hours else None
+        turn = self._owner.gate.next_change(now.wall) if self._follows_hours else None
         pause_ends = self._pulses.next_due if self._pulses else None
         return earliest(self._deadlines.first, pause_ends, turn and now.steady_at(turn))
 
@@ -460,10 +462,3 @@ class Trigger[S: TriggerState]:
 def listing_sample(subscription: Subscription, blank: Match, wanted: dict[str, str]) -> Match:
     """Make up a match that lists some entities."""
     return replace(blank, listed=wanted if subscription.names_a_value else {})
-
-
-def open_value(observation: Observation, value: str) -> str:
-    """Return a value such that it may be stored."""
-    if observation.is_secret:
-        return HIDDEN
-    return scrub(value) if contains_a_secret(value) else value

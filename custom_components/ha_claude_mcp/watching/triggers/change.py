@@ -19,8 +19,8 @@ from ...subscriptions.criteria import Criteria
 from ...subscriptions.event_data import has_event_data
 from ...subscriptions.kinds import PRESSED_DOMAINS, is_press
 from ...subscriptions.reasons import Reason
-from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin
-from .base import Episode, Owner, Phase, Trigger, TriggerState, open_value
+from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin, open_value
+from .base import Episode, Owner, Phase, Trigger, TriggerState
 
 # A busy door would cause a write at each change while its gate is closed, for no message. After so
 # many, the saved values are declared unreliable instead, until the gate opens.

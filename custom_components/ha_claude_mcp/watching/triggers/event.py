@@ -15,11 +15,14 @@ from ...alerts.redaction import detail_text
 from ...common.errors import clip
 from ...common.text import Reader
 from ...const import DOMAIN
-from ...home.redact import HIDDEN, is_secret, scrub
+from ...home.redact import HIDDEN, is_secret
+from ...home.values import is_secret_in
 from ...subscriptions.event_data import has_event_data
 from ...subscriptions.kinds import AUTOMATION_FAILED
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
+from ...subscriptions.template import DATA
+from ..lookups import data_text, open_text
 from ..observation import FiredEvent
 from .base import Owner, Trigger, TriggerState
 
@@ -99,7 +102,17 @@ class BusEvent(Trigger[TriggerState]):
             entity_id=passing[0] if passing else None,
             details=details,
             device_id=clip(device_ids[0], 64) if device_ids else None,
+            values=self._data_shown(event),
         )
+
+    def _data_shown(self, event: FiredEvent) -> dict[str, dict[str, str]]:
+        """Return what `message` shows of an event's data."""
+        if (template := self.subscription.template) is None:
+            return {}
+        # What is typed into a password's field is a secret under any key.
+        is_open = not any(is_secret_in(key, self._home.reading(key)) for key in event.entities)
+        paths = template.paths(DATA)
+        return {"": {path: data_text(event.data, path) if is_open else HIDDEN for path in paths}}
 
 
 class Failure(BusEvent):
@@ -169,18 +182,8 @@ def _details(subscription: Subscription, data: Mapping[str, Any]) -> Iterator[tu
         data.get("service_data"), Mapping
     ):
         sources.append((data["service_data"], _SERVICE_DETAIL_KEYS))
-    # A code that has a key of its own may be repeated in a sentence.
-    secrets = [secret for source, _ in sources for secret in _secret_values(source)]
     for source, keys in sources:
         for key in dict.fromkeys(keys):
             text = detail_text(source.get(key))
-            if not text or key == "entity_id" or is_secret(key):
-                continue
-            for secret in secrets:
-                text = text.replace(secret, HIDDEN)
-            yield key, clip(scrub(text), 200)
-
-
-def _secret_values(data: Mapping[str, Any]) -> list[str]:
-    texts = [detail_text(value) for key, value in islice(data.items(), 100) if is_secret(str(key))]
-    return [text for text in texts if len(text) > 2]
+            if text and key != "entity_id" and not is_secret(key):
+                yield key, open_text(data, text)

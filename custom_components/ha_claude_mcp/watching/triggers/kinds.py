@@ -15,6 +15,7 @@ MACHINES: dict[Kind, type[Trigger[Any]]] = {
     Kind.CROSSING: Crossing,
     Kind.SITUATION: Situation,
     Kind.CHECK: Check,
+    Kind.REMINDER: Check,
     Kind.BRIEFING: DailyBriefing,
     Kind.SILENCE: Silence,
     Kind.FAILURE: Failure,

@@ -1,9 +1,10 @@
-"""Set local times: a check (`at` with a condition), and a briefing (`at` alone).
+"""Set times: a check (`at` with a condition), a reminder (with `message`) and a briefing.
 
 Each time is dealt with once. One that comes while Home Assistant is off or starting is made up.
 """
 
 from dataclasses import dataclass
+from math import inf
 
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import State
@@ -12,7 +13,9 @@ from ...alerts.briefing import FIRST_SECONDS, Briefing
 from ...alerts.match import Match, Notice
 from ...common.clock import DAY, HOUR, Moment, earliest
 from ...common.text import Reader
+from ...common.times import moment_in
 from ...home.conditions import GAP_STATES
+from ...subscriptions.kinds import Kind
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ...subscriptions.schedule import Schedule
@@ -62,12 +65,17 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         state, schedule, zone = self.state, self._schedule, self._home.zone
         if state.schedule != schedule or state.done_until > now.wall + _MOST_STEP_BACK_SECONDS:
             state.schedule, state.done_until = schedule, now.wall
+            if self.subscription.only_time:
+                # It is owed if it was asked for in time, even if a crash came straight after.
+                asked_at = moment_in(self.subscription.updated_at) or now.wall
+                state.done_until = min(now.wall, asked_at)
             self._owner.saver.save_now()
         if self._home.start_up_ends is not None:
             self._awake_since = None
             return
         self._awake_since = self._awake_since or now.wall
-        due, upcoming = None, max(state.done_until, now.wall - _WEEK_SECONDS)
+        oldest = 0 if self.subscription.only_time else now.wall - _WEEK_SECONDS
+        due, upcoming = None, max(state.done_until, oldest)
         while (upcoming := schedule.next_after(upcoming, zone)) <= now.wall:
             due = upcoming
         if due is None:
@@ -88,7 +96,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         if self._home.start_up_ends is not None:
             return super().next_due(now)
         upcoming = self._schedule.next_after(self.state.done_until, self._home.zone)
-        return earliest(super().next_due(now), now.steady_at(upcoming))
+        return earliest(super().next_due(now), now.steady_at(upcoming) if upcoming < inf else None)
 
     def first_chance(self, start: float) -> float | None:
         """Return the first of its times."""
@@ -99,7 +107,10 @@ class Scheduled[S: ScheduleState](Trigger[S]):
 
 
 class Check(Scheduled[ScheduleState]):
-    """Lists the entities that meet the condition. Its episodes say since when they have."""
+    """Lists the entities that meet the condition. Its episodes say since when they have.
+
+    A reminder is a check with no condition.
+    """
 
     state_type = ScheduleState
 
@@ -148,15 +159,18 @@ class Check(Scheduled[ScheduleState]):
 
     def _run(self, due: float, now: Moment, *, was_missed: bool) -> None:
         event_type = self.subscription.event_type
-        listed = self._listed(due, now) if self._owner.gate.only_if_holds else None
+        is_allowed = self._owner.gate.only_if_holds(now.wall)
+        listed = self._listed(due, now) if is_allowed else None
         if listed is not None:
             due_at = due if was_missed else None
             self._owner.fire(Match(now.wall, event_type, listed=listed, due_at=due_at), now)
         elif now.wall - due > _STALE_SECONDS:
             self._owner.fire(Match(now.wall, event_type, notice=Notice.MISSED, due_at=due), now)
         else:
-            reason = Reason.NOT_MET if self._owner.gate.only_if_holds else Reason.ONLY_IF_FALSE
+            reason = Reason.NOT_MET if is_allowed else Reason.ONLY_IF_FALSE
             self._log(None, f"no match at the check: {reason}")
+        if self.subscription.only_time:
+            self._owner.finish()
 
     def _listed(self, due: float, now: Moment) -> dict[str, str] | None:
         """Return what a check finds, or None if it stays silent.
@@ -191,7 +205,7 @@ class Check(Scheduled[ScheduleState]):
                 without_value[entity_id] = value or STATE_UNAVAILABLE
             elif subscription.mode == "all" and criteria.is_comparable:
                 return None
-        return met | without_value or None
+        return met | without_value or ({} if subscription.kind is Kind.REMINDER else None)
 
 
 @dataclass(slots=True, kw_only=True)

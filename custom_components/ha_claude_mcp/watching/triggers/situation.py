@@ -17,7 +17,7 @@ from ...home.values import is_gap
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gate import may_be_incomplete
-from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
+from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin, open_value
 from .base import (
     TIMED_PHASES,
     Episode,
@@ -26,7 +26,6 @@ from .base import (
     Trigger,
     TriggerState,
     listing_sample,
-    open_value,
 )
 from .levels import JointLevel, Level, level_of
 

@@ -1,0 +1,44 @@
+"""An item of `notify`: who is told, and after how long."""
+
+import re
+from typing import NamedTuple
+
+import voluptuous as vol
+
+from ..common.errors import quote
+from ..common.text import Text
+from ..common.times import seconds_in, span_text
+
+EVERYONE = "everyone"
+# Whoever is at home. If nobody is, everyone.
+HOME = "home"
+_TARGET = re.compile(rf"(?:notify|person)\.[a-z0-9_]+|{EVERYONE}|{HOME}")
+
+
+class Recipient(NamedTuple):
+    """A notify entity or action, a person, `home` or `everyone`."""
+
+    target: str
+    # It is told only if the alert is still active and unacknowledged after this many seconds.
+    after: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> Recipient:
+        """Read an item such as `person.anna after 10m`. Raises vol.Invalid."""
+        target, has_delay, delay = " ".join(text.lower().split()).partition(" after ")
+        if "." not in target and target not in (EVERYONE, HOME):
+            target = f"notify.{target}"
+        if not _TARGET.fullmatch(target):
+            raise vol.Invalid(Text("field.not_target", name=quote(text)))
+        after = seconds_in(delay) if has_delay else 0
+        if after is None:
+            raise vol.Invalid(Text("field.not_span", value=quote(delay)))
+        return cls(target, after)
+
+    def __str__(self) -> str:
+        return f"{self.target} after {span_text(self.after)}" if self.after else self.target
+
+
+def stored_recipient(text: str) -> str:
+    """Validate one item of `notify`."""
+    return str(Recipient.parse(text))

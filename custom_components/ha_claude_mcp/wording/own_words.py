@@ -1,0 +1,150 @@
+"""Fills in a subscription's `message`."""
+
+import re
+
+from homeassistant.core import HomeAssistant
+
+from ..alerts.match import Match
+from ..common.text import Reader, listed
+from ..common.times import moment_in
+from ..home.catalog import area_of
+from ..home.conditions import GAP_STATES
+from ..subscriptions.models import Subscription
+from ..subscriptions.template import ATTRIBUTE, DATA, Placeholder, Template
+from .amounts import clock_time, exact_duration, rounded_duration
+from .markup import one_line
+from .match import doers_of
+from .measure import figure_words
+from .names import EntityKind, Names, brief_name
+
+# The companion app runs a message such as clear_notification or TTS as a command.
+APP_COMMAND = re.compile(r"[a-z]+(?:_[a-z]+)+|TTS")
+_LIST_BYTES = 800
+_VALUE_CHARACTERS = 200
+
+
+class OwnWords:
+    """One match in the asker's own words."""
+
+    def __init__(
+        self, hass: HomeAssistant, subscription: Subscription, match: Match, lasted: str = ""
+    ) -> None:
+        self._hass = hass
+        self._subscription = subscription
+        self._match = match
+        self._lasted = lasted
+        self._reader = Reader.of(hass)
+        # A check also lists what has no value, and the text would not be true of that.
+        self._subjects = [
+            entity_id
+            for entity_id in match.subjects
+            if (value := match.listed.get(entity_id)) not in GAP_STATES
+            or subscription.takes(str(value))
+        ]
+        self._parts = (subscription.template or Template(())).parts
+
+    @property
+    def applies(self) -> bool:
+        """Tell whether there is a text, and anything is known to be as it says."""
+        return bool(self._parts and (self._subjects or not self._match.listed))
+
+    @property
+    def is_known(self) -> bool:
+        """Tell whether the match has all that the text takes from it."""
+        sources = (part for part in self._parts if isinstance(part, Placeholder))
+        needed = (it for it in sources if it.source != "by" and not it.entity_id)
+        return all(map(self._value, needed))
+
+    def __str__(self) -> str:
+        text = ""
+        for part, following in zip(self._parts, (*self._parts[1:], ""), strict=True):
+            if isinstance(part, Placeholder):
+                value = self._value(part) or self._reader.say("own_words.unknown")
+                text += _without_unit(value, str(following))
+            else:
+                text += part
+        return f"{text}." if APP_COMMAND.fullmatch(text.strip()) else text
+
+    def _value(self, placeholder: Placeholder) -> str:
+        source, path = placeholder
+        if placeholder.entity_id:
+            return self._looked_up(source, path)
+        if source == DATA:
+            return one_line(self._match.values.get("", {}).get(path, ""), _VALUE_CHARACTERS)
+        if source == ATTRIBUTE:
+            return self._of_each([self._looked_up(item, path) for item in self._subjects])
+        return self._reader.render(self._word(source))
+
+    def _word(self, word: str) -> str:
+        hass, match = self._hass, self._match
+        device = Names.of(hass, match, self._subscription) if match.device_id else None
+        match word:
+            case "name" if device:
+                return device.entity or ""
+            case "name":
+                return self._of_each([brief_name(hass, item) for item in self._subjects])
+            case "area" if device:
+                return device.area or ""
+            case "area":
+                areas = filter(None, (area_of(hass, item) for item in self._subjects))
+                return self._of_each([one_line(area.name) for area in areas])
+            case "state":
+                return self._state()
+            case "from":
+                return self._words(match.key, match.old, self._subscription.attribute)
+            case "by":
+                return doers_of(match.cause) if match.cause else ""
+            case "time":
+                return clock_time(match.time)
+        return self._duration()
+
+    def _state(self) -> str:
+        match, attribute = self._match, self._subscription.attribute
+        if self._subscription.measure and match.new:
+            return figure_words(self._hass, match)
+        if press := match.new and match.details.get("event_type"):
+            return self._words(match.key, press, "event_type")
+        values = {match.key: match.new} if match.new else match.listed
+        return self._of_each(
+            [
+                self._words(item, values[item], attribute) if values else self._looked_up(item, "")
+                for item in self._subjects
+            ]
+        )
+
+    def _duration(self) -> str:
+        """Return the figure, the distance of a time in `only_if`, or how long it has held."""
+        subscription, match = self._subscription, self._match
+        if subscription.measure == "seconds":
+            return self._state()
+        moments = map(moment_in, match.alongside.values() if subscription.tests_times else ())
+        if moment := next(filter(None, moments), None):
+            return rounded_duration(abs(match.time - moment))
+        return self._lasted or exact_duration(subscription.for_seconds)
+
+    def _looked_up(self, entity_id: str, attribute: str) -> str:
+        value = self._match.values.get(entity_id, {}).get(attribute)
+        return "" if attribute and value in GAP_STATES else self._words(entity_id, value, attribute)
+
+    def _words(self, entity_id: str, value: str | None, attribute: str | None) -> str:
+        if not value:
+            return ""
+        kind = EntityKind.meant(self._hass, entity_id, self._subscription)
+        words = kind.value_words(value, attribute or None)
+        is_label = value in GAP_STATES or kind.value_label(value, attribute or None)
+        return self._reader.in_sentence(words) if is_label else words
+
+    def _of_each(self, words: list[str]) -> str:
+        """List one value for each entity, in their order, or the one that all have."""
+        distinct = list(dict.fromkeys(words))
+        if len(distinct) <= 1:
+            return "".join(distinct)
+        unknown = self._reader.say("own_words.unknown")
+        return self._reader.render(listed((it or unknown for it in words), room=_LIST_BYTES))
+
+
+def _without_unit(value: str, following: str) -> str:
+    """Leave out a unit that the text goes on with, as in `{state}%`."""
+    number, _, unit = value.rpartition(" ")
+    is_repeated = re.match(rf"\s*{re.escape(unit)}(?![^\W\d])", following, re.ASCII)
+    return number if number[-1:].isdigit() and is_repeated else value
