@@ -43,6 +43,18 @@ async def test_only_if_says_what_it_could_not_judge(past, mcp, monkeypatch):
     assert "changes too often" in reply["error"]
 
 
+async def test_an_offset_counts_and_a_time_is_refused(past, mcp):
+    await past.write("switch.pump", [("2026-02-01", "on")])
+    await past.write("sensor.room", [("07:00", 21), ("08:00", 19), ("09:00", 18.5), ("09:30", 20)])
+    await past.write("sensor.wanted", [("07:00", 21)])
+
+    reply = await mcp.history("switch.pump", only_if="sensor.room<sensor.wanted-2")
+    timed = await mcp.history("switch.pump", only_if="sensor.room.last_changed<now-5m")
+
+    assert reply["only_if_seconds"] == 1800
+    assert "only a subscription" in timed["error"]
+
+
 async def test_each_stretch_counts_that_was_under_way_when_the_condition_began(past, mcp):
     await past.write("switch.heating", [("07:00", "on")])
     await past.write("sensor.room", [("07:00", 25)], **CELSIUS)

@@ -16,6 +16,11 @@ FILTERS = [
 ]
 VALUES = {
     "description": ["Be *brief*.\n\n{{ x }}", "簡短"],
+    "message": ["*{name}*\nis {state}", "{sensor.gone.level} 度"],
+    "measure": ["count", "change"],
+    "window": ["this week", "90m"],
+    "oncePer": ["day"],
+    "quietHours": ["22:00-07:00", "00:00-24:00"],
     "toState": [["on"], ["a, b", "unavailable"], ["5"]],
     "fromState": [["off"], ["Not Home"]],
     "above": [0, -3.25, 1e22, 2**53 - 1],
@@ -24,7 +29,7 @@ VALUES = {
     "forSeconds": [0, 1, 3661, 31 * 86400],
     "mode": ["while", "all"],
     "resetAt": [0, -7.5],
-    "at": [["07:00"], ["23:59", "00:00"]],
+    "at": [["07:00"], ["23:59", "00:00"], ["2020-01-01T10:00:30+01:00"]],
     "eventData": [{}, {"id": 2**60 + 1, "on": True, "in": {"list": [1.0, None, ""]}}],
     "onlyIf": [["domain:person!=home"], ["sensor.a<sensor.gone", "sun.sun=below_horizon"]],
     "between": ["22:00-06:00", "00:00-24:00", "18:00-24:00", "18:00-00:00"],
@@ -37,7 +42,11 @@ VALUES = {
     "cooldownSeconds": [0, 60, 86401],
     "once": [True, False],
     "expiresAt": ["2020-01-01T00:00:00+00:00", "2031-10-26T02:30:59.5+02:00"],
-    "notify": [["notify.away"], ["notify.persistent_notification", "notify.away"]],
+    "notify": [
+        ["notify.away"],
+        ["notify.persistent_notification", "notify.away"],
+        ["home", "person.gone after 90s"],
+    ],
     "enabled": [False],
     "room": ["attic", {"floor": [3]}],
 }

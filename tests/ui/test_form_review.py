@@ -34,6 +34,36 @@ def bullets(markdown):
     return [re.sub(r"\\(.)", r"\1", line) for line in re.findall("(?m)^- (.*)", markdown)]
 
 
+async def test_own_words_are_shown_filled_in_and_as_text(person):
+    typed = {"entities": [DOOR], "to_state": ["on"], "message": "*{name}* is [open](x)"}
+    quiet = {"quiet_start": "22:00:00", "quiet_end": "07:00:00", "once_per": "day"}
+
+    review = await shown(person, **typed, **quiet)
+    await person.save(name="Door", **typed, **quiet)
+
+    assert review["replay"].startswith("A message would read:\n> \\*Back door\\* is \\[open")
+    assert "only the first time each day; quiet from 22:00 to 07:00" in review["sentence"]
+    [record] = person.records
+    assert (record["quietHours"], record["oncePer"]) == ("22:00-07:00", "day")
+
+
+@pytest.mark.parametrize(
+    ("typed", "sentence"),
+    [
+        (
+            {"at": ["2026-03-01 09:00"], "message": "Go"},
+            "Sends a reminder to .* on 2026-03-01 09:00",
+        ),
+        ({"at": ["7:00"], "message": "Go"}, "Sends a reminder to .* at 07:00 every day"),
+        ({"only_if": [f"{DOOR}.last_changed<now-2d"]}, "change of Back door is more than 2 d ago"),
+        ({"only_if": [f"{DOOR}.due<now+1h"]}, "due is less than 1 h away"),
+        ({"only_if": [f"{DOOR}.level<{DOOR}.limit-2"]}, "is below .*limit minus 2"),
+    ],
+)
+async def test_the_sentence_of_a_reminder_a_time_and_an_offset(person, typed, sentence):
+    assert re.search(sentence, (await shown(person, **typed))["sentence"])
+
+
 async def test_the_replay_and_the_notes_are_the_tools(person, watch):
     review = await shown(person, entities=[DOOR], to_state=["on", "wet"], for_seconds=FIVE_MINUTES)
     preview = await watch.mcp.manage(

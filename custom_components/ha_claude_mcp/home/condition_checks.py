@@ -1,6 +1,7 @@
 """Signs that a condition does not say what was meant, judged by the states of its sides."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 import re
 
@@ -10,6 +11,7 @@ from ..common.errors import RefusedError, nearest, quote
 from ..common.text import Text
 from ..common.times import moment_in
 from ..common.validators import to_number
+from .catalog import Catalog
 from .conditions import GAP_STATES, Condition, Operand
 from .evaluator import Evaluator
 from .redact import is_secret
@@ -20,6 +22,18 @@ type Sides = list[list[State]]
 
 # A pattern may stand for any part of one.
 _TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d|.*\*")
+
+
+def as_named(condition: Condition, catalog: Catalog) -> Condition:
+    """Take back an offset that is the end of a name, as in `Plug-2`."""
+    other = condition.other
+    if other is None or other.entity_id or other.attribute or condition.offset >= 0:
+        return condition
+    typed = f"{other}{condition.offset:g}"
+    name = re.compile(re.escape(typed.split()[-1]) + r"\b", re.IGNORECASE)
+    if any(name.search(text) for item in catalog.listings.values() for text in item.names):
+        return replace(condition, right=Operand.parse(typed), offset=0)
+    return condition
 
 
 def require_one(condition: Condition, names: Mapping[str, str]) -> None:

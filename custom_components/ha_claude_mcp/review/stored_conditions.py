@@ -7,7 +7,7 @@ from ..common.errors import RefusedError, quote
 from ..common.text import EntityId, Text
 from ..home.access import Access
 from ..home.catalog import Catalog
-from ..home.condition_checks import comparison_obstacle, require_one
+from ..home.condition_checks import as_named, comparison_obstacle, require_one
 from ..home.conditions import MAX_CONDITION_LENGTH, Condition, Operand
 from ..home.question import Question
 from ..home.redact import holds_a_secret
@@ -59,6 +59,7 @@ def _is_plain(condition: Condition) -> bool:
 
 
 def _stored(condition: Condition, catalog: Catalog, temperature_unit: str) -> str:
+    condition = as_named(condition, catalog)
     stored = replace(condition, left=_stored_operand(condition, condition.left, catalog))
     if condition.other:
         other = _stored_operand(condition, condition.other, catalog)

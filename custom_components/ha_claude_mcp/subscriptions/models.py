@@ -224,7 +224,8 @@ class Subscription:
         metadata=_condition(
             "onlyIf",
             Items(MAX_CONDITIONS, validators.stored_condition, split_inside_items=False),
-            "All must hold at the time. Written as in get_history.",
+            "All must hold, written as in get_history. Also a<b-2, and times: "
+            "person.anna.last_changed<now-5m.",
         ),
     )
     between: str | None = field(

@@ -9,6 +9,7 @@ from ..common.text import Reader, listed
 from ..common.times import moment_in
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
+from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.template import ATTRIBUTE, DATA, Placeholder, Template
 from .amounts import clock_time, exact_duration, rounded_duration
@@ -34,13 +35,7 @@ class OwnWords:
         self._match = match
         self._lasted = lasted
         self._reader = Reader.of(hass)
-        # A check also lists what has no value, and the text would not be true of that.
-        self._subjects = [
-            entity_id
-            for entity_id in match.subjects
-            if (value := match.listed.get(entity_id)) not in GAP_STATES
-            or subscription.takes(str(value))
-        ]
+        self._subjects = _subjects(subscription, match)
         self._parts = (subscription.template or Template(())).parts
 
     @property
@@ -136,11 +131,27 @@ class OwnWords:
 
     def _of_each(self, words: list[str]) -> str:
         """List one value for each entity, in their order, or the one that all have."""
+        # Of the entities in `only_if`, only some are of the kind that has the value.
+        words = words if self._match.listed else list(filter(None, words))
         distinct = list(dict.fromkeys(words))
         if len(distinct) <= 1:
             return "".join(distinct)
         unknown = self._reader.say("own_words.unknown")
-        return self._reader.render(listed((it or unknown for it in words), room=_LIST_BYTES))
+        entries = (item or unknown for item in words)
+        return self._reader.render(listed(entries, room=_LIST_BYTES, style="list_and"))
+
+
+def _subjects(subscription: Subscription, match: Match) -> list[str]:
+    """Return the entities of which the text is true."""
+    if match.listed and subscription.kind is not Kind.REMINDER:
+        # A check also lists what has no value.
+        return [
+            key
+            for key, it in match.listed.items()
+            if it not in GAP_STATES or subscription.takes(it)
+        ]
+    named = [key for key in match.subjects if key in subscription.entities.named_ids]
+    return match.subjects if match.listed else named or match.subjects
 
 
 def _without_unit(value: str, following: str) -> str:

@@ -1,11 +1,15 @@
 """A preview counts what live matching does with the same events."""
 
+from datetime import timedelta
 import random
 
 import pytest
+from pytest_homeassistant_custom_component.common import async_mock_service
 from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
+
+from homeassistant.util import dt as dt_util
 
 ENTITY_IDS = ["sensor.a", "sensor.b", "sensor.c"]
 MIDNIGHT_IN = 12 * 3600
@@ -97,13 +101,39 @@ def random_kind(rng, kind):
     return arguments | {name: value for name, value in optional.items() if rng.random() < 0.25}
 
 
+def random_sentence(rng):
+    """Return the arguments of any kind, with times, offsets, own words and rules for when."""
+    arguments = random_kind(rng, rng.choice(["while", "days", "days", "check"]))
+    arguments.pop("days", None)
+    conditions = [
+        *("sensor.a<sensor.c-3", "sensor.b>=sensor.a+4"),
+        *("sensor.c.last_changed<now-42s", "sensor.*.last_changed>now-12s"),
+        *("sensor.b.due<now+22s", "sensor.a.due>now-13s"),
+    ]
+    optional = {
+        "only_if": rng.choice(conditions),
+        "message": "{name} is {state}: {attribute.level}",
+        "once_per": rng.choice(["hour", "day"]),
+        "quiet_hours": rng.choice(["23:54-00:03", "00:01-00:07"]),
+        "notify": ["notify.persistent_notification", "notify.later after 45s"],
+    }
+    if rng.random() < 0.15:
+        arguments = {"entity_filter": None, "at": ["23:55", "00:02"], "message": "Now"}
+    elif rng.random() < 0.2:
+        arguments = {"entity_filter": None, "mode": "while", "only_if": rng.choice(conditions)}
+    return arguments | {name: value for name, value in optional.items() if rng.random() < 0.4}
+
+
 @pytest.mark.parametrize("seed", [1, 3])
-@pytest.mark.parametrize("kind", ["while", "all", "reset_at", "days", "check"])
+@pytest.mark.parametrize("kind", ["while", "all", "reset_at", "days", "check", "sentence"])
 async def test_they_agree_on_situations_crossings_days_and_checks(watch, hass, kind, seed):
     hass.loop.set_debug(False)
     rng = random.Random(f"{kind} {seed}")
     await watch.wait(MIDNIGHT_IN - 605)
-    drafts = [random_kind(rng, kind) for _ in range(20)]
+    async_mock_service(hass, "notify", "later")
+    drafts = [
+        random_sentence(rng) if kind == "sentence" else random_kind(rng, kind) for _ in range(20)
+    ]
     ids = [await watch.subscribe(**draft) for draft in drafts]
 
     # No change ties with another, with a check or with the edge of a range.
@@ -112,7 +142,8 @@ async def test_they_agree_on_situations_crossings_days_and_checks(watch, hass, k
     changes += [(entity_id, rng.choice(values)) for entity_id in ENTITY_IDS]
     for entity_id, state in changes:
         if state or hass.states.get(entity_id):
-            await watch.set(entity_id, state, level=rng.choice([1, 5, 9, None]))
+            due = (dt_util.now() + timedelta(seconds=40)).isoformat()
+            await watch.set(entity_id, state, level=rng.choice([1, 5, 9, None]), due=due)
         await watch.wait(10, step=5)
     await watch.wait(600, step=5)
     await async_wait_recording_done(hass)

@@ -88,7 +88,7 @@ async def test_hand_edits_work_afterwards(file, open_store):
     assert door.record["custom"]["priority"] == 5
 
 
-@pytest.mark.parametrize("version", ["1_2", "1_3", "1_4", "1_5"])
+@pytest.mark.parametrize("version", ["1_2", "1_3", "1_4", "1_5", "1_6"])
 async def test_a_sample_opens_whole(file, open_store, version):
     file.write(sample(version))
     records = sample(version)["data"]["subscriptions"]
@@ -106,7 +106,7 @@ async def test_a_sample_opens_whole(file, open_store, version):
 
 
 async def test_the_present_sample_has_every_later_field_and_is_not_saved_again(file, open_store):
-    file.write(sample("1_5"))
+    file.write(sample("1_6"))
     content = file.content
 
     store = await open_store()
@@ -132,6 +132,12 @@ async def test_the_present_sample_has_every_later_field_and_is_not_saved_again(f
         (1, {"custom": {"at": 0}, "at": 1}, {"custom": {"custom": {"at": 0}, "at": 1}}),
         (4, {"custom": {"priority": "low"}}, {"custom": {"priority": "low"}}),
         (4, {"boundUnits": {"power": "W"}}, {"custom": {"boundUnits": {"power": "W"}}}),
+        (2, {"message": "mine", "window": "1h"}, {"custom": {"message": "mine", "window": "1h"}}),
+        (5, {"quiet_hours": "22-7", "once_per": 1},
+         {"custom": {"quiet_hours": "22-7", "once_per": 1}}),
+        # These were notify actions with their domain left out.
+        (2, {"notify": "Everyone, home"}, {"notify": ["notify.everyone", "notify.home"]}),
+        (5, {"notify": ["home", "notify.home_2"]}, {"notify": ["notify.home", "notify.home_2"]}),
     ],
 )  # fmt: skip
 async def test_nothing_of_ones_own_is_lost(file, open_store, minor_version, before, after):

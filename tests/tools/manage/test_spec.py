@@ -29,11 +29,11 @@ async def test_tool_description_names_the_common_event_types(watch):
         assert event_type in description
 
 
-async def test_both_tools_list_in_under_12000_characters(watch):
+async def test_both_tools_list_in_under_13000_characters(watch):
     result = (await watch.mcp.rpc("tools/list"))["result"]
 
     assert len(result["tools"]) == 2
-    assert len(json.dumps(result)) < 12_000
+    assert len(json.dumps(result)) < 13_000
 
 
 async def test_create_a_new_subscription(watch):

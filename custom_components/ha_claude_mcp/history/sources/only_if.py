@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from ...common.errors import RefusedError, clip, quote
 from ...common.text import Text, joined, listed
-from ...home.condition_checks import comparison_obstacle, likely_mistakes, require_one
+from ...home.condition_checks import as_named, comparison_obstacle, likely_mistakes, require_one
 from ...home.conditions import Condition, Operand
 from ...home.evaluator import Evaluator
 from ...home.question import Question
@@ -52,7 +52,8 @@ def read_only_if(budget: Budget, query: Query, lookup: Lookup) -> tuple[Mask, On
     window = query.window
     if timed := next((item for item in query.only_if if item.is_timed), None):
         raise RefusedError(Text("history.only_if_times", condition=quote(str(timed))))
-    sides = {condition: _sides_of(condition, lookup) for condition in query.only_if}
+    conditions = (as_named(it, lookup.catalog) if it.offset else it for it in query.only_if)
+    sides = {condition: _sides_of(condition, lookup) for condition in conditions}
     count = sum(len(side.targets) for both in sides.values() for side in both)
     if count > MAX_ENTITIES:
         raise RefusedError(Text("history.only_if_too_many", limit=MAX_ENTITIES, count=count))

@@ -88,7 +88,7 @@ ARGUMENTS = vol.Schema(
         optional(
             "only_if",
             "Only the time when all hold: id=state (or !=, <, >). The left may be a selector (any; "
-            "with != none) or id.attribute, and the right of < or > another id.",
+            "with != none) or id.attribute, and the right of < or > another id, or id-2.",
         ): CONDITIONS,
         optional(
             "merge_gap_seconds", "episodes, counts: stretches at most this far apart are one."

@@ -26,30 +26,33 @@ from .preview import async_preview
 from .trial import async_test
 
 DESCRIPTION = """\
-Turns "tell me when..." into a notification that arrives with no chat open. Read the notes in \
-each reply, and follow them: they report a filter that misses, a wrong state or noise.
+Turns "tell me when..." and "remind me" into a notification that arrives with no chat open. \
+Follow the notes in each reply. Write a message where the plain "Front door opened at 22:14" \
+would not do; description needs a writer to be set up.
 Actions: create (needs name, event_type), list, enable, disable, delete, update (by id or name); \
-preview (create's arguments; replays 7 days, stores nothing); test (sends a sample); events \
-(what went out); acknowledge (ends reminders); snooze (mutes for for_seconds; 0 ends it).
+preview (replays 7 days, stores nothing); test (sends a sample); events (what went out); \
+acknowledge (ends reminders); snooze (for for_seconds; 0 ends it).
 Event types: state_changed, automation_failed, entity_silent (no report for for_seconds), \
 automation_triggered, script_started, call_service, or any other.
-Do not guess ids: entity_filter takes names, kinds and selectors as get_history does. Kinds and \
-areas also cover what is added later. Examples with state_changed:
+Do not guess ids: entity_filter takes names and kinds. Examples with state_changed:
 - Door left open, remind, say when shut: entity_filter=["front door"], to_state=["open"], \
 for_seconds=300, repeat_seconds=600, notify_resolved=true
 - Any leak, smoke or gas (rings by itself): ["kind:hazard"], to_state=["on"]
-- Any low battery: ["batteries"], below=20. As a weekly list: at=["10:00"], \
-days=["sunday"]
+- Low battery: ["batteries"], below=20. As a weekly list: at=["10:00"], days=["sunday"]
 - Washing done: ["washing machine"], below=5, reset_at=100, for_seconds=180
-- Window open with nobody home: ["windows"], to_state=["open"], mode=while, \
+- Window open, nobody home: ["windows"], to_state=["open"], mode=while, \
 only_if=["domain:person!=home"]
 - No motion anywhere by 10: ["motion"], to_state=["off"], mode=all, at=["10:00"], \
 for_seconds=14400
-- Cooler outside: ["outside temperature"], mode=while, \
-only_if=["outside temperature<bedroom temperature"]
-- Morning briefing on the whole house: at=["07:00"], and no filter or condition
-States may be words: open, wet, low; not_home covers zones. A leak, smoke or low battery that is \
-there already is told too. Templates are never evaluated."""
+- Reminder: at=["20m"], message="Pizza!"
+- Morning briefing: at=["07:00"] alone
+- Over 15 kWh today: ["energy:home"], measure=change, above=15
+- Over 5 starts an hour: ["pump"], to_state=["on"], measure=count, window=1h, above=5
+- No backup for 2 days: mode=while, only_if=["sensor.last_backup<now-2d"]
+- Evening before bin day: ["calendar.bins"], at=["19:00"], \
+only_if=["calendar.bins.start_time<now+12h"], message="Put out: {attribute.message}"
+event_type=shopping_list_updated, event_data={"action":"add"}: message="Added {data.item.name}"
+States may be words: open, wet, low; not_home covers zones. Templates are never evaluated."""
 
 _CLEARABLE = [name for name in SETTABLE_FIELDS if name not in ("name", "event_type")]
 _NAMES_BY_SPELLING = {

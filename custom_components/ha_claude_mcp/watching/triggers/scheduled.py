@@ -59,6 +59,15 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         subscription = self.subscription
         return Schedule(subscription.at, () if subscription.hours else subscription.days)
 
+    @property
+    def _is_starting(self) -> bool:
+        """Tell whether what it needs may not be up yet. A bare reminder needs no entity."""
+        subscription = self.subscription
+        template = subscription.template if subscription.kind is Kind.REMINDER else None
+        if template and not (template.entity_ids or subscription.entity_filter):
+            return not self._home.is_running
+        return self._home.start_up_ends is not None
+
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Deal with all times until now, and act on the latest."""
         super().decide(now, origin)
@@ -70,7 +79,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
                 asked_at = moment_in(self.subscription.updated_at) or now.wall
                 state.done_until = min(now.wall, asked_at)
             self._owner.saver.save_now()
-        if self._home.start_up_ends is not None:
+        if self._is_starting:
             self._awake_since = None
             return
         self._awake_since = self._awake_since or now.wall
@@ -93,7 +102,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
 
     def next_due(self, now: Moment) -> float | None:
         """Return the steady time at which to call `decide`."""
-        if self._home.start_up_ends is not None:
+        if self._is_starting:
             return super().next_due(now)
         upcoming = self._schedule.next_after(self.state.done_until, self._home.zone)
         return earliest(super().next_due(now), now.steady_at(upcoming) if upcoming < inf else None)
