@@ -20,7 +20,7 @@ VALUES = {
     "measure": ["count", "change"],
     "window": ["this week", "90m"],
     "oncePer": ["day"],
-    "quietHours": ["22:00-07:00", "00:00-24:00"],
+    "quietHours": ["22:00-07:00", "18:00-24:00"],
     "toState": [["on"], ["a, b", "unavailable"], ["5"]],
     "fromState": [["off"], ["Not Home"]],
     "above": [0, -3.25, 1e22, 2**53 - 1],

@@ -56,8 +56,8 @@ async def test_own_words_are_shown_filled_in_and_as_text(person):
         ),
         ({"at": ["7:00"], "message": "Go"}, "Sends a reminder to .* at 07:00 every day"),
         ({"only_if": [f"{DOOR}.last_changed<now-2d"]}, "change of Back door is more than 2 d ago"),
-        ({"only_if": [f"{DOOR}.due<now+1h"]}, "due is less than 1 h away"),
-        ({"only_if": [f"{DOOR}.level<{DOOR}.limit-2"]}, "is below .*limit minus 2"),
+        ({"only_if": [f"{DOOR}.due<now+1h"]}, "the due of Back door is less than 1 h away"),
+        ({"only_if": [f"{DOOR}.level<{DOOR}.limit-2"]}, "below the limit of Back door minus 2"),
     ],
 )
 async def test_the_sentence_of_a_reminder_a_time_and_an_offset(person, typed, sentence):
@@ -84,7 +84,7 @@ async def test_the_replay_and_the_notes_are_the_tools(person, watch):
     expected = "\n".join(preview["notes"])
     for tools, forms in (
         ("to_state", "“Which state”"),
-        ("description", "“What the message should be about”"),
+        ("description", "“Instructions for the writer”"),
         (DOOR, "“Back door”"),
         ("T12:00:00+08:00", " 12:00"),
     ):

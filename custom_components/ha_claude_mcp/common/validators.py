@@ -41,8 +41,9 @@ def validate(schema: vol.Schema, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def json_schema_of(validator: FieldValidator) -> dict[str, Any]:
     """Return the JSON schema of what a validator, or the first of a chain, takes."""
-    first: Validator = validator.validators[0] if isinstance(validator, vol.All) else validator
-    return first.json_schema
+    if isinstance(validator, vol.All):
+        return json_schema_of(validator.validators[0])
+    return validator.json_schema
 
 
 class Validator(ABC):

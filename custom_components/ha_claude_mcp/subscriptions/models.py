@@ -44,7 +44,7 @@ from . import validators
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
 from .measures import MEASURES, stored_window
 from .recipients import Recipient, stored_recipient
-from .schedule import stored_time
+from .schedule import ending_hours, stored_time
 from .template import Template, stored_message
 
 # A subscription as it is stored: camelCase keys, and any that someone added by hand.
@@ -284,7 +284,7 @@ class Subscription:
         default=None,
         metadata=_setting(
             "quietHours",
-            BETWEEN,
+            vol.All(BETWEEN, ending_hours),
             "Such as 22:00-07:00: messages wait until the end, except critical ones.",
         ),
     )

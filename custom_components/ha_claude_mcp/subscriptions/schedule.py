@@ -1,4 +1,4 @@
-"""`at`: times of day on some weekdays, or one date and time."""
+"""`at`: times of day on some weekdays, or one date and time. And `quiet_hours`."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -10,7 +10,9 @@ import voluptuous as vol
 from homeassistant.util.dt import get_default_time_zone
 
 from ..common.calendar_words import WEEKDAYS
+from ..common.clock import DAY
 from ..common.errors import quote
+from ..common.hours import Hours
 from ..common.text import Text
 from ..common.times import local_iso, moment_in
 
@@ -33,6 +35,13 @@ def stored_time(text: str) -> str:
     if match[3]:
         hour = hour % 12 + (12 if match[3] == "pm" else 0)
     return f"{hour:02}:{match[2] or '00'}"
+
+
+def ending_hours(text: str) -> str:
+    """Refuse `quiet_hours` that never end."""
+    if Hours.parse(text).seconds == DAY:
+        raise vol.Invalid(Text("field.quiet_all_day"))
+    return text
 
 
 @dataclass(frozen=True, slots=True)

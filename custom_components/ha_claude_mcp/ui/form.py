@@ -108,8 +108,8 @@ class SubscriptionFlow(ConfigSubentryFlow):
             saved = await manager.async_update(call.access, current.id, changes)
         except RefusedError as err:
             return await self._async_show_form("refused", err)
-        follows_up = current.repeat_seconds or current.notify_resolved
-        return self._end("saved", saved, ended_notes(call, saved, active) if follows_up else ())
+        notes = ended_notes(call, saved, active) if current.has_alert_life else ()
+        return self._end("saved", saved, notes)
 
     def _end(
         self, reason: str, subscription: Subscription, notes: Iterable[str] = ()

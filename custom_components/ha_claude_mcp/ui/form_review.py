@@ -9,9 +9,7 @@ from ..alerts.match import Match
 from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language, listed
-from ..delivery.phone import find_phone
-from ..delivery.routing import targets_of
-from ..delivery.targets import BUILT_IN
+from ..delivery.routing import recipients_of
 from ..options import Options
 from ..review.preview import async_preview
 from ..review.report import Review
@@ -25,6 +23,7 @@ from ..wording.description import describe
 from ..wording.markup import escape_markdown, one_line
 from ..wording.names import Names, entity_name
 from .form_reader import FormReader
+from .target_names import target_name
 
 _NAMED_ENTITIES = 5
 _NOT_REPLAYED = Text("form.not_replayed")
@@ -62,15 +61,9 @@ async def async_review_placeholders(
 
 def sentence_for(hass: HomeAssistant, subscription: Subscription, options: Options) -> str:
     """Return the sentence that says what a subscription watches and where it sends."""
-    targets = [_target_name(hass, target) for target in targets_of(hass, subscription, options)]
+    recipients = recipients_of(hass, subscription, options)
+    targets = [(target_name(hass, item.target), item.after) for item in recipients]
     return describe(hass, subscription, targets, exposed_only=options.exposed_only)
-
-
-def _target_name(hass: HomeAssistant, target: str) -> str | None:
-    if target == BUILT_IN:
-        return None
-    phone = find_phone(hass, target)
-    return phone.title if phone and not hass.states.get(target) else entity_name(hass, target)
 
 
 async def _async_replay(call: Call, draft: Subscription, review: Review) -> tuple[str, list[str]]:

@@ -14,9 +14,7 @@ from homeassistant.helpers import selector
 
 from ..common.calendar_words import WEEKDAYS
 from ..common.text import Reader, Text
-from ..delivery.phone import find_phone
 from ..delivery.routing import usable_targets
-from ..delivery.targets import BUILT_IN
 from ..home.catalog import Catalog
 from ..home.items import Facet
 from ..home.resolve import resolve_items
@@ -29,8 +27,9 @@ from ..subscriptions.measures import MEASURES
 from ..subscriptions.models import MAX_PATTERNS, ONCE_PER, PRIORITIES
 from ..subscriptions.validators import COMMON_EVENT_TYPES
 from ..tools.tool import Call
-from ..wording.names import EntityKind, entity_name
+from ..wording.names import EntityKind
 from .form_values import BLANK, Values, filter_items, is_empty, values_of
+from .target_names import target_name
 
 LEADING = (*("name", "entities", "to_state", "above", "below", "for_seconds", "notify", "message"),)
 SECTIONS = {
@@ -206,11 +205,9 @@ async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> 
 
 
 def _target_label(hass: HomeAssistant, target: str) -> str:
-    if target == BUILT_IN:
-        return Reader.of(hass).say("describe.sidebar")
-    phone = find_phone(hass, target)
+    if isinstance(name := target_name(hass, target), Text):
+        return Reader.of(hass).render(name)
     # A phone has both a service and an entity, so its name alone would not tell them apart.
-    name = phone.title if phone else entity_name(hass, target)
     return target if name == target else f"{name} ({target})"
 
 

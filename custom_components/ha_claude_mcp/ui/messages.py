@@ -13,6 +13,7 @@ from ..delivery.targets import BUILT_IN
 from ..wording.amounts import dated
 from ..wording.markup import escape_markdown, one_line
 from ..wording.names import entity_name
+from .target_names import target_name
 
 MESSAGES_PER_PAGE = 10
 _MAX_TEXT = 4000
@@ -55,8 +56,8 @@ def _deliveries(hass: HomeAssistant, entry: Entry) -> str:
 
 
 def _delivery(hass: HomeAssistant, entry: Entry, target: str) -> str:
-    built_in = Text("inbox.sidebar")
-    name = built_in if target == BUILT_IN else _as_text(entity_name(hass, target))
+    named = in_language(hass, target_name(hass, target))
+    name = Text("inbox.sidebar") if target == BUILT_IN else _as_text(named)
     outcome: str = entry["delivery"][target]
     if outcome in _OUTCOMES:
         return Text("join.labelled", label=name, text=_OUTCOMES[outcome])

@@ -46,13 +46,13 @@ _OPEN_VALUE = re.compile(r"[A-Za-z_ ]*\d?[A-Za-z_ ]*")
 def describe(
     hass: HomeAssistant,
     subscription: Subscription,
-    targets: Sequence[str | None],
+    targets: Sequence[tuple[str, int]],
     *,
     exposed_only: bool,
 ) -> str:
     """Return plain text in the home's language. What it does not name, it counts.
 
-    `targets` are the names of where it sends, with None for the sidebar.
+    `targets` are the names of where it sends, each with the seconds after which it does.
     """
     for shown in _ENTRIES_SHOWN:
         sentence = _Sentence(Phrasing(hass, shown), subscription).text(targets, exposed_only)
@@ -78,12 +78,18 @@ class _Sentence:
         self._action = _action_of(subscription)
         self._duration = exact_duration(subscription.for_seconds)
 
-    def text(self, targets: Sequence[str | None], exposed_only: bool) -> str:
+    def text(self, targets: Sequence[tuple[str, int]], exposed_only: bool) -> str:
         subscription, say = self._subscription, self._say
+        first = [name for name, after in targets if not after]
+        later = [
+            say("describe.after", who=self._target(name), duration=exact_duration(after))
+            for name, after in targets
+            if after
+        ]
         parts = {
-            "targets": self._phrasing.listed(targets, self._target, "list_and"),
+            "targets": self._phrasing.listed(first, self._target, "list_and"),
             "hours": self._hours(),
-            "extras": self._extras(exposed_only),
+            "extras": self._extras(later, exposed_only),
         }
         if subscription.kind is Kind.BRIEFING:
             who = self._selection.who("every", if_open=say("describe.whole_home"))
@@ -305,12 +311,11 @@ class _Sentence:
         words = " ".join(filter(None, parts))
         return self._say("describe.hours", hours=words) if words else ""
 
-    def _target(self, name: str | None) -> str:
-        return self._say("describe.sidebar") if name is None else self._phrasing.name(name)
+    def _target(self, name: str) -> str:
+        return self._say(name.key) if isinstance(name, Text) else self._phrasing.name(name)
 
-    def _extras(self, exposed_only: bool) -> str:
+    def _extras(self, extras: list[str], exposed_only: bool) -> str:
         subscription, say = self._subscription, self._say
-        extras = []
         is_check = subscription.kind is Kind.CHECK
         if is_check and not subscription.names_a_value and self._selection.included:
             extras.append(say("describe.lists", who=self._selection.who("every")))

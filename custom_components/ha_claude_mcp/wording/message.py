@@ -38,6 +38,9 @@ _DIGEST_HEADINGS = {
 def plain_message(hass: HomeAssistant, message: Message) -> str:
     """Return the facts of a message, as sentences in the home's language."""
     say, match = Reader.of(hass).say, message.batch.first_match
+    if message.stage is Stage.ESCALATION:
+        # Its recipients have not had the alert, so it is worded as that was.
+        return say("message.escalation") + plain_message(hass, replace(message, occurrence=None))
     if match.notice is Notice.OFFLINE:
         who = EntityLists(hass, message.subscription, match).names
         name, since = message.subscription.name, clock_time(match.time)
@@ -112,13 +115,13 @@ class _Body:
         stage = self._message.stage
         word = self._alert if stage is Stage.ALERT else self._present_value
         lines = [self._say(_DIGEST_HEADINGS[stage], count=batch.count, duration=self._lasted)]
-        own = [stage is not Stage.RESOLVED and self._own_words(item) for item in batch.items]
+        own = ["" if stage is Stage.RESOLVED else self._own_words(item) for item in batch.items]
         # A text that names no entity would say the same of each, and not which.
         is_alike = len(set(own)) < len(own)
         for item, text in zip(batch.items, own, strict=True):
             plain = [one_line(word(item), _DIGEST_LINE_CHARACTERS)] if is_alike or not text else []
-            lines += [text] if text and text not in lines else []
-            lines += plain
+            rows = [clip(row, _DIGEST_LINE_CHARACTERS) for row in text.splitlines()]
+            lines += [row for row in rows if not (is_alike and row in lines)] + plain
         if rest := batch.count - sum(item.count for item in batch.items):
             lines.append(self._say("message.digest_rest", count=rest))
             if names := listed(map(partial(brief_name, self._hass), batch.others)):

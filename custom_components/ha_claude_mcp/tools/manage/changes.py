@@ -38,7 +38,7 @@ async def async_update(call: Call, arguments: Arguments) -> Reply:
         )
     active = manager.status(subscription).active
     updated = await manager.async_update(call.access, subscription.id, changes)
-    if subscription.repeat_seconds or subscription.notify_resolved:
+    if subscription.has_alert_life:
         notes += ended_notes(call, updated, active)
     notes += snooze_notes(call, updated)
     notes += disabled_notes(call, updated)
