@@ -50,7 +50,8 @@ def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> l
         about=named_entities(hass, notification),
         is_for_admins=not is_open or bool(tells_more) or any(map(_has_free_text, matches)),
     )
-    if not is_open or subscription.kind is Kind.REMINDER:
+    # A cost tells of prices, which may be other entities.
+    if not is_open or subscription.kind is Kind.REMINDER or subscription.measure == "cost":
         return [whole]
     bare = _bare(hass, notification)
     if notification.is_test:

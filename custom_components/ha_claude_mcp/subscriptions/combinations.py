@@ -123,9 +123,7 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.reminder_has_no_end")
     if subscription.kind is Kind.CHECK:
         yield Text("combination.check_does_not_last", needs=needs)
-    if subscription.kind is Kind.MEASURE:
-        return
-    if not subscription.watches_states:
+    if subscription.measure or not subscription.watches_states:
         return
     if subscription.kind is Kind.SITUATION and not subscription.names_a_value:
         return

@@ -42,7 +42,7 @@ from ..home.selector import Selector
 from ..home.states import says_low
 from . import validators
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
-from .measures import MEASURES, stored_window
+from .measures import IN_UNIT_OF_ENTITY, MEASURES, stored_window
 from .recipients import Recipient, stored_recipient
 from .schedule import ending_hours, stored_time
 from .template import Template, stored_message
@@ -355,7 +355,7 @@ class Subscription:
     def followed_items(self) -> tuple[str, ...]:
         """Return `entity_filter`, with the batteries' flags if this asks for any that is low."""
         is_low = self.above is None and all(says_low("battery", it) for it in self.to_state)
-        is_plain = not (self.attribute or self.from_state or self.mode == "all")
+        is_plain = not (self.attribute or self.measure or self.from_state or self.mode == "all")
         asks_for_low = self.names_a_value and is_low and is_plain
         return (
             tuple(map(with_battery_flags, self.entity_filter))
@@ -402,7 +402,8 @@ class Subscription:
     @property
     def has_unit(self) -> bool:
         """Tell whether there are bounds on a state. An attribute is taken as it is."""
-        return self.threshold is not None and not self.attribute
+        is_of_values = self.measure in (None, *IN_UNIT_OF_ENTITY)
+        return self.threshold is not None and is_of_values and not self.attribute
 
     @cached_property
     def thermostat_attribute(self) -> str | None:

@@ -184,7 +184,7 @@ class _Body:
     def _reminder(self, item: CountedMatch) -> str:
         match, text = item.match, self._text(item.match)
         has_one_state = self._subscription.to_state and match.entity_id and match.new
-        if not has_one_state or item.current:
+        if not has_one_state or item.current or self._subscription.measure:
             opening = self._say("message.reminder", duration=self._lasted)
             return opening + text.what_happened() + self._value_now(item)
         sentence = self._say(

@@ -95,7 +95,7 @@ class OwnWords:
 
     def _state(self) -> str:
         match, attribute = self._match, self._subscription.attribute
-        if self._subscription.measure and match.new:
+        if self._subscription.measure:
             return figure_words(self._hass, match)
         if press := match.new and match.details.get("event_type"):
             return self._words(match.key, press, "event_type")

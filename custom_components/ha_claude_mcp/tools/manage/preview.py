@@ -77,7 +77,8 @@ def _example(match: Match) -> Reply:
         example["already_true"] = True
     if match.new is None:
         return example | match.details
-    return example | {"from": _shown(match.old), "to": _shown(match.new)}
+    example |= {"from": _shown(match.old), "to": _shown(match.new)}
+    return example | ({"unit": match.unit} if match.unit else {})
 
 
 def _list(key: str, values: dict[str, str]) -> Reply:

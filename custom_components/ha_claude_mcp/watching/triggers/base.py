@@ -107,6 +107,9 @@ class Owner(Protocol):
     def fire(self, match: Match, now: Moment) -> None:
         """Tell a match."""
 
+    def note_error(self, error: str, wall: float) -> None:
+        """Put something that has failed in `health`."""
+
     def finish(self) -> None:
         """Match no more."""
 
