@@ -17,7 +17,7 @@ from .delivery.targets import BUILT_IN
 from .options import Options
 from .subscriptions.models import Subscription
 from .watching.triggers.base import Trigger
-from .watching.triggers.kinds import MACHINES
+from .watching.triggers.kinds import machine_of
 
 type Subscriptions = Mapping[str, Subscription]
 
@@ -47,7 +47,7 @@ def watching_format(subscriptions: Subscriptions) -> FileFormat:
 
 
 def _conditions(subscription: Subscription) -> str:
-    return MACHINES[subscription.kind].fingerprint(subscription)
+    return machine_of(subscription).fingerprint(subscription)
 
 
 def _share_last_values(subscriptions: Subscriptions, old: StoredData) -> StoredData:

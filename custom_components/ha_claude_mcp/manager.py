@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from math import inf
 import time
 from typing import Any
 
-from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant
 
 from .alerts.health import Health
@@ -19,12 +17,11 @@ from .common.errors import RefusedError, quote
 from .common.text import Text
 from .delivery.notification import Notification
 from .delivery.pipeline import Pipeline
-from .delivery.routing import targets_of, usable_targets
-from .delivery.targets import BUILT_IN
 from .home.access import Access
 from .home.catalog import Catalog
 from .options import Options
 from .review.checks import watched_entities
+from .review.recipients import meant_recipients, missing_targets, require_recipients
 from .review.sample import sample_match
 from .review.settled import async_settled
 from .subscriptions.kinds import Kind
@@ -61,6 +58,8 @@ class ActiveAlert:
     reminders: int
     # Set by a message's Snooze button, which leaves the subscription's other alerts alone.
     snoozed_until: float | None
+    # When its next recipients are told, unless someone presses Done.
+    escalates_at: float | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,6 +68,8 @@ class Status:
 
     health: Health = field(default_factory=Health)
     held_back: int = 0
+    # The end of a snooze or of the quiet hours, if any message waits for it.
+    held_until: float | None = None
     is_slowed: bool = False
     active: list[ActiveAlert] = field(default_factory=list)
     snoozed_until: float | None = None
@@ -121,7 +122,7 @@ class SubscriptionManager:
     async def async_create(self, access: Access, fields: Changes) -> Subscription:
         """Save a new subscription."""
         self.require_targets(access, fields.get("notify") or ())
-        fields = await async_settled(access, {**_asked_by(access), **fields}, base=None)
+        fields = await self._async_settled(access, {**_asked_by(access), **fields}, base=None)
         return Subscription.from_record(await self._store.async_create(as_stored(fields)))
 
     async def async_update(
@@ -129,12 +130,8 @@ class SubscriptionManager:
     ) -> Subscription:
         """Change some fields."""
         base = self._store.subscriptions.get(subscription_id)
-        # A stored target that is away must not block adding another.
-        kept = base.notify if base else ()
-        self.require_targets(
-            access, [item for item in changes.get("notify") or () if item not in kept]
-        )
-        changes = await async_settled(access, changes, base)
+        require_recipients(access, self._options, changes.get("notify") or (), kept=base)
+        changes = await self._async_settled(access, changes, base)
         return await self._async_save(subscription_id, changes)
 
     async def async_rename(self, subscription_id: str, name: str) -> Subscription:
@@ -155,7 +152,7 @@ class SubscriptionManager:
         return saved
 
     async def async_acknowledge(self, subscription_id: str) -> int:
-        """End the reminders of what is active, and return how many alerts that is."""
+        """End the reminders and the escalation of what is active. Returns how many alerts."""
         count = self._supervisor.acknowledge(self.get(subscription_id).id)
         await self._checkpoint.async_flush()
         return count
@@ -174,7 +171,7 @@ class SubscriptionManager:
         self, access: Access, changes: Changes, base: Subscription | None = None
     ) -> Subscription:
         """Return a subscription to try out: a new one, or `base` with changes. Nothing is saved."""
-        changes = await async_settled(access, changes, base)
+        changes = await self._async_settled(access, changes, base)
         changes = changes if base else {**_asked_by(access), **changes}
         record = base.record if base else {"id": UNSAVED_ID, "name": "Test"}
         return Subscription.from_record(read_record(record | as_stored(changes)))
@@ -199,7 +196,8 @@ class SubscriptionManager:
         alerts = [] if subscription.has_expired(now.wall) else policy.active
         return Status(
             health=watch.health,
-            held_back=policy.limiter.held_back,
+            held_back=policy.held_back,
+            held_until=if_ahead(policy.waits_until(now.steady)),
             is_slowed=policy.limiter.slowed_until(now.steady) is not None,
             active=[
                 ActiveAlert(
@@ -208,27 +206,21 @@ class SubscriptionManager:
                     is_acknowledged=alert.is_acknowledged,
                     reminders=alert.reminders,
                     snoozed_until=if_ahead(alert.snoozed_until),
+                    escalates_at=if_ahead(policy.escalates_at(alert)),
                 )
                 for alert in sorted(alerts, key=lambda alert: alert.began)
+                if alert.kept_until is None
             ],
             snoozed_until=if_ahead(policy.state.snoozed_until),
         )
 
     def missing_targets(self, subscription: Subscription) -> list[str]:
-        """Return the targets of a subscription that do not exist."""
-        targets = targets_of(self._hass, subscription, self._options)
-        return [target for target in targets if not self._target_exists(target)]
+        """Return the notify entities and services of a subscription that do not exist."""
+        return missing_targets(self._hass, subscription, self._options)
 
-    def require_targets(self, access: Access, targets: Iterable[str]) -> None:
-        """Refuse a target that does not exist, or that the caller may not use."""
-        usable = usable_targets(access, self._options)
-        for target in targets:
-            if target not in usable:
-                close = get_close_matches(target, usable, 10, 0)
-                raise RefusedError(
-                    Text("manage.unknown_target", target=quote(target), targets=", ".join(close)),
-                    suggestions=close,
-                )
+    def require_targets(self, access: Access, items: Iterable[str]) -> None:
+        """Refuse an item of `notify` that cannot be reached, or that the caller may not use."""
+        require_recipients(access, self._options, items)
 
     async def async_sample(self, access: Access, subscription: Subscription) -> Match:
         """Make up a match."""
@@ -239,11 +231,12 @@ class SubscriptionManager:
         watched = await self._hass.async_add_executor_job(watched_entities, subscription, catalog)
         return sample_match(access, subscription, catalog, watched)
 
-    def _target_exists(self, target: str) -> bool:
-        if target == BUILT_IN or self._hass.services.has_service(*target.split(".", 1)):
-            return True
-        state = self._hass.states.get(target)
-        return state is not None and not state.attributes.get(ATTR_RESTORED)
+    async def _async_settled(
+        self, access: Access, changes: Changes, base: Subscription | None
+    ) -> Changes:
+        if items := changes.get("notify"):
+            changes = {**changes, "notify": meant_recipients(access, self._options, items, base)}
+        return await async_settled(access, changes, base)
 
     async def _async_save(self, subscription_id: str, changes: Changes) -> Subscription:
         record = await self._store.async_update(subscription_id, as_stored(changes))

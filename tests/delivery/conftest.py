@@ -10,6 +10,10 @@ from scripts.harness.promise import Kind, Story
 from tests.unreliable_home import ENTRY_ID, UnreliableHome
 from tests.watch import DOOR, NOW
 
+from .household import anna, bob, people
+
+__all__ = ["anna", "bob", "people"]
+
 
 class DoorHome(UnreliableHome):
     """Has one subscription, to the door's opening."""

@@ -33,7 +33,7 @@ def message(record, facts, stage=None, reminders=0):
         {"name": "Watch", "eventType": "state_changed"} | record
     )
     match = Match(time.time(), subscription.event_type, **facts)
-    notification = Notification.of(Message(subscription, MatchBatch.of(CountedMatch.of(match))), [])
+    notification = Notification.of(Message(subscription, MatchBatch.of(CountedMatch.of(match))), {})
     if stage:
         began = time.time() - 902
         notification.occurrence = Occurrence(stage=stage, tag="", began=began, reminders=reminders)

@@ -30,6 +30,7 @@ class HeldBy(StrEnum):
     """Why a match has to wait for its message. The values go in the debug log."""
 
     SNOOZE = "a snooze"
+    QUIET_HOURS = "the quiet hours"
     COOLDOWN = "the cooldown"
     RATE_CAP = f"the limit of {MESSAGES_PER_MINUTE} messages a minute"
     PUSH_BUDGET = "a phone's daily pushes"
@@ -62,6 +63,7 @@ class RateLimiter:
         self._state = state
         self._allowance = allowance
         self._paused_until = 0.0
+        self._rings_from = 0.0
         self._is_digest_slowed = False
         self.next_due: float | None = None
         self.follow(subscription)
@@ -78,6 +80,11 @@ class RateLimiter:
             item.count for item in self._state.follow_ups.values()
         )
 
+    @property
+    def paused_until(self) -> float:
+        """Return when a snooze or the quiet hours end, or last did."""
+        return self._paused_until
+
     def follow(self, subscription: Subscription) -> None:
         """Take over a subscription's settings, also for the cooldowns that are under way."""
         self._subscription = subscription
@@ -91,8 +98,8 @@ class RateLimiter:
         """Return the message to send now, or hold the match back."""
         item = CountedMatch.of(match)
         key = item.key
-        if self.is_paused(now):
-            self._add_to_digest(item.merged_with(self._state.follow_ups.pop(key, None)))
+        if now < self.held_until(match):
+            self._hold(item)
             return None
         is_cooling = key not in self._state.digest and self._is_cooling(key, now)
         if self._skips_the_wait(item, now):
@@ -106,27 +113,40 @@ class RateLimiter:
             self._state.follow_ups.pop(key, None)
             return self._send_or_digest(item, now)
         self._state.follow_ups[key] = item
-        self._due_by(self._state.last_sent[key] + self._cooldown)
+        self._due_by(self._cooled_at(key), item)
         return None
 
-    def claim(self, now: float, *, gives_way: bool = False) -> float | None:
+    def claim(
+        self, now: float, *, gives_way: bool = False, is_urgent: bool = False
+    ) -> float | None:
         """Count a message that is no match, or return when to ask again. A digest may go first."""
-        if self._has_room(now) and not (gives_way and self._state.digest):
+        has_turn = not (gives_way and self._state.digest) or self.is_paused(now)
+        if self._has_room(now) and has_turn:
             self._record_sent([], now)
             return None
-        if self._is_critical and self._lets_past(now, None):
+        if (self._is_critical or is_urgent) and self._lets_past(now, None):
             self._record_sent([], now)
             return None
         return max(self._digest_due, now + 1)
 
-    def pause(self, until: float) -> None:
-        """Hold every match back until a time. What comes meanwhile becomes one message."""
-        self._paused_until = until
+    def pause(self, snoozed_until: float, quiet_until: float = 0) -> None:
+        """Hold matches back, to become one message. A hazard that rings waits only for a snooze."""
+        until = max(snoozed_until, quiet_until)
+        if (until, snoozed_until) == (self._paused_until, self._rings_from):
+            return
+        self._paused_until, self._rings_from = until, snoozed_until
+        for key, item in list(self._state.follow_ups.items()):
+            if self._cooled_at(key) < self.held_until(item.match):
+                self._add_to_digest(self._state.follow_ups.pop(key))
         self._reschedule()
 
     def is_paused(self, now: float) -> bool:
-        """Tell whether a snooze holds every match back."""
+        """Tell whether a snooze or the quiet hours hold matches back."""
         return now < self._paused_until
+
+    def held_until(self, match: Match) -> float:
+        """Return until when a pause holds back whatever is to be said of a match."""
+        return self._rings_from if match.rings else self._paused_until
 
     def withdraw(self, key: str) -> CountedMatch | None:
         """Take out what waits of an entity."""
@@ -147,8 +167,8 @@ class RateLimiter:
 
     def why_held(self, match: Match, now: float) -> HeldBy:
         """Return why `offer` has just held a match back."""
-        if self.is_paused(now):
-            return HeldBy.SNOOZE
+        if now < self.held_until(match):
+            return HeldBy.SNOOZE if now < self._rings_from else HeldBy.QUIET_HOURS
         if CountedMatch.of(match).key in self._state.follow_ups:
             return HeldBy.COOLDOWN
         return HeldBy.PUSH_BUDGET if self._is_digest_slowed else HeldBy.RATE_CAP
@@ -160,16 +180,15 @@ class RateLimiter:
     def take_due(self, now: float) -> list[MatchBatch]:
         """Return the follow-ups and the digest whose time has come."""
         batches: list[MatchBatch] = []
-        if self.is_paused(now):
-            return batches
-        if self._state.digest and self._has_room(now):
-            digest, items = self._take_digest()
+        keys = [key for key, it in self._state.digest.items() if now >= self.held_until(it.match)]
+        if keys and self._has_room(now):
+            digest, items = self._take_digest(keys)
             batches.append(replace(digest, is_slowed=self._is_digest_slowed))
             self._record_sent(items, now)
         ended = [
             key
-            for key in self._state.follow_ups
-            if now >= self._state.last_sent[key] + self._cooldown
+            for key, item in self._state.follow_ups.items()
+            if now >= max(self._cooled_at(key), self.held_until(item.match))
         ]
         follow_ups = [self._state.follow_ups.pop(key) for key in ended]
         for item in follow_ups:
@@ -179,13 +198,15 @@ class RateLimiter:
         self._reschedule()
         return batches
 
-    def take_all(self) -> MatchBatch | None:
-        """Return everything that is waiting as one message, whatever the limits."""
+    def take_all(self, *, only_ringing: bool = False) -> MatchBatch | None:
+        """Return what is waiting as one message, whatever the limits."""
         for item in self._state.follow_ups.values():
             self._add_to_digest(item)
         self._state.follow_ups = {}
-        self.next_due = None
-        return self._take_digest()[0] if self._state.digest else None
+        keys = [key for key, it in self._state.digest.items() if it.match.rings or not only_ringing]
+        batch = self._take_digest(keys)[0] if keys else None
+        self._reschedule()
+        return batch
 
     def rename(self, old_id: str, new_id: str) -> None:
         """Move an entity's cooldown, and what waits of it, to its new id."""
@@ -225,6 +246,21 @@ class RateLimiter:
         self._digest_due = max(self._next_minute_slot, slowed_until or 0)
         return now >= self._digest_due
 
+    def _hold(self, item: CountedMatch) -> None:
+        """Keep a match for the end of a pause, or of a cooldown that outlasts it."""
+        key, match = item.key, item.match
+        item = item.merged_with(self._state.follow_ups.pop(key, None))
+        is_news = self._is_critical or match.is_trouble or self._is_untold(item)
+        if (
+            is_news
+            or key in self._state.digest
+            or not self._is_cooling(key, self.held_until(match))
+        ):
+            self._add_to_digest(item)
+        else:
+            self._state.follow_ups[key] = item
+            self._due_by(self._cooled_at(key), item)
+
     def _skips_the_wait(self, item: CountedMatch, now: float) -> bool:
         """Tell whether an urgent match that would wait goes at once, and count it if so."""
         if not (self._is_critical or item.match.is_trouble):
@@ -255,6 +291,9 @@ class RateLimiter:
         past.append(now)
         del past[:-_URGENT_PER_DAY]
         return True
+
+    def _cooled_at(self, key: str) -> float:
+        return self._state.last_sent[key] + self._cooldown
 
     def _is_cooling(self, key: str, now: float) -> bool:
         sent = self._state.last_sent.get(key)
@@ -295,19 +334,25 @@ class RateLimiter:
         has_place = len(self._state.digest) < _MAX_DIGEST_ENTITIES * (
             2 if item.match.is_trouble else 1
         )
-        if item.key in self._state.digest or has_place:
-            self._state.digest[item.key] = item.merged_with(self._state.digest.get(item.key))
-        self._due_by(self._digest_due)
+        earlier = self._state.digest.get(item.key)
+        if earlier and earlier.match.is_trouble and not item.match.is_trouble:
+            # An entity has one line, and a jam must not vanish behind the unlocking that followed.
+            item = replace(earlier.merged_with(item), since=earlier.since)
+        else:
+            item = item.merged_with(earlier)
+        if earlier or has_place:
+            self._state.digest[item.key] = item
+        self._due_by(self._digest_due, item)
 
-    def _take_digest(self) -> tuple[MatchBatch, list[CountedMatch]]:
+    def _take_digest(self, keys: list[str]) -> tuple[MatchBatch, list[CountedMatch]]:
         # After trouble, what happened once is more likely to matter than what made the noise.
         items = sorted(
-            self._state.digest.values(),
+            map(self._state.digest.pop, keys),
             key=lambda item: (not item.match.rings, not item.match.is_trouble, item.count),
         )
-        batch = gathered(items, self._state.digest_count)
-        self._state.digest = {}
-        self._state.digest_count = 0
+        staying = sum(item.count for item in self._state.digest.values())
+        batch = gathered(items, self._state.digest_count - staying)
+        self._state.digest_count = staying
         return batch, items
 
     def _record_sent(self, items: list[CountedMatch], now: float) -> None:
@@ -330,13 +375,13 @@ class RateLimiter:
             if waiting := self._state.follow_ups.pop(oldest, None):
                 self._add_to_digest(waiting)
 
-    def _due_by(self, moment: float) -> None:
-        moment = max(moment, self._paused_until)
+    def _due_by(self, moment: float, item: CountedMatch) -> None:
+        moment = max(moment, self.held_until(item.match))
         self.next_due = moment if self.next_due is None else min(self.next_due, moment)
 
     def _reschedule(self) -> None:
         self.next_due = None
-        if self._state.digest:
-            self._due_by(self._digest_due)
-        for key in self._state.follow_ups:
-            self._due_by(self._state.last_sent[key] + self._cooldown)
+        for item in self._state.digest.values():
+            self._due_by(self._digest_due, item)
+        for key, item in self._state.follow_ups.items():
+            self._due_by(self._cooled_at(key), item)

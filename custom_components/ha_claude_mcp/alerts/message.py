@@ -124,7 +124,14 @@ class Stage(StrEnum):
 
     ALERT = "alert"
     REMINDER = "reminder"
+    # The first that those hear whom `notify` names with `after`.
+    ESCALATION = "escalation"
     RESOLVED = "resolved"
+
+    @property
+    def is_repeat(self) -> bool:
+        """Tell whether it says again what has been told, because nobody has pressed Done."""
+        return self in (Stage.REMINDER, Stage.ESCALATION)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -139,6 +146,25 @@ class Occurrence:
     reminders: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Whom of a subscription's recipients a message is for."""
+
+    # Those whose `after` is one of these.
+    delays: tuple[int, ...] = (0,)
+    # The ids of the users for whom `home` stands, wherever they are by now.
+    at_home: tuple[str, ...] = ()
+
+    def __or__(self, other: Audience) -> Audience:
+        return Audience(
+            tuple(sorted({*self.delays, *other.delays})),
+            tuple(sorted({*self.at_home, *other.at_home})),
+        )
+
+
+FIRST_TOLD = Audience()
+
+
 def _now() -> float:
     return time.time()
 
@@ -149,11 +175,12 @@ class Message:
 
     subscription: Subscription
     batch: MatchBatch
-    # None if the subscription has no reminders and no all-clear.
+    # None if the subscription has no reminders, no escalation and no all-clear.
     occurrence: Occurrence | None = None
     # When the same thing matched in the hours before.
     earlier: list[float] = field(default_factory=list)
     created_at: float = field(default_factory=_now)
+    audience: Audience = FIRST_TOLD
 
     @property
     def is_critical(self) -> bool:

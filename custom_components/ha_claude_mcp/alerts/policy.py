@@ -1,66 +1,53 @@
 """The life of one subscription's alerts. Time is an argument.
 
-A match that lasts begins an alert. The alert waits while a snooze or a limit holds its message,
-and is then told. It is reminded of until someone acknowledges it or it ends. An alert that has
-ended is kept until its all-clear has gone. One that is closed gets no all-clear: its messages are
-taken back instead.
+A match that lasts begins an alert. The alert waits while a snooze, the quiet hours or a limit holds
+its message, and is then told. It is reminded of, and escalates to later recipients, until someone
+acknowledges it or it ends. An alert that has ended is kept until its all-clear has gone. One that
+is closed gets no all-clear: its messages are taken back instead. A match that does not last begins
+an alert only if it is to escalate or be repeated.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import reduce
 from hashlib import sha256
 import logging
+from operator import or_
 from typing import Protocol
 
 from ..common.checkpoint import Saver
-from ..common.clock import earliest
-from ..common.renaming import rename_key
+from ..common.clock import DAY, Moment, earliest
+from ..common.hours import next_turn
+from ..common.renaming import rename_key, rename_member
 from ..subscriptions.kinds import Kind
-from ..subscriptions.models import Subscription
+from ..subscriptions.models import Record, Subscription, as_stored
 from ..subscriptions.reasons import log_step
+from .alert import Alert
 from .budget import Allowance
 from .health import Health
 from .limits import Limits, RateLimiter
-from .match import Match
-from .message import MAX_REMINDERS, CountedMatch, MatchBatch, Message, Occurrence, Stage, gathered
+from .match import Match, Notice
+from .message import (
+    Audience,
+    CountedMatch,
+    MatchBatch,
+    Message,
+    Occurrence,
+    Stage,
+    gathered,
+)
+from .once_per import Period
 
 _LOGGER = logging.getLogger(__name__)
 
 # Beyond these, a match is still told, but is not followed to its end.
 MAX_ALERTS = 2000
 _MAX_HELD_NOTICES = 10
+_MAX_SET_ASIDE = 10
 # A position jumps at the edge of a zone, so an end this short is none.
 _WOBBLE_SECONDS = 60
 _POSITIONS = ("person.", "device_tracker.", "zone.")
-
-
-@dataclass(slots=True, kw_only=True, eq=False)
-class Alert:
-    """One occurrence, from its match until there is nothing more to say of it."""
-
-    match: Match
-    tag: str
-    # A timestamp. The other times are steady.
-    began: float
-    # It began during a snooze, and the limiter has not had it.
-    is_muted: bool = False
-    # Its key in the limiter, while its message is held back there.
-    waits_as: str | None = None
-    # When it was last in a message.
-    told_at: float | None = None
-    # It has been in a message about several entities, whose buttons then apply to it.
-    is_gathered: bool = False
-    is_acknowledged: bool = False
-    reminders: int = 0
-    snoozed_until: float = 0
-    # Set while its all-clear waits.
-    end: Match | None = None
-    ended_at: float = 0
-
-    @property
-    def key(self) -> str:
-        """Return its entity, or nothing for a situation of no one entity."""
-        return self.match.key
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,11 +56,14 @@ class PolicyState:
 
     alerts: dict[str, Alert] = field(default_factory=dict)
     snoozed_until: float | None = None
-    # The matches that wait for the snooze to end, and have no place in the limiter.
+    # The matches that wait for a pause to end, and have no place in the limiter.
     held: list[Match] = field(default_factory=list)
+    # Those that waited for the morning at an edit, with the record by which they are worded.
+    set_aside: list[tuple[Record, MatchBatch]] = field(default_factory=list)
     reminded_at: float = 0
     # By key, when the latest all-clear went.
     cleared_at: dict[str, float] = field(default_factory=dict)
+    period: Period = field(default_factory=Period)
     limits: Limits = field(default_factory=Limits)
     health: Health = field(default_factory=Health)
 
@@ -81,17 +71,23 @@ class PolicyState:
 class Voice(Protocol):
     """What a policy speaks through: its watch, which knows how things stand."""
 
-    def say(self, message: Message, *, is_late: bool) -> None:
-        """Send a message. One that is late also tells the present."""
+    def say(self, message: Message, *, is_late: bool) -> Audience:
+        """Send a message, and return whom it goes to. One that is late also tells the present."""
 
-    def take_back(self, tags: list[str]) -> None:
+    def take_back(self, tags: list[str], audience: Audience) -> None:
         """Remove the messages with these tags from where they show."""
 
     def as_of_now(self, match: Match) -> Match | None:
         """Return a match without what is no longer so, or None if nothing is left of it."""
 
-    def reminds_from(self, key: str) -> float:
+    def with_present(self, batch: MatchBatch) -> MatchBatch:
+        """Return a batch whose items say whether they are over, and where their value is now."""
+
+    def reminds_from(self, key: str, interval: int) -> float:
         """Return the time from which a reminder is known to be true."""
+
+    def local_time(self, now: float) -> tuple[float, tzinfo]:
+        """Return what the wall clock shows at a steady time, and the home's time zone."""
 
 
 class AlertPolicy:
@@ -125,34 +121,61 @@ class AlertPolicy:
     @property
     def next_due(self) -> float | None:
         """Return when to call `advance`."""
-        return earliest(self._next_review, self.limiter.next_due)
+        release = self.limiter.paused_until if self.state.held or self.state.set_aside else None
+        return earliest(self._next_review, self.limiter.next_due, release)
+
+    @property
+    def held_back(self) -> int:
+        """Return how many matches are waiting for their message."""
+        return self.limiter.held_back + sum(batch.count for _, batch in self.state.set_aside)
+
+    def waits_until(self, now: float) -> float | None:
+        """Return when a snooze or the quiet hours end, if any message waits for that."""
+        if not self.limiter.is_paused(now):
+            return None
+        due = self._all_clears_due() | self._reminders_due() | self._escalations_due()
+        is_overdue = any(moment <= now for moment in due.values())
+        return (
+            self.limiter.paused_until if self.held_back or self.state.held or is_overdue else None
+        )
+
+    def escalates_at(self, alert: Alert) -> float | None:
+        """Return when an alert's next recipients are told, as far as is known."""
+        due = min(alert.escalations(self.subscription).values(), default=None)
+        return due and max(due, self.limiter.held_until(alert.match))
+
+    def is_paused(self, now: float) -> bool:
+        """Tell whether a snooze or the quiet hours hold messages back."""
+        self._follow_pause(now)
+        return self.limiter.is_paused(now)
 
     def fire(self, match: Match, now: float, *, lasts: bool) -> None:
         """Take a match."""
-        state = self.state
+        state, subscription = self.state, self.subscription
+        self._follow_pause(now)
         # A snooze that ran out while Home Assistant was off is ended only once it has started.
         is_snoozed = state.snoozed_until is not None and now < state.snoozed_until
-        if match.notice and is_snoozed:
-            state.held = [*state.held, match][-_MAX_HELD_NOTICES:]
-            self._saver.save_soon()
-        elif not lasts:
+        may_pass_untold = is_snoozed and lasts and not (subscription.once or match.is_trouble)
+        if match.notice and self.limiter.is_paused(now):
+            self._hold_notice(match)
+        elif match.notice:
             self._offer(match, None, now)
-        elif self._is_wobble(match, now):
+        elif lasts and self._is_wobble(match, now):
             state.health.count(match)
             self._log(match.key, "it was over only for a moment, so the alert goes on")
             self.alerts[match.key].end = None
             self._note_change()
-        else:
-            alert = self._begin(match)
-            if is_snoozed and alert and not (self.subscription.once or match.is_trouble):
-                self._log(match.key, "snoozed, so it is told later if it lasts")
-                alert.is_muted = True
-            else:
-                self._offer(match, alert, now)
+        elif may_pass_untold and (alert := self._begin(match, lasts=True)):
+            self._log(match.key, "snoozed, so it is told later if it lasts")
+            alert.is_muted = True
+        elif self._is_news(match, now):
+            self._offer(match, self._begin(match, lasts=lasts), now)
+        elif lasts:
+            self.resume(match.key)
 
     def resolve(self, end: Match, now: float) -> None:
         """Take the end of what matched."""
-        if (alert := self.alerts.get(end.key)) and alert.end is None:
+        if (alert := self.alerts.get(end.key)) and not (alert.end or alert.is_momentary):
             alert.end, alert.ended_at = end, now
             self._log(end.key, "the alert has ended")
             self._note_change()
@@ -174,10 +197,17 @@ class AlertPolicy:
         if any(alert.is_gathered for alert in told) and not self.tagged(self._gathered_tag):
             tags.append(self._gathered_tag)
         # An edit can both end an alert and unset its reminders.
-        if tags and (self.subscription.has_alert_life or any(it.reminders for it in told)):
-            self._voice.take_back(tags)
+        was_repeated = any(alert.reminders or alert.escalated for alert in told)
+        if tags and (self.subscription.has_alert_life or was_repeated):
+            self._voice.take_back(tags, reduce(or_, (alert.told for alert in told)))
         if closed:
             self._note_change()
+
+    def expire(self) -> None:
+        """End the alerts in silence. An all-clear that waits for the morning still goes."""
+        for key, alert in list(self.alerts.items()):
+            if not (alert.end and self.subscription.quiet):
+                del self.alerts[key]
 
     def tagged(self, tag: str | None) -> list[Alert]:
         """Return the active alerts that a message was about. With no tag, all."""
@@ -186,18 +216,18 @@ class AlertPolicy:
         return [alert for alert in self.active if tag in (None, alert.tag)]
 
     def acknowledge(self, tag: str | None) -> None:
-        """End the reminders of what is active, or of one message's alerts."""
+        """End the reminders and the escalation of what is active, or of one message's alerts."""
         for alert in self.tagged(tag):
             alert.is_acknowledged = True
         self._note_change()
 
     def snooze(self, seconds: float, tag: str | None, now: float) -> None:
-        """Mute the subscription, or with a tag only that message's reminders. 0 ends a snooze."""
+        """Mute the subscription, or with a tag only what follows that message. 0 ends a snooze."""
         for alert in self.tagged(tag) if tag else self.alerts.values():
             alert.snoozed_until = now + seconds if tag else 0
         if tag is None:
             self.state.snoozed_until = now + seconds
-            self.limiter.pause(now + seconds)
+            self._follow_pause(now)
             if not seconds:
                 self._end_snooze(now)
         self._note_change()
@@ -206,17 +236,24 @@ class AlertPolicy:
         """Take over a subscription's new form."""
         self.subscription = subscription
         self.limiter.follow(subscription)
-        self.needs_review |= bool(self.alerts)
+        self.needs_review |= bool(self.alerts or self.held_back or self.state.held)
 
     def send_held(self, now: float) -> None:
-        """Send all that the limits hold back, as one message."""
-        if batch := self.limiter.take_all():
+        """Send what is held back as one message, before an edit changes how it would be worded."""
+        set_aside = self.state.set_aside
+        waits = bool(self._quiet_until(now)) and len(set_aside) < _MAX_SET_ASIDE
+        if batch := self.limiter.take_all(only_ringing=waits):
             self._send_matches(batch, now, is_late=True)
+        if batch := self.limiter.take_all():
+            # What is over stays so, but a value will be another by the morning.
+            items = [replace(it, current=None) for it in self._voice.with_present(batch).items]
+            set_aside.append((self.subscription.record, replace(batch, items=items)))
+            self._saver.save_soon()
 
     def drop_held(self) -> None:
         """Drop all that waits for its message."""
-        if self.limiter.take_all() or self.state.held:
-            self.state.held = []
+        if self.limiter.take_all() or self.state.held or self.state.set_aside:
+            self.state.held, self.state.set_aside = [], []
             self._log("", "disabled, so its held-back matches are dropped")
             self._saver.save_soon()
 
@@ -225,7 +262,9 @@ class AlertPolicy:
         self.limiter.rename(old_id, new_id)
         state = self.state
         state.held = [match.renamed(old_id, new_id) for match in state.held]
+        state.set_aside = [(record, it.renamed(old_id, new_id)) for record, it in state.set_aside]
         rename_key(state.cleared_at, old_id, new_id)
+        rename_member(state.period.troubled, old_id, new_id)
         if alert := self.alerts.pop(old_id, None):
             alert.waits_as = alert.waits_as and new_id
             self.alerts[new_id] = alert
@@ -236,37 +275,101 @@ class AlertPolicy:
     def advance(self, now: float) -> None:
         """Send what is due."""
         self.needs_review = False
+        self._follow_pause(now)
         settles_at = self._drop_finished(now)
         if self.state.snoozed_until is not None and now >= self.state.snoozed_until:
             self._end_snooze(now)
         self.send_follow_ups(now)
-        if self.state.snoozed_until is not None:
-            self._next_review = earliest(settles_at, self.state.snoozed_until)
-        else:
-            self._next_review = earliest(
-                settles_at,
-                self._send_due(self._all_clears_due(), now, self._send_all_clear),
-                self._send_due(self._reminders_due(), now, self._send_reminder, gives_way=True),
-            )
+        self._start_escalations()
+        self._next_review = earliest(
+            settles_at,
+            self.state.snoozed_until,
+            self._send_due(self._all_clears_due(), now, self._send_all_clear),
+            # Before an escalation, whose recipients would otherwise get both at once.
+            self._send_due(self._reminders_due(), now, self._send_reminder, gives_way=True),
+            self._send_due(self._escalations_due(), now, self._send_escalation, hurries=True),
+            self._drop_momentary(now),
+        )
+
+    def wind_down(self, now: float) -> None:
+        """Send what is due of that which was waiting when the subscription expired."""
+        self.send_follow_ups(now)
+        all_clears = self._all_clears_due() if self.subscription.quiet else {}
+        self._next_review = self._send_due(all_clears, now, self._send_all_clear)
 
     def send_follow_ups(self, now: float) -> None:
-        """Send the matches that the limits have held back for long enough."""
+        """Send the matches that a pause or the limits have held back for long enough."""
+        self._release(now)
         if self.limiter.next_due is not None and self.limiter.next_due <= now:
             for batch in self.limiter.take_due(now):
                 self._send_matches(batch, now, is_late=True)
 
-    def _begin(self, match: Match) -> Alert | None:
-        earlier = self.alerts.get(match.key)
+    def _quiet_until(self, now: float) -> float:
+        """Return when the quiet hours end, or 0 outside them."""
+        if (hours := self.subscription.quiet) is None or self.subscription.is_critical:
+            return 0
+        wall, zone = self._voice.local_time(now)
+        end = next_turn(hours, (), wall, zone) if hours.includes(wall, zone) else None
+        return Moment(now, wall).steady_at(end) if end else 0
+
+    def _follow_pause(self, now: float) -> None:
+        """Work the pause out anew, since the clock or the time zone may have been set."""
+        self.limiter.pause(self.state.snoozed_until or 0, self._quiet_until(now))
+
+    def _hold_notice(self, notice: Match) -> None:
+        held = self.state.held
+        # A network's sensors drop out one by one, and none may be pushed out by the others.
+        for earlier in [it for it in held if it.notice is notice.notice is Notice.OFFLINE]:
+            held.remove(earlier)
+            notice = replace(earlier, listed=earlier.listed | notice.listed)
+        self.state.held = [*held, notice][-_MAX_HELD_NOTICES:]
+        self._saver.save_soon()
+
+    def _release(self, now: float) -> None:
+        """Send what has waited outside the limiter, if the pause is over."""
+        state = self.state
+        if self.is_paused(now) or not (state.held or state.set_aside):
+            return
+        held, set_aside, state.held, state.set_aside = state.held, state.set_aside, [], []
+        self._saver.save_soon()
+        for record, batch in set_aside:
+            targets = as_stored({"notify": list(self.subscription.notify)})
+            worded_by = Subscription.from_record(record | targets)
+            self._send_matches(batch, now, is_late=True, worded_by=worded_by)
+        for match in held:
+            self._offer_late(match, None if match.notice else self.alerts.get(match.key), now)
+
+    def _is_news(self, match: Match, now: float) -> bool:
+        """Tell whether `once_per` lets a match be told. One that it does not is counted."""
+        if (unit := self.subscription.once_per) is None:
+            return True
+        is_first = self.state.period.admits(match, unit, *self._voice.local_time(now))
+        if is_first or match.rings or self.subscription.is_critical:
+            self._saver.save_soon()
+            return True
+        self.state.health.count(match)
+        self._log(match.key, f"only counted: it is not the first of this {unit}")
+        self._saver.save_later()
+        return False
+
+    def _begin(self, match: Match, *, lasts: bool) -> Alert | None:
+        subscription, earlier = self.subscription, self.alerts.get(match.key)
         if earlier is None and len(self.alerts) >= MAX_ALERTS:
             return None
-        alert = self.alerts[match.key] = Alert(
+        alert = Alert(
             match=match,
             tag=earlier.tag if earlier else self._tag(match.key),
-            began=match.time - self.subscription.for_seconds,
+            began=match.time - subscription.for_seconds,
+            is_momentary=not lasts,
         )
-        if earlier and earlier.told_at is not None:
-            # No all-clear has gone, so one is still owed.
-            alert.told_at, alert.is_gathered = earlier.told_at, earlier.is_gathered
+        if not lasts:
+            is_owed = alert.is_reminded(subscription) or subscription.escalates
+            is_taken = earlier and not earlier.is_momentary
+            if not is_owed or (is_taken and subscription.notify_resolved):
+                return None
+        if earlier:
+            alert.take_over(earlier)
+        self.alerts[match.key] = alert
         self._note_change()
         return alert
 
@@ -291,7 +394,7 @@ class AlertPolicy:
         item = CountedMatch.of(match)
         if match.notice:
             # It is rare, and in the limiter it would take a match's place.
-            self._say(Message(self.subscription, MatchBatch.of(item)))
+            self._say(Message(self.subscription, MatchBatch.of(item)), [])
             return
         if alert:
             alert.is_muted, alert.waits_as = False, item.key
@@ -306,7 +409,9 @@ class AlertPolicy:
         else:
             self._saver.save_later()
 
-    def _send_matches(self, batch: MatchBatch, now: float, *, is_late: bool) -> None:
+    def _send_matches(
+        self, batch: MatchBatch, now: float, *, is_late: bool, worded_by: Subscription | None = None
+    ) -> None:
         told = self._note_told(batch, now)
         occurrence = None
         if self.subscription.has_alert_life:
@@ -317,7 +422,9 @@ class AlertPolicy:
                 began=min((alert.began for alert in told), default=batch.first_match.time),
             )
         earlier = [] if batch.is_digest else self.state.health.earlier_times(batch.first_match)
-        self._say(Message(self.subscription, batch, occurrence, earlier), is_late=is_late)
+        message = Message(worded_by or self.subscription, batch, occurrence, earlier)
+        message.audience = Audience(_delays_reached(told))
+        self._say(message, told, is_late=is_late)
 
     def _note_told(self, batch: MatchBatch, now: float) -> list[Alert]:
         key = batch.items[0].key
@@ -335,18 +442,16 @@ class AlertPolicy:
         return told
 
     def _end_snooze(self, now: float) -> None:
-        state = self.state
-        waiting = [
-            (match, None if match.notice else self.alerts.get(match.key)) for match in state.held
-        ]
-        state.snoozed_until, state.held = None, []
-        self.limiter.pause(0)
+        self.state.snoozed_until = None
         self._saver.save_soon()
-        for match, alert in waiting:
-            self._offer_late(match, alert, now)
-        for alert in self.active:
-            if alert.is_muted:
+        self._release(now)
+        for alert in [alert for alert in self.active if alert.is_muted]:
+            if self._is_news(alert.match, now):
                 self._offer_late(alert.match, alert, now)
+            elif alert.told_at is None:
+                del self.alerts[alert.key]
+            else:
+                alert.is_muted = False
 
     def _offer_late(self, match: Match, alert: Alert | None, now: float) -> None:
         if rest := self._voice.as_of_now(match):
@@ -354,13 +459,16 @@ class AlertPolicy:
 
     def _drop_finished(self, now: float) -> float | None:
         """Forget what has ended and needs no message. Returns when to look again."""
-        unsettled = []
+        unsettled, is_quiet = [], self._quiet_until(now)
         for alert in [alert for alert in self.alerts.values() if alert.end]:
             if alert.waits_as is not None and goes_stale(self.subscription, alert.match):
                 self.limiter.withdraw(alert.waits_as)
-                alert.waits_as = None
+                # It was not told after all, so the next match is the first.
+                alert.waits_as, self.state.period = None, Period()
             is_told = alert.told_at is not None or alert.waits_as is not None
-            if is_told and self.subscription.notify_resolved:
+            # The morning's one message says of what came and went in the night that it is over.
+            is_of_night = alert.told_at is None and not alert.match.rings and is_quiet
+            if is_told and self.subscription.notify_resolved and not is_of_night:
                 continue
             if is_told and now < self._settles_at(alert):
                 unsettled.append(self._settles_at(alert))
@@ -369,6 +477,26 @@ class AlertPolicy:
         since, cleared_at = now - self.subscription.cooldown, self.state.cleared_at
         self.state.cleared_at = {key: sent for key, sent in cleared_at.items() if sent > since}
         return min(unsettled, default=None)
+
+    def _drop_momentary(self, now: float) -> float | None:
+        """Forget those with no end that need no more messages. Returns when to look again."""
+        subscription, kept = self.subscription, []
+        for alert in [alert for alert in self.alerts.values() if alert.is_momentary]:
+            if alert.delays_left(subscription) or alert.is_reminded(subscription):
+                continue
+            alert.kept_until = alert.kept_until or now + DAY
+            if alert.is_acknowledged or now >= alert.kept_until:
+                del self.alerts[alert.key]
+                self._saver.save_soon()
+            else:
+                kept.append(alert.kept_until)
+        return min(kept, default=None)
+
+    def _start_escalations(self) -> None:
+        """Count `after` from an alert's message, also if an edit has only now asked for it."""
+        for alert in self.active if self.subscription.escalates else ():
+            if alert.escalates_from is None and alert.waits_as is None and not alert.is_muted:
+                alert.escalates_from = alert.told_at
 
     def _all_clears_due(self) -> dict[Alert, float]:
         """Return when each all-clear may go: after its alert, and one in each cooldown."""
@@ -387,12 +515,22 @@ class AlertPolicy:
             alert: max(
                 max(alert.told_at, self.state.reminded_at) + interval,
                 alert.snoozed_until,
-                self._voice.reminds_from(alert.key),
+                self._known_from(alert, interval),
             )
             for alert in self.active
-            if alert.told_at is not None
-            if not alert.is_acknowledged and alert.reminders < MAX_REMINDERS
+            if alert.told_at is not None and alert.is_reminded(self.subscription)
         }
+
+    def _escalations_due(self) -> dict[Alert, float]:
+        """Return when each alert's next recipients are to be told."""
+        return {
+            alert: max(min(due.values()), self._known_from(alert, min(due)))
+            for alert in self.active
+            if (due := alert.escalations(self.subscription))
+        }
+
+    def _known_from(self, alert: Alert, interval: int) -> float:
+        return 0 if alert.is_momentary else self._voice.reminds_from(alert.key, interval)
 
     def _send_due(
         self,
@@ -401,11 +539,14 @@ class AlertPolicy:
         send: Callable[[list[Alert], float], None],
         *,
         gives_way: bool = False,
+        hurries: bool = False,
     ) -> float | None:
         """Send those that are due as one message. Returns when to look again."""
+        due = {it: max(moment, self.limiter.held_until(it.match)) for it, moment in due.items()}
         if not (alerts := [alert for alert, moment in due.items() if moment <= now]):
             return min(due.values(), default=None)
-        if later := self.limiter.claim(now, gives_way=gives_way):
+        is_urgent = hurries and any(alert.match.is_trouble for alert in alerts)
+        if later := self.limiter.claim(now, gives_way=gives_way, is_urgent=is_urgent):
             return later
         send(alerts, now)
         self._note_change()
@@ -421,18 +562,33 @@ class AlertPolicy:
         if len(alerts) > 1:
             # It must not replace a message about others that still last.
             tag = self._tag("some") if self.tagged(self._gathered_tag) else self._gathered_tag
-        self._send_stage(Stage.RESOLVED, alerts, tag)
+        self._send_stage(Stage.RESOLVED, alerts, reduce(or_, (it.told for it in alerts)), tag)
 
     def _send_reminder(self, alerts: list[Alert], now: float) -> None:
         self.state.reminded_at = now
         for alert in alerts:
             alert.reminders += 1
             alert.told_at = now
-            alert.is_gathered |= len(alerts) > 1
-        tag = self._gathered_tag if len(alerts) > 1 else alerts[0].tag
-        self._send_stage(Stage.REMINDER, alerts, tag)
+        told = reduce(or_, (alert.told for alert in alerts))
+        audience = replace(told, delays=_delays_reached(alerts))
+        self._send_stage(Stage.REMINDER, alerts, audience, self._shared_tag(alerts))
 
-    def _send_stage(self, stage: Stage, alerts: list[Alert], tag: str) -> None:
+    def _send_escalation(self, alerts: list[Alert], now: float) -> None:
+        reached: set[int] = set()
+        for alert in alerts:
+            due = [delay for delay, at in alert.escalations(self.subscription).items() if at <= now]
+            alert.escalated += tuple(due)
+            reached.update(due)
+        audience = Audience(tuple(sorted(reached)))
+        self._send_stage(Stage.ESCALATION, alerts, audience, self._shared_tag(alerts))
+
+    def _shared_tag(self, alerts: list[Alert]) -> str:
+        """Return the tag of a message whose buttons are to apply to some alerts."""
+        for alert in alerts:
+            alert.is_gathered |= len(alerts) > 1
+        return self._gathered_tag if len(alerts) > 1 else alerts[0].tag
+
+    def _send_stage(self, stage: Stage, alerts: list[Alert], audience: Audience, tag: str) -> None:
         for alert in alerts:
             self._log(alert.key, f"a message goes: {stage}")
         occurrence = Occurrence(
@@ -441,13 +597,21 @@ class AlertPolicy:
             began=min(alert.began for alert in alerts),
             reminders=min(alert.reminders for alert in alerts),
         )
-        matches = (item.end or self._voice.as_of_now(item.match) or item.match for item in alerts)
-        batch = gathered(list(map(CountedMatch.of, matches)), len(alerts))
-        self._say(Message(self.subscription, batch, occurrence), is_late=True)
+        batch = gathered([CountedMatch.of(self._latest(it, stage)) for it in alerts], len(alerts))
+        message = Message(self.subscription, batch, occurrence, audience=audience)
+        self._say(message, alerts, is_late=True)
 
-    def _say(self, message: Message, *, is_late: bool = False) -> None:
+    def _latest(self, alert: Alert, stage: Stage) -> Match:
+        """Return what a later message tells of an alert. A past event stays as it was."""
+        if alert.is_momentary and stage is Stage.ESCALATION:
+            return alert.match
+        return alert.end or self._voice.as_of_now(alert.match) or alert.match
+
+    def _say(self, message: Message, alerts: list[Alert], *, is_late: bool = False) -> None:
         self.state.health.messages += 1
-        self._voice.say(message, is_late=is_late)
+        audience = self._voice.say(message, is_late=is_late)
+        for alert in alerts:
+            alert.told |= audience
 
     def _tag(self, key: str) -> str:
         """Return a tag that is short enough for iOS, and names no entity to the push service."""
@@ -466,6 +630,10 @@ class AlertPolicy:
 
     def _log(self, key: str, step: str) -> None:
         log_step(_LOGGER, self.subscription, key, step)
+
+
+def _delays_reached(alerts: list[Alert]) -> tuple[int, ...]:
+    return tuple(sorted({0}.union(*(alert.escalated for alert in alerts))))
 
 
 def goes_stale(subscription: Subscription, match: Match) -> bool:

@@ -50,7 +50,7 @@ class _Grant(TypedDict):
 
 
 class Buttons:
-    """Gives each message that reminds its buttons, and passes on the presses that are genuine."""
+    """Gives buttons to what is repeated or escalates, and passes on the genuine presses."""
 
     def __init__(self, hass: HomeAssistant, checkpoint: Checkpoint) -> None:
         self._hass = hass
@@ -68,9 +68,10 @@ class Buttons:
     def offer(self, notification: Notification, user_id: str | None) -> tuple[Payload, ...]:
         """Return a message's buttons, if it has any, and let a phone's user press them."""
         occurrence = notification.occurrence
-        if not (occurrence and user_id and notification.subscription.repeat_seconds):
+        subscription = notification.subscription
+        if not (occurrence and user_id and (subscription.repeat_seconds or subscription.escalates)):
             return ()
-        if occurrence.stage is not Stage.REMINDER:
+        if not occurrence.stage.is_repeat:
             self._revoke_before(notification, occurrence.tag)
         if occurrence.stage is Stage.RESOLVED:
             return ()

@@ -18,6 +18,8 @@ from ..const import DOMAIN
 from ..home.access import Access
 from ..wording.names import entity_name
 from .disclosure import HiddenNames
+from .notification import Notification, without_people
+from .people import sees_all_people
 
 # Version 1.2 adds `translatable` to an entry whose delivery failed.
 # Version 1.3 adds `about`, the entities that an entry names. Readers do not get it.
@@ -42,6 +44,21 @@ def position_of(cursor: str) -> int:
     if position < 0:
         raise bad_cursor()
     return position
+
+
+def delivery_of(notification: Notification) -> Entry:
+    """Return what an entry says of its message's targets. Readers do not get `personal`."""
+    lists = {"retrying": notification.retrying, "personal": list(notification.personal)}
+    return {"delivery": notification.outcomes} | {key: it for key, it in lists.items() if it}
+
+
+def _as_read_by(access: Access, entry: Entry) -> Entry:
+    shown = {key: value for key, value in entry.items() if key not in ("about", "personal")}
+    if "personal" in entry and not sees_all_people(access):
+        shown["delivery"] = without_people(entry["delivery"], entry["personal"])
+        if retrying := dict.fromkeys(entry.get("retrying", ()), ""):
+            shown["retrying"] = list(without_people(retrying, entry["personal"]))
+    return shown
 
 
 def _stored_entry(entry: Entry) -> StoredData:
@@ -120,13 +137,13 @@ class Inbox:
         return entry_id
 
     @callback
-    def set_delivery(self, entry_id: int, delivery: dict[str, str], retrying: list[str]) -> None:
+    def set_delivery(self, entry_id: int, notification: Notification) -> None:
         """Update an entry's outcome for each target, and which of them are being retried."""
         index = bisect_right(self._entries, entry_id, key=lambda entry: entry["id"]) - 1
         if index >= 0 and self._entries[index]["id"] == entry_id:
-            entry = self._entries[index] | {"delivery": delivery, "retrying": retrying}
-            if not retrying:
-                del entry["retrying"]
+            entry = self._entries[index] | delivery_of(notification)
+            if not notification.retrying:
+                entry.pop("retrying", None)
             self._entries[index] = self._not_in_file[entry_id] = entry
 
     def after(self, position: int) -> list[Entry]:
@@ -146,7 +163,7 @@ class Inbox:
                 continue
             is_unknown = "about" not in entry and not access.reads_everything
             if not (is_unknown and hidden_names().are_in(self._text_on_others(entry, own))):
-                yield {key: value for key, value in entry.items() if key != "about"}
+                yield _as_read_by(access, entry)
 
     def _text_on_others(self, entry: Entry, entity_ids: list[str]) -> str:
         """Return an entry's text without its own entities, whose names may hold another's."""

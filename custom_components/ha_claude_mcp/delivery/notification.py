@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 import time
 
-from ..alerts.message import MatchBatch, Message, Occurrence, Stage
+from ..alerts.message import Audience, MatchBatch, Message, Occurrence
 from ..common.codec import decode, encode
 from ..common.storage import StoredData
-from ..common.text import Joined, pack_values, unpack_values
+from ..common.text import Joined, Text, pack_values, unpack_values
 from ..subscriptions.models import Subscription
 from ..subscriptions.schema import KNOWN_KEYS
 from ..wording.message import LATE_SECONDS
@@ -19,6 +19,11 @@ SENDING = "sending"
 FAILED = "failed: "
 # The target took the message, but would not tell of a failure.
 HANDED_OVER = "handed over"
+# Stands for the phones of all people, before a reader from whom any person is hidden.
+_PEOPLE = "people"
+
+# Each target of a message, with the person for whom it was looked up, if any.
+type Route = dict[str, str | None]
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -33,6 +38,8 @@ class Notification(Message):
     tried_since: float
     # The members of each notify group, which take its place in `delivery`.
     groups: dict[str, list[str]] = field(default_factory=dict)
+    # The targets that were looked up for a person. They can tell who was at home.
+    personal: list[str] = field(default_factory=list)
     is_test: bool = False
     # It was given up because it is no longer true, or another message says it. Not stored.
     is_outdated: bool = False
@@ -43,19 +50,21 @@ class Notification(Message):
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     @classmethod
-    def of(cls, message: Message, targets: list[str]) -> Notification:
+    def of(cls, message: Message, route: Route) -> Notification:
         """Return a message that is yet to be written."""
-        delivery = dict.fromkeys(targets, SENDING)
-        return cls(
+        notification = cls(
             message.subscription,
             message.batch,
             message.occurrence,
             message.earlier,
             message.created_at,
-            delivery=delivery,
-            waiting=list(delivery),
+            message.audience,
+            delivery={},
+            waiting=[],
             tried_since=time.monotonic(),
         )
+        notification.add_targets(route)
+        return notification
 
     @property
     def has_failed(self) -> bool:
@@ -70,7 +79,7 @@ class Notification(Message):
     @property
     def time(self) -> float:
         """Return when what it says was so. A reminder is about its own time."""
-        return self.created_at if self.stage is Stage.REMINDER else self.batch.first_match.time
+        return self.created_at if self.stage.is_repeat else self.batch.first_match.time
 
     @property
     def is_urgent(self) -> bool:
@@ -108,13 +117,14 @@ class Notification(Message):
         del self.delivery[group]
         self.waiting.remove(group)
         self.groups[group] = members
-        return self.add_targets(members)
+        return self.add_targets(dict.fromkeys(members))
 
-    def add_targets(self, targets: list[str]) -> list[str]:
+    def add_targets(self, route: Route) -> list[str]:
         """Add the targets that this does not have yet, and return them."""
-        added = [target for target in dict.fromkeys(targets) if target not in self.delivery]
+        added = [target for target in route if target not in self.delivery]
         self.delivery |= dict.fromkeys(added, SENDING)
         self.waiting += added
+        self.personal += filter(route.get, added)
         return added
 
     async def async_wait_until(self, is_met: Callable[[], bool], seconds: float | None) -> None:
@@ -136,6 +146,8 @@ class Notification(Message):
             "created_at": self.created_at,
             "seconds_tried": self.seconds_tried,
             "groups": dict(self.groups),
+            "personal": list(self.personal),
+            "audience": encode(self.audience),
             "earlier": list(self.earlier),
             "occurrence": encode(self.occurrence) if self.occurrence else None,
             "is_test": self.is_test,
@@ -160,6 +172,8 @@ class Notification(Message):
             created_at=stored.get("created_at", batch.first_match.time),
             tried_since=time.monotonic() - stored.get("seconds_tried", 0),
             groups=stored.get("groups", {}),
+            personal=list(stored.get("personal", ())),
+            audience=decode(Audience, stored.get("audience", {})),
             earlier=stored["earlier"],
             occurrence=decode(Occurrence, occurrence) if occurrence else None,
             is_test=stored["is_test"],
@@ -173,6 +187,15 @@ class Notification(Message):
 def failure_cause(outcome: str) -> str:
     """Return what follows FAILED in an outcome, still translatable."""
     return outcome.parts[-1] if isinstance(outcome, Joined) else outcome.removeprefix(FAILED)
+
+
+def without_people(outcomes: dict[str, str], personal: list[str]) -> dict[str, str]:
+    """Return outcomes in which people's phones have one together, with no cause of a failure."""
+    shown = {target: outcome for target, outcome in outcomes.items() if target not in personal}
+    if theirs := [outcomes[target] for target in personal if target in outcomes]:
+        worst = min(theirs, key=_success)
+        shown[_PEOPLE] = FAILED + Text("delivery.withheld") if worst.startswith(FAILED) else worst
+    return shown
 
 
 def _success(outcome: str) -> int:

@@ -182,11 +182,11 @@ class Outboxes:
 
     def _follow_targets(self, outbox: Outbox, notification: Notification) -> None:
         """Stop trying a target that the subscription has lost, and try those it has gained."""
-        targets = self._routing.targets_now(notification)
-        if any(outbox.target in notification.groups.get(item, [item]) for item in targets):
+        route = self._routing.route_now(notification)
+        if any(outbox.target in notification.groups.get(item, [item]) for item in route):
             return
         known = notification.outcomes
-        for target in notification.add_targets([item for item in targets if item not in known]):
+        for target in notification.add_targets({it: route[it] for it in route if it not in known}):
             self._post_to(notification, target)
         self._give_up(outbox, notification)
 
@@ -243,7 +243,7 @@ class Outboxes:
         self._finish(notification, outbox.target, notification.delivery[outbox.target])
 
     def _show(self, notification: Notification, *, is_fallback: bool) -> None:
-        is_named = not is_fallback and self._routing.has_named_targets(notification.subscription)
+        is_named = not is_fallback and self._routing.has_named_targets(notification)
         text = str(self._present.as_of_now(notification).text)
         self._sidebar.show(notification, text, is_named=is_named, is_fallback=is_fallback)
         self._finish(notification, BUILT_IN, SENT)

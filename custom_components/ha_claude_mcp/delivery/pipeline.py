@@ -19,7 +19,7 @@ from homeassistant.helpers.start import async_at_started
 from ..alerts.limits import MESSAGES_PER_MINUTE
 from ..alerts.loop_guard import LoopGuard
 from ..alerts.match import Match
-from ..alerts.message import CountedMatch, MatchBatch, Message
+from ..alerts.message import Audience, CountedMatch, MatchBatch, Message
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import DOMAIN
@@ -71,7 +71,7 @@ class Pipeline:
         self._store = store
         self._checkpoint = checkpoint
         self._targets = Targets(hass, guard)
-        self._routing = Routing(hass, options, store, self._targets)
+        self._routing = Routing(hass, options, store)
         self._sidebar = Sidebar(hass, checkpoint, exposed_only=options.exposed_only)
         self._progress = Progress(hass, inbox, checkpoint, watches)
         self._present = Present(hass, watches)
@@ -139,12 +139,13 @@ class Pipeline:
         """Return a key for each phone that a subscription pushes to."""
         return self._routing.phones_of(subscription)
 
-    def send(self, message: Message) -> None:
-        """Start sending a message."""
+    def send(self, message: Message) -> Audience:
+        """Start sending a message, and return whom it goes to."""
         # The last run's messages would otherwise have the last word.
         self._resume(self._hass, message.subscription.id)
-        self._start_soon(Notification.of(message, self._routing.targets_of(message.subscription)))
+        self._start_soon(notification := self._routing.notification_of(message))
         self._checkpoint.save_soon()
+        return notification.audience
 
     async def async_test(self, subscription: Subscription, match: Match) -> Notification | None:
         """Send a sample message and wait for the outcome. Returns None after too many."""
@@ -153,15 +154,15 @@ class Pipeline:
             return None
         self._tests.append(now)
         message = Message(subscription, MatchBatch.of(CountedMatch.of(match)))
-        notification = Notification.of(message, self._routing.targets_of(subscription))
+        notification = self._routing.notification_of(message)
         notification.is_test = True
         await asyncio.wait([self._start_task(notification)])
         return notification
 
-    def take_back(self, subscription: Subscription, tags: list[str]) -> None:
+    def take_back(self, subscription: Subscription, tags: list[str], audience: Audience) -> None:
         """Remove an alert's messages from the sidebar and from phones."""
         task = self._hass.async_create_background_task(
-            self._async_take_back(subscription, tags), f"{DOMAIN} take back"
+            self._async_take_back(subscription, tags, audience), f"{DOMAIN} take back"
         )
         self._taking_back.add(task)
         task.add_done_callback(self._taking_back.discard)
@@ -230,7 +231,9 @@ class Pipeline:
             if self._latest.get(key) is left:
                 del self._latest[key]
 
-    async def _async_take_back(self, subscription: Subscription, tags: list[str]) -> None:
+    async def _async_take_back(
+        self, subscription: Subscription, tags: list[str], audience: Audience
+    ) -> None:
         tagged = [it for it in self._under_way if it.occurrence and it.occurrence.tag in tags]
         for notification in tagged:
             await notification.async_wait_until(notification.is_finished, _TAKE_BACK_SECONDS)
@@ -239,7 +242,7 @@ class Pipeline:
             if self._present.is_alerting(subscription.id, tag):
                 continue
             self._sidebar.dismiss(key := tag_key(subscription.id, tag))
-            for target in self._routing.members_of(subscription):
+            for target in self._routing.members_of(subscription, audience):
                 with suppress(CallFailedError):
                     await self._targets.async_clear(target, key, subscription.id)
 

@@ -6,9 +6,10 @@ import time
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.alert import Alert
 from ..alerts.match import Notice
 from ..alerts.message import CountedMatch, MatchBatch, Stage
-from ..alerts.policy import Alert, goes_stale
+from ..alerts.policy import goes_stale
 from ..common.clock import DAY, HOUR
 from ..watching.watch import Watch
 from ..wording.message import plain_message, with_age
@@ -40,7 +41,7 @@ class Present:
             return notification
         batch = self._updated(notification)
         copy = replace(notification, batch=batch)
-        if notification.stage is Stage.REMINDER:
+        if notification.stage.is_repeat:
             if is_late:
                 copy.text = plain_message(self._hass, replace(copy, created_at=now))
             return copy
@@ -82,7 +83,7 @@ class Present:
         reminded_later: set[_Key] = set()
         for message in reversed(messages):
             keys = _last_word_on(message)
-            if message.stage is Stage.REMINDER:
+            if message.stage.is_repeat:
                 due = [item for item in self.active_alerts(message) if not item.is_acknowledged]
                 if len(due) < len(keys) or keys & alerted or keys <= reminded_later:
                     yield message

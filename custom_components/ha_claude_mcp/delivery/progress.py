@@ -36,9 +36,7 @@ class Progress:
     def record_change(self, notification: Notification) -> None:
         """Record a step that does no harm if a crash makes it happen again."""
         if notification.inbox_id is not None:
-            self._inbox.set_delivery(
-                notification.inbox_id, notification.outcomes, retrying=notification.retrying
-            )
+            self._inbox.set_delivery(notification.inbox_id, notification)
         notification.changed.set()
         self._checkpoint.save_soon()
 

@@ -8,7 +8,7 @@ from ..common.checkpoint import Checkpoint
 from ..common.times import local_iso
 from ..const import EVENT_NOTIFICATION
 from .disclosure import named_entities
-from .inbox import Entry, Inbox
+from .inbox import Entry, Inbox, delivery_of
 from .notification import Notification
 
 # How long a slow target may delay the inbox entry.
@@ -57,11 +57,9 @@ class Publisher:
             "from": match.old,
             "to": match.new,
             "matches": batch.count,
-            "delivery": notification.outcomes,
+            **delivery_of(notification),
             "about": named_entities(self._hass, notification),
         }
-        if notification.retrying:
-            entry["retrying"] = notification.retrying
         entity_ids = [item.match.entity_id for item in batch.items if item.match.entity_id]
         if batch.is_digest and (entity_ids or batch.others):
             entry["entity_ids"] = entity_ids + batch.others

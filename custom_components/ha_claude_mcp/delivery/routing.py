@@ -1,42 +1,53 @@
 """Where a subscription's messages go."""
 
+from dataclasses import replace
 import time
 
 from homeassistant.core import HomeAssistant
 
+from ..alerts.message import FIRST_TOLD, Audience, Message, Stage
 from ..home.access import Access
 from ..home.phones import PHONE_SERVICE
 from ..options import Options
 from ..subscriptions.models import Subscription
+from ..subscriptions.recipients import EVERYONE, HOME, Recipient, stands_for_people
 from ..subscriptions.store import EventSubscriptionStore
-from .disclosure import is_deactivated
-from .notification import HANDED_OVER, SENT, Notification
-from .phone import phone_targets
-from .targets import BUILT_IN, ENTITY_SERVICE, Targets
+from .groups import expand
+from .notification import HANDED_OVER, SENT, Notification, Route
+from .people import own_phones, people_behind
+from .targets import BUILT_IN, ENTITY_SERVICE, phone_behind
 
 
 def named_targets(subscription: Subscription, options: Options) -> list[str]:
-    """Return the targets that somebody has chosen for a subscription."""
-    return list(subscription.notify) or options.notify
+    """Return the targets that somebody has chosen for a subscription's first message."""
+    return [item.target for item in subscription.recipients if not item.after] or options.notify
+
+
+def recipients_of(
+    hass: HomeAssistant, subscription: Subscription, options: Options
+) -> list[Recipient]:
+    """Return who is told, in their order. By default, the first is whoever asked."""
+    first = named_targets(subscription, options) or own_phones(hass, subscription.created_by)
+    later = (item for item in subscription.recipients if item.after)
+    return [*map(Recipient, first or [BUILT_IN]), *sorted(later, key=lambda item: item.after)]
 
 
 def targets_of(hass: HomeAssistant, subscription: Subscription, options: Options) -> list[str]:
-    """Return where a subscription's messages go now. By default, to whoever asked for it."""
-    if named := named_targets(subscription, options):
-        return named
-    user_id = subscription.created_by
-    phones = phone_targets(hass, user_id) if user_id and not is_deactivated(hass, user_id) else []
-    return phones or [BUILT_IN]
+    """Return the targets of all of a subscription's recipients. People stay people."""
+    return list(dict.fromkeys(item.target for item in recipients_of(hass, subscription, options)))
 
 
 def usable_targets(access: Access, options: Options) -> list[str]:
-    """Return the notify services, and the notify entities that a caller may use."""
+    """Return the notify services, and the notify entities and people that a caller may use."""
     entities = (
         entity_id
         for entity_id in access.hass.states.async_entity_ids("notify")
         if entity_id in options.notify or access.may_read(entity_id)
     )
-    return sorted({*notify_services(access.hass), *entities})
+    people = [person.entity_id for person in people_behind(access.hass, EVERYONE)]
+    groups = (EVERYONE, HOME) if people else ()
+    readable = filter(access.may_read, people)
+    return sorted({*notify_services(access.hass), *entities, *readable, *groups})
 
 
 def notify_services(hass: HomeAssistant) -> list[str]:
@@ -49,46 +60,78 @@ class Routing:
     """Answers for how things are now, which a retry may find changed."""
 
     def __init__(
-        self, hass: HomeAssistant, options: Options, store: EventSubscriptionStore, targets: Targets
+        self, hass: HomeAssistant, options: Options, store: EventSubscriptionStore
     ) -> None:
         self._hass = hass
         self._options = options
         self._store = store
-        self._targets = targets
 
-    def targets_of(self, subscription: Subscription) -> list[str]:
-        """Return a subscription's targets."""
-        return targets_of(self._hass, subscription, self._options)
+    def notification_of(self, message: Message) -> Notification:
+        """Address a message. Whom it finds at home stays its audience, wherever they go."""
+        audience = message.audience
+        # An all-clear is for those who were told.
+        is_closed = message.stage is Stage.RESOLVED and audience.at_home
+        if HOME in self._named(message.subscription, audience) and not is_closed:
+            users = (str(person.user_id) for person in people_behind(self._hass, HOME))
+            audience |= Audience(audience.delays, tuple(users))
+        route = self._route(message.subscription, audience)
+        return Notification.of(replace(message, audience=audience), route)
 
-    def members_of(self, subscription: Subscription) -> list[str]:
-        """Return a subscription's targets, with each group's members in its place."""
-        return [
-            it for target in self.targets_of(subscription) for it in self._targets.expand(target)
-        ]
+    def members_of(self, subscription: Subscription, audience: Audience = FIRST_TOLD) -> list[str]:
+        """Return the targets of an audience, with each group's members in its place."""
+        route = self._route(subscription, audience)
+        return [member for target in route for member in expand(self._hass, target)]
 
     def phones_of(self, subscription: Subscription) -> set[str]:
-        """Return a key for each phone that a subscription pushes to."""
-        phones = set()
-        for member in self.members_of(subscription):
-            # A phone's service is known by its name before the companion app has loaded.
-            if (phone := self._targets.phone_of(member)) or member.startswith(PHONE_SERVICE):
-                phones.add(phone or member)
-        return phones
+        """Return a key for each phone that a subscription pushes to, at once or later."""
+        everybody = Audience((0, *(item.after for item in subscription.recipients)))
+        members = self.members_of(subscription, everybody)
+        return set(filter(None, map(self._phone_key, members)))
 
-    def has_named_targets(self, subscription: Subscription) -> bool:
-        """Tell whether somebody has chosen a subscription's targets."""
-        return bool(named_targets(subscription, self._options))
+    def has_named_targets(self, message: Message) -> bool:
+        """Tell whether somebody has chosen all of a message's targets."""
+        is_later = 0 not in message.audience.delays
+        return is_later or bool(named_targets(message.subscription, self._options))
 
-    def targets_now(self, notification: Notification) -> list[str]:
+    def route_now(self, notification: Notification) -> Route:
         """Return where a message would go now. One that has finished by itself still sends."""
         stored = self._store.subscriptions.get(notification.subscription.id)
         if stored is None or not (stored.enabled or stored.once or stored.has_expired(time.time())):
-            return []
-        return self.targets_of(stored)
+            return {}
+        return self._route(stored, notification.audience)
 
     def has_arrived(self, notification: Notification) -> bool:
-        """Tell whether each target has a message. Of a user's own phones, one is enough."""
-        outcomes = notification.outcomes
-        targets = [item for item in self.targets_now(notification) if item in outcomes]
-        arrived = [outcomes[item] in (SENT, HANDED_OVER) for item in targets or outcomes]
-        return all(arrived) if self.has_named_targets(notification.subscription) else any(arrived)
+        """Tell whether each target has a message. Of one person's phones, one is enough."""
+        outcomes, route = notification.outcomes, self.route_now(notification)
+        targets = [item for item in route if item in outcomes] or outcomes
+        owners = {item: route.get(item) or item for item in targets}
+        reached = {owners[item] for item in targets if outcomes[item] in (SENT, HANDED_OVER)}
+        if self.has_named_targets(notification):
+            return reached == set(owners.values())
+        return bool(reached)
+
+    def _named(self, subscription: Subscription, audience: Audience) -> list[str]:
+        recipients = recipients_of(self._hass, subscription, self._options)
+        return [item.target for item in recipients if item.after in audience.delays]
+
+    def _route(self, subscription: Subscription, audience: Audience) -> Route:
+        named = self._named(subscription, audience)
+        route: Route = dict.fromkeys(item for item in named if not stands_for_people(item))
+        if not (people := list(filter(stands_for_people, named))):
+            return route
+        # A phone may be named too, as its entity or in a group.
+        taken = {self._phone_key(it) for target in route for it in expand(self._hass, target)}
+        for target in people:
+            # With no phone it stays a target that fails, and so is retried and falls back.
+            if not (found := people_behind(self._hass, target, audience.at_home)):
+                route[target] = target
+            for person in found:
+                phones = (it for it in person.phones if (self._phone_key(it) or it) not in taken)
+                route |= dict.fromkeys(phones, person.entity_id)
+        return route
+
+    def _phone_key(self, target: str) -> str | None:
+        if phone := phone_behind(self._hass, target):
+            return phone.entry_id
+        # A phone's service is known by its name before the companion app has loaded.
+        return target if target.startswith(PHONE_SERVICE) else None

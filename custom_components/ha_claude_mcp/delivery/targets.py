@@ -11,6 +11,7 @@ from homeassistant.helpers import entity_registry as er
 from ..alerts.loop_guard import LoopGuard
 from ..common.text import Text
 from ..home.phones import MOBILE_APP, service_of
+from ..subscriptions.recipients import stands_for_people
 from ..wording.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
 from . import groups
 from .calls import (
@@ -54,14 +55,12 @@ class Targets:
 
     def phone_of(self, target: str) -> str | None:
         """Return one key for one phone, whether the target is its service or its entity."""
-        name, _ = groups.resolve(self._hass, target)
-        phone = find_phone(self._hass, name)
+        phone = phone_behind(self._hass, target)
         return phone.entry_id if phone else None
 
     def user_of(self, target: str) -> str | None:
         """Return the id of the user whose phone a target is."""
-        name, _ = groups.resolve(self._hass, target)
-        phone = find_phone(self._hass, name)
+        phone = phone_behind(self._hass, target)
         return phone.data.get("user_id") if phone else None
 
     async def async_send(
@@ -72,6 +71,8 @@ class Targets:
         Only the companion app gets the details.
         """
         hass = self._hass
+        if stands_for_people(target):
+            raise CallFailedError(Text("delivery.no_phone"))
         name, defaults = groups.resolve(hass, target)
         is_service = hass.services.has_service("notify", name.removeprefix("notify."))
         if not is_service:
@@ -153,6 +154,11 @@ class Targets:
     ) -> None:
         with self._guard.calling(subscription_id, target, payload["message"]) as context:
             await async_call(self._hass, action, payload, context=context, seconds=SEND_SECONDS)
+
+
+def phone_behind(hass: HomeAssistant, target: str) -> ConfigEntry | None:
+    """Return the phone that a target is, also if it is a group's member with data of its own."""
+    return find_phone(hass, groups.resolve(hass, target)[0])
 
 
 def _payload(platform: str, title: str, text: str) -> Payload:

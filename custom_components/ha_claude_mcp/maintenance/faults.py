@@ -8,14 +8,16 @@ from itertools import batched
 from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import HomeAssistant
 
-from ..home.access import is_exposed
+from ..home.access import AdminAccess, is_exposed
 from ..home.conditions import GAP_STATES
+from ..home.energy_items import METERS
 from ..home.items import Item
 from ..home.selector import Selector
 from ..home.trait_reader import TraitReader
 from ..home.traits import Traits, as_seen, thing_in
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
+from ..review.recipients import phoneless_notes
 from ..subscriptions.models import Subscription
 from .offline import OfflineEntities
 
@@ -32,6 +34,7 @@ class FaultKind(StrEnum):
     CAMERA_MISSING = "camera_missing"
     GROUP_MISSING = "group_missing"
     TARGET_MISSING = "target_missing"
+    PERSON_UNREACHABLE = "person_unreachable"
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +152,7 @@ class FaultFinder:
         if groups := missing_groups(self._hass, subscription):
             found[FaultKind.GROUP_MISSING] = groups
         for selector, items in _selectors_of(subscription).items():
-            included = [item for item in items if not item.excludes]
+            included = [item for item in items if not (item.excludes or str(item) in METERS)]
             patterns = [str(item) for item in included if not item.is_plain or "*" in str(item)]
             for entity_id in (text for text in map(str, included) if text not in patterns):
                 if kind := self._fault_of(entity_id):
@@ -160,6 +163,10 @@ class FaultFinder:
             found[FaultKind.CAMERA_MISSING] = [subscription.camera]
         if missing_targets := self._manager.missing_targets(subscription):
             found[FaultKind.TARGET_MISSING] = missing_targets
+        # Only an administrator reads the causes, in Home Assistant itself.
+        admin = AdminAccess(self._hass, None, exposed_only=False)
+        if causes := phoneless_notes(admin, subscription):
+            found[FaultKind.PERSON_UNREACHABLE] = causes
         return [
             Fault(subscription, kind, list(dict.fromkeys(items))) for kind, items in found.items()
         ]

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import voluptuous as vol
 
+from homeassistant.util import slugify
+
 from ..common.errors import quote
 from ..common.text import Text
 from ..common.times import seconds_in, span_text
@@ -13,6 +15,8 @@ EVERYONE = "everyone"
 # Whoever is at home. If nobody is, everyone.
 HOME = "home"
 _TARGET = re.compile(rf"(?:notify|person)\.[a-z0-9_]+|{EVERYONE}|{HOME}")
+# Somebody's name, as in `Anna Müller` or `person.Zoë`. A digit may be of a mistyped `after`.
+_NAME = re.compile(r"(person\.)?([^\W\d_]+(?:[ '’-][^\W\d_]+)*)")
 
 
 class Recipient(NamedTuple):
@@ -26,6 +30,8 @@ class Recipient(NamedTuple):
     def parse(cls, text: str) -> Recipient:
         """Read an item such as `person.anna after 10m`. Raises vol.Invalid."""
         target, has_delay, delay = " ".join(text.lower().split()).partition(" after ")
+        if name := _NAME.fullmatch(target):
+            target = f"{name[1] or ''}{slugify(name[2])}"
         if "." not in target and target not in (EVERYONE, HOME):
             target = f"notify.{target}"
         if not _TARGET.fullmatch(target):
@@ -37,6 +43,11 @@ class Recipient(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.target} after {span_text(self.after)}" if self.after else self.target
+
+
+def stands_for_people(target: str) -> bool:
+    """Tell whether a target is a person, `home` or `everyone`."""
+    return not target.startswith("notify.")
 
 
 def stored_recipient(text: str) -> str:

@@ -7,13 +7,15 @@ its limits and its snooze. The live home and a preview run the same watch.
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 import logging
 from typing import Any, Protocol
 
 from ..alerts.budget import Allowance
 from ..alerts.health import Health
 from ..alerts.match import Match, Notice
-from ..alerts.message import CountedMatch, MatchBatch, Message, Stage
+from ..alerts.message import FIRST_TOLD, Audience, CountedMatch, MatchBatch, Message, Stage
+from ..alerts.once_per import Period
 from ..alerts.policy import AlertPolicy, PolicyState
 from ..alerts.redaction import batch_without_hidden, without_hidden
 from ..common.checkpoint import Saver
@@ -33,7 +35,7 @@ from .last_changes import LastChange, LastChanges
 from .lookups import with_values
 from .observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, Home, Observer, Origin
 from .triggers.base import Trigger
-from .triggers.kinds import MACHINES
+from .triggers.kinds import machine_of
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -47,10 +49,10 @@ _FILTERS = ("entity_filter", "only_if", "event_data", "between", "days")
 class Outlet(Protocol):
     """Where a watch's messages go."""
 
-    def send(self, message: Message) -> None:
-        """Deliver a message."""
+    def send(self, message: Message) -> Audience | None:
+        """Deliver a message. Returns whom it goes to, if that is known."""
 
-    def take_back(self, subscription: Subscription, tags: list[str]) -> None:
+    def take_back(self, subscription: Subscription, tags: list[str], audience: Audience) -> None:
         """Remove the messages with these tags from where they show."""
 
 
@@ -103,6 +105,8 @@ class Watch:
         # From new conditions until it has been shown all its entities.
         self._is_new = False
         self._is_restored = False
+        # The latest time that it was told, which has how the two clocks differ.
+        self._now = Moment(0, 0)
         self._logged = ""
         self._stored: StoredData | None = None
 
@@ -141,15 +145,18 @@ class Watch:
     def follow(self, subscription: Subscription, now: Moment, *, is_suspended: bool) -> bool:
         """Take the subscription as it is now. Returns whether it must be shown its entities."""
         before, has_expired = self.subscription, subscription.has_expired(now.wall)
+        self._now = now
         if is_suspended or not (subscription.enabled or subscription.once or has_expired):
             self.policy.drop_held()
         elif not self._words_alike(subscription, now):
             self.policy.send_held(now.steady)
+        if not subscription.has_same_conditions(before):
+            self._state.policy.period = Period()
         # One that fires once disables itself, and goes on for as long as its alert does.
-        lingers = subscription.once and self._state.conditions and self.policy.alerts
+        lingers = subscription.once and self._state.conditions and self._has_more_to_say
         is_on = not is_suspended and (subscription.enabled or bool(lingers and not has_expired))
         if has_expired and not is_on:
-            self.policy.alerts.clear()
+            self.policy.expire()
         elif not is_on or (subscription.enabled and not before.enabled):
             self.pause()
         self.subscription, self._is_suspended, self._was_followed = subscription, is_suspended, True
@@ -197,15 +204,16 @@ class Watch:
 
     def advance(self, now: Moment) -> None:
         """Do what is due."""
+        self._now = now
         self._follow_expiry(now)
         self.decide(now)
         if self.subscription.has_expired(now.wall):
             self.policy.needs_review = False
             if self.home.is_running:
-                self.policy.send_follow_ups(now.steady)
+                self.policy.wind_down(now.steady)
         elif self.home.is_running:
             self.policy.advance(now.steady)
-        if self.trigger and not (self.subscription.enabled or self.policy.alerts):
+        if self.trigger and not (self.subscription.enabled or self._has_more_to_say):
             self._drop_trigger()  # It had fired once, and its alert is over.
 
     def next_due(self, now: Moment) -> float | None:
@@ -213,7 +221,7 @@ class Watch:
         is_running, expiry = self.home.is_running, self.subscription.expiry
         if expiry is not None and now.wall >= expiry:
             believed_at = self._state.expires or 0
-            follow_up = self.policy.limiter.next_due if is_running else None
+            follow_up = self.policy.next_due if is_running else None
             next_look = min(believed_at, now.steady + _CLOCK_LOOK_SECONDS)
             return earliest(follow_up, next_look if believed_at > now.steady else None)
         return earliest(
@@ -258,12 +266,12 @@ class Watch:
 
     @property
     def alert_keys(self) -> Collection[str]:
-        """Return the keys of its alerts."""
-        return self.policy.alerts
+        """Return the keys of its alerts that last."""
+        return [key for key, alert in self.policy.alerts.items() if not alert.is_momentary]
 
     def fire(self, match: Match, now: Moment) -> None:
         """Tell a match, unless something still blocks it."""
-        subscription = self.subscription
+        subscription, self._now = self.subscription, now
         if self.trigger and subscription.conditions and not match.notice:
             match = replace(match, alongside=self.gate.alongside(is_all=self.trigger.tells_only_if))
         match = self._with_values(match)
@@ -305,9 +313,9 @@ class Watch:
             self.policy.limiter.withdraw(key)
 
     def alert_of(self, key: str) -> Match | None:
-        """Return the match of an alert that is active."""
+        """Return the match of an alert that lasts."""
         alert = self.policy.alerts.get(key)
-        return alert.match if alert and alert.end is None else None
+        return alert.match if alert and not (alert.end or alert.is_momentary) else None
 
     # What the policy and delivery call.
 
@@ -324,22 +332,23 @@ class Watch:
             self.saver.save_later()
         return is_news
 
-    def say(self, message: Message, *, is_late: bool) -> None:
-        """Send a message. One that is late also tells the present."""
+    def say(self, message: Message, *, is_late: bool) -> Audience:
+        """Send a message, and return whom it goes to. One that is late also tells the present."""
         if is_late:
             if (batch := batch_without_hidden(message.batch, self._is_hidden)) is None:
-                return
+                return FIRST_TOLD
             message = replace(message, batch=batch)
         if message.stage is Stage.RESOLVED:
             items = [replace(it, match=self._end_as_of_now(it.match)) for it in message.batch.items]
             message = replace(message, batch=replace(message.batch, items=items))
-        elif is_late:
+        # The present conditions say nothing of what earlier ones matched.
+        elif is_late and message.subscription is self.subscription:
             message = replace(message, batch=self.with_present(message.batch))
-        self._outlet.send(message)
+        return self._outlet.send(message) or message.audience
 
-    def take_back(self, tags: list[str]) -> None:
+    def take_back(self, tags: list[str], audience: Audience) -> None:
         """Remove the messages with these tags from where they show."""
-        self._outlet.take_back(self.subscription, tags)
+        self._outlet.take_back(self.subscription, tags, audience)
 
     def as_of_now(self, match: Match) -> Match | None:
         """Return a match without what is no longer so, such as a window that has shut."""
@@ -357,11 +366,15 @@ class Watch:
         }
         return self._with_values(replace(match, alongside=alongside))
 
-    def reminds_from(self, key: str) -> float:
+    def reminds_from(self, key: str, interval: int) -> float:
         """Return when a reminder is known to be true. An entity that is not up may be fine."""
         if (ends := self.home.start_up_ends) is None or not is_gap(self.home.reading(key)):
             return 0
-        return ends - max(0, START_UP_SECONDS - (self.subscription.repeat_seconds or 0))
+        return ends - max(0, START_UP_SECONDS - interval)
+
+    def local_time(self, now: float) -> tuple[float, tzinfo]:
+        """Return what the wall clock shows at a steady time, and the home's time zone."""
+        return self._now.wall_at(now), self.home.zone
 
     def with_present(self, batch: MatchBatch) -> MatchBatch:
         """Return a batch whose items say whether they are over, and where their value is now."""
@@ -403,14 +416,18 @@ class Watch:
         return HIDDEN in self.home.traits(entity_id)
 
     @property
+    def _has_more_to_say(self) -> bool:
+        return bool(self.policy.alerts or self.policy.held_back)
+
+    @property
     def _has_fired(self) -> bool:
         return self._state.fired_as == self.subscription.updated_at
 
     def _words_alike(self, subscription: Subscription, now: Moment) -> bool:
-        """Tell whether what is held back may stay through an edit. A snooze outlasts a filter."""
+        """Tell whether what is held back may stay through an edit. A pause outlasts a filter."""
         if subscription.has_same_conditions(self.subscription):
             return True
-        if not self.policy.limiter.is_paused(now.steady):
+        if not self.policy.is_paused(now.steady):
             return False
         new, old = (it.fingerprint(without=_FILTERS) for it in (subscription, self.subscription))
         return new == old
@@ -428,7 +445,7 @@ class Watch:
 
     def _follow_conditions(self, before: Subscription) -> bool:
         subscription, state = self.subscription, self._state
-        machine = MACHINES[subscription.kind]
+        machine = machine_of(subscription)
         conditions = machine.fingerprint(subscription)
         if self.trigger and conditions == state.conditions:
             is_more_urgent = subscription.is_critical and not before.is_critical
@@ -449,8 +466,11 @@ class Watch:
             is_comparable = subscription.event_type == before.event_type
             if earlier and is_comparable:
                 self.trigger.inherit(earlier)
-            keys = [alert.key for alert in self.policy.active]
-            self.policy.close(it for it in keys if not (is_comparable and self.trigger.adopt(it)))
+            self.policy.close(
+                alert.key
+                for alert in self.policy.active
+                if not (is_comparable and (alert.is_momentary or self.trigger.adopt(alert.key)))
+            )
         state.conditions, state.trigger = conditions, {}
         self.gate, self._is_new = self._new_gate(self.gate.drop_outs), True
         self.saver.save_soon()

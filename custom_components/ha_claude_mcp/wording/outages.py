@@ -29,7 +29,7 @@ def is_about_outage(message: Message) -> bool:
     if match.notice is Notice.OFFLINE:
         return True
     # A summary would lose a list's entities, and a reminder's buttons.
-    if match.listed or match.notice or message.stage is Stage.REMINDER:
+    if match.listed or match.notice or message.stage.is_repeat:
         return False
     if not subscription.watches_states:
         return False
@@ -49,8 +49,9 @@ def is_about_outage(message: Message) -> bool:
 
 def may_be_gathered(message: Message) -> bool:
     """Tell whether a message may wait for other drop-outs, and go as one push with them."""
-    is_loud = message.subscription.is_critical
-    may_wait = message.batch.first_match.notice is not None or not is_loud
+    # A push for several has no buttons, and without Done an alert escalates.
+    stands_alone = message.subscription.is_critical or message.subscription.escalates
+    may_wait = message.batch.first_match.notice is not None or not stands_alone
     return may_wait and is_about_outage(message)
 
 

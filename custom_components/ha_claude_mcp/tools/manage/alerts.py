@@ -27,6 +27,8 @@ async def async_acknowledge(call: Call, arguments: Arguments) -> Reply:
         notes.append("To mute what comes next, use action=snooze with for_seconds.")
     else:
         message = f"Acknowledged {subscription.label}. What is active gets no more reminders."
+        if subscription.escalates:
+            notes.append("Those who were to be told later are not.")
         if subscription.notify_resolved:
             notes.append("The all-clear still comes when it ends.")
     return {"message": message, **alerts_of(call, subscription), "notes": notes}
@@ -97,6 +99,7 @@ def _shown(call: Call, alert: ActiveAlert) -> Reply:
         "since": _local(alert.since),
         "reminders": alert.reminders,
         "acknowledged": alert.is_acknowledged,
+        "escalates_at": alert.escalates_at and _local(alert.escalates_at),
         "snoozed_until": alert.snoozed_until and _local(alert.snoozed_until),
     }
     return {key: value for key, value in row.items() if value}

@@ -12,9 +12,11 @@ from ...common.replies import (
     size_of,
 )
 from ...common.times import local_iso
+from ...delivery.people import hides_people
 from ...home.catalog import Catalog
 from ...review.checks import ringing_entities, warnings_about
 from ...review.groups import missing_group_notes
+from ...review.recipients import phoneless_notes
 from ...subscriptions.models import Subscription
 from ...subscriptions.store import STORAGE_KEY
 from ..arguments import Arguments
@@ -108,10 +110,15 @@ def _health(call: Call, subscription: Subscription, warnings: list[str]) -> Repl
         "held_back": status.held_back,
         "last_error": health.last_error,
     }
+    if status.held_until:
+        reply["held_until"] = local_iso(status.held_until, zone)
+    if health.last_error and hides_people(call.access, subscription):
+        reply["last_error"] = "It is withheld, since it may name a hidden person's phone."
     if health.last_error_at:
         reply["last_error_at"] = local_iso(health.last_error_at, zone)
     missing = call.runtime.manager.missing_targets(subscription)
     warnings += (f"{clip(target, 80)} does not exist." for target in missing[:10])
+    warnings += phoneless_notes(call.access, subscription)
     if status.is_slowed and subscription.is_critical:
         warnings.append(
             "It has used its share of a phone's daily pushes. Being critical, it sends more at "

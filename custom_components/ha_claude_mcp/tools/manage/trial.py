@@ -4,7 +4,8 @@ from homeassistant.const import EVENT_STATE_CHANGED
 
 from ...alerts.match import NO_EVENT
 from ...common.replies import Reply
-from ...delivery.notification import HANDED_OVER, SENT
+from ...delivery.notification import HANDED_OVER, SENT, without_people
+from ...delivery.people import hides_people
 from ...subscriptions.kinds import Kind
 from ..arguments import Arguments
 from ..tool import Call
@@ -27,15 +28,23 @@ async def async_test(call: Call, arguments: Arguments) -> Reply:
         notes.append(
             "This is the real briefing of the last 24 hours. The next one is not affected."
         )
+    if later := [str(item) for item in subscription.recipients if item.after]:
+        notes.append(
+            f"Nothing went to {', '.join(later)}, as a test does not escalate. "
+            "To try one, test with it as notify, without its after."
+        )
+    if subscription.quiet_hours or subscription.once_per:
+        notes.append("A test goes at once, whatever quiet_hours and once_per say.")
+    hidden = sent.personal if hides_people(call.access, subscription) else []
     notes += (
         f"{target} took the message, but does not report failures. Ask whether it arrived."
-        for target, outcome in sent.delivery.items()
+        for target, outcome in without_people(sent.delivery, hidden).items()
         if outcome == HANDED_OVER
     )
     return {
         "message": sent.text,
         "written_by": sent.written_by,
         "delivered": all(outcome == SENT for outcome in sent.delivery.values()),
-        "delivery": sent.outcomes,
-        "notes": notes + sent.errors,
+        "delivery": without_people(sent.outcomes, hidden),
+        "notes": notes if hidden else notes + sent.errors,
     }

@@ -1,0 +1,229 @@
+"""`after` in `notify`, and what else goes on until somebody presses Done."""
+
+import pytest
+
+from homeassistant.util import dt as dt_util
+from tests.watch import DOOR, notes_of
+
+from .household import DONE, SNOOZE
+
+LATER = "person.bob_muller after 10m"
+BUTTON = "input_button.panic"
+WINDOW = "binary_sensor.window"
+NOT_NEW = "Nobody has pressed Done yet: "
+
+
+@pytest.fixture
+async def bob(bob):
+    await bob.lose_phones()
+    bob.add_phone("galaxy")
+    return bob
+
+
+async def opened(watch, **arguments):
+    await watch.set(DOOR, "off")
+    subscription_id = await watch.subscribe(**{"to_state": "on", "notify": LATER} | arguments)
+    await watch.set(DOOR, "on")
+    return subscription_id
+
+
+async def press_panic(watch):
+    await watch.set(BUTTON, dt_util.utcnow().isoformat())
+
+
+async def pressed(watch, **arguments):
+    await watch.set(BUTTON, "2026-01-01T00:00:00+00:00")
+    subscription_id = await watch.subscribe(BUTTON, **{"notify": LATER} | arguments)
+    await press_panic(watch)
+    return subscription_id
+
+
+async def test_tell_me_and_my_partner_if_i_do_not_press_done_in_ten_minutes(watch, anna, bob):
+    subscription_id = await opened(watch)
+    [active] = (await watch.row(subscription_id))["active"]
+    assert active["escalates_at"] == "2026-02-17T12:10:00+08:00"
+    await watch.wait(599)
+    assert (len(anna.pushes), bob.pushes) == (1, [])
+
+    await watch.wait(1)
+    await watch.wait(3600)
+    assert bob.messages == [NOT_NEW + anna.messages[0]]
+    assert (len(anna.pushes), watch.stages) == (1, ["alert", "escalation"])
+
+
+@pytest.mark.parametrize("answer", ["done", "shut", "acknowledge"])
+async def test_the_partner_is_left_in_peace(watch, anna, bob, answer):
+    subscription_id = await opened(watch, notify_resolved=True)
+    await watch.wait(590)
+    if answer == "done":
+        await anna.press(DONE)
+    elif answer == "acknowledge":
+        await watch.mcp.manage("acknowledge", id=subscription_id)
+    else:
+        await watch.set(DOOR, "off")
+    await watch.wait(3600)
+    await watch.set(DOOR, "off")
+
+    assert (len(anna.pushes), bob.pushes) == (2, [])
+
+
+async def test_whoever_has_been_told_is_reminded_and_their_done_is_for_all(watch, anna, bob):
+    await opened(watch, repeat_seconds=300, notify_resolved=True)
+    await watch.wait(900, step=300)
+    await bob.press(DONE)
+    await watch.wait(900, step=300)
+    await watch.set(DOOR, "off")
+
+    assert [text[:8] for text in anna.messages[1:]] == ["Reminder"] * 3 + ["All clea"]
+    assert [text[:8] for text in bob.messages] == ["Nobody h", "Reminder", "All clea"]
+
+
+async def test_each_step_has_its_own_time(watch, anna, bob):
+    await opened(watch, notify=[LATER, "persistent_notification after 1h", "Anna"])
+    await watch.wait(3000, step=600)
+    assert (len(bob.pushes), watch.shown) == (1, [])
+
+    await watch.wait(600)
+    assert (len(anna.pushes), len(bob.pushes), len(watch.shown)) == (1, 1, 1)
+
+
+async def test_snooze_on_a_phone_puts_it_off(watch, anna, bob):
+    await opened(watch)
+    await anna.press(SNOOZE)
+    await watch.wait(3599)
+    assert bob.pushes == []
+
+    await watch.wait(1)
+    assert len(bob.pushes) == 1
+
+
+async def test_it_counts_from_the_message_and_not_from_the_match(watch, anna, bob):
+    await opened(watch, quiet_hours="11:00-13:00")
+    await watch.wait(3600)
+    await watch.wait(599)
+    assert (len(anna.pushes), bob.pushes) == (1, [])
+
+    await watch.wait(1)
+    assert len(bob.pushes) == 1
+
+
+@pytest.mark.parametrize("begin", [opened, pressed])
+@pytest.mark.parametrize("once", [False, True])
+async def test_it_outlasts_a_crash_and_an_edit(watch, power, anna, bob, begin, once):
+    subscription_id = await begin(watch, once=once)
+    await watch.mcp.manage("update", id=subscription_id, between="06:00-23:00")
+    await power.crash()
+    await watch.wait(700)
+    await power.start()
+    await power.crash()
+    await power.start()
+    await watch.wait(3600)
+
+    assert (len(anna.pushes), len(bob.pushes)) == (1, 1)
+
+
+async def test_an_edit_can_add_it_to_an_alert_that_is_active(watch, anna, bob):
+    subscription_id = await opened(watch, notify="Anna", repeat_seconds=3600)
+    await watch.wait(300)
+    await watch.mcp.manage("update", id=subscription_id, notify=["Anna", LATER])
+    await watch.wait(300)
+
+    assert len(bob.pushes) == 1
+
+
+async def test_a_second_press_does_not_put_help_off(watch, anna, bob):
+    subscription_id = await pressed(watch)
+    await watch.wait(500)
+    await press_panic(watch)
+    assert len((await watch.row(subscription_id))["active"]) == 1
+    await watch.wait(100)
+    assert (len(anna.pushes), len(bob.pushes)) == (2, 1)
+    assert "active" not in await watch.row(subscription_id)
+
+    await press_panic(watch)
+    await watch.wait(599)
+    assert (len(anna.pushes), len(bob.pushes)) == (3, 1)
+    await watch.wait(1)
+    assert len(bob.pushes) == 2
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"event_type": "fall_detected", "entity_filter": None},
+        {"at": "12:01", "to_state": "on"},
+        {"at": "1m", "message": "Take the pills.", "entity_filter": None},
+    ],
+    ids=["event", "check", "reminder"],
+)
+async def test_what_does_not_last_is_active_until_done(watch, anna, bob, arguments, is_done):
+    await watch.set(DOOR, "on")
+    await watch.subscribe(notify=LATER, **arguments)
+    await watch.wait(60)
+    await watch.fire("fall_detected")
+    if is_done:
+        await anna.press(DONE)
+    await watch.wait(1200, step=600)
+
+    assert (len(anna.pushes), len(bob.pushes)) == (1, 0 if is_done else 1)
+    assert all(text.startswith(NOT_NEW + anna.messages[0]) for text in bob.messages)
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+async def test_the_last_escalation_of_a_press_is_retried_until_done(watch, anna, bob, is_done):
+    await pressed(watch)
+    bob.failing = {"galaxy"}
+    await watch.wait(600)
+    await watch.wait(120, step=10)
+    if is_done:
+        await anna.press(DONE)
+    bob.failing = set()
+    await watch.wait(60, step=10)
+
+    assert len(bob.pushes) == (not is_done)
+
+
+async def test_remind_me_until_i_press_done(watch, power, anna):
+    await watch.subscribe(None, at="1m", message="Take the pills.", repeat_seconds=300)
+    await watch.wait(60)
+    await power.crash()
+    await power.start()
+    await watch.wait(600, step=300)
+    await anna.press(DONE)
+    await watch.wait(900, step=300)
+
+    assert watch.stages == ["alert", "reminder", "reminder"]
+    assert all("Take the pills." in text for text in anna.messages)
+
+
+async def test_alerts_that_escalate_together_share_a_message_and_its_done(watch, anna, bob):
+    await watch.set(WINDOW, "off")
+    await opened(watch, entity_filter=[DOOR, WINDOW], notify=[LATER, "Anna after 20m"])
+    await watch.set(WINDOW, "on")
+    await watch.wait(600)
+    await bob.press(DONE)
+    await watch.wait(600)
+
+    [text] = bob.messages
+    assert ("door" in text, "window" in text, len(anna.pushes)) == (True, True, 2)
+
+
+async def test_a_drop_out_has_a_done_button_too(watch, anna, bob):
+    await watch.set(WINDOW, "off")
+    await opened(watch, entity_filter=[DOOR, WINDOW], to_state="unavailable")
+    for entity_id in (DOOR, WINDOW):
+        watch.hass.states.async_set(entity_id, "unavailable")
+    await watch.settle()
+    await anna.press(DONE, push=0)
+    await anna.press(DONE, push=1)
+    await watch.wait(600)
+
+    assert bob.pushes == []
+
+
+async def test_a_test_says_that_it_left_the_later_ones_out(watch, anna, bob):
+    reply = await watch.mcp.manage("test", notify=["Anna", "Bob after 10m"])
+
+    assert (len(anna.pushes), bob.pushes) == (1, [])
+    assert f"Nothing went to {LATER}" in notes_of(reply)
