@@ -161,6 +161,9 @@ async def test_no_change_or_event_is_missed_across_a_reload(watch, hass):
         hass.states.async_set(DOOR, str(count))
         hass.bus.async_fire("knock")
         await asyncio.sleep(0)
+        if count % 100 == 0:
+            # A loop that never rests starves the reload's workers, until the backlog overflows.
+            await hass.async_add_executor_job(int)
     await watch.settle()
 
     assert [(await watch.health(item))["matches"] for item in made] == [count, count]
