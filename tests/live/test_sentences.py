@@ -26,7 +26,7 @@ def process(request, tmp_path_factory, push):
 
 @pytest.fixture
 def home(process, push):
-    push.pushes = []
+    push.script, push.pushes = [], []
     yield process
     for record in process.api.call_tool(TOOL, action="list")["subscriptions"]:
         process.api.call_tool(TOOL, action="delete", id=record["id"])
@@ -57,7 +57,9 @@ def test_the_shopping_list_and_the_keypad(home, push):
     home.api.set_state("lock.front", "locked", changed_by="Auto")
     time.sleep(1)
 
-    assert pushed(push, 2) == ["Keypad Cleaner is in", "Neu: Milch &lt;1%"]
+    # A state that is set through the API has its user as a cause too.
+    by = "Demo (the device names Keypad Cleaner)"
+    assert pushed(push, 2) == [f"{by} is in", "Neu: Milch &lt;1%"]
 
 
 def test_a_reminder_and_times_that_pass(home, push):
