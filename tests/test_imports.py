@@ -18,7 +18,8 @@ MAY_IMPORT = {
     "runtime": {"manager"},
     "manager": {"review", "briefing"},
     "briefing": {"watching", "history"},
-    "review": {"delivery", "history"},
+    "review": {"delivery", "measures"},
+    "measures": {"watching", "history"},
     "wording": {"alerts"},
     "delivery": {"wording", "watching"},
     "watching": {"alerts", "options"},
@@ -82,7 +83,7 @@ def test_history_knows_nothing_of_subscriptions_or_charts():
     }
 
 
-@pytest.mark.parametrize("package", ["review", "briefing"])
+@pytest.mark.parametrize("package", ["review", "briefing", "measures"])
 def test_history_is_asked_through_its_api(package):
     assert {module for module in imported_by(package) if module[0] == "history"} == {
         ("history", "api")

@@ -29,6 +29,7 @@ from .maintenance.file_issues import async_report_file_problems
 from .maintenance.offline import OfflineEntities
 from .maintenance.writer_issue import async_clear_web_access, async_report_web_access
 from .manager import SubscriptionManager
+from .measures.worker import MeasureWorker
 from .options import Options
 from .runtime import ClaudeMcpConfigEntry, Runtime
 from .services import async_register_services
@@ -85,6 +86,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         exposed_only=options.exposed_only,
     )
     briefings = BriefingWorker(hass, supervisor, exposed_only=options.exposed_only)
+    measures = MeasureWorker(hass, supervisor, exposed_only=options.exposed_only)
     manager = SubscriptionManager(hass, options, store, delivery, supervisor, checkpoint)
     entry.runtime_data = Runtime(
         version=str(async_get_loaded_integration(hass, DOMAIN).version),
@@ -100,6 +102,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     async def async_close() -> None:
         store.stop_watching()
         briefings.stop()
+        measures.stop()
         await supervisor.async_close(is_disabled=entry.disabled_by is not None)
         await delivery.async_close()
         await checkpoint.async_close()

@@ -27,7 +27,7 @@ class BriefingWorker:
         self._access = AdminAccess(hass, None, exposed_only)
         self._owing: dict[Watch, None] = {}
         self._task: asyncio.Task[None] | None = None
-        supervisor.on_change = self._note
+        supervisor.on_change.append(self._note)
 
     def stop(self) -> None:
         """Stop computing."""

@@ -11,9 +11,22 @@ from functools import partial
 from homeassistant.core import HomeAssistant
 
 from ..home.access import Access
+from ..home.energy_items import EnergyItems
 from .automations import Ending, Trace, async_read_traces
+from .energy.settings import async_read_settings, energy_items
+from .figures import Result, figures_of, significant
 from .lookup import MAX_ENTITIES
-from .models import EntityHistory, MeterSummary, Query, QueryResult, StatesSummary, Target
+from .models import (
+    EntityHistory,
+    Kind,
+    MeterSummary,
+    MeterValues,
+    Query,
+    QueryResult,
+    Series,
+    StatesSummary,
+    Target,
+)
 from .problems import Problem, Reason
 from .reader import HistoryReader, async_stream
 from .recorder.database import (
@@ -23,7 +36,7 @@ from .recorder.database import (
     unrecorded_among,
 )
 from .recorder.events import RUN_EVENT_TYPES, read_run_events
-from .recorder.executor import Budget, async_commit, async_read
+from .recorder.executor import RECORDER_BEHIND, Budget, async_commit, async_read
 from .recorder.runs import Runs
 from .recorder.states import SLICE_ROWS, read_last_values
 from .records import Row
@@ -31,10 +44,11 @@ from .sources.entity import RecordedEntity
 from .views.base import Portion
 from .views.unusual.survey import Finding, FindingKind, Limit, Measure
 from .views.unusual.view import UnusualView
-from .window import Window, on_tick
+from .window import Window, on_tick, tick_after
 
 __all__ = [
     "MAX_ENTITIES",
+    "RECORDER_BEHIND",
     "RUN_EVENT_TYPES",
     "SLICE_ROWS",
     "Budget",
@@ -43,23 +57,28 @@ __all__ = [
     "Finding",
     "FindingKind",
     "HistoryReader",
+    "Kind",
     "Limit",
     "Measure",
     "MeterSummary",
+    "MeterValues",
     "Portion",
     "Problem",
     "Query",
     "QueryResult",
     "Reason",
     "RecordedEntity",
+    "Result",
     "Row",
     "Runs",
+    "Series",
     "StatesSummary",
     "Target",
     "Trace",
     "UnusualView",
     "Window",
     "async_commit",
+    "async_energy_items",
     "async_last_values",
     "async_query",
     "async_read",
@@ -67,10 +86,13 @@ __all__ = [
     "async_stream",
     "async_unusual",
     "events_kept_from",
+    "figures_of",
     "is_attribute_recorded",
     "is_event_type_excluded",
     "on_tick",
     "read_run_events",
+    "significant",
+    "tick_after",
     "unrecorded_among",
 ]
 
@@ -91,6 +113,11 @@ async def async_last_values(hass: HomeAssistant, before: Mapping[str, float]) ->
     """Return the last recorded value that each entity had before its time, skipping drop-outs."""
     await async_commit(hass)
     return await async_read(hass, partial(read_last_values, before=before), with_archive=False)
+
+
+async def async_energy_items(access: Access) -> EnergyItems:
+    """Return what each `energy:` item stands for, as far as the caller may read it."""
+    return energy_items(await async_read_settings(access), with_meters=True)
 
 
 def _collect(reader: HistoryReader) -> QueryResult:

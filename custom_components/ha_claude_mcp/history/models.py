@@ -1,6 +1,6 @@
 """A query and its results. Times are seconds since 1970, and no number is rounded."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
@@ -122,6 +122,8 @@ class Target:
     group: Group | None = None
     # Only the runs of this power are wanted, so the archive's thinned readings will do.
     is_for_runs: bool = False
+    # The states that this takes are read as one, `on`, and all others as `off`.
+    is_on: Callable[[str], bool] | None = None
 
     @property
     def traits(self) -> Traits:

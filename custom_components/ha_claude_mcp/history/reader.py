@@ -357,6 +357,7 @@ class HistoryReader:
         if self._wants_only_rows(part) and signal.unit and signal.kind is not Kind.DISCRETE:
             # There is no summary to show up a change of unit, so look at each row's.
             signal.converts = not signal.attribute
+        signal.is_on = item.is_on
         return entity, signal
 
     def _read_entity(

@@ -6,7 +6,7 @@ from datetime import datetime
 import math
 from typing import Any, NamedTuple, cast
 
-from homeassistant.const import STATE_UNAVAILABLE, STATE_UNKNOWN
+from homeassistant.const import STATE_OFF, STATE_ON, STATE_UNAVAILABLE, STATE_UNKNOWN
 from homeassistant.util import dt as dt_util
 
 from ..common.errors import encodable
@@ -130,6 +130,8 @@ class Signal:
     unusable_numbers: int = 0
     device_class: str | None = None
     counted: Counted | None = None
+    # Makes `on` and `off` of the states that last.
+    is_on: Callable[[str], bool] | None = None
     _cycle: object = _NO_READING_YET
 
     @property
@@ -198,6 +200,10 @@ class Signal:
         """Return each row's value. Rows must come in order."""
         texts = self.texts(batch)
         if self.kind is Kind.DISCRETE:
+            if self.is_on and not self.counted:
+                known = {*texts} - GAP_STATES
+                labels = {text: STATE_ON if self.is_on(text) else STATE_OFF for text in known}
+                texts = [labels.get(text, text) for text in texts]
             if GAP_STATES.isdisjoint(texts):
                 return Readings(list(texts), [], has_gaps=False)
             return Readings([None if text in GAP_STATES else text for text in texts], [])

@@ -11,20 +11,29 @@ from homeassistant.helpers import entity_registry as er
 
 from ..common.errors import RefusedError
 from ..common.text import Text
+from .energy_items import METER_SOURCES, METERS
 
 ASSIST = "conversation"
 
 
 def is_exposed(hass: HomeAssistant, entity_id: str) -> bool:
-    """Tell whether an entity is exposed to Assist."""
+    """Tell whether an entity is exposed to Assist, or all that are behind an `energy:` meter."""
+    if sources := _sources_of(hass, entity_id):
+        return all(is_exposed(hass, source) for source in sources)
     # Core stores a setting for any id that it is asked about, so ask only about real ones.
     return hass.states.get(entity_id) is not None and async_should_expose(hass, ASSIST, entity_id)
 
 
 def is_hidden(hass: HomeAssistant, entity_id: str) -> bool:
     """Tell whether an entity is known not to be exposed. One that has yet to load may be."""
+    if sources := _sources_of(hass, entity_id):
+        return any(is_hidden(hass, source) for source in sources)
     is_real = hass.states.get(entity_id) or er.async_get(hass).async_is_registered(entity_id)
     return bool(is_real) and not async_should_expose(hass, ASSIST, entity_id)
+
+
+def _sources_of(hass: HomeAssistant, item_id: str) -> list[str] | None:
+    return hass.data.get(METER_SOURCES, {}).get(item_id) if item_id in METERS else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +57,8 @@ class Access:
     def may_read(self, item_id: str) -> bool:
         """Tell whether the caller may read an entity or a statistic."""
         if not valid_entity_id(item_id):
+            if sources := _sources_of(self.hass, item_id):
+                return all(map(self.may_read, sources))
             return self.reads_everything
         if self.user and not (
             self.user.is_active and self.user.permissions.check_entity(item_id, POLICY_READ)

@@ -2,13 +2,19 @@
 
 from collections.abc import Mapping
 
+from homeassistant.util.hass_dict import HassKey
+
+from ..const import DOMAIN
 from .resolution import Fault
 
 DEVICES = "energy:devices"
-ENERGY_ITEMS = (
+METERS = (
     *("energy:home", "energy:grid", "energy:export", "energy:solar", "energy:battery"),
-    *("energy:gas", "energy:water", "energy:unmetered", DEVICES),
+    *("energy:gas", "energy:water", "energy:unmetered"),
 )
+ENERGY_ITEMS = (*METERS, DEVICES)
+# By meter, the statistics behind it when the dashboard's settings were last read.
+METER_SOURCES: HassKey[Mapping[str, list[str]]] = HassKey(f"{DOMAIN}.meter_sources")
 
 # For each item that may be used here, its ids, or why it has none.
 type EnergyItems = Mapping[str, list[str] | Fault]

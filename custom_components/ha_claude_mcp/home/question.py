@@ -20,6 +20,8 @@ class Question:
     wants_routines: bool = False
     # It ranks what uses most, so a whole house or area stands for its appliances.
     wants_consumers: bool = False
+    # It is about what a meter counts.
+    wants_amounts: bool = False
     # It is the right side of a comparison, for which an area's own sensor stands for the others.
     wants_one: bool = False
 

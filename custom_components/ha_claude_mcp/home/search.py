@@ -26,6 +26,7 @@ _SETTINGS = (
 # One such entity is a whole machine, and its sensors are details.
 _WHOLE_THINGS = ("climate", "lawn_mower", "media_player", "vacuum")
 _METERS = ("energy", "power")
+_AMOUNTS = ("energy", "gas", "water", "volume", "volume_storage", "power")
 # What a plug also measures, and nobody means by the name of its appliance.
 _BY_PRODUCTS = (
     *("apparent_power", "connectivity", "current", "frequency", "power_factor"),
@@ -251,7 +252,9 @@ class Search:
         listings = _prefer(listings, lambda item: item.device_class not in _BY_PRODUCTS)
         if self._question.wants_numbers:
             is_cold = any(word.names & {"freezer", "fridge"} for word in self._words)
-            classes = ("temperature", "power") if is_cold else ("power", "temperature")
+            classes = ["temperature", "power"] if is_cold else ["power", "temperature"]
+            if self._question.wants_amounts and (self._question.wants_consumers or not is_cold):
+                classes[:0] = _AMOUNTS
             best = next((it for it in classes if any(x.class_meant == it for x in listings)), "")
             listings = _prefer(listings, lambda item: item.class_meant == best)
         elif self._question.wants_a_value:

@@ -13,6 +13,7 @@ from ..common.validators import to_number
 from ..home.catalog import Catalog
 from ..home.condition_checks import never_a_time
 from ..home.conditions import GAP_STATES, state_key
+from ..home.energy_items import METERS
 from ..home.items import Item
 from ..home.redact import is_secret
 from ..home.selector import Selector
@@ -20,7 +21,7 @@ from ..home.states import all_words, pattern_met
 from ..home.traits import class_meant, thing_in
 from ..home.units import conversion
 from ..home.values import value_of
-from ..subscriptions.criteria import Criteria
+from ..subscriptions.criteria import Criteria, meters_in
 from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
 from ..subscriptions.models import Subscription
 from .event_types import STANDARD_EVENT_TYPES, event_type_mistakes
@@ -43,7 +44,7 @@ def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
     """Return those that pass the filter and can have the subscription's event."""
     prefix = _DOMAINS_BY_EVENT.get(subscription.event_type, "")
     selected = subscription.entities.select(catalog.listings, catalog.traits)
-    return [item for item in selected if item.startswith(prefix)]
+    return [item for item in selected if item.startswith(prefix)] + meters_in(subscription)
 
 
 def ringing_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
@@ -67,7 +68,8 @@ def check_subscription(
     if subscription.event_type not in STANDARD_EVENT_TYPES and not notes:
         notes.append(Text("review.custom_event", event_type=quote(subscription.event_type)))
     notes += _offline(subscription, states)
-    watched = criteria_of(subscription, states, catalog)
+    # The notes on a figure need history.
+    watched = [] if subscription.measure else criteria_of(subscription, states, catalog)
     notes += _conversions(watched)
     if ringing := [it.entity_id for it in watched if it.may_ring]:
         notes.append(Text("review.hazards_ring", entities=some(ringing)))
@@ -84,7 +86,7 @@ def warnings_about(subscription: Subscription, catalog: Catalog) -> list[str]:
     """Return the few notes that list repeats: those on what keeps a subscription from firing."""
     entity_ids, states = _watched(subscription, catalog)
     named = (item for item in subscription.entity_filter if item in subscription.entities.named_ids)
-    missing = [item for item in named if item not in catalog.listings]
+    missing = [item for item in named if item not in catalog.listings and item not in METERS]
     idle: list[str] = []
     if subscription.entity_filter and not entity_ids:
         idle.append(Text("review.filter_empty"))
@@ -98,7 +100,8 @@ def warnings_about(subscription: Subscription, catalog: Catalog) -> list[str]:
 
 def _watched(subscription: Subscription, catalog: Catalog) -> tuple[list[str], list[State]]:
     entity_ids = watched_entities(subscription, catalog)
-    return entity_ids, [state for item in entity_ids if (state := catalog.listings[item].state)]
+    listings = (catalog.listings[item] for item in entity_ids if item not in METERS)
+    return entity_ids, [listing.state for listing in listings if listing.state]
 
 
 def _dead_ends(subscription: Subscription, catalog: Catalog, states: list[State]) -> Iterator[str]:
@@ -144,7 +147,7 @@ def _filter(subscription: Subscription, catalog: Catalog, entity_ids: list[str])
 
 def _matches_any(item: str, subscription: Subscription, catalog: Catalog) -> bool:
     if item in subscription.entities.named_ids:
-        return item in catalog.listings
+        return item in catalog.listings or item in METERS
     selector = Selector([item], takes_secondary=subscription.is_custom_event)
     return any(selector.matches(listing.id, listing.traits) for listing in catalog.selectable)
 
@@ -172,6 +175,8 @@ def _values(subscription: Subscription, states: list[State], catalog: Catalog) -
     else:
         yield from _never_has("to_state", subscription.to_state, states, catalog)
         yield from _never_has("from_state", subscription.from_state, states, catalog)
+    if subscription.measure:
+        return
     criteria = criteria_of(subscription, states, catalog)
     values = {it.value for it in criteria} - GAP_STATES
     if apart := [it for it in criteria if not it.is_comparable]:

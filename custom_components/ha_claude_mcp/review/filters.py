@@ -3,14 +3,17 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from homeassistant.const import STATE_ON
 from homeassistant.core import valid_entity_id
 
 from ..common.errors import RefusedError, clip, quote
 from ..common.text import EntityId, Text, joined
 from ..home.catalog import Catalog
+from ..home.energy_items import EnergyItems
 from ..home.question import Question
 from ..home.resolve import Miss, resolve_items
 from ..subscriptions.kinds import ENTITY_SILENT
+from ..subscriptions.measures import OF_STATES
 from ..subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS, Subscription
 from ..subscriptions.validators import is_id_or_pattern
 
@@ -29,23 +32,31 @@ def question_in(base: Subscription | None, changes: Mapping[str, Any]) -> Questi
     fields = {name: getattr(base, name) for name in SETTABLE_FIELDS if base} | dict(changes)
     event_type = str(fields.get("event_type", "")).lower()
     has_a_bound = any(fields.get(name) is not None for name in ("above", "below"))
+    states = tuple(state for name in ("to_state", "from_state") for state in fields.get(name) or ())
+    if (measure := fields.get("measure")) in OF_STATES:
+        # The bound is on the figure. With no state, a power's runs will do as well as being on.
+        has_a_bound, states = not states, states or (STATE_ON,)
     return Question(
-        states=tuple(
-            state for name in ("to_state", "from_state") for state in fields.get(name) or ()
-        ),
+        states=states,
         attribute=fields.get("attribute"),
         # Only a measurement reports often enough for its silence to mean something.
         wants_numbers=has_a_bound or event_type == ENTITY_SILENT,
         wants_routines=event_type.startswith(("automation_", "script_")),
+        wants_amounts=measure in ("change", "energy_kwh", "cost"),
+        wants_consumers=measure in ("energy_kwh", "cost"),
     )
 
 
 def stored_filter(
-    catalog: Catalog, items: Sequence[str], stored: Collection[str], question: Question
+    catalog: Catalog,
+    items: Sequence[str],
+    stored: Collection[str],
+    question: Question,
+    energy: EnergyItems | None = None,
 ) -> list[str]:
     """Return the items with ids for names and words, or refuse what is not understood."""
     typed = items_to_resolve(items, stored)
-    resolution = resolve_items(catalog, typed, question=question)
+    resolution = resolve_items(catalog, typed, question=question, energy=energy)
     if misses := [miss for miss in resolution.misses if not miss.is_stored]:
         raise _refusal(misses[:_MOST_MISSES], catalog)
     result = dict.fromkeys([*resolution.stored, *(item for item in items if item not in typed)])

@@ -44,7 +44,7 @@ def _unrecorded_attribute(subscription: Subscription, review: Review) -> str | N
     for wanted in subscription.event_data.values():
         if isinstance(wanted, dict) and isinstance(wanted.get("attributes"), dict):
             attributes += wanted["attributes"]
-    for entity_id in review.entity_ids:
+    for entity_id in filter(review.catalog.listings.__contains__, review.entity_ids):
         state = review.catalog.listings[entity_id].state
         for attribute in attributes:
             if state and not is_attribute_recorded(state, attribute):

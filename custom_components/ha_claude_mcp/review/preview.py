@@ -13,9 +13,22 @@ from ..alerts.redaction import redact_match
 from ..common.clock import DAY
 from ..common.errors import RefusedError, clip
 from ..common.text import EntityId, IsoTime, Text, listed
-from ..history.api import MAX_ENTITIES, Budget, Target, Window, async_commit, async_read, on_tick
+from ..history.api import (
+    MAX_ENTITIES,
+    Budget,
+    HistoryReader,
+    Target,
+    Window,
+    async_commit,
+    async_read,
+    async_stream,
+    on_tick,
+)
 from ..home.access import Access
 from ..home.conditions import GAP_STATES
+from ..home.energy_items import METERS
+from ..measures.past import PastFigures
+from ..measures.reading import query_for
 from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
 from ..subscriptions.models import Subscription
 from .obstacles import obstacle_to
@@ -28,6 +41,9 @@ from .report import Review
 _DAYS = 7
 # Data that begins this much after the window does is worth no note.
 _SLACK_SECONDS = 60
+
+# The counts, how far the data goes, and whether it could have matched in that time.
+type _Outcome = tuple[Tally, Coverage, bool]
 
 
 @dataclass(slots=True)
@@ -65,7 +81,7 @@ async def async_preview(
     # A check asks what had held before it.
     lead = subscription.for_seconds if subscription.kind is Kind.CHECK else 0
 
-    def replay_past(budget: Budget) -> tuple[Tally, Coverage, bool]:
+    def replay_past(budget: Budget, figures: PastFigures | None = None) -> _Outcome:
         past = RecordedPast(budget, subscription, watched, conditions, window.start - lead, end)
         coverage = past.coverage()
         start = min(max(window.start, coverage.watched_from), end)
@@ -76,7 +92,13 @@ async def async_preview(
             outages=coverage.outages,
             counts_from=start,
         )
-        replay = Replay(subscription, home, window.start - lead, has_phone=pushes_to_phone)
+        replay = Replay(
+            subscription,
+            home,
+            window.start - lead,
+            has_phone=pushes_to_phone,
+            answer=figures.answer if figures else None,
+        )
         replay.run(past.events(failures.events if failures else ()), end)
         if left_out := past.partly_left_out():
             names = clip(listed(map(EntityId, left_out)), 300)
@@ -84,7 +106,22 @@ async def async_preview(
         chance = replay.watch.trigger.first_chance(start) if replay.watch.trigger else None
         return home.tally, coverage, chance is not None and chance < end
 
-    count, coverage, had_a_chance = await async_read(hass, replay_past, with_archive=False)
+    def replay_figures(reader: HistoryReader) -> _Outcome | None:
+        figures = PastFigures(reader, window, subscription)
+        outcome = replay_past(reader.budget, figures)
+        return outcome if figures.has_found_any else None
+
+    if not subscription.measure:
+        outcome: _Outcome | None = await async_read(hass, replay_past, with_archive=False)
+    elif review.entity_ids:
+        outcome = await async_stream(access, query_for(review.entity_ids), replay_figures)
+    else:
+        outcome = None
+    if outcome is None:
+        return Preview(
+            notes=[Text("preview.cannot_tell", obstacle=Text("preview.no_figure")), *notes]
+        )
+    count, coverage, had_a_chance = outcome
     preview = Preview(notes=notes, window=(window.start, end))
     doubts = list(_coverage_notes(subscription, coverage, window))
     if coverage.empty:
@@ -118,7 +155,7 @@ def _watched(subscription: Subscription, review: Review) -> list[Target]:
     catalog, entity_ids = review.catalog, review.entity_ids
     if subscription.followed is not subscription.entities:
         entity_ids = subscription.followed.select(catalog.listings, catalog.traits)
-    return [Target(item, catalog.listings[item].state) for item in entity_ids]
+    return [Target(item, catalog.listings[item].state) for item in entity_ids if item not in METERS]
 
 
 def _coverage_notes(
@@ -145,6 +182,8 @@ def _count_notes(subscription: Subscription, count: Tally) -> Iterator[str]:
         yield Text("preview.restart_dropouts")
     if subscription.repeat_seconds:
         yield Text("preview.reminders", reminders=count.messages[Stage.REMINDER])
+    if subscription.escalates:
+        yield Text("preview.escalations", escalations=count.messages[Stage.ESCALATION])
     if subscription.notify_resolved:
         yield Text("preview.all_clears", all_clears=count.messages[Stage.RESOLVED])
     if subscription.once and count.matches > 1:

@@ -6,10 +6,15 @@ from functools import partial
 import heapq
 import math
 
-from homeassistant.const import ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT
-
 from ..common.text import Text
-from ..history.api import SLICE_ROWS, Budget, RecordedEntity, Row, Target, read_run_events
+from ..history.api import (
+    RUN_EVENT_TYPES,
+    SLICE_ROWS,
+    Budget,
+    RecordedEntity,
+    Target,
+    read_run_events,
+)
 from ..subscriptions.models import Subscription
 from .past_conditions import PastCondition
 from .replay import PastEvent, PastReading, PastRun
@@ -54,7 +59,6 @@ class RecordedPast:
         rows = min(SLICE_ROWS, _ROWS_IN_MEMORY // max(1, len(watched) + len(tested)))
         entity_of = partial(RecordedEntity, budget, start=start, end=end, slice_rows=rows)
         self._watched = [entity_of(target) for target in watched]
-        self._present = {target.id: target for target in (*tested, *watched)}
         self._conditions = conditions
         self._tested = {target.id: entity_of(target) for target in tested}
 
@@ -99,11 +103,14 @@ class RecordedPast:
                 or subscription.attribute_of(key)
                 or key.startswith("event.")
             )
-        elif self._watched:
+            if subscription.measure:
+                needs_attributes.update(
+                    it.id for it in self._watched if "last_reset" in it.attributes
+                )
+        if self._watched and (subscription.measure == "count" or not subscription.watches_states):
             runs = self._runs()
         readings = (
-            _readings(entity, None if key in needs_attributes else self._present[key])
-            for key, entity in entities.items()
+            _readings(entity, is_whole=key in needs_attributes) for key, entity in entities.items()
         )
         return heapq.merge(*readings, runs, others, key=lambda event: event.time)
 
@@ -113,7 +120,7 @@ class RecordedPast:
         return list(dict.fromkeys(item.id for item in entities if item.left_out_units))
 
     def _runs(self) -> Iterator[PastRun]:
-        entity_ids = [entity.id for entity in self._watched]
+        entity_ids = [it.id for it in self._watched if it.id.partition(".")[0] in RUN_EVENT_TYPES]
         for run in read_run_events(self._budget, entity_ids, start=self._start, end=self._end):
             data = {"entity_id": run.entity_id, "name": run.name, "source": run.source}
             yield PastRun(run.time, run.entity_id, data)
@@ -123,14 +130,5 @@ def _first_data(entity: RecordedEntity) -> float:
     return math.inf if entity.states_from is None else max(entity.states_from, entity.reader.oldest)
 
 
-def _readings(entity: RecordedEntity, present: Target | None) -> Iterator[PastReading]:
-    """Yield an entity's readings in its present unit: whole, or with only class and unit."""
-    if present is None:
-        whole = ((moment, entity.in_present_unit(row)) for moment, row in entity.rows())
-        rows = entity.with_gaps(whole, Row("", {}))
-    else:
-        known = dict(present.state.attributes) if present.state else {}
-        attributes = {key: known.get(key) for key in (ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT)}
-        rows = ((moment, Row(state, attributes)) for moment, state in entity.state_changes())
-    # An empty state is how the recorder notes that an entity was removed.
-    return (PastReading(at, entity.id, row if row.state else None) for at, row in rows)
+def _readings(entity: RecordedEntity, *, is_whole: bool) -> Iterator[PastReading]:
+    return (PastReading(at, entity.id, row) for at, row in entity.readings(is_whole=is_whole))

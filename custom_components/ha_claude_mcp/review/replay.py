@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 
 from ..alerts.budget import Allowance
 from ..alerts.match import Match
-from ..alerts.message import Message, Stage
+from ..alerts.message import Audience, Message, Stage
 from ..common.clock import Moment, earliest
 from ..home.selector import Selector
 from ..home.traits import Traits
 from ..home.values import Reading
+from ..subscriptions.criteria import meters_in
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 from ..watching.feed import Feed
+from ..watching.gauge import Figure, Question, next_tick
 from ..watching.observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, FiredEvent
-from ..watching.triggers.kinds import MACHINES
+from ..watching.triggers.kinds import machine_of
+from ..watching.triggers.measured import Measuring
 from ..watching.watch import Watch, WatchState
 
 _EXAMPLES = 5
@@ -62,7 +65,7 @@ class Tally:
         """Count a message."""
         self.messages[message.stage] += 1
 
-    def take_back(self, subscription: Subscription, tags: list[str]) -> None:
+    def take_back(self, subscription: Subscription, tags: list[str], audience: Audience) -> None:
         """Do nothing, since nothing was shown."""
 
     def save_now(self) -> None:
@@ -143,14 +146,20 @@ class Replay:
     """Acts as if a subscription had been created at `start`."""
 
     def __init__(
-        self, subscription: Subscription, home: RecordedHome, start: float, *, has_phone: bool
+        self,
+        subscription: Subscription,
+        home: RecordedHome,
+        start: float,
+        *,
+        has_phone: bool,
+        answer: Callable[[Question], Figure] | None = None,
     ) -> None:
         subscription = replace(subscription, enabled=True, expires_at=None)
         self._home = home
         self._feed = Feed(home)
         self._now = Moment(start, start)
         # As after a restart, what holds at first may be far older than the data.
-        conditions = MACHINES[subscription.kind].fingerprint(subscription)
+        conditions = machine_of(subscription).fingerprint(subscription)
         self.watch = Watch(
             subscription,
             WatchState(conditions=conditions, knows_last_values=True),
@@ -165,6 +174,11 @@ class Replay:
         self._observed: set[str] = set()
         self._origin = UNKNOWN_ORIGIN
         self._due: float | None = None
+        # For a `measure`: what reads its figures, the next tick, and who has had a figure.
+        self._answer = answer
+        self._tick = next_tick(start) if answer else None
+        self._measured: set[str] = set()
+        home.readings.update(dict.fromkeys(meters_in(subscription)))
         self._look()
 
     def run(self, events: Iterable[PastEvent], end: float) -> None:
@@ -184,6 +198,7 @@ class Replay:
         _, entity_id, new = event
         readings = self._home.readings
         old, is_first = readings.get(entity_id), entity_id not in readings
+        self._show_gauge(entity_id, new)
         if not self._feed.concerns(entity_id, old, new):
             readings[entity_id] = new
             return
@@ -197,6 +212,7 @@ class Replay:
         self._feed.change(entity_id, old, new, self._now, origin)
 
     def _take_run(self, run: PastRun) -> None:
+        self._show_gauge(run.entity_id, self._home.reading(run.entity_id))
         entities = {run.entity_id: self._home.traits(run.entity_id)}
         if self.watch.trigger:
             self.watch.trigger.take_event(
@@ -209,15 +225,40 @@ class Replay:
         if self._observed:
             self._decide()
         turns = self._home.turns
-        while (due := earliest(self._due, turns[0][0] if turns else None)) and due <= until:
+        while (
+            due := earliest(self._due, self._tick, turns[0][0] if turns else None)
+        ) and due <= until:
+            if due == self._tick == until:
+                # A figure up to a moment includes what happens at that moment.
+                break
             moment = max(due, self._now.wall)
             self._now = Moment(moment, moment)
             if turns and turns[0][0] == due:
                 self._home.take_turn()
                 self._look()
-            else:
+            elif due == self._due:
                 self._advance()
+            else:
+                self._read_figures()
         self._now = Moment(until, until)
+
+    def _show_gauge(self, entity_id: str, reading: Reading | None) -> None:
+        trigger = self.watch.trigger if self._answer else None
+        if isinstance(trigger, Measuring) and (gauge := trigger.gauges.get(entity_id)):
+            gauge.take(self._now.wall, reading)
+
+    def _read_figures(self) -> None:
+        trigger, now = self.watch.trigger, self._now
+        self._tick = next_tick(now.wall)
+        if not (self._answer and isinstance(trigger, Measuring) and self._home.is_running):
+            return
+        for question in list(trigger.questions(now.wall, self._home.reading)):
+            figure, entity_id = self._answer(question), question.subject.entity_id
+            if figure.value is not None and entity_id not in self._measured:
+                self._measured.add(entity_id)
+                self._origin = UNSEEN
+            trigger.answer(question, figure, now)
+            self._decide()
 
     def _look(self) -> None:
         deque(self._feed.look([self.watch], list(self._home.readings), self._now), maxlen=0)

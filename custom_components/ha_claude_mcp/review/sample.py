@@ -12,11 +12,14 @@ from ..common.times import local_iso
 from ..home.access import Access
 from ..home.catalog import Catalog
 from ..home.cause import Cause
+from ..home.things import fixed_states
 from ..home.values import value_of
+from ..subscriptions.criteria import example_figure
 from ..subscriptions.models import Subscription
 from ..subscriptions.template import DATA
 from ..watching.lookups import with_values
-from ..watching.triggers.kinds import MACHINES
+from ..watching.triggers.kinds import machine_of
+from ..wording.measure import expected_unit
 from .only_if import evaluate_now, states_of
 from .onset import criteria_of
 
@@ -31,7 +34,11 @@ def sample_match(
     blank = Match(time.time(), subscription.event_type)
     watched = criteria_of(subscription, states, catalog)
     wanted = {it.entity_id: it.example(state) for it, state in zip(watched, states, strict=True)}
-    match = MACHINES[subscription.kind].sample(subscription, blank, wanted, Reader.of(access.hass))
+    match = machine_of(subscription).sample(subscription, blank, wanted, Reader.of(access.hass))
+    if subscription.measure and entity_ids:
+        key = entity_ids[0]
+        unit = expected_unit(access.hass, subscription, key)
+        match = replace(blank, entity_id=key, new=example_figure(subscription), unit=unit)
     rings = any(it.may_ring for it in watched if it.entity_id in (match.key, *match.listed))
     match = replace(match, alongside=_sample_alongside(access, subscription, catalog), rings=rings)
     if template := subscription.template:
@@ -39,6 +46,9 @@ def sample_match(
         data = {path: f"<{path}>" for path in template.paths(DATA)}
         cause = Cause(person=Reader.of(access.hass).say("sample.person"))
         match = replace(match, values={"": data}, cause=cause if template.paths("by") else None)
+        if template.paths("from") and match.new and not (match.old or subscription.measure):
+            others = (watched[0].value, *sorted(fixed_states(states[0]) or ()))
+            match = replace(match, old=next((it for it in others if it != match.new), match.new))
         match = with_values(template, match, access.hass.states.get)
     return redact_match(access.hass, match, access.may_read)
 

@@ -17,6 +17,7 @@ from .models import FIELDS, Subscription
 BOUNDS = ("above", "below", "reset_at")
 # The field is small. A filter that takes more quantities than this means nothing by its bound.
 _MOST_QUANTITIES = 30
+_LEAST_WATT_HOURS = 100
 
 
 def units_as_stored(subscription: Subscription, catalog: Catalog) -> dict[str, str]:
@@ -61,7 +62,10 @@ def units_after_edit(
         kept = {name: unit for name, unit in kept.items() if not poll.has_only_others(name, unit)}
     # An empty field tells a new pattern that has no members yet from an old one.
     has_patterns = edited.entities.has_only_names and not edited.entities.has_only_ids
-    return _limited(poll.by_quantity, kept) or ({} if has_patterns and not is_old else None)
+    found = poll.by_quantity
+    if edited.measure == "change":
+        found = {name: _unit_of_use(unit, edited.bounds) for name, unit in found.items()}
+    return _limited(found, kept) or ({} if has_patterns and not is_old else None)
 
 
 def condition_with_unit(condition: Condition, catalog: Catalog) -> Condition:
@@ -81,6 +85,12 @@ def condition_with_unit(condition: Condition, catalog: Catalog) -> Condition:
     written = replace(condition, unit=unit)
     is_needed = unit != (implied or PERCENTAGE) and is_known_unit(unit)
     return written if is_needed and len(str(written)) <= MAX_CONDITION_LENGTH else condition
+
+
+def _unit_of_use(unit: str, bounds: Collection[float]) -> str:
+    """People think of electricity in kWh, whatever its meter counts in."""
+    is_small = all(abs(bound) < _LEAST_WATT_HOURS for bound in bounds)
+    return "kWh" if unit == "MWh" or (unit == "Wh" and is_small) else unit
 
 
 def _is_old(subscription: Subscription) -> bool:

@@ -5,15 +5,19 @@ from typing import NamedTuple, Protocol
 from homeassistant.const import STATE_UNKNOWN
 from homeassistant.core import HomeAssistant, State
 
+from ..common.times import seconds_in
+from ..common.validators import to_number
 from ..home.bounds import is_comparable, number_in, quantity_of
 from ..home.conditions import GAP_STATES, Threshold, state_key
+from ..home.energy_items import METERS
 from ..home.states import LOW_PERCENT, is_low, pattern_met, says_low, word_meant
 from ..home.things import Thing, fixed_states
 from ..home.trait_reader import TraitReader
-from ..home.traits import Traits, class_meant, thing_in
+from ..home.traits import NO_TRAITS, Traits, class_meant, thing_in
 from ..home.units import conversion
 from ..home.values import NO_ATTRIBUTE, NO_VALUE, Reading, Value, ValueReader, value_of
 from .bound_units import unit_meanwhile
+from .measures import CALENDAR_WINDOWS, Measure
 from .models import Subscription
 
 
@@ -120,7 +124,9 @@ class Criteria(NamedTuple):
         return watched_value(self.subscription, self.entity_id, reading)
 
     def number(self, value: str) -> float | None:
-        """Return a value's number, in the unit of the bounds."""
+        """Return a value's number, in the unit of the bounds. A figure is in that already."""
+        if self.subscription.measure:
+            return to_number(value)
         return number_in(self.bound_unit, self.sample._replace(text=value))
 
     def as_named(self, value: str) -> str:
@@ -137,6 +143,8 @@ class Criteria(NamedTuple):
     def wants(self, value: str) -> bool:
         """Tell whether a value meets `to_state` and the threshold."""
         subscription = self.subscription
+        if subscription.measure and subscription.threshold:
+            return (figure := to_number(value)) is not None and subscription.threshold.holds(figure)
         is_bound = subscription.below is not None and not subscription.attribute
         if is_bound and says_low(self.device_class, value):
             return True
@@ -181,7 +189,7 @@ class Criteria(NamedTuple):
     def is_harmful(self, value: str) -> bool:
         """Tell whether a value is wanted, and is a danger, a fault or a low battery."""
         subscription = self.subscription
-        if not self.wants(value):
+        if subscription.measure or not self.wants(value):
             return False
         asks_for_low = subscription.below is not None and subscription.above is None
         if subscription.attribute:
@@ -224,11 +232,54 @@ class Criteria(NamedTuple):
 
 
 def watched_value(subscription: Subscription, entity_id: str, reading: Reading | None) -> str:
-    """Return the state, or the attribute that the subscription watches in its place."""
+    """Return the state, or the attribute that the subscription watches in its place.
+
+    No reading tells a figure.
+    """
+    if subscription.measure:
+        return ""
     value = value_of(reading, attribute := subscription.attribute_of(entity_id))
     # A thermostat that has lost its reading is not back within the bounds.
     is_lost = attribute != subscription.attribute and value == NO_ATTRIBUTE
     return STATE_UNKNOWN if is_lost else value
+
+
+def measure_of(subscription: Subscription) -> Measure:
+    """Return what a subscription with a `measure` asks of history."""
+    key, window = str(subscription.measure), subscription.window or CALENDAR_WINDOWS[0]
+    units = tuple(subscription.bound_units.items()) if subscription.has_unit else ()
+    return Measure(
+        key=key,
+        window=window,
+        span=seconds_in(window),
+        states=subscription.to_state_keys,
+        attribute=subscription.attribute,
+        thermostat_attribute=subscription.thermostat_attribute,
+        units=units,
+    )
+
+
+def meters_in(subscription: Subscription) -> list[str]:
+    """Return the Energy dashboard's meters that a subscription watches."""
+    named = subscription.entities.named_ids
+    return [
+        item for item in METERS if item in named and subscription.entities.matches(item, NO_TRAITS)
+    ]
+
+
+def may_cross(subscription: Subscription, low: float, high: float) -> bool:
+    """Tell whether the values of a range are not all on the same side of every bound."""
+    above, below, reset_at = subscription.above, subscription.below, subscription.reset_at
+    upper, lower = ((above, reset_at), (below,)) if below is None else ((above,), (below, reset_at))
+    return any(it is not None and low <= it < high for it in upper) or any(
+        it is not None and low < it <= high for it in lower
+    )
+
+
+def example_figure(subscription: Subscription) -> str:
+    """Return a figure that is beyond the bounds of a `measure`."""
+    beyond = _value_beyond(subscription.threshold or Threshold(0, None))
+    return f"{int(beyond) if subscription.measure == 'count' else beyond:.10g}"
 
 
 def _bound_unit(subscription: Subscription, value: Value, home: KnownHome) -> str | None:

@@ -1,20 +1,70 @@
 """`measure` and `window`: a figure of history that the bounds judge in place of the state."""
 
+from dataclasses import dataclass
+from datetime import tzinfo
+
 import voluptuous as vol
 
+from ..common.clock import DAY
 from ..common.errors import quote
 from ..common.text import Text
-from ..common.times import seconds_in, span_text
+from ..common.times import parse_time, seconds_in, span_text
+from ..home.conditions import THERMOSTATS
 
 MEASURES = ("change", "energy_kwh", "cost", "mean", "min", "max", "count", "seconds")
+# The others have a unit of their own.
+IN_UNIT_OF_ENTITY = ("change", "mean", "min", "max")
+OF_STATES = ("count", "seconds")
+# These add up from 0, so missing data makes them too small.
+AMOUNTS = ("change", "energy_kwh", "cost", *OF_STATES)
 CALENDAR_WINDOWS = ("today", "this week", "this month")
+_OTHER_WORDS = {"day": "today", "this day": "today", "week": "this week", "month": "this month"}
+_SHORTEST_SECONDS = 60
+_LONGEST_SECONDS = 31 * DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """All of a subscription that decides an entity's figure."""
+
+    key: str
+    window: str
+    # In seconds. None for a calendar window.
+    span: int | None
+    states: frozenset[str | float]
+    attribute: str | None
+    thermostat_attribute: str | None
+    # For each quantity, the unit of the bounds.
+    units: tuple[tuple[str, str], ...]
+
+    def start(self, moment: float, zone: tzinfo) -> float:
+        """Return where the window begins that reaches up to a moment."""
+        return moment - self.span if self.span else parse_time(self.window, moment, zone)
+
+    def next_start(self, moment: float, zone: tzinfo) -> float | None:
+        """Return when the next day, week or month begins. A sliding window has no next."""
+        following = self.window.replace("today", "tomorrow").replace("this", "next")
+        return None if self.span else parse_time(following, moment, zone)
+
+    def attribute_of(self, entity_id: str) -> str | None:
+        """Return the attribute that is measured of an entity, if any."""
+        if entity_id.startswith("event.") and self.states:
+            return self.attribute or "event_type"
+        is_thermostat = entity_id.startswith(THERMOSTATS)
+        return self.attribute or (self.thermostat_attribute if is_thermostat else None)
 
 
 def stored_window(text: str) -> str:
     """Validate `window`."""
     words = " ".join(text.lower().replace("_", " ").split())
+    words = _OTHER_WORDS.get(words, words)
     if words in CALENDAR_WINDOWS:
         return words
-    if not (seconds := seconds_in(words)):
+    span = words.removeprefix("the ").removeprefix("past ").removeprefix("-")
+    # `last week` is the one before this.
+    span = span.removeprefix("last ") if span[5:6].isdigit() or span == "last hour" else span
+    if not (seconds := seconds_in("1h" if span in ("hour", "an hour") else span)):
         raise vol.Invalid(Text("field.not_window", value=quote(text)))
+    if not _SHORTEST_SECONDS <= seconds <= _LONGEST_SECONDS:
+        raise vol.Invalid(Text("field.window_length", value=quote(text)))
     return span_text(seconds)

@@ -18,6 +18,7 @@ from ..common.errors import quote
 from ..common.text import Text
 from ..common.times import local_iso, parse_absolute
 from ..home.conditions import Condition
+from ..home.energy_items import METERS
 from ..home.items import KNOWN_VALUES, Facet, Item
 from ..home.redact import is_secret
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT
@@ -54,6 +55,8 @@ def is_id_or_pattern(item: str) -> bool:
 def stored_item(text: str) -> str:
     """Validate one item of `entityFilter`, in which names and words have become ids."""
     item = Item.parse(text.lower())
+    if item.is_plain and item.terms[0].values[0] in METERS:
+        return str(item)
     for term in item.terms:
         if term.facet and not all(map(_FACET_VALUE.fullmatch, term.values)):
             raise vol.Invalid(Text("field.needs_id", value=quote(text), facet=term.facet))

@@ -93,7 +93,7 @@ class Supervisor:
         self.watches = watches
         self._delivery = delivery
         # Called with each watch that has been at work.
-        self.on_change: Callable[[Watch], None] = lambda _watch: None
+        self.on_change: list[Callable[[Watch], None]] = []
         self._backlog = Backlog.take_over(hass, guard)
         self.home = LiveHome(
             hass,
@@ -399,7 +399,8 @@ class Supervisor:
                 if watch.is_finished(now) and watch.subscription.id not in self._finished:
                     self._finished[watch.subscription.id] = watch.subscription.updated_at
                     self._retire_finished()
-                self.on_change(watch)
+                for listener in self.on_change:
+                    listener(watch)
         self._set_timer()
 
     def _set_timer(self) -> None:

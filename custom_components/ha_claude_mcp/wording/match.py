@@ -18,6 +18,7 @@ from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_pre
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
+from .measure import bound_words, figure_name, figure_words, figures_in
 from .names import EntityKind, Names, entity_name, placed_name, spelt_out, with_area
 from .phrases import being, happened
 
@@ -58,6 +59,7 @@ class MatchText:
         self._hass = hass
         self._subscription = subscription
         self._match = match
+        self._is_past = is_past
         self._kind = EntityKind.meant(hass, match.key, subscription)
         self._reader = Reader.of(hass, "past" if is_past else None)
         self._names = Names.of(hass, match, subscription)
@@ -67,6 +69,9 @@ class MatchText:
     def who(self) -> str | None:
         """Return the entity or device, with its area and the attribute that is watched."""
         match, names = self._match, self._names
+        if self._subscription.measure and match.entity_id and match.new:
+            figure = figure_name(self._hass, self._subscription, match.entity_id)
+            return Text("measure.subject", figure=figure)
         if match.entity_id and not match.device_id:
             return placed_name(self._hass, match.entity_id, self._subscription.attribute)
         return names.entity and with_area(self._hass, names.entity, names.area)
@@ -74,6 +79,8 @@ class MatchText:
     @property
     def state(self) -> str:
         """Return the new value as it follows "is", or nothing if there is none."""
+        if self._subscription.measure:
+            return figure_words(self._hass, self._match)
         new = self._match.new
         return being(self._kind, new, self._subscription.attribute) if new else ""
 
@@ -95,6 +102,12 @@ class MatchText:
             sentence = self._silence()
         elif match.event_type != EVENT_STATE_CHANGED:
             sentence = self._event()
+        elif self._subscription.measure and (figures := figures_in(match)):
+            texts = (
+                MatchText(self._hass, self._subscription, it, is_past=self._is_past)
+                for it in figures
+            )
+            sentence = self._reader.render(joined(" ", (text._figure() for text in texts)))
         elif match.entity_id is None:
             return self.lists.headline() + cause
         else:
@@ -110,6 +123,12 @@ class MatchText:
             "duration": exact_duration(self._subscription.for_seconds),
         }
         return self._reader.say(key, **known | values)
+
+    def _figure(self) -> str:
+        if not (limits := bound_words(self._hass, self._subscription, self._match.unit)):
+            return self._sentence("message.became")
+        key = "message.stayed_beyond" if self._subscription.for_seconds else "message.crossed"
+        return self._sentence(key, bounds=limits)
 
     def _state_change(self) -> str:
         subscription, match, names = self._subscription, self._match, self._names

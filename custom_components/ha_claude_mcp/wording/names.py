@@ -19,6 +19,7 @@ from ..common.times import moment_in
 from ..common.validators import to_number
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
+from ..home.energy_items import METERS
 from ..home.redact import scrub
 from ..home.things import Thing, thing_of
 from ..home.trait_reader import TraitReader
@@ -180,6 +181,8 @@ class EntityKind:
 
 def entity_name(hass: HomeAssistant, entity_id: str) -> str:
     """Return an entity's name, or its id if it is gone."""
+    if entity_id in METERS:
+        return Reader.of(hass).say(f"meter.{entity_id}")
     state = hass.states.get(entity_id)
     return one_line(scrub(str(state.name))) if state else entity_id
 

@@ -17,11 +17,13 @@ from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT
 from ..subscriptions.models import Subscription
 from .briefing import BriefingText
 from .entity_lists import EntityLists
+from .match import MatchText
 from .message import is_last_reminder, time_lasted
 from .names import Names
 
 _CONDITION_KEYS = (
     *("attribute", "above", "below", "resetAt", "boundUnits", "forSeconds"),
+    *("measure", "window"),
     *("onlyIf", "between", "days", "at", "mode"),
 )
 _MEANINGS = {
@@ -76,8 +78,15 @@ def build_prompt(hass: HomeAssistant, message: Message) -> str:
     if item.match.briefing:
         return _briefing_prompt(hass, subscription, item.match.briefing)
     lists = _list_facts(EntityLists(hass, subscription, item.match))
+    if subscription.measure:
+        lists.pop("true_of", None)
+        lists["figure"] = MatchText(hass, subscription, item.match).what_happened()
     stage = _stage(message)
-    more = "Name each entity in true_of, no_value_from and at_that_time. " if lists else ""
+    more = (
+        "Name each entity in true_of, no_value_from and at_that_time. "
+        if lists.keys() - {"figure"}
+        else ""
+    )
     if stage:
         more += "Begin with what this_message says, even if the wishes are about the alert. "
     facts = {
@@ -129,7 +138,7 @@ def _item_facts(
             "name": names.entity,
             "area": names.area,
             "from": _state_words(match.old, names.old),
-            "to": _state_words(match.new, names.new),
+            "to": None if subscription.measure else _state_words(match.new, names.new),
             "caused_by": match.cause.text if match.cause else None,
             "began": _UNSEEN if match.began_unseen else None,
             "value_now": _state_words(item.current, current),
@@ -148,6 +157,8 @@ def _list_facts(lists: EntityLists) -> dict[str, Any]:
 def _stage(message: Message) -> str | None:
     if message.stage is Stage.ALERT:
         return _PAST if message.batch.has_ended else None
+    if message.stage is Stage.ESCALATION:
+        return "Not new: others were told of this, and nobody has dealt with it yet."
     lasted = time_lasted(message)
     if message.stage is Stage.RESOLVED:
         return f"An all-clear: it is over, after {lasted}. The event is how it ended."

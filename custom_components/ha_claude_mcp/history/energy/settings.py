@@ -10,7 +10,7 @@ from homeassistant.core import HomeAssistant
 
 from ...common.internals import Feature, FeatureError, core_imports, internals
 from ...home.access import Access
-from ...home.energy_items import DEVICES, EnergyItems
+from ...home.energy_items import DEVICES, METER_SOURCES, EnergyItems
 from ...home.resolution import Fault
 
 with core_imports(Feature.ENERGY):
@@ -137,7 +137,7 @@ async def async_read_settings(access: Access) -> EnergySettings:
         return replace(empty, is_broken=True)
     ids = {key for flow in flows for key in (flow.statistic_id, flow.cost_id, flow.price_entity_id)}
     ids.update(device.statistic_id for device in devices)
-    return replace(
+    settings = replace(
         empty,
         flows=flows,
         devices=devices,
@@ -145,6 +145,10 @@ async def async_read_settings(access: Access) -> EnergySettings:
         is_restricted=not access.reads_everything,
         is_broken=cost_sensors is None,
     )
+    hass.data[METER_SOURCES] = {
+        key: [flow.statistic_id for flow in meter.flows(settings)] for key, meter in METERS.items()
+    }
+    return settings
 
 
 def _cost_sensors(hass: HomeAssistant) -> dict[str, str] | None:

@@ -9,7 +9,13 @@ from itertools import chain
 import math
 from typing import Any, NamedTuple
 
-from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT, STATE_OFF, STATE_ON, STATE_UNKNOWN
+from homeassistant.const import (
+    ATTR_DEVICE_CLASS,
+    ATTR_UNIT_OF_MEASUREMENT,
+    STATE_OFF,
+    STATE_ON,
+    STATE_UNKNOWN,
+)
 from homeassistant.core import State, valid_entity_id
 from homeassistant.util import dt as dt_util
 
@@ -300,6 +306,20 @@ class RecordedEntity:
         Unrecorded time is "".
         """
         return self.with_gaps(self._recorded_changes(), "")
+
+    def readings(self, *, is_whole: bool) -> Iterator[tuple[float, Row | None]]:
+        """Yield its readings in the present unit: whole, or cheaply with only class and unit."""
+        if is_whole:
+            whole = ((moment, self.in_present_unit(row)) for moment, row in self.rows())
+            rows = self.with_gaps(whole, Row("", {}))
+        else:
+            known = dict(self.live.attributes) if self.live else {}
+            attributes = {
+                key: known.get(key) for key in (ATTR_DEVICE_CLASS, ATTR_UNIT_OF_MEASUREMENT)
+            }
+            rows = ((moment, Row(state, attributes)) for moment, state in self.state_changes())
+        # An empty state is how the recorder notes that an entity was removed.
+        return ((moment, row if row.state else None) for moment, row in rows)
 
     def with_gaps[T](
         self, values: Iterator[tuple[float, T]], blank: T

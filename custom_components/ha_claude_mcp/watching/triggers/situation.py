@@ -45,7 +45,7 @@ class SituationState(TriggerState):
     hours_end: float | None = None
 
 
-class _Sight(NamedTuple):
+class Sight(NamedTuple):
     level: Level
     value: str | None = None
     old: str | None = None
@@ -65,7 +65,7 @@ class Situation(Trigger[SituationState]):
         self._meeting: dict[str, str] = {}
         self._in_trouble: set[str] = set()
         # What has been observed since the last decision.
-        self._sights: dict[str, _Sight] = {}
+        self._sights: dict[str, Sight] = {}
         self._whole = Level.UNKNOWN
         self._is_allowed: bool | None = None
         # The adopted alerts that the new bound would not have begun, until they are seen past it.
@@ -114,7 +114,7 @@ class Situation(Trigger[SituationState]):
         if self._arm_by_past(observation):
             old = observation.before_gap
         earlier = open_value(observation, criteria.read(old)) if old else None
-        self._sights[entity_id] = _Sight(level, open_value(observation, value), earlier)
+        self._sights[entity_id] = Sight(level, open_value(observation, value), earlier)
 
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Act on all that has been observed, and on the time."""
@@ -188,17 +188,17 @@ class Situation(Trigger[SituationState]):
         has_turned, self._is_allowed = is_allowed != self._is_allowed, is_allowed
         if self._is_whole:
             self._whole = self._joint.level if self._joint else Level.MET
-            sights = {WHOLE: _Sight(self._whole)}
+            sights = {WHOLE: Sight(self._whole)}
         elif has_turned:
-            unknown = dict.fromkeys(self._episodes, _Sight(Level.UNKNOWN))
-            met = {key: _Sight(Level.MET, value) for key, value in self._meeting.items()}
+            unknown = dict.fromkeys(self._episodes, Sight(Level.UNKNOWN))
+            met = {key: Sight(Level.MET, value) for key, value in self._meeting.items()}
             sights = unknown | met | sights
         if self._joint and is_allowed is False:
             self._joint.overlook_drop_outs()
         for key, sight in sights.items():
             self._review(key, sight, now, origin)
 
-    def _review(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> None:
+    def _review(self, key: str, sight: Sight, now: Moment, origin: Origin) -> None:
         """Begin, carry on or end one episode."""
         is_unmet = sight.level in (Level.NEAR, Level.CLEAR)
         episode = self._episodes.get(key)
@@ -267,7 +267,7 @@ class Situation(Trigger[SituationState]):
         self._arm(key)
         return True
 
-    def _start(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> None:
+    def _start(self, key: str, sight: Sight, now: Moment, origin: Origin) -> None:
         is_armed = key in self.state.armed or key in self._in_trouble
         self.state.armed.discard(key)
         self._unearned.discard(key)
@@ -305,7 +305,7 @@ class Situation(Trigger[SituationState]):
         self._owner.fire(match, now)
         return True
 
-    def _match(self, key: str, sight: _Sight, now: Moment, origin: Origin) -> Match:
+    def _match(self, key: str, sight: Sight, now: Moment, origin: Origin) -> Match:
         return Match(
             time=now.wall,
             event_type=self.subscription.event_type,

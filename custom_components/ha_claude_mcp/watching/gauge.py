@@ -1,0 +1,348 @@
+"""Says when one entity's figure must be read again. Pure: time is an argument.
+
+Only history judges a figure. Between two reads, a gauge estimates it from the states that enter the
+window and those that leave it, and asks again when that estimate may have passed a bound.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from enum import Enum, auto
+from math import inf, isclose
+from typing import NamedTuple
+
+from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
+
+from ..common.text import Text
+from ..common.validators import to_number
+from ..home.conditions import GAP_STATES, Threshold
+from ..home.energy_items import METERS
+from ..home.power import RUNNING_WATTS, watts_of
+from ..home.states import is_among
+from ..home.things import thing_of
+from ..home.units import rounded, unit_in
+from ..home.values import Reading, Value, value_of
+from ..subscriptions.measures import OF_STATES, Measure
+
+# Gauges are asked at the multiples of this, so that their reads come together.
+_TICK_SECONDS = 15
+# The least time between two reads of a figure.
+PAUSE_SECONDS = 40
+# Of a sliding window, so many values are kept that have yet to leave it.
+MOST_POINTS = 2000
+STATISTICS_SECONDS = 300
+# Core compiles its statistics ten seconds after their end.
+STATISTICS_LAG = 29
+# A figure that lacks data, while its entity has a value, is read again after this long.
+_LACK_SECONDS = 300
+# A meter that falls by this share may have been reset, or have given a false reading.
+_LEAP_SHARE = 0.1
+
+# A time, and the number from then on. None is a gap.
+type Point = tuple[float, float | None]
+
+
+class Subject(NamedTuple):
+    """A measure of one entity or meter."""
+
+    measure: Measure
+    entity_id: str
+    device_class: str | None
+
+    @property
+    def is_meter(self) -> bool:
+        """Tell whether it is a sum of the Energy dashboard's statistics, which has no states."""
+        return self.entity_id in METERS
+
+    @property
+    def counts_runs(self) -> bool:
+        """Tell whether it is about the runs of an automation or a script."""
+        measure = self.measure
+        is_plain = measure.key == "count" and not measure.attribute and measure.states <= {"on"}
+        return is_plain and self.entity_id.startswith(("automation.", "script."))
+
+    @property
+    def counts_moments(self) -> bool:
+        """Tell whether it is about runs or presses, which do not last."""
+        return self.counts_runs or thing_of(self.entity_id).is_momentary
+
+    @property
+    def states(self) -> frozenset[str | float]:
+        """Return the states that count: `to_state`, or else those in which it is in use."""
+        thing = thing_of(self.entity_id)
+        return self.measure.states or frozenset(("home",) if thing.is_tracked else thing.active)
+
+    def wants(self, value: str) -> bool:
+        """Tell whether a value counts."""
+        is_state = not self.measure.attribute
+        entity_id, device_class = (self.entity_id, self.device_class) if is_state else ("", None)
+        return is_among(self.states, entity_id, device_class, value)
+
+    def number(self, moment: float, reading: Reading | None) -> float | None:
+        """Return a reading as a number. What is counted or timed is 1, and each press is higher."""
+        if reading is None:
+            return None
+        value = value_of(reading, self.measure.attribute_of(self.entity_id))
+        if self.measure.key not in OF_STATES:
+            return to_number(value)
+        if self.counts_moments:
+            return moment
+        if value in GAP_STATES:
+            return None
+        unit = None if self.measure.attribute else unit_in(reading.attributes)
+        if unit and (watts := watts_of(Value(value, unit))) is not None:
+            return watts > RUNNING_WATTS
+        return self.wants(value)
+
+
+class Question(NamedTuple):
+    """Asks for a figure over [start, end]."""
+
+    subject: Subject
+    start: float
+    end: float
+
+
+class Course(Enum):
+    """How an entity's numbers make its figure."""
+
+    # The last less the first.
+    LEVEL = auto()
+    # The same, but for its resets.
+    METER = auto()
+    # The number times its seconds.
+    AREA = auto()
+    # How often the number rose.
+    COUNT = auto()
+    MEAN = auto()
+    MIN = auto()
+    MAX = auto()
+    # In a way that cannot be foreseen, as for the mean of a direction.
+    OTHER = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figure:
+    """History's answer."""
+
+    # In the unit of the bounds. If it is None, `lack` says why.
+    value: float | None = None
+    unit: str | None = None
+    lack: str | None = None
+    # The lack is not one of data, so time will not mend it.
+    is_impossible: bool = False
+    # The recorder gave no answer.
+    has_failed: bool = False
+    # It is an amount, and much of its window has no data.
+    is_partial: bool = False
+    course: Course = Course.OTHER
+    # The value in the entity's own unit, and what turns that into the unit of the bounds.
+    own: float = 0
+    convert: Callable[[float], float | None] = float
+    # What each step or each second's number adds to `own`.
+    scale: float = 1
+    # That is only the most, as for a price. Or a count joins runs across their pauses.
+    is_rough: bool = False
+    # The seconds of its window that have a value.
+    known_seconds: float = 0
+    # The first values of a sliding window.
+    past: Sequence[Point] = ()
+    # After this, states cannot tell what becomes of it.
+    good_until: float = inf
+
+    @property
+    def is_withheld(self) -> bool:
+        """Tell whether it has a value that cannot be judged."""
+        return self.is_partial and self.value is None
+
+    def judged_by(self, threshold: Threshold | None) -> Figure:
+        """Return it with no value if it may be under `below` only for lack of data."""
+        below = threshold.below if threshold and self.is_partial else None
+        if below is not None and self.value is not None and 0 <= self.value < below:
+            return replace(self, value=None, lack=Text("measure.partial"))
+        return self
+
+
+class _Drift:
+    """What some numbers have done since a moment."""
+
+    def __init__(self, moment: float, number: float | None) -> None:
+        self.moment = moment
+        self.first = self.last = number
+        self.low, self.high = (inf, -inf) if number is None else (number, number)
+        self.rises = 0
+        self.area = self.seconds = 0.0
+        # It has dropped out or come back.
+        self.has_turned = False
+        self.has_leapt = False
+
+    @property
+    def net(self) -> float:
+        return 0 if self.last is None or self.first is None else self.last - self.first
+
+    @property
+    def has_moved(self) -> bool:
+        return self.low < self.high
+
+    def advance(self, moment: float) -> None:
+        if (seconds := moment - self.moment) > 0:
+            self.moment = moment
+            if self.last is not None:
+                self.area += self.last * seconds
+                self.seconds += seconds
+
+    def take(self, moment: float, number: float | None) -> None:
+        self.advance(moment)
+        last, self.last = self.last, number
+        if number is None or last is None:
+            self.has_turned |= number is not last
+        elif number > last:
+            self.rises += 1
+            self.high = max(self.high, number)
+        else:
+            self.low = min(self.low, number)
+            self.has_leapt |= last - number > _LEAP_SHARE * abs(last)
+
+
+class Gauge:
+    """Is given an entity's readings and the ticks, and asks history when it is in doubt."""
+
+    def __init__(self, subject: Subject, may_cross: Callable[[float, float], bool]) -> None:
+        self.subject = subject
+        self.figure: Figure | None = None
+        # When that came.
+        self.answered_at = -inf
+        self._may_cross = may_cross
+        self._question: Question | None = None
+        self._asked_at = -inf
+        self._good_until = -inf
+        self._next_start = inf
+        self._is_waiting = False
+        # The numbers since the question, the same for the window's start, and those in between.
+        self._entered = self._left = _Drift(0, None)
+        self._points: deque[Point] = deque()
+        self._scale_marks: object = None
+
+    def take(self, moment: float, reading: Reading | None) -> None:
+        """Take a reading. This runs for every change of the entity."""
+        entered = self._entered
+        if reading and _scale_marks(reading) != self._scale_marks:
+            entered.has_turned = True
+        if (number := self.subject.number(moment, reading)) == entered.last:
+            return
+        entered.take(moment, number)
+        if span := self.subject.measure.span:
+            if len(self._points) < MOST_POINTS:
+                self._points.append((moment, number))
+            else:
+                self._good_until = min(self._good_until, moment + span)
+
+    def expire(self) -> None:
+        """Have the figure read at the next chance."""
+        self._good_until = -inf
+
+    def question(self, now: float, zone: tzinfo, reading: Reading | None) -> Question | None:
+        """Return what to ask history at a tick, if anything. `answer` must follow."""
+        # What tips a day in its last minute has no later chance.
+        is_paused = 0 <= now - self._asked_at < PAUSE_SECONDS < self._next_start - now
+        if self._is_waiting or is_paused:
+            return None
+        if self._asked_at <= now < self._good_until and not self._is_in_doubt(now):
+            return None
+        self._question = question_at(self.subject, now, zone)
+        self._asked_at, self._is_waiting = now, True
+        self._good_until = self._next_start = self.subject.measure.next_start(now, zone) or inf
+        self._entered = _Drift(now, self.subject.number(now, reading))
+        self._scale_marks = reading and _scale_marks(reading)
+        self._points.clear()
+        return self._question
+
+    def answer(self, question: Question, figure: Figure, now: float) -> bool:
+        """Take a figure, and tell whether it is the one that was asked for."""
+        if question != self._question:
+            return False
+        self.figure, self.answered_at, self._is_waiting = figure, now, False
+        self._good_until = min(self._good_until, figure.good_until)
+        lacks_data = figure.value is None and not (figure.is_impossible or figure.has_failed)
+        if lacks_data and self._entered.last is not None:
+            self._good_until = min(self._good_until, self._asked_at + _LACK_SECONDS)
+        self._points.extendleft(reversed(figure.past[1:]))
+        self._left = _Drift(*figure.past[0]) if figure.past else _Drift(question.start, None)
+        return True
+
+    def _is_in_doubt(self, now: float) -> bool:
+        figure, entered, left, points = self.figure, self._entered, self._left, self._points
+        if figure is None or figure.has_failed:
+            return False
+        entered.advance(now)
+        if span := self.subject.measure.span:
+            while points and points[0][0] <= now - span:
+                left.take(*points.popleft())
+            left.advance(now - span)
+        if entered.has_turned or left.has_turned:
+            return True
+        if figure.value is None:
+            return False
+        values = [figure.value, *self._estimates(figure)]
+        return self._may_cross(min(values), max(values))
+
+    def _estimates(self, figure: Figure) -> Iterable[float]:
+        """Return what the figure may be now, or the ends of the range in which it is."""
+        entered, left, own = self._entered, self._left, figure.own
+        found: Iterable[float]
+        match figure.course:
+            case Course.COUNT:
+                # A run whose beginning has left the window may count from its next burst.
+                is_split = figure.is_rough and left.has_moved
+                return own - left.rises, own + entered.rises + is_split
+            case Course.METER if entered.has_leapt or left.has_leapt:
+                return -inf, inf
+            case Course.METER | Course.LEVEL:
+                found = _moved(figure, entered.net, left.net)
+            case Course.AREA:
+                found = _moved(figure, entered.area, left.area)
+            case Course.MEAN:
+                seconds = figure.known_seconds + entered.seconds - left.seconds
+                area = own * figure.known_seconds + entered.area - left.area
+                found = [rounded(area / seconds)] if seconds > 0 else []
+            case Course.MIN:
+                found = self._extremes(min, own, entered.low, left.low)
+            case Course.MAX:
+                found = self._extremes(max, own, entered.high, left.high)
+            case _:
+                return (-inf, inf) if entered.has_moved or left.has_moved else ()
+        return (number for number in map(figure.convert, found) if number is not None)
+
+    def _extremes(
+        self, pick: Callable[..., float], own: float, entered: float, left: float
+    ) -> Iterator[float]:
+        yield pick(own, entered)
+        if pick(own, left) == left or isclose(own, left, rel_tol=1e-5):
+            inside = (self._left.last, self._entered.last, *(number for _, number in self._points))
+            yield pick((number for number in inside if number is not None), default=own)
+
+
+def next_tick(moment: float) -> float:
+    """Return when gauges are next asked."""
+    return moment - moment % _TICK_SECONDS + _TICK_SECONDS
+
+
+def question_at(subject: Subject, moment: float, zone: tzinfo) -> Question:
+    """Return the question for the present figure. A meter's window ends with its statistics."""
+    measure, end = subject.measure, moment
+    if subject.is_meter:
+        end = (moment - STATISTICS_LAG) // STATISTICS_SECONDS * STATISTICS_SECONDS
+    return Question(subject, measure.start(end if measure.span else moment, zone), end)
+
+
+def _moved(figure: Figure, entered: float, left: float) -> Iterable[float]:
+    if not figure.is_rough:
+        return [figure.own + (entered - left) * figure.scale]
+    most = (abs(entered) + abs(left)) * figure.scale if entered or left else 0
+    return figure.own - most, figure.own + most
+
+
+def _scale_marks(reading: Reading) -> object:
+    """Return what makes a meter's numbers comparable with each other."""
+    return reading.attributes.get(ATTR_UNIT_OF_MEASUREMENT), reading.attributes.get("last_reset")
