@@ -11,7 +11,7 @@ from ..harness.client import DOMAIN, Json
 from ..harness.mock_anthropic import MockAnthropic, use_as_writer
 from ..harness.probe import PHONE, install_probe, phone_log, probe
 from ..harness.process import HomeAssistant, wait_for
-from .support.measure import PeakMemory, Result, duration, say
+from .support.measure import PeakMemory, Result, cpu_seconds, duration, say
 
 SUBSCRIPTIONS = 1000
 ROUNDS = 3
@@ -102,14 +102,10 @@ def _cost(home: HomeAssistant, name: str, fields: Callable[[int], Json]) -> Resu
 def _wait_until_idle(home: HomeAssistant) -> None:
     """While a watcher still reads the home, it only queues changes, which is not their cost."""
 
-    def ticks() -> int:
-        fields = Path(f"/proc/{home.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return int(fields[11]) + int(fields[12])
-
     def is_idle() -> bool:
-        before = ticks()
+        before = cpu_seconds(home.process.pid)
         time.sleep(0.2)
-        return ticks() - before <= 1
+        return cpu_seconds(home.process.pid) - before < 0.015
 
     wait_for(is_idle, "Home Assistant to be idle")
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from random import Random
 import time
 
-from ..harness.client import DOMAIN, Json
+from ..harness.client import Json
 from ..harness.probe import PHONE, install_probe, phone_log, probe
 from ..harness.process import HomeAssistant
-from .support.measure import Result, say
+from .support.measure import Result, StorageWrites, say
 
 # The slowest timer that writes in this home rings every 15 minutes.
 SECONDS = 900
@@ -46,14 +46,11 @@ def run(folder: Path) -> Iterator[Result]:
             assert reply["success"], reply
         time.sleep(5)
         say(f"Living in the home for {SECONDS // 60} minutes")
-        sizes = list(_live(home))
-        an_hour = 3600 / SECONDS
-        megabytes = sum(sizes) * an_hour / 1e6
-        yield Result(
-            f"An hour of {CHANGES_AN_HOUR} changes and {len(phone_log(home)) * an_hour:.0f} pushes",
-            f"{len(sizes) * an_hour:.0f} writes, {megabytes:.2f} MB",
-            "under 1 MB",
-            megabytes < 1,
+        writes = StorageWrites(home)
+        _live(home, writes)
+        pushes = len(phone_log(home)) * 3600 / SECONDS
+        yield writes.result(
+            f"An hour of {CHANGES_AN_HOUR} changes and {pushes:.0f} pushes", SECONDS
         )
 
 
@@ -70,20 +67,11 @@ def _changes() -> list[tuple[float, dict[str, str]]]:
     return sorted(changes, key=lambda change: change[0])
 
 
-def _live(home: HomeAssistant) -> Iterator[int]:
-    """Make the changes in real time, and yield the size of each file that is written."""
-
-    def versions() -> set[tuple[str, int, int]]:
-        files = (home.storage / f"{DOMAIN}.{name}" for name in ("pending", "watching", "inbox"))
-        stats = ((path.name, path.stat()) for path in files if path.exists())
-        return {(name, stat.st_mtime_ns, stat.st_size) for name, stat in stats}
-
-    seen, changes, start = versions(), _changes(), time.monotonic()
+def _live(home: HomeAssistant, writes: StorageWrites) -> None:
+    """Make the changes in real time."""
+    changes, start = _changes(), time.monotonic()
     while (now := time.monotonic() - start) < SECONDS:
         while changes and changes[0][0] <= now:
             probe(home, "write_states", states=changes.pop(0)[1], batch=500)
-        # Writes are at least a quarter of a second apart.
         time.sleep(0.05)
-        new = versions() - seen
-        seen |= new
-        yield from (size for _, _, size in new)
+        writes.look()

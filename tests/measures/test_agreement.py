@@ -49,7 +49,7 @@ class Evening:
         self.values = dict.fromkeys(ATTRIBUTES, 500) | {"switch.pump": "off"}
 
     async def begin(self):
-        await jump(self.watch, "23:35")
+        await jump(self.watch, "23:34:59")
         for entity_id, value in self.values.items():
             await self.watch.set(entity_id, value, **ATTRIBUTES[entity_id])
 
@@ -98,6 +98,7 @@ async def test_an_alert_is_active_while_get_history_gives_a_figure_beyond_the_bo
     await evening.begin()
     drafts = [random_draft(rng) for _ in range(40)]
     drafts = {await watch.subscribe(**draft): draft for draft in drafts}
+    await run(watch, 1, step=1)
     watches = watch.entry.runtime_data.supervisor.watches
     verdicts, told, wrong = defaultdict(list), 0, []
 
@@ -147,6 +148,7 @@ async def test_preview_counts_what_live_matching_did(hass, watch, seed):
     ]
     drafts += [random_draft(rng) | {"at": ["23:50", "00:00", "00:10"]} for _ in range(3)]
     drafts = {await watch.subscribe(**draft): draft for draft in drafts}
+    await run(watch, 1, step=1)
     for _ in range(STEPS):
         await evening.step()
     await run(watch, 5, step=5)

@@ -121,9 +121,7 @@ def pause_seconds(measure: Measure) -> int:
     return round(min(RUNNING_PAUSE_SECONDS, (measure.span or inf) * _PAUSE_SHARE))
 
 
-def recorded_readings(
-    entity: RecordedEntity, subject: Subject
-) -> Iterator[tuple[float, Reading | None]]:
+def _readings(entity: RecordedEntity, subject: Subject) -> Iterator[tuple[float, Reading | None]]:
     """Yield what a gauge would have been given of an entity, oldest first."""
     if subject.counts_runs:
         runs = read_run_events(entity.budget, [entity.id], start=entity.start, end=entity.end)
@@ -345,13 +343,15 @@ class _Answer:
         subject, span = self._subject, self._measure.span
         if subject.is_meter or not span:
             return figure
-        readings = recorded_readings(self._reader.entity(self._target), subject)
+        # A change at the very start is counted, so it has yet to leave.
+        start = self._window.start - (figure.course is Course.COUNT)
+        readings = _readings(self._reader.entity(self._target, start), subject)
         points = ((moment, subject.number(moment, reading)) for moment, reading in readings)
         changes = (next(same) for _, same in groupby(points, itemgetter(1)))
         past: list[Point] = list(islice(changes, MOST_POINTS // 2))
         good_until = past[-1][0] + span if len(past) == MOST_POINTS // 2 else inf
-        if not past or past[0][0] > self._window.start:
-            past.insert(0, (self._window.start, None))
+        if not past or past[0][0] > start:
+            past.insert(0, (start, None))
         return replace(figure, past=past, good_until=good_until)
 
 

@@ -99,7 +99,9 @@ class MeasureWorker:
 
     async def _async_work(self) -> None:
         while questions := list(islice(self._questions, _QUESTIONS_A_READ)):
-            for question, figure in zip(questions, await self._async_read(questions), strict=False):
+            figures = await self._async_read(questions)
+            _LOGGER.debug("Read %d figures", len(figures))
+            for question, figure in zip(questions, figures, strict=False):
                 for key in self._questions.pop(question):
                     self._supervisor.run(key, partial(_deliver, question, figure))
             await asyncio.sleep(0)

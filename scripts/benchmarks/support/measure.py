@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+import os
 from pathlib import Path
 import re
 from statistics import median
 import sys
 import time
+
+from ...harness.client import DOMAIN
+from ...harness.process import HomeAssistant
 
 MEMORY_MEGABYTES = 64
 
@@ -39,6 +43,34 @@ def median_seconds(repeats: int, *works: Callable[[], object]) -> list[float]:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def cpu_seconds(pid: int) -> float:
+    """Return the processor time of all of a process's threads. Linux only."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+class StorageWrites:
+    """Adds up the files that the integration writes, which are a quarter of a second apart."""
+
+    def __init__(self, home: HomeAssistant) -> None:
+        names = ("pending", "watching", "inbox")
+        self._files = [home.storage / f"{DOMAIN}.{name}" for name in names]
+        self._seen: set[tuple[str, int, int]] = set()
+        self.look()
+        self._earlier = set(self._seen)
+
+    def look(self) -> None:
+        stats = ((path.name, path.stat()) for path in self._files if path.exists())
+        self._seen |= {(name, stat.st_mtime_ns, stat.st_size) for name, stat in stats}
+
+    def result(self, work: str, seconds: float) -> Result:
+        """Scale what was written in some time to an hour."""
+        sizes, an_hour = [size for _, _, size in self._seen - self._earlier], 3600 / seconds
+        megabytes = sum(sizes) * an_hour / 1e6
+        measured = f"{len(sizes) * an_hour:.0f} writes, {megabytes:.2f} MB"
+        return Result(work, measured, "under 1 MB", megabytes < 1)
 
 
 class PeakMemory:
