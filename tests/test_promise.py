@@ -6,6 +6,7 @@ PROMISE_SEEDS sets how many stories are played. `scripts/harness/promise/` judge
 import logging
 import os
 from random import Random
+import time
 
 import pytest
 
@@ -16,8 +17,10 @@ from scripts.harness.promise.wishes import (
     GAPS,
     METERS,
     NORMAL,
+    PEOPLE,
     SKYLIGHT,
     WINDOWS,
+    household_wishes,
     random_state,
     wishes,
 )
@@ -29,6 +32,7 @@ STEPS = 60
 HOLD_SECONDS = 20
 COOLDOWN_SECONDS = 30
 REPEAT_SECONDS = 45
+AFTER_SECONDS = 30
 # Long enough for a hold, a cooldown, the limit of messages a minute and a retry.
 CALM_SECONDS = 200
 PAUSES = (0.1, 0.5, 1, 3, 3, 8, 8, 15, 25, 70)
@@ -42,10 +46,11 @@ class Player:
         self.exposed_only = exposed_only
         self.random = Random(seed)
         self.states = dict(NORMAL)
+        self.people = dict.fromkeys(PEOPLE, "home")
         self.not_reported = set()
 
     async def play(self):
-        await self.home.start(before=NORMAL, during={})
+        await self.home.start(before=NORMAL | self.people, during={})
         await self.home.wait(3)
         weights = {
             self.change: 20,
@@ -57,8 +62,9 @@ class Player:
             self.crash_after_change: 2,
             self.calm_down: 2,
             self.come_or_go: 5,
+            self.move_somebody: 3,
             self.snooze: 2,
-            self.acknowledge: 1,
+            self.acknowledge: 2,
             self.reword: 1,
             self.move_bound: 1,
             self.turn_off_or_on: 1,
@@ -72,6 +78,8 @@ class Player:
             else:
                 await self.home.wait(self.random.choice(PAUSES))
         await self.report_late()
+        morning = max(wish.quiet[1] for wish in self.home.story.wishes if wish.quiet)
+        await self.home.wait(morning + 20 - time.time())
         await self.calm_down()
 
     def new_states(self, count):
@@ -89,22 +97,26 @@ class Player:
         self.not_reported.discard(AWAY)
         self.home.set_states({AWAY: self.states[AWAY]})
 
-    def any_name(self, *, reminding=False):
-        choices = [wish.name for wish in self.home.story.wishes if wish.repeat or not reminding]
-        return self.random.choice(choices)
+    async def move_somebody(self):
+        await self.home.wait(1)
+        self.people[self.random.choice(PEOPLE)] = self.random.choice(("home", "not_home", "Work"))
+        self.home.set_states(self.people)
 
     async def snooze(self):
-        for wish in self.random.sample(self.home.story.wishes, 6):
+        for wish in self.random.sample(self.home.story.wishes, 12):
             await self.home.snooze(wish.name, self.random.choice((5, 30, 90)))
         await self.home.wait(1)
         await self.change()
 
     async def acknowledge(self):
         await self.home.wait(1)
-        await self.home.acknowledge(self.any_name(reminding=True))
+        names = [wish.name for wish in self.home.story.wishes if wish.repeat or wish.after]
+        for name in self.random.sample(names, 3):
+            await self.home.acknowledge(name)
 
     async def reword(self):
-        await self.home.edit(self.any_name(), description=f"Say it {self.random.random()}.")
+        for wish in self.random.sample(self.home.story.wishes, 3):
+            await self.home.edit(wish.name, description=f"Say it {self.random.random()}.")
 
     async def move_bound(self):
         await self.edit_in_sight("Stuffy", METERS, above=self.random.randint(700, 1300))
@@ -175,6 +187,7 @@ class Player:
                 self.not_reported.add(entity_id)
             else:
                 self.random.choice((before, during))[entity_id] = state
+        self.random.choice((before, during)).update(self.people)
         await self.home.start(before=before, during=during)
 
     async def calm_down(self):
@@ -186,8 +199,13 @@ class Player:
 @pytest.mark.parametrize("seed", range(SEEDS))
 async def test_no_alert_is_lost_or_invented(seed, tmp_path, frozen, monkeypatch, caplog):
     caplog.set_level(logging.ERROR)
-    times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
-    story = Story(wishes(**times), slack=0.01)
+    # An hour ends in the story, and its quiet hours last six minutes.
+    frozen.move_to("2026-02-17T23:48:00+01:00")
+    night = int(time.time()) + 60 * (1 + seed % 10)
+    quiet = (night, night + 360)
+    own = wishes(hold=HOLD_SECONDS, cooldown=COOLDOWN_SECONDS, repeat=REPEAT_SECONDS, quiet=quiet)
+    shared = household_wishes(after=AFTER_SECONDS, repeat=3 * REPEAT_SECONDS, quiet=quiet)
+    story = Story(own + shared, slack=0.01)
     exposed_only = seed % 3 == 2
     home = UnreliableHome(
         tmp_path, story, frozen, monkeypatch, registered=NORMAL, exposed_only=exposed_only

@@ -17,7 +17,7 @@ SIDEBAR = "notify.persistent_notification"
 NAME = "Watch"
 OPEN = Wish(NAME, (WINDOW,), repeat=60, all_clear=True)
 STUFFY = Wish(NAME, (METER,), above=1000, repeat=60, all_clear=True)
-ALERT, REMINDER, ALL_CLEAR = Stage
+ALERT, REMINDER, ALL_CLEAR, ESCALATION = Stage
 
 each_trouble = pytest.mark.parametrize(
     ("wish", "state"),

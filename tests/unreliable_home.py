@@ -3,38 +3,45 @@
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 import json
 import shutil
 import time
 
 from pytest_homeassistant_custom_component.common import (
     MockConfigEntry,
+    MockModule,
     MockUser,
     RegistryEntryWithDefaults,
     async_test_home_assistant,
+    mock_integration,
 )
 
 from homeassistant import loader
 from homeassistant.components import persistent_notification
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import Context, CoreState
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import entity_registry as er, frame, llm
 from homeassistant.setup import async_setup_component
+from scripts.harness.environments import TIME_ZONE
 from scripts.harness.promise.story import Kind
-from scripts.harness.promise.wishes import attributes_of
+from scripts.harness.promise.wishes import PEOPLE, attributes_of
 
 DOMAIN = "ha_claude_mcp"
 ENTRY_ID = "promise"
 OWNER_ID = "5f0c" * 8
 PHONE = "notify.phone"
+# The notify service of each person's phone. A person's user has the person's id.
+SERVICES = {"": "phone"} | {person: person.replace("person.", "mobile_app_") for person in PEOPLE}
 # Core saves a rename this late.
 REGISTRY_SECONDS = 10
 PHONE_MOODS = ("works", "is slow", "fails", "hangs", "is not loaded")
 
 
 class UnreliableHome:
-    """Writes all that it does, and all that its phone receives, into a story.
+    """Writes all that it does, and all that its phones receive, into a story.
 
     The story calls an entity by its first id, whatever it has been renamed to.
     """
@@ -78,7 +85,8 @@ class UnreliableHome:
         for entity_id, state in states.items():
             self.record(Kind.STATE, entity_id, state)
             current_id = self._ids.get(entity_id, entity_id)
-            self.hass.states.async_set(current_id, state, attributes_of(entity_id))
+            user = {"user_id": entity_id} if entity_id in PEOPLE else {}
+            self.hass.states.async_set(current_id, state, attributes_of(entity_id) | user)
 
     def rename(self, entity_id):
         old_id = self._ids[entity_id]
@@ -107,7 +115,7 @@ class UnreliableHome:
 
     async def create(self, wish, notify=(PHONE,)):
         self.record(Kind.EDIT, wish.name, "is made", wish)
-        await self.manage("create", **wish.as_arguments(), notify=list(notify))
+        await self.manage("create", **{"notify": list(notify)} | wish.as_arguments())
 
     async def edit(self, name, **changes):
         old = self.story.wish(name)
@@ -127,22 +135,24 @@ class UnreliableHome:
         self.record(Kind.PHONE, text=mood)
         self._phone_mood, hass = mood, self.hass
 
-        async def receive(call):
+        async def receive(phone, call):
             if self._phone_mood == "hangs":
                 await asyncio.Event().wait()
             # What is left of a crashed run reaches nobody.
             if self._phone_mood == "fails" or hass is not self.hass:
                 raise HomeAssistantError("The push service is down")
             message = self.record(Kind.MESSAGE, call.data["title"], call.data["message"])
+            message.phone = phone
             if self._phone_mood == "is slow":
                 await asyncio.sleep(3)
             if hass is self.hass:
                 message.answered_at = time.time()
 
-        if mood != "is not loaded":
-            hass.services.async_register("notify", "phone", receive)
-        elif hass.services.has_service("notify", "phone"):
-            hass.services.async_remove("notify", "phone")
+        for phone, service in SERVICES.items():
+            if mood != "is not loaded":
+                hass.services.async_register("notify", service, partial(receive, phone))
+            elif hass.services.has_service("notify", service):
+                hass.services.async_remove("notify", service)
 
     async def start(self, *, before, during):
         """Boot. Some entities have their states `before` the integration loads, some `during`."""
@@ -159,6 +169,9 @@ class UnreliableHome:
         for domain in ("homeassistant", "persistent_notification"):
             assert await self.finish(async_setup_component(hass, domain, {}))
         self._fill_registry()
+        if any(wish.quiet or wish.people for wish in self.story.wishes):
+            await hass.config.async_set_time_zone(TIME_ZONE)
+            self._register_phones()
         self.set_states(before)
         MockConfigEntry(domain=DOMAIN, entry_id=ENTRY_ID, options=self._options).add_to_hass(hass)
         assert await self.finish(async_setup_component(hass, DOMAIN, {}))
@@ -230,6 +243,16 @@ class UnreliableHome:
                 original_device_class=attributes_of(entity_id).get("device_class"),
             )
             self._expose(entity_id)
+
+    def _register_phones(self):
+        mock_integration(self.hass, MockModule("mobile_app"))
+        for person in PEOPLE:
+            name, app = person.removeprefix("person."), {"push_websocket_channel": True}
+            data = {"device_name": name, "user_id": person, "app_data": app}
+            phone = MockConfigEntry(
+                domain="mobile_app", entry_id=name, data=data, state=ConfigEntryState.LOADED
+            )
+            phone.add_to_hass(self.hass)
 
     def _expose(self, entity_id):
         is_exposed = entity_id not in self._hidden

@@ -206,7 +206,7 @@ class SubscriptionManager:
                     is_acknowledged=alert.is_acknowledged,
                     reminders=alert.reminders,
                     snoozed_until=if_ahead(alert.snoozed_until),
-                    escalates_at=if_ahead(policy.escalates_at(alert)),
+                    escalates_at=if_ahead(policy.sequels.escalates_at(alert)),
                 )
                 for alert in sorted(alerts, key=lambda alert: alert.began)
                 if alert.kept_until is None

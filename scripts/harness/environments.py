@@ -5,6 +5,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 NEWEST = "2026.12"
 OLDEST = "2026.10"
+TIME_ZONE = "Europe/Berlin"
 
 
 def guest_command(environment: str, guest: str) -> list[str]:

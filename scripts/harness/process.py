@@ -14,10 +14,9 @@ from typing import Any, Self
 import weakref
 
 from .client import DOMAIN, Client
-from .environments import NEWEST, ROOT, guest_command
+from .environments import NEWEST, ROOT, TIME_ZONE, guest_command
 
 USERNAME = "demo"
-TIME_ZONE = "Europe/Berlin"
 BOOT_SECONDS = 180
 WORKING_TREE = ROOT / "custom_components" / DOMAIN
 LOG_RECORD_START = re.compile(r"^(?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)", re.MULTILINE)

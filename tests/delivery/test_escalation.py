@@ -227,3 +227,29 @@ async def test_a_test_says_that_it_left_the_later_ones_out(watch, anna, bob):
 
     assert (len(anna.pushes), bob.pushes) == (1, [])
     assert f"Nothing went to {LATER}" in notes_of(reply)
+
+
+async def test_after_an_outage_it_tells_what_is_left(watch, bob):
+    await watch.set(WINDOW, "off")
+    await opened(watch, entity_filter=[DOOR, WINDOW])
+    await watch.set(WINDOW, "on")
+    bob.failing = {"galaxy"}
+    await watch.wait(600)
+    await watch.set(DOOR, "off")
+    await watch.wait(120, step=10)
+    bob.failing = set()
+    await watch.wait(60, step=10)
+
+    assert bob.messages == [f"{NOT_NEW}window opened at 12:00."]
+
+
+async def test_an_all_clear_is_not_dropped_for_an_alert_that_others_got(watch, bob):
+    await opened(watch, notify_resolved=True)
+    await watch.wait(600)
+    bob.failing = {"galaxy"}
+    await watch.set(DOOR, "off", "on")
+    await watch.wait(120, step=10)
+    bob.failing = set()
+    await watch.wait(60, step=10)
+
+    assert [text[:9] for text in bob.messages] == ["Nobody ha", "All clear"]

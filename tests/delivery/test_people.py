@@ -250,3 +250,18 @@ async def test_a_hidden_person_is_told_but_not_revealed(watch, hass, anna, bob):
     assert (list(entry["delivery"]), entry["retrying"]) == (["people"], ["people"])
     for word in ("bob", "kim", "galaxy", "tablet"):
         assert word not in json.dumps(replies).lower()
+
+
+async def test_an_all_clear_does_not_overtake_what_waited_for_a_person(watch, hass, anna):
+    await watch.set(DOOR, "off")
+    await watch.subscribe(to_state="on", notify="Anna", notify_resolved=True)
+    hass.states.async_remove(anna.entity_id)
+    await watch.set(DOOR, "on")
+    anna.go("home")
+    await watch.set(DOOR, "off")
+    await watch.wait(30, step=1)
+
+    assert [text[:9] for text in anna.messages] == ["door open", "All clear"]
+    assert [list(entry["delivery"]) for entry in await watch.inbox()] == [
+        ["notify.mobile_app_pixel"]
+    ] * 2

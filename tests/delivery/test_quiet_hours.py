@@ -278,3 +278,16 @@ async def test_the_review_says_what_would_always_wait(watch, arguments, note):
 
     found = [item for item in notes if "quiet_hours" in item]
     assert [note in item for item in found] == ([True] if note else [])
+
+
+async def test_a_crash_loses_no_item_that_own_words_would_tell(watch, power):
+    own = {"event_type": "item_added", "message": "Added: {data.name}", "quiet_hours": "22-7"}
+    await watch.subscribe(None, **own)
+    for name in ("milk", "eggs"):
+        await watch.fire("item_added", {"name": name})
+        await watch.wait(60)
+    await power.crash()
+    await power.start()
+
+    [text] = await told_at_seven(watch, passed=122)
+    assert text.startswith("Added: milk\nAdded: eggs")

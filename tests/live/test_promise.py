@@ -21,6 +21,7 @@ from scripts.harness.promise.wishes import (
     NORMAL,
     SKYLIGHT,
     WINDOWS,
+    Wish,
     attributes_of,
     random_state,
     wishes,
@@ -29,8 +30,8 @@ from scripts.harness.promise.wishes import (
 SEEDS = int(os.environ.get("PROMISE_SEEDS", "1"))
 HOLD_SECONDS = 4
 COOLDOWN_SECONDS = 5
-# A retry, or a digest, may take a minute.
-LONGEST_WAIT_SECONDS = 90
+# A retry, or a digest, may take a minute, and a set time waits two after a start.
+LONGEST_WAIT_SECONDS = 130
 REPEAT_SECONDS = 20
 # Core saves a rename 10 seconds late.
 REGISTRY_SECONDS = 11
@@ -48,7 +49,13 @@ class Player:
         self.at_rest = {SKYLIGHT}
         self.renamed_id = RENAMED
         times = {"hold": HOLD_SECONDS, "cooldown": COOLDOWN_SECONDS, "repeat": REPEAT_SECONDS}
-        self.story = Story(wishes(**times), slack=1, allows_repeat_at_stop=True)
+        night = (int(time.time()) + 65) // 60 * 60
+        wanted = wishes(**times, quiet=(night, night + 60))
+        wanted += (
+            Wish(f"Peak over {bound}", METERS[:1], above=bound, is_measured=True)
+            for bound in (900, 1200, 1400)
+        )
+        self.story = Story(wanted, slack=1, allows_repeat_at_stop=True)
         # A send that is under way in one of these spans may be cut off.
         self.interruptions = []
 
@@ -194,7 +201,8 @@ def test_no_alert_is_lost_or_invented(seed, tmp_path):
     ) as home:
         player = Player(home, seed)
         player.play()
-        time.sleep(HOLD_SECONDS + COOLDOWN_SECONDS + 2)
+        last_reminder = max(wish.at or 0 for wish in player.story.wishes)
+        time.sleep(max(HOLD_SECONDS + COOLDOWN_SECONDS, last_reminder - time.time()) + 2)
         deadline = time.monotonic() + LONGEST_WAIT_SECONDS
         while (found := player.faults()) and time.monotonic() < deadline:
             time.sleep(1)

@@ -69,11 +69,6 @@ class RateLimiter:
         self.follow(subscription)
 
     @property
-    def entities_waiting(self) -> int:
-        """Return how many entities have matches that wait for their message."""
-        return len(self._state.digest) + len(self._state.follow_ups)
-
-    @property
     def held_back(self) -> int:
         """Return how many matches are waiting for their message."""
         return self._state.digest_count + sum(
@@ -158,6 +153,11 @@ class RateLimiter:
     def is_waiting(self, key: str) -> bool:
         """Tell whether an entity has a match that waits for its message."""
         return key in self._state.digest or key in self._state.follow_ups
+
+    def gist_of(self, key: str) -> tuple[int, bool] | None:
+        """Return what changes when an entity has more waiting than a higher count."""
+        item = self._state.digest.get(key) or self._state.follow_ups.get(key)
+        return (len(item.matches), item.match.is_trouble) if item else None
 
     def end_cooldown(self, key: str) -> None:
         """Let an entity's next match go at once."""

@@ -155,6 +155,10 @@ class Audience:
     # The ids of the users for whom `home` stands, wherever they are by now.
     at_home: tuple[str, ...] = ()
 
+    def covers(self, other: Audience) -> bool:
+        """Tell whether it has all who are in another."""
+        return self | other == self
+
     def __or__(self, other: Audience) -> Audience:
         return Audience(
             tuple(sorted({*self.delays, *other.delays})),

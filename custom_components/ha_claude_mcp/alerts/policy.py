@@ -7,26 +7,21 @@ is closed gets no all-clear: its messages are taken back instead. A match that d
 an alert only if it is to escalate or be repeated.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from datetime import tzinfo
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
-from hashlib import sha256
 import logging
 from operator import or_
-from typing import Protocol
 
 from ..common.checkpoint import Saver
 from ..common.clock import DAY, Moment, earliest
 from ..common.hours import next_turn
 from ..common.renaming import rename_key, rename_member
 from ..subscriptions.kinds import Kind
-from ..subscriptions.models import Record, Subscription, as_stored
+from ..subscriptions.models import Subscription, as_stored
 from ..subscriptions.reasons import log_step
-from .alert import Alert
 from .budget import Allowance
-from .health import Health
-from .limits import Limits, RateLimiter
+from .limits import RateLimiter
 from .match import Match, Notice
 from .message import (
     Audience,
@@ -35,9 +30,11 @@ from .message import (
     Message,
     Occurrence,
     Stage,
-    gathered,
 )
 from .once_per import Period
+from .sequels import Sequels
+from .state import SEVERAL, Alert, PolicyState, delays_reached, tag_of
+from .voice import Voice
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -45,49 +42,6 @@ _LOGGER = logging.getLogger(__name__)
 MAX_ALERTS = 2000
 _MAX_HELD_NOTICES = 10
 _MAX_SET_ASIDE = 10
-# A position jumps at the edge of a zone, so an end this short is none.
-_WOBBLE_SECONDS = 60
-_POSITIONS = ("person.", "device_tracker.", "zone.")
-
-
-@dataclass(slots=True, kw_only=True)
-class PolicyState:
-    """What is stored of a policy."""
-
-    alerts: dict[str, Alert] = field(default_factory=dict)
-    snoozed_until: float | None = None
-    # The matches that wait for a pause to end, and have no place in the limiter.
-    held: list[Match] = field(default_factory=list)
-    # Those that waited for the morning at an edit, with the record by which they are worded.
-    set_aside: list[tuple[Record, MatchBatch]] = field(default_factory=list)
-    reminded_at: float = 0
-    # By key, when the latest all-clear went.
-    cleared_at: dict[str, float] = field(default_factory=dict)
-    period: Period = field(default_factory=Period)
-    limits: Limits = field(default_factory=Limits)
-    health: Health = field(default_factory=Health)
-
-
-class Voice(Protocol):
-    """What a policy speaks through: its watch, which knows how things stand."""
-
-    def say(self, message: Message, *, is_late: bool) -> Audience:
-        """Send a message, and return whom it goes to. One that is late also tells the present."""
-
-    def take_back(self, tags: list[str], audience: Audience) -> None:
-        """Remove the messages with these tags from where they show."""
-
-    def as_of_now(self, match: Match) -> Match | None:
-        """Return a match without what is no longer so, or None if nothing is left of it."""
-
-    def with_present(self, batch: MatchBatch) -> MatchBatch:
-        """Return a batch whose items say whether they are over, and where their value is now."""
-
-    def reminds_from(self, key: str, interval: int) -> float:
-        """Return the time from which a reminder is known to be true."""
-
-    def local_time(self, now: float) -> tuple[float, tzinfo]:
-        """Return what the wall clock shows at a steady time, and the home's time zone."""
 
 
 class AlertPolicy:
@@ -107,6 +61,9 @@ class AlertPolicy:
         self.alerts = state.alerts
         self.limiter = RateLimiter(subscription, state.limits, allowance)
         self.limiter.pause(state.snoozed_until or 0)
+        self.sequels = Sequels(
+            subscription, state, limiter=self.limiter, voice=voice, on_sent=self._note_change
+        )
         self._voice = voice
         self._saver = saver
         self._next_review: float | None = None
@@ -116,7 +73,7 @@ class AlertPolicy:
     @property
     def active(self) -> list[Alert]:
         """Return the alerts that have not ended."""
-        return [alert for alert in self.alerts.values() if alert.end is None]
+        return self.state.active
 
     @property
     def next_due(self) -> float | None:
@@ -131,18 +88,8 @@ class AlertPolicy:
 
     def waits_until(self, now: float) -> float | None:
         """Return when a snooze or the quiet hours end, if any message waits for that."""
-        if not self.limiter.is_paused(now):
-            return None
-        due = self._all_clears_due() | self._reminders_due() | self._escalations_due()
-        is_overdue = any(moment <= now for moment in due.values())
-        return (
-            self.limiter.paused_until if self.held_back or self.state.held or is_overdue else None
-        )
-
-    def escalates_at(self, alert: Alert) -> float | None:
-        """Return when an alert's next recipients are told, as far as is known."""
-        due = min(alert.escalations(self.subscription).values(), default=None)
-        return due and max(due, self.limiter.held_until(alert.match))
+        waits = self.held_back or self.state.held or self.sequels.is_any_due(now)
+        return self.limiter.paused_until if waits and self.limiter.is_paused(now) else None
 
     def is_paused(self, now: float) -> bool:
         """Tell whether a snooze or the quiet hours hold messages back."""
@@ -234,7 +181,7 @@ class AlertPolicy:
 
     def follow(self, subscription: Subscription) -> None:
         """Take over a subscription's new form."""
-        self.subscription = subscription
+        self.subscription = self.sequels.subscription = subscription
         self.limiter.follow(subscription)
         self.needs_review |= bool(self.alerts or self.held_back or self.state.held)
 
@@ -280,22 +227,14 @@ class AlertPolicy:
         if self.state.snoozed_until is not None and now >= self.state.snoozed_until:
             self._end_snooze(now)
         self.send_follow_ups(now)
-        self._start_escalations()
         self._next_review = earliest(
-            settles_at,
-            self.state.snoozed_until,
-            self._send_due(self._all_clears_due(), now, self._send_all_clear),
-            # Before an escalation, whose recipients would otherwise get both at once.
-            self._send_due(self._reminders_due(), now, self._send_reminder, gives_way=True),
-            self._send_due(self._escalations_due(), now, self._send_escalation, hurries=True),
-            self._drop_momentary(now),
+            settles_at, self.state.snoozed_until, self.sequels.send(now), self._drop_momentary(now)
         )
 
     def wind_down(self, now: float) -> None:
         """Send what is due of that which was waiting when the subscription expired."""
         self.send_follow_ups(now)
-        all_clears = self._all_clears_due() if self.subscription.quiet else {}
-        self._next_review = self._send_due(all_clears, now, self._send_all_clear)
+        self._next_review = self.sequels.send_all_clears(now) if self.subscription.quiet else None
 
     def send_follow_ups(self, now: float) -> None:
         """Send the matches that a pause or the limits have held back for long enough."""
@@ -358,7 +297,7 @@ class AlertPolicy:
             return None
         alert = Alert(
             match=match,
-            tag=earlier.tag if earlier else self._tag(match.key),
+            tag=earlier.tag if earlier else tag_of(self.subscription, match.key),
             began=match.time - subscription.for_seconds,
             is_momentary=not lasts,
         )
@@ -376,17 +315,14 @@ class AlertPolicy:
     def _is_wobble(self, match: Match, now: float) -> bool:
         """Tell whether a match only undoes the end of an alert that has been told."""
         alert = self.alerts.get(match.key)
-        if alert is None or alert.match.new != match.new or not self._wobble_seconds(match):
+        if (
+            alert is None
+            or alert.match.new != match.new
+            or not alert.wobble_seconds(self.subscription)
+        ):
             return False
         is_told = alert.told_at is not None or alert.waits_as is not None
-        return is_told and now - self.subscription.for_seconds < self._settles_at(alert)
-
-    def _wobble_seconds(self, match: Match) -> float:
-        is_position = any(item.startswith(_POSITIONS) for item in (match.key, *match.listed))
-        return min(_WOBBLE_SECONDS, self.subscription.cooldown) if is_position else 0
-
-    def _settles_at(self, alert: Alert) -> float:
-        return alert.ended_at + self._wobble_seconds(alert.match)
+        return is_told and now - self.subscription.for_seconds < alert.settles_at(self.subscription)
 
     def _offer(
         self, match: Match, alert: Alert | None, now: float, *, is_late: bool = False
@@ -394,17 +330,17 @@ class AlertPolicy:
         item = CountedMatch.of(match)
         if match.notice:
             # It is rare, and in the limiter it would take a match's place.
-            self._say(Message(self.subscription, MatchBatch.of(item)), [])
+            self._voice.say(Message(self.subscription, MatchBatch.of(item)), [], is_late=False)
             return
         if alert:
             alert.is_muted, alert.waits_as = False, item.key
         self.state.health.count(match)
-        entities_waiting = self.limiter.entities_waiting
+        waiting = self.limiter.gist_of(item.key)
         if batch := self.limiter.offer(match, now):
             self._send_matches(batch, now, is_late=is_late)
             return
         self._log(match.key, f"held back for later by {self.limiter.why_held(match, now)}")
-        if self.limiter.entities_waiting > entities_waiting:
+        if self.limiter.gist_of(item.key) != waiting:
             self._saver.save_soon()
         else:
             self._saver.save_later()
@@ -415,7 +351,7 @@ class AlertPolicy:
         told = self._note_told(batch, now)
         occurrence = None
         if self.subscription.has_alert_life:
-            tag = told[0].tag if told else self._tag(batch.items[0].key)
+            tag = told[0].tag if told else tag_of(self.subscription, batch.items[0].key)
             occurrence = Occurrence(
                 stage=Stage.ALERT,
                 tag=self._gathered_tag if batch.is_digest else tag,
@@ -423,8 +359,8 @@ class AlertPolicy:
             )
         earlier = [] if batch.is_digest else self.state.health.earlier_times(batch.first_match)
         message = Message(worded_by or self.subscription, batch, occurrence, earlier)
-        message.audience = Audience(_delays_reached(told))
-        self._say(message, told, is_late=is_late)
+        message.audience = Audience(delays_reached(told))
+        self._voice.say(message, told, is_late=is_late)
 
     def _note_told(self, batch: MatchBatch, now: float) -> list[Alert]:
         key = batch.items[0].key
@@ -470,8 +406,8 @@ class AlertPolicy:
             is_of_night = alert.told_at is None and not alert.match.rings and is_quiet
             if is_told and self.subscription.notify_resolved and not is_of_night:
                 continue
-            if is_told and now < self._settles_at(alert):
-                unsettled.append(self._settles_at(alert))
+            if is_told and now < alert.settles_at(self.subscription):
+                unsettled.append(alert.settles_at(self.subscription))
             else:
                 del self.alerts[alert.key]
         since, cleared_at = now - self.subscription.cooldown, self.state.cleared_at
@@ -492,134 +428,9 @@ class AlertPolicy:
                 kept.append(alert.kept_until)
         return min(kept, default=None)
 
-    def _start_escalations(self) -> None:
-        """Count `after` from an alert's message, also if an edit has only now asked for it."""
-        for alert in self.active if self.subscription.escalates else ():
-            if alert.escalates_from is None and alert.waits_as is None and not alert.is_muted:
-                alert.escalates_from = alert.told_at
-
-    def _all_clears_due(self) -> dict[Alert, float]:
-        """Return when each all-clear may go: after its alert, and one in each cooldown."""
-        cooldown, cleared_at = self.subscription.cooldown, self.state.cleared_at
-        return {
-            alert: max(cleared_at.get(key, -cooldown) + cooldown, self._settles_at(alert))
-            for key, alert in self.alerts.items()
-            if alert.end and alert.waits_as is None and self.subscription.notify_resolved
-        }
-
-    def _reminders_due(self) -> dict[Alert, float]:
-        """Return when each reminder may go. One message in each interval gathers them."""
-        if not (interval := self.subscription.repeat_seconds):
-            return {}
-        return {
-            alert: max(
-                max(alert.told_at, self.state.reminded_at) + interval,
-                alert.snoozed_until,
-                self._known_from(alert, interval),
-            )
-            for alert in self.active
-            if alert.told_at is not None and alert.is_reminded(self.subscription)
-        }
-
-    def _escalations_due(self) -> dict[Alert, float]:
-        """Return when each alert's next recipients are to be told."""
-        return {
-            alert: max(min(due.values()), self._known_from(alert, min(due)))
-            for alert in self.active
-            if (due := alert.escalations(self.subscription))
-        }
-
-    def _known_from(self, alert: Alert, interval: int) -> float:
-        return 0 if alert.is_momentary else self._voice.reminds_from(alert.key, interval)
-
-    def _send_due(
-        self,
-        due: dict[Alert, float],
-        now: float,
-        send: Callable[[list[Alert], float], None],
-        *,
-        gives_way: bool = False,
-        hurries: bool = False,
-    ) -> float | None:
-        """Send those that are due as one message. Returns when to look again."""
-        due = {it: max(moment, self.limiter.held_until(it.match)) for it, moment in due.items()}
-        if not (alerts := [alert for alert, moment in due.items() if moment <= now]):
-            return min(due.values(), default=None)
-        is_urgent = hurries and any(alert.match.is_trouble for alert in alerts)
-        if later := self.limiter.claim(now, gives_way=gives_way, is_urgent=is_urgent):
-            return later
-        send(alerts, now)
-        self._note_change()
-        return None
-
-    def _send_all_clear(self, alerts: list[Alert], now: float) -> None:
-        for alert in alerts:
-            del self.alerts[alert.key]
-            self.state.cleared_at[alert.key] = now
-            # An all-clear must not stand while a new alert waits.
-            self.limiter.end_cooldown(alert.key)
-        tag = alerts[0].tag
-        if len(alerts) > 1:
-            # It must not replace a message about others that still last.
-            tag = self._tag("some") if self.tagged(self._gathered_tag) else self._gathered_tag
-        self._send_stage(Stage.RESOLVED, alerts, reduce(or_, (it.told for it in alerts)), tag)
-
-    def _send_reminder(self, alerts: list[Alert], now: float) -> None:
-        self.state.reminded_at = now
-        for alert in alerts:
-            alert.reminders += 1
-            alert.told_at = now
-        told = reduce(or_, (alert.told for alert in alerts))
-        audience = replace(told, delays=_delays_reached(alerts))
-        self._send_stage(Stage.REMINDER, alerts, audience, self._shared_tag(alerts))
-
-    def _send_escalation(self, alerts: list[Alert], now: float) -> None:
-        reached: set[int] = set()
-        for alert in alerts:
-            due = [delay for delay, at in alert.escalations(self.subscription).items() if at <= now]
-            alert.escalated += tuple(due)
-            reached.update(due)
-        audience = Audience(tuple(sorted(reached)))
-        self._send_stage(Stage.ESCALATION, alerts, audience, self._shared_tag(alerts))
-
-    def _shared_tag(self, alerts: list[Alert]) -> str:
-        """Return the tag of a message whose buttons are to apply to some alerts."""
-        for alert in alerts:
-            alert.is_gathered |= len(alerts) > 1
-        return self._gathered_tag if len(alerts) > 1 else alerts[0].tag
-
-    def _send_stage(self, stage: Stage, alerts: list[Alert], audience: Audience, tag: str) -> None:
-        for alert in alerts:
-            self._log(alert.key, f"a message goes: {stage}")
-        occurrence = Occurrence(
-            stage=stage,
-            tag=tag,
-            began=min(alert.began for alert in alerts),
-            reminders=min(alert.reminders for alert in alerts),
-        )
-        batch = gathered([CountedMatch.of(self._latest(it, stage)) for it in alerts], len(alerts))
-        message = Message(self.subscription, batch, occurrence, audience=audience)
-        self._say(message, alerts, is_late=True)
-
-    def _latest(self, alert: Alert, stage: Stage) -> Match:
-        """Return what a later message tells of an alert. A past event stays as it was."""
-        if alert.is_momentary and stage is Stage.ESCALATION:
-            return alert.match
-        return alert.end or self._voice.as_of_now(alert.match) or alert.match
-
-    def _say(self, message: Message, alerts: list[Alert], *, is_late: bool = False) -> None:
-        self.state.health.messages += 1
-        audience = self._voice.say(message, is_late=is_late)
-        for alert in alerts:
-            alert.told |= audience
-
-    def _tag(self, key: str) -> str:
-        """Return a tag that is short enough for iOS, and names no entity to the push service."""
-        return sha256(f"{self.subscription.id} {key}".encode()).hexdigest()[:32]
-
     @property
     def _gathered_tag(self) -> str:
-        return self._tag("several")
+        return tag_of(self.subscription, SEVERAL)
 
     def _note_change(self) -> None:
         self.needs_review = True
@@ -630,10 +441,6 @@ class AlertPolicy:
 
     def _log(self, key: str, step: str) -> None:
         log_step(_LOGGER, self.subscription, key, step)
-
-
-def _delays_reached(alerts: list[Alert]) -> tuple[int, ...]:
-    return tuple(sorted({0}.union(*(alert.escalated for alert in alerts))))
 
 
 def goes_stale(subscription: Subscription, match: Match) -> bool:

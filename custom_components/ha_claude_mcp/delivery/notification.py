@@ -114,10 +114,14 @@ class Notification(Message):
 
     def replace_group(self, group: str, members: list[str]) -> list[str]:
         """Put a group's members in its place. Returns those that were not targets already."""
-        del self.delivery[group]
-        self.waiting.remove(group)
+        self.remove_target(group)
         self.groups[group] = members
         return self.add_targets(dict.fromkeys(members))
+
+    def remove_target(self, target: str) -> None:
+        """Forget a target that others stand in for."""
+        del self.delivery[target]
+        self.waiting.remove(target)
 
     def add_targets(self, route: Route) -> list[str]:
         """Add the targets that this does not have yet, and return them."""

@@ -11,6 +11,7 @@ from homeassistant.core import HomeAssistant
 
 from ..common.text import Text
 from ..const import DOMAIN
+from ..subscriptions.recipients import stands_for_people
 from ..wording.outages import (
     clears_drop_outs,
     may_be_gathered,
@@ -69,6 +70,11 @@ class Outboxes:
     async def async_post(self, notification: Notification) -> None:
         """Start sending a message to the targets that do not have it yet."""
         await async_load_users(self._hass)
+        # What waits for somebody's phone to turn up must not be overtaken on it.
+        for item in notification.subscription.recipients:
+            for key in (item.target, (item.target, notification.subscription.id)):
+                if stands_for_people(item.target) and (outbox := self._outboxes.get(key)):
+                    self.review(outbox)
         for target in list(notification.waiting):
             self._post_to(notification, target)
 
@@ -101,7 +107,7 @@ class Outboxes:
                 self._take_out(outbox, notification)
                 self._post_to(notification, outbox.target)
         for notification in list(outbox.waiting):
-            if notification.delivery[outbox.target] != SENDING:
+            if notification.delivery[outbox.target] != SENDING or stands_for_people(outbox.target):
                 self._follow_targets(outbox, notification)
         if any(_is_held_up(outbox, item) for item in outbox.waiting):
             for notification in list(self._present.outdated(outbox.waiting)):
@@ -188,7 +194,13 @@ class Outboxes:
         known = notification.outcomes
         for target in notification.add_targets({it: route[it] for it in route if it not in known}):
             self._post_to(notification, target)
-        self._give_up(outbox, notification)
+        if route and stands_for_people(outbox.target):
+            self._take_out(outbox, notification)
+            notification.remove_target(outbox.target)
+            self._progress.record_change(notification)
+        else:
+            self._mark_failed(outbox, notification)
+            self._give_up(outbox, notification)
 
     def _post_to(self, notification: Notification, target: str) -> None:
         members = self._targets.expand(target)

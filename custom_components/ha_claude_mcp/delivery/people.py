@@ -45,13 +45,13 @@ def own_phones(hass: HomeAssistant, user_id: str | None) -> list[str]:
 def people_behind(hass: HomeAssistant, target: str, at_home: tuple[str, ...] = ()) -> list[Person]:
     """Return those with a phone for whom a person's id, `everyone` or `home` stands.
 
-    `at_home` has the users for whom `home` has been found to stand before.
+    `at_home` has the users for whom `home` has been found to stand before, or EVERYONE.
     """
     people = [person for person in people_of(hass) if person.phones]
-    if target == HOME:
+    if target == HOME and EVERYONE not in at_home:
         found = [person for person in people if person.user_id in at_home]
         return found or [person for person in people if person.is_home] or people
-    return [person for person in people if target in (EVERYONE, person.entity_id)]
+    return [person for person in people if target in (HOME, EVERYONE, person.entity_id)]
 
 
 def sees_all_people(access: Access) -> bool:

@@ -6,10 +6,10 @@ import time
 
 from homeassistant.core import HomeAssistant
 
-from ..alerts.alert import Alert
 from ..alerts.match import Notice
 from ..alerts.message import CountedMatch, MatchBatch, Stage
 from ..alerts.policy import goes_stale
+from ..alerts.state import Alert
 from ..common.clock import DAY, HOUR
 from ..watching.watch import Watch
 from ..wording.message import plain_message, with_age
@@ -84,8 +84,7 @@ class Present:
         for message in reversed(messages):
             keys = _last_word_on(message)
             if message.stage.is_repeat:
-                due = [item for item in self.active_alerts(message) if not item.is_acknowledged]
-                if len(due) < len(keys) or keys & alerted or keys <= reminded_later:
+                if self._is_needless(message, alerted) or keys <= reminded_later:
                     yield message
                 else:
                     reminded_later |= keys
@@ -98,22 +97,38 @@ class Present:
         watch = self.watches.get(notification.subscription.id)
         return watch.with_present(notification.batch) if watch else notification.batch
 
+    def _unanswered(self, notification: Notification) -> set[str]:
+        return {item.key for item in self.active_alerts(notification) if not item.is_acknowledged}
+
+    def _is_needless(self, message: Notification, alerted: set[_Key]) -> bool:
+        """Tell whether to drop a reminder, which another follows, or an escalation, which none."""
+        keys = _about(message)
+        if message.stage is Stage.ESCALATION:
+            return self._rest_of(message) is None or keys <= alerted
+        return len(self._unanswered(message)) < len(keys) or bool(keys & alerted)
+
     def _rest_of(self, notification: Notification) -> MatchBatch | None:
         """Return a batch without what would now be untrue, or None if nothing is left.
 
-        That is an entity that is back in a notice of offline ones, and in an all-clear one that
-        has had its next alert.
+        That is an entity that is back in a notice of offline ones, in an all-clear one that has
+        had its next alert, and in an escalation one that is over or has been answered.
         """
         batch, watch = notification.batch, self.watches.get(notification.subscription.id)
         if _is_offline_notice(notification):
             rest = watch.as_of_now(batch.first_match) if watch else None
             return MatchBatch.of(CountedMatch.of(rest)) if rest else None
-        active = watch.policy.active if watch and notification.stage is Stage.RESOLVED else []
-        if not (again := batch.keys & {item.key for item in active if item.told_at is not None}):
+        keys, untrue = {*(item.match.key for item in batch.items), *batch.others}, set[str]()
+        if notification.stage is Stage.ESCALATION:
+            untrue = keys - self._unanswered(notification)
+        elif watch and notification.stage is Stage.RESOLVED:
+            # Whoever has not had the next alert will not get that one's all-clear.
+            told = (item for item in watch.policy.active if item.told_at is not None)
+            untrue = keys & {item.key for item in told if item.told.covers(notification.audience)}
+        if not untrue:
             return batch
-        items = [item for item in batch.items if item.key not in again]
-        others = [item for item in batch.others if item not in again]
-        return MatchBatch(items, batch.count - len(again), others) if items else None
+        items = [item for item in batch.items if item.match.key not in untrue]
+        others = [item for item in batch.others if item not in untrue]
+        return MatchBatch(items, batch.count - len(untrue), others) if items else None
 
     def _has_gone_stale(self, message: Notification) -> bool:
         if message.stage is Stage.RESOLVED or _is_offline_notice(message):

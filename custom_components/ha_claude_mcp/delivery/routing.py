@@ -72,8 +72,9 @@ class Routing:
         # An all-clear is for those who were told.
         is_closed = message.stage is Stage.RESOLVED and audience.at_home
         if HOME in self._named(message.subscription, audience) and not is_closed:
-            users = (str(person.user_id) for person in people_behind(self._hass, HOME))
-            audience |= Audience(audience.delays, tuple(users))
+            users = tuple(str(person.user_id) for person in people_behind(self._hass, HOME))
+            # With no phone yet, it is for all who turn up.
+            audience |= Audience(audience.delays, users or (EVERYONE,))
         route = self._route(message.subscription, audience)
         return Notification.of(replace(message, audience=audience), route)
 

@@ -14,10 +14,11 @@ from typing import Any, Protocol
 from ..alerts.budget import Allowance
 from ..alerts.health import Health
 from ..alerts.match import Match, Notice
-from ..alerts.message import FIRST_TOLD, Audience, CountedMatch, MatchBatch, Message, Stage
+from ..alerts.message import Audience, CountedMatch, MatchBatch, Message, Stage
 from ..alerts.once_per import Period
-from ..alerts.policy import AlertPolicy, PolicyState
+from ..alerts.policy import AlertPolicy
 from ..alerts.redaction import batch_without_hidden, without_hidden
+from ..alerts.state import Alert, PolicyState
 from ..common.checkpoint import Saver
 from ..common.clock import Moment, earliest
 from ..common.codec import DAMAGE, decode, encode
@@ -332,11 +333,12 @@ class Watch:
             self.saver.save_later()
         return is_news
 
-    def say(self, message: Message, *, is_late: bool) -> Audience:
-        """Send a message, and return whom it goes to. One that is late also tells the present."""
+    def say(self, message: Message, alerts: list[Alert], *, is_late: bool) -> None:
+        """Send a message about some alerts. One that is late also tells the present."""
+        self.health.messages += 1
         if is_late:
             if (batch := batch_without_hidden(message.batch, self._is_hidden)) is None:
-                return FIRST_TOLD
+                return
             message = replace(message, batch=batch)
         if message.stage is Stage.RESOLVED:
             items = [replace(it, match=self._end_as_of_now(it.match)) for it in message.batch.items]
@@ -344,7 +346,9 @@ class Watch:
         # The present conditions say nothing of what earlier ones matched.
         elif is_late and message.subscription is self.subscription:
             message = replace(message, batch=self.with_present(message.batch))
-        return self._outlet.send(message) or message.audience
+        audience = self._outlet.send(message) or message.audience
+        for alert in alerts:
+            alert.told |= audience
 
     def take_back(self, tags: list[str], audience: Audience) -> None:
         """Remove the messages with these tags from where they show."""

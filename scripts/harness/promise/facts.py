@@ -1,10 +1,10 @@
-"""What is certain at each point of a story, for one subscription and entity."""
+"""What is certain at each point of a story, for one subscription, entity and phone."""
 
 from dataclasses import dataclass, field
 from math import inf
 
 from .story import Happening, Kind, Stage
-from .wishes import AWAY, GAPS, NORMAL, Wish
+from .wishes import AWAY, GAPS, NORMAL, PEOPLE, Wish
 
 # After an outage or a start, messages that waited may take this long to come.
 BACKLOG_SECONDS = 90
@@ -17,9 +17,10 @@ class Facts:
     wish: Wish
     # Empty for `mode=all`, which has one alert for all its entities.
     entity_id: str
+    phone: str
     now: float = 0
     # The last of each entity's states that was no drop-out.
-    values: dict[str, str] = field(default_factory=NORMAL.copy)
+    values: dict[str, str] = field(default_factory=lambda: NORMAL | dict.fromkeys(PEOPLE, "home"))
     in_sight: set[str] = field(default_factory=lambda: set(NORMAL))
     is_hidden: bool = False
     started_at: float = -inf
@@ -83,6 +84,25 @@ class Facts:
         return self.is_after_outage(longer) or self.now < self.started_at + BACKLOG_SECONDS + longer
 
     @property
+    def is_busy(self) -> bool:
+        return sum(self.now - at < 60 for at in self.message_times) >= MANY_MESSAGES
+
+    def is_quiet(self, longer: float = 0) -> bool:
+        """Tell whether the quiet hours hold its messages, or did at most so long ago."""
+        return self.wish.is_quiet(self.entity_id, self.now - longer, self.now)
+
+    @property
+    def is_addressed(self) -> set[bool]:
+        """Return what may be said of whether a match of this moment goes to the phone."""
+        if self.wish.people != "home":
+            return {True}
+        # Who is home counts when the message goes.
+        if self.now <= self.snoozed_until or self.is_busy or self.is_disturbed():
+            return {True, False}
+        at_home = [person for person in PEOPLE if self.values[person] == "home"]
+        return {self.phone in (at_home or PEOPLE)}
+
+    @property
     def may_skip_what_is_over(self) -> bool:
         """Tell whether a message may be held now, and go unsent once its cause has passed."""
         wish = self.wish
@@ -91,8 +111,9 @@ class Facts:
         # With neither an end nor a situation, a cooldown or a limit only delays a match.
         if not (wish.mode or wish.reset_at or wish.all_clear or wish.repeat):
             return False
-        is_busy = sum(self.now - at < 60 for at in self.message_times) >= MANY_MESSAGES
-        return bool(wish.cooldown) or is_busy or self.is_disturbed()
+        if wish.mode and self.is_quiet():
+            return True
+        return bool(wish.cooldown) or self.is_busy or self.is_disturbed()
 
     def verdicts(self, *, is_active: bool) -> set[bool | None]:
         """Return what may be said of whether it holds. None leaves it as it was."""

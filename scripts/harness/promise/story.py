@@ -1,4 +1,4 @@
-"""What the home did and what the phone received."""
+"""What the home did and what the phones received."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -14,7 +14,7 @@ class Kind(Enum):
     STATE = auto()  # Home Assistant got an entity's state.
     HIDE = auto()  # An entity is no longer exposed, in a home with `exposed_only`.
     EXPOSE = auto()
-    MESSAGE = auto()  # The phone received one.
+    MESSAGE = auto()  # A phone received one.
     EDIT = auto()  # A subscription was made, changed, or turned off or on.
     SNOOZE = auto()  # Its text is the seconds.
     ACKNOWLEDGE = auto()
@@ -31,6 +31,7 @@ class Stage(Enum):
     ALERT = auto()
     REMINDER = auto()
     ALL_CLEAR = auto()
+    ESCALATION = auto()
 
 
 @dataclass
@@ -44,24 +45,33 @@ class Happening:
     wish: Wish | None = None
     # When the call that brought a message returned. None: it was cut off.
     answered_at: float | None = None
+    # The person whose phone received it.
+    phone: str = ""
 
     @property
     def stage(self) -> Stage:
         if self.text.startswith("Reminder"):
             return Stage.REMINDER
+        if self.text.startswith("Nobody has pressed Done"):
+            return Stage.ESCALATION
         return Stage.ALL_CLEAR if self.text.startswith("All clear") else Stage.ALERT
 
     def count(self, entity_id: str) -> int:
-        """Return how many of an entity's matches a message tells of. A digest has a line for each.
-
-        With no entity, as for `mode=all`, the first line that is no heading counts.
-        """
-        name = entity_id.partition(".")[2].replace("_", " ")
-        lines = self.text.lower().replace("_", " ").splitlines()
-        lines = [line for line in lines if name in line and not line.endswith(":")]
-        lines = lines if entity_id else lines[:1]
+        """Return how many of an entity's matches a message tells of."""
+        lines = self._lines_on(entity_id)
         counts = (re.search(r"(\d+) (?:more )?(?:times|changes) since", line) for line in lines)
         return sum(int(count[1]) if count else 1 for count in counts)
+
+    def may_say_it_is_over(self, entity_id: str) -> bool:
+        return any(re.search("is now|is over now", line) for line in self._lines_on(entity_id))
+
+    def _lines_on(self, entity_id: str) -> list[str]:
+        """A digest has a line for each entity. With no entity, the first but a heading counts."""
+        name = entity_id.partition(".")[2].replace("_", " ")
+        # What follows own words on a line of its own belongs to them.
+        lines = self.text.replace("\nThat ", " That ").lower().replace("_", " ").splitlines()
+        lines = [line for line in lines if name in line and not line.endswith(":")]
+        return lines if entity_id else lines[:1]
 
 
 @dataclass

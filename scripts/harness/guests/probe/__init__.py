@@ -55,7 +55,7 @@ async def write_states(call: ServiceCall) -> dict[str, Any]:
     for batch in batched(call.data["states"].items(), call.data["batch"], strict=False):
         await asyncio.sleep(0)
         for entity_id, state in batch:
-            call.hass.states.async_set(entity_id, state)
+            call.hass.states.async_set(entity_id, state, call.data.get("attributes"))
     return {}
 
 

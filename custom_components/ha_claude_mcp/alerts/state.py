@@ -1,11 +1,22 @@
-"""One alert: what matched, whom that has been told, and what is still owed."""
+"""What a policy keeps: each alert, with what is still owed of it, and all that waits."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import sha256
 
 from ..subscriptions.kinds import Kind
-from ..subscriptions.models import Subscription
+from ..subscriptions.models import Record, Subscription
+from .health import Health
+from .limits import Limits
 from .match import Match
-from .message import FIRST_TOLD, MAX_REMINDERS, Audience
+from .message import FIRST_TOLD, MAX_REMINDERS, Audience, MatchBatch
+from .once_per import Period
+
+# The key in the tag of a message about several entities.
+SEVERAL = "several"
+# A position jumps at the edge of a zone, so an end this short is none.
+_WOBBLE_SECONDS = 60
+_POSITIONS = ("person.", "device_tracker.", "zone.")
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -61,6 +72,15 @@ class Alert:
             self.escalates_from, self.escalated = earlier.escalates_from, earlier.escalated
             self.told, self.snoozed_until = earlier.told, earlier.snoozed_until
 
+    def wobble_seconds(self, subscription: Subscription) -> float:
+        """Return how long its end must last to be one."""
+        is_position = any(item.startswith(_POSITIONS) for item in (self.key, *self.match.listed))
+        return min(_WOBBLE_SECONDS, subscription.cooldown) if is_position else 0
+
+    def settles_at(self, subscription: Subscription) -> float:
+        """Return when its end is believed."""
+        return self.ended_at + self.wobble_seconds(subscription)
+
     def is_reminded(self, subscription: Subscription) -> bool:
         """Tell whether a reminder is still owed."""
         can_be = not self.is_momentary or subscription.kind is Kind.REMINDER
@@ -78,3 +98,36 @@ class Alert:
             return {}
         delays = self.delays_left(subscription)
         return {delay: max(start + delay, self.snoozed_until) for delay in delays}
+
+
+@dataclass(slots=True, kw_only=True)
+class PolicyState:
+    """What is stored of a policy."""
+
+    alerts: dict[str, Alert] = field(default_factory=dict)
+    snoozed_until: float | None = None
+    # The matches that wait for a pause to end, and have no place in the limiter.
+    held: list[Match] = field(default_factory=list)
+    # Those that waited for the morning at an edit, with the record by which they are worded.
+    set_aside: list[tuple[Record, MatchBatch]] = field(default_factory=list)
+    reminded_at: float = 0
+    # By key, when the latest all-clear went.
+    cleared_at: dict[str, float] = field(default_factory=dict)
+    period: Period = field(default_factory=Period)
+    limits: Limits = field(default_factory=Limits)
+    health: Health = field(default_factory=Health)
+
+    @property
+    def active(self) -> list[Alert]:
+        """Return the alerts that have not ended."""
+        return [alert for alert in self.alerts.values() if alert.end is None]
+
+
+def tag_of(subscription: Subscription, key: str) -> str:
+    """Return a tag that is short enough for iOS, and names no entity to the push service."""
+    return sha256(f"{subscription.id} {key}".encode()).hexdigest()[:32]
+
+
+def delays_reached(alerts: Iterable[Alert]) -> tuple[int, ...]:
+    """Return the `after` of all who have been told of some alerts since those began."""
+    return tuple(sorted({0}.union(*(alert.escalated for alert in alerts))))

@@ -1,0 +1,182 @@
+"""The messages that follow an alert's first: reminders, escalations and the all-clear.
+
+Those of one kind that are due together go as one message. Time is an argument.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+import logging
+from operator import or_
+
+from ..common.clock import earliest
+from ..subscriptions.models import Subscription
+from ..subscriptions.reasons import log_step
+from .limits import RateLimiter
+from .match import Match
+from .message import Audience, CountedMatch, Message, Occurrence, Stage, gathered
+from .state import SEVERAL, Alert, PolicyState, delays_reached, tag_of
+from .voice import Voice
+
+_LOGGER = logging.getLogger(__name__)
+
+
+class Sequels:
+    """Says when each is due, and sends it once the limiter allows."""
+
+    def __init__(
+        self,
+        subscription: Subscription,
+        state: PolicyState,
+        *,
+        limiter: RateLimiter,
+        voice: Voice,
+        on_sent: Callable[[], None],
+    ) -> None:
+        self.subscription = subscription
+        self._state = state
+        self._limiter = limiter
+        self._voice = voice
+        self._on_sent = on_sent
+
+    def is_any_due(self, now: float) -> bool:
+        """Tell whether one would go now, if nothing held it back."""
+        kinds = (self._all_clears_due(), self._reminders_due(), self._escalations_due())
+        return any(moment <= now for due in kinds for moment in due.values())
+
+    def escalates_at(self, alert: Alert) -> float | None:
+        """Return when an alert's next recipients are told, as far as is known."""
+        due = min(alert.escalations(self.subscription).values(), default=None)
+        return due and max(due, self._limiter.held_until(alert.match))
+
+    def send(self, now: float) -> float | None:
+        """Send all that is due. Returns when to look again."""
+        self._start_escalations()
+        return earliest(
+            self.send_all_clears(now),
+            # Before an escalation, whose recipients would otherwise get both at once.
+            self._send_due(self._reminders_due(), now, self._send_reminder, gives_way=True),
+            self._send_due(self._escalations_due(), now, self._send_escalation, hurries=True),
+        )
+
+    def send_all_clears(self, now: float) -> float | None:
+        """Send only those. Returns when to look again."""
+        return self._send_due(self._all_clears_due(), now, self._send_all_clear)
+
+    def _start_escalations(self) -> None:
+        """Count `after` from an alert's message, also if an edit has only now asked for it."""
+        for alert in self._state.active if self.subscription.escalates else ():
+            if alert.escalates_from is None and alert.waits_as is None and not alert.is_muted:
+                alert.escalates_from = alert.told_at
+
+    def _all_clears_due(self) -> dict[Alert, float]:
+        """Return when each all-clear may go: after its alert, and one in each cooldown."""
+        cooldown, cleared_at = self.subscription.cooldown, self._state.cleared_at
+        return {
+            alert: max(
+                cleared_at.get(key, -cooldown) + cooldown, alert.settles_at(self.subscription)
+            )
+            for key, alert in self._state.alerts.items()
+            if alert.end and alert.waits_as is None and self.subscription.notify_resolved
+        }
+
+    def _reminders_due(self) -> dict[Alert, float]:
+        """Return when each reminder may go. One message in each interval gathers them."""
+        if not (interval := self.subscription.repeat_seconds):
+            return {}
+        return {
+            alert: max(
+                max(alert.told_at, self._state.reminded_at) + interval,
+                alert.snoozed_until,
+                self._known_from(alert, interval),
+            )
+            for alert in self._state.active
+            if alert.told_at is not None and alert.is_reminded(self.subscription)
+        }
+
+    def _escalations_due(self) -> dict[Alert, float]:
+        """Return when each alert's next recipients are to be told."""
+        return {
+            alert: max(min(due.values()), self._known_from(alert, min(due)))
+            for alert in self._state.active
+            if (due := alert.escalations(self.subscription))
+        }
+
+    def _known_from(self, alert: Alert, interval: int) -> float:
+        return 0 if alert.is_momentary else self._voice.reminds_from(alert.key, interval)
+
+    def _send_due(
+        self,
+        due: dict[Alert, float],
+        now: float,
+        send: Callable[[list[Alert], float], None],
+        *,
+        gives_way: bool = False,
+        hurries: bool = False,
+    ) -> float | None:
+        """Send those that are due as one message. Returns when to look again."""
+        due = {it: max(moment, self._limiter.held_until(it.match)) for it, moment in due.items()}
+        if not (alerts := [alert for alert, moment in due.items() if moment <= now]):
+            return min(due.values(), default=None)
+        is_urgent = hurries and any(alert.match.is_trouble for alert in alerts)
+        if later := self._limiter.claim(now, gives_way=gives_way, is_urgent=is_urgent):
+            return later
+        send(alerts, now)
+        self._on_sent()
+        return None
+
+    def _send_all_clear(self, alerts: list[Alert], now: float) -> None:
+        for alert in alerts:
+            del self._state.alerts[alert.key]
+            self._state.cleared_at[alert.key] = now
+            # An all-clear must not stand while a new alert waits.
+            self._limiter.end_cooldown(alert.key)
+        tag = alerts[0].tag
+        if len(alerts) > 1:
+            # It must not replace a message about others that still last.
+            others_last = any(alert.is_gathered for alert in self._state.active)
+            tag = tag_of(self.subscription, "some" if others_last else SEVERAL)
+        self._send_stage(Stage.RESOLVED, alerts, reduce(or_, (it.told for it in alerts)), tag)
+
+    def _send_reminder(self, alerts: list[Alert], now: float) -> None:
+        self._state.reminded_at = now
+        for alert in alerts:
+            alert.reminders += 1
+            alert.told_at = now
+        told = reduce(or_, (alert.told for alert in alerts))
+        audience = replace(told, delays=delays_reached(alerts))
+        self._send_stage(Stage.REMINDER, alerts, audience, self._shared_tag(alerts))
+
+    def _send_escalation(self, alerts: list[Alert], now: float) -> None:
+        reached: set[int] = set()
+        for alert in alerts:
+            due = [delay for delay, at in alert.escalations(self.subscription).items() if at <= now]
+            alert.escalated += tuple(due)
+            reached.update(due)
+        audience = Audience(tuple(sorted(reached)))
+        self._send_stage(Stage.ESCALATION, alerts, audience, self._shared_tag(alerts))
+
+    def _shared_tag(self, alerts: list[Alert]) -> str:
+        """Return the tag of a message whose buttons are to apply to some alerts."""
+        for alert in alerts:
+            alert.is_gathered |= len(alerts) > 1
+        return tag_of(self.subscription, SEVERAL) if len(alerts) > 1 else alerts[0].tag
+
+    def _send_stage(self, stage: Stage, alerts: list[Alert], audience: Audience, tag: str) -> None:
+        for alert in alerts:
+            log_step(_LOGGER, self.subscription, alert.key, f"a message goes: {stage}")
+        occurrence = Occurrence(
+            stage=stage,
+            tag=tag,
+            began=min(alert.began for alert in alerts),
+            reminders=min(alert.reminders for alert in alerts),
+        )
+        batch = gathered([CountedMatch.of(self._latest(it, stage)) for it in alerts], len(alerts))
+        message = Message(self.subscription, batch, occurrence, audience=audience)
+        self._voice.say(message, alerts, is_late=True)
+
+    def _latest(self, alert: Alert, stage: Stage) -> Match:
+        """Return what a later message tells of an alert. A past event stays as it was."""
+        if alert.is_momentary and stage is Stage.ESCALATION:
+            return alert.match
+        return alert.end or self._voice.as_of_now(alert.match) or alert.match
