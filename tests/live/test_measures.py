@@ -1,13 +1,15 @@
 """Figures are told by a real process, and `kill -9` neither loses nor repeats an alert."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 import time
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.probe import PHONE, install_probe, phone_log
-from scripts.harness.process import HomeAssistant, wait_for
+from scripts.harness.process import TIME_ZONE, HomeAssistant, wait_for
 
 TOOL = "manage_event_subscription"
 GRID, PUMP = "utility:grid", "switch.pump"
@@ -86,3 +88,32 @@ def test_a_kill_neither_loses_nor_repeats_an_alert(tmp_path, release):
         assert [len(row["active"]) for row in rows] == [1, 1, 1]
         assert api.call_tool(TOOL, action="preview", name="Starts")["matches"] == 1
     assert home.log_problems() == []
+
+
+@pytest.mark.parametrize(
+    ("entity_filter", "measure"),
+    [
+        ("energy:home", "change"),
+        ("energy:home", "cost"),
+        ("washing machine", "energy_kwh"),
+        ("washing machine", "cost"),
+    ],
+)
+def test_a_preview_finds_the_days_that_get_history_has_beyond_the_bound(
+    home, entity_filter, measure
+):
+    api, asked = home.api, {"entity_filter": entity_filter, "measure": measure}
+    [entity_id] = create(api, "Draft", above=1e6, **asked)["matching_entities"]["ids"]
+    first_day = (datetime.now(ZoneInfo(TIME_ZONE)) - timedelta(days=7)).date().isoformat()
+    reply = api.call_tool("get_history", entity_id=entity_id, start_time=first_day, period="day")
+    buckets = reply["entities"][entity_id]["buckets"]
+    names = ("cost", "estimated_cost") if measure == "cost" else ("change",)
+    column = next(buckets["columns"].index(name) for name in names if name in buckets["columns"])
+    days = [row[column] or 0 for row in buckets["rows"]]
+    # In the widest gap between two days, so that the last minutes of none decide.
+    low, high = max(pairwise(sorted(days[:-1])), key=lambda pair: pair[1] - pair[0])
+    bound = (low + high) / 2
+
+    previewed = api.call_tool(TOOL, action="preview", name="Draft", above=bound)
+
+    assert previewed["matches"] == sum(day > bound for day in days) > 0

@@ -3,10 +3,12 @@
 import pytest
 
 from custom_components.ha_claude_mcp.history.recorder import executor
+from custom_components.ha_claude_mcp.measures import reading
+from custom_components.ha_claude_mcp.watching import gauge
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.components.recorder import get_instance
 from homeassistant.helpers import entity_registry as er
-from tests.history.past import CELSIUS, ENERGY
+from tests.history.past import CELSIUS, ENERGY, POWER
 from tests.watch import DOOR, WITH_MODEL
 
 from .conftest import METER, PUMP, TOMORROW, jump, run
@@ -20,8 +22,8 @@ async def meter(past, watch):
     """A meter that has counted 10 kWh today, and what makes it count more."""
     await past.write(METER, [(YESTERDAY, 5700), ("08:00", 5710)], **ENERGY)
 
-    async def count_to(reading, entity_id=METER):
-        await watch.set(entity_id, reading, **ENERGY)
+    async def count_to(value, entity_id=METER):
+        await watch.set(entity_id, value, **ENERGY)
         await run(watch)
 
     return count_to
@@ -179,8 +181,8 @@ async def test_a_hold_a_reset_and_reminders(watch, past):
 
 async def test_a_meter_that_reads_zero_once_is_no_alert(watch, meter):
     await watch.subscribe(METER, **OVER_15)
-    for reading in (5711, 0, 5711.5, "unavailable", 5712):
-        await meter(reading)
+    for value in (5711, 0, 5711.5, "unavailable", 5712):
+        await meter(value)
 
     assert watch.messages == []
 
@@ -297,3 +299,70 @@ async def test_a_writer_is_given_the_figure(watch, meter, model):
     [prompt] = model.prompts
     assert '"figure":"The total of dryer energy today is 16 kWh' in prompt
     assert '"measure":"change"' in prompt
+
+
+async def test_a_window_with_more_values_than_are_kept_is_read_again(watch, past, monkeypatch):
+    monkeypatch.setattr(gauge, "_LEAST_ROOM", 4)
+    monkeypatch.setitem(reading.read_figure.__kwdefaults__, "most_points", 3)
+    rows = [(f"11:{minute}", 40 if minute == 56 else 20 + minute / 100) for minute in range(50, 60)]
+    await past.write("sensor.loft", rows, **CELSIUS)
+    await watch.subscribe(
+        "sensor.loft", measure="max", window="10m", above=30, notify_resolved=True
+    )
+    for step in range(26):
+        await watch.set("sensor.loft", 21 + step / 100, **CELSIUS)
+        await run(watch, 15)
+    assert watch.stages == ["alert"]
+
+    await run(watch, 90)
+    assert watch.stages == ["alert", "resolved"]
+
+
+@pytest.mark.parametrize(("down_for", "told"), [(300, "is 10 kWh"), (900, "could not be checked")])
+async def test_a_check_waits_a_while_for_the_recorder(
+    hass, watch, meter, monkeypatch, down_for, told
+):
+    await watch.subscribe(METER, measure="change", below=12, at="12:01")
+    with monkeypatch.context() as patch:
+        patch.setattr(get_instance(hass), "migration_in_progress", True)
+        await run(watch, down_for, step=60)
+    await run(watch, 120)
+
+    [message] = watch.messages
+    assert told in message
+
+
+async def test_a_check_keeps_to_its_condition(watch, meter):
+    await watch.set("person.anna", "not_home")
+    await watch.subscribe(
+        METER, measure="change", below=12, at=["12:01", "12:05"], only_if="person.anna=home"
+    )
+    await run(watch, 120)
+    await watch.set("person.anna", "home")
+    await run(watch, 120)
+    assert watch.messages == []
+
+    await run(watch, 120)
+    assert len(watch.messages) == 1
+
+
+async def test_a_fault_in_one_figure_stops_no_other(watch, meter, past, monkeypatch, caplog):
+    await past.write(PUMP, [(YESTERDAY, "on")])
+    broken = await watch.subscribe(PUMP, measure="seconds", above=60)
+    await watch.subscribe(METER, measure="change", above=5)
+    monkeypatch.setattr(reading._Answer, "_of_states", lambda *_: 1 / 0)
+    await run(watch, 15)
+
+    assert watch.entity_ids == [METER]
+    assert caplog.text.count("Unexpected error in reading a figure") == 1
+    assert watch.entry.runtime_data.supervisor.watches[broken].health.last_error
+
+
+async def test_an_entity_that_is_gone_for_a_while_is_not_told_again(watch, past):
+    await past.write("sensor.pump", [(YESTERDAY, 0), ("08:00", 900)], **POWER)
+    await watch.subscribe("sensor.pump", measure="seconds", above=3600)
+    for state in (900, None, 900):
+        await watch.set("sensor.pump", state, **POWER)
+        await run(watch)
+
+    assert len(watch.messages) == 1

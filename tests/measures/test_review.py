@@ -94,6 +94,14 @@ async def test_the_reply_names_those_of_a_selection_that_have_no_figure(watch, h
     assert (await watch.health(reply["subscription"]["id"]))["last_error"] is None
 
 
+@pytest.mark.parametrize(("options", "is_cut"), [({}, True), ({"keep_years": 1}, False)])
+async def test_the_reply_says_if_the_purge_cuts_a_window(watch, home, is_cut):
+    notes = notes_of(await watch.create(PUMP, measure="count", above=50, window="this month"))
+
+    assert (f"Only the last 10 days of {PUMP} are kept" in notes) is is_cut
+    assert ("the figure may be too low" in notes) is not is_cut
+
+
 @pytest.mark.parametrize("action", ["create", "preview"])
 async def test_a_bound_on_a_lifetime_meter_is_refused(watch, home, action):
     assert await refusal(watch, METER, action, above=15) == (

@@ -12,6 +12,7 @@ from homeassistant.core import HomeAssistant
 
 from ..home.access import Access
 from ..home.energy_items import EnergyItems
+from .archive.reader import ArchiveReader
 from .automations import Ending, Trace, async_read_traces
 from .energy.settings import async_read_settings, energy_items
 from .figures import Result, figures_of, significant
@@ -51,6 +52,7 @@ __all__ = [
     "RECORDER_BEHIND",
     "RUN_EVENT_TYPES",
     "SLICE_ROWS",
+    "ArchiveReader",
     "Budget",
     "Ending",
     "EntityHistory",

@@ -14,6 +14,7 @@ from .reading import read_figure
 
 # Nothing corrects the past while it is replayed.
 _RECHECK_SECONDS = DAY
+_POINTS_IN_MEMORY = 50_000
 
 
 class PastFigures:
@@ -23,12 +24,15 @@ class PastFigures:
         self._reader = reader
         self._window = window
         self._subscription = subscription
+        self._most_points = _POINTS_IN_MEMORY // max(1, len(reader.targets))
         self._totals = cache(self._read_totals)
         self.has_found_any = False
 
     def answer(self, question: Question) -> Figure:
         """Return a figure."""
-        figure = read_figure(self._reader, question, _RECHECK_SECONDS)
+        figure = read_figure(
+            self._reader, question, recheck=_RECHECK_SECONDS, most_points=self._most_points
+        )
         self.has_found_any |= figure.value is not None
         if not question.subject.is_meter:
             return figure

@@ -16,6 +16,7 @@ from ..common.errors import RefusedError
 from ..common.text import Text
 from ..history.api import (
     RECORDER_BEHIND,
+    ArchiveReader,
     EntityHistory,
     HistoryReader,
     Kind,
@@ -44,7 +45,6 @@ from ..home.units import conversion, unit_in
 from ..home.values import Reading, Value, converter
 from ..subscriptions.measures import AMOUNTS, MEASURES, OF_STATES, Measure
 from ..watching.gauge import (
-    MOST_POINTS,
     STATISTICS_LAG,
     STATISTICS_SECONDS,
     Course,
@@ -55,7 +55,9 @@ from ..watching.gauge import (
 )
 
 # A figure is read after this long in any case, since a correction of statistics is no state.
-RECHECK_SECONDS = HOUR
+_RECHECK_SECONDS = HOUR
+# Of a sliding window, the first so many values are read. It is read again when those have left.
+_MOST_POINTS = 1000
 # An amount is partial if more of its window than this has no data.
 _GAP_SHARE = 0.1
 # Until the next read, no price is taken to be more than so many times the highest that is known.
@@ -106,13 +108,17 @@ def query_for(entity_ids: Iterable[str]) -> Query:
 
 
 def read_figure(
-    reader: HistoryReader, question: Question, recheck: float = RECHECK_SECONDS
+    reader: HistoryReader,
+    question: Question,
+    *,
+    recheck: float = _RECHECK_SECONDS,
+    most_points: int = _MOST_POINTS,
 ) -> Figure:
     """Answer a question. Blocks."""
     subject, _, end = question
     if subject.is_meter:
         recheck = STATISTICS_SECONDS + STATISTICS_LAG
-    figure = _Answer(reader, question).figure()
+    figure = _Answer(reader, question, most_points).figure()
     return replace(figure, good_until=min(figure.good_until, end + recheck))
 
 
@@ -145,7 +151,8 @@ class _LackError(Exception):
 class _Answer:
     """The reading of one figure."""
 
-    def __init__(self, reader: HistoryReader, question: Question) -> None:
+    def __init__(self, reader: HistoryReader, question: Question, most_points: int) -> None:
+        self._most_points = most_points
         self._subject = subject = question.subject
         self._measure = subject.measure
         # A window that runs to now includes this very moment.
@@ -156,11 +163,10 @@ class _Answer:
 
     def figure(self) -> Figure:
         try:
-            figure = self._figure(self._measure.key)
+            if (figure := self._figure(self._measure.key)) is None:
+                return Figure(lack=self._why_not(), is_impossible=True)
         except _LackError as err:
             return err.figure
-        if figure is None:
-            return Figure(lack=self._why_not(), is_impossible=True)
         if self._series.summary is None and not figure.value and not self._subject.counts_moments:
             return Figure(lack=Text("measure.no_data"))
         if figure.value is None:
@@ -171,6 +177,7 @@ class _Answer:
             replace(
                 figure,
                 is_partial=is_partial and self._measure.key in AMOUNTS,
+                kept_days=self._kept_days(),
                 known_seconds=seconds - self._missing_seconds,
             )
         )
@@ -338,6 +345,18 @@ class _Answer:
         away = history.gaps.unavailable
         return late + (window.end - max(window.start, away.time) if away else 0)
 
+    def _kept_days(self) -> int | None:
+        if self._subject.is_meter or self._measure.most_days <= 1:
+            return None
+        entity = self._reader.entity(self._target)
+        has_statistics = (
+            entity.metadata and not self._attribute and self._measure.key not in OF_STATES
+        )
+        is_archived = ArchiveReader.of(entity.budget).keeps(self._target, self._attribute)
+        is_kept = has_statistics or (is_archived and not self._subject.counts_runs)
+        days = entity.keep_days
+        return days if days and days < self._measure.most_days and not is_kept else None
+
     def _with_past(self, figure: Figure) -> Figure:
         """Add the values that will be the first to leave a sliding window."""
         subject, span = self._subject, self._measure.span
@@ -348,8 +367,8 @@ class _Answer:
         readings = _readings(self._reader.entity(self._target, start), subject)
         points = ((moment, subject.number(moment, reading)) for moment, reading in readings)
         changes = (next(same) for _, same in groupby(points, itemgetter(1)))
-        past: list[Point] = list(islice(changes, MOST_POINTS // 2))
-        good_until = past[-1][0] + span if len(past) == MOST_POINTS // 2 else inf
+        past: list[Point] = list(islice(changes, self._most_points))
+        good_until = past[-1][0] + span if len(past) == self._most_points else inf
         if not past or past[0][0] > start:
             past.insert(0, (start, None))
         return replace(figure, past=past, good_until=good_until)

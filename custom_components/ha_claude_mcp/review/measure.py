@@ -58,6 +58,7 @@ async def async_measure_notes(
     return [
         *_present(access.hass, subscription, figures),
         *_lacks(figures),
+        *_doubts(figures),
         *_sign(subscription.threshold, figures),
         *_what_counts(figures, catalog),
     ]
@@ -117,6 +118,14 @@ def _lacks(figures: _Figures) -> Iterator[str]:
             by_cause.setdefault(figure.lack, []).append(subject.entity_id)
     for cause, entity_ids in by_cause.items():
         yield Text("measure.unreadable", entities=some(entity_ids), cause=cause)
+
+
+def _doubts(figures: _Figures) -> Iterator[str]:
+    known = {key.entity_id: it for key, it in figures.items() if it.value is not None}
+    if purged := [key for key, figure in known.items() if figure.kept_days]:
+        yield Text("measure.kept_days", entities=some(purged), days=known[purged[0]].kept_days)
+    elif partial := [key for key, figure in known.items() if figure.is_partial]:
+        yield Text("measure.may_be_low", entities=some(partial))
 
 
 def _sign(threshold: Threshold | None, figures: _Figures) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import lru_cache
 
 import voluptuous as vol
 
@@ -17,10 +18,13 @@ IN_UNIT_OF_ENTITY = ("change", "mean", "min", "max")
 OF_STATES = ("count", "seconds")
 # These add up from 0, so missing data makes them too small.
 AMOUNTS = ("change", "energy_kwh", "cost", *OF_STATES)
-CALENDAR_WINDOWS = ("today", "this week", "this month")
+_CALENDAR_DAYS = {"today": 1, "this week": 7, "this month": 31}
+CALENDAR_WINDOWS = tuple(_CALENDAR_DAYS)
 _OTHER_WORDS = {"day": "today", "this day": "today", "week": "this week", "month": "this month"}
 _SHORTEST_SECONDS = 60
 _LONGEST_SECONDS = 31 * DAY
+# At midnight, all entities ask about the same moment.
+_time_of = lru_cache(maxsize=16)(parse_time)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +41,19 @@ class Measure:
     # For each quantity, the unit of the bounds.
     units: tuple[tuple[str, str], ...]
 
+    @property
+    def most_days(self) -> float:
+        """Return how long the window can be."""
+        return self.span / DAY if self.span else _CALENDAR_DAYS[self.window]
+
     def start(self, moment: float, zone: tzinfo) -> float:
         """Return where the window begins that reaches up to a moment."""
-        return moment - self.span if self.span else parse_time(self.window, moment, zone)
+        return moment - self.span if self.span else _time_of(self.window, moment, zone)
 
     def next_start(self, moment: float, zone: tzinfo) -> float | None:
         """Return when the next day, week or month begins. A sliding window has no next."""
         following = self.window.replace("today", "tomorrow").replace("this", "next")
-        return None if self.span else parse_time(following, moment, zone)
+        return None if self.span else _time_of(following, moment, zone)
 
     def attribute_of(self, entity_id: str) -> str | None:
         """Return the attribute that is measured of an entity, if any."""

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from enum import Enum, auto
-from math import inf, isclose
+from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 from homeassistant.const import ATTR_UNIT_OF_MEASUREMENT
@@ -29,8 +30,8 @@ from ..subscriptions.measures import OF_STATES, Measure
 _TICK_SECONDS = 15
 # The least time between two reads of a figure.
 PAUSE_SECONDS = 40
-# Of a sliding window, so many values are kept that have yet to leave it.
-MOST_POINTS = 2000
+# Of a sliding window, at least so many values are kept that have yet to leave it.
+_LEAST_ROOM = 2000
 STATISTICS_SECONDS = 300
 # Core compiles its statistics ten seconds after their end.
 STATISTICS_LAG = 29
@@ -136,6 +137,8 @@ class Figure:
     has_failed: bool = False
     # It is an amount, and much of its window has no data.
     is_partial: bool = False
+    # Set if its window can be longer than this, and what is older is purged.
+    kept_days: int | None = None
     course: Course = Course.OTHER
     # The value in the entity's own unit, and what turns that into the unit of the bounds.
     own: float = 0
@@ -150,11 +153,6 @@ class Figure:
     past: Sequence[Point] = ()
     # After this, states cannot tell what becomes of it.
     good_until: float = inf
-
-    @property
-    def is_withheld(self) -> bool:
-        """Tell whether it has a value that cannot be judged."""
-        return self.is_partial and self.value is None
 
     def judged_by(self, threshold: Threshold | None) -> Figure:
         """Return it with no value if it may be under `below` only for lack of data."""
@@ -222,6 +220,7 @@ class Gauge:
         # The numbers since the question, the same for the window's start, and those in between.
         self._entered = self._left = _Drift(0, None)
         self._points: deque[Point] = deque()
+        self._room = _LEAST_ROOM
         self._scale_marks: object = None
 
     def take(self, moment: float, reading: Reading | None) -> None:
@@ -233,7 +232,7 @@ class Gauge:
             return
         entered.take(moment, number)
         if span := self.subject.measure.span:
-            if len(self._points) < MOST_POINTS:
+            if len(self._points) < self._room:
                 self._points.append((moment, number))
             else:
                 self._good_until = min(self._good_until, moment + span)
@@ -267,6 +266,7 @@ class Gauge:
         lacks_data = figure.value is None and not (figure.is_impossible or figure.has_failed)
         if lacks_data and self._entered.last is not None:
             self._good_until = min(self._good_until, self._asked_at + _LACK_SECONDS)
+        self._room = max(_LEAST_ROOM, 2 * len(figure.past))
         self._points.extendleft(reversed(figure.past[1:]))
         self._left = _Drift(*figure.past[0]) if figure.past else _Drift(question.start, None)
         return True
@@ -282,45 +282,47 @@ class Gauge:
             left.advance(now - span)
         if entered.has_turned or left.has_turned:
             return True
-        if figure.value is None:
-            return False
-        values = [figure.value, *self._estimates(figure)]
-        return self._may_cross(min(values), max(values))
+        return figure.value is not None and self._may_have_crossed(figure)
 
-    def _estimates(self, figure: Figure) -> Iterable[float]:
-        """Return what the figure may be now, or the ends of the range in which it is."""
+    def _may_have_crossed(self, figure: Figure) -> bool:
         entered, left, own = self._entered, self._left, figure.own
-        found: Iterable[float]
+        estimates: Iterable[float]
         match figure.course:
             case Course.COUNT:
                 # A run whose beginning has left the window may count from its next burst.
                 is_split = figure.is_rough and left.has_moved
-                return own - left.rises, own + entered.rises + is_split
+                estimates = own - left.rises, own + entered.rises + is_split
             case Course.METER if entered.has_leapt or left.has_leapt:
-                return -inf, inf
+                return True
             case Course.METER | Course.LEVEL:
-                found = _moved(figure, entered.net, left.net)
+                estimates = _moved(figure, entered.net, left.net)
             case Course.AREA:
-                found = _moved(figure, entered.area, left.area)
+                estimates = _moved(figure, entered.area, left.area)
             case Course.MEAN:
                 seconds = figure.known_seconds + entered.seconds - left.seconds
                 area = own * figure.known_seconds + entered.area - left.area
-                found = [rounded(area / seconds)] if seconds > 0 else []
-            case Course.MIN:
-                found = self._extremes(min, own, entered.low, left.low)
-            case Course.MAX:
-                found = self._extremes(max, own, entered.high, left.high)
+                estimates = [rounded(area / seconds)] if seconds > 0 else []
+            case Course.MIN | Course.MAX:
+                is_min = figure.course is Course.MIN
+                estimates = [min(own, entered.low) if is_min else max(own, entered.high)]
+                # The extreme was rounded, so one that is nearly it may be it.
+                lead = (left.low - own if is_min else own - left.high) - abs(own) * 1e-5
+                if lead <= 0 and all(self._is_across(figure, it) for it in self._still_inside()):
+                    return True
             case _:
-                return (-inf, inf) if entered.has_moved or left.has_moved else ()
-        return (number for number in map(figure.convert, found) if number is not None)
+                return entered.has_moved or left.has_moved
+        return any(self._is_across(figure, estimate) for estimate in estimates)
 
-    def _extremes(
-        self, pick: Callable[..., float], own: float, entered: float, left: float
-    ) -> Iterator[float]:
-        yield pick(own, entered)
-        if pick(own, left) == left or isclose(own, left, rel_tol=1e-5):
-            inside = (self._left.last, self._entered.last, *(number for _, number in self._points))
-            yield pick((number for number in inside if number is not None), default=own)
+    def _is_across(self, figure: Figure, own: float) -> bool:
+        """Tell whether a number in the entity's unit is beyond a bound, as seen from the figure."""
+        value, other = figure.value, figure.convert(own)
+        return value is None or other is None or self._may_cross(*sorted((value, other)))
+
+    def _still_inside(self) -> Iterator[float]:
+        """Yield the numbers that are known to be in a sliding window, newest first."""
+        points = (number for _, number in reversed(self._points))
+        inside = chain([self._entered.last], points, [self._left.last])
+        return (number for number in inside if number is not None)
 
 
 def next_tick(moment: float) -> float:

@@ -31,7 +31,7 @@ def amount_words(hass: HomeAssistant, number: float, unit: str | None) -> str:
     """Return a figure or a bound with its unit."""
     if unit == _SECONDS and number >= 1:
         return rounded_duration(number)
-    is_money = unit == hass.config.currency and abs(number) >= 0.1
+    is_money = unit == hass.config.currency and number == round(number, 2)
     digits = f"{number:.2f}" if is_money else f"{float(f'{number:.6g}'):.15g}"
     return one_line(EntityKind(hass, "sensor").amount(digits, unit))
 

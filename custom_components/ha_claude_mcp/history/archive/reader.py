@@ -85,6 +85,12 @@ class ArchiveReader:
         # Whoever excludes an entity from the recorder wants no past of it here either.
         return entry if is_recorded(self._budget.hass, entity_id) else None
 
+    def keeps(self, target: Target, attribute: str | None) -> bool:
+        """Tell whether an entity's changes will outlast the recorder's purge."""
+        attributes = target.state.attributes if target.state else {}
+        is_wanted = keeps_changes(target.id, attributes) and is_kept(target.id, attribute)
+        return is_wanted and self._archive.is_on
+
     def advice(self, targets: Iterable[Target], attribute: str | None, start: float) -> list[str]:
         """Say why the archive is of no help, if a question reaches back to purged changes."""
         hass, archive = self._budget.hass, self._archive

@@ -28,6 +28,8 @@ from .situation import Sight, Situation, SituationState
 _FRESH_SECONDS = 60
 # A check tries for this long to read the recorder, and then says that it cannot tell.
 _PATIENCE_SECONDS = 600
+# A day may be this old before it has any statistics.
+_FIRST_DATA_SECONDS = 1800
 
 type ReadingOf = Callable[[str], Reading | None]
 
@@ -58,10 +60,13 @@ class Measuring(ABC):
         criteria = Criteria(self._owner.subscription, entity_id, str(figure.value))
         return Sight(level_of(criteria), criteria.value)
 
-    def _note_lack(self, entity_id: str, figure: Figure, now: Moment) -> None:
+    def _note_lack(self, question: Question, figure: Figure, now: Moment) -> None:
         """Put it in `health`, unless the entity only came along with a place or a pattern."""
-        is_named = entity_id in self._owner.subscription.entities.named_ids
-        if figure.has_failed or (figure.is_impossible and is_named) or figure.is_withheld:
+        subject, start, end = question
+        is_named = subject.entity_id in self._owner.subscription.entities.named_ids
+        is_too_early = not subject.measure.span and end - start < _FIRST_DATA_SECONDS
+        is_fault = figure.lack and is_named and (figure.is_impossible or not is_too_early)
+        if figure.has_failed or (is_fault and self._owner.home.start_up_ends is None):
             self._owner.note_error(Text("measure.unreadable_some", cause=figure.lack), now.wall)
 
 
@@ -116,7 +121,7 @@ class Measured(Situation, Measuring):
             now.wall, self._home.zone
         ):
             return
-        self._note_lack(key, figure, now)
+        self._note_lack(question, figure, now)
         sight = self._sights[key] = self._sight(key, figure)
         self._meeting.pop(key, None)
         if sight.level is Level.MET:
@@ -126,7 +131,8 @@ class Measured(Situation, Measuring):
             # What it lacks, such as the dashboard's cost sensors, may be yet to load.
             gauge.expire()
         is_outdated = sight.level is Level.CLEAR and key in self._adopted
-        is_lost = figure.is_impossible and not is_starting
+        # No observation tells that a meter has been hidden, or taken off the dashboard.
+        is_lost = gauge.subject.is_meter and figure.is_impossible and not is_starting
         if is_lost or (is_outdated and not self.subscription.notify_resolved):
             self._end(key)
             self._owner.close(key)
@@ -243,7 +249,7 @@ class MeasuredCheck(Check, Measuring):
         if question not in self._figures:
             return
         figure = self._figures[question] = figure.judged_by(self.subscription.threshold)
-        self._note_lack(question.subject.entity_id, figure, now)
+        self._note_lack(question, figure, now)
         figures = {key.subject.entity_id: it for key, it in self._figures.items() if it}
         if len(figures) < len(self._figures):
             return
