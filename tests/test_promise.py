@@ -46,7 +46,7 @@ class Player:
         self.exposed_only = exposed_only
         self.random = Random(seed)
         self.states = dict(NORMAL)
-        self.people = dict.fromkeys(PEOPLE, "home")
+        self.people = dict(zip(PEOPLE, ("home", "not_home"), strict=True))
         self.not_reported = set()
 
     async def play(self):

@@ -157,6 +157,14 @@ async def test_someone_with_no_phone_is_refused(watch, bob, item, cause):
         assert "These can be told: person.anna." in reply["error"]
 
 
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [("Anna after 9999999d", "31 days"), ("Anna after lunch", "lunch"), ("Anna 10m", "after 10m")],
+)
+async def test_a_delay_that_cannot_be_read_is_refused(watch, people, item, cause):
+    assert cause in (await watch.mcp.manage("create", **REQUEST, notify=item))["error"]
+
+
 async def test_home_is_refused_where_nobody_has_a_phone(watch):
     reply = await watch.mcp.manage("create", **REQUEST, notify="home")
 
@@ -265,3 +273,16 @@ async def test_an_all_clear_does_not_overtake_what_waited_for_a_person(watch, ha
     assert [list(entry["delivery"]) for entry in await watch.inbox()] == [
         ["notify.mobile_app_pixel"]
     ] * 2
+
+
+async def test_a_phone_that_is_down_is_not_given_up_while_its_person_reloads(watch, hass, anna):
+    anna.failing = {"pixel"}
+    await opened(watch, notify="Anna")
+    await watch.wait(30, step=1)
+    hass.states.async_remove(anna.entity_id)
+    await watch.wait(60, step=10)
+    anna.go("home")
+    anna.failing = set()
+    await watch.wait(60, step=10)
+
+    assert len(anna.pushes) == 1

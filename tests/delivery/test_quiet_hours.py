@@ -1,6 +1,7 @@
 """What comes in the quiet hours waits, and goes as one message at their end."""
 
 import time
+from unittest.mock import patch
 
 import pytest
 
@@ -89,7 +90,7 @@ async def test_critical_never_waits(watch):
     await door(watch, "on", "off")
 
     assert watch.stages == ["alert", "resolved"]
-    assert "has no effect" in notes_of(reply)
+    assert "have no effect" in notes_of(reply)
 
 
 async def test_a_hazard_goes_on_ringing_while_the_rest_waits(watch, anna, bob):
@@ -251,6 +252,17 @@ async def test_it_follows_the_time_zone(watch, hass):
     assert len(await told_at_seven(watch, passed=HOUR)) == 1
 
 
+@pytest.mark.parametrize("hours", [-2, 3])
+async def test_it_follows_a_clock_that_is_set(watch, hours):
+    await watch.subscribe(**QUIET)
+    await door(watch, "on")
+    with patch("custom_components.ha_claude_mcp.common.clock.time") as stepped:
+        stepped.time, stepped.monotonic = lambda: time.time() + hours * HOUR, time.monotonic
+        await watch.wait(60)
+
+        assert len(await told_at_seven(watch, passed=hours * HOUR + 60)) == 1
+
+
 async def test_it_follows_summer_time(watch, hass):
     await hass.config.async_update(time_zone="Europe/Berlin")
     watch.freezer.move_to("2026-03-29T01:00:00+01:00")
@@ -263,9 +275,9 @@ async def test_it_follows_summer_time(watch, hass):
 @pytest.mark.parametrize(
     ("arguments", "note"),
     [
-        ({"at": ["06:00", "12:00"]}, "at has 06:00 inside quiet_hours"),
-        ({"at": "2h"}, "inside quiet_hours, so that message waits until 07:00"),
-        ({"between": "23:00-07:00"}, "wholly inside quiet_hours"),
+        ({"at": ["06:00", "12:00"]}, "at has 06:00 inside the quiet hours"),
+        ({"at": "2h"}, "inside the quiet hours, so that message waits until 07:00"),
+        ({"between": "23:00-07:00"}, "wholly inside the quiet hours"),
         ({"entity_filter": LEAK, "priority": "high"}, f"even an alarm of {LEAK} waits"),
         ({"at": "07:00"}, None),
         ({"between": "23:00-07:01"}, None),
@@ -276,7 +288,7 @@ async def test_it_follows_summer_time(watch, hass):
 async def test_the_review_says_what_would_always_wait(watch, arguments, note):
     notes = (await watch.create(**QUIET | arguments))["notes"]
 
-    found = [item for item in notes if "quiet_hours" in item]
+    found = [item for item in notes if "quiet hours" in item]
     assert [note in item for item in found] == ([True] if note else [])
 
 

@@ -153,6 +153,8 @@ class Player:
     def kill(self):
         self.home.kill()
         self.record(Kind.CRASH)
+        # The follower would come up with the state that it had at the last clean stop.
+        (self.home.storage / "core.restore_state").unlink(missing_ok=True)
         self.boot()
 
     def kill_during_outage(self):

@@ -191,6 +191,10 @@ class Outboxes:
         route = self._routing.route_now(notification)
         if any(outbox.target in notification.groups.get(item, [item]) for item in route):
             return
+        # Its person may only be reloading, and would then have the same phone.
+        is_phone = outbox.target in notification.personal and not stands_for_people(outbox.target)
+        if is_phone and any(map(stands_for_people, route)):
+            return
         known = notification.outcomes
         for target in notification.add_targets({it: route[it] for it in route if it not in known}):
             self._post_to(notification, target)

@@ -7,6 +7,7 @@ import voluptuous as vol
 
 from homeassistant.util import slugify
 
+from ..common.clock import DAY
 from ..common.errors import quote
 from ..common.text import Text
 from ..common.times import seconds_in, span_text
@@ -14,6 +15,7 @@ from ..common.times import seconds_in, span_text
 EVERYONE = "everyone"
 # Whoever is at home. If nobody is, everyone.
 HOME = "home"
+_MOST_DAYS = 31
 _TARGET = re.compile(rf"(?:notify|person)\.[a-z0-9_]+|{EVERYONE}|{HOME}")
 # Somebody's name, as in `Anna Müller` or `person.Zoë`. A digit may be of a mistyped `after`.
 _NAME = re.compile(r"(person\.)?([^\W\d_]+(?:[ '’-][^\W\d_]+)*)")
@@ -39,6 +41,8 @@ class Recipient(NamedTuple):
         after = seconds_in(delay) if has_delay else 0
         if after is None:
             raise vol.Invalid(Text("field.not_span", value=quote(delay)))
+        if after > _MOST_DAYS * DAY:
+            raise vol.Invalid(Text("field.after_too_long", value=quote(delay), days=_MOST_DAYS))
         return cls(target, after)
 
     def __str__(self) -> str:

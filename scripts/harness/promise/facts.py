@@ -8,6 +8,7 @@ from .wishes import AWAY, GAPS, NORMAL, PEOPLE, Wish
 
 # After an outage or a start, messages that waited may take this long to come.
 BACKLOG_SECONDS = 90
+BOOT_SECONDS = 10
 # So many messages in a minute may have reached a subscription's limit.
 MANY_MESSAGES = 8
 
@@ -24,6 +25,7 @@ class Facts:
     in_sight: set[str] = field(default_factory=lambda: set(NORMAL))
     is_hidden: bool = False
     started_at: float = -inf
+    stopped_at: float = inf
     phone_works_since: float = -inf
     snoozed_from: float = -inf
     snoozed_until: float = -inf
@@ -54,7 +56,7 @@ class Facts:
                 self.started_at = item.at
             case Kind.STOP | Kind.CRASH:
                 self.in_sight.clear()
-                self.started_at = inf
+                self.stopped_at, self.started_at = item.at, inf
 
     def note_told(self, message: Happening) -> None:
         if message.stage is not Stage.ALL_CLEAR:
@@ -107,6 +109,9 @@ class Facts:
         """Tell whether a message may be held now, and go unsent once its cause has passed."""
         wish = self.wish
         if self.is_after_outage() or self.now <= self.snoozed_until:
+            return True
+        # A snooze that runs out while Home Assistant is off ends only at the start.
+        if self.stopped_at <= self.snoozed_until and self.now < self.started_at + BOOT_SECONDS:
             return True
         # With neither an end nor a situation, a cooldown or a limit only delays a match.
         if not (wish.mode or wish.reset_at or wish.all_clear or wish.repeat):

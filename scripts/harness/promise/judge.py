@@ -160,7 +160,9 @@ class _Judge:
             case Kind.CRASH if self.wish.cooldown or self.facts.is_quiet(BACKLOG_SECONDS):
                 # A follow-up must still come, but its count may be too low.
                 return _owing_at_least(course, 1)
-            case Kind.CALM if not self.facts.is_quiet(self.wish.after + self.slack):
+            case Kind.CALM if not self.facts.is_quiet(
+                self.wish.after + self.wish.repeat + self.slack
+            ):
                 return [replace(course, all_clears_allowed=0)] if self._is_settled(course) else []
         return [course]
 
