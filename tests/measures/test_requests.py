@@ -184,20 +184,27 @@ async def test_the_energy_of_a_power_that_does_not_change(watch, past):
 
 
 @pytest.mark.parametrize(
-    ("measure", "entity_id"),
-    [("change", "energy"), ("energy_kwh", "energy"), ("mean", "power"), ("count", "power")],
+    ("measure", "to_state", "entity_id"),
+    [
+        ("change", [], METER),
+        ("energy_kwh", [], METER),
+        ("mean", [], "sensor.dryer_power"),
+        ("count", [], "sensor.dryer_power"),
+        ("seconds", ["On"], "sensor.dryer_power"),
+        ("seconds", ["off"], "switch.dryer"),
+    ],
 )
 async def test_an_appliance_stands_for_the_entity_that_has_the_figure(
-    hass, watch, past, measure, entity_id
+    hass, watch, past, measure, to_state, entity_id
 ):
     add_plug(hass, "dryer")
-    await past.write("switch.dryer", [(YESTERDAY, "on")], friendly_name="Dryer plug")
+    await past.write("switch.dryer", [(YESTERDAY, "on")], friendly_name="Dryer")
     await past.write("sensor.dryer_power", [(YESTERDAY, 0)], **POWER, friendly_name="Dryer power")
     await past.write(METER, [(YESTERDAY, 5700)], **DRYER)
 
-    reply = await watch.create("dryer", measure=measure, above=3)
+    reply = await watch.create("dryer", measure=measure, to_state=to_state, above=3)
 
-    assert reply["subscription"]["entityFilter"] == [f"sensor.dryer_{entity_id}"]
+    assert reply["subscription"]["entityFilter"] == [entity_id]
     switch = await watch.create("switch.dryer", measure="seconds", to_state="on", above=90_000)
     assert "For the appliance's runs, measure sensor.dryer_power." in notes_of(switch)
 

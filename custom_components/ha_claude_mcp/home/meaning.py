@@ -181,8 +181,9 @@ class ItemReader:
         if self._question.wants_consumers and is_a_sweep and self._select((*terms, _APPLIANCES)):
             return (*terms, _APPLIANCES)
         has_a_class = any(term.facet is Facet.CLASS for term in terms)
-        wants_readings = self._question.wants_numbers and not self._question.wants_amounts
-        if wants_readings and _APPLIANCES in terms and not has_a_class:
+        question = self._question
+        wants_power = question.wants_runs or (question.wants_numbers and not question.wants_amounts)
+        if wants_power and _APPLIANCES in terms and not has_a_class:
             # A bound on a lifetime's kWh would mean nothing.
             return (*terms, Term(Facet.CLASS, ("power",)))
         return terms

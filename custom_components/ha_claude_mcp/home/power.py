@@ -8,6 +8,8 @@ from .values import Value
 # An appliance draws less than this on standby, and pauses for less than this in a run.
 RUNNING_WATTS = 5
 RUNNING_PAUSE_SECONDS = 300
+# What people call such a run.
+RUNNING_STATES = frozenset(("on", "running"))
 # Only real work draws this much. Less may be a display, a fan or a pump.
 WORKING_WATTS = 100
 # After its run, a washer or a dryer turns its drum now and then, with less and for less than this.

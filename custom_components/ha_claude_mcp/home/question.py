@@ -22,6 +22,8 @@ class Question:
     wants_consumers: bool = False
     # It is about what a meter counts.
     wants_amounts: bool = False
+    # It is about how often or how long something ran, which its power tells too.
+    wants_runs: bool = False
     # It is the right side of a comparison, for which an area's own sensor stands for the others.
     wants_one: bool = False
 
@@ -47,6 +49,8 @@ class Question:
             return True
         if self.attribute:
             return self.attribute in state.attributes
+        if self.wants_runs and listing.class_meant == "power":
+            return True
         if listing.class_meant == "battery":
             return self.wants_numbers or "low" in self.states or state.domain == "binary_sensor"
         is_number = bool(listing.unit) or to_number(state.state) is not None

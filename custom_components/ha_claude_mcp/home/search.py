@@ -150,11 +150,14 @@ class Search:
         if len(named := _prefer(named, lambda item: item.is_primary)) > 1:
             return Found(_ids(named), fault=Fault.AMBIGUOUS)
         (one,) = named
-        if one.domain != "switch" or self._question.wants_a_value or one.kinds:
+        if one.domain != "switch" or one.kinds or not one.device:
             return Found([one.id])
         # A plug's switch says little of its appliance.
-        meters = (it for it in holders if it.device == one.device and Kind.APPLIANCE in it.kinds)
-        return Found([one.id, *_ids(meters if one.device else ())])
+        own = [item for item in holders if item.device == one.device]
+        powers = [item.id for item in own if item.class_meant == "power"]
+        if self._question.wants_a_value:
+            return Found(powers if self._question.wants_runs and len(powers) == 1 else [one.id])
+        return Found([one.id, *_ids(item for item in own if Kind.APPLIANCE in item.kinds)])
 
     def _of_kind(self, listings: Iterable[Listing]) -> list[Listing]:
         wanted = {trait(Facet.KIND, kind) for kind in self._kinds}
@@ -259,6 +262,9 @@ class Search:
             listings = _prefer(listings, lambda item: item.class_meant == best)
         elif self._question.wants_a_value:
             listings = _prefer(listings, lambda item: item.device_class == "running")
+            if self._question.wants_runs:
+                listings = _prefer(listings, lambda item: item.domain in _WHOLE_THINGS)
+                listings = _prefer(listings, lambda item: item.class_meant == "power")
             listings = _prefer(listings, lambda item: item.name == item.device_name)
         elif any(item.domain in _WHOLE_THINGS for item in listings):
             listings = [item for item in listings if item.domain in _WHOLE_THINGS or item.kinds]

@@ -40,7 +40,7 @@ from ..history.api import (
 )
 from ..home.access import Access
 from ..home.bounds import quantity_of
-from ..home.power import RUNNING_PAUSE_SECONDS, running_threshold
+from ..home.power import RUNNING_PAUSE_SECONDS, RUNNING_STATES, running_threshold
 from ..home.units import conversion, unit_in
 from ..home.values import Reading, Value, converter
 from ..subscriptions.measures import AMOUNTS, MEASURES, OF_STATES, Measure
@@ -64,7 +64,6 @@ _GAP_SHARE = 0.1
 _DEARER = 3
 # A short window is about short runs, so a pause may only be this share of it.
 _PAUSE_SHARE = 1 / 120
-_RUNNING = frozenset((STATE_ON, "running"))
 _EXTREMES = {"mean": Course.MEAN, "min": Course.MIN, "max": Course.MAX}
 _LACKS = {
     Reason.NO_DATA: Text("measure.no_data"),
@@ -194,7 +193,7 @@ class _Answer:
         if self._measure.key not in OF_STATES:
             return target
         unit = unit_in(target.state.attributes) if target.state and not self._attribute else None
-        if conversion(unit, "W") and self._measure.states <= _RUNNING:
+        if conversion(unit, "W") and self._measure.states <= RUNNING_STATES:
             return replace(target, threshold=running_threshold(unit))
         return replace(target, is_on=subject.wants)
 

@@ -10,6 +10,7 @@ from ..common.errors import RefusedError, clip, quote
 from ..common.text import EntityId, Text, joined
 from ..home.catalog import Catalog
 from ..home.energy_items import EnergyItems
+from ..home.power import RUNNING_STATES
 from ..home.question import Question
 from ..home.resolve import Miss, resolve_items
 from ..subscriptions.kinds import ENTITY_SILENT
@@ -33,15 +34,16 @@ def question_in(base: Subscription | None, changes: Mapping[str, Any]) -> Questi
     event_type = str(fields.get("event_type", "")).lower()
     has_a_bound = any(fields.get(name) is not None for name in ("above", "below"))
     states = tuple(state for name in ("to_state", "from_state") for state in fields.get(name) or ())
-    if (measure := fields.get("measure")) in OF_STATES:
-        # The bound is on the figure. With no state, a power's runs will do as well as being on.
-        has_a_bound, states = not states, states or (STATE_ON,)
+    if is_of_states := (measure := fields.get("measure")) in OF_STATES:
+        # The bound is on the figure, and not on the entity's value.
+        has_a_bound, states = False, states or (STATE_ON,)
     return Question(
         states=states,
         attribute=fields.get("attribute"),
         # Only a measurement reports often enough for its silence to mean something.
         wants_numbers=has_a_bound or event_type == ENTITY_SILENT,
         wants_routines=event_type.startswith(("automation_", "script_")),
+        wants_runs=is_of_states and RUNNING_STATES.issuperset(map(str.lower, states)),
         wants_amounts=measure in ("change", "energy_kwh", "cost"),
         wants_consumers=measure in ("energy_kwh", "cost"),
     )
