@@ -146,7 +146,7 @@ class _Sentence:
     def _measured(self) -> str:
         subscription, selection = self._subscription, self._selection
         states = selection.values(subscription.to_state) if subscription.to_state else ""
-        return measure_phrase(subscription, selection.who(), states)
+        return measure_phrase(self._phrasing.hass, subscription, selection.who(), states)
 
     def _wanted(self) -> str:
         """Return `to_state`, `above` and `below`."""
