@@ -18,6 +18,7 @@ LONGEST_FIRST = (
     "test_rows",
     "test_wellbeing",
     "test_promise",
+    "test_measures",
     "test_recipients",
     "test_phone_alerts",
     "test_agents",
