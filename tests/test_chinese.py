@@ -67,7 +67,7 @@ async def test_repairs_says_why_the_file_cannot_be_read(hass, entry, content, ca
             "mode=all 需要 toState、above 或 below，也就是每個實體都必須符合的條件。",
         ),
         ({"toState": '["on"'}, "第 1 行第 6 個字元：這裡缺少逗號或結尾的括號"),
-        ({"notify": ["light.hall"]}, 'notify："light.hall" 不是通知實體或通知動作。'),
+        ({"notify": ["light.hall"]}, 'notify："light.hall" 不是人員 ID'),
         ({"cooldown": 5}, '"cooldown" 不是已知的鍵名。您是指 cooldownSeconds 嗎？'),
     ],
 )

@@ -29,6 +29,7 @@ from .subscriptions.models import UNSAVED_ID, Changes, Subscription, as_stored
 from .subscriptions.schema import read_record
 from .subscriptions.store import EventSubscriptionStore
 from .watching.supervisor import Supervisor
+from .watching.triggers.measured import Measuring
 
 
 class UnknownSubscriptionError(RefusedError):
@@ -71,6 +72,8 @@ class Status:
     # The end of a snooze or of the quiet hours, if any message waits for it.
     held_until: float | None = None
     is_slowed: bool = False
+    # By entity id, why its figure cannot be read.
+    unreadable: dict[str, str] = field(default_factory=dict)
     active: list[ActiveAlert] = field(default_factory=list)
     snoozed_until: float | None = None
 
@@ -199,6 +202,7 @@ class SubscriptionManager:
             held_back=policy.held_back,
             held_until=if_ahead(policy.waits_until(now.steady)),
             is_slowed=policy.limiter.slowed_until(now.steady) is not None,
+            unreadable=watch.trigger.unreadable if isinstance(watch.trigger, Measuring) else {},
             active=[
                 ActiveAlert(
                     entity_id=alert.match.entity_id,

@@ -9,6 +9,7 @@ from homeassistant.components.homeassistant.exposed_entities import async_expose
 from homeassistant.components.recorder import get_instance
 from homeassistant.helpers import entity_registry as er
 from tests.history.past import CELSIUS, ENERGY, POWER
+from tests.repairs import details, issues
 from tests.watch import DOOR, WITH_MODEL
 
 from .conftest import METER, PUMP, TOMORROW, jump, run
@@ -241,9 +242,12 @@ async def test_a_recorder_that_is_down_stops_no_other_alert(hass, watch, meter, 
         assert (await watch.health(key))["last_error"].startswith("A figure cannot be read: ")
         reply = await watch.create(METER, measure="change", above=100)
         assert reply["notes"][0].startswith("The figure cannot be read now")
+        await run(watch, 180, step=15)
+        assert METER in await details(hass, f"figure_unreadable_{key}")
 
-    await run(watch)
+    await run(watch, 180, step=15)
     assert watch.entity_ids == [DOOR, METER]
+    assert f"figure_unreadable_{key}" not in issues(hass)
 
 
 async def test_a_recorder_that_is_behind_is_not_believed(hass, watch, past, monkeypatch):

@@ -5,6 +5,7 @@ from enum import StrEnum
 import time
 
 from ..common.replies import count_fitting
+from ..common.validators import to_number
 from ..subscriptions.models import Subscription
 from .match import Match
 
@@ -61,7 +62,9 @@ class CountedMatch:
 
 def _gist(match: Match) -> str:
     """Return what makes one match of an entity other news than the next."""
-    return repr((match.values.get(""), match.values.get(match.key), match.cause))
+    # A reading only updates the one before, but a caller's name is news.
+    state = match.new if to_number(match.new) is None else None
+    return repr((state, match.values.get(""), match.values.get(match.key), match.cause))
 
 
 @dataclass(frozen=True, slots=True)

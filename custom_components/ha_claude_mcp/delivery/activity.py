@@ -84,6 +84,8 @@ class Activity:
         subscription = self._store.subscriptions.get(subscription_id)
         if subscription and subscription.kind is Kind.BRIEFING:
             return "briefing"
+        if subscription and subscription.kind is Kind.REMINDER:
+            return Stage.REMINDER.value
         return str(event.data.get("stage", Stage.ALERT))
 
     @callback

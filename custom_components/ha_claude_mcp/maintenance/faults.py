@@ -8,6 +8,7 @@ from itertools import batched
 from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import HomeAssistant
 
+from ..common.text import EntityId, Text
 from ..home.access import AdminAccess, is_exposed
 from ..home.conditions import GAP_STATES
 from ..home.energy_items import METERS
@@ -35,6 +36,7 @@ class FaultKind(StrEnum):
     GROUP_MISSING = "group_missing"
     TARGET_MISSING = "target_missing"
     PERSON_UNREACHABLE = "person_unreachable"
+    FIGURE_UNREADABLE = "figure_unreadable"
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +161,9 @@ class FaultFinder:
                     found.setdefault(kind, []).append(entity_id)
             if patterns and not groups and (kind := await self._async_fault_of(selector, new_ids)):
                 found.setdefault(kind, []).extend(patterns)
+        # An entity that is missing or hidden has an issue already.
+        if subscription.measure and not found and (causes := self._unreadable(subscription)):
+            found[FaultKind.FIGURE_UNREADABLE] = causes
         if subscription.camera and self._fault_of(subscription.camera):
             found[FaultKind.CAMERA_MISSING] = [subscription.camera]
         if missing_targets := self._manager.missing_targets(subscription):
@@ -169,6 +174,12 @@ class FaultFinder:
             found[FaultKind.PERSON_UNREACHABLE] = causes
         return [
             Fault(subscription, kind, list(dict.fromkeys(items))) for kind, items in found.items()
+        ]
+
+    def _unreadable(self, subscription: Subscription) -> list[str]:
+        return [
+            Text("measure.unreadable", entities=EntityId(entity_id), cause=cause)
+            for entity_id, cause in self._manager.status(subscription).unreadable.items()
         ]
 
     async def _async_fault_of(self, selector: Selector, new_ids: set[str]) -> FaultKind | None:

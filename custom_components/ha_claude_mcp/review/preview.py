@@ -78,8 +78,11 @@ async def async_preview(
         notes.insert(0, failures.note)
         if not failures.events:
             return Preview(notes=notes)
-    # A check asks what had held before it.
-    lead = subscription.for_seconds if subscription.kind is Kind.CHECK else 0
+    # A check asks what had held before it, and so does `last_changed`.
+    lead = max(
+        subscription.for_seconds if subscription.kind is Kind.CHECK else 0,
+        max((-it.offset for it in subscription.conditions if it.times_last_change), default=0),
+    )
 
     def replay_past(budget: Budget, figures: PastFigures | None = None) -> _Outcome:
         past = RecordedPast(budget, subscription, watched, conditions, window.start - lead, end)

@@ -209,3 +209,12 @@ async def test_a_new_name_without_an_event_type_is_told_what_is_missing(watch):
 
     assert "add event_type" in refusal["error"]
     assert reply["success"]
+
+
+async def test_last_changed_counts_from_before_the_week(watch):
+    await watch.set(DOOR, "on", "off")
+    await watch.wait(8 * 86400)
+
+    reply = await preview(watch, None, only_if=f"{DOOR}.last_changed<now-2d")
+
+    assert [item["time"][:10] for item in reply["examples"]] == ["2026-02-19"]

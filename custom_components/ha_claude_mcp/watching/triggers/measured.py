@@ -41,6 +41,17 @@ class Measuring(ABC):
     # By entity id. They are to be given its changes.
     gauges: Mapping[str, Gauge] = {}
 
+    @property
+    def unreadable(self) -> dict[str, str]:
+        """Return why the figures that it needs cannot be read, where new data will not mend it."""
+        named = self._owner.subscription.entities.named_ids
+        return {
+            key: figure.lack
+            for key, gauge in self.gauges.items()
+            if (figure := gauge.figure) and figure.lack
+            if figure.has_failed or (figure.is_impossible and key in named)
+        }
+
     @abstractmethod
     def questions(self, now: float, reading_of: ReadingOf) -> Iterator[Question]:
         """Yield what it asks at a tick. Each must be answered."""
