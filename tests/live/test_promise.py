@@ -153,8 +153,6 @@ class Player:
     def kill(self):
         self.home.kill()
         self.record(Kind.CRASH)
-        # The follower would come up with the state that it had at the last clean stop.
-        (self.home.storage / "core.restore_state").unlink(missing_ok=True)
         self.boot()
 
     def kill_during_outage(self):
@@ -180,6 +178,8 @@ class Player:
         self.interruptions.append((began, time.time()))
 
     def boot(self):
+        # The follower would come up with a restored state, which the story does not have.
+        (self.home.storage / "core.restore_state").unlink(missing_ok=True)
         self.change(2)
         self.record(Kind.START)
         self.home.start()

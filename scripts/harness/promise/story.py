@@ -59,8 +59,9 @@ class Happening:
     def count(self, entity_id: str) -> int:
         """Return how many of an entity's matches a message tells of."""
         lines = self._lines_on(entity_id)
-        counts = (re.search(r"(\d+) (?:more )?(?:times|changes) since", line) for line in lines)
-        return sum(int(count[1]) if count else 1 for count in counts)
+        # Own words may have a line for each match. A count is of all of them.
+        count = re.search(r"(\d+) (?:more )?(?:times|changes) since", "\n".join(lines))
+        return int(count[1]) if count else len(lines)
 
     def may_say_it_is_over(self, entity_id: str) -> bool:
         return any(re.search("is now|is over now", line) for line in self._lines_on(entity_id))
