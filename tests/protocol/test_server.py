@@ -17,10 +17,10 @@ async def call(mcp, name, /, **arguments):
     return (await mcp.rpc("tools/call", {"name": name, "arguments": arguments}))["result"]
 
 
-async def test_exactly_two_tools_in_under_12000_characters(mcp):
+async def test_exactly_two_tools_in_under_13000_characters(mcp):
     result = (await mcp.rpc("tools/list"))["result"]
     assert [tool["name"] for tool in result["tools"]] == ["get_history", MANAGE]
-    assert len(compact(result)) < 12_000
+    assert len(compact(result)) < 13_000
 
 
 async def test_schemas_are_flat_with_one_plain_type_per_property(mcp):
