@@ -135,6 +135,9 @@ class SubscriptionManager:
         base = self._store.subscriptions.get(subscription_id)
         require_recipients(access, self._options, changes.get("notify") or (), kept=base)
         changes = await self._async_settled(access, changes, base)
+        if base and changes.get("at") and (base.only_time or inf) <= time.time():
+            # It turned itself off when its one time had come, and "again in 5 minutes" is meant.
+            changes = {**changes, "enabled": True}
         return await self._async_save(subscription_id, changes)
 
     async def async_rename(self, subscription_id: str, name: str) -> Subscription:

@@ -156,6 +156,27 @@ async def test_a_value_is_text_and_no_placeholder_or_command(watch):
     assert watch.messages == ["{sensor.outside} {{ 1 + 1 }}", "clear_notification.", "one Fire!"]
 
 
+async def test_a_follow_up_names_every_caller(watch):
+    await watch.set("sensor.caller", "Alice")
+    await watch.create("sensor.caller", message="Call from {state}")
+
+    await watch.set("sensor.caller", "Bob", "Carol", "Dave")
+    await watch.wait(30)
+    await watch.wait(30)
+
+    assert "\n".join(watch.messages).splitlines()[:3] == [
+        f"Call from {name}" for name in ("Bob", "Carol", "Dave")
+    ]
+
+
+async def test_a_keypads_code_in_an_event_is_hidden(watch):
+    await watch.subscribe(None, event_type="keypad", message="By {data.changed_by}")
+
+    await watch.fire("keypad", {"changed_by": "4711"})
+
+    assert watch.messages == ["By (hidden)"]
+
+
 async def test_secrets_stay_hidden(watch, hass, tmp_path):
     pin = "input_text.gate"
     await watch.set(pin, "7311", mode="password")

@@ -49,6 +49,7 @@ async def test_times_as_people_say_them(watch, typed, stored):
         ({"at": "25:00"}, "not a local time"),
         ({"at": ["10m", "20m"]}, "only that one time"),
         ({"at": "friday 10:00", "days": "friday"}, "only the time of day"),
+        ({"at": "09:00", "repeat_seconds": 3 * 86400}, "Every few days"),
         ({"notify_resolved": True}, "no all-clear"),
     ],
 )
@@ -125,10 +126,19 @@ async def test_one_that_is_spent_needs_a_new_time(watch):
 
     refused = await watch.mcp.manage("enable", id=key)
     await watch.mcp.manage("update", id=key, at="5m")
-    await watch.mcp.manage("enable", id=key)
     await watch.wait(300, step=60)
 
     assert "has passed" in refused["error"]
+    assert watch.messages == ["Take the pizza out"] * 2
+
+
+async def test_put_off_while_it_repeats_it_is_quiet_until_then(watch):
+    key = await watch.subscribe(None, **PIZZA, repeat_seconds=300)
+    await watch.wait(1260, step=60)
+
+    await watch.mcp.manage("update", id=key, at="1h")
+    await watch.wait(3600, step=300)
+
     assert watch.messages == ["Take the pizza out"] * 2
 
 

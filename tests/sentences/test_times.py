@@ -56,7 +56,7 @@ async def test_the_plain_message_names_the_appointment(watch):
     await watch.create(None, mode="while", only_if=f"{BINS}.start_time<now+13h")
     await watch.settle()
 
-    assert watch.messages[0].endswith("is 00:00 on 2026-02-18 (Paper).")
+    assert watch.messages[0].endswith("is 2026-02-18 (Paper).")
 
 
 @pytest.mark.parametrize("arguments", [{"entity_filter": None}, {"entity_filter": BACKUP}])
@@ -91,7 +91,7 @@ async def test_the_room_stays_two_degrees_under_its_set_point(watch):
         HALL,
         only_if=f"{HALL}.current_temperature<{HALL}.temperature-2",
         for_seconds=1800,
-        message="{name} is at {attribute.current_temperature}, not {attribute.temperature}.",
+        message="{name} is at {state}, not {attribute.temperature}.",
     )
 
     await heating(watch, 19, 21)
@@ -110,13 +110,15 @@ async def test_the_room_stays_two_degrees_under_its_set_point(watch):
 async def test_an_offset_is_in_the_unit_of_its_side(watch):
     await watch.set("sensor.inside", 70, unit_of_measurement="°F", device_class="temperature")
     await watch.set("sensor.outside", 20, unit_of_measurement="°C", device_class="temperature")
-    await watch.subscribe(None, only_if="sensor.inside > sensor.outside + 5 °C")
+    await watch.subscribe(
+        None, only_if="sensor.inside > sensor.outside + 5 °C", message="{name}: {state}"
+    )
 
     for reading in (76.9, 77, 77.1):
         assert watch.messages == []
         await watch.set("sensor.inside", reading, unit_of_measurement="°F")
 
-    assert len(watch.messages) == 1
+    assert watch.messages == ["inside: 77.1 °F"]
 
 
 async def test_the_end_of_a_name_is_no_offset(watch):
@@ -142,7 +144,7 @@ async def test_a_door_that_opens_though_she_left_five_minutes_ago(watch):
     await watch.set(DOOR, "on")
 
     assert len(watch.messages) == 1
-    assert watch.messages[0].endswith("anna has been away since 12:10.")
+    assert watch.messages[0].endswith("anna has been away for at least 5 min.")
 
 
 @pytest.mark.parametrize("break_by", ["drop-out", "crash"])
@@ -173,6 +175,72 @@ async def test_a_crash_does_not_forget_that_it_changed_and_changed_back(watch, p
     assert watch.messages == []
 
 
+@pytest.mark.parametrize("message", [None, "Back after {duration}"])
+async def test_home_again_after_more_than_an_hour(watch, message):
+    await watch.set(ANNA, "home")
+    only_if = f"{ANNA}.last_changed<now-1h"
+    await watch.subscribe(ANNA, to_state="home", only_if=only_if, message=message)
+    await watch.wait(2 * HOUR)
+
+    for away in (600, 3 * HOUR):
+        await watch.set(ANNA, "not_home")
+        await watch.wait(away)
+        await watch.set(ANNA, "home")
+        await watch.wait(600)
+
+    [told] = watch.messages
+    assert told.endswith("Back after 3 h" if message else "anna had been away for at least 3 h.")
+
+
+async def test_the_duration_of_a_hold_is_not_that_of_a_condition(watch):
+    await watch.set(ANNA, "not_home")
+    await watch.wait(6 * HOUR)
+    only_if = f"{ANNA}.last_changed<now-5m"
+    await watch.subscribe(to_state="on", for_seconds=600, only_if=only_if, message="{duration}")
+
+    await watch.set(DOOR, "off", "on")
+    await watch.wait(600, step=60)
+
+    assert watch.messages == ["10 min"]
+
+
+async def test_each_further_entity_is_told_once(watch, power):
+    for name, day in (("nas", 16), ("cloud", 17)):
+        await watch.set(f"sensor.backup_{name}", f"2026-02-{day}T04:00:00+00:00")
+    await watch.subscribe(None, only_if="sensor.backup_*<now-2d", message="{name}: {duration}")
+
+    await watch.wait(72 * HOUR, step=6 * HOUR)
+    await watch.set("sensor.backup_nas", "unavailable", "2026-02-16T04:00:07+00:00")
+    await power.crash()
+    await power.start()
+    await watch.wait(HOUR, step=600)
+
+    assert watch.messages == ["backup nas: 2 d", "backup cloud and backup nas: 2 d and 3 d"]
+
+
+async def test_the_next_appointment_is_told_though_it_is_soon_already(watch):
+    await watch.subscribe(None, only_if=f"{BINS}.start_time<now+1h", message="{attribute.message}")
+
+    for title, start in (("Dentist", "12:30"), ("School", "12:50")):
+        await watch.set(BINS, "off", message=title, start_time=f"2026-02-17 {start}:00")
+        await watch.wait(120)
+
+    assert watch.messages == ["Dentist", "School"]
+
+
+@pytest.mark.parametrize(("away", "told"), [(120, ["Paper"]), (HOUR, [])])
+async def test_a_check_waits_a_while_for_its_calendar(watch, away, told):
+    await collection(watch, 18, "Paper")
+    only_if = f"{BINS}.start_time<now+12h"
+    await watch.subscribe(None, at="12:01", only_if=only_if, message="{attribute.message}")
+
+    await watch.set(BINS, "unavailable")
+    await watch.wait(away, step=60)
+    await collection(watch, 18, "Paper")
+
+    assert watch.messages == told
+
+
 async def test_trouble_waits_for_a_time_to_come(watch):
     await watch.set(ANNA, "not_home")
     await watch.set("binary_sensor.leak", "on", device_class="moisture")
@@ -194,7 +262,7 @@ async def test_trouble_waits_for_a_time_to_come(watch):
         ("a.b >= now + 1h 30m", "a.b>=now+90m"),
         ("a.b<now\N{MINUS SIGN}48 hours", "a.b<now-2d"),
         ("a.b<c.d - 0.5", "a.b<c.d-0.5"),
-        ("a.b>c.d.e+10%", "a.b>c.d.e+10"),
+        ("a.b>c.d.e+10%", "a.b>c.d.e+10 %"),
         ("a.b=now", "a.b=now"),
     ],
 )
@@ -205,6 +273,8 @@ def test_as_people_type_it(typed, stored):
 @pytest.mark.parametrize(
     ("condition", "said"),
     [
+        (f"{DOOR}.level>{DOOR}.limit+20%", "offset must be in the unit"),
+        (["binary_sensor.*=on", "binary_sensor.*.last_changed<now-5m"], "any one of those"),
         (f"{DOOR}<now-1h", "use .last_changed"),
         (f"{BACKUP}>172800", f"{BACKUP}<now-2d"),
         (f"{BACKUP}<now+1d", f"add {BACKUP}>now"),

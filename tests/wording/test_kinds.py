@@ -130,8 +130,8 @@ async def sensors(watch):
         ),
         (
             (OPEN | WHILE, {"entity_id": A, "new": "open"}, Stage.RESOLVED),
-            "All clear: “Watch” ended for A at 12:00, after 15 min.",
-            "已解除：A 的「Watch」於 12:00 結束，歷時 15 分鐘。",
+            "“Watch” no longer applies at 12:00, after 15 min. A is still open.",
+            "「Watch」於 12:00 起不再適用，歷時 15 分鐘。A 仍為「open」。",
         ),
         (
             (WHILE, {}, Stage.RESOLVED),

@@ -15,6 +15,7 @@ from .catalog import Catalog
 from .conditions import GAP_STATES, Condition, Operand
 from .evaluator import Evaluator
 from .redact import is_secret
+from .units import same_unit
 from .values import Value, ValueReader, converter
 
 # The states of the left side's entities and, if it is an entity, of the right side's.
@@ -27,7 +28,13 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d|.*\*")
 def as_named(condition: Condition, catalog: Catalog) -> Condition:
     """Take back an offset that is the end of a name, as in `Plug-2`."""
     other = condition.other
-    if other is None or other.entity_id or other.attribute or condition.offset >= 0:
+    if (
+        other is None
+        or other.entity_id
+        or other.attribute
+        or condition.unit
+        or condition.offset >= 0
+    ):
         return condition
     typed = f"{other}{condition.offset:g}"
     name = re.compile(re.escape(typed.split()[-1]) + r"\b", re.IGNORECASE)
@@ -57,6 +64,8 @@ def comparison_obstacle(
 ) -> str | None:
     """Return why no entity on the left can be compared with the one on the right, if so."""
     pairs = _pairs(condition, sides, temperature_unit)
+    if pairs and condition.unit and not same_unit(condition.unit, pairs[0][1].unit):
+        return Text("condition.offset_unit", condition=quote(str(condition)), other=condition.other)
     if not pairs or any(converter(right, left) for left, right in pairs):
         return None
     left, right = pairs[0]

@@ -36,7 +36,8 @@ _CONDITION = re.compile(r"([^<>={}]+?)(!=|>=|<=|==?|>|<)\s*(\S.*)")
 _WITH_UNIT = re.compile(r"(-?[\d.]+)\s+(\D.*)")
 _MINUS = "\N{MINUS SIGN}"
 _FROM_NOW = re.compile(rf"now(?:\(\))?\s*(?:([-+{_MINUS}])(.*))?", re.IGNORECASE)
-_WITH_OFFSET = re.compile(rf"(.*?\S)\s*([-+{_MINUS}])\s*(\d{{1,9}}(?:\.\d+)?)\s*(?:°[CF]?|K|%)?")
+_WITH_OFFSET = re.compile(rf"(.*?\S)\s*([-+{_MINUS}])\s*(\d{{1,9}}(?:\.\d+)?)\s*(\S*)")
+_ANY_UNIT = ("", "°", "degrees")
 _WITH_ATTRIBUTE = re.compile(r"(.+)\.([A-Za-z_]\w*)")
 _DOMAIN = re.compile(r"[\w*]+")
 # `pm2.5` has the form of an id, and is a word.
@@ -147,7 +148,7 @@ class Condition:
     operator: str
     # A state, a number or `now`, or the entity to compare with.
     right: str | Operand
-    # That of a number, if it is written out: `sensor.hob>2000 W`.
+    # That of a number or an offset, if it is written out: `sensor.hob>2000 W`.
     unit: str | None = None
     # What is added to the other entity's value, in its unit; or to `now`, in seconds.
     offset: float = 0
@@ -173,9 +174,11 @@ class Condition:
             if (seconds := seconds_in(timed[2]) if timed[1] else 0) is None:
                 raise vol.Invalid(Text("field.not_span", value=quote(timed[2])))
             return cls(left, operator, NOW, offset=seconds if timed[1] == "+" else -seconds)
-        if shifted := _WITH_OFFSET.fullmatch(right):
+        shifted = _WITH_OFFSET.fullmatch(right)
+        if shifted and (shifted[4] in _ANY_UNIT or is_known_unit(shifted[4])):
             offset = float(shifted[3]) * (1 if shifted[2] == "+" else -1)
-            return cls(left, operator, Operand.parse(shifted[1]), offset=offset)
+            unit = None if shifted[4] in _ANY_UNIT else shifted[4]
+            return cls(left, operator, Operand.parse(shifted[1]), unit, offset)
         return cls(left, operator, Operand.parse(right))
 
     @property

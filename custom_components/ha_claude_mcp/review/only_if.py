@@ -75,7 +75,7 @@ def time_notes(conditions: Sequence[Condition]) -> Iterator[str]:
     bounded = {it.left for it in conditions if it.is_timed and it.operator[0] == ">"}
     for item in conditions:
         is_soon = item.is_timed and item.offset > 0 and item.left.attribute != "start_time"
-        if is_soon and item.left not in bounded:
+        if is_soon and item.left.entity_id and item.left not in bounded:
             yield Text("condition.also_when_past", condition=quote(str(item)), subject=item.left)
 
 

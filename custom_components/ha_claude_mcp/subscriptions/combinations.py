@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from ..common.errors import RefusedError
+from ..common.clock import DAY
+from ..common.errors import RefusedError, quote
 from ..common.text import Argument, Text
 from ..common.times import moment_in
 from ..home.items import Facet, Item, Term
@@ -17,7 +18,7 @@ def check_combination(subscription: Subscription) -> None:
     """Raise RefusedError with the first contradiction."""
     for find in (
         *(_event_faults, measure_faults, _reset_faults, _holding_faults),
-        *(_check_faults, _reminder_faults, _message_faults),
+        *(_check_faults, _time_faults, _reminder_faults, _message_faults),
     ):
         if fault := next(find(subscription), None):
             raise RefusedError(fault)
@@ -108,6 +109,20 @@ def _check_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.at_outside_hours", hours=hours)
 
 
+def _time_faults(subscription: Subscription) -> Iterator[str]:
+    """Yield the times in `only_if` that read as if they were about one and the same entity."""
+    conditions, is_valued = subscription.conditions, not subscription.takes_any_change
+    is_change = subscription.kind in (Kind.CHANGE, Kind.CROSSING)
+    for timed in (item for item in conditions if item.is_timed):
+        text, items = quote(str(timed)), timed.left.items
+        is_watched = items == subscription.entity_filter and (is_valued or is_change)
+        is_repeated = sum(other.left.items == items for other in conditions) > 1
+        if not timed.left.entity_id and (is_watched or is_repeated):
+            yield Text("combination.time_of_any", condition=text)
+        if timed.times_last_change and is_watched and is_change and subscription.for_seconds:
+            yield Text("combination.last_change_with_hold", condition=text)
+
+
 def _reminder_faults(subscription: Subscription) -> Iterator[str]:
     if not (subscription.repeat_seconds or subscription.notify_resolved):
         return
@@ -117,10 +132,9 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.event_does_not_last", needs=needs)
     if subscription.kind is Kind.BRIEFING:
         yield Text("combination.briefing_does_not_last", needs=needs)
-    if subscription.kind is Kind.REMINDER and not subscription.notify_resolved:
-        return  # It is repeated until somebody presses Done.
     if subscription.kind is Kind.REMINDER:
-        yield Text("combination.reminder_has_no_end")
+        yield from _repeat_faults(subscription)
+        return
     if subscription.kind is Kind.CHECK:
         yield Text("combination.check_does_not_last", needs=needs)
     if subscription.measure or not subscription.watches_states:
@@ -132,6 +146,15 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.press_does_not_last", needs=needs)
     if subscription.takes_any_change:
         yield Text("combination.change_does_not_last", needs=needs)
+
+
+def _repeat_faults(reminder: Subscription) -> Iterator[str]:
+    """A reminder is repeated until somebody presses Done, or its next time comes."""
+    if reminder.notify_resolved:
+        yield Text("combination.reminder_has_no_end")
+    longest_gap = 7 * DAY if reminder.days else DAY
+    if not reminder.once and (reminder.repeat_seconds or 0) >= longest_gap:
+        yield Text("combination.repeat_is_no_schedule")
 
 
 def _message_faults(subscription: Subscription) -> Iterator[str]:

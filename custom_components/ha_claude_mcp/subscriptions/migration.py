@@ -89,6 +89,8 @@ def from_no_version(record: Record) -> Record:
         and not is_valid(stored_key(key), value)
         and not (isinstance(copies, dict) and copies.get(key) == value)
     ]
+    if "measure" not in map(stored_key, record.keys() - unfit):
+        unfit += (key for key in record if stored_key(key) == "window")
     return _moved(record, unfit)
 
 

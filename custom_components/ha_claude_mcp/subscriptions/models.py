@@ -504,7 +504,9 @@ class Subscription:
     @property
     def rings_for_hazards(self) -> bool:
         """Tell whether the onset of smoke, gas, carbon monoxide or a leak is critical unasked."""
-        return "priority" not in self.record and self.watches_states and not self.at
+        is_gate_alone = self.kind is Kind.SITUATION and not self.names_a_value
+        has_onsets = self.watches_states and not (self.at or is_gate_alone)
+        return "priority" not in self.record and has_onsets
 
     @property
     def has_alert_life(self) -> bool:

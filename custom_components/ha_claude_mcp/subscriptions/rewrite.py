@@ -11,6 +11,7 @@ from ..home.items import Item
 from ..home.selector import Selector
 from ..home.traits import Traits
 from .models import Changes, Record, Subscription, as_stored
+from .recipients import stands_for_people
 from .schema import read_record
 
 _LOGGER = logging.getLogger(__name__)
@@ -50,7 +51,9 @@ def after_takeover(subscription: Subscription, old_id: str, new_id: str) -> Reco
     """Return the record that also covers what has taken `old_id`, after a rename to `new_id`."""
     items, recipients = subscription.entity_filter, subscription.recipients
     changes = {"entity_filter": [*items, old_id]} if new_id in items and old_id not in items else {}
-    added = (item._replace(target=old_id) for item in recipients if item.target == new_id)
+    # A new phone may take the old one's place, but a namesake is another person.
+    moved = (it for it in recipients if it.target == new_id and not stands_for_people(new_id))
+    added = (item._replace(target=old_id) for item in moved)
     if targets := [str(item) for item in added if item not in recipients]:
         changes["notify"] = [*subscription.notify, *targets]
     return with_changes(subscription, changes)

@@ -1,6 +1,6 @@
 """The one judge of `only_if`, `between` and `days`. Its verdict is true, false or not known."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 import math
@@ -14,6 +14,7 @@ from ..home.evaluator import Evaluator
 from ..home.states import levels_behind, states_behind
 from ..home.traits import NO_TRAITS
 from ..home.values import NO_VALUE, Value, ValueReader
+from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 from .last_changes import LastChanges
@@ -51,6 +52,8 @@ class ConditionState:
         self.left: dict[str, Value] = {}
         self.right = NO_VALUE
         self._gaps: set[str] = set()
+        # The values that count from the next instant on, each with the time at which it came.
+        self.upcoming: dict[str, tuple[float, Value]] = {}
         self.drop_outs = DropOuts(dropped)
 
     @property
@@ -90,6 +93,12 @@ class ConditionState:
             entity_id, had_value=had_value, has_value=has_value, has_turned=has_turned
         )
 
+    def set_time(self, wall: float) -> None:
+        """Take the present time."""
+        self.evaluator.set_time(wall)
+        for entity_id in [key for key, (came, _) in self.upcoming.items() if came != wall]:
+            self.set_left(entity_id, self.upcoming.pop(entity_id)[1])
+
     def set_right(self, value: Value) -> None:
         """Take the value of the entity on the right side."""
         self.right = value
@@ -99,6 +108,7 @@ class ConditionState:
         """Leave out an entity of the left side."""
         self.evaluator.set_left(entity_id, NO_VALUE)
         self.left.pop(entity_id, None)
+        self.upcoming.pop(entity_id, None)
         self._gaps.discard(entity_id)
         self.drop_outs.entity_ids.discard(entity_id)
 
@@ -107,6 +117,7 @@ class ConditionState:
         self.condition = condition
         self.drop_outs.rename(old_id, new_id)
         if (value := self.left.get(old_id)) is not None:
+            value = self.upcoming.get(old_id, (0, value))[1]
             self.remove(old_id)
             self.set_left(new_id, value)
 
@@ -122,6 +133,7 @@ class Side:
     is_left: bool
     home: Home
     last_changes: LastChanges
+    is_for_changes: bool
 
     @property
     def operand(self) -> Operand:
@@ -157,9 +169,9 @@ class Side:
         reader = ValueReader(attribute, self.home.temperature_unit)
         traits = self.home.traits(entity_id)
         value = reader.of_reading(entity_id, observation.new, traits)
-        self.state.evaluator.set_time(observation.now.wall)
+        self.state.set_time(observation.now.wall)
         if condition.times_last_change:
-            self.state.set_left(entity_id, self.last_changes.take(observation, condition.offset))
+            self._take_last_change(observation)
         elif not self.is_left:
             self.state.set_right(value)
         elif self.operand.entity_id or not observation.is_secret:
@@ -168,6 +180,16 @@ class Side:
                     entity_id, reader.of_reading(entity_id, observation.old, traits)
                 )
             self.state.set_left(entity_id, value)
+
+    def _take_last_change(self, observation: Observation) -> None:
+        """A change is judged by the one before it: "home again, after more than an hour"."""
+        state, entity_id = self.state, observation.entity_id
+        value = self.last_changes.take(observation, state.condition.offset)
+        before = self.last_changes.replaced(observation)
+        state.upcoming.pop(entity_id, None)
+        if self.is_for_changes and before:
+            state.upcoming[entity_id], value = (observation.now.wall, value), before.value
+        state.set_left(entity_id, value)
 
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected."""
@@ -201,8 +223,9 @@ class Gate:
             ConditionState(it, drop_outs.get(str(it), set()), home.temperature_unit)
             for it in subscription.conditions
         ]
+        is_for_changes = subscription.kind in (Kind.CHANGE, Kind.CROSSING)
         self.sides = [
-            Side(state, is_left=index == 0, home=home, last_changes=last_changes)
+            Side(state, index == 0, home, last_changes, is_for_changes)
             for state in self._states
             for index in range(len(state.condition.operands))
         ]
@@ -236,7 +259,8 @@ class Gate:
     def next_change(self, wall: float) -> float | None:
         """Return when the passing of time may next turn the hours, or a condition on a time."""
         self._set_time(wall)
-        turn = min((state.evaluator.next_turn for state in self._states), default=math.inf)
+        turns = (wall if it.upcoming else it.evaluator.next_turn for it in self._states)
+        turn = min(turns, default=math.inf)
         return earliest(self.next_turn(wall), turn if turn < math.inf else None)
 
     def only_if_holds(self, wall: float) -> bool:
@@ -270,7 +294,8 @@ class Gate:
     def alongside(self, *, is_all: bool) -> dict[str, str]:
         """Return the entities that make `only_if` true, with the values that do so."""
         values: dict[str, str] = {}
-        for state in self._states:
+        # Of an entity in several conditions, a number says more than the state that was asked for.
+        for state in sorted(self._states, key=lambda item: not item.condition.is_numeric):
             condition = state.condition
             # Beside a change, a condition on one entity's state would only repeat the request.
             if condition.is_timed:
@@ -282,6 +307,22 @@ class Gate:
                     values.setdefault(entity_id, value.text)
         return values
 
+    def overdue(self, earlier: Mapping[str, str]) -> dict[str, str]:
+        """Return the entities whose time has come, each calendar with its appointment's start.
+
+        One that has dropped out stays as it was earlier.
+        """
+        found: dict[str, str] = {}
+        for state in self._states:
+            if state.condition.is_timed and state.condition.operator[0] == "<":
+                gaps = (key for key in earlier if state.left.get(key, NO_VALUE).text in GAP_STATES)
+                found = {key: earlier[key] for key in gaps} | found
+                for key in state.evaluator.true_of:
+                    # Another time, such as that of an arrival, is only a better estimate.
+                    is_calendar = key.startswith("calendar.")
+                    found[key] = state.left[key].text if is_calendar else ""
+        return found
+
     def rename(self, old_id: str, new_id: str, subscription: Subscription) -> None:
         """Follow an entity to its new id, under which `subscription` has it."""
         for state, condition in zip(self._states, subscription.conditions, strict=True):
@@ -290,7 +331,7 @@ class Gate:
 
     def _set_time(self, wall: float) -> None:
         for state in self._states:
-            state.evaluator.set_time(wall)
+            state.set_time(wall)
 
     def _witnesses(self, state: ConditionState) -> Iterator[tuple[str, str | None]]:
         condition = state.condition

@@ -23,6 +23,11 @@ class LastChange:
     state: str
     since: float
 
+    @property
+    def value(self) -> Value:
+        """Return the time as a condition reads it."""
+        return Value(datetime.fromtimestamp(self.since, UTC).isoformat())
+
 
 class LastChanges:
     """Knows when the entities of one watch last had another state."""
@@ -31,6 +36,8 @@ class LastChanges:
         self.known = known
         self._saver = saver
         self._saved_since: dict[str, float] = {}
+        # The observation that was the latest change, and what it took the place of.
+        self._latest: tuple[Observation | None, LastChange | None] = (None, None)
 
     def take(self, observation: Observation, span: float) -> Value:
         """Take an observation, and return the time of its entity's last change."""
@@ -40,6 +47,7 @@ class LastChanges:
         state, last = open_value(observation, new.state), self.known.get(entity_id)
         if last is None or last.state != state:
             since = new.last_changed_timestamp if isinstance(new, State) else observation.now.wall
+            self._latest = observation, last
             last = self.known[entity_id] = LastChange(state, since)
             slack = max(_LEAST_UNSAVED_SECONDS, abs(span) * _UNSAVED_SHARE)
             if since > self._saved_since.get(entity_id, 0) + slack:
@@ -47,7 +55,12 @@ class LastChanges:
                 self._saver.save_soon()
             else:
                 self._saver.save_later()
-        return Value(datetime.fromtimestamp(last.since, UTC).isoformat())
+        return last.value
+
+    def replaced(self, observation: Observation) -> LastChange | None:
+        """Return the change before an observation that has just been taken, if that was one."""
+        latest, before = self._latest
+        return before if latest is observation else None
 
     def rename(self, old_id: str, new_id: str) -> None:
         """Follow an entity to its new id."""

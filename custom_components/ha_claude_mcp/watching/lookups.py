@@ -16,7 +16,7 @@ from ..subscriptions.template import ATTRIBUTE, Template
 # More than a message has room for.
 _MOST_SUBJECTS = 30
 _MOST_KEYS = 100
-_DEPTH = 3
+_MOST_KEYS_IN_ALL = 300
 # What stands for a whole object, such as an item of a list.
 _TITLES = ("name", "summary", "title")
 
@@ -45,36 +45,37 @@ def _value(entity_id: str, reading: Reading, attribute: str) -> str:
     return scrub(reader.of_row(entity_id, reading.state, without_codes(reading.attributes)).text)
 
 
-def data_text(data: Mapping[str, Any], path: str) -> str:
-    """Return a value of an event's data as text that may be shown, or nothing if it has none."""
-    keys = path.split(".")
-    if any(map(is_secret, keys)):
-        return HIDDEN
-    # Few people know how deep an event keeps a key, so the outer ones may be left out.
-    found = (_at(level, keys) for level in _levels(data))
-    value = next((item for item in found if item is not None), None)
-    if isinstance(value, Mapping):
-        value = next(filter(None, map(value.get, _TITLES)), None)
-    return open_text(data, detail_text(value))
+class EventData:
+    """The texts of one event's data, as they may be shown."""
 
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        # The data, and then the objects in it that are under no secret key.
+        self._levels = [data]
+        self._secrets: list[str] = []
+        items = (item for level in self._levels for item in islice(level.items(), _MOST_KEYS))
+        for key, value in islice(items, _MOST_KEYS_IN_ALL):
+            if is_secret(str(key)):
+                self._secrets.append(detail_text(value))
+            elif isinstance(value, Mapping):
+                self._levels.append(value)
 
-def open_text(data: Mapping[str, Any], text: str) -> str:
-    """Return a text of an event's with no secret. A code under its own key may recur in it."""
-    for level in _levels(data):
-        for key, value in islice(level.items(), _MOST_KEYS):
-            if is_secret(str(key)) and len(secret := detail_text(value)) > 2:
-                text = text.replace(secret, HIDDEN)
-    return clip(scrub(text), 200)
+    def at(self, path: str) -> str:
+        """Return the value at a path, or nothing if there is none."""
+        keys = path.split(".")
+        if any(map(is_secret, keys)):
+            return HIDDEN
+        # Few people know how deep an event keeps a key, so the outer ones may be left out.
+        found = (_at(level, keys) for level in self._levels)
+        value = next((item for item in found if item is not None), None)
+        if isinstance(value, Mapping):
+            value = next(filter(None, map(value.get, _TITLES)), None)
+        return self.shown(detail_text(without_codes({keys[-1]: value})[keys[-1]]))
 
-
-def _levels(data: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """Return the data, and then the objects in it that are under no secret key."""
-    levels, outer = [data], [data]
-    for _ in range(_DEPTH):
-        items = (item for level in outer for item in islice(level.items(), _MOST_KEYS))
-        inner = (it for key, it in items if isinstance(it, Mapping) and not is_secret(str(key)))
-        levels += (outer := list(islice(inner, _MOST_KEYS)))
-    return levels
+    def shown(self, text: str) -> str:
+        """Return a text with no secret. A code that has a key of its own may recur in it."""
+        for secret in (item for item in self._secrets if len(item) > 2):
+            text = text.replace(secret, HIDDEN)
+        return clip(scrub(text), 200)
 
 
 def _at(value: Any, keys: list[str]) -> Any:

@@ -31,6 +31,14 @@ def clock_time(moment: float, *, with_date: bool = False) -> str:
     return clock if is_today else Text("time.on_other_day", date=date_text(local), clock=clock)
 
 
+def date_and_time(moment: float) -> str:
+    """Return a state that is a time. Today's needs no date, and a whole day's no time."""
+    local = datetime.fromtimestamp(moment, dt_util.get_default_time_zone())
+    if f"{local:%H:%M}" == "00:00":
+        return date_text(local)
+    return clock_time(moment, with_date=local.date() != dt_util.now().date())
+
+
 def dated(local: datetime) -> str:
     """Return a date with its time."""
     return Text("time.on_date", date=date_text(local), clock=f"{local:%H:%M}")

@@ -253,7 +253,9 @@ class _Sentence:
             bound = other.who()
             if offset := condition.offset:
                 key = "describe.plus" if offset > 0 else "describe.minus"
-                bound = self._say(key, who=bound, amount=other.amount(f"{abs(offset):g}", None))
+                bound = self._say(
+                    key, who=bound, amount=other.amount(f"{abs(offset):g}", condition.unit)
+                )
             wanted = self._say(_COMPARISONS[condition.operator], bound=bound)
         elif condition.is_numeric:
             wanted = self._say(

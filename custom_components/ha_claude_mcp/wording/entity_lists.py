@@ -17,7 +17,7 @@ from ..home.redact import scrub
 from ..home.values import value_of
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
-from .amounts import bounds, clock_time, exact_duration
+from .amounts import bounds, clock_time, date_and_time, exact_duration, rounded_duration
 from .markup import one_line
 from .names import ACTION_ATTRIBUTES, EntityKind, placed_name
 from .phrases import being
@@ -194,13 +194,24 @@ class EntityLists:
         """Word a time that `only_if` compares with the present."""
         timed = [item for item in self._subscription.conditions if item.is_timed]
         condition = next((it for it in timed if it.left.entity_id == entity_id), timed[0])
-        state, time = self._hass.states.get(entity_id), clock_time(moment)
+        state = self._hass.states.get(entity_id)
         if condition.times_last_change:
             who, value = placed_name(self._hass, entity_id), value_of(state, None)
-            words = self._value(entity_id, value, None)
-            return self._say("situation.entry_since", who=who, value=words, time=time)
+            match, key = self._match, "situation.entry_since"
+            if (
+                entity_id == match.entity_id
+                and match.old
+                and moment < match.time - self._subscription.for_seconds - 1
+            ):
+                value, key = match.old, "situation.entry_before"
+            # Before the watch began, the last change may have been only a restart.
+            words, lasted = (
+                self._value(entity_id, value, None),
+                rounded_duration(match.time - moment),
+            )
+            return self._say(key, who=who, value=words, duration=lasted)
         who = placed_name(self._hass, entity_id, condition.left.attribute)
-        entry = self._say("situation.entry", who=who, value=time)
+        entry = self._say("situation.entry", who=who, value=date_and_time(moment))
         title = state and state.domain == "calendar" and state.attributes.get("message")
         details = self._say("message.details", details=one_line(scrub(str(title))))
         return entry + details if title else entry

@@ -159,7 +159,7 @@ class _Body:
         if no_value := self._text(match).lists.no_value:
             aside += self._say("situation.no_value", who=no_value)
         is_old = self._message.created_at - match.time >= LATE_SECONDS
-        if is_old and not (is_reminder or aside):
+        if is_old and not (is_reminder or aside or match.due_at):
             aside += self._say("message.was_at", time=clock_time(match.time))
         if item.has_ended:
             aside += self._say("message.over")
@@ -200,8 +200,10 @@ class _Body:
             key = "message.clear_silent"
         elif self._is_back(match):
             key = "message.clear_back"
-        elif not match.new or self._is_still_met(match.entity_id, match.new):
+        elif not match.new:
             key = "message.clear_for"
+        elif self._is_still_met(match.entity_id, match.new):
+            key = "message.no_longer_applies"
         else:
             key = "message.clear_value"
         sentence = self._say(

@@ -1,5 +1,6 @@
 """Fills in a subscription's `message`."""
 
+from dataclasses import replace
 import re
 
 from homeassistant.core import HomeAssistant
@@ -7,6 +8,7 @@ from homeassistant.core import HomeAssistant
 from ..alerts.match import Match
 from ..common.text import Reader, listed
 from ..common.times import moment_in
+from ..common.validators import to_number
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
 from ..subscriptions.kinds import Kind
@@ -47,8 +49,7 @@ class OwnWords:
     def is_known(self) -> bool:
         """Tell whether the match has all that the text takes from it."""
         sources = (part for part in self._parts if isinstance(part, Placeholder))
-        needed = (it for it in sources if it.source != "by" and not it.entity_id)
-        return all(map(self._value, needed))
+        return all(self._value(item) for item in sources if not item.entity_id)
 
     def __str__(self) -> str:
         text = ""
@@ -94,28 +95,40 @@ class OwnWords:
         return self._duration()
 
     def _state(self) -> str:
-        match, attribute = self._match, self._subscription.attribute
-        if self._subscription.measure:
-            return figure_words(self._hass, match)
+        match, subscription = self._match, self._subscription
+        if subscription.measure:
+            # Whoever asks only for a fall writes "fell by".
+            is_fall = subscription.measure == "change" and subscription.above is None
+            new = match.new.removeprefix("-") if match.new and is_fall else match.new
+            return figure_words(self._hass, replace(match, new=new))
         if press := match.new and match.details.get("event_type"):
             return self._words(match.key, press, "event_type")
-        values = {match.key: match.new} if match.new else match.listed
-        return self._of_each(
-            [
-                self._words(item, values[item], attribute) if values else self._looked_up(item, "")
-                for item in self._subjects
-            ]
-        )
+        if values := {match.key: match.new} if match.new else match.listed:
+            words = [self._words(it, values[it], subscription.attribute) for it in self._subjects]
+        else:
+            words = [self._compared(it) or self._looked_up(it, "") for it in self._subjects]
+        return self._of_each(words)
+
+    def _compared(self, entity_id: str) -> str:
+        """Return the number of an entity by which `only_if` holds, if it is there for that."""
+        value = None if self._match.entity_id else self._match.alongside.get(entity_id)
+        numeric = (item for item in self._subscription.conditions if item.is_numeric)
+        condition = next((it for it in numeric if it.left.entity_id in (None, entity_id)), None)
+        if condition is None or to_number(value) is None:
+            return ""
+        return self._words(entity_id, value, condition.attribute_of(condition.left, entity_id))
 
     def _duration(self) -> str:
-        """Return the figure, the distance of a time in `only_if`, or how long it has held."""
+        """Return the figure, how long it has held, or the distance of a time in `only_if`."""
         subscription, match = self._subscription, self._match
         if subscription.measure == "seconds":
             return self._state()
-        moments = map(moment_in, match.alongside.values() if subscription.tests_times else ())
-        if moment := next(filter(None, moments), None):
-            return rounded_duration(abs(match.time - moment))
-        return self._lasted or exact_duration(subscription.for_seconds)
+        if subscription.for_seconds:
+            return self._lasted or exact_duration(subscription.for_seconds)
+        own = [match.alongside[item] for item in self._subjects if item in match.alongside]
+        moments = [*filter(None, map(moment_in, own))] or map(moment_in, match.alongside.values())
+        spans = (rounded_duration(abs(match.time - moment)) for moment in moments if moment)
+        return self._of_each(list(map(self._reader.render, spans)))
 
     def _looked_up(self, entity_id: str, attribute: str) -> str:
         value = self._match.values.get(entity_id, {}).get(attribute)
@@ -150,8 +163,13 @@ def _subjects(subscription: Subscription, match: Match) -> list[str]:
             for key, it in match.listed.items()
             if it not in GAP_STATES or subscription.takes(it)
         ]
-    named = [key for key in match.subjects if key in subscription.entities.named_ids]
-    return match.subjects if match.listed else named or match.subjects
+    if match.entity_id or match.listed:
+        return match.subjects
+    conditions = subscription.conditions
+    compared_with = {item.other.entity_id for item in conditions if item.other}
+    compared_with -= {item.left.entity_id for item in conditions}
+    tested = [key for key in match.alongside if key not in compared_with]
+    return [key for key in tested if key in subscription.entities.named_ids] or tested
 
 
 def _without_unit(value: str, following: str) -> str:

@@ -160,6 +160,14 @@ async def test_with_no_version_the_value_decides(file, open_store, marked):
     assert (door.mode, door.priority, door.record["custom"]) == ("while", "normal", {"priority": 5})
 
 
+async def test_with_no_version_a_window_with_no_measure_is_ones_own(file, open_store):
+    file.write([record("Door", window="1h")])
+
+    [door] = (await open_store()).subscriptions.values()
+
+    assert (door.window, door.record["custom"]) == (None, {"window": "1h"})
+
+
 async def test_the_class_keeps_custom_and_refuses_a_value_that_a_field_cannot_take(store):
     made = await store.async_create(record("Made", custom={"priority": 5}, model="Aqara P2"))
 

@@ -22,7 +22,7 @@ from ...subscriptions.kinds import AUTOMATION_FAILED
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ...subscriptions.template import DATA
-from ..lookups import data_text, open_text
+from ..lookups import EventData
 from ..observation import FiredEvent
 from .base import Owner, Trigger, TriggerState
 
@@ -92,7 +92,10 @@ class BusEvent(Trigger[TriggerState]):
             return Reason.NOT_IN_FILTER
         if not has_event_data(subscription, data):
             return Reason.OTHER_EVENT_DATA
-        details = dict(islice(_details(subscription, data), _MAX_DETAILS))
+        texts = EventData(data)
+        details = {
+            key: texts.shown(it) for key, it in islice(_details(subscription, data), _MAX_DETAILS)
+        }
         device_ids = [] if data.get("entity_id") else _ids(data.get("device_id"))
         if len(passing) > 1 and not device_ids:
             details["other_entities"] = str(len(passing) - 1)
@@ -102,17 +105,17 @@ class BusEvent(Trigger[TriggerState]):
             entity_id=passing[0] if passing else None,
             details=details,
             device_id=clip(device_ids[0], 64) if device_ids else None,
-            values=self._data_shown(event),
+            values=self._data_shown(event, texts),
         )
 
-    def _data_shown(self, event: FiredEvent) -> dict[str, dict[str, str]]:
+    def _data_shown(self, event: FiredEvent, texts: EventData) -> dict[str, dict[str, str]]:
         """Return what `message` shows of an event's data."""
         if (template := self.subscription.template) is None:
             return {}
         # What is typed into a password's field is a secret under any key.
         is_open = not any(is_secret_in(key, self._home.reading(key)) for key in event.entities)
         paths = template.paths(DATA)
-        return {"": {path: data_text(event.data, path) if is_open else HIDDEN for path in paths}}
+        return {"": {path: texts.at(path) if is_open else HIDDEN for path in paths}}
 
 
 class Failure(BusEvent):
@@ -186,4 +189,4 @@ def _details(subscription: Subscription, data: Mapping[str, Any]) -> Iterator[tu
         for key in dict.fromkeys(keys):
             text = detail_text(source.get(key))
             if text and key != "entity_id" and not is_secret(key):
-                yield key, open_text(data, text)
+                yield key, text

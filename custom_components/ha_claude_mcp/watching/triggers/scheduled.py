@@ -31,6 +31,7 @@ _ON_TIME_SECONDS = 120
 _MOST_STEP_BACK_SECONDS = DAY
 # After this long, that all is well now says nothing of how it was.
 _STALE_SECONDS = HOUR
+_PATIENCE_SECONDS = HOUR / 2
 
 
 @dataclass(slots=True, kw_only=True)
@@ -87,7 +88,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         due, upcoming = None, max(state.done_until, oldest)
         while (upcoming := schedule.next_after(upcoming, zone)) <= now.wall:
             due = upcoming
-        if due is None:
+        if due is None or now.wall < self._next_time(now):
             return
         # One write holds both this and the message, so a crash neither loses nor repeats it.
         self._owner.saver.save_now()
@@ -104,12 +105,20 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         """Return the steady time at which to call `decide`."""
         if self._is_starting:
             return super().next_due(now)
-        upcoming = self._schedule.next_after(self.state.done_until, self._home.zone)
+        upcoming = self._next_time(now)
         return earliest(super().next_due(now), now.steady_at(upcoming) if upcoming < inf else None)
 
     def first_chance(self, start: float) -> float | None:
         """Return the first of its times."""
         return self._schedule.next_after(start, self._home.zone)
+
+    def _next_time(self, now: Moment) -> float:
+        """Return when to deal with the next time. A calendar that is away is waited for a while."""
+        gate = self._owner.gate
+        due = self._schedule.next_after(self.state.done_until, self._home.zone)
+        is_due = due <= now.wall and self.subscription.tests_times
+        is_blind = is_due and not gate.only_if_holds(now.wall) and gate.lacks_values
+        return due + _PATIENCE_SECONDS if is_blind else due
 
     def _run(self, due: float, now: Moment, *, was_missed: bool) -> None:
         raise NotImplementedError

@@ -43,6 +43,8 @@ class SituationState(TriggerState):
     dropped: set[str] = field(default_factory=set)
     # When the hours that last held end. What began in them ends then, seen or not.
     hours_end: float | None = None
+    # With only a time in `only_if`: the entities whose time had come at the last look.
+    overdue: dict[str, str] = field(default_factory=dict)
 
 
 class Sight(NamedTuple):
@@ -157,6 +159,7 @@ class Situation(Trigger[SituationState]):
         """Move what is known of an entity to its new id."""
         super().rename(old_id, new_id)
         rename_key(self._meeting, old_id, new_id)
+        rename_key(self.state.overdue, old_id, new_id)
         for members in (self._in_trouble, self.state.armed, self._unearned):
             rename_member(members, old_id, new_id)
         if self._joint:
@@ -189,6 +192,8 @@ class Situation(Trigger[SituationState]):
         if self._is_whole:
             self._whole = self._joint.level if self._joint else Level.MET
             sights = {WHOLE: Sight(self._whole)}
+            if is_allowed and not self._joint:
+                self._follow_times()
         elif has_turned:
             unknown = dict.fromkeys(self._episodes, Sight(Level.UNKNOWN))
             met = {key: Sight(Level.MET, value) for key, value in self._meeting.items()}
@@ -197,6 +202,16 @@ class Situation(Trigger[SituationState]):
             self._joint.overlook_drop_outs()
         for key, sight in sights.items():
             self._review(key, sight, now, origin)
+
+    def _follow_times(self) -> None:
+        """Begin anew when the time comes for another entity, or for the next appointment."""
+        earlier, episode = self.state.overdue, self._episodes.get(WHOLE)
+        self.state.overdue = self._owner.gate.overdue(earlier)
+        if self.state.overdue != earlier:
+            self._owner.saver.save_soon()
+        is_news = self.state.overdue.items() - earlier.items()
+        if is_news and earlier and episode and episode.phase is Phase.FIRING:
+            self._end(WHOLE)
 
     def _review(self, key: str, sight: Sight, now: Moment, origin: Origin) -> None:
         """Begin, carry on or end one episode."""
