@@ -127,7 +127,7 @@ class Writer:
         # A model would shorten a digest, and so drop alerts.
         if not entity_id or not self.calls_left or notification.batch.is_digest:
             return None
-        if len(match.listed) > _MAX_LISTED:
+        if len(match.listed) > _MAX_LISTED or notification.batch.items[0].unlike:
             return None
         # A model could make good news of having no facts.
         if match.briefing and (

@@ -100,9 +100,9 @@ def _briefing_faults(subscription: Subscription) -> Iterator[str]:
 def _check_faults(subscription: Subscription) -> Iterator[str]:
     if len(subscription.at) > 1 and any(map(moment_in, subscription.at)):
         yield Text("combination.one_date")
-    if subscription.only_time and (subscription.between or subscription.days):
+    if subscription.only_time and (subscription.check_hours or subscription.days):
         yield Text("combination.date_with_hours")
-    if not (subscription.at and (hours := subscription.hours)):
+    if not (subscription.at and (hours := subscription.check_hours)):
         return
     moments = (datetime.fromisoformat(f"2000-01-01T{clock}Z") for clock in subscription.at)
     if not any(hours.includes(moment.timestamp(), UTC) for moment in moments):

@@ -97,7 +97,7 @@ class Subscription:
     id: str = field(default="", metadata=_setting("id", String(64)))
     name: str = field(
         metadata=_setting(
-            "name", String(200), "The subscription's name, and the notification's title."
+            "name", String(200), "Also the notification's title."
         )
     )
     event_type: str = field(
@@ -233,7 +233,7 @@ class Subscription:
         metadata=_condition(
             "between",
             BETWEEN,
-            "Local hours, such as 22:00-06:00.",
+            "Local hours, such as 22:00-06:00. With measure, only they count.",
         ),
     )
     days: tuple[str, ...] = field(
@@ -273,7 +273,7 @@ class Subscription:
         metadata=_setting(
             "cooldownSeconds",
             _SECONDS,
-            "Per entity; default 60. Matches inside it become one follow-up.",
+            "Per entity; default 60. Matches in it become one follow-up.",
         ),
     )
     once_per: str | None = field(
@@ -479,6 +479,11 @@ class Subscription:
     def hours(self) -> Hours | None:
         """Return `between`, parsed."""
         return Hours.parse(self.between) if self.between else None
+
+    @property
+    def check_hours(self) -> Hours | None:
+        """Return the hours in which `at` must lie. Those of a measure only say what counts."""
+        return None if self.measure else self.hours
 
     @cached_property
     def expiry(self) -> float | None:

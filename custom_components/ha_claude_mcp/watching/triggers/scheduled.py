@@ -58,7 +58,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
     def _schedule(self) -> Schedule:
         # With `between`, the day on which its range began is what counts, and the gate knows that.
         subscription = self.subscription
-        return Schedule(subscription.at, () if subscription.hours else subscription.days)
+        return Schedule(subscription.at, () if subscription.check_hours else subscription.days)
 
     @property
     def _is_starting(self) -> bool:
@@ -95,7 +95,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         state.done_until, earlier, state.last_run = now.wall, state.last_run, due
         if due == earlier:
             return
-        if self.subscription.hours and not self._owner.gate.is_in_hours(due):
+        if self.subscription.check_hours and not self._owner.gate.is_in_hours(due):
             self._log(None, f"no match: {Reason.OUTSIDE_HOURS}")
         else:
             was_missed = due < max(self._awake_since, now.wall - _ON_TIME_SECONDS)
