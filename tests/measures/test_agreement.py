@@ -3,19 +3,21 @@
 from collections import defaultdict
 import os
 import random
+import time
 
 import pytest
 
 from custom_components.ha_claude_mcp.home.conditions import Threshold
-from tests.history.past import ENERGY, POWER
+from tests.history.past import ENERGY, POWER, at
 
-from .conftest import LITRES, jump, run
+from .conftest import LITRES, TOMORROW, jump, run
 
 SEEDS = range(int(os.environ.get("HISTORY_SEEDS", "2")))
 STEPS = 160
 # A step is one tick, and a figure is told within a minute.
 STEPS_A_MINUTE = 4
-WINDOWS = ("today", "5m", "20m")
+# Each with its `between`.
+WINDOWS = (("today", None), ("5m", None), ("20m", None), ("20m", "23:42-00:05"))
 ATTRIBUTES = {
     "sensor.meter": ENERGY,
     "sensor.net": ENERGY | {"state_class": "total"},
@@ -72,20 +74,26 @@ class Evening:
 
 def random_draft(rng):
     entity_id, measure = key = rng.choice(sorted(FIGURES))
-    bound, window = rng.choice(FIGURES[key][0]), rng.choice(WINDOWS)
+    bound, (window, between) = rng.choice(FIGURES[key][0]), rng.choice(WINDOWS)
     is_amount = measure not in ("mean", "min", "max")
     side = "below" if bound < 0 or (not is_amount and rng.random() < 0.5) else "above"
-    return {"entity_filter": entity_id, "measure": measure, "window": window, side: bound}
+    draft = {"entity_filter": entity_id, "measure": measure, "window": window, side: bound}
+    return draft | {"between": between} if between else draft
 
 
-async def summaries_of(watch, window):
+def must_wait(draft, now):
+    """Tell whether it is outside its hours, or too early for its mean."""
+    is_mean = draft["measure"] == "mean"
+    if "between" in draft:
+        return not at("23:47" if is_mean else "23:42") <= now < at(TOMORROW + "00:05")
+    return is_mean and draft["window"] == "today" and now >= at(TOMORROW + "00:00")
+
+
+async def summaries_of(watch, window, between):
     pause = {"today": 300, "5m": 2, "20m": 10}[window]
-    found = (await watch.mcp.history(sorted(ATTRIBUTES), start_time=window, period="total")).get(
-        "entities", {}
-    )
-    runs = await watch.mcp.history(
-        "sensor.power", start_time=window, period="total", above=5, merge_gap_seconds=pause
-    )
+    asked = {"start_time": window, "period": "total", "between": between}
+    found = (await watch.mcp.history(sorted(ATTRIBUTES), **asked)).get("entities", {})
+    runs = await watch.mcp.history("sensor.power", **asked, above=5, merge_gap_seconds=pause)
     return {key: item["summary"] for key, item in (found | runs.get("entities", {})).items()}
 
 
@@ -106,19 +114,20 @@ async def test_an_alert_is_active_while_get_history_gives_a_figure_beyond_the_bo
         before = {key: watches[key].health.matches for key in drafts}
         await evening.step()
         # At midnight itself, today is no window.
-        summaries = {window: await summaries_of(watch, window) for window in WINDOWS}
+        summaries = {window: await summaries_of(watch, *window) for window in WINDOWS}
         for key, draft in drafts.items():
             entity_id, threshold = (
                 draft["entity_filter"],
                 Threshold(draft.get("above"), draft.get("below")),
             )
-            summary = summaries[draft["window"]].get(entity_id)
+            summary = summaries[draft["window"], draft.get("between")].get(entity_id)
             try:
                 figure = FIGURES[entity_id, draft["measure"]][1](summary)
             except TypeError, KeyError:
                 figure = None
-            verdicts[key].append(None if figure is None else threshold.holds(figure))
-            active = watches[key].policy.active
+            active, now = watches[key].policy.active, time.time()
+            holds = None if figure is None else threshold.holds(figure)
+            verdicts[key].append(None if holds and not active and must_wait(draft, now) else holds)
             if watches[key].health.matches > before[key] and figure is not None:
                 told += 1
                 assert float(active[0].match.new) == pytest.approx(figure), draft

@@ -10,7 +10,7 @@ from homeassistant.components.recorder import get_instance
 from homeassistant.helpers import entity_registry as er
 from tests.history.past import CELSIUS, ENERGY, POWER
 from tests.repairs import details, issues
-from tests.watch import DOOR, WITH_MODEL
+from tests.watch import DOOR, WITH_MODEL, notes_of
 
 from .conftest import METER, PUMP, TOMORROW, jump, run
 
@@ -139,13 +139,14 @@ async def test_the_gate_begins_it_with_the_figure_of_that_time(watch, meter):
     assert await watch.changes() == [(None, "19")]
 
 
-async def test_below_is_judged_only_in_its_hours(watch, meter):
-    await watch.subscribe(METER, measure="change", below=12, between="18:00-22:00")
-    await jump(watch, "17:59")
-    assert watch.messages == []
+async def test_below_waits_until_its_hours_fill_a_sliding_window(watch, meter):
+    key = await watch.subscribe(METER, measure="change", below=1, window="1h", between="18-22")
+    for moment in ("17:59", "18:00", "18:53"):
+        await jump(watch, moment)
+    assert (watch.messages, (await watch.health(key))["last_error"]) == ([], None)
 
-    await run(watch, 90)
-    assert await watch.changes() == [(None, "10")]
+    await run(watch, 120)
+    assert await watch.changes() == [(None, "0")]
 
 
 async def test_a_hold_a_reset_and_reminders(watch, past):
@@ -208,8 +209,8 @@ async def test_a_check_says_what_it_cannot_tell_and_lists_the_rest(watch, past):
     await run(watch, 720, step=60)
 
     assert watch.messages == [
-        "The active time of a today is 10 min at 12:11, below 1 h. "
-        "The active time of b today is 0 s at 12:11, below 1 h. No value from: c."
+        "The active time of a today is 10 min at 12:10, below 1 h. "
+        "The active time of b today is 0 s at 12:10, below 1 h. No value from: c."
     ]
     assert not (await watch.row(key))["enabled"]
 
@@ -226,7 +227,7 @@ async def test_a_check_at_midnight_is_of_the_day_that_ends_even_if_it_is_made_la
     await run(watch, 180)
 
     [message] = watch.messages
-    assert " is 10 kWh " in message
+    assert message.startswith("The total of dryer energy for the day was 10 kWh at 00:00, above")
 
 
 async def test_a_recorder_that_is_down_stops_no_other_alert(hass, watch, meter, monkeypatch):
@@ -370,3 +371,90 @@ async def test_an_entity_that_is_gone_for_a_while_is_not_told_again(watch, past)
         await run(watch)
 
     assert len(watch.messages) == 1
+
+
+async def test_the_gate_neither_ends_it_nor_has_it_told_again(watch, meter):
+    await watch.set("person.anna", "home")
+    await watch.subscribe(METER, **OVER_15, only_if="person.anna=home", notify_resolved=True)
+    await watch.subscribe(
+        METER, **OVER_15, window="this month", between="08:00-22:00", notify_resolved=True
+    )
+    await meter(5716)
+    for state in ("not_home", "home"):
+        await watch.set("person.anna", state)
+        await run(watch, 300, step=150)
+    await jump(watch, "23:00")
+    assert watch.stages == ["alert", "alert"]
+
+    await jump(watch, TOMORROW + "08:00")
+    await run(watch)
+    assert watch.stages == ["alert", "alert", "resolved"]
+
+
+async def test_a_hold_that_ends_behind_a_closed_gate_waits_for_it(watch, meter):
+    await watch.set("person.anna", "home")
+    await watch.subscribe(METER, **OVER_15, only_if="person.anna=home", for_seconds=120)
+    await meter(5716)
+    await watch.set("person.anna", "not_home")
+    await run(watch, 300, step=60)
+    assert watch.messages == []
+
+    await watch.set("person.anna", "home")
+    await run(watch, 15)
+    assert watch.stages == ["alert"]
+
+
+async def test_a_mean_waits_for_a_quarter_of_its_day(watch, past):
+    await past.write("sensor.loft", [(YESTERDAY, 22)], **CELSIUS)
+    reply = await watch.create("sensor.loft", measure="mean", below=18)
+    assert "This is the mean so far" in notes_of(reply)
+    await jump(watch, "23:00")
+    await watch.set("sensor.loft", 16, **CELSIUS)
+    await jump(watch, TOMORROW + "00:00")
+    await run(watch)
+    await jump(watch, TOMORROW + "05:58")
+    await run(watch)
+    assert watch.messages == []
+
+    await run(watch, 105)
+    assert await watch.changes() == [(None, "16")]
+
+
+async def test_a_reminder_has_the_present_figure(watch, meter, reads):
+    await watch.subscribe(METER, **OVER_15, repeat_seconds=600, message="Used {state} today")
+    await meter(5720)
+    await watch.set(METER, *range(5721, 5741), **ENERGY)
+    await run(watch, 600, step=30)
+
+    assert watch.messages == ["Used 20 kWh today", "Reminder: Used 40 kWh today"]
+    assert len(reads) <= 3
+
+
+@pytest.mark.parametrize("hours", [{}, {"between": "11:00-13:00"}])
+async def test_what_a_meter_catches_up_is_not_of_this_window(watch, past, hours):
+    rows = [("2026-02-15T08:00", 5700), ("2026-02-15T09:00", "unavailable")]
+    await past.write(METER, rows, **ENERGY)
+    await watch.subscribe(METER, **OVER_15, **hours or {"window": "1h"})
+    await watch.set(METER, 5730, **ENERGY)
+    await run(watch)
+    await watch.set(METER, 5731, **ENERGY)
+    await run(watch)
+    assert watch.messages == []
+
+    await watch.set(METER, 5746, **ENERGY)
+    await run(watch, 300, step=60)
+    [message] = watch.messages
+    assert "is 46 kWh" in message
+    assert message.endswith("from an earlier time, when the meter gave no readings.")
+
+
+async def test_a_leap_waits_for_the_next_reading_but_not_for_a_minute(watch, meter):
+    await watch.subscribe(METER, **OVER_15)
+    await run(watch)
+    await watch.set(METER, 99999, **ENERGY)
+    await run(watch, 30)
+    await meter(5711)
+    assert watch.messages == []
+
+    await meter(6711)
+    assert await watch.changes() == [(None, "1011")]

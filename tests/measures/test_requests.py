@@ -74,13 +74,13 @@ async def test_the_pump_starts_more_than_five_times_in_an_hour(watch, past):
     for _ in range(2):
         await start(rest=60)
     assert watch.messages == [
-        "The number of times that Pump was on within 1 h is 6 at 13:48, above 5."
+        "The number of times that Pump was on in the last hour is 6 at 13:48, above 5."
     ]
 
     await run(watch, 720, step=60)
     assert watch.stages == ["alert", "resolved"]
     assert watch.messages[1].startswith(
-        "All clear: The number of times that Pump was on within 1 h is 5 at"
+        "All clear: The number of times that Pump was on in the last hour is 5 at"
     )
 
 
@@ -100,7 +100,9 @@ async def test_a_pump_that_is_only_a_power_sensor(watch, past):
         await watch.set(power, 1.3, **attributes)
         await run(watch, 120, step=60)
 
-    assert watch.messages == ["The count of Pump power within 1 h is 6 at 12:16, above 5."]
+    assert watch.messages == [
+        "The number of runs of Pump power in the last hour is 6 at 12:16, above 5."
+    ]
 
 
 async def test_the_console_has_been_on_for_two_hours_today(watch, past):
@@ -136,7 +138,7 @@ async def test_the_oil_falls_by_50_litres_in_an_hour(watch, past, attributes):
 
     await watch.set(OIL, 2470, 2440, **attributes)
     await run(watch, 45)
-    assert watch.messages == ["The change in Oil within 1 h is -60 L at 17:00, below -50 L."]
+    assert watch.messages == ["The change in Oil in the last hour is -60 L at 17:00, below -50 L."]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +182,7 @@ async def test_the_energy_of_a_power_that_does_not_change(watch, past):
     assert watch.messages == []
 
     await run(watch, 45)
-    assert watch.messages == ["The energy of heater today is 2.20833 kWh at 12:06, above 2.2 kWh."]
+    assert watch.messages == ["The energy of heater today is 2.21 kWh at 12:06, above 2.2 kWh."]
 
 
 @pytest.mark.parametrize(
@@ -224,7 +226,7 @@ async def test_the_runs_of_an_automation(hass, watch):
         await watch.fire("go")
         await run(watch)
 
-    assert watch.messages == ["The count of Flush today is 3 at 12:03, above 2."]
+    assert watch.messages == ["The number of runs of Flush today is 3 at 12:03, above 2."]
 
 
 @pytest.mark.parametrize(("to_state", "presses"), [([], 3), (["double"], 5)])
@@ -273,7 +275,7 @@ async def test_each_selected_entity_has_its_own_situation_in_one_unit(watch, pas
     await run(watch)
 
     assert sorted(watch.entity_ids) == ["climate.bath", "sensor.loft", "sensor.new"]
-    assert "The change in loft within 30 min is -5 °C at 12:01, below -3 °C." in watch.messages
+    assert "The change in loft in the last 30 min is -5 °C at 12:01, below -3 °C." in watch.messages
 
 
 async def test_less_than_an_hour_by_the_evening(watch, past):
@@ -292,3 +294,55 @@ async def test_less_than_an_hour_by_the_evening(watch, past):
     await jump(watch, "20:00")
     await run(watch)
     assert len(watch.messages) == 1
+
+
+async def test_water_used_at_night(watch, past):
+    water, litres = (
+        "sensor.water",
+        LITRES | {"state_class": "total_increasing", "friendly_name": "Water"},
+    )
+    await past.write(water, [(YESTERDAY, 9000), ("08:00", 9100)], **litres)
+    asked = {"measure": "change", "above": 20, "between": "01:00-05:00"}
+    reply = await watch.create(water, **asked)
+    assert "Only the time between 01:00 and 05:00 counts" in notes_of(reply)
+    await watch.subscribe(water, **asked, at="07:00")
+
+    for moment, reading in (("00:30", 9180), ("02:00", 9195), ("04:00", 9205), ("06:00", 9300)):
+        await jump(watch, TOMORROW + moment)
+        await watch.set(water, reading, **litres)
+        await run(watch)
+    await jump(watch, TOMORROW + "07:00")
+    await run(watch)
+
+    assert watch.messages == [
+        f"The total of Water today between 01:00 and 05:00 is 25 L at {clock}, above 20 L."
+        for clock in ("04:00", "07:00")
+    ]
+
+
+async def test_the_tv_is_on_for_over_an_hour_of_one_night(watch, past):
+    await past.write("media_player.tv", [(YESTERDAY, "off"), ("08:00", "on")], friendly_name="TV")
+    await watch.create(
+        "media_player.tv", measure="seconds", to_state="on", above=3600, between="22:00-06:00"
+    )
+    for moment, state in (("22:00", "on"), ("22:40", "off"), (TOMORROW + "00:30", "on")):
+        await jump(watch, moment)
+        await watch.set("media_player.tv", state, friendly_name="TV")
+    await jump(watch, TOMORROW + "00:49")
+    assert watch.messages == []
+
+    await run(watch, 105)
+    assert watch.messages == [
+        "The time that TV was on between 22:00 and 06:00 is just above 1 h at 00:50."
+    ]
+
+
+async def test_a_bound_on_a_meter_in_watt_hours_stays_in_kilowatt_hours(watch, past):
+    attributes = DRYER | {"unit_of_measurement": "Wh"}
+    await past.write(METER, [(YESTERDAY, 5_700_000), ("08:00", 5_710_000)], **attributes)
+    key = await watch.subscribe(METER, measure="change", above=90)
+
+    raised = await watch.mcp.manage("update", id=key, above=120)
+    monthly = await watch.create(METER, measure="change", above=120, window="this month")
+
+    assert all("it must be above 120 kWh" in notes_of(reply) for reply in (raised, monthly))

@@ -46,7 +46,7 @@ async def home(past, watch):
         (
             METER,
             {"measure": "change", "above": None, "below": 2, "between": "22:00-06:00"},
-            "at midnight",
+            "at the start of each",
         ),
         (METER, {"measure": "change", "window": "last week"}, "is not today, this week"),
         (METER, {"measure": "change", "window": "10s"}, "from 1 minute to 31 days"),
@@ -140,7 +140,11 @@ async def test_a_stored_bound_on_a_lifetime_meter_can_still_be_edited(watch, pas
     ("entity_id", "arguments", "text"),
     [
         (METER, {"measure": "change", "above": 15}, "The total of dryer energy today is 16 kWh"),
-        (PUMP, {"measure": "count", "above": 5, "window": "1h"}, "of pump within 1 h is 6 at"),
+        (
+            PUMP,
+            {"measure": "count", "above": 5, "window": "1h"},
+            "of pump in the last hour is 6 at",
+        ),
         (PUMP, {"measure": "count", "below": 1, "at": "20:00"}, "of pump today is 0 at"),
         (PUMP, {"measure": "seconds", "above": 7200, "message": "On for {state}"}, "On for 2 h"),
     ],
@@ -156,7 +160,7 @@ async def test_a_sample_has_a_figure_beyond_the_bound(watch, home, entity_id, ar
 @pytest.mark.parametrize(
     ("language", "message"),
     [
-        ("de", "Die Zeit, die pump heute an war, ist um 12:01 1 min 15 s, also über 1 min."),
+        ("de", "Die Zeit, die pump heute an war, liegt um 12:01 bei 1 min 15 s, also über 1 min."),
         ("zh-Hant", "Pump 今天處於開啟的時間"),
     ],
 )

@@ -12,6 +12,7 @@ from homeassistant.core import HomeAssistant
 
 from ..home.access import Access
 from ..home.energy_items import EnergyItems
+from .aggregate.mask import hours_mask
 from .archive.reader import ArchiveReader
 from .automations import Ending, Trace, async_read_traces
 from .energy.settings import async_read_settings, energy_items
@@ -89,6 +90,7 @@ __all__ = [
     "async_unusual",
     "events_kept_from",
     "figures_of",
+    "hours_mask",
     "is_attribute_recorded",
     "is_event_type_excluded",
     "on_tick",

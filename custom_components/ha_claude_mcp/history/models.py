@@ -402,6 +402,8 @@ class Coverage:
     hourly_until: float | None = None
     # Some of the states came from the archive.
     is_archived: bool = False
+    # About how much of a meter's change was used at other times, and only arrived after a gap.
+    caught_up: float = 0
 
     @property
     def source(self) -> str:

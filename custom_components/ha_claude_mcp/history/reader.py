@@ -330,7 +330,7 @@ class HistoryReader:
         moved = MovedUse(signal, self.mask, Runs.of(self.budget).outages(window.start, window.end))
         coverage = add_up(source, builders, watch=moved.take)
         moved.note(builders[0].summary(), window, source.caveats)
-        return coverage
+        return replace(coverage, caught_up=moved.amount)
 
     def _use_of(self, target: Target, source: Source, layout: Layout) -> Use | None:
         """Return what adds a source up for each price, if its cost is to be estimated."""

@@ -64,9 +64,8 @@ class PastFigures:
         """Return where each five minutes end, and what was counted before each and after all."""
         window = replace(self._window, start=self._window.start - (subject.measure.span or 0))
         most = int((window.end - window.start) / STATISTICS_SECONDS) + 2
-        reader = self._reader.asking(
-            replace(self._reader.query, window=window, period="5minute", most_buckets=most)
-        )
+        query = replace(self._reader.query, window=window, hours=subject.measure.hours)
+        reader = self._reader.asking(replace(query, period="5minute", most_buckets=most))
         found = (reader.read(it) for it in reader.targets if it.id == subject.entity_id)
         history = next(found, None)
         if not (isinstance(history, EntityHistory) and history.series):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from math import inf
 from operator import itemgetter
 import time
@@ -32,6 +32,7 @@ from ..history.api import (
     Window,
     async_stream,
     figures_of,
+    hours_mask,
     on_tick,
     read_run_events,
     significant,
@@ -117,8 +118,10 @@ def read_figure(
     subject, _, end = question
     if subject.is_meter:
         recheck = STATISTICS_SECONDS + STATISTICS_LAG
-    figure = _Answer(reader, question, most_points).figure()
-    return replace(figure, good_until=min(figure.good_until, end + recheck))
+    answer = _Answer(reader, question, most_points)
+    figure = answer.figure()
+    good_until = min(figure.good_until, end + recheck)
+    return replace(figure, good_until=good_until, counted_seconds=answer.counted_seconds())
 
 
 def pause_seconds(measure: Measure) -> int:
@@ -158,7 +161,15 @@ class _Answer:
         end = on_tick(question.end) if subject.is_meter else tick_after(question.end)
         self._window = replace(reader.query.window, start=on_tick(question.start), end=end)
         self._attribute = self._measure.attribute_of(subject.entity_id)
+        self._query = replace(
+            reader.query, window=self._window, attribute=self._attribute, hours=self._measure.hours
+        )
         self._reader = reader
+
+    def counted_seconds(self, since: float = -inf, until: float = inf) -> float:
+        """Return how much of the window counts, or of a part of it."""
+        start, end = max(since, self._window.start), min(until, self._window.end)
+        return hours_mask(self._query).seconds_in(start, end)
 
     def figure(self) -> Figure:
         try:
@@ -170,7 +181,7 @@ class _Answer:
             return Figure(lack=Text("measure.no_data"))
         if figure.value is None:
             return replace(figure, lack=Text("measure.no_data"))
-        seconds = self._window.end - self._window.start
+        seconds = self.counted_seconds()
         is_partial = figure.is_partial or self._missing_seconds > _GAP_SHARE * seconds
         return self._with_past(
             replace(
@@ -178,6 +189,7 @@ class _Answer:
                 is_partial=is_partial and self._measure.key in AMOUNTS,
                 kept_days=self._kept_days(),
                 known_seconds=seconds - self._missing_seconds,
+                caught_up=figure.value * self._caught_up_share,
             )
         )
 
@@ -199,18 +211,11 @@ class _Answer:
 
     @cached_property
     def _history(self) -> EntityHistory:
-        target, window = self._target, self._window
-        if window.start >= window.end:
+        target = self._target
+        if self._window.start >= self._window.end:
             raise _LackError(Text("measure.no_data"), is_impossible=False)
         pause = pause_seconds(self._measure) if target.threshold else 0
-        self._reader = self._reader.asking(
-            replace(
-                self._reader.query,
-                window=window,
-                attribute=self._attribute,
-                merge_gap_seconds=pause,
-            )
-        )
+        self._reader = self._reader.asking(replace(self._query, merge_gap_seconds=pause))
         self._reader.expect([target])
         if isinstance(result := self._reader.read(target), Problem):
             lack = _LACKS.get(result.reason, Text("measure.not_readable"))
@@ -332,17 +337,22 @@ class _Answer:
 
     @cached_property
     def _missing_seconds(self) -> float:
-        history, series, window = self._history, self._series, self._window
-        late = history.coverage.start - window.start
+        history, series = self._history, self._series
+        late = self.counted_seconds(until=history.coverage.start)
         if history.basis and history.basis.lacks:
-            return window.end - window.start
+            return self.counted_seconds()
         if self._subject.counts_moments:
             return late + series.no_data_seconds
         if not series.counts_use or history.basis:
             return late + series.no_data_seconds + series.unavailable_seconds
         # A meter catches up after a gap.
         away = history.gaps.unavailable
-        return late + (window.end - max(window.start, away.time) if away else 0)
+        return late + (self.counted_seconds(since=away.time) if away else 0)
+
+    @property
+    def _caught_up_share(self) -> float:
+        change = self._own("change")
+        return min(1, max(0, self._history.coverage.caught_up) / abs(change)) if change else 0
 
     def _kept_days(self) -> int | None:
         if self._subject.is_meter or self._measure.most_days <= 1:
@@ -363,11 +373,14 @@ class _Answer:
             return figure
         # A change at the very start is counted, so it has yet to leave.
         start = self._window.start - (figure.course is Course.COUNT)
-        readings = _readings(self._reader.entity(self._target, start), subject)
+        edge, zone = self._window.start, self._window.zone
+        counts, turn = self._measure.counts(edge, zone), self._measure.next_turn(edge, zone)
+        readings = _readings(self._reader.entity(self._target, start), subject) if counts else ()
+        readings = takewhile(lambda it: it[0] < turn, readings)
         points = ((moment, subject.number(moment, reading)) for moment, reading in readings)
         changes = (next(same) for _, same in groupby(points, itemgetter(1)))
         past: list[Point] = list(islice(changes, self._most_points))
-        good_until = past[-1][0] + span if len(past) == self._most_points else inf
+        good_until = span + (past[-1][0] if len(past) == self._most_points else turn)
         if not past or past[0][0] > start:
             past.insert(0, (start, None))
         return replace(figure, past=past, good_until=good_until)

@@ -89,6 +89,7 @@ class MeasureWorker:
             for entity_id, gauge in trigger.gauges.items():
                 gauges.setdefault(entity_id, []).append(gauge)
             if watch.home.is_running:
+                trigger.prepare(now, watch.policy.next_due)
                 for question in trigger.questions(now.wall, self._hass.states.get):
                     self._questions.setdefault(question, set()).add(key)
         self._follow(gauges)

@@ -21,7 +21,8 @@ from ..subscriptions.criteria import measure_of
 from ..subscriptions.measures import OF_STATES
 from ..subscriptions.models import Subscription
 from ..watching.gauge import Course, Figure, Subject, question_at
-from ..wording.measure import amount_words, bound_words, figure_name
+from ..watching.triggers.measured import too_early_by
+from ..wording.measure import amount_words, bound_words, figure_name, hours_words
 from .checks import watched_entities
 from .onset import some
 
@@ -59,6 +60,7 @@ async def async_measure_notes(
         *_present(access.hass, subscription, figures),
         *_lacks(figures),
         *_doubts(figures),
+        *_which_time_counts(subscription),
         *_sign(subscription.threshold, figures),
         *_what_counts(figures, catalog),
     ]
@@ -87,12 +89,12 @@ def _present(hass: HomeAssistant, subscription: Subscription, figures: _Figures)
     met = [key for key, value in values.items() if threshold.holds(value)]
     for key in list(dict.fromkeys((*met, *values)))[:_SHOWN]:
         unit = figures[key].unit
-        limits = bound_words(hass, subscription, unit)
+        limits, effect = bound_words(hass, subscription, unit), _effect(subscription, figures[key])
         yield Text(
             "measure.now",
             figure=figure_name(hass, subscription, key.entity_id, EntityId(key.entity_id)),
             amount=amount_words(hass, values[key], unit),
-            effect=Text("measure.now_met", bounds=limits, effect=_effect(subscription))
+            effect=Text("measure.now_met", bounds=limits, effect=effect)
             if key in met
             else Text("measure.now_not_met", bounds=limits),
         )
@@ -101,9 +103,11 @@ def _present(hass: HomeAssistant, subscription: Subscription, figures: _Figures)
         yield Text("measure.more_met", bounds=limits, entities=some([it.entity_id for it in rest]))
 
 
-def _effect(subscription: Subscription) -> str:
+def _effect(subscription: Subscription, figure: Figure) -> str:
     if subscription.at:
         return Text("measure.judged_at_check")
+    if too_early_by(subscription, figure):
+        return Text("measure.fires_when_fair")
     if subscription.only_if or subscription.between or subscription.days:
         return Text("measure.fires_when_allowed")
     if seconds := subscription.for_seconds:
@@ -114,7 +118,7 @@ def _effect(subscription: Subscription) -> str:
 def _lacks(figures: _Figures) -> Iterator[str]:
     by_cause: dict[str, list[str]] = {}
     for subject, figure in figures.items():
-        if figure.lack:
+        if figure.lack and (figure.is_impossible or figure.counted_seconds):
             by_cause.setdefault(figure.lack, []).append(subject.entity_id)
     for cause, entity_ids in by_cause.items():
         yield Text("measure.unreadable", entities=some(entity_ids), cause=cause)
@@ -126,6 +130,18 @@ def _doubts(figures: _Figures) -> Iterator[str]:
         yield Text("measure.kept_days", entities=some(purged), days=known[purged[0]].kept_days)
     elif partial := [key for key, figure in known.items() if figure.is_partial]:
         yield Text("measure.may_be_low", entities=some(partial))
+
+
+def _which_time_counts(subscription: Subscription) -> Iterator[str]:
+    measure = measure_of(subscription)
+    if measure.key == "mean" and not (measure.span or subscription.at):
+        yield Text("measure.mean_so_far")
+    if measure.hours:
+        yield Text("measure.only_hours", hours=hours_words(measure.hours))
+    if subscription.days and measure.most_days > 1 and not subscription.at:
+        yield Text("measure.all_days")
+    if subscription.only_if:
+        yield Text("measure.all_times")
 
 
 def _sign(threshold: Threshold | None, figures: _Figures) -> Iterator[str]:

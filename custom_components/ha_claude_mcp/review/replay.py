@@ -252,6 +252,7 @@ class Replay:
         self._tick = next_tick(now.wall)
         if not (self._answer and isinstance(trigger, Measuring) and self._home.is_running):
             return
+        trigger.prepare(now, self.watch.policy.next_due)
         for question in list(trigger.questions(now.wall, self._home.reading)):
             figure, entity_id = self._answer(question), question.subject.entity_id
             if figure.value is not None and entity_id not in self._measured:

@@ -12,11 +12,13 @@ from ..home.conditions import MAX_CONDITION_LENGTH, THERMOSTATS, Condition
 from ..home.selector import Selector
 from ..home.units import is_known_unit
 from ..home.values import Value, ValueReader
+from .measures import most_days
 from .models import FIELDS, Subscription
 
 BOUNDS = ("above", "below", "reset_at")
 # The field is small. A filter that takes more quantities than this means nothing by its bound.
 _MOST_QUANTITIES = 30
+# A smaller bound for each day of a window is meant in kWh.
 _LEAST_WATT_HOURS = 100
 
 
@@ -45,7 +47,7 @@ def units_after_edit(
     """Return the units of a new or edited subscription. `changed` names the fields that differ.
 
     A unit stays, unless new bounds come with new entities, are absurd in it, or are all new while
-    no entity has it.
+    no entity has it. That of a change may never have been an entity's, so it stays even then.
     """
     if not edited.has_unit:
         return None
@@ -58,13 +60,17 @@ def units_after_edit(
         kept, is_old = units_as_stored(base, catalog), _is_old(base)
     if has_new_bounds and poll.is_absurd("power", kept.get("power", "")):
         del kept["power"]
-    if all(name in changed for name in BOUNDS if getattr(edited, name) is not None):
+    are_all_new = all(name in changed for name in BOUNDS if getattr(edited, name) is not None)
+    is_change = edited.measure == "change"
+    if are_all_new and not (is_change and "measure" not in changed):
         kept = {name: unit for name, unit in kept.items() if not poll.has_only_others(name, unit)}
     # An empty field tells a new pattern that has no members yet from an old one.
     has_patterns = edited.entities.has_only_names and not edited.entities.has_only_ids
     found = poll.by_quantity
-    if edited.measure == "change":
-        found = {name: _unit_of_use(unit, edited.bounds) for name, unit in found.items()}
+    if is_change:
+        found = {name: _unit_of_use(unit, edited) for name, unit in found.items()}
+    if is_change and "measure" in changed:
+        kept = {name: _unit_of_use(unit, edited) for name, unit in kept.items()}
     return _limited(found, kept) or ({} if has_patterns and not is_old else None)
 
 
@@ -87,9 +93,10 @@ def condition_with_unit(condition: Condition, catalog: Catalog) -> Condition:
     return written if is_needed and len(str(written)) <= MAX_CONDITION_LENGTH else condition
 
 
-def _unit_of_use(unit: str, bounds: Collection[float]) -> str:
+def _unit_of_use(unit: str, subscription: Subscription) -> str:
     """People think of electricity in kWh, whatever its meter counts in."""
-    is_small = all(abs(bound) < _LEAST_WATT_HOURS for bound in bounds)
+    least = _LEAST_WATT_HOURS * max(1, most_days(subscription.window))
+    is_small = all(abs(bound) < least for bound in subscription.bounds)
     return "kWh" if unit == "MWh" or (unit == "Wh" and is_small) else unit
 
 

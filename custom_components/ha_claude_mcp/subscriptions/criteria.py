@@ -252,6 +252,7 @@ def measure_of(subscription: Subscription) -> Measure:
         key=key,
         window=window,
         span=seconds_in(window),
+        hours=subscription.hours,
         states=subscription.to_state_keys,
         attribute=subscription.attribute,
         thermostat_attribute=subscription.thermostat_attribute,

@@ -1,7 +1,6 @@
 """Refuses what cannot go with `measure` and `window`."""
 
 from collections.abc import Iterator
-from datetime import UTC
 
 from ..common.text import Argument, Text
 from ..home.conditions import GAP_STATES
@@ -39,11 +38,6 @@ def measure_faults(subscription: Subscription) -> Iterator[str]:
     if key in OF_STATES and (below := threshold.below) is not None and below <= 0:
         setting = Argument(f"measure={key}")
         yield Text("combination.measure_never_negative", setting=setting, below=below)
-    if key in AMOUNTS and threshold.holds(0) and _is_judged_from_its_start(subscription):
+    is_judged_from_its_start = not (subscription.at or measure_of(subscription).span)
+    if key in AMOUNTS and threshold.holds(0) and is_judged_from_its_start:
         yield Text("combination.measure_starts_met")
-
-
-def _is_judged_from_its_start(subscription: Subscription) -> bool:
-    if subscription.at or measure_of(subscription).span:
-        return False
-    return subscription.hours is None or subscription.hours.includes(0, UTC)

@@ -1,13 +1,15 @@
 """`measure` and `window`: a figure of history that the bounds judge in place of the state."""
 
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 from functools import lru_cache
+from math import inf
 
 import voluptuous as vol
 
 from ..common.clock import DAY
 from ..common.errors import quote
+from ..common.hours import Hours, is_awake, next_turn
 from ..common.text import Text
 from ..common.times import parse_time, seconds_in, span_text
 from ..home.conditions import THERMOSTATS
@@ -35,6 +37,8 @@ class Measure:
     window: str
     # In seconds. None for a calendar window.
     span: int | None
+    # `between`: only these hours count.
+    hours: Hours | None
     states: frozenset[str | float]
     attribute: str | None
     thermostat_attribute: str | None
@@ -44,14 +48,38 @@ class Measure:
     @property
     def most_days(self) -> float:
         """Return how long the window can be."""
-        return self.span / DAY if self.span else _CALENDAR_DAYS[self.window]
+        return most_days(self.window)
+
+    @property
+    def full_seconds(self) -> float:
+        """Return about how much time counts in a whole window."""
+        daily = self.hours.seconds if self.hours else DAY
+        return min(self.span, daily) if self.span and self.span < DAY else daily * self.most_days
+
+    @property
+    def night(self) -> Hours | None:
+        """Return the hours of `today` if they cross midnight. Its day then begins with them."""
+        hours = self.hours
+        return hours if hours and self.window == "today" and 0 < hours.end < hours.start else None
+
+    def counts(self, moment: float, zone: tzinfo) -> bool:
+        """Tell whether what happens at a moment counts."""
+        return is_awake(self.hours, (), moment, zone)
+
+    def next_turn(self, moment: float, zone: tzinfo) -> float:
+        """Return when the hours that count next begin or end."""
+        return next_turn(self.hours, (), moment, zone) or inf
 
     def start(self, moment: float, zone: tzinfo) -> float:
         """Return where the window begins that reaches up to a moment."""
+        if self.night:
+            return max(it for it in _starts_around(self.night, moment, zone) if it <= moment)
         return moment - self.span if self.span else _time_of(self.window, moment, zone)
 
     def next_start(self, moment: float, zone: tzinfo) -> float | None:
         """Return when the next day, week or month begins. A sliding window has no next."""
+        if self.night:
+            return min(it for it in _starts_around(self.night, moment, zone) if it > moment)
         following = self.window.replace("today", "tomorrow").replace("this", "next")
         return None if self.span else _time_of(following, moment, zone)
 
@@ -61,6 +89,16 @@ class Measure:
             return self.attribute or "event_type"
         is_thermostat = entity_id.startswith(THERMOSTATS)
         return self.attribute or (self.thermostat_attribute if is_thermostat else None)
+
+
+def most_days(window: str | None) -> float:
+    """Return how long a window can be."""
+    return _CALENDAR_DAYS.get(window or "today") or (seconds_in(str(window)) or 0) / DAY
+
+
+def _starts_around(hours: Hours, moment: float, zone: tzinfo) -> list[float]:
+    midnight = datetime.combine(datetime.fromtimestamp(moment, zone), time.min, zone)
+    return [(midnight + timedelta(days=day, minutes=hours.start)).timestamp() for day in (-1, 0, 1)]
 
 
 def stored_window(text: str) -> str:

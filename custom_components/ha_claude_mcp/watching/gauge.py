@@ -37,8 +37,10 @@ STATISTICS_SECONDS = 300
 STATISTICS_LAG = 29
 # A figure that lacks data, while its entity has a value, is read again after this long.
 _LACK_SECONDS = 300
-# A meter that falls by this share may have been reset, or have given a false reading.
+# A meter that moves by this share may have been reset, or have given a false reading.
 _LEAP_SHARE = 0.1
+# The detail of a match whose figure has use of other times.
+CAUGHT_UP = "caught_up"
 
 # A time, and the number from then on. None is a gap.
 type Point = tuple[float, float | None]
@@ -147,19 +149,30 @@ class Figure:
     scale: float = 1
     # That is only the most, as for a price. Or a count joins runs across their pauses.
     is_rough: bool = False
-    # The seconds of its window that have a value.
+    # The seconds of its window that count, and those of them that have a value.
+    counted_seconds: float = 0
     known_seconds: float = 0
+    # About how much of the value was used at other times, and only arrived after a meter's gap.
+    caught_up: float = 0
     # The first values of a sliding window.
     past: Sequence[Point] = ()
     # After this, states cannot tell what becomes of it.
     good_until: float = inf
 
     def judged_by(self, threshold: Threshold | None) -> Figure:
-        """Return it with no value if it may be under `below` only for lack of data."""
-        below = threshold.below if threshold and self.is_partial else None
-        if below is not None and self.value is not None and 0 <= self.value < below:
+        """Return it with no value if it may meet the bounds only because of a gap in the data."""
+        if threshold is None or self.value is None:
+            return self
+        if self.is_partial and self.falls_short_of(threshold):
             return replace(self, value=None, lack=Text("measure.partial"))
+        if threshold.holds(self.value) and not threshold.holds(self.value - self.caught_up):
+            return replace(self, value=None, lack=Text("measure.only_caught_up"))
         return self
+
+    def falls_short_of(self, threshold: Threshold | None) -> bool:
+        """Tell whether it is under `below`, as an amount of too short a time would be."""
+        below = threshold.below if threshold else None
+        return below is not None and self.value is not None and 0 <= self.value < below
 
 
 class _Drift:
@@ -213,9 +226,11 @@ class Gauge:
         self.answered_at = -inf
         self._may_cross = may_cross
         self._question: Question | None = None
-        self._asked_at = -inf
+        self._asked_at = self._paused_at = -inf
         self._good_until = -inf
-        self._next_start = inf
+        # When the window or the hours next begin or end, and whether what comes until then counts.
+        self._next_edge = inf
+        self._is_counting = True
         self._is_waiting = False
         # The numbers since the question, the same for the window's start, and those in between.
         self._entered = self._left = _Drift(0, None)
@@ -225,34 +240,45 @@ class Gauge:
 
     def take(self, moment: float, reading: Reading | None) -> None:
         """Take a reading. This runs for every change of the entity."""
+        if not self._is_counting:
+            return
         entered = self._entered
         if reading and _scale_marks(reading) != self._scale_marks:
             entered.has_turned = True
         if (number := self.subject.number(moment, reading)) == entered.last:
             return
+        may_be_false = self._leaps_up_to(number) and not self._is_in_doubt(moment)
         entered.take(moment, number)
+        if may_be_false and self._is_in_doubt(moment):
+            # History can tell a false reading only by the next one.
+            self._paused_at = moment
         if span := self.subject.measure.span:
             if len(self._points) < self._room:
                 self._points.append((moment, number))
             else:
-                self._good_until = min(self._good_until, moment + span)
+                self.expire(moment + span)
 
-    def expire(self) -> None:
-        """Have the figure read at the next chance."""
-        self._good_until = -inf
+    def expire(self, at: float = -inf) -> None:
+        """Have the figure read at the next chance, or the first after a time."""
+        self._good_until = min(self._good_until, at)
 
     def question(self, now: float, zone: tzinfo, reading: Reading | None) -> Question | None:
         """Return what to ask history at a tick, if anything. `answer` must follow."""
         # What tips a day in its last minute has no later chance.
-        is_paused = 0 <= now - self._asked_at < PAUSE_SECONDS < self._next_start - now
+        is_paused = 0 <= now - self._paused_at < PAUSE_SECONDS < self._next_edge - now
         if self._is_waiting or is_paused:
             return None
         if self._asked_at <= now < self._good_until and not self._is_in_doubt(now):
             return None
         self._question = question_at(self.subject, now, zone)
-        self._asked_at, self._is_waiting = now, True
-        self._good_until = self._next_start = self.subject.measure.next_start(now, zone) or inf
-        self._entered = _Drift(now, self.subject.number(now, reading))
+        self._asked_at = self._paused_at = now
+        measure = self.subject.measure
+        self._is_waiting, self._is_counting = True, measure.counts(now, zone)
+        self._next_edge = min(measure.next_start(now, zone) or inf, measure.next_turn(now, zone))
+        self._good_until = self._next_edge
+        self._entered = _Drift(
+            now, self.subject.number(now, reading if self._is_counting else None)
+        )
         self._scale_marks = reading and _scale_marks(reading)
         self._points.clear()
         return self._question
@@ -262,14 +288,18 @@ class Gauge:
         if question != self._question:
             return False
         self.figure, self.answered_at, self._is_waiting = figure, now, False
-        self._good_until = min(self._good_until, figure.good_until)
+        self.expire(figure.good_until)
         lacks_data = figure.value is None and not (figure.is_impossible or figure.has_failed)
         if lacks_data and self._entered.last is not None:
-            self._good_until = min(self._good_until, self._asked_at + _LACK_SECONDS)
+            self.expire(self._asked_at + _LACK_SECONDS)
         self._room = max(_LEAST_ROOM, 2 * len(figure.past))
         self._points.extendleft(reversed(figure.past[1:]))
         self._left = _Drift(*figure.past[0]) if figure.past else _Drift(question.start, None)
         return True
+
+    def _leaps_up_to(self, number: float | None) -> bool:
+        last, is_meter = self._entered.last, self.figure and self.figure.course is Course.METER
+        return bool(is_meter and last and number and number - last > _LEAP_SHARE * abs(last))
 
     def _is_in_doubt(self, now: float) -> bool:
         figure, entered, left, points = self.figure, self._entered, self._left, self._points

@@ -23,6 +23,7 @@ from homeassistant.helpers.event import async_track_time_interval
 from ..alerts.budget import Allowance, PushBudget, SavedPushes
 from ..alerts.loop_guard import LoopGuard
 from ..alerts.match import Match
+from ..alerts.message import Audience
 from ..common.checkpoint import Checkpoint
 from ..common.clock import ClockReading, Deadlines, Moment, SteadyClock
 from ..common.codec import DAMAGE, decode, encode
@@ -58,8 +59,8 @@ type Action = Callable[[Watch, Moment], object]
 class Delivery(Outlet, Protocol):
     """What the supervisor needs of delivery."""
 
-    def phones_of(self, subscription: Subscription) -> set[str]:
-        """Return a key for each phone that a subscription pushes to."""
+    def phones_of(self, subscription: Subscription, audience: Audience) -> set[str]:
+        """Return a key for each phone of some of a subscription's recipients."""
 
     def rename(self, old_id: str, new_id: str) -> None:
         """Keep the messages under way with the alerts of a renamed entity."""
@@ -439,7 +440,7 @@ class Supervisor:
     def _add(self, subscription: Subscription, state: WatchState) -> Watch:
         key = subscription.id
         allowance = Allowance(
-            self._budget, key, lambda: self._delivery.phones_of(watch.subscription)
+            self._budget, key, lambda whom: self._delivery.phones_of(watch.subscription, whom)
         )
         watch = self.watches[key] = Watch(
             self._renames.applied(subscription),

@@ -16,9 +16,17 @@ from ..home.redact import ENTITY_ID
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_press
 from ..subscriptions.models import Subscription
+from ..watching.gauge import CAUGHT_UP
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
-from .measure import bound_words, figure_name, figure_words, figures_in
+from .measure import (
+    amount_words,
+    bound_words,
+    figure_name,
+    figure_words,
+    figures_in,
+    is_of_past_window,
+)
 from .names import EntityKind, Names, entity_name, placed_name, spelt_out, with_area
 from .phrases import being, happened
 
@@ -59,9 +67,10 @@ class MatchText:
         self._hass = hass
         self._subscription = subscription
         self._match = match
-        self._is_past = is_past
+        self._is_over = bool(subscription.measure) and is_of_past_window(subscription, match)
+        self._is_past = is_past or self._is_over
         self._kind = EntityKind.meant(hass, match.key, subscription)
-        self._reader = Reader.of(hass, "past" if is_past else None)
+        self._reader = Reader.of(hass, "past" if self._is_past else None)
         self._names = Names.of(hass, match, subscription)
         self.lists = EntityLists(hass, subscription, match, self._reader)
 
@@ -70,7 +79,7 @@ class MatchText:
         """Return the entity or device, with its area and the attribute that is watched."""
         match, names = self._match, self._names
         if self._subscription.measure and match.entity_id and match.new:
-            figure = figure_name(self._hass, self._subscription, match.entity_id)
+            figure = figure_name(self._hass, self._subscription, match.key, is_over=self._is_over)
             return Text("measure.subject", figure=figure)
         if match.entity_id and not match.device_id:
             return placed_name(self._hass, match.entity_id, self._subscription.attribute)
@@ -125,10 +134,15 @@ class MatchText:
         return self._reader.say(key, **known | values)
 
     def _figure(self) -> str:
-        if not (limits := bound_words(self._hass, self._subscription, self._match.unit)):
-            return self._sentence("message.became")
-        key = "message.stayed_beyond" if self._subscription.for_seconds else "message.crossed"
-        return self._sentence(key, bounds=limits)
+        hass, subscription, unit = self._hass, self._subscription, self._match.unit
+        if subscription.for_seconds:
+            key = "measure.stayed_beyond"
+        elif self.state in (amount_words(hass, bound, unit) for bound in subscription.bounds):
+            key = "measure.just_beyond"
+        else:
+            key = "measure.beyond"
+        aside = self._reader.say("measure.caught_up") if CAUGHT_UP in self._match.details else ""
+        return self._sentence(key, bounds=bound_words(hass, subscription, unit)) + aside
 
     def _state_change(self) -> str:
         subscription, match, names = self._subscription, self._match, self._names

@@ -2,14 +2,19 @@
 
 from dataclasses import replace
 from functools import partial
+import time
 
 from homeassistant.core import HomeAssistant
+from homeassistant.util import dt as dt_util
 
 from ..alerts.match import Match
+from ..common.clock import DAY, HOUR
+from ..common.hours import Hours
 from ..common.text import Text, listed
 from ..home.conditions import GAP_STATES
 from ..home.energy_items import METERS
 from ..subscriptions.criteria import Criteria, measure_of
+from ..subscriptions.measures import Measure
 from ..subscriptions.models import Subscription
 from .amounts import bounds, exact_duration, rounded_duration
 from .markup import one_line
@@ -18,11 +23,15 @@ from .phrases import being
 
 _SECONDS = "s"
 _OWN_UNITS = {"count": None, "seconds": _SECONDS, "energy_kwh": "kWh"}
+# While it lasts, and when it is over.
 _WINDOWS = {
-    "today": Text("measure.today"),
-    "this week": Text("measure.this_week"),
-    "this month": Text("measure.this_month"),
+    "today": (Text("measure.today"), Text("measure.that_day")),
+    "this week": (Text("measure.this_week"), Text("measure.that_week")),
+    "this month": (Text("measure.this_month"), Text("measure.that_month")),
 }
+_SPANS = {HOUR: Text("measure.last_hour"), DAY: Text("measure.last_day")}
+# What is counted of these is their runs. A sensor is then a power.
+_RUNNING = ("automation.", "script.", "sensor.", "switch.", "fan.", "vacuum.")
 # Their unit is that of their sources.
 _NOT_ELECTRIC = ("energy:gas", "energy:water")
 
@@ -31,8 +40,8 @@ def amount_words(hass: HomeAssistant, number: float, unit: str | None) -> str:
     """Return a figure or a bound with its unit."""
     if unit == _SECONDS and number >= 1:
         return rounded_duration(number)
-    is_money = unit == hass.config.currency and number == round(number, 2)
-    digits = f"{number:.2f}" if is_money else f"{float(f'{number:.6g}'):.15g}"
+    rounded = round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}")
+    digits = f"{number:.2f}" if unit == hass.config.currency else f"{rounded:.15g}"
     return one_line(EntityKind(hass, "sensor").amount(digits, unit))
 
 
@@ -71,17 +80,38 @@ def expected_unit(hass: HomeAssistant, subscription: Subscription, entity_id: st
     return Criteria.now(subscription, hass, entity_id).bound_unit
 
 
+def is_of_past_window(subscription: Subscription, match: Match) -> bool:
+    """Tell whether a match's day, week or month is over. A check at midnight is of what ends."""
+    moment, zone = match.time - bool(subscription.at), dt_util.get_default_time_zone()
+    ends = measure_of(subscription).next_start(moment, zone)
+    return ends is not None and ends <= time.time()
+
+
+def hours_words(hours: Hours) -> str:
+    """Return `between`."""
+    start, end = str(hours).split("-")
+    return Text("describe.between", start=start, end=end)
+
+
 def figure_name(
-    hass: HomeAssistant, subscription: Subscription, entity_id: str, who: str = ""
+    hass: HomeAssistant,
+    subscription: Subscription,
+    entity_id: str,
+    who: str = "",
+    *,
+    is_over: bool = False,
 ) -> str:
     """Return what an entity's figure is, such as "the cost of Dishwasher today"."""
-    kind, attribute = (
-        EntityKind.meant(hass, entity_id),
-        measure_of(subscription).attribute_of(entity_id),
-    )
+    measure = measure_of(subscription)
+    kind, attribute = EntityKind.meant(hass, entity_id), measure.attribute_of(entity_id)
+    window = _window(measure, is_over=is_over)
+    if measure.hours:
+        hours = hours_words(measure.hours)
+        is_one_stretch = measure.night or (is_over and measure.window == "today")
+        window = hours if is_one_stretch else Text("measure.in_hours", window=window, hours=hours)
     states = (being(kind, state, attribute) for state in subscription.to_state)
     who = who or placed_name(hass, entity_id, subscription.attribute)
-    return _name(subscription, who, listed(states, style="list_or"), _are_meters(hass, [entity_id]))
+    return _name(hass, measure, [entity_id], who, listed(states, style="list_or"), window)
 
 
 def measure_phrase(hass: HomeAssistant, subscription: Subscription, who: str, states: str) -> str:
@@ -93,9 +123,9 @@ def measure_phrase(hass: HomeAssistant, subscription: Subscription, who: str, st
         *subscription.bound_units.values(),
     } - {None}
     limits = bound_words(hass, subscription, units.pop() if len(units) == 1 else None)
-    return Text(
-        "describe.is", who=_name(subscription, who, states, _are_meters(hass, named)), new=limits
-    )
+    measure = measure_of(subscription)
+    figure = _name(hass, measure, named, who, states, _window(measure))
+    return Text("describe.is", who=figure, new=limits)
 
 
 def _are_meters(hass: HomeAssistant, entity_ids: list[str]) -> bool:
@@ -104,11 +134,20 @@ def _are_meters(hass: HomeAssistant, entity_ids: list[str]) -> bool:
     return bool(entity_ids) and classes <= {"total_increasing"}
 
 
-def _name(subscription: Subscription, who: str, states: str, is_meter: bool) -> str:
-    measure = measure_of(subscription)
-    if measure.span:
-        window = Text("measure.within", duration=exact_duration(measure.span))
-    else:
-        window = _WINDOWS[measure.window]
-    key = "amount" if is_meter and measure.key == "change" else measure.key
-    return Text(f"measure.of_{key}{'_in' if states else ''}", who=who, states=states, window=window)
+def _window(measure: Measure, *, is_over: bool = False) -> str:
+    if span := measure.span:
+        return _SPANS.get(span) or Text("measure.within", duration=exact_duration(span))
+    return _WINDOWS[measure.window][is_over]
+
+
+def _name(
+    hass: HomeAssistant, measure: Measure, entity_ids: list[str], who: str, states: str, window: str
+) -> str:
+    key = measure.key
+    if states:
+        key += "_in"
+    elif key == "change" and _are_meters(hass, entity_ids):
+        key = "amount"
+    elif key == "count" and entity_ids and all(it.startswith(_RUNNING) for it in entity_ids):
+        key = "count_runs"
+    return Text(f"measure.of_{key}", who=who, states=states, window=window)

@@ -66,10 +66,11 @@ def with_lapses(budget: Budget, history: EntityHistory, window: Window) -> Entit
             if lapse and lapse.amount > least:
                 yield lapse
 
-    gained = [gap for gap, _, lost in across(window.start) if not lost and gap.end < window.end]
+    gained = [it for it in across(window.start) if not it.is_lost and it.gap.end < window.end]
     lacking = [lapse.gap for lapse in across(window.end)]
-    for gap in sorted(gained)[:1]:
-        history = replace(history, counted_from=gap.start)
+    for gap, _, _ in sorted(gained)[:1]:
+        coverage = replace(history.coverage, caught_up=sum(lapse.amount for lapse in gained))
+        history = replace(history, counted_from=gap.start, coverage=coverage)
         history.caveats.add(
             Caveat.LAPSE,
             f"{_no_readings(gap, window)}, so change also holds what was used from counted_from "
@@ -238,9 +239,14 @@ class MovedUse:
             surplus = max(abs(step) - abs(next_step), 0)
             self._moved[gap] = surplus * (self._mask.at(moment)[0] - share)
 
+    @property
+    def amount(self) -> float:
+        """Return about how much too high the change is."""
+        return sum(self._moved.values())
+
     def note(self, summary: Summary | None, window: Window, caveats: Caveats) -> None:
         """Add a caveat if enough was moved to matter."""
-        moved = sum(self._moved.values())
+        moved = self.amount
         if isinstance(summary, MeterSummary) and abs(moved) > _least(summary):
             gap = max(self._moved, key=lambda gap: abs(self._moved[gap]))
             caveats.add(

@@ -16,20 +16,35 @@ from ...common.text import Text
 from ...home.traits import class_meant
 from ...home.values import Reading
 from ...subscriptions.criteria import Criteria, may_cross, measure_of, meters_in
+from ...subscriptions.measures import AMOUNTS
+from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
-from ..gauge import PAUSE_SECONDS, STATISTICS_LAG, Figure, Gauge, Question, Subject, question_at
+from ..gauge import (
+    CAUGHT_UP,
+    PAUSE_SECONDS,
+    STATISTICS_LAG,
+    Figure,
+    Gauge,
+    Question,
+    Subject,
+    question_at,
+)
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner
+from .base import Episode, Owner, Phase
 from .levels import Level, level_of
 from .scheduled import Check, ScheduleState
 from .situation import Sight, Situation, SituationState
 
-# A message gives a figure that is at most this old.
+# An alert gives a figure that is at most this old. A later message's may be twice as old.
 _FRESH_SECONDS = 60
+# So much of a whole window must count before a mean is judged, and an amount against `below`.
+_MEAN_SHARE, _AMOUNT_SHARE = 0.25, 0.9
 # A check tries for this long to read the recorder, and then says that it cannot tell.
 _PATIENCE_SECONDS = 600
 # A day may be this old before it has any statistics.
 _FIRST_DATA_SECONDS = 1800
+# For a writer.
+_CAUGHT_UP_MEANS = "a part is from an earlier time, in which the meter gave no readings"
 
 type ReadingOf = Callable[[str], Reading | None]
 
@@ -52,6 +67,20 @@ class Measuring(ABC):
             if figure.has_failed or (figure.is_impossible and key in named)
         }
 
+    def present_figure(self, key: str) -> str | None:
+        """Return the latest figure of an entity whose alert lasts."""
+        figure = (
+            self.gauges[key].figure if key in self.gauges and self._owner.alert_of(key) else None
+        )
+        return None if figure is None or figure.value is None else str(figure.value)
+
+    def prepare(self, now: Moment, message_due: float | None) -> None:
+        """Have the figures of its alerts read shortly before a reminder or another late message."""
+        if message_due is None or message_due > now.steady + _FRESH_SECONDS:
+            return
+        for key in self.gauges.keys() & self._owner.alert_keys:
+            self.gauges[key].expire(self.gauges[key].answered_at + _FRESH_SECONDS)
+
     @abstractmethod
     def questions(self, now: float, reading_of: ReadingOf) -> Iterator[Question]:
         """Yield what it asks at a tick. Each must be answered."""
@@ -73,9 +102,10 @@ class Measuring(ABC):
 
     def _note_lack(self, question: Question, figure: Figure, now: Moment) -> None:
         """Put it in `health`, unless the entity only came along with a place or a pattern."""
-        subject, start, end = question
+        subject = question.subject
         is_named = subject.entity_id in self._owner.subscription.entities.named_ids
-        is_too_early = not subject.measure.span and end - start < _FIRST_DATA_SECONDS
+        enough = min(_FIRST_DATA_SECONDS, _AMOUNT_SHARE * subject.measure.full_seconds)
+        is_too_early = figure.counted_seconds < enough
         is_fault = figure.lack and is_named and (figure.is_impossible or not is_too_early)
         if figure.has_failed or (is_fault and self._owner.home.start_up_ends is None):
             self._owner.note_error(Text("measure.unreadable_some", cause=figure.lack), now.wall)
@@ -90,7 +120,7 @@ class MeasuredState(SituationState):
 
 
 class Measured(Situation, Measuring):
-    """A situation of each entity's figure."""
+    """A situation of each entity's figure. The gate lets it begin, but never ends it."""
 
     state_type = MeasuredState
     state: MeasuredState
@@ -133,7 +163,13 @@ class Measured(Situation, Measuring):
         ):
             return
         self._note_lack(question, figure, now)
-        sight = self._sights[key] = self._sight(key, figure)
+        sight = self._sight(key, figure)
+        if self._measure.hours and not (figure.counted_seconds or figure.has_failed):
+            sight = Sight(Level.CLEAR)
+        elif (seconds := too_early_by(self.subscription, figure)) and sight.level is Level.MET:
+            sight = Sight(Level.UNKNOWN)
+            gauge.expire(now.wall + seconds)
+        self._sights[key] = sight
         self._meeting.pop(key, None)
         if sight.level is Level.MET:
             self._meeting[key] = str(sight.value)
@@ -203,20 +239,38 @@ class Measured(Situation, Measuring):
             for key in list(self._episodes):
                 self._review(key, Sight(Level.CLEAR), now, UNKNOWN_ORIGIN)
 
+    @property
+    def _is_barred(self) -> bool:
+        return False
+
+    def _is_rearmed(self, _key: str, episode: Episode) -> bool:
+        return episode.phase is Phase.PASSED_OVER
+
     def _needs_arming(self, _key: str) -> bool:
         return False
 
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
+        if not self._is_allowed:
+            return False
         if key in self._meeting and now.wall - self.gauges[key].answered_at > _FRESH_SECONDS:
             self.gauges[key].expire()
             return False
         return super()._complete(key, episode, now)
 
     def _match(self, key: str, sight: Sight, now: Moment, origin: Origin) -> Match:
-        figure = self.gauges[key].figure if key in self.gauges else None
-        return replace(
-            super()._match(key, sight, now, origin), unit=figure.unit if figure else None
-        )
+        figure = (self.gauges[key].figure if key in self.gauges else None) or Figure()
+        details = {CAUGHT_UP: _CAUGHT_UP_MEANS} if figure.caught_up else {}
+        return replace(super()._match(key, sight, now, origin), unit=figure.unit, details=details)
+
+
+def too_early_by(subscription: Subscription, figure: Figure) -> float:
+    """Return how many more seconds must count before a figure stands for its window."""
+    measure, share = measure_of(subscription), 0.0
+    if measure.key == "mean":
+        share = _MEAN_SHARE
+    elif measure.span and measure.key in AMOUNTS and figure.falls_short_of(subscription.threshold):
+        share = _AMOUNT_SHARE
+    return max(0, share * measure.full_seconds - figure.counted_seconds)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -225,7 +279,6 @@ class MeasuredCheckState(ScheduleState):
 
     # The time of the check that waits for its figures.
     owed: float | None = None
-    was_missed: bool = False
 
 
 class MeasuredCheck(Check, Measuring):
@@ -279,8 +332,7 @@ class MeasuredCheck(Check, Measuring):
         return list(dict.fromkeys((*selected, *meters_in(self.subscription))))
 
     def _run(self, due: float, now: Moment, *, was_missed: bool) -> None:
-        self._figures = {}
-        self.state.owed, self.state.was_missed = due, was_missed
+        self._figures, self.state.owed = {}, due
         if not self._owner.gate.only_if_holds(now.wall):
             self._log(None, f"no match at the check: {Reason.ONLY_IF_FALSE}")
             self._tell({}, now)
@@ -289,7 +341,7 @@ class MeasuredCheck(Check, Measuring):
 
     def _tell(self, figures: Mapping[str, Figure], now: Moment) -> None:
         state, subscription = self.state, self.subscription
-        due_at = state.owed if state.was_missed else None
+        due = state.owed or now.wall
         state.owed = self._failing_since = None
         self._owner.saver.save_now()
         listed = {}
@@ -302,7 +354,6 @@ class MeasuredCheck(Check, Measuring):
             ):
                 listed[key] = STATE_UNKNOWN
         if listed:
-            match = Match(now.wall, subscription.event_type, listed=listed, due_at=due_at)
-            self._owner.fire(match, now)
+            self._owner.fire(Match(due, subscription.event_type, listed=listed), now)
         if subscription.only_time:
             self._owner.finish()
