@@ -8,6 +8,7 @@ from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
 from ..common.calendar_words import date_text
+from ..common.hours import is_awake
 from ..common.text import EntityId, Text, listed
 from ..home.bounds import number_in
 from ..home.catalog import Catalog
@@ -108,7 +109,7 @@ def _next_time(subscription: Subscription) -> tuple[float, str]:
     due = time.time()
     for _ in range(_DAYS_AHEAD * len(subscription.at)):
         due = daily.next_after(due, zone)
-        if subscription.is_in_hours(due, zone):
+        if is_awake(subscription.check_hours, subscription.days, due, zone):
             break
     local = datetime.fromtimestamp(due, zone)
     return due, _DAY_NAMES[local.weekday()] + " " + Text(

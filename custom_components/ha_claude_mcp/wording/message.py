@@ -186,7 +186,8 @@ class _Body:
         has_one_state = self._subscription.to_state and match.entity_id and match.new
         if not has_one_state or item.current or self._subscription.measure:
             opening = self._say("message.reminder", duration=self._lasted)
-            return opening + text.what_happened() + self._value_now(item)
+            then = MatchText(self._hass, self._subscription, match, is_past=bool(item.current))
+            return opening + then.what_happened() + self._value_now(item)
         sentence = self._say(
             "message.reminder_still", who=text.who, new=text.state, duration=self._lasted
         )
@@ -202,6 +203,8 @@ class _Body:
             key = "message.clear_back"
         elif not match.new:
             key = "message.clear_for"
+        elif self._subscription.measure:
+            key = "measure.clear"
         elif self._is_still_met(match.entity_id, match.new):
             key = "message.no_longer_applies"
         else:
