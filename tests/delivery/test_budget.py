@@ -20,7 +20,7 @@ def test_phone_stays_under_its_limit_and_the_quiet_subscription_never_waits(nois
 
     def limiter_of(name):
         subscription = Subscription(record={}, name=name, event_type="state_changed")
-        return RateLimiter(subscription, Limits(), Allowance(budget, name, lambda: ["phone"]))
+        return RateLimiter(subscription, Limits(), Allowance(budget, name, lambda _: ["phone"]))
 
     limiters = [limiter_of(f"noisy {number}") for number in range(noisy)]
     quiet = limiter_of("quiet")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.util import dt as dt_util
 from tests.watch import DOOR, notes_of
 
@@ -140,6 +141,7 @@ async def test_a_second_press_does_not_put_help_off(watch, anna, bob):
     assert (len(anna.pushes), len(bob.pushes)) == (2, 1)
     assert "active" not in await watch.row(subscription_id)
 
+    await watch.wait(900)
     await press_panic(watch)
     await watch.wait(599)
     assert (len(anna.pushes), len(bob.pushes)) == (3, 1)
@@ -253,3 +255,203 @@ async def test_an_all_clear_is_not_dropped_for_an_alert_that_others_got(watch, b
     await watch.wait(60, step=10)
 
     assert [text[:9] for text in bob.messages] == ["Nobody ha", "All clear"]
+
+
+def tags(person):
+    return [push["data"]["tag"] for push in person.pushes]
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+@pytest.mark.parametrize("told_apart_by", ["device_id", "name"])
+async def test_each_pendant_has_its_own_alert(watch, hass, anna, bob, told_apart_by, is_done):
+    await watch.subscribe(None, event_type="zha_event", notify=LATER, priority="critical")
+    for name in ("Mum", "Dad"):
+        device = dr.async_get(hass).async_get_or_create(
+            config_entry_id=watch.entry.entry_id, identifiers={("zha", name)}, name=name
+        )
+        data = {"device_id": device.id, "name": name}
+        await watch.fire("zha_event", {told_apart_by: data[told_apart_by]})
+        await watch.wait(120)
+    if is_done:
+        await anna.press(DONE)
+    await watch.wait(900, step=60)
+
+    assert len(set(tags(anna))) == 2
+    assert bob.messages == [NOT_NEW + text for text in anna.messages[: 1 if is_done else 2]]
+
+
+async def add_items(watch, *names, apart):
+    for name in names:
+        await watch.fire("item_added", {"item": {"name": name}})
+        await watch.wait(apart, step=5)
+
+
+async def shopping(watch, **arguments):
+    own = {"event_type": "item_added", "message": "Added {data.item.name}"}
+    await watch.subscribe(None, notify=LATER, **own, **arguments)
+
+
+async def test_no_item_overtakes_another_on_a_phone_that_was_down(watch, power, anna, bob):
+    await shopping(watch)
+    anna.failing = {"pixel"}
+    await add_items(watch, "milk", "eggs", "bread", apart=90)
+    await power.crash()
+    await power.start()
+    anna.failing = set()
+    await watch.wait(900, step=30)
+
+    for person in (anna, bob):
+        items = [text.splitlines()[0].split()[-1] for text in person.messages]
+        assert (items, len(set(tags(person)))) == (["milk", "eggs", "bread"], 3)
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+async def test_items_that_share_a_message_share_its_done_and_no_other(watch, anna, bob, is_done):
+    await shopping(watch, cooldown_seconds=60)
+    await add_items(watch, "milk", "eggs", "bread", "tea", "jam", apart=25)
+    await watch.wait(5)
+    assert len(set(tags(anna))) == len(anna.pushes) == 3
+    if is_done:
+        await anna.press(DONE, push=1)
+    await watch.wait(900, step=30)
+
+    told = [it for it in ("milk", "eggs", "bread", "tea", "jam") if it in str(bob.messages)]
+    assert told == ["milk", *([] if is_done else ["eggs", "bread"]), "tea", "jam"]
+
+
+async def test_a_second_press_keeps_an_escalation_that_has_not_arrived(watch, bob):
+    await pressed(watch, priority="critical")
+    bob.failing = {"galaxy"}
+    await watch.wait(620, step=10)
+    await press_panic(watch)
+    await watch.wait(40, step=10)
+    bob.failing = set()
+    await watch.wait(30, step=10)
+
+    assert len(bob.pushes) == 1
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+async def test_a_press_soon_after_an_escalation_goes_to_all_until_done(watch, anna, bob, is_done):
+    await pressed(watch)
+    await watch.wait(660, step=60)
+    if is_done:
+        await bob.press(DONE)
+    await press_panic(watch)
+    assert (len(anna.pushes), len(bob.pushes)) == (2, 1 if is_done else 2)
+
+    await watch.wait(3600, step=600)
+    assert [text.startswith(NOT_NEW) for text in bob.messages] == [True, is_done]
+
+
+@pytest.mark.parametrize("button", [DONE, SNOOZE])
+async def test_a_button_does_not_act_on_an_alert_that_nobody_has_seen(watch, anna, bob, button):
+    await opened(watch, quiet_hours="12:05-12:30", repeat_seconds=600)
+    await watch.set(DOOR, "off")
+    await watch.wait(660)
+    await watch.set(DOOR, "on")
+    await anna.press(button)
+    await watch.wait(1800, step=60)
+
+    assert watch.stages == ["alert", "alert", "reminder", "escalation"]
+
+
+async def test_done_ends_the_escalation_that_a_waiting_press_took_over(watch, anna, bob):
+    await pressed(watch, cooldown_seconds=1800)
+    await watch.wait(60)
+    await press_panic(watch)
+    await anna.press(DONE)
+    await watch.wait(2280, step=60)
+    assert (len(anna.pushes), bob.pushes) == (2, [])
+
+    await watch.wait(60)
+    assert len(bob.pushes) == 1
+
+
+async def test_done_on_a_reminder_counts_while_the_alert_itself_is_held_back(watch, anna):
+    life = {"repeat_seconds": 300, "notify_resolved": True, "quiet_hours": "12:01-12:10"}
+    await opened(watch, **life, notify="Anna", cooldown_seconds=3600)
+    await watch.wait(120)
+    await watch.set(DOOR, "off", "on")
+    await watch.wait(480, step=60)
+    await anna.press(DONE)
+    await watch.wait(1200, step=300)
+
+    assert watch.stages == ["alert", "reminder"]
+
+
+async def test_the_daily_pushes_of_one_phone_do_not_slow_another(watch, anna, bob):
+    await watch.set(WINDOW, "off")
+    await watch.set(DOOR, "off")
+    for _ in range(5):
+        await watch.subscribe(to_state="on", notify="Bob after 2m")
+    for _ in range(30):
+        await watch.set(DOOR, "on", "off")
+        await watch.wait(30)
+    await watch.subscribe(WINDOW, to_state="on", notify="Bob")
+    for _ in range(20):
+        await watch.set(WINDOW, "on", "off")
+        await watch.wait(30)
+
+    assert (len(anna.pushes), len(bob.pushes)) == (150, 20)
+
+
+async def test_it_is_not_late_for_the_first_phones_last_push_of_the_day(watch, anna, bob):
+    await opened(watch, notify="Bob after 2m")
+    for _ in range(49):
+        await watch.wait(7)
+        await watch.set(DOOR, "off", "on")
+    await watch.wait(120)
+
+    assert (len(anna.pushes), len(bob.pushes)) == (50, 1)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "openings"),
+    [
+        (LATER, "Bob after 30m", ["Nobody h", "Reminder", "Reminder", "All clea"]),
+        ("Bob", "Bob after 2h", ["door ope", "All clea"]),
+    ],
+)
+async def test_an_edit_of_the_delay_drops_nobody_who_was_told(watch, bob, before, after, openings):
+    life = {"notify_resolved": True, "repeat_seconds": 900}
+    subscription_id = await opened(watch, notify=["Anna", before], **life)
+    await watch.wait(600)
+    await watch.mcp.manage("update", id=subscription_id, notify=["Anna", after])
+    await watch.wait(1500, step=300)
+    await watch.set(DOOR, "off")
+
+    assert [text[:8] for text in bob.messages] == openings
+
+
+async def test_one_person_may_have_two_steps(watch, bob):
+    await opened(watch, notify=["Bob after 20m", LATER])
+    await watch.wait(600)
+    assert len(bob.pushes) == 1
+
+    await watch.wait(3600, step=600)
+    assert len(bob.pushes) == 2
+
+
+async def test_a_person_with_a_new_id_is_still_one_who_was_told(watch, hass, bob):
+    registry = er.async_get(hass)
+    hass.states.async_remove(bob.entity_id)
+    registry.async_get_or_create("person", "person", "bob", suggested_object_id="bob_muller")
+    bob.go("home")
+    await opened(watch, notify_resolved=True)
+    await watch.wait(600)
+    registry.async_update_entity(bob.entity_id, new_entity_id="person.robert")
+    hass.states.async_remove(bob.entity_id)
+    bob.entity_id = "person.robert"
+    bob.go("home")
+    await watch.wait(60)
+    await watch.set(DOOR, "off")
+
+    assert [text[:8] for text in bob.messages] == ["Nobody h", "All clea"]
+
+
+async def test_it_ends_with_the_subscription(watch, anna, bob):
+    await opened(watch, quiet_hours="12:05-14:00", expires_at="1h")
+    await watch.wait(3 * 3600, step=600)
+
+    assert (len(anna.pushes), bob.pushes) == (1, [])

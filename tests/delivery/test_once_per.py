@@ -116,3 +116,22 @@ async def test_new_conditions_begin_anew_and_a_new_name_does_not(watch):
     await watch.set(DOOR, "on")
 
     assert watch.entity_ids == [MAILBOX, DOOR]
+
+
+@pytest.mark.parametrize(("shut", "told"), [("", "a"), ("a", "b"), ("ab", "c"), ("abc", "")])
+async def test_the_next_takes_the_place_of_a_first_that_went_stale(watch, power, shut, told):
+    windows = {name: f"binary_sensor.window_{name}" for name in "abc"}
+    for window in windows.values():
+        await watch.set(window, "off")
+    situation = {"to_state": "on", "mode": "while", "quiet_hours": "11:00-13:00"}
+    subscription_id = await watch.subscribe("binary_sensor.window_*", once_per="day", **situation)
+    for window in windows.values():
+        await watch.set(window, "on")
+    await power.crash()
+    await power.start()
+    for name in shut:
+        await watch.set(windows[name], "off")
+    await watch.wait(2 * HOUR, step=600)
+
+    assert watch.entity_ids == [windows[name] for name in told]
+    assert (await watch.health(subscription_id))["matches"] == 3

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from pytest_homeassistant_custom_component.common import async_mock_service
 
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.core import CoreState
@@ -110,9 +111,7 @@ async def test_the_end_is_only_for_those_who_were_told(watch, anna, bob, is_dele
         ("Bob Müller", BOB),
         ("person.bob", BOB),
         (" bob  AFTER 10 minutes", f"{BOB} after 10m"),
-        ("Everybody", "everyone"),
         ("Home", "home"),
-        ("at home", "home"),
     ],
 )
 async def test_a_name_is_taken_as_it_is_typed(watch, people, typed, stored):
@@ -286,3 +285,70 @@ async def test_a_phone_that_is_down_is_not_given_up_while_its_person_reloads(wat
     await watch.wait(60, step=10)
 
     assert len(anna.pushes) == 1
+
+
+@pytest.mark.parametrize("typed", ["notify.all", "Everybody", "at home", "notify.home"])
+async def test_a_missing_service_is_not_taken_for_people(watch, people, typed):
+    reply = await watch.mcp.manage("create", **REQUEST, notify=typed)
+
+    assert not reply["success"]
+    assert "For all people, write everyone" in reply["error"]
+
+
+@pytest.mark.parametrize("word", ["everyone", "home"])
+async def test_the_reply_says_that_a_service_of_that_name_is_not_meant(watch, hass, people, word):
+    note = f"For that, write notify.{word}."
+    assert note not in notes_of(await watch.create(notify=word))
+
+    hass.services.async_register("notify", word, lambda _call: None)
+    assert note in notes_of(await watch.create(notify=word))
+    service = await watch.create(notify=f"notify.{word}")
+    assert service["subscription"]["notify"] == [f"notify.{word}"]
+    assert note not in notes_of(service)
+
+
+@pytest.mark.parametrize("change", ["new phone", "edit"])
+async def test_someone_with_no_phone_keeps_no_retry_from_following(watch, anna, bob, change):
+    other = async_mock_service(watch.hass, "notify", "other")
+    anna.failing = {"pixel"}
+    subscription_id = await opened(watch, notify=["Anna", "Bob"])
+    await bob.lose_phones()
+    await watch.wait(30, step=5)
+    if change == "edit":
+        await watch.mcp.manage("update", id=subscription_id, notify=[BOB, "notify.other"])
+    else:
+        await anna.lose_phones()
+        anna.add_phone("new")
+    await watch.wait(60, step=10)
+    anna.failing = set()
+    await watch.wait(60, step=10)
+
+    assert (phones(anna), len(other)) == (([], 1) if change == "edit" else (["new"], 0))
+    [entry] = await watch.inbox()
+    assert not entry.get("retrying")
+
+
+@pytest.mark.parametrize(
+    ("word", "bob_is", "told"),
+    [
+        ("everyone", "home", ["galaxy", "pixel", "tablet"]),
+        ("home", "home", ["galaxy", "tablet"]),
+        ("home", "not_home", ["galaxy", "pixel", "tablet"]),
+        ("everyone", None, ["pixel"]),
+    ],
+)
+async def test_whoever_asked_is_one_of_everyone_with_no_person(
+    watch, anna, bob, word, bob_is, told
+):
+    watch.hass.states.async_remove(anna.entity_id)
+    if bob_is:
+        bob.go(bob_is)
+    else:
+        await bob.lose_phones()
+    await watch.set(DOOR, "off")
+    reply = await watch.create(to_state="on", notify=word, notify_resolved=True)
+    await watch.set(DOOR, "on", "off")
+
+    assert "counts for everyone: notify.mobile_app_pixel" in notes_of(reply)
+    assert phones(anna, bob) == sorted(told * 2)
+    assert await issues_after(watch, 2) == []

@@ -303,3 +303,42 @@ async def test_a_crash_loses_no_item_that_own_words_would_tell(watch, power):
 
     [text] = await told_at_seven(watch, passed=122)
     assert text.startswith("Added: milk\nAdded: eggs")
+
+
+@pytest.mark.parametrize("above", [1100, 1500])
+async def test_what_has_waited_since_an_edit_tells_the_present(watch, above):
+    await watch.set(CO2, 600)
+    subscription_id = await watch.subscribe(
+        CO2, above=1000, quiet_hours="22-7", notify_resolved=True
+    )
+    await watch.set(CO2, 1200)
+    await watch.mcp.manage("update", id=subscription_id, above=above)
+    await watch.set(CO2, 600)
+
+    assert await told_at_seven(watch) == ["co2 was 1200 at 03:00, above 1000. It is now 600."]
+
+
+@pytest.mark.parametrize(("below", "price", "count"), [(8, 5, 1), (8, 30, 0), (3, 30, 0)])
+async def test_a_situation_goes_stale_after_an_edit_too(watch, below, price, count):
+    await watch.set("sensor.price", 30)
+    cheap = {"below": 10, "mode": "while", "message": "Run the dishwasher", "quiet_hours": "22-7"}
+    subscription_id = await watch.subscribe("sensor.price", **cheap)
+    await watch.set("sensor.price", 5)
+    await watch.mcp.manage("update", id=subscription_id, below=below)
+    await watch.set("sensor.price", price)
+
+    assert len(await told_at_seven(watch)) == count
+
+
+async def test_a_later_check_does_not_overwrite_an_earlier_one(watch):
+    await watch.set("lock.front", "unlocked")
+    await watch.set("lock.back", "locked")
+    await watch.subscribe("lock.*", **QUIET | {"to_state": "unlocked"}, at=["03:30", "04:30"])
+    await watch.wait(HOUR, step=600)
+    await watch.set("lock.front", "locked")
+    await watch.set("lock.back", "unlocked")
+    await watch.wait(HOUR, step=600)
+
+    assert await told_at_seven(watch, passed=2 * HOUR) == [
+        "back is unlocked at 04:30. front was unlocked at 03:30."
+    ]

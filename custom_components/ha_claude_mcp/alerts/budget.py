@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..common.clock import DAY
+from .message import FIRST_TOLD, Audience
 
 # Until a phone has had the first number of unslowed pushes, a subscription may send the second.
 _SHARES = ((150, 50), (220, 15), (300, 5))
@@ -91,22 +92,27 @@ class Allowance:
 
     budget: PushBudget
     subscription_id: str
-    get_phones: Callable[[], Iterable[str]]
+    get_phones: Callable[[Audience], Iterable[str]]
 
     @classmethod
     def of_an_unused_phone(cls) -> Allowance:
-        """Return what a subscription gets that has a phone to itself."""
-        return cls(PushBudget(), subscription_id="", get_phones=lambda: [""])
+        """Return what a subscription gets that has a phone to itself at each step."""
+        return cls(PushBudget(), subscription_id="", get_phones=lambda whom: whom.targets)
 
-    def slowed_until(self, now: float) -> float | None:
-        """Return when the next message may go, or None if the subscription is not slowed."""
+    def slowed_until(self, now: float, audience: Audience) -> float | None:
+        """Return when an audience's next message may go, or None if none of it is slowed."""
         moments = (
             self.budget.slowed_until(phone, self.subscription_id, now)
-            for phone in self.get_phones()
+            for phone in self.get_phones(audience)
         )
         return max((moment for moment in moments if moment is not None), default=None)
 
-    def record(self, now: float) -> None:
+    def record(self, now: float, audience: Audience) -> None:
         """Count a message."""
-        for phone in self.get_phones():
+        for phone in self.get_phones(audience):
+            self.budget.record(phone, self.subscription_id, now)
+
+    def record_rest(self, now: float, audience: Audience) -> None:
+        """Count a message that has been counted only for those who are told first."""
+        for phone in set(self.get_phones(audience)).difference(self.get_phones(FIRST_TOLD)):
             self.budget.record(phone, self.subscription_id, now)

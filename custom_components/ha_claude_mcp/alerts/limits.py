@@ -11,7 +11,7 @@ from ..subscriptions.criteria import Criteria
 from ..subscriptions.models import Subscription
 from .budget import Allowance
 from .match import Match
-from .message import CountedMatch, MatchBatch, gathered
+from .message import FIRST_TOLD, Audience, CountedMatch, MatchBatch, gathered
 
 MESSAGES_PER_MINUTE = 10
 # Beyond these, matches are still counted, but not told apart. Trouble has as many places again.
@@ -112,17 +112,21 @@ class RateLimiter:
         return None
 
     def claim(
-        self, now: float, *, gives_way: bool = False, is_urgent: bool = False
+        self, now: float, audience: Audience, *, gives_way: bool = False, is_urgent: bool = False
     ) -> float | None:
         """Count a message that is no match, or return when to ask again. A digest may go first."""
         has_turn = not (gives_way and self._state.digest) or self.is_paused(now)
-        if self._has_room(now) and has_turn:
-            self._record_sent([], now)
+        room_at = max(self._next_minute_slot, self.slowed_until(now, audience) or 0)
+        may_pass = self._is_critical or is_urgent
+        if (now >= room_at and has_turn) or (may_pass and self._lets_past(now, None)):
+            self._record_sent([], now, audience)
             return None
-        if (self._is_critical or is_urgent) and self._lets_past(now, None):
-            self._record_sent([], now)
-            return None
-        return max(self._digest_due, now + 1)
+        return max(room_at, 0 if has_turn else self._digest_due, now + 1)
+
+    def note_audience(self, now: float, audience: Audience) -> None:
+        """Take note that matches go to more than those who are told first."""
+        if self._allowance and audience != FIRST_TOLD:
+            self._allowance.record_rest(now, audience)
 
     def pause(self, snoozed_until: float, quiet_until: float = 0) -> None:
         """Hold matches back, to become one message. A hazard that rings waits only for a snooze."""
@@ -173,9 +177,9 @@ class RateLimiter:
             return HeldBy.COOLDOWN
         return HeldBy.PUSH_BUDGET if self._is_digest_slowed else HeldBy.RATE_CAP
 
-    def slowed_until(self, now: float) -> float | None:
+    def slowed_until(self, now: float, audience: Audience = FIRST_TOLD) -> float | None:
         """Return when a phone's budget allows the next message, or None if it sets no pace."""
-        return self._allowance.slowed_until(now) if self._allowance else None
+        return self._allowance.slowed_until(now, audience) if self._allowance else None
 
     def take_due(self, now: float) -> list[MatchBatch]:
         """Return the follow-ups and the digest whose time has come."""
@@ -355,11 +359,13 @@ class RateLimiter:
         self._state.digest_count = staying
         return batch, items
 
-    def _record_sent(self, items: list[CountedMatch], now: float) -> None:
+    def _record_sent(
+        self, items: list[CountedMatch], now: float, audience: Audience = FIRST_TOLD
+    ) -> None:
         self._state.recent.append(now)
         del self._state.recent[:-MESSAGES_PER_MINUTE]
         if self._allowance:
-            self._allowance.record(now)
+            self._allowance.record(now, audience)
         for item in items:
             told = self._state.told.pop(item.key, [])
             if (state := self._named_state(item)) is not None:

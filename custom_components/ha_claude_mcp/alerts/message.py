@@ -6,6 +6,7 @@ import time
 
 from ..common.replies import count_fitting
 from ..common.validators import to_number
+from ..subscriptions.kinds import is_press
 from ..subscriptions.models import Subscription
 from .match import Match
 
@@ -14,6 +15,8 @@ MAX_REMINDERS = 20
 DIGEST_LINES = 10
 _OTHERS_CHARACTERS = 4000
 _MOST_UNLIKE = 20
+# In an audience: whoever gets an alert's first message.
+FIRST = "first"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,7 @@ class CountedMatch:
     current: str | None = None
     # What matched is over by then.
     has_ended: bool = False
-    # The earlier matches that `message` words otherwise, such as other items of a list.
+    # The earlier matches that are worded otherwise: by `message`, or as they list other entities.
     unlike: tuple[Match, ...] = ()
 
     @classmethod
@@ -54,17 +57,20 @@ class CountedMatch:
         """Return this match with an earlier one's count added."""
         if earlier is None:
             return self
-        kept = {_gist(match): match for match in (*earlier.matches, *self.unlike) if match.values}
-        kept.pop(_gist(self.match), None)
+        before = (*earlier.matches, *self.unlike)
+        kept = {gist_of(match): match for match in before if match.values or match.listed}
+        kept.pop(gist_of(self.match), None)
         unlike = tuple(kept.values())[:_MOST_UNLIKE]
         return replace(self, count=self.count + earlier.count, since=earlier.since, unlike=unlike)
 
 
-def _gist(match: Match) -> str:
+def gist_of(match: Match) -> str:
     """Return what makes one match of an entity other news than the next."""
-    # A reading only updates the one before, but a caller's name is news.
-    state = match.new if to_number(match.new) is None else None
-    return repr((state, match.values.get(""), match.values.get(match.key), match.cause))
+    # A reading or a press only updates the one before, but a caller's name is news.
+    is_update = to_number(match.new) is not None or is_press(match.key, match.new)
+    state = match.details.get("event_type") if is_update else match.new
+    shown = match.values.get(""), match.values.get(match.key)
+    return repr((state, shown, match.cause, sorted(match.listed)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +94,14 @@ class MatchBatch:
         items = [item.renamed(old_id, new_id) for item in self.items]
         others = [new_id if item == old_id else item for item in self.others]
         return replace(self, items=items, others=others)
+
+    def without(self, keys: set[str]) -> MatchBatch | None:
+        """Return this without some entities, or None if no line is left."""
+        items = [item for item in self.items if item.match.key not in keys]
+        others = [item for item in self.others if item not in keys]
+        gone = sum(item.count for item in self.items if item.match.key in keys)
+        count = self.count - gone - (len(self.others) - len(others))
+        return replace(self, items=items, count=count, others=others) if items else None
 
     @property
     def is_digest(self) -> bool:
@@ -147,14 +161,16 @@ class Occurrence:
     began: float
     # How many reminders have gone, counting this one.
     reminders: int = 0
+    # It tells of something with no end, so only a message with the same tag takes its place.
+    is_momentary: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Audience:
     """Whom of a subscription's recipients a message is for."""
 
-    # Those whose `after` is one of these.
-    delays: tuple[int, ...] = (0,)
+    # FIRST, and targets in `notify` whatever their `after`.
+    targets: tuple[str, ...] = (FIRST,)
     # The ids of the users for whom `home` stands, wherever they are by now.
     at_home: tuple[str, ...] = ()
 
@@ -162,9 +178,14 @@ class Audience:
         """Tell whether it has all who are in another."""
         return self | other == self
 
+    def renamed(self, old_id: str, new_id: str) -> Audience:
+        """Return this with a target under its new id."""
+        targets = sorted(new_id if item == old_id else item for item in self.targets)
+        return replace(self, targets=tuple(targets))
+
     def __or__(self, other: Audience) -> Audience:
         return Audience(
-            tuple(sorted({*self.delays, *other.delays})),
+            tuple(sorted({*self.targets, *other.targets})),
             tuple(sorted({*self.at_home, *other.at_home})),
         )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 
 from ..common.calendar_words import period_start
+from ..common.renaming import rename_member
 from .match import Match
 
 
@@ -15,6 +16,8 @@ class Period:
     first_at: float | None = None
     # The entities whose trouble has been told. Another's is still news.
     troubled: set[str] = field(default_factory=set)
+    # By key, the matches that take the place of the first, should that go stale while it waits.
+    next_in_line: dict[str, Match] = field(default_factory=dict)
 
     def admits(self, match: Match, unit: str, wall: float, zone: tzinfo) -> bool:
         """Tell whether a match is to be told, and note it if so."""
@@ -26,6 +29,12 @@ class Period:
         if match.is_trouble:
             self.troubled.add(match.key)
         return True
+
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Follow an entity to its new id."""
+        rename_member(self.troubled, old_id, new_id)
+        matches = (match.renamed(old_id, new_id) for match in self.next_in_line.values())
+        self.next_in_line = {match.key: match for match in matches}
 
 
 def _start_of(unit: str, wall: float, zone: tzinfo) -> float | date:

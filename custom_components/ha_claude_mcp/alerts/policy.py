@@ -16,7 +16,7 @@ from operator import or_
 from ..common.checkpoint import Saver
 from ..common.clock import DAY, Moment, earliest
 from ..common.hours import next_turn
-from ..common.renaming import rename_key, rename_member
+from ..common.renaming import rename_key
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription, as_stored
 from ..subscriptions.reasons import log_step
@@ -33,7 +33,16 @@ from .message import (
 )
 from .once_per import Period
 from .sequels import Sequels
-from .state import SEVERAL, Alert, PolicyState, delays_reached, tag_of
+from .state import (
+    SEVERAL,
+    Alert,
+    PolicyState,
+    key_of,
+    share_tag,
+    tag_of,
+    targets_reached,
+    variant_of,
+)
 from .voice import Voice
 
 _LOGGER = logging.getLogger(__name__)
@@ -112,12 +121,13 @@ class AlertPolicy:
             self._log(match.key, "it was over only for a moment, so the alert goes on")
             self.alerts[match.key].end = None
             self._note_change()
-        elif may_pass_untold and (alert := self._begin(match, lasts=True)):
+        elif may_pass_untold and (alert := self._begin(match, now, lasts=True)):
             self._log(match.key, "snoozed, so it is told later if it lasts")
             alert.is_muted = True
         elif self._is_news(match, now):
-            self._offer(match, self._begin(match, lasts=lasts), now)
+            self._offer(match, self._begin(match, now, lasts=lasts), now)
         elif lasts:
+            self._put_in_line(match)
             self.resume(match.key)
 
     def resolve(self, end: Match, now: float) -> None:
@@ -140,9 +150,11 @@ class AlertPolicy:
         """End some alerts with no all-clear, and take back the messages that say that they last."""
         closed = [self.alerts.pop(key) for key in list(keys) if key in self.alerts]
         told = [alert for alert in closed if alert.told_at is not None]
-        tags = [alert.tag for alert in told]
-        if any(alert.is_gathered for alert in told) and not self.tagged(self._gathered_tag):
-            tags.append(self._gathered_tag)
+        tags = list(dict.fromkeys(tag for alert in told for tag in self._tags_of(alert)))
+        lasting = {tag for alert in self.active for tag in self._tags_of(alert)} if tags else set()
+        tags = [tag for tag in tags if tag not in lasting]
+        # What an edit has closed is not followed, so it may be over by the morning.
+        self._end_set_aside({it.key for it in closed if goes_stale(self.subscription, it.match)})
         # An edit can both end an alert and unset its reminders.
         was_repeated = any(alert.reminders or alert.escalated for alert in told)
         if tags and (self.subscription.has_alert_life or was_repeated):
@@ -158,20 +170,23 @@ class AlertPolicy:
 
     def tagged(self, tag: str | None) -> list[Alert]:
         """Return the active alerts that a message was about. With no tag, all."""
-        if tag == self._gathered_tag:
-            return [alert for alert in self.active if alert.is_gathered]
-        return [alert for alert in self.active if tag in (None, alert.tag)]
+        return [alert for alert in self.active if tag is None or tag in self._tags_of(alert)]
 
     def acknowledge(self, tag: str | None) -> None:
         """End the reminders and the escalation of what is active, or of one message's alerts."""
         for alert in self.tagged(tag):
-            alert.is_acknowledged = True
+            if tag and alert.is_untold:
+                alert.forget_earlier()
+            else:
+                alert.is_acknowledged = True
         self._note_change()
 
     def snooze(self, seconds: float, tag: str | None, now: float) -> None:
         """Mute the subscription, or with a tag only what follows that message. 0 ends a snooze."""
         for alert in self.tagged(tag) if tag else self.alerts.values():
-            alert.snoozed_until = now + seconds if tag else 0
+            # An escalation that it has taken over does follow that message.
+            if not (tag and alert.is_untold and alert.escalates_from is None):
+                alert.snoozed_until = now + seconds if tag else 0
         if tag is None:
             self.state.snoozed_until = now + seconds
             self._follow_pause(now)
@@ -192,9 +207,7 @@ class AlertPolicy:
         if batch := self.limiter.take_all(only_ringing=waits):
             self._send_matches(batch, now, is_late=True)
         if batch := self.limiter.take_all():
-            # What is over stays so, but a value will be another by the morning.
-            items = [replace(it, current=None) for it in self._voice.with_present(batch).items]
-            set_aside.append((self.subscription.record, replace(batch, items=items)))
+            set_aside.append((self.subscription.record, self._voice.with_present(batch)))
             self._saver.save_soon()
 
     def drop_held(self) -> None:
@@ -211,13 +224,11 @@ class AlertPolicy:
         state.held = [match.renamed(old_id, new_id) for match in state.held]
         state.set_aside = [(record, it.renamed(old_id, new_id)) for record, it in state.set_aside]
         rename_key(state.cleared_at, old_id, new_id)
-        rename_member(state.period.troubled, old_id, new_id)
-        if alert := self.alerts.pop(old_id, None):
-            alert.waits_as = alert.waits_as and new_id
-            self.alerts[new_id] = alert
-        for alert in self.alerts.values():
-            alert.match = alert.match.renamed(old_id, new_id)
-            alert.end = alert.end and alert.end.renamed(old_id, new_id)
+        state.period.rename(old_id, new_id)
+        for key, alert in list(self.alerts.items()):
+            alert.rename(old_id, new_id)
+            if alert.key != key:
+                self.alerts[alert.key] = self.alerts.pop(key)
 
     def advance(self, now: float) -> None:
         """Send what is due."""
@@ -274,9 +285,21 @@ class AlertPolicy:
         for record, batch in set_aside:
             targets = as_stored({"notify": list(self.subscription.notify)})
             worded_by = Subscription.from_record(record | targets)
-            self._send_matches(batch, now, is_late=True, worded_by=worded_by)
+            stale = {
+                it.key for it in batch.items if it.has_ended and goes_stale(worded_by, it.match)
+            }
+            # Those with no line of their own may still last.
+            if rest := batch.without(stale) or (batch if batch.others else None):
+                self._send_matches(rest, now, is_late=True, worded_by=worded_by)
         for match in held:
             self._offer_late(match, None if match.notice else self.alerts.get(match.key), now)
+
+    def _end_set_aside(self, keys: set[str]) -> None:
+        """Note that some alerts are over, in what has waited since before an edit."""
+        for _, batch in self.state.set_aside:
+            batch.items[:] = [
+                replace(item, has_ended=True) if item.key in keys else item for item in batch.items
+            ]
 
     def _is_news(self, match: Match, now: float) -> bool:
         """Tell whether `once_per` lets a match be told. One that it does not is counted."""
@@ -291,26 +314,54 @@ class AlertPolicy:
         self._saver.save_later()
         return False
 
-    def _begin(self, match: Match, *, lasts: bool) -> Alert | None:
-        subscription, earlier = self.subscription, self.alerts.get(match.key)
-        if earlier is None and len(self.alerts) >= MAX_ALERTS:
+    def _put_in_line(self, match: Match) -> None:
+        """Keep a match that `once_per` only counts, while the first may yet go untold."""
+        in_line = self.state.period.next_in_line
+        waiting = (alert.match for alert in self.alerts.values() if alert.waits_as is not None)
+        if len(in_line) < MAX_ALERTS and any(goes_stale(self.subscription, it) for it in waiting):
+            in_line[match.key] = match
+            self._saver.save_soon()
+
+    def _begin_period_anew(self, now: float) -> None:
+        """Let the next match be the first, since the first was not told after all."""
+        in_line, self.state.period = self.state.period.next_in_line, Period()
+        for match in filter(None, map(self._voice.as_of_now, in_line.values())):
+            if self._voice.with_present(MatchBatch.of(CountedMatch.of(match))).has_ended:
+                continue
+            unit = str(self.subscription.once_per)
+            if self.state.period.admits(match, unit, *self._voice.local_time(now)):
+                alert = self._begin(match, now, lasts=True)
+                self._offer(match, alert, now, is_late=True, is_counted=True)
+            else:
+                self._put_in_line(match)
+
+    def _begin(self, match: Match, now: float, *, lasts: bool) -> Alert | None:
+        subscription = self.subscription
+        is_repeated = subscription.kind is Kind.REMINDER and subscription.repeat_seconds
+        if not (lasts or is_repeated or subscription.escalates):
             return None
-        alert = Alert(
+        variant = "" if lasts else variant_of(match)
+        earlier = self.alerts.get(key := key_of(match, variant))
+        if earlier is None and not self._make_room():
+            return None
+        alert = self.alerts[key] = Alert(
             match=match,
-            tag=earlier.tag if earlier else tag_of(self.subscription, match.key),
+            tag=earlier.tag if earlier else tag_of(subscription, key),
             began=match.time - subscription.for_seconds,
             is_momentary=not lasts,
+            variant=variant,
         )
-        if not lasts:
-            is_owed = alert.is_reminded(subscription) or subscription.escalates
-            is_taken = earlier and not earlier.is_momentary
-            if not is_owed or (is_taken and subscription.notify_resolved):
-                return None
         if earlier:
-            alert.take_over(earlier)
-        self.alerts[match.key] = alert
+            alert.take_over(earlier, now)
         self._note_change()
         return alert
+
+    def _make_room(self) -> bool:
+        """Tell whether another alert can be followed. One that is owed nothing gives way."""
+        if len(self.alerts) < MAX_ALERTS:
+            return True
+        spare = next((key for key, alert in self.alerts.items() if alert.kept_until), None)
+        return spare is not None and bool(self.alerts.pop(spare))
 
     def _is_wobble(self, match: Match, now: float) -> bool:
         """Tell whether a match only undoes the end of an alert that has been told."""
@@ -325,7 +376,13 @@ class AlertPolicy:
         return is_told and now - self.subscription.for_seconds < alert.settles_at(self.subscription)
 
     def _offer(
-        self, match: Match, alert: Alert | None, now: float, *, is_late: bool = False
+        self,
+        match: Match,
+        alert: Alert | None,
+        now: float,
+        *,
+        is_late: bool = False,
+        is_counted: bool = False,
     ) -> None:
         item = CountedMatch.of(match)
         if match.notice:
@@ -334,7 +391,8 @@ class AlertPolicy:
             return
         if alert:
             alert.is_muted, alert.waits_as = False, item.key
-        self.state.health.count(match)
+        if not is_counted:
+            self.state.health.count(match)
         waiting = self.limiter.gist_of(item.key)
         if batch := self.limiter.offer(match, now):
             self._send_matches(batch, now, is_late=is_late)
@@ -351,29 +409,34 @@ class AlertPolicy:
         told = self._note_told(batch, now)
         occurrence = None
         if self.subscription.has_alert_life:
-            tag = told[0].tag if told else tag_of(self.subscription, batch.items[0].key)
+            if batch.is_digest or len(told) > 1:
+                tag = share_tag(self.subscription, told)
+            else:
+                tag = told[0].tag if told else tag_of(self.subscription, batch.items[0].key)
             occurrence = Occurrence(
                 stage=Stage.ALERT,
-                tag=self._gathered_tag if batch.is_digest else tag,
+                tag=tag,
                 began=min((alert.began for alert in told), default=batch.first_match.time),
+                is_momentary=any(alert.is_momentary for alert in told),
             )
         earlier = [] if batch.is_digest else self.state.health.earlier_times(batch.first_match)
         message = Message(worded_by or self.subscription, batch, occurrence, earlier)
-        message.audience = Audience(delays_reached(told))
+        message.audience = Audience(targets_reached(told))
+        self.limiter.note_audience(now, message.audience)
         self._voice.say(message, told, is_late=is_late)
 
     def _note_told(self, batch: MatchBatch, now: float) -> list[Alert]:
         key = batch.items[0].key
-        named = None if batch.is_digest else self.alerts.get(key)
         told = [
             alert
-            for alert in ([named] if named else self.alerts.values())
+            for alert in self.alerts.values()
             if alert.waits_as is not None and not self.limiter.is_waiting(alert.waits_as)
             if batch.is_digest or alert.waits_as == key
         ]
         for alert in told:
             alert.waits_as, alert.told_at = None, now
-            alert.is_gathered |= batch.is_digest
+        if any(goes_stale(self.subscription, alert.match) for alert in told):
+            self.state.period.next_in_line.clear()
         self.needs_review |= bool(told)
         return told
 
@@ -395,12 +458,14 @@ class AlertPolicy:
 
     def _drop_finished(self, now: float) -> float | None:
         """Forget what has ended and needs no message. Returns when to look again."""
-        unsettled, is_quiet = [], self._quiet_until(now)
+        unsettled, is_quiet, has_lapsed = [], self._quiet_until(now), False
         for alert in [alert for alert in self.alerts.values() if alert.end]:
             if alert.waits_as is not None and goes_stale(self.subscription, alert.match):
                 self.limiter.withdraw(alert.waits_as)
-                # It was not told after all, so the next match is the first.
-                alert.waits_as, self.state.period = None, Period()
+                self._end_set_aside({alert.key})
+                alert.waits_as, has_lapsed = None, True
+            elif alert.waits_as is not None and now >= alert.settles_at(self.subscription):
+                self._end_set_aside({alert.key})
             is_told = alert.told_at is not None or alert.waits_as is not None
             # The morning's one message says of what came and went in the night that it is over.
             is_of_night = alert.told_at is None and not alert.match.rings and is_quiet
@@ -410,6 +475,8 @@ class AlertPolicy:
                 unsettled.append(alert.settles_at(self.subscription))
             else:
                 del self.alerts[alert.key]
+        if has_lapsed:
+            self._begin_period_anew(now)
         since, cleared_at = now - self.subscription.cooldown, self.state.cleared_at
         self.state.cleared_at = {key: sent for key, sent in cleared_at.items() if sent > since}
         return min(unsettled, default=None)
@@ -418,7 +485,7 @@ class AlertPolicy:
         """Forget those with no end that need no more messages. Returns when to look again."""
         subscription, kept = self.subscription, []
         for alert in [alert for alert in self.alerts.values() if alert.is_momentary]:
-            if alert.delays_left(subscription) or alert.is_reminded(subscription):
+            if alert.steps_left(subscription) or alert.is_reminded(subscription):
                 continue
             alert.kept_until = alert.kept_until or now + DAY
             if alert.is_acknowledged or now >= alert.kept_until:
@@ -428,9 +495,10 @@ class AlertPolicy:
                 kept.append(alert.kept_until)
         return min(kept, default=None)
 
-    @property
-    def _gathered_tag(self) -> str:
-        return tag_of(self.subscription, SEVERAL)
+    def _tags_of(self, alert: Alert) -> tuple[str, ...]:
+        """Return the tag of each message that an alert has been in."""
+        gathered = (tag_of(self.subscription, SEVERAL),) if alert.is_gathered else ()
+        return (alert.tag, *gathered, *alert.shared_tags)
 
     def _note_change(self) -> None:
         self.needs_review = True

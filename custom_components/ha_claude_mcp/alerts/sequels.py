@@ -15,7 +15,7 @@ from ..subscriptions.reasons import log_step
 from .limits import RateLimiter
 from .match import Match
 from .message import Audience, CountedMatch, Message, Occurrence, Stage, gathered
-from .state import SEVERAL, Alert, PolicyState, delays_reached, tag_of
+from .state import SEVERAL, Alert, PolicyState, share_tag, tag_of, targets_reached
 from .voice import Voice
 
 _LOGGER = logging.getLogger(__name__)
@@ -55,13 +55,13 @@ class Sequels:
         return earliest(
             self.send_all_clears(now),
             # Before an escalation, whose recipients would otherwise get both at once.
-            self._send_due(self._reminders_due(), now, self._send_reminder, gives_way=True),
-            self._send_due(self._escalations_due(), now, self._send_escalation, hurries=True),
+            self._send_due(Stage.REMINDER, self._reminders_due(), now, self._note_reminder),
+            self._send_due(Stage.ESCALATION, self._escalations_due(), now, self._note_escalation),
         )
 
     def send_all_clears(self, now: float) -> float | None:
         """Send only those. Returns when to look again."""
-        return self._send_due(self._all_clears_due(), now, self._send_all_clear)
+        return self._send_due(Stage.RESOLVED, self._all_clears_due(), now, self._note_all_clear)
 
     def _start_escalations(self) -> None:
         """Count `after` from an alert's message, also if an edit has only now asked for it."""
@@ -97,7 +97,7 @@ class Sequels:
     def _escalations_due(self) -> dict[Alert, float]:
         """Return when each alert's next recipients are to be told."""
         return {
-            alert: max(min(due.values()), self._known_from(alert, min(due)))
+            alert: max(min(due.values()), self._known_from(alert, min(it.after for it in due)))
             for alert in self._state.active
             if (due := alert.escalations(self.subscription))
         }
@@ -107,69 +107,73 @@ class Sequels:
 
     def _send_due(
         self,
+        stage: Stage,
         due: dict[Alert, float],
         now: float,
-        send: Callable[[list[Alert], float], None],
-        *,
-        gives_way: bool = False,
-        hurries: bool = False,
+        note: Callable[[list[Alert], float], str],
     ) -> float | None:
         """Send those that are due as one message. Returns when to look again."""
         due = {it: max(moment, self._limiter.held_until(it.match)) for it, moment in due.items()}
         if not (alerts := [alert for alert, moment in due.items() if moment <= now]):
             return min(due.values(), default=None)
-        is_urgent = hurries and any(alert.match.is_trouble for alert in alerts)
-        if later := self._limiter.claim(now, gives_way=gives_way, is_urgent=is_urgent):
+        audience = self._audience(stage, alerts, now)
+        is_urgent = stage is Stage.ESCALATION and any(alert.match.is_trouble for alert in alerts)
+        gives_way = stage is Stage.REMINDER
+        if later := self._limiter.claim(now, audience, gives_way=gives_way, is_urgent=is_urgent):
             return later
-        send(alerts, now)
+        self._send_stage(stage, alerts, audience, tag=note(alerts, now))
         self._on_sent()
         return None
 
-    def _send_all_clear(self, alerts: list[Alert], now: float) -> None:
+    def _audience(self, stage: Stage, alerts: list[Alert], now: float) -> Audience:
+        if stage is Stage.ESCALATION:
+            targets = {target for alert in alerts for target in self._targets_due(alert, now)}
+            return Audience(tuple(sorted(targets)))
+        told = reduce(or_, (alert.told for alert in alerts))
+        return told if stage is Stage.RESOLVED else replace(told, targets=targets_reached(alerts))
+
+    def _targets_due(self, alert: Alert, now: float) -> list[str]:
+        return [it.target for it, due in alert.escalations(self.subscription).items() if due <= now]
+
+    # Each of these notes that a message goes, and returns its tag.
+
+    def _note_all_clear(self, alerts: list[Alert], now: float) -> str:
         for alert in alerts:
             del self._state.alerts[alert.key]
             self._state.cleared_at[alert.key] = now
             # An all-clear must not stand while a new alert waits.
             self._limiter.end_cooldown(alert.key)
-        tag = alerts[0].tag
-        if len(alerts) > 1:
-            # It must not replace a message about others that still last.
-            others_last = any(alert.is_gathered for alert in self._state.active)
-            tag = tag_of(self.subscription, "some" if others_last else SEVERAL)
-        self._send_stage(Stage.RESOLVED, alerts, reduce(or_, (it.told for it in alerts)), tag)
+        if len(alerts) == 1:
+            return alerts[0].tag
+        # It must not replace a message about others that still last.
+        others_last = any(alert.is_gathered for alert in self._state.active)
+        return tag_of(self.subscription, "some" if others_last else SEVERAL)
 
-    def _send_reminder(self, alerts: list[Alert], now: float) -> None:
+    def _note_reminder(self, alerts: list[Alert], now: float) -> str:
         self._state.reminded_at = now
         for alert in alerts:
             alert.reminders += 1
             alert.told_at = now
-        told = reduce(or_, (alert.told for alert in alerts))
-        audience = replace(told, delays=delays_reached(alerts))
-        self._send_stage(Stage.REMINDER, alerts, audience, self._shared_tag(alerts))
+        return self._tag_for(alerts)
 
-    def _send_escalation(self, alerts: list[Alert], now: float) -> None:
-        reached: set[int] = set()
+    def _note_escalation(self, alerts: list[Alert], now: float) -> str:
         for alert in alerts:
-            due = [delay for delay, at in alert.escalations(self.subscription).items() if at <= now]
-            alert.escalated += tuple(due)
-            reached.update(due)
-        audience = Audience(tuple(sorted(reached)))
-        self._send_stage(Stage.ESCALATION, alerts, audience, self._shared_tag(alerts))
+            alert.escalated += tuple(self._targets_due(alert, now))
+            alert.escalated_at = now
+        return self._tag_for(alerts)
 
-    def _shared_tag(self, alerts: list[Alert]) -> str:
-        """Return the tag of a message whose buttons are to apply to some alerts."""
-        for alert in alerts:
-            alert.is_gathered |= len(alerts) > 1
-        return tag_of(self.subscription, SEVERAL) if len(alerts) > 1 else alerts[0].tag
+    def _tag_for(self, alerts: list[Alert]) -> str:
+        return share_tag(self.subscription, alerts) if len(alerts) > 1 else alerts[0].tag
 
     def _send_stage(self, stage: Stage, alerts: list[Alert], audience: Audience, tag: str) -> None:
         for alert in alerts:
-            log_step(_LOGGER, self.subscription, alert.key, f"a message goes: {stage}")
+            log_step(_LOGGER, self.subscription, alert.match.key, f"a message goes: {stage}")
         occurrence = Occurrence(
             stage=stage,
             tag=tag,
             began=min(alert.began for alert in alerts),
             reminders=min(alert.reminders for alert in alerts),
+            is_momentary=any(alert.is_momentary for alert in alerts),
         )
         batch = gathered([CountedMatch.of(self._latest(it, stage)) for it in alerts], len(alerts))
         message = Message(self.subscription, batch, occurrence, audience=audience)

@@ -1,15 +1,17 @@
 """What a policy keeps: each alert, with what is still owed of it, and all that waits."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Record, Subscription
+from ..subscriptions.recipients import Recipient
 from .health import Health
 from .limits import Limits
 from .match import Match
-from .message import FIRST_TOLD, MAX_REMINDERS, Audience, MatchBatch
+from .message import FIRST, FIRST_TOLD, MAX_REMINDERS, Audience, CountedMatch, MatchBatch, gist_of
 from .once_per import Period
 
 # The key in the tag of a message about several entities.
@@ -17,6 +19,9 @@ SEVERAL = "several"
 # A position jumps at the edge of a zone, so an end this short is none.
 _WOBBLE_SECONDS = 60
 _POSITIONS = ("person.", "device_tracker.", "zone.")
+# For so long after an escalation that nobody has answered, the same again goes to its recipients.
+_CALLED_SECONDS = 900
+_MOST_SHARED_TAGS = 5
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -29,6 +34,8 @@ class Alert:
     began: float
     # It has no end of its own, as a press has none, and is active until someone presses Done.
     is_momentary: bool = False
+    # What tells a momentary one from others of its entity or device that say something else.
+    variant: str = ""
     # It began during a snooze, and the limiter has not had it.
     is_muted: bool = False
     # Its key in the limiter, while its message is held back there.
@@ -39,11 +46,14 @@ class Alert:
     told: Audience = FIRST_TOLD
     # It has been in a message about several entities, whose buttons then apply to it.
     is_gathered: bool = False
+    # The same for messages with something momentary in them, each of which has its own tag.
+    shared_tags: tuple[str, ...] = ()
     is_acknowledged: bool = False
     reminders: int = 0
-    # From when `after` counts, and the delays whose recipients have been told.
+    # From when `after` counts, the target of each step that has been taken, and when the last was.
     escalates_from: float | None = None
-    escalated: tuple[int, ...] = ()
+    escalated: tuple[str, ...] = ()
+    escalated_at: float | None = None
     snoozed_until: float = 0
     # Set while its all-clear waits.
     end: Match | None = None
@@ -53,24 +63,46 @@ class Alert:
 
     @property
     def key(self) -> str:
-        """Return its entity, or nothing for a situation of no one entity."""
-        return self.match.key
+        """Return what it is kept by. For one that lasts that is its entity, if it has one."""
+        return key_of(self.match, self.variant)
+
+    @property
+    def is_untold(self) -> bool:
+        """Tell whether no message has told of it yet. One with its tag is of an earlier alert."""
+        return (self.waits_as is not None or self.is_muted) and not self.reminders
 
     @property
     def is_unanswered(self) -> bool:
         """Tell whether it is active, and nobody has pressed Done."""
         return self.end is None and self.kept_until is None and not self.is_acknowledged
 
-    def take_over(self, earlier: Alert) -> None:
+    def take_over(self, earlier: Alert, now: float) -> None:
         """Carry on what is owed of the alert that this one replaces."""
         if earlier.told_at is not None and not earlier.is_momentary:
             # No all-clear has gone, so one is still owed.
             self.told_at, self.is_gathered = earlier.told_at, earlier.is_gathered
             self.told = earlier.told
-        if earlier.is_unanswered and earlier.escalates_from is not None:
+        has_called = (
+            earlier.escalated_at is not None and now < earlier.escalated_at + _CALLED_SECONDS
+        )
+        is_open = earlier.is_momentary and has_called and not earlier.is_acknowledged
+        if is_open or (earlier.is_unanswered and earlier.escalates_from is not None):
             # A second press of a panic button must not put help off.
             self.escalates_from, self.escalated = earlier.escalates_from, earlier.escalated
             self.told, self.snoozed_until = earlier.told, earlier.snoozed_until
+            self.escalated_at, self.shared_tags = earlier.escalated_at, earlier.shared_tags
+
+    def forget_earlier(self) -> None:
+        """Drop the escalation that it has taken over, since that alert has been answered."""
+        self.escalates_from, self.escalated, self.escalated_at = None, (), None
+
+    def rename(self, old_id: str, new_id: str) -> None:
+        """Follow an entity or a target to its new id."""
+        self.match = self.match.renamed(old_id, new_id)
+        self.end = self.end and self.end.renamed(old_id, new_id)
+        self.waits_as = new_id if self.waits_as == old_id else self.waits_as
+        self.told = self.told.renamed(old_id, new_id)
+        self.escalated = tuple(new_id if item == old_id else item for item in self.escalated)
 
     def wobble_seconds(self, subscription: Subscription) -> float:
         """Return how long its end must last to be one."""
@@ -87,17 +119,23 @@ class Alert:
         has_more = bool(subscription.repeat_seconds) and self.reminders < MAX_REMINDERS
         return can_be and has_more and self.is_unanswered
 
-    def delays_left(self, subscription: Subscription) -> list[int]:
-        """Return each `after` whose recipients are still to be told, shortest first."""
-        delays = {item.after for item in subscription.recipients} - {0, *self.escalated}
-        return sorted(delays) if self.is_unanswered else []
+    def steps_left(self, subscription: Subscription) -> list[Recipient]:
+        """Return the recipients with `after` that are still to be told, soonest first."""
+        taken, left = Counter(self.escalated), []
+        for item in sorted(subscription.recipients, key=lambda item: item.after):
+            # A target may have several steps, and an edit may have changed their times.
+            if item.after and taken[item.target]:
+                taken[item.target] -= 1
+            elif item.after:
+                left.append(item)
+        return left if self.is_unanswered else []
 
-    def escalations(self, subscription: Subscription) -> dict[int, float]:
+    def escalations(self, subscription: Subscription) -> dict[Recipient, float]:
         """Return when each of those is due. None is before the alert itself has been told."""
         if (start := self.escalates_from) is None:
             return {}
-        delays = self.delays_left(subscription)
-        return {delay: max(start + delay, self.snoozed_until) for delay in delays}
+        steps = self.steps_left(subscription)
+        return {step: max(start + step.after, self.snoozed_until) for step in steps}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -128,6 +166,30 @@ def tag_of(subscription: Subscription, key: str) -> str:
     return sha256(f"{subscription.id} {key}".encode()).hexdigest()[:32]
 
 
-def delays_reached(alerts: Iterable[Alert]) -> tuple[int, ...]:
-    """Return the `after` of all who have been told of some alerts since those began."""
-    return tuple(sorted({0}.union(*(alert.escalated for alert in alerts))))
+def key_of(match: Match, variant: str) -> str:
+    """Return what the alert of a match is kept by."""
+    return f"{CountedMatch.of(match).key} {variant}" if variant else match.key
+
+
+def variant_of(match: Match) -> str:
+    """Return what is the same for two momentary matches only if they say the same."""
+    news = gist_of(match), match.details, match.briefing and match.briefing.end
+    return sha256(repr(news).encode()).hexdigest()[:16]
+
+
+def share_tag(subscription: Subscription, alerts: list[Alert]) -> str:
+    """Return the tag of a message about several things, whose buttons apply to some alerts."""
+    if not any(alert.is_momentary for alert in alerts):
+        for alert in alerts:
+            alert.is_gathered = True
+        return tag_of(subscription, SEVERAL)
+    tag = tag_of(subscription, repr(sorted(alert.key for alert in alerts)))
+    for alert in alerts:
+        if tag not in alert.shared_tags:
+            alert.shared_tags = (*alert.shared_tags, tag)[-_MOST_SHARED_TAGS:]
+    return tag
+
+
+def targets_reached(alerts: Iterable[Alert]) -> tuple[str, ...]:
+    """Return all who have been told of some alerts since those began."""
+    return tuple(sorted({FIRST}.union(*(alert.escalated for alert in alerts))))

@@ -1,7 +1,7 @@
 """A message that is being sent, with all that is needed to resume after a restart."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 import time
@@ -38,8 +38,8 @@ class Notification(Message):
     tried_since: float
     # The members of each notify group, which take its place in `delivery`.
     groups: dict[str, list[str]] = field(default_factory=dict)
-    # The targets that were looked up for a person. They can tell who was at home.
-    personal: list[str] = field(default_factory=list)
+    # The targets that were looked up for a person, and for whom. They can tell who was at home.
+    personal: dict[str, str] = field(default_factory=dict)
     is_test: bool = False
     # It was given up because it is no longer true, or another message says it. Not stored.
     is_outdated: bool = False
@@ -128,7 +128,7 @@ class Notification(Message):
         added = [target for target in route if target not in self.delivery]
         self.delivery |= dict.fromkeys(added, SENDING)
         self.waiting += added
-        self.personal += filter(route.get, added)
+        self.personal |= {target: person for target in added if (person := route[target])}
         return added
 
     async def async_wait_until(self, is_met: Callable[[], bool], seconds: float | None) -> None:
@@ -150,7 +150,7 @@ class Notification(Message):
             "created_at": self.created_at,
             "seconds_tried": self.seconds_tried,
             "groups": dict(self.groups),
-            "personal": list(self.personal),
+            "personal": dict(self.personal),
             "audience": encode(self.audience),
             "earlier": list(self.earlier),
             "occurrence": encode(self.occurrence) if self.occurrence else None,
@@ -176,7 +176,7 @@ class Notification(Message):
             created_at=stored.get("created_at", batch.first_match.time),
             tried_since=time.monotonic() - stored.get("seconds_tried", 0),
             groups=stored.get("groups", {}),
-            personal=list(stored.get("personal", ())),
+            personal=dict(stored.get("personal", {})),
             audience=decode(Audience, stored.get("audience", {})),
             earlier=stored["earlier"],
             occurrence=decode(Occurrence, occurrence) if occurrence else None,
@@ -193,7 +193,7 @@ def failure_cause(outcome: str) -> str:
     return outcome.parts[-1] if isinstance(outcome, Joined) else outcome.removeprefix(FAILED)
 
 
-def without_people(outcomes: dict[str, str], personal: list[str]) -> dict[str, str]:
+def without_people(outcomes: dict[str, str], personal: Collection[str]) -> dict[str, str]:
     """Return outcomes in which people's phones have one together, with no cause of a failure."""
     shown = {target: outcome for target, outcome in outcomes.items() if target not in personal}
     if theirs := [outcomes[target] for target in personal if target in outcomes]:

@@ -11,7 +11,7 @@ from homeassistant.core import HomeAssistant
 
 from ..common.text import Text
 from ..const import DOMAIN
-from ..subscriptions.recipients import stands_for_people
+from ..subscriptions.recipients import EVERYONE, HOME, stands_for_people
 from ..wording.outages import (
     clears_drop_outs,
     may_be_gathered,
@@ -29,7 +29,7 @@ from .present import Present
 from .progress import Progress, log_sending
 from .routing import Routing
 from .sidebar import Sidebar
-from .targets import BUILT_IN, Targets
+from .targets import BUILT_IN, Targets, phone_key
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -169,7 +169,7 @@ class Outboxes:
     def _drop_replaced(self, outbox: Outbox, sent: Notification) -> None:
         """Give up on an alert's overtaken messages, which would replace the newer on a phone."""
         key = occurrence_key(sent)
-        if key is None or not self._targets.phone_of(outbox.target):
+        if key is None or not phone_key(self._hass, outbox.target):
             return
         for earlier in list(takewhile(lambda item: item is not sent, outbox.waiting)):
             if occurrence_key(earlier) == key and earlier.created_at <= sent.created_at:
@@ -192,10 +192,11 @@ class Outboxes:
         if any(outbox.target in notification.groups.get(item, [item]) for item in route):
             return
         # Its person may only be reloading, and would then have the same phone.
-        is_phone = outbox.target in notification.personal and not stands_for_people(outbox.target)
-        if is_phone and any(map(stands_for_people, route)):
+        person = notification.personal.get(outbox.target, outbox.target)
+        if person != outbox.target and not route.keys().isdisjoint((person, EVERYONE, HOME)):
             return
-        known = notification.outcomes
+        # Someone who has had it, and has lost their phone since, is no new target.
+        known = {*notification.outcomes, *notification.personal.values()}
         for target in notification.add_targets({it: route[it] for it in route if it not in known}):
             self._post_to(notification, target)
         if route and stands_for_people(outbox.target):

@@ -12,6 +12,9 @@ from ..subscriptions.recipients import EVERYONE, HOME, stands_for_people
 from .disclosure import is_deactivated
 from .phone import phone_targets
 
+# In place of the entity id of a user who has no person.
+_ASKER = "asker"
+
 
 @dataclass(frozen=True, slots=True)
 class Person:
@@ -42,12 +45,26 @@ def own_phones(hass: HomeAssistant, user_id: str | None) -> list[str]:
     return phone_targets(hass, user_id) if user_id and not is_deactivated(hass, user_id) else []
 
 
-def people_behind(hass: HomeAssistant, target: str, at_home: tuple[str, ...] = ()) -> list[Person]:
+def unlinked_phones(hass: HomeAssistant, user_id: str | None) -> list[str]:
+    """Return the phones of a user whom no person stands for."""
+    linked = [state.attributes.get("user_id") for state in hass.states.async_all("person")]
+    # Until the start, the people may only be missing because they have not loaded yet.
+    return (
+        own_phones(hass, user_id) if user_id not in linked and (linked or hass.is_running) else []
+    )
+
+
+def people_behind(
+    hass: HomeAssistant, target: str, asker: str | None, at_home: tuple[str, ...] = ()
+) -> list[Person]:
     """Return those with a phone for whom a person's id, `everyone` or `home` stands.
 
-    `at_home` has the users for whom `home` has been found to stand before, or EVERYONE.
+    The user who asked is one of everyone, also with no person. `at_home` has the users for whom
+    `home` has been found to stand before, or EVERYONE.
     """
     people = [person for person in people_of(hass) if person.phones]
+    if phones := unlinked_phones(hass, asker):
+        people.append(Person(_ASKER, "", asker, is_home=False, phones=phones))
     if target == HOME and EVERYONE not in at_home:
         found = [person for person in people if person.user_id in at_home]
         return found or [person for person in people if person.is_home] or people
@@ -65,10 +82,8 @@ def hides_people(access: Access, subscription: Subscription) -> bool:
     return is_personal and not sees_all_people(access)
 
 
-def why_unreachable(hass: HomeAssistant, target: str) -> str | None:
-    """Return why a person's id, `everyone` or `home` stands for no phone, if so."""
-    if people_behind(hass, target):
-        return None
+def why_unreachable(hass: HomeAssistant, target: str) -> str:
+    """Return why a person's id, `everyone` or `home` stands for no phone."""
     if target in (EVERYONE, HOME):
         return Text("people.nobody_has_phone")
     person = next((item for item in people_of(hass) if item.entity_id == target), None)

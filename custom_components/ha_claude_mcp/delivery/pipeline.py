@@ -19,7 +19,7 @@ from homeassistant.helpers.start import async_at_started
 from ..alerts.limits import MESSAGES_PER_MINUTE
 from ..alerts.loop_guard import LoopGuard
 from ..alerts.match import Match
-from ..alerts.message import Audience, CountedMatch, MatchBatch, Message
+from ..alerts.message import FIRST_TOLD, Audience, CountedMatch, MatchBatch, Message
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..const import DOMAIN
@@ -135,9 +135,9 @@ class Pipeline:
         """Return how many messages are being written or sent."""
         return len(self._under_way)
 
-    def phones_of(self, subscription: Subscription) -> set[str]:
-        """Return a key for each phone that a subscription pushes to."""
-        return self._routing.phones_of(subscription)
+    def phones_of(self, subscription: Subscription, audience: Audience = FIRST_TOLD) -> set[str]:
+        """Return a key for each phone of some of a subscription's recipients."""
+        return self._routing.phones_of(subscription, audience)
 
     def send(self, message: Message) -> Audience:
         """Start sending a message, and return whom it goes to."""
@@ -168,10 +168,11 @@ class Pipeline:
         task.add_done_callback(self._taking_back.discard)
 
     def rename(self, old_id: str, new_id: str) -> None:
-        """Keep the messages under way with the alerts of a renamed entity."""
+        """Keep the messages under way with a renamed entity or target."""
         for notification in self._under_way:
-            if old_id in notification.batch.keys:
+            if old_id in (*notification.batch.keys, *notification.audience.targets):
                 notification.batch = notification.batch.renamed(old_id, new_id)
+                notification.audience = notification.audience.renamed(old_id, new_id)
                 self._checkpoint.save_soon()
 
     @callback

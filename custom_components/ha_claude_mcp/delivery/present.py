@@ -19,7 +19,7 @@ _GIVE_UP_SECONDS = HOUR
 # For trouble that is over, and for an all-clear, without which a phone shows its alert for good.
 _URGENT_GIVE_UP_SECONDS = DAY
 
-# A subscription's id and an entity's.
+# A subscription's id, and an entity's or the tag of something momentary.
 type _Key = tuple[str, str]
 
 
@@ -59,7 +59,11 @@ class Present:
         times = dict.fromkeys(batch.others, notification.created_at)
         times |= {item.match.key: item.match.time for item in batch.items if not item.match.notice}
         alerts = filter(None, map(watch.policy.alerts.get, times))
-        return [item for item in alerts if item.end is None and item.match.time <= times[item.key]]
+        active = [it for it in alerts if it.end is None and it.match.time <= times[it.key]]
+        if (occurrence := notification.occurrence) and occurrence.is_momentary:
+            # With no end, it does not begin anew: the same again only adds to it.
+            active += (it for it in watch.policy.tagged(occurrence.tag) if it.is_momentary)
+        return active
 
     def is_alerting(self, subscription_id: str, tag: str) -> bool:
         """Tell whether the messages with a tag are about an alert that is active."""
@@ -98,7 +102,7 @@ class Present:
         return watch.with_present(notification.batch) if watch else notification.batch
 
     def _unanswered(self, notification: Notification) -> set[str]:
-        return {item.key for item in self.active_alerts(notification) if not item.is_acknowledged}
+        return {it.match.key for it in self.active_alerts(notification) if not it.is_acknowledged}
 
     def _is_needless(self, message: Notification, alerted: set[_Key]) -> bool:
         """Tell whether to drop a reminder, which another follows, or an escalation, which none."""
@@ -124,11 +128,7 @@ class Present:
             # Whoever has not had the next alert will not get that one's all-clear.
             told = (item for item in watch.policy.active if item.told_at is not None)
             untrue = keys & {item.key for item in told if item.told.covers(notification.audience)}
-        if not untrue:
-            return batch
-        items = [item for item in batch.items if item.match.key not in untrue]
-        others = [item for item in batch.others if item not in untrue]
-        return MatchBatch(items, batch.count - len(untrue), others) if items else None
+        return batch.without(untrue) if untrue else batch
 
     def _has_gone_stale(self, message: Notification) -> bool:
         if message.stage is Stage.RESOLVED or _is_offline_notice(message):
@@ -143,7 +143,9 @@ def _is_offline_notice(message: Notification) -> bool:
 
 
 def _about(message: Notification) -> set[_Key]:
-    return {(message.subscription.id, key) for key in message.batch.keys}
+    occurrence = message.occurrence
+    keys = {occurrence.tag} if occurrence and occurrence.is_momentary else message.batch.keys
+    return {(message.subscription.id, key) for key in keys}
 
 
 def _last_word_on(message: Notification) -> set[_Key]:

@@ -5,17 +5,16 @@ import time
 
 from homeassistant.core import HomeAssistant
 
-from ..alerts.message import FIRST_TOLD, Audience, Message, Stage
+from ..alerts.message import FIRST, FIRST_TOLD, Audience, Message, Stage
 from ..home.access import Access
-from ..home.phones import PHONE_SERVICE
 from ..options import Options
 from ..subscriptions.models import Subscription
 from ..subscriptions.recipients import EVERYONE, HOME, Recipient, stands_for_people
 from ..subscriptions.store import EventSubscriptionStore
 from .groups import expand
 from .notification import HANDED_OVER, SENT, Notification, Route
-from .people import own_phones, people_behind
-from .targets import BUILT_IN, ENTITY_SERVICE, phone_behind
+from .people import own_phones, people_behind, people_of
+from .targets import BUILT_IN, ENTITY_SERVICE, phone_key
 
 
 def named_targets(subscription: Subscription, options: Options) -> list[str]:
@@ -44,8 +43,9 @@ def usable_targets(access: Access, options: Options) -> list[str]:
         for entity_id in access.hass.states.async_entity_ids("notify")
         if entity_id in options.notify or access.may_read(entity_id)
     )
-    people = [person.entity_id for person in people_behind(access.hass, EVERYONE)]
-    groups = (EVERYONE, HOME) if people else ()
+    people = (person.entity_id for person in people_of(access.hass) if person.phones)
+    asker = access.user.id if access.user else None
+    groups = (EVERYONE, HOME) if people_behind(access.hass, EVERYONE, asker) else ()
     readable = filter(access.may_read, people)
     return sorted({*notify_services(access.hass), *entities, *readable, *groups})
 
@@ -68,13 +68,16 @@ class Routing:
 
     def notification_of(self, message: Message) -> Notification:
         """Address a message. Whom it finds at home stays its audience, wherever they go."""
-        audience = message.audience
+        named = self._named(message.subscription, message.audience)
+        # By name too, so that who was told first gets the all-clear if an edit gives them `after`.
+        audience = message.audience | Audience(tuple(named))
         # An all-clear is for those who were told.
         is_closed = message.stage is Stage.RESOLVED and audience.at_home
-        if HOME in self._named(message.subscription, audience) and not is_closed:
-            users = tuple(str(person.user_id) for person in people_behind(self._hass, HOME))
+        if HOME in named and not is_closed:
+            found = people_behind(self._hass, HOME, message.subscription.created_by)
+            users = tuple(str(person.user_id) for person in found)
             # With no phone yet, it is for all who turn up.
-            audience |= Audience(audience.delays, users or (EVERYONE,))
+            audience |= Audience((), users or (EVERYONE,))
         route = self._route(message.subscription, audience)
         return Notification.of(replace(message, audience=audience), route)
 
@@ -83,15 +86,14 @@ class Routing:
         route = self._route(subscription, audience)
         return [member for target in route for member in expand(self._hass, target)]
 
-    def phones_of(self, subscription: Subscription) -> set[str]:
-        """Return a key for each phone that a subscription pushes to, at once or later."""
-        everybody = Audience((0, *(item.after for item in subscription.recipients)))
-        members = self.members_of(subscription, everybody)
-        return set(filter(None, map(self._phone_key, members)))
+    def phones_of(self, subscription: Subscription, audience: Audience) -> set[str]:
+        """Return a key for each phone of an audience."""
+        members = self.members_of(subscription, audience)
+        return set(filter(None, (phone_key(self._hass, member) for member in members)))
 
     def has_named_targets(self, message: Message) -> bool:
         """Tell whether somebody has chosen all of a message's targets."""
-        is_later = 0 not in message.audience.delays
+        is_later = FIRST not in message.audience.targets
         return is_later or bool(named_targets(message.subscription, self._options))
 
     def route_now(self, notification: Notification) -> Route:
@@ -113,7 +115,12 @@ class Routing:
 
     def _named(self, subscription: Subscription, audience: Audience) -> list[str]:
         recipients = recipients_of(self._hass, subscription, self._options)
-        return [item.target for item in recipients if item.after in audience.delays]
+        has_first = FIRST in audience.targets
+        return [
+            item.target
+            for item in recipients
+            if item.target in audience.targets or (has_first and not item.after)
+        ]
 
     def _route(self, subscription: Subscription, audience: Audience) -> Route:
         named = self._named(subscription, audience)
@@ -121,18 +128,14 @@ class Routing:
         if not (people := list(filter(stands_for_people, named))):
             return route
         # A phone may be named too, as its entity or in a group.
-        taken = {self._phone_key(it) for target in route for it in expand(self._hass, target)}
+        hass = self._hass
+        taken = {phone_key(hass, it) for target in route for it in expand(hass, target)}
         for target in people:
             # With no phone it stays a target that fails, and so is retried and falls back.
-            if not (found := people_behind(self._hass, target, audience.at_home)):
+            found = people_behind(hass, target, subscription.created_by, audience.at_home)
+            if not found:
                 route[target] = target
             for person in found:
-                phones = (it for it in person.phones if (self._phone_key(it) or it) not in taken)
+                phones = (it for it in person.phones if (phone_key(hass, it) or it) not in taken)
                 route |= dict.fromkeys(phones, person.entity_id)
         return route
-
-    def _phone_key(self, target: str) -> str | None:
-        if phone := phone_behind(self._hass, target):
-            return phone.entry_id
-        # A phone's service is known by its name before the companion app has loaded.
-        return target if target.startswith(PHONE_SERVICE) else None

@@ -10,7 +10,7 @@ from homeassistant.helpers import entity_registry as er
 
 from ..alerts.loop_guard import LoopGuard
 from ..common.text import Text
-from ..home.phones import MOBILE_APP, service_of
+from ..home.phones import MOBILE_APP, PHONE_SERVICE, service_of
 from ..subscriptions.recipients import stands_for_people
 from ..wording.markup import clean_title, defuse, escape_android, escape_slack, strip_controls
 from . import groups
@@ -52,11 +52,6 @@ class Targets:
     def expand(self, target: str) -> list[str]:
         """Return a group's members, or else the target itself. BUILT_IN may be among them."""
         return groups.expand(self._hass, target)
-
-    def phone_of(self, target: str) -> str | None:
-        """Return one key for one phone, whether the target is its service or its entity."""
-        phone = phone_behind(self._hass, target)
-        return phone.entry_id if phone else None
 
     def user_of(self, target: str) -> str | None:
         """Return the id of the user whose phone a target is."""
@@ -159,6 +154,14 @@ class Targets:
 def phone_behind(hass: HomeAssistant, target: str) -> ConfigEntry | None:
     """Return the phone that a target is, also if it is a group's member with data of its own."""
     return find_phone(hass, groups.resolve(hass, target)[0])
+
+
+def phone_key(hass: HomeAssistant, target: str) -> str | None:
+    """Return one key for one phone, whether the target is its service or its entity."""
+    if phone := phone_behind(hass, target):
+        return phone.entry_id
+    # A phone's service is known by its name before the companion app has loaded.
+    return target if target.startswith(PHONE_SERVICE) else None
 
 
 def _payload(platform: str, title: str, text: str) -> Payload:

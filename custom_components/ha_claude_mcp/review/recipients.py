@@ -12,7 +12,7 @@ from homeassistant.util import slugify
 from ..common.errors import RefusedError, clip, quote
 from ..common.text import EntityId, Text, joined, listed
 from ..delivery.disclosure import all_may_read
-from ..delivery.people import Person, people_behind, people_of, why_unreachable
+from ..delivery.people import Person, people_behind, people_of, unlinked_phones, why_unreachable
 from ..delivery.routing import named_targets, recipients_of, targets_of, usable_targets
 from ..delivery.targets import BUILT_IN
 from ..home.access import Access
@@ -22,7 +22,8 @@ from ..subscriptions.models import Subscription
 from ..subscriptions.recipients import EVERYONE, HOME, Recipient, stands_for_people
 from ..wording.amounts import exact_duration
 
-_OTHER_WORDS = {"everybody": EVERYONE, "all": EVERYONE, "at_home": HOME}
+# These are only suggested: once parsed, `all` is the same as a missing `notify.all`.
+_WORDS_FOR_PEOPLE = ("everybody", "all", "at_home", EVERYONE, HOME)
 _NAMED_PEOPLE = 10
 
 type PhonesOf = Callable[[Subscription], set[str]]
@@ -54,10 +55,10 @@ def require_recipients(
             hint = Text("people.can_be_told", people=_some(people)) if people else ""
             raise RefusedError(Text("people.refused", cause=cause + hint), suggestions=people)
         close = get_close_matches(target, usable, 10, 0)
-        raise RefusedError(
-            Text("manage.unknown_target", target=quote(target), targets=", ".join(close)),
-            suggestions=close,
-        )
+        refusal: str = Text("manage.unknown_target", target=quote(target), targets=", ".join(close))
+        if EVERYONE in usable and target.removeprefix("notify.") in _WORDS_FOR_PEOPLE:
+            refusal += Text("people.word_for")
+        raise RefusedError(refusal, suggestions=close)
 
 
 def missing_targets(hass: HomeAssistant, subscription: Subscription, options: Options) -> list[str]:
@@ -69,7 +70,11 @@ def missing_targets(hass: HomeAssistant, subscription: Subscription, options: Op
 def phoneless_notes(access: Access, subscription: Subscription) -> list[str]:
     """Return a note for each recipient that stands for no phone."""
     people = filter(stands_for_people, dict.fromkeys(_targets_in(subscription)))
-    lost = (target for target in people if not people_behind(access.hass, target))
+    lost = (
+        target
+        for target in people
+        if not people_behind(access.hass, target, subscription.created_by)
+    )
     return [
         _cause_for(access, it) or Text("people.unreachable", person=EntityId(it)) for it in lost
     ]
@@ -88,6 +93,7 @@ def destination_notes(access: Access, options: Options, subscription: Subscripti
             notes.append(_sidebar(access, options, subscription))
         else:
             notes.append(Text("review.targets", targets=who))
+    notes += _passed_over_services(access, options, subscription)
     notes += (*_left_out(access, subscription), *phoneless_notes(access, subscription))
     return [clip(note, 500) for note in notes]
 
@@ -139,7 +145,7 @@ def _meant(access: Access, target: str) -> str:
     ):
         if found:
             return found[0].entity_id if len(found) == 1 else f"person.{word}"
-    return _OTHER_WORDS.get(word, target)
+    return target
 
 
 def _cause_for(access: Access, target: str) -> str | None:
@@ -179,6 +185,16 @@ def _sidebar(access: Access, options: Options, subscription: Subscription) -> st
     return note
 
 
+def _passed_over_services(
+    access: Access, options: Options, subscription: Subscription
+) -> Iterator[str]:
+    targets = _targets_in(subscription)
+    for word in (EVERYONE, HOME):
+        is_passed_over = word in targets and f"notify.{word}" not in targets
+        if is_passed_over and f"notify.{word}" in usable_targets(access, options):
+            yield Text("review.not_the_service", word=word)
+
+
 def _left_out(access: Access, subscription: Subscription) -> Iterator[str]:
     targets, people = _targets_in(subscription), _visible_people(access)
     if HOME in targets:
@@ -188,8 +204,12 @@ def _left_out(access: Access, subscription: Subscription) -> Iterator[str]:
             it.entity_id for it in people if it.phones and is_gap(state_of(it.entity_id))
         ]:
             yield Text("review.never_home", people=_some(unseen))
+    if HOME not in targets and EVERYONE not in targets:
+        return
+    if phones := unlinked_phones(access.hass, subscription.created_by):
+        yield Text("review.asker_included", phones=_some(phones))
     phoneless = [person.entity_id for person in people if not person.phones]
-    if phoneless and (HOME in targets or EVERYONE in targets):
+    if phoneless:
         yield Text("review.left_out", people=_some(phoneless))
 
 

@@ -37,6 +37,7 @@ from .lookups import with_values
 from .observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, Home, Observer, Origin
 from .triggers.base import Trigger
 from .triggers.kinds import machine_of
+from .triggers.measured import Measuring
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -343,9 +344,8 @@ class Watch:
         if message.stage is Stage.RESOLVED:
             items = [replace(it, match=self._end_as_of_now(it.match)) for it in message.batch.items]
             message = replace(message, batch=replace(message.batch, items=items))
-        # The present conditions say nothing of what earlier ones matched.
-        elif is_late and message.subscription is self.subscription:
-            message = replace(message, batch=self.with_present(message.batch))
+        elif is_late:
+            message = replace(message, batch=self.with_present(message.batch, message.subscription))
         audience = self._outlet.send(message) or message.audience
         for alert in alerts:
             alert.told |= audience
@@ -380,33 +380,39 @@ class Watch:
         """Return what the wall clock shows at a steady time, and the home's time zone."""
         return self._now.wall_at(now), self.home.zone
 
-    def with_present(self, batch: MatchBatch) -> MatchBatch:
+    def with_present(self, batch: MatchBatch, matched_by: Subscription | None = None) -> MatchBatch:
         """Return a batch whose items say whether they are over, and where their value is now."""
-        return replace(batch, items=list(map(self._with_present, batch.items)))
+        subscription = matched_by or self.subscription
+        return replace(batch, items=[self._with_present(it, subscription) for it in batch.items])
 
-    def _with_present(self, item: CountedMatch) -> CountedMatch:
+    def _with_present(self, item: CountedMatch, matched_by: Subscription) -> CountedMatch:
         match, trigger = item.match, self.trigger
         if match.key and self._is_hidden(match.key):
             return replace(item, current=None, has_ended=False)
-        current = self._value_now(match)
+        current = self._value_now(match, matched_by)
         if current is not None and state_key(current) == state_key(str(match.new)):
             current = None
+        if matched_by is not self.subscription:
+            # The present conditions say nothing of what earlier ones matched.
+            return replace(item, current=current)
         has_ended = trigger is not None and trigger.lasts(match) and trigger.has_ended(match)
         return replace(item, current=current, has_ended=has_ended)
 
     def _end_as_of_now(self, end: Match) -> Match:
         """Return an end with its entity's present value, unless the condition is met again."""
-        value = self._value_now(end)
+        value = self._value_now(end, self.subscription)
         criteria = Criteria.of(self.subscription, self.home, end.key, self.home.reading(end.key))
         is_clear = value is not None and value not in GAP_STATES and not criteria.goes_on(value)
         return replace(end, new=value) if is_clear else end
 
-    def _value_now(self, match: Match) -> str | None:
+    def _value_now(self, match: Match, subscription: Subscription) -> str | None:
         if match.new is None or is_press(match.key, match.new):
             return None
+        if isinstance(self.trigger, Measuring) and subscription is self.subscription:
+            return self.trigger.present_figure(match.key)
         if (reading := self.home.reading(match.key)) is None:
             return None
-        value = watched_value(self.subscription, match.key, reading)
+        value = watched_value(subscription, match.key, reading)
         return self.home.redact(replace(match, new=value)).new
 
     def _with_values(self, match: Match) -> Match:

@@ -135,11 +135,19 @@ class _Body:
         ).with_cause()
         if item.match.began_unseen:
             sentence += self._say("message.unseen")
-        if item.count > 1:
+        # Such as an earlier check, which found another lock unlocked. The end may be cut off.
+        earlier = [
+            MatchText(self._hass, self._subscription, match, is_past=True).with_cause()
+            for match in reversed(item.unlike)
+            if match.listed.keys() != item.match.listed.keys()
+        ]
+        if item.count > 1 + len(earlier):
             sentence += self._repeats(item)
         if item.current:
-            return sentence + self._value_now(item)
-        return sentence + (self._say("message.over") if item.has_ended else "")
+            sentence += self._value_now(item)
+        elif item.has_ended:
+            sentence += self._say("message.over")
+        return " ".join((sentence, *earlier))
 
     def _own_words(self, item: CountedMatch) -> str:
         """Return `message` filled in, if there is one. What it cannot know follows on a line."""

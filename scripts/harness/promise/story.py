@@ -54,7 +54,8 @@ class Happening:
             return Stage.REMINDER
         if self.text.startswith("Nobody has pressed Done"):
             return Stage.ESCALATION
-        return Stage.ALL_CLEAR if self.text.startswith("All clear") else Stage.ALERT
+        is_over = self.text.startswith("All clear") or "” no longer applies" in self.text
+        return Stage.ALL_CLEAR if is_over else Stage.ALERT
 
     def count(self, entity_id: str) -> int:
         """Return how many of an entity's matches a message tells of."""
