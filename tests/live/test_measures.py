@@ -81,7 +81,7 @@ def test_a_kill_neither_loses_nor_repeats_an_alert(tmp_path, release):
 
         assert told() == [
             ("Over 8", "The total of Home consumption within 1 d is 10 kWh"),
-            ("Starts", "The count of Pump within 1 h is 6"),
+            ("Starts", "The number of runs of Pump in the last hour is 6"),
             ("Over 15", "The total of Home consumption within 1 d is 16 kWh"),
         ]
         rows = api.call_tool(TOOL, action="list")["subscriptions"]

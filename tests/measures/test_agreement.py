@@ -16,8 +16,8 @@ SEEDS = range(int(os.environ.get("HISTORY_SEEDS", "2")))
 STEPS = 160
 # A step is one tick, and a figure is told within a minute.
 STEPS_A_MINUTE = 4
-# Each with its `between`.
-WINDOWS = (("today", None), ("5m", None), ("20m", None), ("20m", "23:42-00:05"))
+# Each with its `between`, for even and for odd seeds.
+WINDOWS = [(("today", None), ("5m", None), ("20m", hours)) for hours in (None, "23:42-00:05")]
 ATTRIBUTES = {
     "sensor.meter": ENERGY,
     "sensor.net": ENERGY | {"state_class": "total"},
@@ -72,9 +72,9 @@ class Evening:
         await run(self.watch, 15 - seconds, step=15 - seconds)
 
 
-def random_draft(rng):
+def random_draft(rng, seed):
     entity_id, measure = key = rng.choice(sorted(FIGURES))
-    bound, (window, between) = rng.choice(FIGURES[key][0]), rng.choice(WINDOWS)
+    bound, (window, between) = rng.choice(FIGURES[key][0]), rng.choice(WINDOWS[seed % 2])
     is_amount = measure not in ("mean", "min", "max")
     side = "below" if bound < 0 or (not is_amount and rng.random() < 0.5) else "above"
     draft = {"entity_filter": entity_id, "measure": measure, "window": window, side: bound}
@@ -104,7 +104,7 @@ async def test_an_alert_is_active_while_get_history_gives_a_figure_beyond_the_bo
     hass.loop.set_debug(False)
     evening = Evening(watch, rng := random.Random(seed))
     await evening.begin()
-    drafts = [random_draft(rng) for _ in range(40)]
+    drafts = [random_draft(rng, seed) for _ in range(40)]
     drafts = {await watch.subscribe(**draft): draft for draft in drafts}
     await run(watch, 1, step=1)
     watches = watch.entry.runtime_data.supervisor.watches
@@ -114,7 +114,7 @@ async def test_an_alert_is_active_while_get_history_gives_a_figure_beyond_the_bo
         before = {key: watches[key].health.matches for key in drafts}
         await evening.step()
         # At midnight itself, today is no window.
-        summaries = {window: await summaries_of(watch, *window) for window in WINDOWS}
+        summaries = {window: await summaries_of(watch, *window) for window in WINDOWS[seed % 2]}
         for key, draft in drafts.items():
             entity_id, threshold = (
                 draft["entity_filter"],
@@ -152,10 +152,10 @@ async def test_preview_counts_what_live_matching_did(hass, watch, seed):
         "repeat_seconds": 120,
     }
     drafts = [
-        random_draft(rng) | {name: it for name, it in options.items() if rng.random() < 0.2}
+        random_draft(rng, seed) | {name: it for name, it in options.items() if rng.random() < 0.2}
         for _ in range(16)
     ]
-    drafts += [random_draft(rng) | {"at": ["23:50", "00:00", "00:10"]} for _ in range(3)]
+    drafts += [random_draft(rng, seed) | {"at": ["23:50", "00:00", "00:10"]} for _ in range(3)]
     drafts = {await watch.subscribe(**draft): draft for draft in drafts}
     await run(watch, 1, step=1)
     for _ in range(STEPS):

@@ -52,6 +52,19 @@ async def test_a_meter_is_told_within_a_minute_of_its_statistics(dashboard, watc
     assert [(it["time"][11:19], it["to"]) for it in replayed["examples"]] == [("12:10:30", "15.5")]
 
 
+async def test_only_the_hours_of_between_count(dashboard, watch, past):
+    asked = {"measure": "change", "above": 3, "between": "10:00-06:00"}
+    await watch.subscribe("energy:home", **asked)
+    await count_to(watch, past, 113)
+    assert watch.messages == []
+
+    await count_to(watch, past, 113.5)
+
+    assert await watch.changes() == [(None, "3.5")]
+    replayed = await preview(watch, "energy:home", **asked)
+    assert [it["time"][11:16] for it in replayed["examples"]] == ["03:35", "12:10"]
+
+
 async def test_a_meter_has_only_amounts(dashboard, watch):
     assert "no mean, but change, energy_kwh" in await refusal(
         watch, "energy:grid", measure="mean", above=1

@@ -190,3 +190,31 @@ async def test_a_preview_with_no_data_gives_no_count(watch, past):
 
     assert reply["matches"] is None
     assert "no such figure" in reply["notes"][0]
+
+
+async def test_a_bound_is_exact_and_a_figure_is_rounded(watch, home, past):
+    await past.write("sensor.hall", [(YESTERDAY, 20.12345)], **CELSIUS)
+    mean = await watch.create(["sensor.hall", "sensor.loft"], measure="mean", above=25.125)
+    sample = await watch.mcp.manage(
+        "test",
+        entity_filter=PUMP,
+        event_type="state_changed",
+        measure="seconds",
+        below=500,
+        window="1h",
+    )
+
+    assert "is 20.1 °C; it must be above 25.125 °C" in notes_of(mean)
+    assert "Each of the 2 entities is judged by itself" in notes_of(mean)
+    assert "is 7 min at 12:00, below 8 min 20 s" in sample["message"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"at": "20m", "message": "Pizza"}, {"at": "20m", "only_if": f"{PUMP}=on"}]
+)
+async def test_one_time_with_no_filter_has_no_entities_and_no_past(watch, home, arguments):
+    reply = await preview(watch, [], **arguments)
+
+    assert (reply["matching_entities"]["count"], reply["matches"]) == (0, None)
+    assert "12:20" in notes_of(reply)
+    assert "too short" not in notes_of(reply)

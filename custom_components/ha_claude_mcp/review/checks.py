@@ -42,9 +42,17 @@ _MANY_ENTITIES = 30
 
 def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
     """Return those that pass the filter and can have the subscription's event."""
+    if is_gate_alone(subscription) and not subscription.entity_filter:
+        return []
     prefix = _DOMAINS_BY_EVENT.get(subscription.event_type, "")
     selected = subscription.entities.select(catalog.listings, catalog.traits)
     return [item for item in selected if item.startswith(prefix)] + meters_in(subscription)
+
+
+def is_gate_alone(subscription: Subscription) -> bool:
+    """Tell whether only its times and `only_if` decide, and no entity of its filter."""
+    is_timed = subscription.kind in (Kind.CHECK, Kind.REMINDER) and subscription.entities.is_open
+    return (is_timed or subscription.kind is Kind.SITUATION) and not subscription.names_a_value
 
 
 def ringing_entities(subscription: Subscription, catalog: Catalog) -> list[str]:

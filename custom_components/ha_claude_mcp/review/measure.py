@@ -52,6 +52,8 @@ async def async_measure_notes(
     access: Access, subscription: Subscription, catalog: Catalog, entity_ids: list[str]
 ) -> list[str]:
     """Say what the figures are now, and how they are meant."""
+    if not subscription.measure:
+        return []
     try:
         figures = await _async_figures(access, subscription, catalog, entity_ids)
     except RefusedError as err:
@@ -61,6 +63,7 @@ async def async_measure_notes(
         *_lacks(figures),
         *_doubts(figures),
         *_which_time_counts(subscription),
+        *([Text("measure.each_alone", count=len(entity_ids))] if len(entity_ids) > 1 else []),
         *_sign(subscription.threshold, figures),
         *_what_counts(figures, catalog),
     ]
@@ -69,7 +72,7 @@ async def async_measure_notes(
 async def _async_figures(
     access: Access, subscription: Subscription, catalog: Catalog, entity_ids: list[str]
 ) -> _Figures:
-    if not (subscription.measure and entity_ids):
+    if not entity_ids:
         return {}
     measure, now, zone = measure_of(subscription), time.time(), dt_util.get_default_time_zone()
     subjects = [

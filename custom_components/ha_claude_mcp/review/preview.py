@@ -31,6 +31,7 @@ from ..measures.past import PastFigures
 from ..measures.reading import query_for
 from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
 from ..subscriptions.models import Subscription
+from .checks import is_gate_alone
 from .obstacles import obstacle_to
 from .past_conditions import past_conditions
 from .past_failures import async_kept_failures
@@ -64,6 +65,8 @@ async def async_preview(
 ) -> Preview:
     """Count the matches and messages of the last week. Its notes include the review's."""
     hass = access.hass
+    if (subscription.only_time or 0) > time.time():
+        return Preview(notes=review.notes)
     if obstacle := obstacle_to(access, subscription, review):
         note = Text("preview.cannot_tell", obstacle=obstacle)
         return Preview(notes=[note, *review.notes])
@@ -147,9 +150,7 @@ async def async_preview(
 
 def _watched(subscription: Subscription, review: Review) -> list[Target]:
     """Return the selected entities whose past decides anything."""
-    kind = subscription.kind
-    is_gate_alone = kind is Kind.SITUATION or (kind is Kind.CHECK and subscription.entities.is_open)
-    if kind is Kind.FAILURE or (is_gate_alone and not subscription.names_a_value):
+    if subscription.kind is Kind.FAILURE or is_gate_alone(subscription):
         return []
     if len(review.entity_ids) > MAX_ENTITIES:
         raise RefusedError(

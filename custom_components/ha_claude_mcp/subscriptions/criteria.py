@@ -279,7 +279,10 @@ def may_cross(subscription: Subscription, low: float, high: float) -> bool:
 
 def example_figure(subscription: Subscription) -> str:
     """Return a figure that is beyond the bounds of a `measure`."""
-    beyond = _value_beyond(subscription.threshold or Threshold(0, None))
+    # A time is shown in minutes.
+    step = 60 if subscription.measure == "seconds" else 1
+    above, below = (it and it / step for it in (subscription.above, subscription.below))
+    beyond = step * _value_beyond(Threshold(above, below))
     return f"{int(beyond) if subscription.measure == 'count' else beyond:.10g}"
 
 

@@ -20,7 +20,7 @@ from ..watching.gauge import CAUGHT_UP
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
 from .measure import (
-    amount_words,
+    as_shown,
     bound_words,
     figure_name,
     figure_words,
@@ -135,9 +135,10 @@ class MatchText:
 
     def _figure(self) -> str:
         hass, subscription, unit = self._hass, self._subscription, self._match.unit
+        shown = as_shown(hass, float(self._match.new or 0), unit)
         if subscription.for_seconds:
             key = "measure.stayed_beyond"
-        elif self.state in (amount_words(hass, bound, unit) for bound in subscription.bounds):
+        elif subscription.threshold and not subscription.threshold.holds(shown):
             key = "measure.just_beyond"
         else:
             key = "measure.beyond"

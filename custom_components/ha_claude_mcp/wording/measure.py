@@ -16,12 +16,13 @@ from ..home.energy_items import METERS
 from ..subscriptions.criteria import Criteria, measure_of
 from ..subscriptions.measures import Measure
 from ..subscriptions.models import Subscription
-from .amounts import bounds, exact_duration, rounded_duration
+from .amounts import bounds, exact_duration
 from .markup import one_line
 from .names import EntityKind, attribute_unit, placed_name
 from .phrases import being
 
 _SECONDS = "s"
+_MINUTES_FROM_SECONDS = 120
 _OWN_UNITS = {"count": None, "seconds": _SECONDS, "energy_kwh": "kWh"}
 # While it lasts, and when it is over.
 _WINDOWS = {
@@ -37,11 +38,24 @@ _NOT_ELECTRIC = ("energy:gas", "energy:water")
 
 
 def amount_words(hass: HomeAssistant, number: float, unit: str | None) -> str:
-    """Return a figure or a bound with its unit."""
+    """Return a figure with its unit, rounded as people would."""
+    return _exact_words(hass, as_shown(hass, number, unit), unit)
+
+
+def as_shown(hass: HomeAssistant, number: float, unit: str | None) -> float:
+    """Round a figure: money to cents, a longer time to minutes, and the rest to three digits."""
+    if unit == hass.config.currency:
+        return round(number, 2)
+    if unit == _SECONDS and number >= _MINUTES_FROM_SECONDS:
+        return round(number / 60) * 60
+    return round(number) if abs(number) >= 100 or unit == _SECONDS else float(f"{number:.3g}")
+
+
+def _exact_words(hass: HomeAssistant, number: float, unit: str | None) -> str:
     if unit == _SECONDS and number >= 1:
-        return rounded_duration(number)
-    rounded = round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}")
-    digits = f"{number:.2f}" if unit == hass.config.currency else f"{rounded:.15g}"
+        return exact_duration(round(number))
+    is_money = unit == hass.config.currency and number == round(number, 2)
+    digits = f"{number:.2f}" if is_money else f"{number:.15g}"
     return one_line(EntityKind(hass, "sensor").amount(digits, unit))
 
 
@@ -64,7 +78,7 @@ def figure_words(hass: HomeAssistant, match: Match) -> str:
 def bound_words(hass: HomeAssistant, subscription: Subscription, unit: str | None) -> str:
     """Return `above` and `below` in a unit."""
     threshold = subscription.threshold
-    return bounds(threshold, partial(amount_words, hass, unit=unit)) if threshold else ""
+    return bounds(threshold, partial(_exact_words, hass, unit=unit)) if threshold else ""
 
 
 def expected_unit(hass: HomeAssistant, subscription: Subscription, entity_id: str) -> str | None:

@@ -26,7 +26,7 @@ from ..home.trait_reader import TraitReader
 from ..home.traits import class_meant
 from ..home.values import ValueReader
 from ..subscriptions.models import Subscription
-from .amounts import clock_time
+from .amounts import date_and_time
 from .markup import one_line
 
 # The values of these say what the entity itself is doing, so a sentence need not name them.
@@ -122,7 +122,7 @@ class EntityKind:
             key = "state.unavailable" if value == STATE_UNAVAILABLE else "state.unknown"
             return Reader.of(self.hass).say(key)
         if ":" in value and (moment := moment_in(value)) is not None:
-            return in_language(self.hass, clock_time(moment))
+            return in_language(self.hass, date_and_time(moment))
         label = self.value_label(value, attribute)
         number = to_number(value)
         if number is None or (attribute and label) or attribute == "event_type":

@@ -118,7 +118,8 @@ def random_sentence(rng):
         "notify": ["notify.persistent_notification", "notify.later after 45s"],
     }
     if rng.random() < 0.15:
-        arguments = {"entity_filter": None, "at": ["23:55", "00:02"], "message": "Now"}
+        # With no entity, a preview would be of the whole week.
+        arguments = {"entity_filter": "sensor.a", "at": ["23:55", "00:02"], "message": "Now"}
     elif rng.random() < 0.2:
         arguments = {"entity_filter": None, "mode": "while", "only_if": rng.choice(conditions)}
     return arguments | {name: value for name, value in optional.items() if rng.random() < 0.4}

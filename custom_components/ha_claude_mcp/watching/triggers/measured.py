@@ -69,10 +69,8 @@ class Measuring(ABC):
 
     def present_figure(self, key: str) -> str | None:
         """Return the latest figure of an entity whose alert lasts."""
-        figure = (
-            self.gauges[key].figure if key in self.gauges and self._owner.alert_of(key) else None
-        )
-        return None if figure is None or figure.value is None else str(figure.value)
+        value = self._figure_of(key).value
+        return str(value) if value is not None and self._owner.alert_of(key) else None
 
     def prepare(self, now: Moment, message_due: float | None) -> None:
         """Have the figures of its alerts read shortly before a reminder or another late message."""
@@ -88,6 +86,9 @@ class Measuring(ABC):
     @abstractmethod
     def answer(self, question: Question, figure: Figure, now: Moment) -> None:
         """Take a figure. What follows from it is decided afterwards."""
+
+    def _figure_of(self, key: str) -> Figure:
+        return (self.gauges[key].figure if key in self.gauges else None) or Figure()
 
     def _subject(self, entity_id: str) -> Subject:
         owner = self._owner
@@ -158,13 +159,13 @@ class Measured(Situation, Measuring):
         if not ((gauge := self.gauges.get(key)) and gauge.answer(question, figure, now.wall)):
             return
         self._follow_calendar(now)
-        if not self._measure.span and question.start != self._measure.start(
-            now.wall, self._home.zone
-        ):
+        start = self._measure.start(now.wall, self._home.zone)
+        if not self._measure.span and question.start != start:
             return
         self._note_lack(question, figure, now)
         sight = self._sight(key, figure)
         if self._measure.hours and not (figure.counted_seconds or figure.has_failed):
+            # Its hours have left the window, so the next ones are a new case.
             sight = Sight(Level.CLEAR)
         elif (seconds := too_early_by(self.subscription, figure)) and sight.level is Level.MET:
             sight = Sight(Level.UNKNOWN)
@@ -225,10 +226,8 @@ class Measured(Situation, Measuring):
     def _follow_calendar(self, now: Moment) -> None:
         """End all that was of an earlier day, week or month, whether or not its end was seen."""
         state = self.state
-        ends, state.window_ends = (
-            state.window_ends,
-            self._measure.next_start(now.wall, self._home.zone),
-        )
+        ends = state.window_ends
+        state.window_ends = self._measure.next_start(now.wall, self._home.zone)
         if ends == state.window_ends:
             return
         self._owner.saver.save_soon()
@@ -258,7 +257,7 @@ class Measured(Situation, Measuring):
         return super()._complete(key, episode, now)
 
     def _match(self, key: str, sight: Sight, now: Moment, origin: Origin) -> Match:
-        figure = (self.gauges[key].figure if key in self.gauges else None) or Figure()
+        figure = self._figure_of(key)
         details = {CAUGHT_UP: _CAUGHT_UP_MEANS} if figure.caught_up else {}
         return replace(super()._match(key, sight, now, origin), unit=figure.unit, details=details)
 
