@@ -80,9 +80,9 @@ def test_a_kill_neither_loses_nor_repeats_an_alert(tmp_path, release):
         time.sleep(17)
 
         assert told() == [
-            ("Over 8", "The total of Home consumption within 1 d is 10 kWh"),
+            ("Over 8", "The total of Home consumption in the last 24 hours is 10 kWh"),
             ("Starts", "The number of runs of Pump in the last hour is 6"),
-            ("Over 15", "The total of Home consumption within 1 d is 16 kWh"),
+            ("Over 15", "The total of Home consumption in the last 24 hours is 16 kWh"),
         ]
         rows = api.call_tool(TOOL, action="list")["subscriptions"]
         assert [len(row["active"]) for row in rows] == [1, 1, 1]

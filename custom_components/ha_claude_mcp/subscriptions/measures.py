@@ -20,6 +20,8 @@ IN_UNIT_OF_ENTITY = ("change", "mean", "min", "max")
 OF_STATES = ("count", "seconds")
 # These add up from 0, so missing data makes them too small.
 AMOUNTS = ("change", "energy_kwh", "cost", *OF_STATES)
+# The detail of a match whose figure has use of other times.
+CAUGHT_UP = "caught_up"
 _CALENDAR_DAYS = {"today": 1, "this week": 7, "this month": 31}
 CALENDAR_WINDOWS = tuple(_CALENDAR_DAYS)
 _OTHER_WORDS = {"day": "today", "this day": "today", "week": "this week", "month": "this month"}

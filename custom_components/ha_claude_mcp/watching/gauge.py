@@ -39,8 +39,6 @@ STATISTICS_LAG = 29
 _LACK_SECONDS = 300
 # A meter that moves by this share may have been reset, or have given a false reading.
 _LEAP_SHARE = 0.1
-# The detail of a match whose figure has use of other times.
-CAUGHT_UP = "caught_up"
 
 # A time, and the number from then on. None is a gap.
 type Point = tuple[float, float | None]

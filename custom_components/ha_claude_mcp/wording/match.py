@@ -15,8 +15,8 @@ from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_press
+from ..subscriptions.measures import CAUGHT_UP
 from ..subscriptions.models import Subscription
-from ..watching.gauge import CAUGHT_UP
 from .amounts import bounds, clock_time, exact_duration
 from .entity_lists import EntityLists
 from .measure import (

@@ -16,11 +16,10 @@ from ...common.text import Text
 from ...home.traits import class_meant
 from ...home.values import Reading
 from ...subscriptions.criteria import Criteria, may_cross, measure_of, meters_in
-from ...subscriptions.measures import AMOUNTS
+from ...subscriptions.measures import AMOUNTS, CAUGHT_UP
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gauge import (
-    CAUGHT_UP,
     PAUSE_SECONDS,
     STATISTICS_LAG,
     Figure,
