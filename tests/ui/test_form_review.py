@@ -11,6 +11,7 @@ from custom_components.ha_claude_mcp.history.api import MAX_ENTITIES
 from tests.watch import DOOR
 
 from .form_driver import FIVE_MINUTES, Person
+from .forms import shown_in
 from .test_rows_disabled import set_disabled
 
 
@@ -62,6 +63,20 @@ async def test_own_words_are_shown_filled_in_and_as_text(person):
 )
 async def test_the_sentence_of_a_reminder_a_time_and_an_offset(person, typed, sentence):
     assert re.search(sentence, (await shown(person, **typed))["sentence"])
+
+
+async def test_a_count_is_reviewed_saved_and_shown_again(person):
+    typed = {"entities": [DOOR], "to_state": ["on"], "above": 2}
+    typed |= {"measure": "count", "window": "this_week"}
+
+    review = await shown(person, **typed)
+    await person.save(name="Door", **typed)
+
+    [record] = person.records
+    assert re.search("Back door.* this week is above 2", review["sentence"])
+    assert re.findall(r"\d+", review["replay"].splitlines()[0]) == ["7", "1", "1"]
+    assert (record["measure"], record["window"]) == ("count", "this week")
+    assert shown_in(await person.open(record["id"])).items() >= typed.items()
 
 
 async def test_the_replay_and_the_notes_are_the_tools(person, watch):
