@@ -158,7 +158,8 @@ async def test_a_value_is_text_and_no_placeholder_or_command(watch):
 
 async def test_a_follow_up_names_every_caller(watch):
     await watch.set("sensor.caller", "Alice")
-    await watch.create("sensor.caller", message="Call from {state}")
+    reply = await watch.create("sensor.caller", message="Call from {state}")
+    assert "also back to a resting value" in notes_of(reply)
 
     await watch.set("sensor.caller", "Bob", "Carol", "Dave")
     await watch.wait(30)

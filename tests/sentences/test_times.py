@@ -192,6 +192,36 @@ async def test_home_again_after_more_than_an_hour(watch, message):
     assert told.endswith("Back after 3 h" if message else "anna had been away for at least 3 h.")
 
 
+async def test_a_door_that_opens_when_nobody_has_just_arrived(watch):
+    for person in (ANNA, "person.ben"):
+        await watch.set(person, "not_home")
+    await watch.set(DOOR, "off")
+    await watch.subscribe(to_state="on", only_if="domain:person.last_changed<now-5m")
+    await watch.wait(HOUR)
+
+    await watch.set(ANNA, "home")
+    for told in (0, 0, 1):
+        await watch.wait(140)
+        await watch.set(DOOR, "on", "off")
+        assert len(watch.messages) == told
+
+
+async def test_the_first_motion_anywhere_after_two_still_hours(watch):
+    hall, loft = "binary_sensor.hall", "binary_sensor.loft"
+    for sensor in (hall, loft):
+        await watch.set(sensor, "off")
+    only_if = "binary_sensor.*.last_changed<now-2h"
+    await watch.subscribe("binary_sensor.*", to_state="on", only_if=only_if)
+
+    for hours, sensor in ((3, hall), (1, loft), (1.5, hall), (2.5, loft)):
+        await watch.wait(hours * HOUR)
+        await watch.set(sensor, "on")
+        await watch.wait(30)
+        await watch.set(sensor, "off")
+
+    assert watch.entity_ids == [hall, loft]
+
+
 async def test_the_duration_of_a_hold_is_not_that_of_a_condition(watch):
     await watch.set(ANNA, "not_home")
     await watch.wait(6 * HOUR)
@@ -274,7 +304,9 @@ def test_as_people_type_it(typed, stored):
     ("condition", "said"),
     [
         (f"{DOOR}.level>{DOOR}.limit+20%", "offset must be in the unit"),
-        (["binary_sensor.*=on", "binary_sensor.*.last_changed<now-5m"], "any one of those"),
+        (["binary_sensor.*=on", "binary_sensor.*.last_changed<now-5m"], "those entities together"),
+        ("binary_sensor.*.last_changed<now-5m", "none of them has changed"),
+        (f"{BINS}.start_time<now+30m", "one appointment at a time"),
         (f"{DOOR}<now-1h", "use .last_changed"),
         (f"{BACKUP}>172800", f"{BACKUP}<now-2d"),
         (f"{BACKUP}<now+1d", f"add {BACKUP}>now"),

@@ -197,6 +197,11 @@ class Condition:
         return self.is_timed and self.left.attribute == LAST_CHANGED
 
     @property
+    def is_about_none(self) -> bool:
+        """Tell whether it says that none of its entities has a state, or has changed lately."""
+        return self.operator == "!=" or (self.times_last_change and self.operator[0] == "<")
+
+    @property
     def other(self) -> Operand | None:
         """Return the right side, if it is an entity."""
         return self.right if isinstance(self.right, Operand) else None

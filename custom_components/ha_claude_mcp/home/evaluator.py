@@ -29,7 +29,7 @@ class Evaluator:
             may_grow = not left.selector.has_only_names
             self._units = BoundUnits([bound], temperature_unit, may_grow=may_grow)
         self._known: set[str] = set()
-        # Those in the state that is named, or on the right side of the bound.
+        # Those in the state that is named, on the right side of the bound, or changed lately.
         self._hits: set[str] = set()
         self._takes_low_batteries = condition.operator[0] == "<" and not condition.other
         # Two units that were met and cannot be compared.
@@ -40,8 +40,8 @@ class Evaluator:
 
     @property
     def holds(self) -> bool:
-        """Tell whether any entity meets it; for `!=`, whether none has the state."""
-        if self.condition.operator == "!=":
+        """Tell whether any entity meets it, or for one that is about none, that none fails."""
+        if self.condition.is_about_none:
             return bool(self._known) and not self._hits
         return bool(self._hits)
 
@@ -50,7 +50,7 @@ class Evaluator:
         """Return the entities that make the condition hold, sorted. None do if it does not."""
         if not self.holds:
             return []
-        return sorted(self._known if self.condition.operator == "!=" else self._hits)
+        return sorted(self._known if self.condition.is_about_none else self._hits)
 
     def set_left(self, entity_id: str, value: Value) -> None:
         """Take the value of an entity on the left side."""
@@ -98,7 +98,7 @@ class Evaluator:
         self.next_turn = min(
             self.next_turn, *(it for it in (start, end, math.inf) if it > self._now)
         )
-        return start <= self._now < end
+        return (start <= self._now < end) != condition.is_about_none
 
     def _is_hit(self, entity_id: str, value: Value) -> bool:
         if self.condition.is_timed:

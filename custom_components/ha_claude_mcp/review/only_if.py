@@ -71,12 +71,16 @@ def condition_mistakes(condition: Condition, catalog: Catalog) -> Iterator[str]:
 
 
 def time_notes(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Say that a time which is soon stays so when it has passed, unless that is ruled out."""
+    """Say what may surprise about the times in some conditions."""
     bounded = {it.left for it in conditions if it.is_timed and it.operator[0] == ">"}
-    for item in conditions:
-        is_soon = item.is_timed and item.offset > 0 and item.left.attribute != "start_time"
-        if is_soon and item.left.entity_id and item.left not in bounded:
-            yield Text("condition.also_when_past", condition=quote(str(item)), subject=item.left)
+    for item in (it for it in conditions if it.is_timed):
+        text, left = quote(str(item)), item.left
+        if left.attribute == "start_time":
+            yield Text("condition.one_appointment")
+        elif item.offset > 0 and left.entity_id and left not in bounded:
+            yield Text("condition.also_when_past", condition=text, subject=left)
+        elif item.is_about_none and not left.entity_id:
+            yield Text("condition.none_has_changed", condition=text)
 
 
 def operand_notes(operand: Operand, catalog: Catalog) -> Iterator[str]:

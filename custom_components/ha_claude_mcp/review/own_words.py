@@ -9,6 +9,7 @@ from ..home.catalog import Catalog
 from ..home.condition_checks import missing_attribute
 from ..home.conditions import Operand
 from ..home.redact import holds_a_secret, is_secret
+from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
 from ..subscriptions.models import Changes, Subscription
 from ..subscriptions.template import ATTRIBUTE, Template
 from .only_if import states_of
@@ -27,8 +28,12 @@ def require_quoted_entities(access: Access, changes: Changes, base: Subscription
 
 
 def message_notes(subscription: Subscription, catalog: Catalog) -> Iterator[str]:
-    """Yield a note for each placeholder that will not show what was meant."""
+    """Yield a note for each way in which the text may not say what was meant."""
     template = subscription.template or Template(())
+    if template.parts and subscription.kind is Kind.CHANGE and subscription.takes_any_change:
+        states = states_of(Operand(subscription.entity_filter), catalog)
+        if not all(state.entity_id.startswith(PRESSED_DOMAINS) for state in states):
+            yield Text("own_words.every_change")
     for placeholder in dict.fromkeys(template.placeholders):
         operand = Operand((placeholder.source,), placeholder.path or None)
         if placeholder.source == ATTRIBUTE:

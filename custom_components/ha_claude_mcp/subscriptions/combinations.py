@@ -116,8 +116,11 @@ def _time_faults(subscription: Subscription) -> Iterator[str]:
     for timed in (item for item in conditions if item.is_timed):
         text, items = quote(str(timed)), timed.left.items
         is_watched = items == subscription.entity_filter and (is_valued or is_change)
-        is_repeated = sum(other.left.items == items for other in conditions) > 1
-        if not timed.left.entity_id and (is_watched or is_repeated):
+        alike = [other for other in conditions if other.left.items == items]
+        # What is true of none or of all is true of each.
+        is_repeated = len(alike) > 1 and not all(other.is_about_none for other in alike)
+        is_of_one = is_watched and not (is_change and timed.is_about_none)
+        if not timed.left.entity_id and (is_of_one or is_repeated):
             yield Text("combination.time_of_any", condition=text)
         if timed.times_last_change and is_watched and is_change and subscription.for_seconds:
             yield Text("combination.last_change_with_hold", condition=text)

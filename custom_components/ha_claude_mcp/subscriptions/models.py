@@ -95,11 +95,7 @@ class Subscription:
     record: Record = field(repr=False)
 
     id: str = field(default="", metadata=_setting("id", String(64)))
-    name: str = field(
-        metadata=_setting(
-            "name", String(200), "Also the notification's title."
-        )
-    )
+    name: str = field(metadata=_setting("name", String(200), "Also the notification's title."))
     event_type: str = field(
         metadata=_condition(
             "eventType",

@@ -70,7 +70,7 @@ class ConditionState:
     @property
     def is_settled(self) -> bool:
         """Tell whether an entity in the named state decides it, whatever the others may be."""
-        return self.evaluator.holds != (self.condition.operator == "!=")
+        return self.evaluator.holds != self.condition.is_about_none
 
     @property
     def verdict(self) -> bool | None:
@@ -314,7 +314,8 @@ class Gate:
         """
         found: dict[str, str] = {}
         for state in self._states:
-            if state.condition.is_timed and state.condition.operator[0] == "<":
+            condition = state.condition
+            if condition.is_timed and condition.operator[0] == "<" and not condition.is_about_none:
                 gaps = (key for key in earlier if state.left.get(key, NO_VALUE).text in GAP_STATES)
                 found = {key: earlier[key] for key in gaps} | found
                 for key in state.evaluator.true_of:

@@ -107,7 +107,11 @@ def random_sentence(rng):
     arguments.pop("days", None)
     conditions = [
         *("sensor.a<sensor.c-3", "sensor.b>=sensor.a+4"),
-        *("sensor.c.last_changed<now-42s", "sensor.b.last_changed>now-12s"),
+        *(
+            "sensor.c.last_changed<now-42s",
+            "sensor.b.last_changed>now-12s",
+            "domain:sensor.last_changed<now-12s",
+        ),
         *("sensor.b.due<now+22s", "sensor.a.due>now-13s"),
     ]
     optional = {
