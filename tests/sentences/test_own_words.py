@@ -340,3 +340,14 @@ async def test_an_attribute_that_nothing_has_gets_a_note(watch):
     reply = await watch.create(to_state="on", message="{attribute.battery_levle}")
 
     assert 'Did you mean "battery_level"' in notes_of(reply)
+
+
+@pytest.mark.parametrize(("message", "is_noted"), [("Ran for {duration}", True), ("Done", False)])
+async def test_the_duration_of_a_cycle_is_not_taken_for_its_run(watch, message, is_noted):
+    await watch.set("sensor.washer", 0, device_class="power", unit_of_measurement="W")
+
+    reply = await watch.create(
+        "sensor.washer", below=5, reset_at=100, for_seconds=180, message=message
+    )
+
+    assert ("not how long an appliance ran" in notes_of(reply)) is is_noted

@@ -50,6 +50,7 @@ async def test_times_as_people_say_them(watch, typed, stored):
         ({"at": ["10m", "20m"]}, "only that one time"),
         ({"at": "friday 10:00", "days": "friday"}, "only the time of day"),
         ({"at": "09:00", "repeat_seconds": 3 * 86400}, "Every few days"),
+        ({"at": "10:00", "days": "sun", "cooldown_seconds": 13 * 86400}, "past its time"),
         ({"notify_resolved": True}, "no all-clear"),
     ],
 )

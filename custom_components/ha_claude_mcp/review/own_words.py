@@ -34,6 +34,9 @@ def message_notes(subscription: Subscription, catalog: Catalog) -> Iterator[str]
         states = states_of(Operand(subscription.entity_filter), catalog)
         if not all(state.entity_id.startswith(PRESSED_DOMAINS) for state in states):
             yield Text("own_words.every_change")
+    is_held_cycle = subscription.reset_at is not None and subscription.for_seconds
+    if is_held_cycle and template.paths("duration") and subscription.measure != "seconds":
+        yield Text("own_words.duration_is_no_run")
     for placeholder in dict.fromkeys(template.placeholders):
         operand = Operand((placeholder.source,), placeholder.path or None)
         if placeholder.source == ATTRIBUTE:

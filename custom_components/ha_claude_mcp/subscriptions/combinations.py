@@ -10,7 +10,7 @@ from ..common.times import moment_in
 from ..home.items import Facet, Item, Term
 from .kinds import ENTITY_SILENT, PRESSED_DOMAINS, Kind
 from .measure_faults import measure_faults
-from .models import FIELDS, Subscription
+from .models import DEFAULT_COOLDOWN_SECONDS, FIELDS, Subscription
 from .template import ATTRIBUTE, DATA
 
 
@@ -127,6 +127,8 @@ def _time_faults(subscription: Subscription) -> Iterator[str]:
 
 
 def _reminder_faults(subscription: Subscription) -> Iterator[str]:
+    if subscription.kind is Kind.REMINDER and subscription.cooldown > DEFAULT_COOLDOWN_SECONDS:
+        yield Text("combination.cooldown_is_no_schedule")
     if not (subscription.repeat_seconds or subscription.notify_resolved):
         return
     key = "repeatSeconds" if subscription.repeat_seconds else "notifyResolved"
