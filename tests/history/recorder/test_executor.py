@@ -6,7 +6,9 @@ import threading
 import pytest
 from sqlalchemy import event
 
+from custom_components.ha_claude_mcp.common.errors import RefusedError
 from custom_components.ha_claude_mcp.history.recorder import executor, states
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP
 from homeassistant.core import CoreState
 from tests.history.past import HOUR, at, between, entity_of, notes_of, states_of
 
@@ -194,20 +196,36 @@ async def test_a_slow_database_gives_a_clear_error_in_time(hass, gate, mcp, monk
     assert gate.queries <= 1
 
 
-async def test_a_stop_waits_for_the_query_that_is_under_way(hass, gate):
+def read_pump(budget):
+    return states.StatesReader(budget, "switch.pump").last()
+
+
+@pytest.mark.parametrize("is_abandoned", [False, True])
+async def test_a_stop_waits_for_the_query_that_is_under_way(hass, gate, is_abandoned):
     """The recorder would otherwise close the connection under it."""
-
-    def read(budget):
-        return states.StatesReader(budget, "switch.pump").last()
-
-    task = asyncio.create_task(executor.async_read(hass, read))
+    # Core's stop does not wait for a task that began before it, nor for one that is over.
+    task = asyncio.create_task(executor.async_read(hass, read_pump))
     await until(lambda: gate.held)
-    hass.set_state(CoreState.stopping)
-    task.cancel()
-    await asyncio.wait([task], timeout=0.05)
-    was_waiting = not task.done()
+    if is_abandoned:
+        task.cancel()
+        await asyncio.wait([task])
+    earlier, hass._tasks = hass._tasks, set()
+
+    hass.bus.async_fire(EVENT_HOMEASSISTANT_STOP)
+    stop = asyncio.create_task(hass.async_block_till_done())
+    await asyncio.wait([stop], timeout=0.2)
+    was_waiting = not stop.done()
     gate.is_open.set()
-    await asyncio.wait([task])
+    await asyncio.wait([stop, task, *earlier])
+
+    assert (was_waiting, gate.held) == (True, set())
+
+
+async def test_no_read_begins_during_a_stop(hass, gate):
+    hass.set_state(CoreState.stopping)
+
+    with pytest.raises(RefusedError):
+        await executor.async_read(hass, read_pump)
     hass.set_state(CoreState.running)
 
-    assert (was_waiting, task.cancelled(), gate.held) == (True, True, set())
+    assert gate.queries == 0

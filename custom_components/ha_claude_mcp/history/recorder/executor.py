@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from homeassistant.core import HomeAssistant
+from homeassistant.const import EVENT_HOMEASSISTANT_STOP
+from homeassistant.core import Event, HomeAssistant
 from homeassistant.util.hass_dict import HassDict, HassKey
 
 from ...common.errors import RefusedError
@@ -164,7 +165,7 @@ def ready_recorder(hass: HomeAssistant) -> Recorder:
     if recorder.migration_in_progress:
         raise RefusedError(Text("recorder.upgrading"))
     ready = recorder.async_db_ready
-    if not (ready.done() and ready.result() and recorder.is_alive()):
+    if hass.is_stopping or not (ready.done() and ready.result() and recorder.is_alive()):
         raise RefusedError(Text("recorder.not_ready"))
     return recorder
 
@@ -259,7 +260,12 @@ def _run[T](job: Callable[[Budget], T], budget: Budget) -> T:
 async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) -> T:
     """Run a job on a lane that has been acquired, and release that when the worker is free."""
 
+    async def hold_stop(_event: Event) -> None:
+        # The recorder closes the worker's connection next, whoever still waits for the answer.
+        await asyncio.wait([running], timeout=_STOP_SECONDS)
+
     def finished(future: asyncio.Future[T]) -> None:
+        stop_listening()
         # A small job says nothing of how long the large ones take.
         lane.release(is_typical=time.monotonic() - budget.started > QUICK_SECONDS)
         if not future.cancelled():
@@ -272,13 +278,11 @@ async def _async_run[T](lane: Lane, job: Callable[[Budget], T], budget: Budget) 
     except BaseException:
         lane.release()
         raise
+    stop_listening = budget.hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, hold_stop)
     # A query cannot be interrupted, so the lane stays taken until the worker is really free.
     running.add_done_callback(finished)
     try:
         await asyncio.wait([running])
     finally:
         budget.abandoned = True
-        if budget.hass.is_stopping and not running.done():
-            # The stop waits for this task, and the recorder then closes the worker's connection.
-            await asyncio.wait([running], timeout=_STOP_SECONDS)
     return running.result()
