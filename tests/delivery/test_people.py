@@ -293,6 +293,7 @@ async def test_a_missing_service_is_not_taken_for_people(watch, people, typed):
 
     assert not reply["success"]
     assert "For all people, write everyone" in reply["error"]
+    assert "These can be told: person.anna" in reply["error"]
 
 
 @pytest.mark.parametrize("word", ["everyone", "home"])

@@ -170,6 +170,22 @@ async def test_a_follow_up_names_every_caller(watch):
     ]
 
 
+async def test_a_resting_value_that_is_left_out_needs_no_note(watch):
+    await watch.set("sensor.caller", "idle")
+
+    reply = await watch.create("sensor.caller", only_if="sensor.caller!=idle", message="{state}")
+
+    assert "resting value" not in notes_of(reply)
+
+
+async def test_the_sample_of_an_attribute_does_not_come_from_a_state(watch):
+    await watch.set("climate.hall", "heat", hvac_modes=["heat", "off"], temperature=21)
+
+    reply = await watch.create("climate.hall", attribute="temperature", message="Was {from}")
+
+    assert reply["sample_message"] == "Was 21 °C"
+
+
 async def test_a_keypads_code_in_an_event_is_hidden(watch):
     await watch.subscribe(None, event_type="keypad", message="By {data.changed_by}")
 

@@ -47,6 +47,7 @@ async def test_times_as_people_say_them(watch, typed, stored):
         ({"at": "2026-03-01"}, "no time of day"),
         ({"at": "today 11:00"}, "has passed"),
         ({"at": "25:00"}, "not a local time"),
+        ({"at": "1st 09:00"}, "once a month is not possible"),
         ({"at": ["10m", "20m"]}, "only that one time"),
         ({"at": "friday 10:00", "days": "friday"}, "only the time of day"),
         ({"at": "09:00", "repeat_seconds": 3 * 86400}, "Every few days"),

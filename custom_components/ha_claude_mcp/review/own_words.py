@@ -30,10 +30,8 @@ def require_quoted_entities(access: Access, changes: Changes, base: Subscription
 def message_notes(subscription: Subscription, catalog: Catalog) -> Iterator[str]:
     """Yield a note for each way in which the text may not say what was meant."""
     template = subscription.template or Template(())
-    if template.parts and subscription.kind is Kind.CHANGE and subscription.takes_any_change:
-        states = states_of(Operand(subscription.entity_filter), catalog)
-        if not all(state.entity_id.startswith(PRESSED_DOMAINS) for state in states):
-            yield Text("own_words.every_change")
+    if template.parts and _goes_at_every_change(subscription, catalog):
+        yield Text("own_words.every_change")
     is_held_cycle = subscription.reset_at is not None and subscription.for_seconds
     if is_held_cycle and template.paths("duration") and subscription.measure != "seconds":
         yield Text("own_words.duration_is_no_run")
@@ -51,3 +49,14 @@ def message_notes(subscription: Subscription, catalog: Catalog) -> Iterator[str]
         else:
             notes = missing_attribute(operand, states)
             yield from (Text("own_words.prefixed", note=note) for note in notes)
+
+
+def _goes_at_every_change(subscription: Subscription, catalog: Catalog) -> bool:
+    if subscription.kind is not Kind.CHANGE or not subscription.takes_any_change:
+        return False
+    sides = (item.left for item in subscription.conditions if not item.is_timed)
+    narrowed = {state.entity_id for side in sides for state in states_of(side, catalog)}
+    return not all(
+        state.entity_id in narrowed or state.entity_id.startswith(PRESSED_DOMAINS)
+        for state in states_of(Operand(subscription.entity_filter), catalog)
+    )

@@ -22,8 +22,6 @@ from ..subscriptions.models import Subscription
 from ..subscriptions.recipients import EVERYONE, HOME, Recipient, stands_for_people
 from ..wording.amounts import exact_duration
 
-# These are only suggested: once parsed, `all` is the same as a missing `notify.all`.
-_WORDS_FOR_PEOPLE = ("everybody", "all", "at_home", EVERYONE, HOME)
 _NAMED_PEOPLE = 10
 
 type PhonesOf = Callable[[Subscription], set[str]]
@@ -49,16 +47,15 @@ def require_recipients(
     for item in meant_recipients(access, options, items, kept):
         if (target := Recipient.parse(item).target) in (*usable, *_targets_in(kept)):
             continue
+        people = [it for it in usable if it.startswith("person.")]
+        hint = Text("people.can_be_told", people=_some(people)) if people else ""
         if stands_for_people(target):
-            people = [it for it in usable if it.startswith("person.")]
             cause = _cause_for(access, target) or Text("people.missing", person=EntityId(target))
-            hint = Text("people.can_be_told", people=_some(people)) if people else ""
             raise RefusedError(Text("people.refused", cause=cause + hint), suggestions=people)
-        close = get_close_matches(target, usable, 10, 0)
+        close = get_close_matches(target, [it for it in usable if not stands_for_people(it)], 10, 0)
         refusal: str = Text("manage.unknown_target", target=quote(target), targets=", ".join(close))
-        if EVERYONE in usable and target.removeprefix("notify.") in _WORDS_FOR_PEOPLE:
-            refusal += Text("people.word_for")
-        raise RefusedError(refusal, suggestions=close)
+        words = Text("people.word_for") if EVERYONE in usable else ""
+        raise RefusedError(refusal + hint + words, suggestions=close)
 
 
 def missing_targets(hass: HomeAssistant, subscription: Subscription, options: Options) -> list[str]:

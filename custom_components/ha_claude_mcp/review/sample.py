@@ -47,7 +47,8 @@ def sample_match(
         cause = Cause(person=Reader.of(access.hass).say("sample.person"))
         match = replace(match, values={"": data}, cause=cause if template.paths("by") else None)
         if template.paths("from") and match.new and not (match.old or subscription.measure):
-            others = (watched[0].value, *sorted(fixed_states(states[0]) or ()))
+            is_state = not subscription.attribute_of(states[0].entity_id)
+            others = (watched[0].value, *sorted((is_state and fixed_states(states[0])) or ()))
             match = replace(match, old=next((it for it in others if it != match.new), match.new))
         match = with_values(template, match, access.hass.states.get)
     return redact_match(access.hass, match, access.may_read)

@@ -76,12 +76,12 @@ _ACTIONS: dict[str, tuple[Callable[[Call, Arguments], Awaitable[Reply]], set[str
 }
 
 
-def _moment_ahead(value: str) -> str:
+def _moment_ahead(value: str, hint: str = "") -> str:
     now, zone = time.time(), dt_util.get_default_time_zone()
     try:
         moment = parse_time(value, now, zone, ahead=True)
     except RefusedError as err:
-        raise vol.Invalid(str(err)) from None
+        raise vol.Invalid(str(err) + hint) from None
     if moment <= now:
         raise vol.Invalid(
             Text("field.time_has_passed", value=quote(value), now=IsoTime(local_iso(now, zone)))
@@ -92,7 +92,7 @@ def _moment_ahead(value: str) -> str:
 def _time_or_moment(value: str) -> str:
     if is_time_of_day(value):
         return stored_time(value)
-    moment = _moment_ahead(value)
+    moment = _moment_ahead(value, Text("field.schedules"))
     # A day with no time would be midnight, which nobody means.
     if "T00:00:00" in moment and not _CLOCK_OR_SPAN.search(value):
         raise vol.Invalid(Text("field.needs_time_of_day", value=quote(value)))
