@@ -200,6 +200,30 @@ async def test_missing_data_is_not_zero(watch, past):
     assert await watch.changes() == [(None, "0")]
 
 
+async def test_the_advice_for_any_amount_tells_zero_too(watch, past):
+    await past.write(PUMP, [(YESTERDAY, "off")])
+    asked = {"measure": "count", "at": "12:01", "message": "{state} starts"}
+    reply = await watch.mcp.manage("preview", event_type="state_changed", name="Any", **asked)
+    assert "above=-1" in reply["error"]
+
+    await watch.subscribe(PUMP, **asked, above=-1)
+    await run(watch, 120)
+
+    assert watch.messages == ["0 starts"]
+
+
+async def test_a_count_is_told_once_and_the_reply_says_so(watch, past):
+    await past.write(PUMP, [(YESTERDAY, "off")])
+    reply = await watch.create(PUMP, measure="count", above=1, message="Again")
+
+    for state in ("on", "off") * 3:
+        await watch.set(PUMP, state)
+        await run(watch)
+
+    assert "not again at each further one" in notes_of(reply)
+    assert watch.messages == ["Again"]
+
+
 async def test_a_check_says_what_it_cannot_tell_and_lists_the_rest(watch, past):
     await past.write("switch.a", [(YESTERDAY, "off"), ("08:00", "on"), ("08:10", "off")])
     await past.write("switch.b", [(YESTERDAY, "off")])

@@ -64,6 +64,7 @@ async def async_measure_notes(
         *_doubts(figures),
         *_which_time_counts(subscription),
         *([Text("measure.each_alone", count=len(entity_ids))] if len(entity_ids) > 1 else []),
+        *([Text("measure.count_told_once")] if _seems_to_repeat(subscription) else []),
         *_sign(subscription.threshold, figures),
         *_what_counts(figures, catalog),
     ]
@@ -145,6 +146,12 @@ def _which_time_counts(subscription: Subscription) -> Iterator[str]:
         yield Text("measure.all_days")
     if subscription.only_if:
         yield Text("measure.all_times")
+
+
+def _seems_to_repeat(subscription: Subscription) -> bool:
+    """Tell whether it may be meant as "each time after the first", which it is not."""
+    counts_up = subscription.measure == "count" and subscription.above is not None
+    return counts_up and not subscription.at
 
 
 def _sign(threshold: Threshold | None, figures: _Figures) -> Iterator[str]:
