@@ -11,7 +11,7 @@ from custom_components.ha_claude_mcp.common.text import in_language
 from custom_components.ha_claude_mcp.const import DOMAIN
 from custom_components.ha_claude_mcp.delivery.notification import failure_cause
 from custom_components.ha_claude_mcp.home.access import Access
-from custom_components.ha_claude_mcp.maintenance.issues import details_of
+from custom_components.ha_claude_mcp.maintenance.issues import items_of
 from custom_components.ha_claude_mcp.review.preview import async_preview
 from custom_components.ha_claude_mcp.review.report import async_review
 from homeassistant.exceptions import HomeAssistantError
@@ -41,7 +41,7 @@ async def edit(entry, content):
 
 
 def problems(hass, key):
-    return details_of(hass, key).replace("\\", "")
+    return items_of(hass, key).replace("\\", "")
 
 
 @pytest.mark.parametrize(

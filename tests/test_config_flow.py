@@ -85,9 +85,9 @@ async def test_notify_offers_services_and_entities(hass, entry, targets):
     form = await configure(hass, entry, "options")
     choices = form["data_schema"].schema["notify"].config["options"]
     assert {choice["value"]: choice["label"] for choice in choices} == {
-        "notify.persistent_notification": "notify.persistent_notification",
+        "notify.persistent_notification": "Home Assistant's sidebar",
         "notify.phone": "notify.phone",
-        "notify.kitchen": "Kitchen display (notify.kitchen)",
+        "notify.kitchen": "Kitchen display",
     }
 
 

@@ -1,4 +1,4 @@
-"""The action ha_claude_mcp.get_history, called as scripts and automations call it."""
+"""The action get_history, called as scripts and automations call it; and both actions' forms."""
 
 from datetime import date, datetime, time, timedelta
 import json
@@ -8,7 +8,7 @@ import pytest
 from pytest_homeassistant_custom_component.common import async_capture_events
 
 from custom_components.ha_claude_mcp.const import DOMAIN, EVENT_NOTIFICATION
-from custom_components.ha_claude_mcp.tools.history.tool import GET_HISTORY
+from custom_components.ha_claude_mcp.tools.table import TOOLS
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.core import Context
 from homeassistant.exceptions import ServiceValidationError
@@ -315,22 +315,23 @@ async def test_an_automation_that_asks_after_each_message_makes_no_loop(home, ha
     assert (len(home.messages), len(asked)) == (1, 1)
 
 
-async def fields_in_the_ui(hass):
+async def fields_in_the_ui(hass, tool):
     fields = {}
-    described = (await async_get_all_descriptions(hass))[DOMAIN]["get_history"]
+    described = (await async_get_all_descriptions(hass))[DOMAIN][tool.name]
     for name, field in described["fields"].items():
         fields |= field.get("fields", {name: field})
     return fields
 
 
-async def test_services_yaml_is_in_step_with_the_tool(entry, hass):
-    fields, schema = await fields_in_the_ui(hass), GET_HISTORY.listing["inputSchema"]
-    selectors = {"string": "text", "array": "text", "integer": "number"}
+@pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
+async def test_services_yaml_is_in_step_with_the_tool(entry, hass, tool):
+    fields, schema = await fields_in_the_ui(hass, tool), tool.listing["inputSchema"]
+    selectors = {"string": "text", "array": "text", "object": "text", "integer": "number"}
 
     assert fields.keys() == schema["properties"].keys() - {"chart"}
     assert [name for name in fields if fields[name].get("required")] == schema["required"]
     for name, field in fields.items():
-        wanted, read = schema["properties"][name], GET_HISTORY.arguments.schema[name]
+        wanted, read = schema["properties"][name], tool.arguments.schema[name]
         ((kind, selector),) = field["selector"].items()
         if "enum" in wanted:
             assert (kind, selector["options"]) == ("select", wanted["enum"])
@@ -348,11 +349,12 @@ async def test_services_yaml_is_in_step_with_the_tool(entry, hass):
                     read(bound + beyond)
 
 
-async def test_every_field_and_option_has_a_text(entry, hass):
-    fields = await fields_in_the_ui(hass)
+@pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
+async def test_every_field_and_option_has_a_text(entry, hass, tool):
+    fields = await fields_in_the_ui(hass, tool)
     texts = json.loads((SOURCE / "translations" / "en.json").read_text(encoding="utf-8"))
 
-    assert texts["services"]["get_history"]["fields"].keys() == fields.keys()
+    assert texts["services"][tool.name]["fields"].keys() == fields.keys()
     for field in fields.values():
         if select := field["selector"].get("select"):
             assert (

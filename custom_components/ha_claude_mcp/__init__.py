@@ -22,12 +22,14 @@ from .history.archive.archiver import Archiver
 from .history.archive.writer import Failure
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
-from .maintenance.archive_suggestion import async_clear_archive_suggestion, async_suggest_archive
+from .maintenance.archive_suggestion import ARCHIVE_SUGGESTION, async_suggest_archive
 from .maintenance.fault_issues import FaultReporter
 from .maintenance.faults import FaultFinder
 from .maintenance.file_issues import async_report_file_problems
+from .maintenance.former_names import FormerNames
+from .maintenance.issues import async_clear_issues
 from .maintenance.offline import OfflineEntities
-from .maintenance.writer_issue import async_clear_web_access, async_report_web_access
+from .maintenance.writer_issue import async_report_writer
 from .manager import SubscriptionManager
 from .measures.worker import MeasureWorker
 from .options import Options
@@ -40,7 +42,7 @@ from .watching.backlog import Backlog
 from .watching.failed_runs import FailedRun, send_failed_runs
 from .watching.supervisor import Supervisor
 from .watching.watch import Watch
-from .wording.names import async_follow_language
+from .wording.names import FORMER_NAMES, async_follow_language
 
 PLATFORMS = [Platform.SWITCH]
 CONFIG_SCHEMA = cv.config_entry_only_config_schema(DOMAIN)
@@ -107,6 +109,9 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         await delivery.async_close()
         await checkpoint.async_close()
         await inbox.async_close()
+        # They outlast a reload, which mends nothing.
+        if entry.disabled_by:
+            async_clear_issues(hass, but=ARCHIVE_SUGGESTION)
 
     @callback
     def on_stop(_event: Event) -> None:
@@ -122,15 +127,18 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     await supervisor.async_load()
     await delivery.async_start()
     entry.async_on_unload(delivery.buttons.start(supervisor))
+    entry.async_on_unload(delivery.sidebar.follow_dismissals(supervisor))
     supervisor.start()
     entry.async_on_unload(hass.async_add_shutdown_job(HassJob(supervisor.async_save)))
     store.start_watching()
     entry.async_on_unload(async_report_file_problems(hass, store, checkpoint))
     offline = OfflineEntities(hass, checkpoint, on_notice=supervisor.notify)
-    fault_finder = FaultFinder(hass, manager, offline, exposed_only=options.exposed_only)
+    names = FormerNames(hass, manager, options, checkpoint)
+    fault_finder = FaultFinder(hass, manager, offline, names, exposed_only=options.exposed_only)
     checkpoint.start()
-    entry.async_on_unload(FaultReporter(hass, fault_finder).start())
-    async_report_web_access(hass, entry)
+    entry.async_on_unload(names.start())
+    entry.async_on_unload(FaultReporter(hass, manager, fault_finder).start())
+    async_report_writer(hass, entry)
     async_suggest_archive(hass, entry)
     if options.keep_years:
         await _async_start_archive(hass, entry, options.keep_years)
@@ -162,8 +170,8 @@ async def async_remove_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -
     """Delete the messages. The subscriptions and the archive stay, for whoever adds it again."""
     await async_show_removal_notice(hass, unticked=async_withdraw_llm_api(hass))
     Backlog.discard(hass)
-    async_clear_web_access(hass)
-    async_clear_archive_suggestion(hass)
+    async_clear_issues(hass)
+    hass.data.pop(FORMER_NAMES, None)
     for file_format in (
         INBOX_FILE,
         checkpoint_format({}, Options.of(entry.options)),

@@ -3,6 +3,7 @@
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 
+from .const import DOMAIN
 from .history.archive.archive import Archive
 
 
@@ -11,7 +12,7 @@ async def async_pre_backup(hass: HomeAssistant) -> None:
     try:
         await Archive.of(hass).async_freeze()
     except TimeoutError as err:
-        raise HomeAssistantError("Claude MCP is still writing to its archive") from err
+        raise HomeAssistantError(translation_domain=DOMAIN, translation_key="archive_busy") from err
 
 
 async def async_post_backup(hass: HomeAssistant) -> None:

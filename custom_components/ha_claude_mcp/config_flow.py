@@ -24,10 +24,10 @@ from .const import (
 )
 from .history.archive.archive import Archive
 from .history.archive.file import ArchiveError
-from .ui.form import SubscriptionFlow
 from .ui.guide import closing_text, guide_placeholders
 from .ui.keep_years import YEARS_SELECTOR, KeepYearsFlow
 from .ui.options_flow import AI_TASK_SELECTOR, ClaudeMcpOptionsFlow
+from .ui.row_flow import SubscriptionFlow
 
 
 class ClaudeMcpConfigFlow(KeepYearsFlow, ConfigFlow, domain=DOMAIN):
@@ -48,7 +48,7 @@ class ClaudeMcpConfigFlow(KeepYearsFlow, ConfigFlow, domain=DOMAIN):
     def async_get_supported_subentry_types(
         cls, config_entry: ConfigEntry
     ) -> dict[str, type[ConfigSubentryFlow]]:
-        """Return the form that adds and edits a subscription."""
+        """Return the flow that adds a subscription, and that its row opens."""
         return {SUBENTRY_TYPE: SubscriptionFlow}
 
     @override

@@ -14,7 +14,7 @@ from .alerts.match import Match
 from .briefing.compose import async_compose
 from .common.checkpoint import Checkpoint
 from .common.errors import RefusedError, quote
-from .common.text import Text
+from .common.text import EntityId, Text
 from .delivery.notification import Notification
 from .delivery.pipeline import Pipeline
 from .home.access import Access
@@ -55,6 +55,7 @@ class ActiveAlert:
     # None for a situation of no one entity.
     entity_id: str | None
     since: float
+    is_trouble: bool
     is_acknowledged: bool
     reminders: int
     # Set by a message's Snooze button, which leaves the subscription's other alerts alone.
@@ -76,6 +77,11 @@ class Status:
     unreadable: dict[str, str] = field(default_factory=dict)
     active: list[ActiveAlert] = field(default_factory=list)
     snoozed_until: float | None = None
+
+    def why_unreadable(self, entity_id: str) -> str:
+        """Say why an entity's figure cannot be read."""
+        cause = self.unreadable[entity_id]
+        return Text("measure.unreadable", entities=EntityId(entity_id), cause=cause)
 
 
 class SubscriptionManager:
@@ -135,7 +141,7 @@ class SubscriptionManager:
         base = self._store.subscriptions.get(subscription_id)
         require_recipients(access, self._options, changes.get("notify") or (), kept=base)
         changes = await self._async_settled(access, changes, base)
-        if base and changes.get("at") and (base.only_time or inf) <= time.time():
+        if base and changes.get("at") and _has_had_its_time(base):
             # It turned itself off when its one time had come, and "again in 5 minutes" is meant.
             changes = {**changes, "enabled": True}
         return await self._async_save(subscription_id, changes)
@@ -149,7 +155,7 @@ class SubscriptionManager:
         subscription = self.get(subscription_id)
         if enabled and subscription.has_expired(time.time()):
             raise ExpiredError(subscription)
-        if enabled and not subscription.enabled and (subscription.only_time or inf) <= time.time():
+        if enabled and not subscription.enabled and _has_had_its_time(subscription):
             raise RefusedError(Text("manage.time_has_passed", label=subscription.label))
         saved = await self._async_save(subscription_id, {"enabled": enabled})
         if not enabled:
@@ -210,6 +216,7 @@ class SubscriptionManager:
                 ActiveAlert(
                     entity_id=alert.match.entity_id,
                     since=alert.began,
+                    is_trouble=alert.match.is_trouble,
                     is_acknowledged=alert.is_acknowledged,
                     reminders=alert.reminders,
                     snoozed_until=if_ahead(alert.snoozed_until),
@@ -251,6 +258,15 @@ class SubscriptionManager:
             raise UnknownSubscriptionError(subscription_id)
         await self._supervisor.async_catch_up()
         return Subscription.from_record(record)
+
+
+def is_over(subscription: Subscription) -> bool:
+    """Tell whether only an edit can put a subscription to work again."""
+    return subscription.has_expired(time.time()) or _has_had_its_time(subscription)
+
+
+def _has_had_its_time(subscription: Subscription) -> bool:
+    return (subscription.only_time or inf) <= time.time()
 
 
 def _asked_by(access: Access) -> dict[str, Any]:

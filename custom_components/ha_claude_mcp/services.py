@@ -1,6 +1,7 @@
-"""The action ha_claude_mcp.get_history: the tool, for scripts and automations."""
+"""Both tools as actions, for scripts and automations."""
 
 from dataclasses import replace
+from functools import partial
 
 from homeassistant.core import (
     HomeAssistant,
@@ -13,29 +14,36 @@ from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.json import json_loads_object
 
-from .common.replies import Reply
-from .common.text import in_language
+from .common.errors import RefusedError
+from .common.replies import Reply, failure
+from .common.text import Reader
 from .const import DOMAIN
 from .home.access import AdminAccess
-from .tools.history.from_action import arguments_of
-from .tools.history.tool import GET_HISTORY
-from .tools.tool import Call
+from .tools.from_action import arguments_of
+from .tools.table import TOOLS
+from .tools.tool import Call, Tool
 
 
 @callback
 def async_register_services(hass: HomeAssistant) -> None:
-    """Register the action. It has no schema here, as the tool reads its own arguments."""
-    hass.services.async_register(
-        DOMAIN, GET_HISTORY.name, _async_get_history, supports_response=SupportsResponse.ONLY
-    )
+    """Register the actions. They have no schema here, as a tool reads its own arguments."""
+    for tool in TOOLS.values():
+        response = SupportsResponse.ONLY if tool.read_only else SupportsResponse.OPTIONAL
+        hass.services.async_register(
+            DOMAIN, tool.name, partial(_async_run, tool), supports_response=response
+        )
 
 
-async def _async_get_history(service_call: ServiceCall) -> ServiceResponse:
+async def _async_run(tool: Tool, service_call: ServiceCall) -> ServiceResponse:
     call = await _async_call_of(service_call)
-    arguments = arguments_of(service_call.data)
+    selector = "entity_id" if "entity_id" in tool.arguments.schema else "entity_filter"
+    try:
+        arguments = arguments_of(service_call.data, selector=selector)
+    except RefusedError as err:
+        raise _refusal(call.hass, failure(str(err))) from None
     if arguments.pop("chart", None):
         raise ServiceValidationError(translation_domain=DOMAIN, translation_key="no_chart")
-    reply = (await GET_HISTORY.async_call(call, arguments)).reply
+    reply = (await tool.async_call(call, arguments)).reply
     if not reply["success"]:
         raise _refusal(call.hass, reply)
     # So that a template gets the very lists and keys that a client would.
@@ -56,16 +64,14 @@ async def _async_call_of(service_call: ServiceCall) -> Call:
 
 
 def _refusal(hass: HomeAssistant, reply: Reply) -> ServiceValidationError:
-    placeholders = {"cause": in_language(hass, reply["error"])}
+    placeholders = {"cause": Reader.of(hass, "form").render(reply["error"])}
     first_problem: Reply = next(iter(reply.get("problems", {}).values()), {})
     if suggestions := first_problem.get("suggestions"):
         return ServiceValidationError(
             translation_domain=DOMAIN,
-            translation_key="history_not_found",
+            translation_key="not_found",
             translation_placeholders=placeholders | {"suggestions": ", ".join(suggestions)},
         )
     return ServiceValidationError(
-        translation_domain=DOMAIN,
-        translation_key="history_refused",
-        translation_placeholders=placeholders,
+        translation_domain=DOMAIN, translation_key="refused", translation_placeholders=placeholders
     )

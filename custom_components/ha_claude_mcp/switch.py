@@ -39,7 +39,7 @@ from .runtime import ClaudeMcpConfigEntry
 from .subscriptions.models import Subscription
 from .ui.pace import Pace
 from .ui.rows import Rows
-from .ui.switch_attributes import status_attributes
+from .ui.standing import status_attributes
 from .watching.watch import health_signal
 
 _LOGGER = logging.getLogger(__name__)
@@ -65,17 +65,21 @@ async def async_setup_entry(
     async_add_entities: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Keep the rows and their switches the same as the subscriptions."""
-    switches = SwitchSync(hass, entry)
-    Rows(hass, entry, after_sync=switches.async_sync).start()
 
-    debouncer = Debouncer(
-        hass, _LOGGER, cooldown=_SETTLE_SECONDS, immediate=False, function=switches.async_refresh
-    )
+    async def async_refresh() -> None:
+        rows.schedule()
+        await switches.async_refresh()
 
     @callback
-    def refresh_soon(_cause: object) -> None:
+    def refresh_soon(_cause: object = None) -> None:
         debouncer.async_schedule_call()
 
+    debouncer = Debouncer(
+        hass, _LOGGER, cooldown=_SETTLE_SECONDS, immediate=False, function=async_refresh
+    )
+    switches = SwitchSync(hass, entry, on_status=refresh_soon)
+    rows = Rows(hass, entry, after_sync=switches.async_sync)
+    rows.start()
     entry.async_on_unload(debouncer.async_shutdown)
     for event_type in _REFRESH_EVENTS:
         entry.async_on_unload(hass.bus.async_listen(event_type, refresh_soon))
@@ -87,8 +91,11 @@ async def async_setup_entry(
 class SwitchSync:
     """Adds, updates and removes switches, a few at a time."""
 
-    def __init__(self, hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -> None:
+    def __init__(
+        self, hass: HomeAssistant, entry: ClaudeMcpConfigEntry, on_status: CALLBACK_TYPE
+    ) -> None:
         self._entry = entry
+        self._on_status = on_status
         self._runtime = entry.runtime_data
         self._store = entry.runtime_data.store
         self._pace = Pace(entry)
@@ -123,7 +130,8 @@ class SwitchSync:
             switch.refresh()
 
     async def _async_add(self, subscription: Subscription) -> None:
-        switch = self._switches[subscription.id] = SubscriptionSwitch(self._entry, subscription)
+        switch = SubscriptionSwitch(self._entry, subscription, self._on_status)
+        self._switches[subscription.id] = switch
         # With device_info, each switch would move the device to its own row, and evict the rest.
         device = switch.device_entry = self._devices.async_get_or_create(
             config_entry_id=self._entry.entry_id,
@@ -154,8 +162,12 @@ class SubscriptionSwitch(SwitchEntity):
     _attr_translation_key = "subscription"
     _unrecorded_attributes = frozenset({"active", "snoozed_until", "last_match"})
 
-    def __init__(self, entry: ClaudeMcpConfigEntry, subscription: Subscription) -> None:
+    def __init__(
+        self, entry: ClaudeMcpConfigEntry, subscription: Subscription, on_status: CALLBACK_TYPE
+    ) -> None:
         self._entry = entry
+        # Called when the attributes have changed, since the row's mark may have too.
+        self._on_status = on_status
         self._runtime = entry.runtime_data
         self.subscription = subscription
         self._is_added = False
@@ -268,6 +280,7 @@ class SubscriptionSwitch(SwitchEntity):
         self.async_set_context(self._runtime.guard.new_context(self.subscription.id))
         self.async_write_ha_state()
         self._context, self._context_set = toggle
+        self._on_status()
 
     @callback
     def _write_late(self, _now: datetime) -> None:

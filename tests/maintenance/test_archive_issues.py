@@ -112,7 +112,7 @@ async def test_an_unusable_file_is_an_issue_until_it_is_moved_away(
     assert diagnostics["archive"] == {"size": len(content), "is_readable": False, "fault": issue_id}
 
     await hass.config_entries.async_unload(entry.entry_id)
-    assert (issues(hass), path_in(hass).read_bytes()) == ({}, content)
+    assert (list(issues(hass)), path_in(hass).read_bytes()) == ([issue_id], content)
     path_in(hass).unlink()
     await restart_with(hass, entry, {"keep_years": 2})
     assert (issues(hass), held(hass)) == ({}, (2, []))

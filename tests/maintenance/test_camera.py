@@ -54,7 +54,7 @@ async def test_a_camera_that_is_gone_is_a_fault(watch):
     subscription_id = await watch.subscribe(camera=PORCH)
 
     await watch.set(PORCH, None)
-    assert await issues_after(watch, 2) == [("camera_missing", f"- {PORCH}")]
+    assert await issues_after(watch, 2) == [("camera_missing", "- “Front door”")]
     assert PORCH in (await watch.health(subscription_id))["warnings"][0]
 
     await watch.set(PORCH, "idle")

@@ -4,7 +4,7 @@ import pytest
 
 from custom_components.ha_claude_mcp.common.internals import BROKEN
 from custom_components.ha_claude_mcp.const import DOMAIN
-from custom_components.ha_claude_mcp.maintenance.issues import details_of
+from custom_components.ha_claude_mcp.maintenance.issues import items_of
 from homeassistant.components import script
 from homeassistant.core import Context
 from homeassistant.helpers import issue_registry as ir, trace
@@ -50,7 +50,7 @@ async def test_other_alerts_go_on_if_runs_cannot_be_observed(watch, hass, monkey
 
     assert watch.entity_ids == [DOOR]
     assert await stopped_features(watch) == "alerts on failed automations"
-    assert name in details_of(hass, "core_changed").replace("\\", "")
+    assert name in items_of(hass, "core_changed").replace("\\", "")
 
 
 async def test_a_push_goes_through_the_public_service(watch, hass, hass_admin_user):

@@ -3,8 +3,9 @@
 import pytest
 
 from custom_components.ha_claude_mcp.const import DOMAIN
-from custom_components.ha_claude_mcp.maintenance.issues import details_of
+from custom_components.ha_claude_mcp.maintenance.issues import items_of
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.config_entries import ConfigEntryDisabler
 from homeassistant.helpers import issue_registry as ir
 from tests.watch import DOOR, Phone
 
@@ -15,7 +16,7 @@ WINDOW = "binary_sensor.window"
 
 def issues(watch):
     return [
-        (issue.translation_key, details_of(watch.hass, issue.issue_id).replace("\\", ""))
+        (issue.translation_key, items_of(watch.hass, issue.issue_id).replace("\\", ""))
         for (domain, _), issue in ir.async_get(watch.hass).issues.items()
         if domain == DOMAIN
     ]
@@ -31,10 +32,10 @@ async def issues_after(watch, minutes):
 @pytest.mark.parametrize(
     ("arguments", "item"),
     [
-        ({"entity_filter": [DOOR]}, DOOR),
-        ({"entity_filter": [DOOR, WINDOW]}, DOOR),
+        ({"entity_filter": [DOOR]}, "“door”"),
+        ({"entity_filter": [DOOR, WINDOW]}, "“door”"),
         ({"entity_filter": ["*door*"]}, "*door*"),
-        ({"entity_filter": [WINDOW], "only_if": [f"{DOOR}=off"]}, DOOR),
+        ({"entity_filter": [WINDOW], "only_if": [f"{DOOR}=off"]}, "“door”"),
     ],
 )
 async def test_a_removed_entity(watch, arguments, item):
@@ -62,7 +63,7 @@ async def test_an_entity_that_is_away_for_a_moment_is_no_fault(watch):
 async def test_a_placeholder_is_missing_and_a_disabled_subscription_has_no_fault(watch):
     await watch.set(DOOR, "unavailable", restored=True)
     subscription_id = await watch.subscribe()
-    assert await issues_after(watch, 2) == [("entity_missing", f"- {DOOR}")]
+    assert await issues_after(watch, 2) == [("entity_missing", "- “door”")]
 
     await watch.mcp.manage("disable", id=subscription_id)
 
@@ -70,14 +71,14 @@ async def test_a_placeholder_is_missing_and_a_disabled_subscription_has_no_fault
 
 
 @pytest.mark.parametrize("options", [{"exposed_only": True}])
-@pytest.mark.parametrize("item", [DOOR, "*door*"])
-async def test_an_entity_that_is_no_longer_exposed(watch, hass, item):
+@pytest.mark.parametrize(("item", "shown"), [(DOOR, "“door”"), ("*door*", "*door*")])
+async def test_an_entity_that_is_no_longer_exposed(watch, hass, item, shown):
     await watch.set(DOOR, "off")
     async_expose_entity(hass, "conversation", DOOR, True)
     await watch.subscribe(item)
 
     async_expose_entity(hass, "conversation", DOOR, False)
-    assert await issues_after(watch, 2) == [("entity_hidden", f"- {item}")]
+    assert await issues_after(watch, 2) == [("entity_hidden", f"- {shown}")]
 
     async_expose_entity(hass, "conversation", DOOR, True)
     assert await issues_after(watch, 1) == []
@@ -94,11 +95,11 @@ async def test_a_removed_target(watch, hass, phone):
     assert await issues_after(watch, 1) == []
 
 
-async def test_unloading_clears_the_issues(watch, hass):
+async def test_disabling_clears_the_issues(watch, hass):
     await watch.subscribe()
     assert await issues_after(watch, 2)
 
-    await hass.config_entries.async_unload(watch.entry.entry_id)
+    await hass.config_entries.async_set_disabled_by(watch.entry.entry_id, ConfigEntryDisabler.USER)
 
     assert issues(watch) == []
 

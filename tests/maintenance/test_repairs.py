@@ -29,7 +29,7 @@ async def test_the_only_sensor_of_a_frost_alert_is_offline(hass, watch):
 
     await hours(watch, 1)
 
-    assert "sensor.greenhouse" in await details(hass, f"entity_offline_{key}")
+    assert await details(hass, f"entity_offline_{key}") == "- “greenhouse”"
     assert "sensor.greenhouse" in (await watch.health(key))["warnings"][0]
     await watch.wait(10)
     assert hass.states.get("switch.claude_mcp_frost").attributes["health"] == "needs_repair"

@@ -11,6 +11,16 @@ def opening(entry_id, subscription_id=None):
     return {"handler": [entry_id, "subscription"], **row}
 
 
+def goal_for(typed):
+    """Return what a person would pick from the first menu, to fill in these fields."""
+    if "at" in typed:
+        has_condition = typed.keys() & {"to_state", "above", "below", "only_if"}
+        return "check" if has_condition else "reminder" if "message" in typed else "briefing"
+    if typed.keys() & {"above", "below"}:
+        return "limit"
+    return "lasts" if "for_seconds" in typed else "happens"
+
+
 def fields_of(form):
     return {
         field["name"]: field

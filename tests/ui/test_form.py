@@ -6,6 +6,9 @@ import json
 import pytest
 
 from custom_components.ha_claude_mcp.subscriptions import store
+from custom_components.ha_claude_mcp.subscriptions.models import SETTABLE_FIELDS
+from custom_components.ha_claude_mcp.ui.form_layout import Layout
+from custom_components.ha_claude_mcp.ui.goals import GOALS
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.helpers import area_registry as ar
 from tests.test_translations import UI, placeholders
@@ -15,6 +18,7 @@ from .form_driver import FIVE_MINUTES, Person, stored_file
 from .forms import FLOWS, fields_of, opening, shown_in
 
 TEXTS = "config_subentries.subscription"
+FIELDS = {name for goal in GOALS.values() for name in Layout.of(goal, {}).fields}
 
 
 @pytest.fixture
@@ -78,8 +82,23 @@ async def test_back_door_open_for_five_minutes(person, watch, phone):
             {"entity_filter": DOOR, "below": 0, "attribute": "level", "mode": "while"},
         ),
         (
+            {"event_type": "call_service", "event_data": "domain: lock", "once": True},
             {"event_type": "call_service", "event_data": {"domain": "lock"}, "once": True},
-            {"event_type": "call_service", "event_data": {"domain": "lock"}, "once": True},
+        ),
+        (
+            {"event_type": "call_service", "event_data": "domain: lock, service: unlock"},
+            {"event_type": "call_service", "event_data": {"domain": "lock", "service": "unlock"}},
+        ),
+        (
+            {"event_type": "zha_event", "event_data": 'command=on; args: [1, 2], text: "a, b: c"'},
+            {
+                "event_type": "zha_event",
+                "event_data": {"command": "on", "args": [1, 2], "text": "a, b: c"},
+            },
+        ),
+        (
+            {"entities": [DOOR], "cooldown_seconds": None},
+            {"entity_filter": DOOR, "cooldown_seconds": 0},
         ),
         (
             {"at": ["7am", ""], "days": ["sunday"], "priority": "low", "expires_at": "2h"},
@@ -90,7 +109,7 @@ async def test_back_door_open_for_five_minutes(person, watch, phone):
             {"only_if": f"{DOOR}=on", "between": "22:00-06:30"},
         ),
         ({"between_start": "22:00:00", "attribute": ""}, {"between": "22:00-00:00"}),
-        ({"between_end": "06:00:00", "for_seconds": {"hours": 0}}, {"between": "00:00-06:00"}),
+        ({"between_end": "06:00:00", "repeat_seconds": {"hours": 0}}, {"between": "00:00-06:00"}),
         (
             {"from_state": ["on"], "repeat_seconds": FIVE_MINUTES, "notify_resolved": True},
             {"from_state": "on", "repeat_seconds": 300, "notify_resolved": True},
@@ -129,6 +148,7 @@ async def test_an_edit_sets_and_empties_fields_and_renames_the_row(person, watch
         "entityFilter": [DOOR],
         "description": "",
         "toState": ["off"],
+        "cooldownSeconds": 0,
         "enabled": True,
     }
     assert watch.entry.subentries[key].title == "Shut"
@@ -256,7 +276,10 @@ async def test_a_double_click_saves_once(person, hass):
         ({"expires_at": "2020-01-01 10:00"}, '“Turn off at”: "2020-01-01 10:00" has passed'),
         ({"selectors": ["area:nowhere"]}, '“What to watch”: "area:nowhere"'),
         ({"only_if": ["my to_state"]}, '“Extra condition”: "my to_state"'),
-        ({"event_type": "doorbell", "event_data": ["a", "b"]}, "“Event data”: "),
+        (
+            {"event_type": "doorbell", "event_data": "domain: lock service: unlock"},
+            "“Event data”: ",
+        ),
         ({"between_start": "08:00:00", "between_end": "08:00:00"}, "two different local times"),
     ],
 )
@@ -285,7 +308,7 @@ async def test_a_save_that_fails_shows_on_the_form(person, watch, monkeypatch):
 async def test_going_back_keeps_what_was_typed(person):
     typed = {"name": "Watch", "entities": [DOOR], "to_state": ["on"], "priority": "high"}
 
-    form = await person.choose(await person.review(**typed), "edit")
+    form = await person.choose(await person.review(**typed), "form")
 
     assert shown_in(form).items() >= typed.items()
     await person.choose(await person.submit(form, to_state=["off"]), "save")
@@ -323,7 +346,7 @@ async def test_an_edit_says_that_it_ended_reminders(person, watch):
     await watch.set(DOOR, "on")
     await watch.mcp.manage("snooze", id=key, for_seconds=60)
     review = await person.review(key, to_state=["unavailable"])
-    assert "snoozed until 12:01" in review["description_placeholders"]["notes"]
+    assert "snoozed until 2026-02-17 12:01" in review["description_placeholders"]["notes"]
 
     done = await person.choose(review, "save")
 
@@ -359,7 +382,7 @@ async def test_what_is_not_exposed_stays_out_of_sight(person, watch, hass, chat)
     assert "exposed to Assist: Safe." in review["description_placeholders"]["notes"]
 
     async_expose_entity(hass, "conversation", "lock.safe", True)
-    review = await person.submit(await person.choose(review, "edit"))
+    review = await person.submit(await person.choose(review, "form"))
     assert "exposed to Assist" not in review["description_placeholders"]["notes"]
 
 
@@ -371,26 +394,112 @@ async def test_only_administrators_reach_the_form(
     assert (await client.post(FLOWS, json=opening(entry.entry_id))).status == 401
 
 
-async def test_every_field_and_step_has_its_texts(person):
+@pytest.mark.parametrize("goal", GOALS)
+async def test_every_field_has_its_label(person, goal):
+    every = dict.fromkeys(FIELDS, "x") | {
+        "for_seconds": FIVE_MINUTES,
+        "repeat_seconds": FIVE_MINUTES,
+    }
+    layout = Layout.of(GOALS[goal], every)
+    form = await person.open(goal=goal)
+
+    assert {f"{TEXTS}.step.form.data.{name}" for name in layout.leading} <= UI["en"].keys()
+    for key, names in layout.sections.items():
+        assert {f"{TEXTS}.step.form.sections.{key}.data.{it}" for it in names} <= UI["en"].keys()
+    for field in fields_of(form).values():
+        select = field["selector"].get("select", {})
+        for option in select["options"] if "translation_key" in select else ():
+            assert f"selector.{select['translation_key']}.options.{option}" in UI["en"]
+
+
+async def test_every_step_gets_its_placeholders(person):
     form = await person.open()
     review = await person.submit(form, name="Watch")
     done = await person.choose(review, "save")
 
-    for item in form["data_schema"]:
-        place = f"{TEXTS}.step.edit" + (f".sections.{item['name']}" if "schema" in item else "")
-        for field in item.get("schema") or [item]:
-            assert f"{place}.data.{field['name']}" in UI["en"]
-            select = field["selector"].get("select", {})
-            for option in select["options"] if "translation_key" in select else ():
-                assert f"selector.{select['translation_key']}.options.{option}" in UI["en"]
     for parts, result in (
-        (("error", "step.edit"), form),
+        (("error", "step.form"), form),
         (("step.review",), review),
         (("abort",), done),
     ):
         prefixes = tuple(f"{TEXTS}.{part}" for part in parts)
         texts = (text for key, text in UI["en"].items() if key.startswith(prefixes))
         assert set().union(*map(placeholders, texts)) == result["description_placeholders"].keys()
+
+
+async def test_the_goals_together_offer_every_argument(person):
+    offered = {name for goal in GOALS for name in fields_of(await person.open(goal=goal))}
+
+    assert offered == FIELDS
+    assert len(FIELDS) == len(SETTABLE_FIELDS) + 3  # A filter and two kinds of hours are two each.
+
+
+async def test_a_goal_shows_only_its_own_fields(person):
+    menu = await person.open_menu()
+    form = await person.choose(menu, "reminder")
+
+    assert menu["menu_options"] == ["happens", "lasts", "limit", "check", "reminder", "briefing"]
+    assert form["description_placeholders"]["goal"] == "A reminder"
+    assert list(fields_of(form)) == [
+        *("name", "message", "at", "days", "repeat_seconds", "notify", "priority", "expires_at")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("goal", "typed", "cause"),
+    [
+        ("lasts", {"for_seconds": {"hours": 0}}, "“For how long” or “Remind every”"),
+        ("limit", {"entities": [DOOR]}, "“A value above” or “A value below”"),
+        ("check", {"to_state": ["on"], "at": [""]}, "“At set times”"),
+        ("check", {"at": ["7:00"]}, "“Which state”, “A value above”"),
+        ("reminder", {"at": ["7:00"]}, "“What it says”"),
+        ("briefing", {}, "“At set times”"),
+    ],
+)
+async def test_what_would_be_something_else_than_was_picked_is_refused(person, goal, typed, cause):
+    form = await person.review(goal=goal, name="Watch", **typed)
+
+    assert cause_in(form).startswith(f"Fill in {cause}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "goal"),
+    [
+        ({"to_state": "on"}, "When something happens"),
+        ({"to_state": "on", "for_seconds": 60}, "When something lasts"),
+        ({"above": 5}, "When a figure passes a limit"),
+        ({"to_state": "on", "at": "22:00"}, "A check at a set time"),
+        ({"at": "22:00", "message": "Go", "quiet_hours": "23:00-06:00"}, "A reminder"),
+        ({"at": "07:00"}, "A briefing"),
+    ],
+)
+async def test_an_edit_has_the_form_of_its_goal_and_hides_nothing(person, watch, arguments, goal):
+    form = await person.open(await watch.subscribe(**arguments))
+
+    assert form["description_placeholders"]["goal"] == goal
+    assert shown_in(form)["entities"] == [DOOR]
+    assert ("quiet_start" in shown_in(form)) == ("quiet_hours" in arguments)
+
+
+async def test_a_subscription_can_be_made_something_else(person, watch):
+    key = await watch.subscribe(to_state="on", for_seconds=60, repeat_seconds=600, priority="high")
+
+    goals = await person.choose(await person.review(key), "user")
+    review = await person.submit(await person.choose(goals, "check"), at=["22:00"])
+    await person.choose(review, "save")
+
+    assert settings(*person.records) == {
+        "name": "Watch",
+        "eventType": "state_changed",
+        "entityFilter": [DOOR],
+        "description": "",
+        "toState": ["on"],
+        "forSeconds": 60,
+        "at": ["22:00"],
+        "priority": "high",
+        "cooldownSeconds": 60,
+        "enabled": True,
+    }
 
 
 async def test_a_state_with_a_value_is_refused_because_it_would_not_mean_either(person, watch):

@@ -99,7 +99,6 @@ async def test_the_replay_and_the_notes_are_the_tools(person, watch):
     expected = "\n".join(preview["notes"])
     for tools, forms in (
         ("to_state", "“Which state”"),
-        ("description", "“Instructions for the writer”"),
         (DOOR, "“Back door”"),
         ("T12:00:00+08:00", " 12:00"),
     ):
@@ -125,7 +124,33 @@ async def test_the_review_and_refusals_are_in_the_homes_language(person, hass):
 async def test_a_check_names_what_it_would_have_listed(person):
     review = await shown(person, selectors=["class:door"], to_state=["on"], at=["12:05"])
 
-    assert bullets(review["replay"]) == ["2026-02-17 12:05 · Back door"]
+    assert bullets(review["replay"]) == ["2026-02-17 12:05 · Back door is open at 12:05."]
+
+
+async def test_a_check_on_batteries_shows_what_its_message_would_say(person, watch, hass):
+    level = {"device_class": "battery", "unit_of_measurement": "%"}
+    await watch.set("sensor.remote", 12, friendly_name="Remote battery", **level)
+    await watch.set("sensor.cellar", 80, "unavailable", friendly_name="Cellar battery", **level)
+    await watch.subscribe("class:battery", below=20, at="12:35")
+    await watch.wait(900, step=60)
+    await async_wait_recording_done(hass)
+
+    review = await shown(person, selectors=["class:battery"], below=20, at=["12:35"])
+
+    [message] = watch.messages
+    assert "12 %" in message
+    assert bullets(review["replay"]) == [f"2026-02-17 12:35 · {' '.join(message.split())}"]
+    assert "below 20 %" in review["sentence"]
+
+
+async def test_an_expired_one_is_not_said_to_need_only_turning_on(person, watch):
+    key = await watch.subscribe(to_state="on", expires_at="1h")
+    await watch.wait(7200, step=1800)
+
+    notes = bullets((await person.review(key))["description_placeholders"]["notes"])
+
+    assert re.fullmatch("It expired at 2026-02-17 13:25. .*“Turn off at”.*", notes[0])
+    assert "turned off" not in " ".join(notes)
 
 
 async def test_a_briefing_shows_todays(person, watch):
@@ -162,7 +187,14 @@ async def test_what_is_too_wide_to_replay_can_be_saved(person, hass):
         {"at": ["07:00"]},
         {"entities": [DOOR], "to_state": ["off"], "repeat_seconds": FIVE_MINUTES},
         {"entities": [DOOR], "to_state": ["on"], "between_start": "22:00:00", "days": ["monday"]},
-        {"entities": [DOOR], "to_state": ["on"], "at": ["22:00"], "repeat_seconds": FIVE_MINUTES},
+        {
+            "entities": [DOOR],
+            "to_state": ["on"],
+            "at": ["22:00"],
+            "mode": "all",
+            "above": 1,
+            "measure": "cost",
+        },
         {"entities": [DOOR], "mode": "all"},
         {"entities": [DOOR], "event_type": "entity_silent"},
     ],

@@ -16,7 +16,7 @@ ADDRESS, HTTPS, PORT = "An internet address", "HTTPS.", "Port 443."
 
 
 def blocks(text):
-    return re.findall(r"^```\w+\n(.+)\n```$", text, re.MULTILINE)
+    return re.findall(r"^`(.+)`$", text, re.MULTILINE)
 
 
 def commands(base, *, with_token):

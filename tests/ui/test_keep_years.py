@@ -128,7 +128,7 @@ async def test_other_numbers_are_refused(hass, open_form):
             await dialog.answer(keep_years=years)
     for years in (0.5, "nan"):
         await dialog.answer(keep_years=years)
-        assert dialog.error == "whole_years"
+        assert dialog.error == "whole_number"
 
     assert (saved_years(hass), held(hass)) == (before, (5, AGES))
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 import logging
+from pathlib import Path
 from typing import Any, override
 
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.storage import Store
+from homeassistant.util import dt as dt_util
 from homeassistant.util.file import WriteError
 
 from ..const import DOMAIN
@@ -144,3 +146,8 @@ class GuardedFile:
 
     def _log_damage(self, error: Exception) -> None:
         _LOGGER.warning("%s is damaged, and starts afresh: %r", self._store.key, error)
+
+
+def aside(path: Path) -> Path:
+    """Return the name under which a damaged file is kept."""
+    return path.with_name(f"{path.name}.damaged-{dt_util.now():%Y%m%d-%H%M%S}")

@@ -18,6 +18,12 @@ _FALSE_WORDS = ("false", "no", "off", "0")
 _LIST_AS_TEXT = re.compile(r"""\s*+\[(?:\s*+(?:["']|$)|.*\]\s*+$)""", re.DOTALL)
 # JSON inside a string is parsed on the event loop. No usable value comes near this.
 _MAX_JSON_CHARACTERS = 64_000
+_MAX_OBJECT_CHARACTERS = 2000
+_PAIR = re.compile(r"\s*+([\w-]++)\s*+[:=\N{FULLWIDTH COLON}]\s*+(\S.*)")
+# A comma is missing, or the value needs quotes.
+_NEXT_KEY = re.compile(r"\s[a-z_]\w*+[:=]|:\s")
+# A comma parts two pairs, unless it is in quotes or brackets.
+_PAIR_TEXT = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|\[[^][]*+]|[^,;\n\N{FULLWIDTH COMMA}])++""")
 
 # One of ours, alone or first in a chain.
 type FieldValidator = Validator | vol.All[Any]
@@ -196,7 +202,7 @@ class Items(Validator):
 
 
 class JsonObject(Validator):
-    """A small JSON object, perhaps inside a string."""
+    """A small JSON object, perhaps inside a string, or typed as `key: value, other: value`."""
 
     def __init__(self) -> None:
         self.json_schema = {"type": "object"}
@@ -206,16 +212,34 @@ class JsonObject(Validator):
         expected = Text("value.an_object")
         value = _only_item(value)
         if isinstance(value, str):
-            value = parse_embedded(value, expected)
+            is_json = value.lstrip().startswith(("{", "[", '"')) or not _PAIR.match(value)
+            value = parse_embedded(value, expected) if is_json else _pairs_in(value)
         if not isinstance(value, dict):
             raise vol.Invalid(Text("value.not_of_type", value=quote(value), expected=expected))
-        if len(value) > 2000 or len(str(value)) > 2000:
+        if len(value) > _MAX_OBJECT_CHARACTERS or len(str(value)) > _MAX_OBJECT_CHARACTERS:
             raise vol.Invalid(Text("value.object_too_long"))
         try:
             check_json(value, 8)
         except RefusedError:
             raise vol.Invalid(Text("value.object_too_deep")) from None
         return value
+
+
+def _pairs_in(text: str) -> dict[str, Any]:
+    """Read pairs. Values stay text, unless they are in quotes or brackets: YAML would turn `on`."""
+    if len(text) > _MAX_OBJECT_CHARACTERS:
+        raise vol.Invalid(Text("value.object_too_long"))
+    pairs: dict[str, Any] = {}
+    for part in filter(str.strip, _PAIR_TEXT.findall(text)):
+        if not (pair := _PAIR.fullmatch(part.strip())) or pair[1] in pairs:
+            raise vol.Invalid(Text("value.not_a_pair", value=quote(part.strip())))
+        key, value = pair.groups()
+        if value.startswith(("{", "[", '"', "'")):
+            value = parse_embedded(value, Text("value.a_list"))
+        elif _NEXT_KEY.search(value):
+            raise vol.Invalid(Text("value.not_a_pair", value=quote(part.strip())))
+        pairs[key] = value
+    return pairs
 
 
 def parse_embedded(value: str, expected: str) -> Any:

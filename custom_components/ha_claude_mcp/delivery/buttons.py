@@ -9,7 +9,6 @@ from typing import Protocol, TypedDict
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 
-from ..alerts.message import Stage
 from ..common.checkpoint import Checkpoint
 from ..common.storage import StoredData
 from ..common.text import Reader
@@ -73,7 +72,7 @@ class Buttons:
             return ()
         if not occurrence.stage.is_repeat:
             self._revoke_before(notification, occurrence.tag)
-        if occurrence.stage is Stage.RESOLVED:
+        if not notification.awaits_done:
             return ()
         token = self._token_of(notification, occurrence.tag)
         grant = self._grants[token]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 import logging
@@ -10,8 +10,10 @@ from typing import Any
 
 from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import Context, HomeAssistant, ServiceResponse
+from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers import entity_registry as er
 
-from ..common.text import Text
+from ..common.text import Text, core_text
 from ..const import DOMAIN
 from ..home.redact import scrub_error
 from ..wording.markup import one_line
@@ -27,12 +29,18 @@ class RateLimitedError(CallFailedError):
     """The target takes no more for now, so another attempt would not help."""
 
 
+def why_unavailable(hass: HomeAssistant, entity_id: str) -> str | None:
+    """Return why Home Assistant would skip an entity, which it does without an error."""
+    if state := hass.states.get(entity_id):
+        return Text("delivery.unavailable") if state.state == STATE_UNAVAILABLE else None
+    entry = er.async_get(hass).async_get(entity_id)
+    return Text("delivery.entity_disabled" if entry and entry.disabled else "delivery.missing")
+
+
 def require_available(hass: HomeAssistant, entity_id: str) -> None:
-    """Refuse an entity that Home Assistant would skip without an error."""
-    if (state := hass.states.get(entity_id)) is None:
-        raise CallFailedError(Text("delivery.missing"))
-    if state.state == STATE_UNAVAILABLE:
-        raise CallFailedError(Text("delivery.unavailable"))
+    """Raise CallFailedError for such an entity."""
+    if cause := why_unavailable(hass, entity_id):
+        raise CallFailedError(cause)
 
 
 async def async_call(
@@ -69,7 +77,7 @@ async def async_attempt[T](
         except RateLimitedError as err:
             return err
         except Exception as err:  # noqa: BLE001 - Another integration's code may raise anything.
-            return CallFailedError(_safe_to_show(str(err)) or type(err).__name__)
+            return CallFailedError(_safe_to_show(cause_of(hass, err)) or type(err).__name__)
 
     # A task of its own, because a call that is slow to cancel must not hold the message up.
     task = hass.async_create_background_task(attempt(), f"{DOMAIN} {name}")
@@ -82,6 +90,16 @@ async def async_attempt[T](
     if isinstance(result := task.result(), CallFailedError):
         raise result
     return result
+
+
+def cause_of(hass: HomeAssistant, err: Exception) -> str:
+    """Return an error's text, in the home's language if its integration has it in that."""
+    if isinstance(err, HomeAssistantError) and err.translation_domain:
+        key = f"{err.translation_key}.message"
+        if text := core_text(hass, err.translation_domain, "exceptions", key):
+            with suppress(LookupError, ValueError):
+                return text.format_map(err.translation_placeholders or {})
+    return str(err)
 
 
 @contextmanager

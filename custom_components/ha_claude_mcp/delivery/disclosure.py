@@ -146,6 +146,11 @@ def is_deactivated(hass: HomeAssistant, user_id: str) -> bool:
     return user is not None and not user.is_active
 
 
+def is_admin(hass: HomeAssistant, user_id: str) -> bool:
+    """Tell whether a user is an administrator."""
+    return Access(hass, _users(hass).get(user_id), exposed_only=False).is_admin
+
+
 def all_may_read(
     hass: HomeAssistant, entity_ids: Collection[str], *, is_for_admins: bool, exposed_only: bool
 ) -> bool:

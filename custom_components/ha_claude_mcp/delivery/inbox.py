@@ -29,6 +29,7 @@ MAX_EVENTS = 1000
 _ENTRIES_PER_WRITE = 25
 # Left out after a start, in case a crash lost the latest ids and the clock is behind.
 _SKIPPED_IDS = 1000
+_WRITER_ERROR = "writer_error"
 
 type Entry = dict[str, Any]
 
@@ -62,14 +63,18 @@ def _as_read_by(access: Access, entry: Entry) -> Entry:
 
 
 def _stored_entry(entry: Entry) -> StoredData:
-    packed = pack_values(entry.get("delivery", {}))
+    # No target has that key's name.
+    packed = pack_values({**entry.get("delivery", {}), _WRITER_ERROR: entry.get(_WRITER_ERROR)})
     return entry | {"translatable": packed} if packed else entry
 
 
 def _read_entry(stored: StoredData) -> Entry:
     entry = dict(stored)
     if packed := entry.pop("translatable", None):
-        entry["delivery"] = entry["delivery"] | unpack_values(packed)
+        texts = unpack_values(packed)
+        if _WRITER_ERROR in texts:
+            entry[_WRITER_ERROR] = texts.pop(_WRITER_ERROR)
+        entry["delivery"] = entry["delivery"] | texts
     return entry
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 import time
 
-from ..alerts.message import Audience, MatchBatch, Message, Occurrence
+from ..alerts.message import Audience, MatchBatch, Message, Occurrence, Stage
 from ..common.codec import decode, encode
 from ..common.storage import StoredData
 from ..common.text import Joined, Text, pack_values, unpack_values
@@ -45,6 +45,8 @@ class Notification(Message):
     is_outdated: bool = False
     text: str | None = None
     written_by: str | None = None
+    # Why the writer, whose turn it was, gave no text.
+    writer_error: str | None = None
     inbox_id: int | None = None
     errors: list[str] = field(default_factory=list)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
@@ -85,6 +87,12 @@ class Notification(Message):
     def is_urgent(self) -> bool:
         """Tell whether this is of trouble, or of a critical subscription."""
         return self.is_critical or self.batch.has_trouble
+
+    @property
+    def awaits_done(self) -> bool:
+        """Tell whether reminders or an escalation follow this, unless somebody says Done."""
+        is_followed_up = self.subscription.repeat_seconds or self.subscription.escalates
+        return bool(self.occurrence and is_followed_up) and self.stage is not Stage.RESOLVED
 
     @property
     def outcomes(self) -> dict[str, str]:
@@ -157,6 +165,7 @@ class Notification(Message):
             "is_test": self.is_test,
             "text": self.text,
             "written_by": self.written_by,
+            "writer_error": self.writer_error,
             "inbox_id": self.inbox_id,
             "errors": list(self.errors),
         }
@@ -183,6 +192,7 @@ class Notification(Message):
             is_test=stored["is_test"],
             text=stored["text"],
             written_by=stored["written_by"],
+            writer_error=stored.get("writer_error"),
             inbox_id=stored["inbox_id"],
             errors=stored["errors"],
         )

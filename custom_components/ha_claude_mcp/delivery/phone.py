@@ -25,7 +25,7 @@ from ..common.internals import Feature, FeatureError, internals
 from ..common.storage import StoredData
 from ..common.text import Text
 from ..home.phones import MOBILE_APP, service_of
-from .calls import RateLimitedError
+from .calls import RateLimitedError, cause_of
 from .providers import provider_of
 
 # Core waits 10 s for a local push to be confirmed, and then 10 s for the push service.
@@ -146,8 +146,8 @@ async def async_push(
         return None
     except HomeAssistantError as err:
         if err.translation_key == _RATE_LIMITED:
-            spent.note(phone, str(err))
-            raise RateLimitedError(str(err)) from err
+            spent.note(phone, cause := cause_of(hass, err))
+            raise RateLimitedError(cause) from err
         raise
     # The phone's entity shows when it was last notified.
     async_dispatcher_send(hass, sent_signal, webhook_id)

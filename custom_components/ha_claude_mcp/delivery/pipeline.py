@@ -72,7 +72,7 @@ class Pipeline:
         self._checkpoint = checkpoint
         self._targets = Targets(hass, guard)
         self._routing = Routing(hass, options, store)
-        self._sidebar = Sidebar(hass, checkpoint, exposed_only=options.exposed_only)
+        self.sidebar = Sidebar(hass, checkpoint, exposed_only=options.exposed_only)
         self._progress = Progress(hass, inbox, checkpoint, watches)
         self._present = Present(hass, watches)
         self.buttons = Buttons(hass, checkpoint)
@@ -82,7 +82,7 @@ class Pipeline:
             routing=self._routing,
             present=self._present,
             targets=self._targets,
-            sidebar=self._sidebar,
+            sidebar=self.sidebar,
             buttons=self.buttons,
             progress=self._progress,
         )
@@ -111,7 +111,7 @@ class Pipeline:
         self._mute_suspended()
         self._restored = list(self._under_way)
         self._on_close = [
-            *await self._sidebar.async_start(),
+            *await self.sidebar.async_start(),
             self._store.async_add_listener(self._mute_suspended),
             async_at_started(self._hass, self._resume),
         ]
@@ -242,7 +242,7 @@ class Pipeline:
             # An alert that has begun again since has the same tag, and its message must stay.
             if self._present.is_alerting(subscription.id, tag):
                 continue
-            self._sidebar.dismiss(key := tag_key(subscription.id, tag))
+            self.sidebar.dismiss(key := tag_key(subscription.id, tag))
             for target in self._routing.members_of(subscription, audience):
                 with suppress(CallFailedError):
                     await self._targets.async_clear(target, key, subscription.id)

@@ -67,6 +67,8 @@ class Publisher:
             entry["entity_ids"] = match.briefing.about
         if notification.written_by:
             entry["written_by"] = notification.written_by
+        if notification.writer_error:
+            entry["writer_error"] = notification.writer_error
         notification.inbox_id = self._inbox.add(entry)
         self._hass.bus.async_fire(
             EVENT_NOTIFICATION,

@@ -5,13 +5,13 @@ posted again when the users or the exposed entities change.
 """
 
 from collections.abc import Mapping
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from homeassistant.auth import EVENT_USER_ADDED, EVENT_USER_REMOVED, EVENT_USER_UPDATED
 from homeassistant.components import persistent_notification
 from homeassistant.components.homeassistant.exposed_entities import async_listen_entity_updates
 from homeassistant.components.persistent_notification import UpdateType
-from homeassistant.const import EVENT_HOMEASSISTANT_STARTED
+from homeassistant.const import EVENT_CALL_SERVICE, EVENT_HOMEASSISTANT_STARTED
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 
@@ -22,7 +22,8 @@ from ..const import DOMAIN
 from ..home.access import ASSIST
 from ..wording.markup import clean_title, escape_markdown
 from ..wording.message import with_age
-from .disclosure import Version, all_may_read, async_load_users, versions_of
+from .buttons import AlertActions
+from .disclosure import Version, all_may_read, async_load_users, is_admin, versions_of
 from .notification import Notification
 from .payload import message_key, occurrence_key
 
@@ -46,6 +47,8 @@ class _Unread(TypedDict):
     tag: NotRequired[str]
     # It stands in for a message that has not arrived.
     is_fallback: NotRequired[bool]
+    # The subscription's id and the alert's tag, if reminders or an escalation follow.
+    alert: NotRequired[list[str]]
 
 
 @singleton(f"{DOMAIN}.sidebar")
@@ -86,6 +89,24 @@ class Sidebar:
         return [*stops, persistent_notification.async_register_callback(hass, self._on_update)]
 
     @callback
+    def follow_dismissals(self, alerts: AlertActions) -> CALLBACK_TYPE:
+        """Take a person's Dismiss for Done. Returns how to stop."""
+
+        @callback
+        def on_call(event: Event) -> None:
+            # Only the call tells who it is. An automation that tidies up has read nothing.
+            if not (user_id := event.context.user_id):
+                return
+            is_all = event.data["service"] == "dismiss_all"
+            dismissed = event.data["service_data"].get("notification_id")
+            for notification_id, unread in list(self._unread.items()):
+                may_answer = _is_for_every_user(unread) or is_admin(self._hass, user_id)
+                if "alert" in unread and may_answer and (is_all or notification_id == dismissed):
+                    alerts.acknowledge(*unread["alert"])
+
+        return self._hass.bus.async_listen(EVENT_CALL_SERVICE, on_call, _is_dismissal)
+
+    @callback
     def show(
         self, notification: Notification, text: str, *, is_named: bool, is_fallback: bool = False
     ) -> None:
@@ -102,6 +123,8 @@ class Sidebar:
             unread["tag"] = tag
         if is_fallback:
             unread["is_fallback"] = True
+        if (occurrence := notification.occurrence) and notification.awaits_done:
+            unread["alert"] = [notification.subscription.id, occurrence.tag]
         self._unread.pop(notification_id, None)
         self._unread[notification_id] = unread
         self._post(notification_id, unread, is_new=True)
@@ -155,9 +178,13 @@ class Sidebar:
             text += "\n\n" + say("sidebar.undelivered")
         if shown:
             text += "\n\n" + say("sidebar.read_it_whole")
+        text = escape_markdown(text)
+        if "alert" in unread:
+            key = "sidebar.dismiss" if _is_for_every_user(unread) else "sidebar.admin_dismisses"
+            text += "\n\n" + say(key, url=f"/config/integrations/integration/{DOMAIN}")
         # Its title is never read as markup.
         persistent_notification.async_create(
-            hass, escape_markdown(text), clean_title(unread["title"]), notification_id
+            hass, text, clean_title(unread["title"]), notification_id
         )
 
     async def _async_on_event(self, _event: Event) -> None:
@@ -191,6 +218,17 @@ class Sidebar:
             else:
                 self._checkpoint.save_soon()
         self._review()
+
+
+@callback
+def _is_dismissal(call: Mapping[str, Any]) -> bool:
+    is_ours = call.get("domain") == persistent_notification.DOMAIN and "service_data" in call
+    return is_ours and call.get("service") in ("dismiss", "dismiss_all")
+
+
+def _is_for_every_user(unread: _Unread) -> bool:
+    """Tell whether a message was sent to the sidebar, and can be read there."""
+    return not unread.get("is_fallback") and unread["shown"] < len(unread["versions"])
 
 
 def _for_all(text: str) -> Version:

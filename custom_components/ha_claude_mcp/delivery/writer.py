@@ -11,7 +11,7 @@ from homeassistant.helpers import entity_registry as er
 from ..alerts.loop_guard import LoopGuard
 from ..common.clock import HOUR
 from ..common.errors import clip, encodable
-from ..common.text import Reader, Text
+from ..common.text import EntityId, Reader, Text
 from ..const import DOMAIN, TITLE
 from ..home.access import is_exposed
 from ..options import Options
@@ -109,7 +109,8 @@ class Writer:
         try:
             text = None if task.cancelled() else task.result()
         except CallFailedError as err:
-            error = Text("delivery.writer_failed", model=model, cause=err)
+            notification.writer_error = str(err)
+            error = Text("delivery.writer_failed", model=EntityId(model), cause=err)
             self._progress.record_error(notification, model, error)
             return None
         if text:
@@ -125,7 +126,7 @@ class Writer:
         causes = match.cause.entity_ids.values() if match.cause else ()
         about = filter(None, (match.entity_id, *match.listed, *match.alongside, *briefed, *causes))
         # A model would shorten a digest, and so drop alerts.
-        if not entity_id or not self.calls_left or notification.batch.is_digest:
+        if not entity_id or notification.batch.is_digest:
             return None
         if len(match.listed) > _MAX_LISTED or notification.batch.items[0].unlike:
             return None
@@ -136,6 +137,10 @@ class Writer:
             return None
         # An entity may have been hidden while its message was held back.
         if self._options.exposed_only and not all(is_exposed(self._hass, item) for item in about):
+            return None
+        if not self.calls_left:
+            is_paused = not self._options.model_calls_per_hour
+            notification.writer_error = Text("writer.paused" if is_paused else "writer.spent")
             return None
         require_available(self._hass, entity_id)
         self.calls.append(time.time())
@@ -155,9 +160,9 @@ class Writer:
             )
         answer = response.get("data") if response else None
         if not isinstance(answer, str) or not (text := strip_controls(answer).strip()):
-            raise CallFailedError("it answered nothing")
+            raise CallFailedError(Text("writer.no_answer"))
         if APP_COMMAND.fullmatch(text):
-            raise CallFailedError("its answer was not a sentence")
+            raise CallFailedError(Text("writer.no_sentence"))
         return clip(encodable(text), MAX_MESSAGE_CHARACTERS)
 
 

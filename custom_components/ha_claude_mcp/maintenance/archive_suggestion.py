@@ -12,14 +12,8 @@ ARCHIVE_SUGGESTION = "archive_suggested"
 
 @callback
 def async_suggest_archive(hass: HomeAssistant, entry: ConfigEntry) -> None:
-    """Suggest it until the option has a value. It outlasts an unload, so that ignoring holds."""
+    """Suggest it until the option has a value."""
     if CONF_KEEP_YEARS in entry.options:
-        async_clear_archive_suggestion(hass)
+        async_clear_issue(hass, ARCHIVE_SUGGESTION)
     elif "recorder" in hass.config.components:
         async_raise_issue(hass, ARCHIVE_SUGGESTION, severity=ir.IssueSeverity.WARNING)
-
-
-@callback
-def async_clear_archive_suggestion(hass: HomeAssistant) -> None:
-    """Delete the issue."""
-    async_clear_issue(hass, ARCHIVE_SUGGESTION)

@@ -1,14 +1,14 @@
 """Finds the subscriptions that cannot fire or cannot arrive in the home as it is."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import batched
 
 from homeassistant.const import ATTR_RESTORED
-from homeassistant.core import HomeAssistant
+from homeassistant.core import HomeAssistant, valid_entity_id
 
-from ..common.text import EntityId, Text
+from ..common.text import EntityId, Typed
 from ..home.access import AdminAccess, is_exposed
 from ..home.conditions import GAP_STATES
 from ..home.energy_items import METERS
@@ -18,8 +18,9 @@ from ..home.trait_reader import TraitReader
 from ..home.traits import Traits, as_seen, thing_in
 from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
-from ..review.recipients import phoneless_notes
+from ..review.recipients import phoneless, phoneless_notes
 from ..subscriptions.models import Subscription
+from .former_names import FormerNames
 from .offline import OfflineEntities
 
 _SUBSCRIPTIONS_PER_TURN = 50
@@ -41,11 +42,18 @@ class FaultKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """One kind of fault in one subscription, with the ids or patterns that have it."""
+    """One kind of fault in one subscription, with its ids and patterns, or its causes."""
 
     subscription: Subscription
     kind: FaultKind
     items: list[str]
+    # Those of the items that others could take the place of.
+    lost_ids: list[str] = field(default_factory=list)
+
+    @property
+    def words(self) -> list[str]:
+        """Return the items, to be read by their names."""
+        return [item if isinstance(item, Typed) else EntityId(item) for item in self.items]
 
 
 class FaultFinder:
@@ -56,12 +64,14 @@ class FaultFinder:
         hass: HomeAssistant,
         manager: SubscriptionManager,
         offline: OfflineEntities,
+        names: FormerNames,
         *,
         exposed_only: bool,
     ) -> None:
         self._hass = hass
         self._manager = manager
         self._offline = offline
+        self._names = names
         self._exposed_only = exposed_only
         self._entity_ids: set[str] = set()
         # An entity that a selector matched at the last look. None: it matched no id at all.
@@ -106,11 +116,12 @@ class FaultFinder:
             faults += await self._async_faults_of(subscription, new_ids)
             missed[subscription] = await self._async_offline(subscription)
             if missed[subscription]:
-                faults.append(Fault(subscription, FaultKind.ENTITY_OFFLINE, missed[subscription]))
+                faults.append(_fault(subscription, FaultKind.ENTITY_OFFLINE, missed[subscription]))
             if number % _SUBSCRIPTIONS_PER_TURN == 0:
                 await asyncio.sleep(0)
         self._traits = {}
         self._offline.tell(missed)
+        await self._names.async_look()
         return faults
 
     async def _async_offline(self, subscription: Subscription) -> list[str]:
@@ -162,25 +173,19 @@ class FaultFinder:
             if patterns and not groups and (kind := await self._async_fault_of(selector, new_ids)):
                 found.setdefault(kind, []).extend(patterns)
         # An entity that is missing or hidden has an issue already.
-        if subscription.measure and not found and (causes := self._unreadable(subscription)):
-            found[FaultKind.FIGURE_UNREADABLE] = causes
+        if subscription.measure and not found:
+            status = self._manager.status(subscription)
+            found[FaultKind.FIGURE_UNREADABLE] = list(map(status.why_unreadable, status.unreadable))
         if subscription.camera and self._fault_of(subscription.camera):
             found[FaultKind.CAMERA_MISSING] = [subscription.camera]
-        if missing_targets := self._manager.missing_targets(subscription):
-            found[FaultKind.TARGET_MISSING] = missing_targets
+        found[FaultKind.TARGET_MISSING] = self._manager.missing_targets(subscription)
+        faults = [_fault(subscription, kind, items) for kind, items in found.items() if items]
         # Only an administrator reads the causes, in Home Assistant itself.
         admin = AdminAccess(self._hass, None, exposed_only=False)
         if causes := phoneless_notes(admin, subscription):
-            found[FaultKind.PERSON_UNREACHABLE] = causes
-        return [
-            Fault(subscription, kind, list(dict.fromkeys(items))) for kind, items in found.items()
-        ]
-
-    def _unreadable(self, subscription: Subscription) -> list[str]:
-        return [
-            Text("measure.unreadable", entities=EntityId(entity_id), cause=cause)
-            for entity_id, cause in self._manager.status(subscription).unreadable.items()
-        ]
+            people = phoneless(self._hass, subscription)
+            faults.append(Fault(subscription, FaultKind.PERSON_UNREACHABLE, causes, people))
+        return faults
 
     async def _async_fault_of(self, selector: Selector, new_ids: set[str]) -> FaultKind | None:
         """Return what is wrong if a selector as a whole takes nothing that can be watched."""
@@ -215,6 +220,16 @@ class FaultFinder:
 
     def _is_visible(self, entity_id: str) -> bool:
         return not self._exposed_only or is_exposed(self._hass, entity_id)
+
+
+def _fault(subscription: Subscription, kind: FaultKind, items: list[str]) -> Fault:
+    def is_replaceable(item: str) -> bool:
+        # A target that it does not name is one of the options'.
+        is_own = kind is not FaultKind.TARGET_MISSING or item in subscription.mentioned_ids
+        return valid_entity_id(item) and is_own
+
+    items = sorted(dict.fromkeys(items), key=lambda item: not is_replaceable(item))
+    return Fault(subscription, kind, items, list(filter(is_replaceable, items)))
 
 
 def _read_by(subscription: Subscription) -> list[Selector]:

@@ -1,19 +1,37 @@
 """Repairs issues. Every user can read the list, so details wait for an administrator's flow."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import islice
+import time
 
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.util.hass_dict import HassKey
 
 from ..common.errors import clip
-from ..common.text import in_language
 from ..const import DOMAIN
-from ..wording.markup import escape_markdown
+from ..wording.markup import bullets
+from ..wording.names import NameReader
 
-_DETAILS: HassKey[dict[str, str]] = HassKey(f"{DOMAIN}.issue_details")
 _SHOWN_ITEMS = 10
+# A reload or a restart can hide a cause for a while. If it is back by then, it is still ignored.
+_LAPSE_SECONDS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What only an issue's flow knows."""
+
+    items: tuple[str, ...] = ()
+    subscription_id: str | None = None
+    # The subscription's entities or targets that others could take the place of.
+    lost_ids: tuple[str, ...] = ()
+
+
+_DETAILS: HassKey[dict[str, Details]] = HassKey(f"{DOMAIN}.issue_details")
+# When each ignored issue was cleared.
+_LAPSED: HassKey[dict[str, float]] = HassKey(f"{DOMAIN}.lapsed_issues")
 
 
 @callback
@@ -24,13 +42,16 @@ def async_raise_issue(
     issue_id: str | None = None,
     public: Mapping[str, str] | None = None,
     private: Iterable[str] = (),
+    subscription_id: str | None = None,
+    lost_ids: Iterable[str] = (),
     severity: ir.IssueSeverity = ir.IssueSeverity.ERROR,
 ) -> None:
     """Raise or update an issue. `public` fills its title, and `private` is listed in its flow."""
     issue_id = issue_id or translation_key
-    shown = (in_language(hass, item) for item in islice(private, _SHOWN_ITEMS))
-    lines = (f"- {escape_markdown(clip(item, 400))}" for item in shown)
-    hass.data.setdefault(_DETAILS, {})[issue_id] = "\n".join(lines)
+    known = hass.data.setdefault(_DETAILS, {})
+    items, lost = (tuple(islice(each, _SHOWN_ITEMS)) for each in (private, lost_ids))
+    details = Details(items, subscription_id, lost)
+    before, known[issue_id] = known.get(issue_id, details), details
     ir.async_create_issue(
         hass,
         DOMAIN,
@@ -40,15 +61,44 @@ def async_raise_issue(
         translation_key=translation_key,
         translation_placeholders=dict(public or {}),
     )
+    lapsed_at = hass.data.get(_LAPSED, {}).pop(issue_id, None)
+    # Whoever ignored one lost sensor has not ignored the next.
+    if not set(details.lost_ids) <= set(before.lost_ids):
+        ir.async_ignore_issue(hass, DOMAIN, issue_id, ignore=False)
+    elif lapsed_at is not None and time.monotonic() - lapsed_at < _LAPSE_SECONDS:
+        ir.async_ignore_issue(hass, DOMAIN, issue_id, ignore=True)
 
 
 @callback
 def async_clear_issue(hass: HomeAssistant, issue_id: str) -> None:
     """Delete an issue, if there is one."""
-    hass.data.get(_DETAILS, {}).pop(issue_id, None)
+    issue = ir.async_get(hass).async_get_issue(DOMAIN, issue_id)
+    if issue and issue.dismissed_version:
+        hass.data.setdefault(_LAPSED, {})[issue_id] = time.monotonic()
+    else:
+        hass.data.get(_DETAILS, {}).pop(issue_id, None)
     ir.async_delete_issue(hass, DOMAIN, issue_id)
 
 
-def details_of(hass: HomeAssistant, issue_id: str) -> str:
-    """Return an issue's private items, as a Markdown list."""
-    return hass.data.get(_DETAILS, {}).get(issue_id, "")
+@callback
+def async_clear_issues(hass: HomeAssistant, but: str | None = None) -> None:
+    """Delete every issue of ours, or all but one."""
+    for issue in own_issues(hass):
+        if issue.issue_id != but:
+            ir.async_delete_issue(hass, DOMAIN, issue.issue_id)
+
+
+def own_issues(hass: HomeAssistant) -> list[ir.IssueEntry]:
+    """Return our issues. An inactive one is from before a restart, and may have been ignored."""
+    return [issue for issue in ir.async_get(hass).issues.values() if issue.domain == DOMAIN]
+
+
+def details_of(hass: HomeAssistant, issue_id: str) -> Details:
+    """Return what an issue's flow needs."""
+    return hass.data.get(_DETAILS, {}).get(issue_id, Details())
+
+
+def items_of(hass: HomeAssistant, issue_id: str) -> str:
+    """Return an issue's private items by their names, as a Markdown list."""
+    reader = NameReader.at(hass)
+    return bullets(clip(reader.render(item), 400) for item in details_of(hass, issue_id).items)

@@ -3,7 +3,7 @@
 from homeassistant.core import HomeAssistant
 
 from ..common.errors import clip
-from ..common.text import Text
+from ..common.text import EntityId, Text, joined
 from ..home.group_names import group_name
 from ..home.items import GROUP_FACETS
 from ..home.traits import trait
@@ -28,5 +28,5 @@ def missing_groups(hass: HomeAssistant, subscription: Subscription) -> list[str]
 
 def missing_group_notes(hass: HomeAssistant, subscription: Subscription) -> list[str]:
     """Return a note if any does not exist."""
-    missing = clip(", ".join(missing_groups(hass, subscription)), 200)
+    missing = clip(joined(", ", map(EntityId, missing_groups(hass, subscription))), 200)
     return [Text("filter.deleted", missing=missing)] if missing else []

@@ -64,14 +64,15 @@ def missing_targets(hass: HomeAssistant, subscription: Subscription, options: Op
     return [it for it in targets if not (stands_for_people(it) or _exists(hass, it))]
 
 
-def phoneless_notes(access: Access, subscription: Subscription) -> list[str]:
-    """Return a note for each recipient that stands for no phone."""
+def phoneless(hass: HomeAssistant, subscription: Subscription) -> list[str]:
+    """Return the recipients that stand for no phone."""
     people = filter(stands_for_people, dict.fromkeys(_targets_in(subscription)))
-    lost = (
-        target
-        for target in people
-        if not people_behind(access.hass, target, subscription.created_by)
-    )
+    return [item for item in people if not people_behind(hass, item, subscription.created_by)]
+
+
+def phoneless_notes(access: Access, subscription: Subscription) -> list[str]:
+    """Return a note for each of those."""
+    lost = phoneless(access.hass, subscription)
     return [
         _cause_for(access, it) or Text("people.unreachable", person=EntityId(it)) for it in lost
     ]
@@ -116,7 +117,13 @@ def app_only_notes(
         return []
     note: str = Text("review.app_only", features=joined(Text("review.app_separator"), lost))
     if others != targets:
-        return [Text("review.text_only", note=note, targets=clip(", ".join(others), 200))]
+        return [
+            Text(
+                "review.text_only",
+                note=note,
+                targets=clip(joined(", ", map(EntityId, others)), 200),
+            )
+        ]
     note += Text("review.no_app")
     if has_buttons:
         note += Text("review.acknowledge_instead")
@@ -160,7 +167,7 @@ def _exists(hass: HomeAssistant, target: str) -> bool:
 
 def _who(access: Access, target: str) -> str:
     if not stands_for_people(target):
-        return target
+        return EntityId(target)
     people = [person for person in _visible_people(access) if person.phones]
     if target in (EVERYONE, HOME):
         name: str = Text("people.everyone" if target == EVERYONE else "people.whoever_is_home")
@@ -178,7 +185,7 @@ def _sidebar(access: Access, options: Options, subscription: Subscription) -> st
         note += Text("review.sidebar_is_shared")
     if others := [target for target in usable_targets(access, options) if target != BUILT_IN]:
         others.sort(key=lambda target: "mobile_app" not in target)
-        note += Text("review.set_notify", targets=", ".join(others[:5]))
+        note += Text("review.set_notify", targets=joined(", ", map(EntityId, others[:5])))
     return note
 
 
@@ -205,9 +212,8 @@ def _left_out(access: Access, subscription: Subscription) -> Iterator[str]:
         return
     if phones := unlinked_phones(access.hass, subscription.created_by):
         yield Text("review.asker_included", phones=_some(phones))
-    phoneless = [person.entity_id for person in people if not person.phones]
-    if phoneless:
-        yield Text("review.left_out", people=_some(phoneless))
+    if left_out := [person.entity_id for person in people if not person.phones]:
+        yield Text("review.left_out", people=_some(left_out))
 
 
 def _some(entity_ids: Iterable[str]) -> str:

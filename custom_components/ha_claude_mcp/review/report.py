@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from homeassistant.const import STATE_UNAVAILABLE
 from homeassistant.core import HomeAssistant
 
 from ..common.errors import clip
 from ..common.replies import count_fitting
 from ..common.text import EntityId, Text
+from ..delivery.calls import why_unavailable
 from ..delivery.routing import targets_of
 from ..home.access import Access
 from ..home.catalog import Catalog
@@ -88,11 +88,9 @@ def _duplicates(subscription: Subscription, stored: Iterable[Subscription]) -> l
 def _author(hass: HomeAssistant, options: Options, subscription: Subscription) -> str:
     if subscription.is_critical:
         return Text("review.critical_is_plain")
-    if not options.ai_task_entity or not options.model_calls_per_hour:
-        return Text("review.no_writer")
-    state = hass.states.get(options.ai_task_entity)
-    if state is None or state.state == STATE_UNAVAILABLE:
-        return Text("review.writer_unavailable", writer=EntityId(options.ai_task_entity))
-    return Text(
-        "review.writer", writer=EntityId(options.ai_task_entity), limit=options.model_calls_per_hour
-    )
+    if not options.ai_task_entity:
+        return Text("review.no_writer" if subscription.description else "review.plain")
+    writer, limit = EntityId(options.ai_task_entity), options.model_calls_per_hour
+    if cause := why_unavailable(hass, writer) if limit else Text("writer.paused"):
+        return Text("review.writer_unavailable", writer=writer, cause=cause)
+    return Text("review.writer", writer=writer, limit=limit)

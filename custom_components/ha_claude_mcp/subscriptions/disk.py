@@ -5,6 +5,7 @@ from errno import ENOENT
 import json
 import os
 from pathlib import Path
+import shutil
 from stat import S_ISREG
 from typing import Any
 
@@ -14,6 +15,7 @@ from homeassistant.helpers.storage import STORAGE_DIR, Store
 from homeassistant.util.file import WriteError
 
 from ..common.errors import RefusedError
+from ..common.storage import aside
 from ..common.text import Term, Text
 from .document import SUBSCRIPTIONS_FORMAT, Document
 
@@ -84,6 +86,17 @@ class StoredFile:
         if len(content) > MAX_FILE_BYTES:
             raise RefusedError(Text("file.too_large"))
         return content
+
+    def copy_aside(self) -> Signature:
+        """Keep a copy of the file as it is, and return what identifies that state."""
+        signature = self.signature()
+        if not self.path.is_file():
+            raise RefusedError(Text("file.not_copied"))
+        try:
+            shutil.copy(self.path, aside(self.path))
+        except OSError as err:
+            raise RefusedError(Text("file.not_copied")) from err
+        return signature
 
     async def async_write(self, document: Document, expected: Signature | None = None) -> Signature:
         """Replace the file, unless it is no longer the `expected` one."""

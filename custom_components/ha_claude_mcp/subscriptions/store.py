@@ -191,15 +191,33 @@ class EventSubscriptionStore:
 
         return await self._async_change(remove) is not None
 
-    async def async_replace_missing_file(self, *, keep: bool) -> None:
-        """Write the last good subscriptions, or none, to a new file. One that is back stays."""
+    async def async_restore(self) -> None:
+        """Write the subscriptions in force in place of a file that is missing or has faults.
+
+        A copy of that file stays beside it. One that has been mended meanwhile is left as it is.
+        """
+        await self.async_reload()
+        copied = None
+        if self.has_problems and not self.is_missing:
+            copied = await self._hass.async_add_executor_job(self._file.copy_aside)
 
         def refill(entries: _Entries) -> bool | None:
-            if self.is_missing and not keep:
-                entries.clear()
-            return self.is_missing or None
+            if self.has_problems and not self.is_missing:
+                if copied != self._signature:
+                    raise RefusedError(Text("store.contended"))
+                entries[:] = self.get_all()
+            return self.has_problems or None
 
         await self._async_change(refill, strict=False)
+
+    async def async_clear_missing_file(self) -> None:
+        """Write a new file with no subscriptions. One that is back stays."""
+
+        def clear(entries: _Entries) -> bool | None:
+            entries.clear()
+            return self.is_missing or None
+
+        await self._async_change(clear, strict=False)
 
     async def async_reload(self) -> None:
         """Take in any outside edit now, without waiting for the watcher."""

@@ -32,7 +32,8 @@ _SYNONYMS = {
 
 def required(name: str, description: str) -> vol.Required:
     """Return the key of an argument that must be given."""
-    return vol.Required(name, msg=f"{name} is required. {description}", description=description)
+    refusal = Text("arguments.required", name=name, description=description)
+    return vol.Required(name, msg=refusal, description=description)
 
 
 def optional(name: str, description: str | None) -> vol.Optional:
@@ -62,7 +63,7 @@ def read_arguments(schema: vol.Schema, given: Any) -> Arguments:
     if given is None:
         given = {}
     if not isinstance(given, dict):
-        raise RefusedError(f"The arguments must be an object, not {quote(given)}.")
+        raise RefusedError(Text("arguments.not_an_object", value=quote(given)))
     for name in given:
         if name not in schema.schema:
             hint = _hint(name, known=list(map(str, schema.schema)))

@@ -12,6 +12,7 @@ from homeassistant.core import HomeAssistant
 
 from ..common.errors import RefusedError
 from ..common.replies import Reply, failure
+from ..common.text import Text
 from ..const import DOMAIN, TITLE
 from ..home.access import Access
 from ..runtime import Runtime
@@ -77,8 +78,7 @@ class Tool:
             return Outcome(failure(str(err), **err.details))
         except Exception:
             _LOGGER.exception("Unexpected error in %s", self.name)
-            error = "An unexpected error occurred. Home Assistant's log has the details."
-            return Outcome(failure(error))
+            return Outcome(failure(Text("arguments.unexpected_error")))
         reply = {"success": True, **outcome.reply}
         reply.setdefault("notes", [])
         return Outcome(reply, outcome.png)

@@ -1,8 +1,9 @@
-"""Adds and edits a subscription on the integration's page: a form, and then a review."""
+"""Adds and edits a subscription: what it is for, a form for that, and then a review."""
 
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partialmethod
 from typing import Any
 
 from homeassistant.components.http.const import KEY_HASS_USER
@@ -12,7 +13,7 @@ from homeassistant.data_entry_flow import AbortFlow
 from homeassistant.helpers.http import current_request
 
 from ..common.errors import RefusedError
-from ..common.text import Text, in_language
+from ..common.text import Argument, Text, in_language, listed
 from ..home.access import AdminAccess
 from ..manager import UnknownSubscriptionError
 from ..runtime import Runtime
@@ -21,45 +22,67 @@ from ..subscriptions.template import PLACEHOLDERS
 from ..tools.manage.alerts import ended_notes
 from ..tools.tool import Call
 from ..wording.markup import escape_markdown, one_line
+from .form_layout import Layout
 from .form_reader import FormReader
 from .form_review import async_review_placeholders
-from .form_schema import async_choices, follows_entities, form_schema, submitted
-from .form_values import BLANK, Values, changes_between, is_empty, values_of
+from .form_schema import async_choices, follows_entities, form_schema
+from .form_values import BLANK, Values, changes_between, is_empty, is_set, values_of
+from .goals import BRIEFING, CHECK, GOALS, HAPPENS, LASTS, LIMIT, REMINDER, Goal, goal_of
 
 
-class SubscriptionFlow(ConfigSubentryFlow):
+class FormFlow(ConfigSubentryFlow):
     """Saves through the manager. The row follows from the store, so this never makes one."""
 
     def __init__(self) -> None:
         self._subscription_id: str | None = None
         # The form as it was first shown, and as it was last submitted.
-        self._shown: Values = {}
-        self._typed: Values = {}
+        self._shown = self._typed = values_of(BLANK)
+        self._layout = Layout.of(HAPPENS, self._typed)
+        # What a goal that was picked from the menu cannot do without.
+        self._needs: tuple[tuple[str, ...], ...] = ()
         # The subscription as it was stored when the review was made.
         self._reviewed = BLANK
         self._saving = asyncio.Lock()
         self._outcome: SubentryFlowResult | None = None
 
     async def async_step_user(self, user_input: None = None) -> SubentryFlowResult:
-        """Start with an empty form."""
-        _, current = await self._async_look_up()
-        self._shown = self._typed = values_of(current)
-        return await self.async_step_edit()
+        """Ask what the subscription is for."""
+        await self._async_look_up()
+        return self.async_show_menu(step_id="user", menu_options=list(GOALS))
 
-    async def async_step_reconfigure(self, user_input: None = None) -> SubentryFlowResult:
-        """Start with a row's subscription."""
-        if (row := self._get_entry().subentries.get(self._reconfigure_subentry_id)) is None:
-            return self.async_abort(reason="deleted")
-        self._subscription_id = row.unique_id or ""
-        return await self.async_step_user()
+    async def _async_pick(self, goal: Goal, user_input: None = None) -> SubentryFlowResult:
+        """Show a goal's form. What was typed for another goal stays, if this has the field."""
+        if goal is not self._layout.goal:
+            fields = Layout.of(goal, {}).fields
+            kept = {name: value for name, value in self._typed.items() if name in fields}
+            self._typed = values_of(BLANK) | kept
+            self._layout, self._needs = Layout.of(goal, self._typed), goal.needs
+        return await self._async_show_form()
 
-    async def async_step_edit(self, user_input: dict[str, Any] | None = None) -> SubentryFlowResult:
+    async_step_happens = partialmethod(_async_pick, HAPPENS)
+    async_step_lasts = partialmethod(_async_pick, LASTS)
+    async_step_limit = partialmethod(_async_pick, LIMIT)
+    async_step_check = partialmethod(_async_pick, CHECK)
+    async_step_reminder = partialmethod(_async_pick, REMINDER)
+    async_step_briefing = partialmethod(_async_pick, BRIEFING)
+
+    def _fill_in(self, stored: Subscription, changed: Subscription | None = None) -> None:
+        """Start from a stored subscription, perhaps as if some changes had been typed."""
+        self._shown, self._typed = values_of(stored), values_of(changed or stored)
+        self._layout = Layout.of(goal_of(stored), self._typed)
+
+    async def async_step_form(self, user_input: dict[str, Any] | None = None) -> SubentryFlowResult:
         """Show the form, or take it."""
         if user_input is None:
             return await self._async_show_form()
-        before, self._typed = self._typed, submitted(user_input, self._typed)
-        if follows_entities(before) and _lacks_a_state(self._typed):
+        layout = self._layout
+        before, self._typed = self._typed, layout.submitted(user_input, self._typed)
+        if follows_entities(before, layout) and _lacks_a_state(self._typed):
             return await self._async_show_form("choose_state")
+        for names in self._needs:
+            if not any(is_set(name, self._typed) for name in names):
+                fields = listed(map(Argument, names), style="list_or")
+                return await self._async_show_form("refused", Text("form.needs", fields=fields))
         return await self.async_step_review()
 
     async def async_step_review(
@@ -76,13 +99,13 @@ class SubscriptionFlow(ConfigSubentryFlow):
             draft = await manager.async_draft(call.access, changes, base)
         except RefusedError as err:
             return await self._async_show_form("refused", err)
-        # The labels say "or", but both would have to hold. One that is stored so stays editable.
+        # Both would have to hold, which nobody means. One that is stored so stays editable.
         if _has_state_and_value(draft) and not _has_state_and_value(current):
             return await self._async_show_form("state_and_value")
         self._reviewed = current
         return self.async_show_menu(
             step_id="review",
-            menu_options=["save", "edit"],
+            menu_options=["save", "form", "user"],
             description_placeholders=await async_review_placeholders(
                 call, draft, changes, was_changed_meanwhile=was_changed_meanwhile
             ),
@@ -128,23 +151,24 @@ class SubscriptionFlow(ConfigSubentryFlow):
         return changes
 
     async def _async_show_form(
-        self, error: str | None = None, refusal: RefusedError | None = None
+        self, error: str | None = None, cause: RefusedError | str = ""
     ) -> SubentryFlowResult:
         call, _ = await self._async_look_up()
         kept_targets = [*self._shown.get("notify", ()), *self._typed.get("notify", ())]
         choices = await async_choices(call, self._typed, kept_targets)
         reader = await FormReader.async_load(self.hass)
         placeholders = {
+            "goal": reader.goal(self._layout.goal),
             # The frontend shows an error as plain text, and none on a field inside a section.
-            "cause": reader.render(refusal) if refusal else "",
+            "cause": reader.render(cause),
             # Nor does it scroll up to one. Only the title is always in sight.
-            "flag": in_language(self.hass, Text("form.see_the_top")) if error else "",
+            "flag": reader.say("form.see_the_top") if error else "",
             # A translation cannot hold braces of its own.
             "placeholders": PLACEHOLDERS,
         }
         return self.async_show_form(
-            step_id="edit",
-            data_schema=form_schema(self._typed, choices),
+            step_id="form",
+            data_schema=form_schema(self._layout, self._typed, choices),
             errors={"base": error} if error else None,
             description_placeholders=placeholders,
             last_step=False,
@@ -182,5 +206,5 @@ def _lacks_a_state(values: Values) -> bool:
     return (
         values["event_type"] == EVENT_STATE_CHANGED
         and "selectors" in given
-        and given.isdisjoint({"entities", "to_state", "above", "below", "at"})
+        and given.isdisjoint({"entities", "to_state", "above", "below", "only_if"})
     )

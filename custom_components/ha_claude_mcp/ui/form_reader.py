@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import override
 
 from homeassistant.core import HomeAssistant
@@ -11,11 +10,12 @@ from homeassistant.helpers.translation import async_get_translations
 from ..common.text import Reader
 from ..const import DOMAIN, SUBENTRY_TYPE
 from ..subscriptions.models import SETTABLE_FIELDS
-from ..wording.amounts import dated, exact_duration
-from ..wording.names import entity_name
+from ..wording.amounts import exact_duration
+from ..wording.names import NameReader
 from .form_values import HOURS
+from .goals import Goal
 
-_FORM = f"component.{DOMAIN}.config_subentries.{SUBENTRY_TYPE}.step.edit."
+_STEPS = f"component.{DOMAIN}.config_subentries.{SUBENTRY_TYPE}.step."
 _FORM_FIELDS = {"entity_filter": "entities"} | {name: start for name, (start, _) in HOURS.items()}
 # By the argument's name, and by its key in the stored file.
 _FIELDS = {
@@ -26,10 +26,9 @@ _FIELDS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class FormReader(Reader):
-    """Reads the form's labels in place of arguments, and names in place of ids."""
+class FormReader(NameReader):
+    """Reads the form's labels in place of arguments."""
 
-    hass: HomeAssistant
     translations: Mapping[str, str]
 
     @classmethod
@@ -54,21 +53,15 @@ class FormReader(Reader):
         label = self._option("event_type", name)
         return name if label == name else self.say("form.label", label=label)
 
-    @override
-    def entity(self, entity_id: str) -> str:
-        if self.hass.states.get(entity_id) is None:
-            return entity_id
-        return self.say("form.label", label=entity_name(self.hass, entity_id))
-
-    @override
-    def time(self, iso: str) -> str:
-        return self.render(dated(datetime.fromisoformat(iso)))
+    def goal(self, goal: Goal) -> str:
+        """Return a goal's entry in the first menu."""
+        return self.translations[f"{_STEPS}user.menu_options.{goal.key}"]
 
     def _label(self, field: str) -> str:
         return next(
             label
             for key, label in self.translations.items()
-            if key.startswith(_FORM) and key.endswith(f".data.{field}")
+            if key.startswith(f"{_STEPS}form.") and key.endswith(f".data.{field}")
         )
 
     def _option(self, field: str, value: str) -> str:

@@ -1,34 +1,35 @@
 """What a person reads before saving: the sentence, the replay of the past, and the notes."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from homeassistant.core import HomeAssistant
 
 from ..alerts.match import Match
+from ..alerts.message import CountedMatch, MatchBatch, Message
 from ..briefing.compose import async_compose
 from ..common.errors import RefusedError
 from ..common.text import Text, in_language, listed
 from ..delivery.routing import recipients_of
+from ..delivery.target_names import target_name
 from ..options import Options
 from ..review.preview import async_preview
 from ..review.report import Review
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import UNSAVED_ID, Changes, Subscription
+from ..tools.manage.alerts import snooze_notes
+from ..tools.manage.disabled import disabled_notes
 from ..tools.manage.replies import async_review_for, async_sample_message
 from ..tools.tool import Call
 from ..wording.amounts import clock_time
 from ..wording.briefing import BriefingText
 from ..wording.description import describe
-from ..wording.markup import escape_markdown, one_line
-from ..wording.names import Names, entity_name
+from ..wording.markup import bullets, escape_markdown, one_line
+from ..wording.message import plain_message
+from ..wording.names import entity_name
 from .form_reader import FormReader
-from .target_names import target_name
 
 _NAMED_ENTITIES = 5
 _NOT_REPLAYED = Text("form.not_replayed")
-_SERVICE_DISABLED = Text("form.service_disabled")
-_SWITCH_DISABLED = Text("form.switch_disabled")
 _CHANGED_MEANWHILE = Text("form.changed_meanwhile")
 
 
@@ -50,12 +51,12 @@ async def async_review_placeholders(
         replay = f"{_quoted(call.hass, Text('form.sample_heading'), sample)}\n\n{replay}"
     own_notes = _own_notes(call, draft)
     if was_changed_meanwhile:
-        own_notes.insert(0, in_language(call.hass, _CHANGED_MEANWHILE))
+        own_notes.insert(0, _CHANGED_MEANWHILE)
     return {
         "name": escape_markdown(one_line(draft.name, 200)),
         "sentence": escape_markdown(sentence_for(call.hass, draft, call.runtime.options)),
         "replay": replay,
-        "notes": _bullets([*own_notes, *map(reader.render, notes)]),
+        "notes": bullets(map(reader.render, (*own_notes, *notes))),
     }
 
 
@@ -76,7 +77,7 @@ async def _async_replay(call: Call, draft: Subscription, review: Review) -> tupl
         return in_language(call.hass, _NOT_REPLAYED), preview.notes
     counts = Text("form.counts", matches=preview.matches, messages=preview.messages)
     examples = (_example(call.hass, draft, match) for match in preview.examples)
-    return f"{in_language(call.hass, counts)}\n\n{_bullets(examples)}".rstrip(), preview.notes
+    return f"{in_language(call.hass, counts)}\n\n{bullets(examples)}".rstrip(), preview.notes
 
 
 def _quoted(hass: HomeAssistant, heading: str, text: str) -> str:
@@ -85,35 +86,21 @@ def _quoted(hass: HomeAssistant, heading: str, text: str) -> str:
 
 
 def _example(hass: HomeAssistant, draft: Subscription, match: Match) -> str:
-    names = Names.of(hass, match, draft)
-    who = names.entity or _some(hass, list(match.listed))
-    change = " → ".join(filter(None, (names.old, names.new)))
+    """Return when it matched, and what its plain message would have said."""
+    # A value that `message` quotes is known only as it is now.
+    message = Message(replace(draft, message=None), MatchBatch.of(CountedMatch.of(match)))
     when = in_language(hass, clock_time(match.time, with_date=True))
-    return " · ".join(filter(None, (when, who, change)))
+    return f"{when} · {one_line(plain_message(hass, message), 300)}"
 
 
 def _own_notes(call: Call, draft: Subscription) -> list[str]:
-    """Return what the tool would say in terms of its own actions."""
-    notes, suspended = [], call.runtime.store.suspended
-    if suspended.is_all:
-        notes.append(_SERVICE_DISABLED)
-    if draft.id in suspended.ids:
-        notes.append(_SWITCH_DISABLED)
+    notes = disabled_notes(call, draft) + snooze_notes(call, draft)
     present = (item for item in draft.entity_filter if call.hass.states.get(item))
     if hidden := [item for item in present if not call.access.may_read(item)]:
-        names = _some(call.hass, hidden)
-        notes.append(Text("form.not_exposed", names=names))
-    if not draft.enabled:
-        notes.append(Text("form.turned_off"))
-    if until := call.runtime.manager.status(draft).snoozed_until:
-        notes.append(Text("form.snoozed", time=clock_time(until)))
-    return [in_language(call.hass, note) for note in notes]
+        notes.append(Text("form.not_exposed", names=_some(call.hass, hidden)))
+    return notes
 
 
 def _some(hass: HomeAssistant, entity_ids: list[str]) -> str:
     names = (entity_name(hass, entity_id) for entity_id in entity_ids)
     return in_language(hass, listed(names, limit=_NAMED_ENTITIES, total=len(entity_ids)))
-
-
-def _bullets(texts: Iterable[str]) -> str:
-    return "\n".join(f"- {escape_markdown(' '.join(text.split()))}" for text in texts)

@@ -1,6 +1,6 @@
-"""The form's fields, the sections that they stand in, and what their lists offer in this home."""
+"""The form's fields, and what their lists offer in this home."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, override
@@ -13,8 +13,9 @@ from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
 from ..common.calendar_words import WEEKDAYS
-from ..common.text import Reader, Text
+from ..common.text import Reader, Text, in_language
 from ..delivery.routing import usable_targets
+from ..delivery.target_names import target_name
 from ..home.catalog import Catalog
 from ..home.items import Facet
 from ..home.resolve import resolve_items
@@ -28,20 +29,9 @@ from ..subscriptions.models import MAX_PATTERNS, ONCE_PER, PRIORITIES
 from ..subscriptions.validators import COMMON_EVENT_TYPES
 from ..tools.tool import Call
 from ..wording.names import EntityKind
-from .form_values import BLANK, Values, filter_items, is_empty, values_of
-from .target_names import target_name
+from .form_layout import Layout
+from .form_values import Values, filter_items, is_set
 
-LEADING = (*("name", "entities", "to_state", "above", "below", "for_seconds", "notify", "message"),)
-SECTIONS = {
-    "watching": ("selectors", "attribute", "from_state", "event_type", "event_data"),
-    "figures": ("measure", "window"),
-    "conditions": ("only_if", "between_start", "between_end", "days", "at", "mode", "reset_at"),
-    "messages": (
-        *("priority", "repeat_seconds", "notify_resolved", "camera", "description"),
-        *("quiet_start", "quiet_end", "once_per", "cooldown_seconds"),
-    ),
-    "ending": ("once", "expires_at"),
-}
 # An option's value is part of a translation's key, which has no spaces.
 _WINDOWS = ("today", "this_week", "this_month", "1h", "24h")
 _REQUIRED = ("name", "event_type", "mode", "priority")
@@ -73,15 +63,17 @@ class Choices:
     states: dict[str, str]
 
 
-def follows_entities(values: Values) -> bool:
+def follows_entities(values: Values, layout: Layout) -> bool:
     """Tell whether states are picked from those of the entities. Until one is picked, none is."""
-    needs_a_list = values.get("selectors") or values.get("attribute")
+    # A field sees only its neighbours, and none across the edge of a section.
+    is_beside = {"entities", "to_state"} <= set(layout.leading)
+    needs_a_list = values.get("selectors") or values.get("attribute") or not is_beside
     return not needs_a_list and bool(values.get("entities") or not values.get("to_state"))
 
 
-def form_schema(values: Values, choices: Choices) -> vol.Schema:
+def form_schema(layout: Layout, values: Values, choices: Choices) -> vol.Schema:
     """Return the form, filled in with these values. A section that holds any is open."""
-    selectors, blank = _selectors(values, choices), values_of(BLANK)
+    selectors = _selectors(layout, values, choices)
 
     def fields(names: Iterable[str]) -> dict[vol.Marker, Any]:
         # No defaults: the frontend leaves a cleared field out, and a default would fill it again.
@@ -92,45 +84,36 @@ def form_schema(values: Values, choices: Choices) -> vol.Schema:
             for name in names
         }
 
-    def is_unused(names: Iterable[str]) -> bool:
-        return all(
-            values.get(name) == blank.get(name) or is_empty(values.get(name)) for name in names
-        )
-
     sections = {
-        vol.Optional(key): section(vol.Schema(fields(names)), {"collapsed": is_unused(names)})
-        for key, names in SECTIONS.items()
+        vol.Optional(key): section(
+            vol.Schema(fields(names)), {"collapsed": not any(is_set(it, values) for it in names)}
+        )
+        for key, names in layout.sections.items()
     }
-    return vol.Schema({**fields(LEADING), **sections})
+    return vol.Schema({**fields(layout.leading), **sections})
 
 
-def submitted(user_input: Mapping[str, Any], shown: Values) -> Values:
-    """Return a submitted form's values. A section that was not sent stays as it was shown."""
-    values = {name: user_input[name] for name in LEADING if name in user_input}
-    for key, names in SECTIONS.items():
-        given = user_input.get(key, shown)
-        values |= {name: given[name] for name in names if name in given}
-    return values
-
-
-def _selectors(values: Values, choices: Choices) -> dict[str, selector.Selector[Any]]:
-    states = _several_of(choices.states, custom_value=True)
+def _selectors(
+    layout: Layout, values: Values, choices: Choices
+) -> dict[str, selector.Selector[Any]]:
+    states = _several_of(choices.states)
     picked_states = _StatesOfPickedEntities({"multiple": True})
     return {
         "name": _TEXT,
         "entities": selector.EntitySelector({"multiple": True}),
-        "to_state": picked_states if follows_entities(values) else states,
+        "to_state": picked_states if follows_entities(values, layout) else states,
         "above": _NUMBER,
         "below": _NUMBER,
         "for_seconds": _DURATION,
-        "notify": _several_of(choices.targets, custom_value=True),
+        "notify": _several_of(choices.targets),
         "message": selector.TextSelector({"multiline": True}),
         "description": selector.TextSelector({"multiline": True}),
-        "selectors": _several_of(choices.selectors, custom_value=True),
+        "selectors": _several_of(choices.selectors),
         "attribute": _TEXT,
         "from_state": states,
         "event_type": _worded("event_type", map(str, COMMON_EVENT_TYPES), custom_value=True),
-        "event_data": selector.ObjectSelector(),
+        # Text, because an object's editor sends its last valid state while there is a typo.
+        "event_data": _TEXT,
         "measure": _worded("measure", MEASURES),
         "window": _worded("window", _WINDOWS, custom_value=True),
         "only_if": _TEXTS,
@@ -143,7 +126,7 @@ def _selectors(values: Values, choices: Choices) -> dict[str, selector.Selector[
         "priority": _worded("priority", PRIORITIES),
         "repeat_seconds": _DURATION,
         "notify_resolved": selector.BooleanSelector(),
-        "camera": _camera(values.get("camera")),
+        "camera": camera_selector(values.get("camera")),
         "quiet_start": selector.TimeSelector(),
         "quiet_end": selector.TimeSelector(),
         "once_per": _worded("once_per", ONCE_PER),
@@ -154,18 +137,27 @@ def _selectors(values: Values, choices: Choices) -> dict[str, selector.Selector[
     }
 
 
-def _camera(stored: str | None) -> selector.Selector[Any]:
+def camera_selector(stored: str | None) -> selector.Selector[Any]:
+    """Return the picker of a camera."""
     # The file takes ids such as camera.a__b, which the entity selector would refuse.
     if stored and not valid_entity_id(stored):
         return _TEXT
     return selector.EntitySelector({"domain": ["camera", "image"]})
 
 
-def _several_of(labels: Mapping[str, str], *, custom_value: bool) -> selector.SelectSelector:
-    options = [selector.SelectOptionDict(value=value, label=labels[value]) for value in labels]
+def one_of(labels: Mapping[str, str]) -> selector.SelectSelector:
+    """Return a list to pick one value from."""
+    return selector.SelectSelector({"options": _options(labels), "mode": _DROPDOWN})
+
+
+def _several_of(labels: Mapping[str, str]) -> selector.SelectSelector:
     return selector.SelectSelector(
-        {"options": options, "multiple": True, "custom_value": custom_value, "mode": _DROPDOWN}
+        {"options": _options(labels), "multiple": True, "custom_value": True, "mode": _DROPDOWN}
     )
+
+
+def _options(labels: Mapping[str, str]) -> list[selector.SelectOptionDict]:
+    return [selector.SelectOptionDict(value=value, label=labels[value]) for value in labels]
 
 
 def _worded(
@@ -197,18 +189,14 @@ async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> 
         states[state] = " / ".join(sorted(words[state])[:_WORDS_FOR_A_STATE])
     # A target that is away for now must not block other changes.
     targets = {*usable_targets(call.access, call.runtime.options), *kept_targets}
-    return Choices(
-        targets={target: _target_label(hass, target) for target in sorted(targets)},
-        selectors=selectors,
-        states=states,
-    )
+    return Choices(targets=target_labels(hass, targets), selectors=selectors, states=states)
 
 
-def _target_label(hass: HomeAssistant, target: str) -> str:
-    if isinstance(name := target_name(hass, target), Text):
-        return Reader.of(hass).render(name)
-    # A phone has both a service and an entity, so its name alone would not tell them apart.
-    return target if name == target else f"{name} ({target})"
+def target_labels(hass: HomeAssistant, targets: Iterable[str]) -> dict[str, str]:
+    """Return each target's name. Its id is added where two have one, as a phone's two do."""
+    names = {target: in_language(hass, target_name(hass, target)) for target in sorted(targets)}
+    counts = Counter(names.values())
+    return {key: name if counts[name] == 1 else f"{name} ({key})" for key, name in names.items()}
 
 
 def _offered_selectors(catalog: Catalog, reader: Reader) -> dict[str, str]:

@@ -4,15 +4,18 @@ Only what the person changed is ever saved, so the form need not be able to show
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 import json
 from typing import Any
+
+import voluptuous as vol
 
 from homeassistant.const import EVENT_STATE_CHANGED
 from homeassistant.core import valid_entity_id
 from homeassistant.util import dt as dt_util
 
-from ..common.validators import validate
+from ..common.validators import JsonObject, validate
 from ..subscriptions.models import SETTABLE_FIELDS, Changes, Subscription
 from ..tools.manage.tool import ARGUMENTS
 
@@ -40,8 +43,7 @@ def values_of(subscription: Subscription) -> Values:
             values[start], values[end] = (f"{clock}:00" for clock in clocks)
     for name in _DURATIONS:
         if values[name] or name == "cooldown_seconds":
-            minutes, seconds = divmod(values[name], 60)
-            values[name] = {"hours": minutes // 60, "minutes": minutes % 60, "seconds": seconds}
+            values[name] = as_duration(values[name])
         else:
             del values[name]
     if subscription.expiry is not None:
@@ -51,12 +53,32 @@ def values_of(subscription: Subscription) -> Values:
         values["at"], values["once"] = [_as_typed(subscription.only_time)], False
     values["window"] = (subscription.window or "").replace(" ", "_")
     values["mode"] = subscription.mode or _DEFAULTS["mode"]
-    values["event_data"] = dict(subscription.event_data)
+    values["event_data"] = _as_pairs(subscription.event_data)
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in values.items()
         if not is_empty(value)
     }
+
+
+def as_duration(seconds: int) -> dict[str, int]:
+    """Return seconds as a duration field holds them."""
+    minutes, seconds = divmod(seconds, 60)
+    return {"hours": minutes // 60, "minutes": minutes % 60, "seconds": seconds}
+
+
+def seconds_in(duration: Mapping[str, Any]) -> float:
+    """Return the seconds of a duration field."""
+    return timedelta(**{key: float(duration[key]) for key in duration}).total_seconds()
+
+
+def _as_pairs(data: Mapping[str, Any]) -> str:
+    """Return event data as people type it, if that reads back the same, and otherwise as JSON."""
+    pairs = ", ".join(f"{key}: {value}" for key, value in data.items())
+    with suppress(vol.Invalid):
+        if not data or JsonObject()(pairs) == data:
+            return pairs
+    return json.dumps(dict(data), ensure_ascii=False)
 
 
 def _as_typed(moment: float) -> str:
@@ -90,12 +112,14 @@ def filter_items(values: Values) -> list[str]:
 def _arguments(values: Values) -> dict[str, Any]:
     """Return every settable field, with None for one that is not set."""
     given: Values = values | {"entity_filter": filter_items(values)}
+    # Left alone it shows the default, so whoever empties it wants none.
+    given.setdefault("cooldown_seconds", as_duration(0))
     given |= {name: _hours(*map(values.get, fields)) for name, fields in HOURS.items()}
     arguments = {}
     for name in SETTABLE_FIELDS:
         value = given.get(name)
         if name in _DURATIONS and value is not None:
-            value = round(timedelta(**{key: float(value[key]) for key in value}).total_seconds())
+            value = seconds_in(value)
         elif isinstance(value, list):
             value = [item for item in value if item != ""]
         arguments[name] = None if is_empty(value) or value == _DEFAULTS.get(name) else value
@@ -108,6 +132,16 @@ def _hours(start: str | None, end: str | None) -> str | None:
     start, end = start or _MIDNIGHT, end or _MIDNIGHT
     is_whole_day = start.startswith(_MIDNIGHT) and end.startswith(_MIDNIGHT)
     return f"{start}-{'24:00' if is_whole_day else end}"
+
+
+def is_set(name: str, values: Values) -> bool:
+    """Tell whether a field holds anything but what it means when it is left alone."""
+    value = values.get(name)
+    if name in ("for_seconds", "repeat_seconds") and value:
+        return seconds_in(value) > 0
+    if isinstance(value, list):
+        return any(str(item).strip() for item in value)
+    return not (is_empty(value) or value == values_of(BLANK).get(name))
 
 
 def is_empty(value: Any) -> bool:

@@ -50,7 +50,7 @@ class KeepYearsFlow(ConfigEntryBaseFlow, ABC):
         if (years := answers.get(CONF_KEEP_YEARS)) is None:
             return self._save(answers)
         if not years.is_integer():
-            return await self._async_refuse("whole_years")
+            return await self._async_refuse("whole_number")
         years = answers[CONF_KEEP_YEARS] = int(years)
         if years >= self._years_before or self._leaves_file_alone:
             return self._save(answers)

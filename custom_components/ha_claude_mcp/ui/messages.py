@@ -9,11 +9,11 @@ from ..common.errors import clip, encodable
 from ..common.text import Text, in_language
 from ..delivery.inbox import Entry
 from ..delivery.notification import FAILED, HANDED_OVER, SENDING, SENT, failure_cause
+from ..delivery.target_names import target_name
 from ..delivery.targets import BUILT_IN
 from ..wording.amounts import dated
 from ..wording.markup import escape_markdown, one_line
 from ..wording.names import entity_name
-from .target_names import target_name
 
 MESSAGES_PER_PAGE = 10
 _MAX_TEXT = 4000
@@ -28,19 +28,21 @@ _OUTCOMES = {
 _IMPLICIT_MARKUP = re.compile(r":(?=//|-)|(?<=www)\.|@", re.IGNORECASE)
 
 
-def messages_page(hass: HomeAssistant, entries: list[Entry]) -> str:
-    """Return some of the inbox's entries, newest first."""
-    shown = [_message(hass, entry) for entry in reversed(entries)]
+def messages_page(hass: HomeAssistant, entries: list[Entry], heading: str | None = None) -> str:
+    """Return some of the inbox's entries, newest first, each under a heading or else its name."""
+    shown = [_message(hass, entry, heading or entry["name"]) for entry in reversed(entries)]
     return "\n\n---\n\n".join(shown) or in_language(hass, Text("inbox.empty"))
 
 
-def _message(hass: HomeAssistant, entry: Entry) -> str:
+def _message(hass: HomeAssistant, entry: Entry, heading: str) -> str:
     time = dated(datetime.fromisoformat(entry["time"]))
     if writer := entry.get("written_by"):
         byline = Text("inbox.written_by", time=time, writer=_as_text(entity_name(hass, writer)))
+    elif cause := entry.get("writer_error"):
+        byline = Text("inbox.not_written", time=time, cause=_cause(hass, cause))
     else:
         byline = Text("inbox.plain", time=time)
-    heading = f"**{_as_text(one_line(entry['name']))}**\n{in_language(hass, byline)}"
+    heading = f"**{_as_text(one_line(heading))}**\n{in_language(hass, byline)}"
     text = _as_text(clip(encodable(entry["message"]), _MAX_TEXT))
     return f"{heading}\n\n{text}\n\n{_deliveries(hass, entry)}"
 
@@ -61,10 +63,14 @@ def _delivery(hass: HomeAssistant, entry: Entry, target: str) -> str:
     outcome: str = entry["delivery"][target]
     if outcome in _OUTCOMES:
         return Text("join.labelled", label=name, text=_OUTCOMES[outcome])
-    cause = _as_text(one_line(in_language(hass, failure_cause(outcome)), _MAX_CAUSE))
+    cause = _cause(hass, failure_cause(outcome))
     if target in entry.get("retrying", ()):
         return Text("inbox.retrying", name=name, cause=cause)
     return Text("inbox.failed", name=name, cause=cause)
+
+
+def _cause(hass: HomeAssistant, cause: str) -> str:
+    return _as_text(one_line(in_language(hass, cause), _MAX_CAUSE))
 
 
 def _as_text(text: str) -> str:

@@ -6,7 +6,6 @@ from typing import Any, override
 import voluptuous as vol
 
 from homeassistant.config_entries import ConfigEntryState, ConfigFlowResult, OptionsFlow
-from homeassistant.core import HomeAssistant
 from homeassistant.helpers import selector
 
 from ..const import (
@@ -21,6 +20,7 @@ from ..delivery.writer import has_web_access
 from ..options import Options
 from ..runtime import Runtime
 from .archive_status import async_archive_status
+from .form_schema import target_labels
 from .guide import connector_needs, guide_placeholders, needs_token
 from .keep_years import YEARS_SELECTOR, KeepYearsFlow
 from .messages import MESSAGES_PER_PAGE, messages_page
@@ -99,9 +99,10 @@ class ClaudeMcpOptionsFlow(KeepYearsFlow, OptionsFlow):
             if unknown := [name for name in user_input.get(CONF_NOTIFY, ()) if name not in targets]:
                 errors[CONF_NOTIFY] = "unknown_target"
                 placeholders["unknown"] = ", ".join(unknown)
+            if (calls := user_input[CONF_MODEL_CALLS_PER_HOUR]) % 1:
+                errors[CONF_MODEL_CALLS_PER_HOUR] = "whole_number"
             if not errors:
-                calls = int(user_input[CONF_MODEL_CALLS_PER_HOUR])
-                answers = user_input | {CONF_MODEL_CALLS_PER_HOUR: calls}
+                answers = user_input | {CONF_MODEL_CALLS_PER_HOUR: int(calls)}
                 if CONF_KEEP_YEARS in saved:
                     answers.setdefault(CONF_KEEP_YEARS, saved[CONF_KEEP_YEARS])
                 return await self._async_submit(answers)
@@ -118,7 +119,10 @@ class ClaudeMcpOptionsFlow(KeepYearsFlow, OptionsFlow):
 
     def _targets(self) -> dict[str, str]:
         # A saved target that is away for now must not block other changes.
-        return {name: name for name in self._saved.notify} | _notify_targets(self.hass)
+        entities = self.hass.states.async_entity_ids("notify")
+        return target_labels(
+            self.hass, {*self._saved.notify, *notify_services(self.hass), *entities}
+        )
 
     @override
     async def _async_show_answers(
@@ -163,14 +167,6 @@ class ClaudeMcpOptionsFlow(KeepYearsFlow, OptionsFlow):
             menu_options=["older", "init"] if len(entries) > len(page) else ["init"],
             description_placeholders={"messages": messages_page(self.hass, page)},
         )
-
-
-def _notify_targets(hass: HomeAssistant) -> dict[str, str]:
-    """Return the label of each notify service and entity."""
-    return {name: name for name in notify_services(hass)} | {
-        state.entity_id: f"{state.name} ({state.entity_id})"
-        for state in hass.states.async_all("notify")
-    }
 
 
 def _options_schema(saved: Options, targets: dict[str, str]) -> vol.Schema:

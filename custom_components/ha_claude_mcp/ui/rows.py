@@ -18,6 +18,7 @@ from ..manager import UnknownSubscriptionError
 from ..runtime import ClaudeMcpConfigEntry
 from ..wording.markup import escape_markdown
 from .pace import Pace
+from .standing import name_in, row_title
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -25,8 +26,9 @@ _LOGGER = logging.getLogger(__name__)
 class Rows:
     """Keeps the rows the same as the store, and saves what a person does to one.
 
-    A row's subentry id is its subscription's id. Core tells of a rename or a deletion only
-    afterwards, and not who made it. So whatever differs from `_titles` was done by a person.
+    A row's subentry id is its subscription's id, and its title is the name with a mark. Core
+    tells of a rename or a deletion only afterwards, and not who made it. So whatever differs from
+    `_titles` was done by a person.
     """
 
     def __init__(
@@ -52,17 +54,18 @@ class Rows:
         """Follow the store and the rows until the entry unloads."""
         entry = self._entry
         entry.async_on_unload(self._debouncer.async_shutdown)
-        entry.async_on_unload(self._runtime.store.async_add_listener(self._schedule))
+        entry.async_on_unload(self._runtime.store.async_add_listener(self.schedule))
         entry.async_on_unload(entry.add_update_listener(self._async_on_entry_update))
-        self._schedule()
+        self.schedule()
 
     async def _async_on_entry_update(
         self, _hass: HomeAssistant, _entry: ClaudeMcpConfigEntry
     ) -> None:
-        self._schedule()
+        self.schedule()
 
     @callback
-    def _schedule(self) -> None:
+    def schedule(self) -> None:
+        """Bring the rows up to date soon."""
         if not self._is_stale:
             self._is_stale = True
             self._debouncer.async_schedule_call()
@@ -85,7 +88,7 @@ class Rows:
             try:
                 if row := self._entry.subentries.get(key):
                     self._titles[key] = row.title
-                    await self._runtime.manager.async_rename(key, row.title)
+                    await self._runtime.manager.async_rename(key, name_in(row.title))
                 else:
                     del self._titles[key]
                     await self._runtime.manager.async_delete(key)
@@ -100,14 +103,15 @@ class Rows:
 
     async def _async_mirror(self) -> None:
         store = self._runtime.store
-        names = {key: item.name for key, item in store.subscriptions.items()}
+        subscriptions = dict(store.subscriptions)
         # While the file cannot be read, it is not known what was deleted.
-        deleted = [] if store.file_problem else [key for key in self._titles if key not in names]
+        deleted = [] if store.file_problem else list(self._titles.keys() - subscriptions.keys())
         async for key in self._pace.async_each(deleted):
             self._remove(key)
-        outdated = [key for key, name in names.items() if self._titles.get(key) != name]
-        async for key in self._pace.async_each(outdated):
-            self._show(key, names[key])
+        async for key in self._pace.async_each(subscriptions):
+            title = row_title(self._hass, self._runtime, subscriptions[key])
+            if title != self._titles.get(key):
+                self._show(key, title)
 
     def _is_edited(self, key: str) -> bool:
         row = self._entry.subentries.get(key)
@@ -134,14 +138,14 @@ class Rows:
         if key in self._entry.subentries:
             self._hass.config_entries.async_remove_subentry(self._entry, key)
 
-    async def _async_tell(self, key: str, notice: str, name: str, error: RefusedError) -> None:
+    async def _async_tell(self, key: str, notice: str, title: str, error: RefusedError) -> None:
         hass = self._hass
         texts = await async_get_translations(hass, Reader.of(hass).language, "exceptions", [DOMAIN])
         # Every user reads the sidebar, and a fault in the file may be quoted.
         is_private = self._runtime.store.has_problems
         cause = Text("page.file_unreadable") if is_private else error
         message = texts[f"component.{DOMAIN}.exceptions.{notice}.message"].format(
-            name=escape_markdown(name), cause=escape_markdown(in_language(hass, cause))
+            name=escape_markdown(name_in(title)), cause=escape_markdown(in_language(hass, cause))
         )
         persistent_notification.async_create(hass, message, TITLE, _notice_id(key))
 

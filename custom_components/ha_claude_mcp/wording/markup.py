@@ -1,5 +1,6 @@
 """Keeps text as text where a notification would read it as markup."""
 
+from collections.abc import Iterable
 import html
 import re
 
@@ -38,6 +39,11 @@ def escape_markdown(text: str) -> str:
     """Escape Markdown and HTML."""
     lines = "\n".join(line.strip() for line in strip_controls(text).splitlines())
     return _LIST_NUMBER.sub(r"\g<0>\\", _MARKDOWN.sub(r"\\\g<0>", lines))
+
+
+def bullets(texts: Iterable[str]) -> str:
+    """Return a Markdown list of some plain texts."""
+    return "\n".join(f"- {escape_markdown(' '.join(text.split()))}" for text in texts)
 
 
 def defuse(text: str) -> str:

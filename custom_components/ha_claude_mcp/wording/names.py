@@ -1,6 +1,8 @@
 """What people call an entity and its values, in Home Assistant's own words where it has some."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import override
 
 from homeassistant.const import (
     ATTR_DEVICE_CLASS,
@@ -12,11 +14,14 @@ from homeassistant.const import (
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
 from homeassistant.helpers.translation import async_get_translations, async_load_integrations
+from homeassistant.util import dt as dt_util
+from homeassistant.util.hass_dict import HassKey
 
 from ..alerts.match import Match
 from ..common.text import ENGLISH, Reader, Term, core_text, in_language
 from ..common.times import moment_in
 from ..common.validators import to_number
+from ..const import DOMAIN
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
 from ..home.energy_items import METERS
@@ -26,7 +31,7 @@ from ..home.trait_reader import TraitReader
 from ..home.traits import class_meant
 from ..home.values import ValueReader
 from ..subscriptions.models import Subscription
-from .amounts import date_and_time
+from .amounts import date_and_time, dated
 from .markup import one_line
 
 # The values of these say what the entity itself is doing, so a sentence need not name them.
@@ -34,6 +39,29 @@ ACTION_ATTRIBUTES = ("hvac_action", "action")
 # Classes whose states are worded so that they say what is sensed: it opened, it detected smoke.
 _CONTACTS = ("door", "garage_door", "opening", "window")
 _DETECTORS = ("carbon_monoxide", "gas", "moisture", "motion", "occupancy", "smoke")
+# By id, the last name of each entity, target, area or the like that a subscription depends on.
+FORMER_NAMES: HassKey[dict[str, str]] = HassKey(f"{DOMAIN}.former_names")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NameReader(Reader):
+    """A person at one of Home Assistant's pages, who reads names in place of ids."""
+
+    hass: HomeAssistant
+
+    @classmethod
+    def at(cls, hass: HomeAssistant) -> NameReader:
+        """Return one who reads the home's language."""
+        return cls(Reader.of(hass).language, "form", hass=hass)
+
+    @override
+    def entity(self, entity_id: str) -> str:
+        name = entity_name(self.hass, entity_id)
+        return entity_id if name == entity_id else self.say("form.label", label=name)
+
+    @override
+    def time(self, iso: str) -> str:
+        return self.render(dated(dt_util.as_local(datetime.fromisoformat(iso))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,11 +208,15 @@ class EntityKind:
 
 
 def entity_name(hass: HomeAssistant, entity_id: str) -> str:
-    """Return an entity's name, or its id if it is gone."""
+    """Return an entity's name, or the one that it had. If none is known, its id."""
     if entity_id in METERS:
         return Reader.of(hass).say(f"meter.{entity_id}")
-    state = hass.states.get(entity_id)
-    return one_line(scrub(str(state.name))) if state else entity_id
+    if state := hass.states.get(entity_id):
+        return one_line(scrub(str(state.name)))
+    name = hass.data.get(FORMER_NAMES, {}).get(entity_id)
+    if not name and (entry := er.async_get(hass).async_get(entity_id)):
+        name = er.async_get_full_entity_name(hass, entry)
+    return one_line(scrub(str(name))) if name else entity_id
 
 
 def brief_name(hass: HomeAssistant, entity_id: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 from pytest_homeassistant_custom_component.common import async_capture_events
 
 from custom_components.ha_claude_mcp.const import DOMAIN, EVENT_NOTIFICATION
-from custom_components.ha_claude_mcp.maintenance.issues import details_of
+from custom_components.ha_claude_mcp.maintenance.issues import items_of
 from homeassistant.helpers import issue_registry as ir
 
 from .files import SAMPLE, envelope, names, record, until
@@ -14,7 +14,7 @@ DOOR = "binary_sensor.door"
 
 def issues(hass):
     return [
-        details_of(hass, issue.issue_id)
+        items_of(hass, issue.issue_id)
         for issue in ir.async_get(hass).issues.values()
         if issue.domain == DOMAIN
     ]

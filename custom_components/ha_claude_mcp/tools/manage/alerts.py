@@ -6,7 +6,7 @@ from homeassistant.util import dt as dt_util
 
 from ...common.errors import RefusedError, clip
 from ...common.replies import Reply
-from ...common.text import Text
+from ...common.text import IsoTime, Text
 from ...common.times import local_iso
 from ...manager import ActiveAlert
 from ...subscriptions.models import Subscription
@@ -39,7 +39,7 @@ async def async_snooze(call: Call, arguments: Arguments) -> Reply:
     manager = call.runtime.manager
     subscription, notes = find(manager, arguments)
     if (seconds := arguments.get("for_seconds")) is None:
-        raise RefusedError("snooze needs for_seconds, such as 3600. 0 ends a snooze.")
+        raise RefusedError(Text("manage.snooze_needs_seconds"))
     await manager.async_snooze(subscription.id, seconds)
     if seconds:
         message = f"Snoozed {subscription.label}."
@@ -61,7 +61,7 @@ def snooze_notes(call: Call, subscription: Subscription) -> list[str]:
     """Return a note if a subscription that has been changed is still muted."""
     if not (until := call.runtime.manager.status(subscription).snoozed_until):
         return []
-    return [f"It is snoozed until {_local(until)}. action=snooze with for_seconds=0 ends that."]
+    return [Text("manage.snoozed", time=IsoTime(_local(until)))]
 
 
 def ended_notes(call: Call, subscription: Subscription, before: list[ActiveAlert]) -> list[str]:

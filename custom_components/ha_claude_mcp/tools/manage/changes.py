@@ -2,6 +2,7 @@
 
 from ...common.errors import RefusedError
 from ...common.replies import Reply
+from ...common.text import Text, listed
 from ...subscriptions.models import Subscription
 from ..arguments import Arguments
 from ..tool import Call
@@ -20,8 +21,10 @@ from .replies import (
 async def async_create(call: Call, arguments: Arguments) -> Reply:
     """Save a new subscription, and check that it will do what was meant."""
     if missing := [name for name in ("name", "event_type") if not arguments.get(name)]:
-        hint = " For an entity's state, that is state_changed." if "event_type" in missing else ""
-        raise RefusedError(f"create needs {' and '.join(missing)}.{hint}")
+        hint = Text("manage.event_type_hint") if "event_type" in missing else ""
+        raise RefusedError(
+            Text("manage.create_needs", missing=listed(missing, style="list_and")) + hint
+        )
     created = await call.runtime.manager.async_create(call.access, fields_in(arguments))
     return await _async_reviewed(
         call, arguments, created, "Created", suspended_notes(call, created)
@@ -33,9 +36,7 @@ async def async_update(call: Call, arguments: Arguments) -> Reply:
     manager = call.runtime.manager
     subscription, notes = find(manager, arguments)
     if not (changes := changes_in(arguments)):
-        raise RefusedError(
-            "update needs an argument to set, or clear. To rename, give id and the new name."
-        )
+        raise RefusedError(Text("manage.update_needs_change"))
     active = manager.status(subscription).active
     updated = await manager.async_update(call.access, subscription.id, changes)
     if subscription.has_alert_life:

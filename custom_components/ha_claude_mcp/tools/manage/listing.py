@@ -11,6 +11,7 @@ from ...common.replies import (
     encode_cursor,
     size_of,
 )
+from ...common.text import EntityId, Text
 from ...common.times import local_iso
 from ...delivery.people import hides_people
 from ...home.catalog import Catalog
@@ -55,8 +56,7 @@ async def async_list(call: Call, arguments: Arguments) -> Reply:
     for index in range(_start(subscriptions, arguments.get("cursor")), len(subscriptions)):
         subscription = subscriptions[index]
         own_notes: list[str] = []
-        warnings = await call.hass.async_add_executor_job(warnings_about, subscription, catalog)
-        warnings += missing_group_notes(call.hass, subscription)
+        warnings = await async_warnings(call, subscription, catalog)
         row = shown(subscription, own_notes) | {"health": _health(call, subscription, warnings)}
         if await call.hass.async_add_executor_job(ringing_entities, subscription, catalog):
             row |= _RINGS_BY_DEFAULT
@@ -69,6 +69,23 @@ async def async_list(call: Call, arguments: Arguments) -> Reply:
         reply["subscriptions"].append(row)
         notes += own_notes
     return reply
+
+
+async def async_warnings(call: Call, subscription: Subscription, catalog: Catalog) -> list[str]:
+    """Return what keeps a subscription from firing, or its messages from arriving."""
+    manager = call.runtime.manager
+    warnings = await call.hass.async_add_executor_job(warnings_about, subscription, catalog)
+    warnings += missing_group_notes(call.hass, subscription)
+    status = manager.status(subscription)
+    unreadable = [item for item in status.unreadable if call.access.may_read(item)]
+    warnings += (clip(status.why_unreadable(item), 300) for item in unreadable[:_SHOWN_PROBLEMS])
+    missing = manager.missing_targets(subscription)[:10]
+    warnings += (Text("warning.no_target", target=EntityId(clip(it, 80))) for it in missing)
+    warnings += phoneless_notes(call.access, subscription)
+    if status.is_slowed:
+        is_critical = subscription.is_critical
+        warnings.append(Text("warning.slowed_critical" if is_critical else "warning.slowed"))
+    return warnings
 
 
 def _start(subscriptions: list[Subscription], cursor: str | None) -> int:
@@ -116,19 +133,6 @@ def _health(call: Call, subscription: Subscription, warnings: list[str]) -> Repl
         reply["last_error"] = "It is withheld, since it may name a hidden person's phone."
     if health.last_error_at:
         reply["last_error_at"] = local_iso(health.last_error_at, zone)
-    missing = call.runtime.manager.missing_targets(subscription)
-    warnings += (f"{clip(target, 80)} does not exist." for target in missing[:10])
-    warnings += phoneless_notes(call.access, subscription)
-    if status.is_slowed and subscription.is_critical:
-        warnings.append(
-            "It has used its share of a phone's daily pushes. Being critical, it sends more at "
-            "once, but only up to a daily limit. Narrow it, or raise cooldown_seconds."
-        )
-    elif status.is_slowed:
-        warnings.append(
-            "It has used its share of a phone's daily pushes, so its matches wait for a digest "
-            "every 15 minutes or more. Narrow it, or raise cooldown_seconds."
-        )
     if warnings := suspended_notes(call, subscription) + warnings:
         reply["warnings"] = warnings
     return reply

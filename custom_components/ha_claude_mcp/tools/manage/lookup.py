@@ -1,7 +1,7 @@
 """Goes from a call's arguments to the subscription that they mean, and the changes to it."""
 
 from ...common.errors import RefusedError, nearest, quote
-from ...common.text import listed
+from ...common.text import Text, listed
 from ...manager import SubscriptionManager
 from ...subscriptions.models import SETTABLE_FIELDS, Changes, Subscription
 from ..arguments import Arguments
@@ -15,12 +15,12 @@ def find(manager: SubscriptionManager, arguments: Arguments) -> tuple[Subscripti
     if subscription_id := arguments.get("id"):
         return manager.get(subscription_id), []
     if not (name := arguments.get("name")):
-        raise RefusedError("id or name is required. action=list shows both.")
+        raise RefusedError(Text("manage.needs_id_or_name"))
     if not (found := manager.find_all_by_name(name)):
         by_name = {item.name.lower(): item for item in manager.subscriptions if len(item.name) < 80}
         close = by_name.get(nearest(name, by_name, 0.6) or "")
-        hint = f"Did you mean {close.label}?" if close else "action=list shows them all."
-        raise RefusedError(f"No subscription's name contains {quote(name)}. {hint}")
+        hint = Text("suggest.one", meant=close.label) if close else Text("manage.list_hint")
+        raise RefusedError(Text("manage.unknown_name", name=quote(name)) + hint)
     subscription, *others = found
     if not others:
         return subscription, []
@@ -32,7 +32,7 @@ def fields_in(arguments: Arguments) -> Changes:
     """Return what the arguments set, with None for what `clear` unsets."""
     cleared = arguments.get("clear", ())
     if both := [name for name in cleared if name in arguments]:
-        raise RefusedError(f"{both[0]} is both given and in clear. Leave one out.")
+        raise RefusedError(Text("manage.given_and_cleared", argument=both[0]))
     given = {name: value for name, value in arguments.items() if name in SETTABLE_FIELDS}
     return given | dict.fromkeys(cleared)
 
@@ -51,8 +51,7 @@ async def async_draft(call: Call, arguments: Arguments) -> tuple[Subscription, l
     if "id" in arguments or "event_type" not in arguments:
         is_by_name = "id" not in arguments and "name" in arguments
         if is_by_name and changes_in(arguments) and not manager.find_all_by_name(arguments["name"]):
-            name = quote(arguments["name"])
-            raise RefusedError(f"No subscription is named {name}. For a new one, add event_type.")
+            raise RefusedError(Text("manage.not_stored_nor_new", name=quote(arguments["name"])))
         stored, notes = find(manager, arguments)
         return await manager.async_draft(call.access, changes_in(arguments), base=stored), notes
     return await manager.async_draft(call.access, fields_in(arguments)), []

@@ -11,6 +11,7 @@ from ...alerts.match import Match
 from ...briefing.compose import async_compose
 from ...common.errors import RefusedError
 from ...common.replies import Reply
+from ...common.text import Text
 from ...common.times import local_iso
 from ...review import preview as past_week
 from ...review.report import Review
@@ -28,7 +29,7 @@ _LISTED_ENTITIES = 5
 async def async_preview(call: Call, arguments: Arguments) -> Reply:
     """Replay the last week for a stored or an unsaved subscription."""
     if not arguments.keys() & {"id", "name", "event_type"}:
-        raise RefusedError("preview needs event_type, or the id or name of a subscription.")
+        raise RefusedError(Text("manage.preview_needs_subject"))
     subscription, notes = await async_draft(call, arguments)
     review = await async_review_for(call, subscription, arguments)
     review = replace(review, notes=notes + review.notes)

@@ -15,7 +15,7 @@ from ...common.times import local_iso, parse_time
 from ...common.validators import Choice, Items, String, WholeNumber
 from ...home.conditions import CONDITIONS
 from ...subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS
-from ...subscriptions.schedule import is_time_of_day, stored_time
+from ...subscriptions.schedule import Schedule, is_time_of_day, stored_time
 from ..arguments import Arguments, optional, required
 from ..tool import Call, Outcome, Tool
 from . import changes
@@ -78,6 +78,8 @@ _ACTIONS: dict[str, tuple[Callable[[Call, Arguments], Awaitable[Reply]], set[str
 
 def _moment_ahead(value: str, hint: str = "") -> str:
     now, zone = time.time(), dt_util.get_default_time_zone()
+    if is_time_of_day(value) and not value.isdecimal():
+        return local_iso(Schedule((stored_time(value),), days=()).next_after(now, zone), zone)
     try:
         moment = parse_time(value, now, zone, ahead=True)
     except RefusedError as err:
@@ -101,9 +103,8 @@ def _time_or_moment(value: str) -> str:
 
 def _clearable(word: str) -> str:
     if (name := _NAMES_BY_SPELLING.get(word.lower())) is None:
-        raise vol.Invalid(
-            f"{quote(word)} cannot be unset. Did you mean {nearest(word, _CLEARABLE)}?"
-        )
+        hint = Text("suggest.one", meant=nearest(word, _CLEARABLE))
+        raise vol.Invalid(Text("manage.cannot_unset", value=quote(word)) + hint)
     return name
 
 

@@ -1,4 +1,4 @@
-"""Turns what YAML, templates and targets produce into the tool's arguments.
+"""Turns what YAML, templates and targets produce into a tool's arguments.
 
 Whatever is not recognised is left as it is, for the tool to read or to refuse.
 """
@@ -15,31 +15,37 @@ from homeassistant.const import ENTITY_MATCH_ALL, ENTITY_MATCH_NONE, STATE_OFF, 
 from homeassistant.helpers import config_validation as cv
 from homeassistant.util import dt as dt_util
 
-from ...home.items import GROUP_FACETS
-from ..arguments import Arguments
+from ..common.clock import DAY
+from ..common.errors import RefusedError
+from ..common.text import Text
+from ..home.items import GROUP_FACETS
+from .arguments import Arguments
 
 # Not 2:00:00, which is how a template writes a span.
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d|\d\d:\d\d:\d\d(\.\d+)?")
 # From 2001 on, so that a date such as 20260216 is not taken for one.
 _FIRST_TIMESTAMP, _LAST_TIMESTAMP = 10**9, 2**33
+_STATES = ("state", "to_state", "from_state")
 
 
-def arguments_of(data: Mapping[Any, Any]) -> Arguments:
-    """Return the tool's arguments for an action's data, into which core has merged its target."""
+def arguments_of(data: Mapping[Any, Any], *, selector: str) -> Arguments:
+    """Return the arguments for an action's data. Its target joins the argument `selector`."""
     arguments = {str(name): _as_list_if_several(value) for name, value in data.items()}
     for name in arguments.keys() & _READERS:
         arguments[name] = _READERS[name](arguments[name])
-    if "state" in arguments:
-        of_attribute = bool(arguments.get("attribute"))
-        arguments["state"] = _state(arguments["state"], of_attribute=of_attribute)
-    places = [
+    for name in arguments.keys() & _STATES:
+        arguments[name] = _state(arguments[name], of_attribute=bool(arguments.get("attribute")))
+    # Core has merged the target into the data.
+    targeted = [
         f"{facet}:{place_id}"
         for facet in GROUP_FACETS
         for place_id in cv.ensure_list_csv(arguments.pop(f"{facet}_id", None))
         if place_id != ENTITY_MATCH_NONE
     ]
-    if places:
-        arguments["entity_id"] = [*cv.ensure_list(arguments.get("entity_id")), *places]
+    if selector != "entity_id" and arguments.get("entity_id"):
+        targeted[:0] = cv.ensure_list(arguments.pop("entity_id"))
+    if targeted:
+        arguments[selector] = [*cv.ensure_list(arguments.get(selector)), *targeted]
     return arguments
 
 
@@ -58,24 +64,40 @@ def _entities(value: Any) -> Any:
 
 def _state(value: Any, *, of_attribute: bool) -> Any:
     """Undo YAML's reading of a bare on or off. An attribute may hold that word or a boolean."""
-    if isinstance(value, list):
-        return [_state(item, of_attribute=of_attribute) for item in value]
-    if not isinstance(value, bool):
+    if not any(isinstance(item, bool) for item in cv.ensure_list(value)):
         return value
-    word = STATE_ON if value else STATE_OFF
-    return f"{word},{str(value).lower()}" if of_attribute else word
+    states = []
+    for item in cv.ensure_list(value):
+        states.append((STATE_ON if item else STATE_OFF) if isinstance(item, bool) else item)
+        if of_attribute and isinstance(item, bool):
+            states.append(str(item).lower())
+    return states
 
 
 def _moment(value: Any) -> Any:
+    """Read a time, or a span from now."""
     if isinstance(value, date | time):
-        value = value.isoformat()
-    if isinstance(value, str) and _TIME_OF_DAY.fullmatch(value.strip()):
-        return f"today {value}"
+        return value.isoformat()
     if isinstance(value, int | float) and _FIRST_TIMESTAMP <= value < _LAST_TIMESTAMP:
         return dt_util.utc_from_timestamp(value).isoformat()
     if isinstance(value, dict | timedelta) and (seconds := _seconds_in(value)) is not None:
         return f"{seconds:f}s"
     return value
+
+
+def _moment_past(value: Any) -> Any:
+    value = _moment(value)
+    is_today = isinstance(value, str) and _TIME_OF_DAY.fullmatch(value.strip())
+    return f"today {value}" if is_today else value
+
+
+def _moment_ahead(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_moment_ahead, value))
+    # YAML reads a bare 22:30 as 1350, which cannot be told from 13:50 typed with no colon.
+    if isinstance(value, int) and 60 <= value < DAY:
+        raise RefusedError(Text("arguments.time_needs_quotes", number=value))
+    return _moment(value)
 
 
 def _seconds(value: Any) -> Any:
@@ -94,8 +116,8 @@ def _seconds_in(duration: Any) -> float | None:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "entity_id": _entities,
-    "start_time": _moment,
-    "end_time": _moment,
-    "merge_gap_seconds": _seconds,
-    "min_seconds": _seconds,
+    **dict.fromkeys(("start_time", "end_time"), _moment_past),
+    **dict.fromkeys(("at", "expires_at"), _moment_ahead),
+    **dict.fromkeys(("merge_gap_seconds", "min_seconds", "wait_seconds"), _seconds),
+    **dict.fromkeys(("for_seconds", "repeat_seconds", "cooldown_seconds"), _seconds),
 }

@@ -3,10 +3,10 @@
 from homeassistant.core import HomeAssistant
 
 from ..common.text import Text
-from ..delivery.phone import find_phone
-from ..delivery.targets import BUILT_IN
 from ..subscriptions.recipients import EVERYONE, HOME
 from ..wording.names import entity_name
+from .phone import find_phone
+from .targets import BUILT_IN
 
 _IN_WORDS = {
     BUILT_IN: Text("describe.sidebar"),
