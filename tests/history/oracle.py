@@ -45,6 +45,35 @@ def minutes(rows, start, end, counts=lambda _time: True, outages=()):
     return result
 
 
+def counted_edges(rows, start, end):
+    """Return where a meter's gaps across the edges make its change begin and end, if they do."""
+    every = minutes(rows, rows[0][0], max(end, rows[-1][0] + STEP))
+    valid = [minute for minute in every if minute.is_valid]
+    change = sum(_step(minute) for minute in valid if start <= minute.time < end)
+    found = {}
+    for key, edge in (("counted_from", start), ("counted_until", end)):
+        away = next((m for m in every if m.time == edge - STEP and not m.is_valid), None)
+        back = next((minute.time for minute in valid if minute.time >= edge), None)
+        if not (away and back) or edge - away.gap_from < 1800:
+            continue
+        steps = [m for m in valid if back <= m.time < back + 7200 and _step(m)][:2]
+        # What exceeds an ordinary step was used in the gap, and evenly so.
+        surplus = sum(sign * abs(_step(m)) for sign, m in zip((1, -1), steps, strict=False))
+        if surplus * (edge - away.gap_from) / (back - away.gap_from) <= 0.05 * abs(change) + 1e-6:
+            continue
+        if edge == end:
+            found[key] = max(away.gap_from, start)
+        # A meter that began anew in the gap has lost that use.
+        elif back < end and _step(steps[0]) != pytest.approx(float(steps[0].state)):
+            found[key] = away.gap_from
+    return found
+
+
+def _step(minute):
+    old, new = float(minute.before or minute.state), float(minute.state)
+    return new if new < 0.9 * old else new - old
+
+
 def close(number):
     """Match a number of six significant digits."""
     return pytest.approx(number, rel=6e-6, abs=1e-8)
@@ -113,9 +142,7 @@ class Oracle:
             }
         values = [float(minute.state) for minute in valid]
         if self.kind == "meter":
-            steps = [(float(m.before or m.state), float(m.state)) for m in valid]
-            change = sum(new if new < 0.9 * old else new - old for old, new in steps)
-            cells = {"change": close(change) if valid else None}
+            cells = {"change": close(sum(map(_step, valid))) if valid else None}
         elif values:
             cells = {
                 "mean": close(sum(values) / len(values)),

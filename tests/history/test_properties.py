@@ -12,7 +12,7 @@ from custom_components.ha_claude_mcp.history.aggregate import bucketer
 from custom_components.ha_claude_mcp.history.recorder import states, statistics
 from custom_components.ha_claude_mcp.history.sources import only_if, recorded
 
-from .oracle import GAPS, STEP, Oracle, buckets_of, minutes
+from .oracle import GAPS, STEP, Oracle, buckets_of, counted_edges, minutes
 from .past import CELSIUS, DAY, ENERGY, HOUR, at, between, details_of, iso, pages_of
 
 # Set HISTORY_SEEDS for a longer search.
@@ -127,6 +127,9 @@ async def test_summaries_and_buckets_agree_with_the_oracle(past, mcp, monkeypatc
         if kind == "meter" and "mean_watts" in entity["summary"]:
             hours = sum(minute.counts for minute in window) * STEP / HOUR
             expected["mean_watts"] = pytest.approx(entity["summary"]["change"] * 1000 / hours, 1e-3)
+        if kind == "meter" and "only_if" not in arguments and expected["change"] is not None:
+            edges = counted_edges(rows, start, end)
+            expected |= {key: oracle.iso(time) for key, time in edges.items()}
         if "attribute" in arguments:
             # The fan itself is never unavailable.
             expected.pop("unavailable_since", None)
@@ -233,6 +236,9 @@ async def test_the_recorders_own_statistics_join_states_with_no_gap_or_double_co
     for period in ("5minute", "hour", "day") * 2:
         shrink_slices(random, monkeypatch)
         start, end = first + STEP * random.randrange(90), last - STEP * random.randrange(90)
+        # Statistics stand in only where the changes fill the first slice.
+        changes = sum(start <= new[0] < end and new[1] != old[1] for old, new in pairwise(rows))
+        monkeypatch.setattr(states, "FIRST_SLICE_ROWS", min(states.FIRST_SLICE_ROWS, changes))
         await check(start, end, period, "mixed")
         if kind == "measurement":
             await check(start, end, period, "mixed", beyond=lambda x: x > 30, above=30)
