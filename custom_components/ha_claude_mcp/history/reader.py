@@ -59,7 +59,7 @@ from .sources.entity import RecordedEntity
 from .sources.gaps import read_gaps
 from .sources.lapses import MovedUse, with_lapses
 from .sources.only_if import read_only_if
-from .sources.recorded import read_entity
+from .sources.recorded import source_of
 from .sources.rows import read_rows
 from .thresholds import with_thresholds
 
@@ -354,20 +354,14 @@ class HistoryReader:
                 return self.no_attribute(entity)
             # The attribute had its values earlier in the window; the rest is a gap.
             signal = Signal(Kind.MEASUREMENT, attribute=attribute)
-        if self._wants_only_rows(part) and signal.unit and signal.kind is not Kind.DISCRETE:
-            # There is no summary to show up a change of unit, so look at each row's.
-            signal.converts = not signal.attribute
         signal.is_on = item.is_on
         return entity, signal
 
     def _read_entity(
         self, entity: RecordedEntity, signal: Signal, part: _Part
     ) -> EntityHistory | Problem:
-        result = read_entity(entity, signal, self.query, partial(self._summarise, entity, part))
-        return self._completed(result, part)
-
-    def _wants_only_rows(self, part: _Part) -> bool:
-        return self.query.period == "raw" and part is not _Part.EVERYTHING
+        source = source_of(entity, signal, self.query)
+        return self._completed(self._summarise(entity, part, source), part)
 
     def _summarise(
         self, entity: RecordedEntity, part: _Part, source: Source
@@ -392,7 +386,7 @@ class HistoryReader:
         )
         if entity.is_archived and not query.minimal and rows:
             caveats.add(Caveat.QUESTION, "Rows from the archive have only a few attributes.")
-        if self._wants_only_rows(part):
+        if query.period == "raw" and part is not _Part.EVERYTHING:
             return history(coverage=Coverage(start=source.start))
 
         is_whole = part is _Part.EVERYTHING
@@ -432,13 +426,10 @@ class HistoryReader:
 
     def _read_whole(self, part: RecordedEntity, signal: Signal, layout: Layout) -> SeriesBuilder:
         """Read the whole window for a page of buckets, as episodes reach over its edges."""
-
-        def build(source: Source) -> SeriesBuilder:
-            builder = self._builder(source.signal, layout, part.target.threshold)
-            add_up(source, [builder])
-            return builder
-
-        return read_entity(self.entity(part.target), signal, self.query, build)
+        source = source_of(self.entity(part.target), signal, self.query)
+        builder = self._builder(source.signal, layout, part.target.threshold)
+        add_up(source, [builder])
+        return builder
 
     def _builder(
         self, signal: Signal, layout: Layout, threshold: Threshold | None = None

@@ -121,8 +121,8 @@ class Signal:
     kind: Kind
     attribute: str | None = None
     unit: str | None = None
-    # The unit has changed, so each row is read with the attributes that say which it is in.
-    converts: bool = False
+    # Some row that was read is in another unit.
+    has_met_other_unit: bool = False
     # The units of the rows that were left out, since nothing converts them.
     left_out_units: set[str] = field(default_factory=set)
     # `last_reset` marks the meter's cycles.
@@ -137,7 +137,7 @@ class Signal:
     @property
     def needs_attributes(self) -> bool:
         """Tell whether the state column alone is not enough."""
-        return self.attribute is not None or self.converts or self.has_cycles
+        return self.attribute is not None or self.has_cycles
 
     @property
     def is_price(self) -> bool:
@@ -159,14 +159,20 @@ class Signal:
         """Return what converts a value to kW, if the signal is a power."""
         return conversion(self.unit, "kW")
 
+    def converts(self, attributes: Attributes) -> bool:
+        """Tell whether a row with these attributes has its value in another unit."""
+        is_number = self.attribute is None and self.kind is not Kind.DISCRETE
+        return is_number and names_other_unit(attributes, self.unit)
+
     def text(self, row: Row) -> str:
         """Return a row's value as text, in the signal's unit."""
         if self.attribute is not None:
             if row.state in (STATE_UNAVAILABLE, ""):
                 return row.state
             return attribute_as_state(without_secrets(row.attributes.get(self.attribute)))
-        if self.kind is Kind.DISCRETE or not names_other_unit(row.attributes, self.unit):
+        if not self.converts(row.attributes):
             return row.state
+        self.has_met_other_unit = True
         if (number := to_number(row.state)) is None:
             return row.state
         unit = str(unit_in(row.attributes))

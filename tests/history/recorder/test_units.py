@@ -70,6 +70,20 @@ async def test_another_unit_is_found_among_ordinary_values(past, mcp, earlier_ro
     assert meanwhile["only_if_seconds"] == HOUR
 
 
+@pytest.mark.parametrize("start", ["06:00", "07:30"])
+async def test_a_unit_that_is_corrected_counts_from_then_though_the_number_stays(past, mcp, start):
+    watts = {"unit_of_measurement": "W"}
+    rows = [("07:00", 2, watts), ("08:00", 2), ("10:00", 0)]
+    await past.write("sensor.oven", rows, **POWER | {"unit_of_measurement": "kW"})
+    await past.write("sensor.hob", [("05:00", 0)], **POWER)
+    window = between(start, "12:00")
+
+    summary = await summary_of(mcp, "sensor.oven", above=1, **window)
+    meanwhile = await mcp.history("sensor.hob", only_if="sensor.oven>1", **window)
+
+    assert summary["threshold"]["seconds"] == meanwhile["only_if_seconds"] == 2 * HOUR
+
+
 async def test_a_meter_that_changes_its_unit_neither_jumps_nor_resets(past, mcp):
     watt_hours = {"unit_of_measurement": "Wh"}
     rows = [("08:00", 1234.567), ("09:00", 1235568, watt_hours), ("10:00", 1236.569)]

@@ -23,9 +23,9 @@ from ..recorder.executor import Budget
 from ..recorder.runs import Runs
 from ..recorder.statistics import StatisticsReader
 from ..signal import Signal
-from ..sources.base import Source, add_up
+from ..sources.base import add_up
 from ..sources.entity import RecordedEntity
-from ..sources.recorded import read_entity
+from ..sources.recorded import source_of
 from ..window import Window, tick_after
 from .price_units import for_one_kwh, in_currency
 from .prices import BORROW_DAYS, QUARTER, Prices, Quarters, Tariff, grid_prices
@@ -341,12 +341,10 @@ def _from_states(budget: Budget, statistic_id: str, cells: Cells) -> Amounts:
 
 
 def _add_up(entity: RecordedEntity, signal: Signal, cells: Cells) -> SeriesBuilder | None:
-    def by_cell(source: Source) -> SeriesBuilder | None:
-        if source.start is None:
-            return None
-        builder = cells.during(source.start, entity.end).builder(source.signal)
-        add_up(source, [builder])
-        return builder
-
     query = Query(items=[], window=cells.window, period="5minute" if cells.fine_until else "hour")
-    return read_entity(entity, signal, query, by_cell, with_five_minutes=cells.mask is None)
+    source = source_of(entity, signal, query, with_five_minutes=cells.mask is None)
+    if source.start is None:
+        return None
+    builder = cells.during(source.start, entity.end).builder(source.signal)
+    add_up(source, [builder])
+    return builder

@@ -104,9 +104,10 @@ class StatesReader:
         if head:
             self._metadata_id = head.number
         self._head = head = head if head and not self._reaches_archive(head.start) else None
-        # The summary and the rows begin with the same two reads.
+        # The summary and the rows begin with the same three reads.
         self._before: dict[float, Row | None] = {}
         self._first_slice: tuple[float, float, Batch, float] | None = None
+        self._in_one_unit: set[tuple[float, float, str]] = set()
         # By the end of a stretch whose changes have all been read.
         self._last_states: dict[float, str] = {}
         if head:
@@ -173,15 +174,23 @@ class StatesReader:
         if not (batch.times and unit):
             return False
         if not (attributes := batch.attributes or self._shared_attributes(batch)):
-            bounds = {"first": batch.times[0], "last": batch.times[-1]}
-            own = f'"{ATTR_UNIT_OF_MEASUREMENT}":"{unit}"'
-            (texts,) = fetch_columns(
-                self._budget, _attributes_without(), id=self._metadata_id, own=own, **bounds
-            )
-            attributes = decode_attributes(texts)
-            if self._archived and self._reaches_archive(batch.times[0]):
-                attributes += self._archive.attributes_within(self._archived, **bounds)
+            attributes = self._attributes_with_units(batch.times[0], batch.times[-1], unit)
         return any(names_other_unit(item, unit) for item in attributes)
+
+    def _attributes_with_units(self, first: float, last: float, unit: str) -> list[Attributes]:
+        """Return some attributes of [first, last] that may name another unit."""
+        if (first, last, unit) in self._in_one_unit:
+            return []
+        bounds, own = {"first": first, "last": last}, f'"{ATTR_UNIT_OF_MEASUREMENT}":"{unit}"'
+        (texts,) = fetch_columns(
+            self._budget, _attributes_without(), id=self._metadata_id, own=own, **bounds
+        )
+        attributes = decode_attributes(texts)
+        if self._archived and self._reaches_archive(first):
+            attributes += self._archive.attributes_within(self._archived, **bounds)
+        if not attributes:
+            self._in_one_unit.add((first, last, unit))
+        return attributes
 
     def _shared_attributes(self, batch: Batch) -> list[Attributes]:
         """Return the opening row's attributes, if all of a batch is known to have them."""
@@ -238,23 +247,26 @@ class StatesReader:
             start = head.rest_from
         yield from self._slices(start, end, UPDATE_SLICE_ROWS, attributes=True)
 
-    def batches(self, start: float, end: float, *, attributes: bool) -> Iterator[Batch]:
-        """Yield every row with its attributes, or else only the changes of state."""
-        return self.updates(start, end) if attributes else self.changes(start, end)
-
     def convertible(
         self, unit: str | None, start: float, end: float, *, attributes: bool = False
     ) -> Iterator[Batch]:
-        """Yield the same batches, with attributes also where some rows are in another unit."""
-        for batch in self.batches(start, end, attributes=attributes):
-            if not attributes and self.has_other_unit(batch, unit):
-                yield from self.updates(batch.times[0], tick_after(batch.times[-1]))
-            else:
-                yield batch
+        """Yield the changes, or every row with its attributes if asked or after another unit."""
+        opening = self.before(start) if unit and not attributes else None
+        if attributes or (opening and names_other_unit(opening.attributes, unit)):
+            yield from self.updates(start, end)
+            return
+        unread_from = start
+        for batch in self.changes(start, end):
+            if self.has_other_unit(batch, unit):
+                # The unit may have changed before the batch, in a row that kept the state.
+                yield from self.updates(unread_from, end)
+                return
+            yield batch
+            unread_from = math.nextafter(batch.times[-1], math.inf)
 
     def rows(self, start: float, end: float, *, attributes: bool) -> Iterator[tuple[float, Row]]:
-        """Yield the same rows one by one, each with its time."""
-        for batch in self.batches(start, end, attributes=attributes):
+        """Yield every row with its attributes, or else only the changes, each with its time."""
+        for batch in self.updates(start, end) if attributes else self.changes(start, end):
             rows = map(Row, batch.states, batch.attributes or repeat({}), strict=False)
             yield from zip(batch.times, rows, strict=True)
 

@@ -20,7 +20,7 @@ from homeassistant.core import State, valid_entity_id
 from homeassistant.util import dt as dt_util
 
 from ...home.conditions import GAP_STATES
-from ...home.units import names_other_unit, unit_in
+from ...home.units import unit_in
 from ...home.values import ValueReader
 from ..archive.kept import RUNS
 from ..caveats import Caveat, Caveats, is_telling
@@ -238,7 +238,6 @@ class RecordedEntity:
             # With no values of its own, the entity is what was imported for it.
             kind = statistics_kind
         unit = unit_in(self.attributes) or (metadata["unit_of_measurement"] if metadata else None)
-        has_other_unit = any(names_other_unit(row.attributes, unit) for row in rows)
         # An unavailable meter has no `last_reset`, so only its rows can tell.
         may_have_cycles = any("last_reset" in row.attributes for row in rows) or (
             bool(rows) and rows[-1].state in GAP_STATES
@@ -246,7 +245,6 @@ class RecordedEntity:
         return Signal(
             kind,
             unit=unit,
-            converts=kind is not Kind.DISCRETE and has_other_unit,
             device_class=str(self.attributes.get("device_class")),
             counted=counted_for(self.id, self.attributes) if kind is Kind.DISCRETE else None,
             has_cycles=kind is Kind.TOTAL and may_have_cycles,
@@ -282,6 +280,14 @@ class RecordedEntity:
         """Yield every row of the window, with attributes."""
         if self.states_from is not None:
             yield from self.reader.updates(self.states_from, self.end)
+
+    def batches(
+        self, signal: Signal, start: float, end: float, *, attributes: bool = False
+    ) -> Iterator[Batch]:
+        """Yield the rows of [start, end), with attributes if asked or where a signal needs them."""
+        unit = None if signal.kind is Kind.DISCRETE else signal.unit
+        attributes |= signal.needs_attributes
+        return self.reader.convertible(unit, start, end, attributes=attributes)
 
     def rows(self) -> Iterator[tuple[float, Row]]:
         """Yield the row in force when data begins, and then each later one, with its time."""
@@ -368,8 +374,7 @@ class RecordedEntity:
             if (row := self.reader.before(start)) is None:
                 break
             value = signal.value(row)
-        attributes = signal.needs_attributes
-        for batch in self.reader.convertible(signal.unit, start, moment, attributes=attributes):
+        for batch in self.batches(signal, start, moment):
             values = signal.read(batch).values
             value = next((item for item in reversed(values) if item is not None), value)
         return value

@@ -142,7 +142,7 @@ class MeterSteps:
         value = entity.last_valid(signal, start) if value is None else value
         self.remember(value)
         mender = Mender(entity, signal, value)
-        for batch in entity.reader.batches(start, end, attributes=signal.needs_attributes):
+        for batch in entity.batches(signal, start, end):
             previous, readings, miscounts = mender.take(batch, signal.read(batch))
             self.remember(previous)
             self.miscounts += miscounts

@@ -1,6 +1,6 @@
 """The sources of an entity in the recorder, and the one recipe that puts them together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 import heapq
 from itertools import chain, compress
@@ -26,43 +26,26 @@ from .reconcile import Reconciled
 MANY_ROWS = 100_000
 
 
-def read_entity[T](
+def source_of(
     entity: RecordedEntity,
     signal: Signal,
     query: Query,
-    consume: Callable[[Source], T],
     *,
     with_hourly: bool = True,
     with_five_minutes: bool = True,
-) -> T:
-    """Put an entity's sources together, and return what `consume` makes of the result.
-
-    If the unit turns out to have changed in the window, `consume` runs again on converted values.
-    """
-    states = StateSource(entity, replace(signal), Caveats())
-    source: Source = states
+) -> Source:
+    """Put an entity's sources together."""
+    # Reading a signal changes it.
+    source: Source = StateSource(entity, replace(signal), Caveats())
     if with_five_minutes and not query.only_if:
         source = Thinned(source, entity, query)
     if with_hourly:
         source = Joined(HourlySource(entity, source.signal, source.caveats, query), source)
     if signal.kind.is_meter:
         source = Reconciled(source, entity, query)
-    if signal.converts:
-        text = "The unit has changed; values are converted to the present one."
-        source.caveats.add(Caveat.CONVERTED, text)
     if entity.is_assumed:
         source.caveats.add(Caveat.GAP, ASSUMED)
-    result = consume(source)
-    if not states.has_met_other_unit:
-        return result
-    return read_entity(
-        entity,
-        replace(signal, converts=True),
-        query,
-        consume,
-        with_hourly=with_hourly,
-        with_five_minutes=with_five_minutes,
-    )
+    return source
 
 
 def left_out_note(units: set[str]) -> str:
@@ -77,10 +60,6 @@ class StateSource(Source):
         super().__init__(signal, caveats, start=entity.states_from, end=entity.end)
         self._entity = entity
         self._has_threshold = entity.target.threshold is not None
-        self._unit_may_differ = (
-            not signal.converts and signal.attribute is None and signal.kind is not Kind.DISCRETE
-        )
-        self.has_met_other_unit = False
 
     @property
     @override
@@ -120,11 +99,11 @@ class StateSource(Source):
 
     def _changes(self, signals: Sequence[Signal], start: float, end: float) -> Iterator[Changes]:
         attributes = any(signal.needs_attributes for signal in signals)
-        reader = self._entity.reader
-        for batch in reader.batches(start, end, attributes=attributes):
-            if self._unit_may_differ and not self.has_met_other_unit:
-                self.has_met_other_unit = reader.has_other_unit(batch, self.signal.unit)
+        for batch in self._entity.batches(self.signal, start, end, attributes=attributes):
             yield Changes(batch, {signal: signal.read(batch) for signal in signals})
+        if self.signal.has_met_other_unit:
+            text = "The unit has changed; values are converted to the present one."
+            self.caveats.add(Caveat.CONVERTED, text)
         if self.signal.unusable_numbers:
             text = "Some states are not usable numbers; they count as unavailable."
             self.caveats.add(Caveat.UNUSABLE_NUMBERS, text)
@@ -214,9 +193,7 @@ class HourlySource(Source):
         start, end = self._entity.states_from, min(span.end, self._entity.end)
         if start is None or self.signal.kind is not Kind.MEASUREMENT:
             return span
-        for batch in self._entity.reader.batches(
-            start, end, attributes=self.signal.needs_attributes
-        ):
+        for batch in self._entity.batches(self.signal, start, end):
             for moment, value in zip(batch.times, self.signal.read(batch).values, strict=True):
                 if value is not None and round(value, 10) == span.low:
                     span.low_at = span.low_at or moment

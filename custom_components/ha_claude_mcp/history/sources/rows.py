@@ -62,8 +62,7 @@ def _changes(
 ) -> Iterator[_Change]:
     assert entity.states_from is not None
     keeps_repeats = not query.minimal and not query.significant_only
-    attributes_too = signal.needs_attributes or not query.minimal
-    batches = entity.reader.batches(entity.states_from, entity.end, attributes=attributes_too)
+    batches = entity.batches(signal, entity.states_from, entity.end, attributes=not query.minimal)
     opening = entity.reader.before(entity.states_from)
     stamp = opening.state if opening else None
     for batch in batches:
@@ -81,6 +80,6 @@ def _cleaned(attributes: Attributes | None, signal: Signal) -> dict[str, Any] | 
     if attributes is None:
         return None
     cleaned: dict[str, Any] = without_secrets(attributes)
-    if signal.converts and "unit_of_measurement" in cleaned:
+    if signal.converts(attributes):
         cleaned["unit_of_measurement"] = signal.unit
     return cleaned

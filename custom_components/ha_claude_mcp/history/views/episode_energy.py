@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import batched
 
 from ...home.units import conversion
@@ -19,7 +18,7 @@ from ..reader import HistoryReader
 from ..records import Stretch
 from ..sources.base import Source, add_up
 from ..sources.entity import RecordedEntity
-from ..sources.recorded import read_entity
+from ..sources.recorded import source_of
 from ..window import tick_after, tick_at_or_before
 from .episode_estimate import Estimate
 from .episode_plan import unit_of
@@ -117,18 +116,16 @@ class UseReader:
         for some_times in batched(times, MOST_STRETCHES, strict=False):
             start, end = tick_at_or_before(some_times[0].start), tick_after(some_times[-1].end)
             entity = RecordedEntity(reader.budget, self._target, start=start, end=end)
-            yield from read_entity(
+            source = source_of(
                 entity,
                 entity.state_signal(),
                 reader.query,
-                partial(self._add_up, some_times, start),
                 with_hourly=False,
                 with_five_minutes=False,
             )
-
-    def _add_up(self, times: Sequence[Stretch], start: float, states: Source) -> list[float | None]:
-        source = self._estimate.before(states, start) if self._estimate else states
-        return _kwh_in(times, self._reader.mask, source)
+            if self._estimate:
+                source = self._estimate.before(source, start)
+            yield from _kwh_in(some_times, reader.mask, source)
 
 
 def _kwh_in(times: Sequence[Stretch], mask: Mask | None, source: Source) -> list[float | None]:

@@ -26,7 +26,7 @@ from ..records import Batch, Stretch
 from ..signal import Readings, Signal
 from ..sources.base import Changes, InForce, Joined, Opening, Piece, Source, add_up
 from ..sources.entity import RecordedEntity
-from ..sources.recorded import HourlySource, StateSource, read_entity
+from ..sources.recorded import HourlySource, StateSource, source_of
 from ..window import FIVE_MINUTES, Window
 
 # What crosses the threshold in most of so many hours, as a fridge does, cannot be counted.
@@ -133,22 +133,9 @@ def _metered_hours(
     entity: RecordedEntity, meter: Target, end: float, unit: str | None, query: Query
 ) -> list[_Hour]:
     """Return a meter's use in each hour as a power, whose level is that of the busiest nearby."""
-
-    def read(source: Source) -> dict[Stretch, float]:
-        to_watt_hours = conversion(source.signal.unit, "Wh")
-        if source.start is None or not to_watt_hours:
-            return {}
-        cells = Cells(Window(source.start, end, UTC))
-        add_up(source, [builder := cells.builder(source.signal)])
-        return {
-            Stretch(key, min(key + HOUR, end)): to_watt_hours(used) or 0
-            for key, _ in cells.pieces(source.start, end)
-            if (used := builder.used(key)) is not None
-        }
-
     first = entity.start // HOUR * HOUR
     recorded = RecordedEntity(entity.budget, meter, start=first - HOUR, end=end)
-    counted = read_entity(recorded, recorded.state_signal(), query, read)
+    counted = _watt_hours(source_of(recorded, recorded.state_signal(), query))
     # The hour after a gap holds the use of all the gap.
     ends = {time.end for time in counted}
     used = {
@@ -170,6 +157,20 @@ def _metered_hours(
         mean = 0 if is_tick else own * scale * HOUR / time.seconds
         hours.append(_Hour(*time, mean, 0, mean and max(mean, before * scale, after * scale)))
     return hours
+
+
+def _watt_hours(meter: Source) -> dict[Stretch, float]:
+    """Return what a meter counted in each hour that has data."""
+    to_watt_hours = conversion(meter.signal.unit, "Wh")
+    if meter.start is None or not to_watt_hours:
+        return {}
+    cells = Cells(Window(meter.start, meter.end, UTC))
+    add_up(meter, [builder := cells.builder(meter.signal)])
+    return {
+        Stretch(key, min(key + HOUR, meter.end)): to_watt_hours(used) or 0
+        for key, _ in cells.pieces(meter.start, meter.end)
+        if (used := builder.used(key)) is not None
+    }
 
 
 def _is_touched(hour: _Hour, threshold: Threshold) -> bool:
@@ -212,7 +213,7 @@ def _cut_last(hours: list[_Hour], entity: RecordedEntity, signal: Signal, at: fl
 
 def _measure(entity: RecordedEntity, signal: Signal, time: Stretch) -> MeasurementValues | None:
     part = RecordedEntity(entity.budget, entity.target, start=time.start, end=time.end)
-    source = StateSource(part, replace(signal, converts=True), Caveats())
+    source = StateSource(part, replace(signal), Caveats())
     builder = SeriesBuilder(source.signal, StretchLayout([time]), end=time.end, mask=None)
     if source.start is not None:
         add_up(source, [builder])

@@ -22,7 +22,7 @@ from ..reader import HistoryReader
 from ..records import Batch, Stretch
 from ..signal import Readings, Signal
 from ..sources.base import Source, add_up
-from ..sources.recorded import read_entity
+from ..sources.recorded import source_of
 from .base import Portion, Shortlist
 from .episode_energy import MOST_STRETCHES, Pricing, Use, UseReader
 from .episode_estimate import Estimate, UnclearError, estimate_meter, estimate_purged
@@ -179,7 +179,6 @@ class EpisodeReader:
         """
         self._reader = reader
         self._subject = subject
-        self._portion = portion
         self._hours = hours
         self._takes_reaching = takes_reaching
         self._window = reader.query.window
@@ -188,10 +187,7 @@ class EpisodeReader:
         self._uses: UseReader | None = None
         # It has hourly figures for the time without states, and they cannot tell its episodes.
         self.is_unclear = False
-        self._begin()
-
-    def _begin(self) -> None:
-        self.shortlist = Shortlist[EpisodeRow](self._portion)
+        self.shortlist = Shortlist[EpisodeRow](portion)
         self._overall = Overall(self._window.zone)
         self._previous_end: float | None = None
         # These wait for their energy, which is read for many at once.
@@ -216,7 +212,7 @@ class EpisodeReader:
             return self._no_data()
         if subject.threshold and signal.kind is Kind.DISCRETE:
             return None
-        return read_entity(entity, signal, self._reader.query, self._find, with_hourly=False)
+        return self._find(source_of(entity, signal, self._reader.query, with_hourly=False))
 
     def _estimate_of(self, signal: Signal) -> Estimate | None:
         entity, subject, query = self._entity, self._subject, self._reader.query
@@ -268,7 +264,6 @@ class EpisodeReader:
             unrecorded=entity.unrecorded,
             pricing=self._uses.pricing if self._uses else None,
         )
-        self._begin()
 
         @lru_cache(maxsize=256)
         def label(state: str) -> str | None:

@@ -1,7 +1,6 @@
 """Decides which sensors can be high or low, and reads their hours from statistics or states."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 import re
 from typing import NamedTuple
 
@@ -20,9 +19,9 @@ from ...aggregate.series import SeriesBuilder
 from ...models import Query, Target
 from ...recorder.statistics import Statistic, find_statistics, read_hours
 from ...records import Stretch
-from ...sources.base import Source, add_up
+from ...sources.base import add_up
 from ...sources.entity import RecordedEntity
-from ...sources.recorded import read_entity
+from ...sources.recorded import source_of
 from ...window import on_tick
 from .survey import Limit, Subject, Survey
 
@@ -204,11 +203,7 @@ def read_from_states(survey: Survey, gauge: Gauge, hours: list[Stretch]) -> Hour
         survey.limit(Limit.TOO_MANY_ROWS, subject)
         return [None] * len(hours)
     query = Query(items=[], window=survey.window)
-    add_hours = partial(_add_hours, gauge, hours)
-    return read_entity(entity, entity.state_signal(), query, add_hours, with_hourly=False)
-
-
-def _add_hours(gauge: Gauge, hours: list[Stretch], source: Source) -> Hours:
+    source = source_of(entity, entity.state_signal(), query, with_hourly=False)
     builder = SeriesBuilder(source.signal, StretchLayout(hours), end=source.end, mask=None)
     add_up(source, [builder])
 
