@@ -54,6 +54,18 @@ async def test_when_a_sensor_stopped_working(past, mcp, restored):
     assert await since_of(mcp, "sensor.cellar") == {"sensor.cellar": (iso("03:00"), False)}
 
 
+async def test_a_sensor_that_was_only_restored_may_have_stopped_earlier(past, mcp):
+    await past.write("sensor.cellar", [("01:00", 20)])
+    await past.restart("07:00", "08:00")
+    await past.load("sensor.cellar", "08:00:05", 20)
+    await past.write("sensor.cellar", [("08:01", "unavailable")])
+    expected = {"sensor.cellar": (iso("08:01"), True)}
+    assert await since_of(mcp, "sensor.cellar") == expected
+    await past.restart("08:59", "09:00")
+    await past.write("sensor.cellar", [("09:00:05", 20), ("09:01", "unavailable")])
+    assert await since_of(mcp, "sensor.cellar") == expected
+
+
 async def test_an_excluded_entity_may_have_changed_earlier(past, mcp):
     await past.write("sensor.excluded", [("05:00", 1), ("06:00", 2)])
     assert await since_of(mcp, "sensor.excluded") == {"sensor.excluded": (iso("06:00"), True)}

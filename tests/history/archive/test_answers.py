@@ -68,6 +68,18 @@ async def test_since_looks_past_the_purge_and_restarts(home):
     assert (row["since"], row.get("may_be_earlier")) == (iso(home.day(3.001)), None)
 
 
+async def test_a_change_that_was_found_long_after_a_start_may_be_earlier(home):
+    home.live(SMOKE, [(0, "on")], device_class="smoke")
+    await home.past.restart(home.day(1), home.day(2))
+    home.live(SMOKE, [(2.1, "off")], device_class="smoke")
+    await home.forget(40)
+
+    reply = await home.mcp.history(SMOKE, view="now")
+
+    row = dict(zip(reply["columns"], reply["rows"][0], strict=True))
+    assert (row["since"], row.get("may_be_earlier")) == (iso(home.day(2.1)), True)
+
+
 async def test_a_state_older_than_the_recorder_is_kept_through_a_restart(home):
     await home.unload()
     home.live(SMOKE, [(0, "off")], device_class="smoke")

@@ -16,7 +16,7 @@ from homeassistant.exceptions import Unauthorized
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.recorder import session_scope
 
-from ..past import CELSIUS, DAY, HOUR, POWER, notes_of
+from ..past import CELSIUS, DAY, HOUR, POWER, iso, notes_of
 
 DOOR, BACK = "binary_sensor.door", "binary_sensor.back"
 TABLES = ("changes", "texts", "gaps", "failures", "runs")
@@ -144,6 +144,21 @@ async def test_a_restored_recorder_hides_nothing_and_makes_no_outage(home, hass)
 
     assert reply["entities"][DOOR]["summary"]["states"]["on"]["count"] == 2
     assert reply["notes"] == []
+
+
+async def test_a_restored_recorder_hides_no_alarm(home, hass):
+    smoke = "binary_sensor.smoke"
+    home.live(smoke, [(0, "off"), (4, "on"), (5, "off")], device_class="smoke")
+    home.move_to(home.day(7))
+    await home.reload()
+    await home.unload()
+    get_instance(hass).queue_task(PutBack(home.day(3)))
+    await home.restart(home.day(7), home.day(7.001), is_crash=True)
+    await home.reload()
+
+    rows = await home.rows(smoke, 3.5, 6, view="unusual")
+
+    assert [(row["finding"], row["since"]) for row in rows] == [("alarm", iso(home.day(4)))]
 
 
 @pytest.mark.parametrize("options", [{}])
@@ -282,6 +297,18 @@ async def test_a_replacement_continues_the_past_of_its_id(home, dead, is_purged)
         assert [it["states"]["on"]["count"] for it in summaries] == [4, 3]
         assert summaries[1]["unavailable_seconds"] == 0
     assert home.states(BACK) == []
+
+
+async def test_since_is_not_taken_from_the_rows_of_a_replaced_sensor(home):
+    for entity_id in (DOOR, BACK):
+        home.register(entity_id)
+    home.live(DOOR, [(0, "off"), (1, "on"), (1.1, "off")])
+    home.live(BACK, [(3, "off")])
+    await replace_door(home, 30, is_purged=False)
+
+    reply = await home.mcp.history(DOOR, view="now")
+
+    assert reply["rows"][0][reply["columns"].index("since")] == iso(home.day(30.02))
 
 
 async def test_a_sensor_that_moves_keeps_its_past_and_destroys_none(home, doors):

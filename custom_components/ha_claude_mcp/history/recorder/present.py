@@ -1,7 +1,6 @@
 """How many entities stand, from a few steps along an index each. `now` and `unusual` need it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import batched, repeat
 from typing import Any, NamedTuple
@@ -14,8 +13,7 @@ from homeassistant.helpers import entity_registry as er
 
 from ...common.internals import Feature, core_imports, internals
 from ...home.conditions import GAP_STATES
-from ..archive.reader import ArchiveReader
-from ..records import FAR_FUTURE, RowFilter, Since
+from ..records import FAR_FUTURE, Since
 from ..window import tick_after
 from .database import IDS_PER_QUERY, fetch, fetch_named, unrecorded_among
 from .executor import Budget
@@ -67,39 +65,49 @@ def read_since(budget: Budget, states: Sequence[State]) -> dict[str, Since]:
 
 
 def _since(budget: Budget, state: State, row: Row[Any] | None) -> Since:
-    if (row is None or row.other_time is None) and (since := _archived_since(budget, state)):
-        return since
+    reader, runs = StatesReader(budget, state.entity_id), Runs.of(budget)
+    if reader.is_only_archived((row and row.other_time) or 0):
+        return _searched_since(reader, runs, state)
     if row is None or row.state != state.state or row.began is None:
         # The recorder is behind, or the state has changed again.
         return unconfirmed_since(state)
     if row.other_time is None:
-        began = min(row.began, state.last_changed_timestamp)
-        return Since(state=state.state, time=began, may_be_earlier=True)
-    runs = Runs.of(budget)
+        return _since_at_least(state, row.began)
     if state.state in GAP_STATES and runs.restart_before(row.other_time):
         # The last value may be only an old one that the restart restored.
-        since = StatesReader(budget, state.entity_id).since(
-            tick_after(state.last_updated_timestamp)
-        )
-        if since and since.time < row.began:
-            is_open = since.may_be_earlier or runs.restart_before(since.time) is not None
-            return Since(state=state.state, time=since.time, may_be_earlier=is_open)
-    restart = runs.restart_before(row.began)
-    was_seen = row.follows_id == row.other_id and not (restart and row.other_time < restart)
-    return Since(state=state.state, time=row.began, may_be_earlier=not was_seen)
+        since = _searched_since(reader, runs, state)
+        if since.time < row.began:
+            return since
+    follows = row.follows_id == row.other_id
+    return _since_change(runs, state, row.began, row.other_time, follows=follows)
 
 
-def _archived_since(budget: Budget, state: State) -> Since | None:
-    """Return when a state began that is older than all the recorder's rows."""
-    reader = StatesReader(budget, state.entity_id)
-    since = reader.since(tick_after(state.last_updated_timestamp)) if reader.is_archived else None
+def _searched_since(reader: StatesReader, runs: Runs, state: State) -> Since:
+    """Return when a state began, by the rows themselves. That takes several queries."""
+    since = reader.since(tick_after(state.last_updated_timestamp))
     if since is None or since.state != state.state:
-        return None
+        return unconfirmed_since(state)
     if since.may_be_earlier or not (before := reader.last(since.time)):
-        return replace(since, time=min(since.time, state.last_changed_timestamp))
-    restart = Runs.of(budget).restart_before(since.time)
-    was_away = before.state in GAP_STATES or bool(restart and before.time < restart)
-    return replace(since, may_be_earlier=was_away)
+        return _since_at_least(state, since.time)
+    has_restarted = any(before.time < start <= since.time for start in runs.starts)
+    follows = before.state not in GAP_STATES and not has_restarted
+    return _since_change(runs, state, since.time, before.time, follows=follows)
+
+
+def _since_at_least(state: State, first_row: float) -> Since:
+    """Return when a state began that no other is known to have come before."""
+    began = min(first_row, state.last_changed_timestamp)
+    return Since(state=state.state, time=began, may_be_earlier=True)
+
+
+def _since_change(
+    runs: Runs, state: State, began: float, other_time: float, *, follows: bool
+) -> Since:
+    """Return when a state began. `follows` says that nothing came between it and the other."""
+    restart = runs.restart_before(began)
+    # A start restores the last value of an entity that may have stopped working meanwhile.
+    was_off = restart is not None and (other_time < restart or state.state in GAP_STATES)
+    return Since(state=state.state, time=began, may_be_earlier=was_off or not follows)
 
 
 @cache
@@ -172,8 +180,8 @@ class RecentStates:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._numbers: dict[str, int] = {}
-        # Of the entities with older rows in the archive: where the recorder's begin.
-        self._seams: dict[str, float] = {}
+        # For the entities whose older rows are the archive's.
+        self._archived: dict[str, StatesReader] = {}
 
     def ends(self, entity_ids: Iterable[str], *, before: float | None) -> dict[str, Ends]:
         """Return the entities that have rows. With no `before`, their last rows are not read."""
@@ -192,25 +200,26 @@ class RecentStates:
         return found
 
     def _with_archive(self, entity_id: str, ends: Ends | None, before: float | None) -> Ends | None:
-        archive = ArchiveReader.of(self._budget)
-        if (entry := archive.entry(entity_id)) is None:
+        reader = StatesReader(self._budget, entity_id)
+        if not reader.is_archived:
             return ends
-        seam = ends.first_time if ends else FAR_FUTURE
-        if not (first := archive.rows(entry, RowFilter(end=seam)).times):
+        first_under_id = ends.first_time if ends else FAR_FUTURE
+        if (first := reader.first_time(first_under_id)) == first_under_id == reader.seam:
             return ends
-        self._seams[entity_id] = seam
-        if before is None or seam < before:
-            return (ends or Ends(seam))._replace(first_time=first[0])
-        last = StatesReader(self._budget, entity_id).latest_changes(0, before, 1)
+        self._archived[entity_id] = reader
+        if first == FAR_FUTURE:
+            return None
+        if before is None or reader.seam < before:
+            return (ends or Ends(first))._replace(first_time=first)
+        last = reader.latest_changes(0, before, 1)
         if not last.times:
-            return Ends(first[0])
-        return Ends(first[0], last.states[0], last.times[0], last.times[0])
+            return Ends(first)
+        return Ends(first, last.states[0], last.times[0], last.times[0])
 
     def is_partly_unarchived(self, entity_id: str, start: float, end: float) -> bool:
         """Tell whether the archive missed some of [start, end). Call `ends` before this."""
-        if start >= self._seams.get(entity_id, 0):
-            return False
-        return bool(StatesReader(self._budget, entity_id).unarchived(start, end))
+        reader = self._archived.get(entity_id)
+        return reader is not None and start < reader.seam and bool(reader.unarchived(start, end))
 
     def states_at(self, entity_ids: Iterable[str], moment: float) -> dict[str, str | None]:
         """Return the state that each entity had just before a moment. Call `ends` before this."""
@@ -222,10 +231,11 @@ class RecentStates:
 
     def changes(self, entity_id: str, start: float, end: float, *, most: int) -> Sequence[Change]:
         """Return the latest changes in [start, end), oldest first. Call `ends` before this."""
-        number = self._numbers.get(entity_id)
-        rows = fetch(self._budget, _latest_changes(), id=number, start=start, end=end, most=most)
-        if len(rows) < most and start < (seam := self._seams.get(entity_id, 0)):
-            reader, end = StatesReader(self._budget, entity_id), min(end, seam)
+        number, reader = self._numbers.get(entity_id), self._archived.get(entity_id)
+        recorded = {"start": max(start, reader.seam) if reader else start, "end": end}
+        rows = fetch(self._budget, _latest_changes(), id=number, most=most, **recorded)
+        if len(rows) < most and reader and start < reader.seam:
+            end = min(end, reader.seam)
             # A spell must not seem to last through time that the archive missed.
             start = max(start, reader.missed_until(start, end))
             older = reader.latest_changes(start, end, most - len(rows))

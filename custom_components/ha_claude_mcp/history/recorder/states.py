@@ -130,11 +130,19 @@ class StatesReader:
         """Tell whether the recorder has purged a moment, and the archive stands in for it."""
         return self.is_archived and moment < (self._recorder_from or math.inf)
 
+    def first_time(self, first_under_id: float) -> float:
+        """Return when its rows begin, or FAR_FUTURE, given when the recorder's under its id do."""
+        if first_under_id >= self._recorder_from:
+            # That spares a query.
+            self.seam = first_under_id
+        older = self._archived and self._archive.rows(self._archived, RowFilter(end=self.seam))
+        return older.times[0] if older and older.times else self.seam
+
     def _reaches_archive(self, start: float) -> bool:
         """Tell whether the recorder lacks the row before a moment, which the archive may have."""
         if self._archived is None or start >= self._recorded_by:
             return False
-        return start < self._recorder_from or start <= self._seam
+        return start < self._recorder_from or start <= self.seam
 
     def unarchived(self, start: float, end: float) -> list[Stretch]:
         """Return the parts of [start, end) whose changes were purged, and never archived."""
@@ -142,9 +150,9 @@ class StatesReader:
             return []
         found = []
         for gap in self._archive.gaps(self.entity_id, self._archived):
-            if gap.start < min(end, self._seam):
+            if gap.start < min(end, self.seam):
                 # The state is not known again until the next row.
-                following = self.first(min(gap.end, self._seam), FAR_FUTURE)
+                following = self.first(min(gap.end, self.seam), FAR_FUTURE)
                 found.append(Stretch(gap.start, following.time if following else math.inf))
         parts = (gap.within(start, end) for gap in merged(found))
         return [part for part in parts if part.seconds > 0]
@@ -386,8 +394,8 @@ class StatesReader:
         return read_metadata_ids(self._budget, [self.entity_id]).get(self.entity_id)
 
     @cached_property
-    def _seam(self) -> float:
-        """Return the time of the entity's first row in the recorder."""
+    def seam(self) -> float:
+        """Return the time of the entity's first row in the recorder, or FAR_FUTURE."""
         return next(iter(self._recorded(RowFilter()).times), FAR_FUTURE)
 
     def _batch(self, wanted: RowFilter) -> Batch:

@@ -13,6 +13,7 @@ from ...home.conditions import GAP_STATES
 from ..aggregate.mask import hours_mask, seconds_counted
 from ..caveats import Caveat, is_telling, when_in
 from ..models import Kind, Query
+from ..recorder.present import unconfirmed_since
 from ..records import Gaps, Since, Stretch, merged, seconds_within
 from ..signal import Signal
 from ..window import Window
@@ -107,9 +108,7 @@ def _since(entity: RecordedEntity) -> Since | None:
     if since := entity.reader.since(entity.end):
         return since
     # A state that has not changed for longer than rows are kept has no row left.
-    if live := entity.live:
-        return Since(state=live.state, time=live.last_changed_timestamp, may_be_earlier=True)
-    return None
+    return unconfirmed_since(entity.live) if entity.live else None
 
 
 def _unavailable(entity: RecordedEntity, signal: Signal, state: str | None) -> Since | None:
