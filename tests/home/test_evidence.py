@@ -4,6 +4,7 @@ import pytest
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.helpers import entity_registry as er
 from scripts.harness.guests.untidy_devices import install
 from scripts.harness.untidy.things import (
     DIAGNOSTIC,
@@ -284,3 +285,12 @@ async def test_a_group_of_hazards_stands_for_a_hidden_member_also_after_a_reload
     await watch.settle()
 
     assert watch.entity_ids == [ids["Upstairs"]]
+
+
+async def test_a_registered_class_counts_in_any_case_while_the_state_has_none(hass, mcp):
+    entry = er.async_get(hass).async_get_or_create(
+        "binary_sensor", "test", "a1", original_device_class="Smoke"
+    )
+    hass.states.async_set(entry.entity_id, "unavailable", {"friendly_name": "A1"})
+
+    assert await names(mcp, "class:smoke") == await names(mcp, "kind:smoke") == {"A1"}

@@ -13,7 +13,6 @@ from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, entity_registry as er
 
 from ..common.text import core_text
-from ..const import DOMAIN
 from .access import Access
 from .energy_items import ENERGY_ITEMS, energy_text
 from .items import KNOWN_VALUES, Facet, Term
@@ -32,17 +31,11 @@ from .traits import (
 )
 from .words import Name, Word, fold_name, read_name, singular
 
-__all__ = ["Catalog", "Listing", "area_of", "fold_name", "is_own_entity"]
+__all__ = ["Catalog", "Listing", "area_of", "fold_name"]
 
 _SUGGESTIONS = 5
 _SECONDS_A_TURN = 0.005
 _NO_NAME = read_name("")
-
-
-def is_own_entity(hass: HomeAssistant, entity_id: str) -> bool:
-    """Tell whether an entity is this integration's. A subscription has to name those."""
-    entry = er.async_get(hass).async_get(entity_id)
-    return entry is not None and entry.platform == DOMAIN
 
 
 def area_of(hass: HomeAssistant, entity_id: str) -> ar.AreaEntry | None:

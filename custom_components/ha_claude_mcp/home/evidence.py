@@ -16,7 +16,7 @@ from homeassistant.const import (
 from homeassistant.core import State
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from .things import KINDS, THERMOSTAT_READINGS, Kind
+from .things import KINDS, THERMOSTAT_READINGS, Kind, class_of
 from .units import unit_in
 from .values import Reading
 from .words import Word, read_name
@@ -59,6 +59,13 @@ def clues_in(reading: Reading | None) -> tuple[object, ...]:
     )
 
 
+def own_class(entry: er.RegistryEntry | None, state: State | None) -> str | None:
+    """Return the device class that an entity shows, or else the one that is registered."""
+    registered = (entry.device_class, entry.original_device_class) if entry else ()
+    names = (class_of(state), *registered)
+    return next((name.lower() for name in names if name and isinstance(name, str)), None)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entity:
     """One entity. Nearly all of this is registered, so it holds while the entity is away."""
@@ -91,8 +98,7 @@ class Entity:
         """Read an entity that has a registry entry, a state, or neither."""
         domain, _, object_id = entity_id.partition(".")
         attributes = state.attributes if state else {}
-        shown = attributes.get(ATTR_DEVICE_CLASS)
-        device_class = shown.lower() if isinstance(shown, str) else None
+        device_class = own_class(entry, state)
         name = str(state.name) if state else ""
         if entry is None:
             return cls(
@@ -112,7 +118,7 @@ class Entity:
         return cls(
             id=entity_id,
             domain=domain,
-            device_class=device_class or entry.device_class or entry.original_device_class,
+            device_class=device_class,
             unit=unit_in(attributes) or entry.unit_of_measurement,
             given_name=given.removeprefix(device_name),
             made_name=made.removeprefix(device_name),

@@ -1,10 +1,10 @@
 """Reads an entity's traits from the registries and its state."""
 
-from homeassistant.const import ATTR_DEVICE_CLASS
 from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import area_registry as ar, device_registry as dr, entity_registry as er
 
 from ..const import DOMAIN
+from .evidence import own_class
 from .household import Household
 from .items import Facet
 from .things import Kind
@@ -41,12 +41,9 @@ class TraitReader:
         """Return an entity's traits in a state. `last_class` serves if it says no class."""
         entry = er.async_get(self._hass).async_get(entity_id)
         found = {trait(Facet.DOMAIN, entity_id.partition(".")[0])}
-        device_class = state.attributes.get(ATTR_DEVICE_CLASS) if state else None
         if entry:
-            device_class = device_class or entry.device_class or entry.original_device_class
             found |= _registered_traits(self._hass, entry)
-        device_class = device_class.lower() if isinstance(device_class, str) else last_class
-        if device_class:
+        if device_class := own_class(entry, state) or last_class:
             found.add(trait(Facet.CLASS, device_class))
         if OWN not in found:
             role = self.household.role_of(entity_id, state, last_class)
