@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from homeassistant.const import UnitOfEnergy
-from homeassistant.util.unit_conversion import EnergyConverter
-
 from ..alerts.briefing import Use
 from ..history.api import EntityHistory, MeterSummary, Query, Reason, Window, async_query
 from ..home.access import Access
 from ..home.catalog import Listing
+from ..home.things import is_total
+from ..home.units import conversion
 
 _HOUSE_METERS = ["energy:home", "energy:solar", "energy:gas", "energy:water"]
 _NO_FIGURE = (Reason.NO_DATA, Reason.NO_STATISTICS, Reason.MIXED_SOURCES)
@@ -48,14 +47,12 @@ async def _async_largest(access: Access, listings: list[Listing], window: Window
 
 
 def _is_energy_meter(listing: Listing) -> bool:
-    state_class = listing.state.attributes.get("state_class") if listing.state else None
-    return listing.device_class == "energy" and state_class in ("total", "total_increasing")
+    return listing.device_class == "energy" and is_total(listing.state)
 
 
 def _kilowatt_hours(history: EntityHistory) -> float:
-    if history.unit not in EnergyConverter.VALID_UNITS:
-        return 0
-    return EnergyConverter.convert(_change(history) or 0, history.unit, UnitOfEnergy.KILO_WATT_HOUR)
+    to_kwh = conversion(history.unit, "kWh")
+    return (to_kwh(_change(history) or 0) or 0) if to_kwh else 0
 
 
 def _change(history: EntityHistory | None) -> float | None:

@@ -10,12 +10,15 @@ from homeassistant.core import State, valid_entity_id
 from ..common.clock import DAY
 from ..common.hours import Hours
 from ..home.conditions import THERMOSTATS, Condition, Threshold, thermostat_attribute
+from ..home.evidence import own_class
 from ..home.items import Facet
 from ..home.listing import Listing
+from ..home.power import measures_power
 from ..home.redact import holds_a_secret
 from ..home.resolution import Hint
 from ..home.things import Kind as ThingKind
 from ..home.traits import NO_TRAITS, Traits
+from ..home.units import unit_in
 from .caveats import Caveats
 from .problems import Problem
 from .records import Gaps, SourceCoverage, Stretch
@@ -129,6 +132,21 @@ class Target:
     def traits(self) -> Traits:
         """Return what it is selected by."""
         return self.listing.traits if self.listing else NO_TRAITS
+
+    @property
+    def unit(self) -> str | None:
+        """Return the unit that it has now."""
+        return unit_in(self.state.attributes) if self.state else None
+
+    @property
+    def class_meant(self) -> str | None:
+        """Return the class by which to read it."""
+        return self.listing.class_meant if self.listing else own_class(None, self.state)
+
+    @property
+    def is_power(self) -> bool:
+        """Tell whether it is a sensor of power."""
+        return measures_power(self.id, self.unit)
 
     @property
     def members(self) -> tuple[Target, ...]:

@@ -19,6 +19,11 @@ TUMBLE_SECONDS = 90
 TUMBLING_SECONDS = 3 * 3600
 
 
+def measures_power(entity_id: str, unit: str | None) -> bool:
+    """Tell whether an entity is a sensor of power, and not a setting in such a unit."""
+    return entity_id.startswith("sensor.") and conversion(unit, "W") is not None
+
+
 def running_threshold(unit: str | None) -> Threshold:
     """Return what a power in some unit is beyond while its appliance runs."""
     from_watts = conversion("W", unit)

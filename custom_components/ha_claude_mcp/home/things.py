@@ -189,6 +189,8 @@ _BY_CLASS: dict[str, dict[str, Thing]] = {
     },
 }
 
+_TOTALS = ("total", "total_increasing")
+
 # The attribute in which a thermostat has its reading of a kind.
 THERMOSTAT_READINGS = {Kind.TEMPERATURE: "current_temperature", Kind.HUMIDITY: "current_humidity"}
 
@@ -223,6 +225,11 @@ def thing_of(entity_id: str, device_class: object = None) -> Thing:
 def class_of(state: State | None) -> object:
     """Return the device class that a state shows."""
     return state.attributes.get(ATTR_DEVICE_CLASS) if state else None
+
+
+def is_total(state: State | None) -> bool:
+    """Tell whether a state is declared a running total, as a meter's is."""
+    return state is not None and state.attributes.get("state_class") in _TOTALS
 
 
 def fixed_states(state: State) -> set[str] | None:

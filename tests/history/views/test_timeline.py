@@ -41,6 +41,16 @@ async def morning(past):
     await past.write("sensor.hall", [("06:00", 20), ("09:30", 21)], **CELSIUS)
 
 
+async def test_a_door_that_only_its_name_shows_opens_as_in_episodes(past, mcp):
+    rows = [("06:00", "off"), ("09:00", "on"), ("09:30", "off")]
+    await past.write(DOOR, rows, friendly_name="Front door")
+
+    episodes = await mcp.history(DOOR, view="episodes", state="open")
+
+    assert len(episodes["rows"]) == 1
+    assert story(await timeline(mcp, DOOR, state="open")) == [("09:00", "on")]
+
+
 @pytest.mark.parametrize("slice_rows", [1, 2, 2000])
 async def test_changes_come_in_one_order(morning, mcp, monkeypatch, slice_rows):
     monkeypatch.setattr(together, "ROWS_PER_QUERY", slice_rows)

@@ -28,7 +28,7 @@ from ...common.errors import RefusedError
 from ...common.timer import DeadlineTimer
 from ...home.access import AdminAccess
 from ...home.catalog import Catalog
-from ...home.units import conversion
+from ...home.power import measures_power
 from ..automations import Ending, async_read_traces
 from ..recorder.database import is_recorded, oldest_state_time
 from ..recorder.events import RUN_EVENT_TYPES
@@ -273,11 +273,7 @@ class Archiver:
         return copier.Home(
             states={it.id: it.state for it in listings if it.state},
             scenes={state.entity_id: state for state in self._hass.states.async_all("scene")},
-            powers={
-                it.id
-                for it in listings
-                if it.domain == "sensor" and conversion(it.unit, "W") and not it.supply
-            },
+            powers={it.id for it in listings if measures_power(it.id, it.unit) and not it.supply},
             end=end,
             copied_by=-math.inf if was_ahead else tick_after(now.wall),
         )

@@ -12,7 +12,6 @@ from ...common.clock import DAY, HOUR
 from ...home.conditions import state_key
 from ...home.meters import Supply
 from ...home.states import is_among
-from ...home.things import class_of
 from ...home.units import conversion, same_unit, unit_in
 from ..aggregate.bucketer import MAX_CELLS
 from ..aggregate.hours import Hours
@@ -352,8 +351,7 @@ class DailyReader:
         if not isinstance(series.summary, StatesSummary):
             return set()
         keys, one = set(map(state_key, self._states(target))), _typical(target)
-        device_class = one.listing.class_meant if one.listing else class_of(one.state)
-        return {it for it in series.summary.states if is_among(keys, one.id, device_class, it)}
+        return {it for it in series.summary.states if is_among(keys, one.id, one.class_meant, it)}
 
 
 def follows_weather(target: Target) -> bool:

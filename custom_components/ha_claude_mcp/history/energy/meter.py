@@ -17,7 +17,6 @@ from ...common.text import listed
 from ...home.catalog import Catalog
 from ...home.things import Kind as ThingKind
 from ...home.traits import SPARE
-from ...home.units import unit_in
 from ..aggregate.mask import Mask, hours_mask
 from ..aggregate.periods import PeriodLayout, bucket_of
 from ..aggregate.series import SeriesBuilder
@@ -377,4 +376,4 @@ def _meter_unit(role: Role, source_units: set[str | None], *, is_metric: bool) -
 
 def _shown_unit(catalog: Catalog, statistic_id: str) -> str | None:
     listing = catalog.listings.get(statistic_id)
-    return unit_in(listing.state.attributes) if listing and listing.state else None
+    return listing.unit if listing else None

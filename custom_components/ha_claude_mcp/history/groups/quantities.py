@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from ...home.evidence import signs_in
 from ...home.meters import Supply
 from ...home.stand_ins import are_channels
+from ...home.things import is_total
 from ...home.traits import leaders_in
 from ...home.units import conversion
 from ...home.words import read_name
@@ -55,7 +56,7 @@ def quantity_of(target: Target, energy: EnergySettings) -> str | None:
         return Electricity.USE
     if (listing := target.listing) is None:
         return None
-    if not (_is_power(target) or conversion(listing.unit, "kWh") or target.is_appliance):
+    if not (_is_in_watts(target) or conversion(listing.unit, "kWh") or target.is_appliance):
         return listing.class_meant if listing.domain == "sensor" else None
     may_export = listing.supply in (None, Supply.GRID) and not target.is_appliance
     if may_export and signs_in(listing.name) & {"export", "reverse"}:
@@ -73,7 +74,7 @@ def one_for_each_flow(
         targets = [it for it in targets if it.id in given or not _is_swept_up(it)]
     alike: defaultdict[object, list[Target]] = defaultdict(list)
     for target in targets:
-        if (listing := target.listing) and (_is_power(target) or _is_meter(target)):
+        if (listing := target.listing) and (_is_in_watts(target) or is_total(target.state)):
             device = listing.device and listing.device.id
             # Helpers have no device, and only their names tell which are copies.
             alike[
@@ -88,12 +89,9 @@ def one_for_each_flow(
     return [target for target in targets if target.id not in doubles]
 
 
-def _is_power(target: Target) -> bool:
-    return target.listing is not None and conversion(target.listing.unit, "kW") is not None
-
-
-def _is_meter(target: Target) -> bool:
-    return str(target.state and target.state.attributes.get("state_class")).startswith("total")
+def _is_in_watts(target: Target) -> bool:
+    """Tell whether a group would add it up as a power, even if it is only a setting."""
+    return conversion(target.unit, "W") is not None
 
 
 def _is_swept_up(target: Target) -> bool:
@@ -105,7 +103,7 @@ def _is_swept_up(target: Target) -> bool:
     is_a_rooms = listing.area_name and not (
         listing.device or listing.supply or _says(target, "period")
     )
-    return not is_a_rooms and bool(_is_power(target) or conversion(listing.unit, "kWh"))
+    return not is_a_rooms and bool(_is_in_watts(target) or conversion(listing.unit, "kWh"))
 
 
 def _says(target: Target, sign: str) -> bool:
@@ -126,15 +124,15 @@ def _stands_for(one: Target, other: Target) -> bool:
         return _says(other, "finished")
     has_device = other.listing is not None and other.listing.device is not None
     if _words(one) == _words(other):
-        is_a_copy = has_device or _says(other, "period") or _is_power(one) != _is_power(other)
+        is_a_copy = has_device or _says(other, "period") or _is_in_watts(one) != _is_in_watts(other)
         return is_a_copy and _rank(one) < _rank(other)
     if are_channels(_words(one), _words(other)):
         return False
-    if _is_power(one) != _is_power(other):
-        return _is_power(other)
+    if _is_in_watts(one) != _is_in_watts(other):
+        return _is_in_watts(other)
     # A tariff or a phase has a word more than the total.
     return _words(one) < _words(other)
 
 
 def _rank(target: Target) -> tuple[bool, bool, bool, str]:
-    return not target.is_appliance, _is_power(target), _says(target, "period"), target.id
+    return not target.is_appliance, _is_in_watts(target), _says(target, "period"), target.id

@@ -77,7 +77,7 @@ def screen(
     measurements: dict[str, Sketch] = {}
     for entity_id, sketch in read_sketches(budget, ids, start, end, frame.left_out).items():
         target = suited[entity_id]
-        if same_unit(sketch.unit, _unit(target)) and sketch.has_sum == _kind(target).is_meter:
+        if same_unit(sketch.unit, target.unit) and sketch.has_sum == _kind(target).is_meter:
             (meters if sketch.has_sum else measurements)[entity_id] = sketch
     found = _of_meters(budget, meters, frame, query.window)
     gaps = dict.fromkeys(measurements, math.inf)
@@ -89,15 +89,11 @@ def screen(
         if not all(map(math.isfinite, bounds)):
             continue
         target = suited[entity_id]
-        unit, factor = _unit(target), 1.0
+        unit, factor = target.unit, 1.0
         if key.name == "energy_kwh":
             to_kilo = conversion(unit, "kWh") or conversion(unit, "kW")
             unit, factor = "kWh", (to_kilo and to_kilo(1)) or 1
         yield target, Unit(unit), Bounds(bounds.low * factor, bounds.high * factor).widened()
-
-
-def _unit(target: Target) -> str | None:
-    return unit_in(target.state and target.state.attributes)
 
 
 def _kind(target: Target) -> Kind:
@@ -110,7 +106,7 @@ def _is_suited(target: Target, name: str, query: Query) -> bool:
     if not state or "state_class" not in state.attributes or target.is_secret:
         return False
     kind = _kind(target)
-    if name == "energy_kwh" and not conversion(_unit(target), "kWh" if kind.is_meter else "kW"):
+    if name == "energy_kwh" and not conversion(target.unit, "kWh" if kind.is_meter else "kW"):
         return False
     if kind is Kind.MEASUREMENT:
         return name != "change"

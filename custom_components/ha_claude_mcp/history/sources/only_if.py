@@ -12,7 +12,6 @@ from ...home.condition_checks import as_named, comparison_obstacle, likely_mista
 from ...home.conditions import Condition, Operand
 from ...home.evaluator import Evaluator
 from ...home.question import Question
-from ...home.traits import NO_TRAITS
 from ...home.values import NO_VALUE, Value, ValueReader
 from ..aggregate.mask import Mask, hours_mask
 from ..archive.reader import ArchiveReader
@@ -301,7 +300,7 @@ class _OperandPast:
 
 def _recorded_values(entity: RecordedEntity, reader: ValueReader) -> Iterator[tuple[float, Value]]:
     """Yield an entity's value when its data begins, and at each change."""
-    traits = entity.target.listing.traits if entity.target.listing else NO_TRAITS
+    traits = entity.target.traits
     if reader.attribute:
         values = ((moment, reader.of_row(entity.id, *row, traits)) for moment, row in entity.rows())
         return entity.with_gaps(values, NO_VALUE)

@@ -21,7 +21,6 @@ from ..sources.entity import RecordedEntity
 from ..sources.recorded import source_of
 from ..window import tick_after, tick_at_or_before
 from .episode_estimate import Estimate
-from .episode_plan import unit_of
 
 # The stretches that one pass over a power or a meter adds up.
 MOST_STRETCHES = MAX_CELLS - 1
@@ -64,7 +63,7 @@ class UseReader:
             use.kwh = kwh
         if known := [use for use in uses if use.kwh is not None]:
             reader, target = self._reader, self._target
-            if prices := reader.costs.prices_for(target, unit_of(target), reader.query.window):
+            if prices := reader.costs.prices_for(target, target.unit, reader.query.window):
                 self.pricing.currency = prices.currency
                 self.pricing.has_solar = prices.is_mixed and bool(
                     reader.energy.flows_of(Role.SOLAR)

@@ -21,7 +21,7 @@ from ..signal import counted_for
 from ..sources.entity import ASSUMED
 from ..window import Window
 from .episode_energy import Pricing
-from .episode_plan import Plan, Subject, unit_of
+from .episode_plan import Plan, Subject
 from .episode_reader import EpisodeRow, Overview
 
 _some = partial(listed, limit=3)
@@ -54,7 +54,7 @@ def _some_targets(targets: Sequence[Target], *, with_states: bool = False) -> st
             return target.id
         text = shortened(live.name, 60)
         if with_states and not target.is_secret:
-            text += f", now {shortened(live.state, 40)} {shortened(unit_of(target) or '', 20)}"
+            text += f", now {shortened(live.state, 40)} {shortened(target.unit or '', 20)}"
         return f"{target.id} ({text.strip()})"
 
     return _some(map(describe, targets))

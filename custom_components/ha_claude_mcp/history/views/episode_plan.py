@@ -1,6 +1,6 @@
 """Decides what an episode is for each selected entity, before anything is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from ...common.validators import to_number
@@ -8,8 +8,8 @@ from ...home.catalog import Catalog
 from ...home.conditions import GAP_STATES, Threshold, state_key
 from ...home.power import RUNNING_PAUSE_SECONDS, running_threshold
 from ...home.states import is_among
-from ...home.things import class_of, thing_of
-from ...home.units import conversion, unit_in
+from ...home.things import is_total, thing_of
+from ...home.units import conversion
 from ..aggregate.episodes import EpisodeRule
 from ..models import Query, Target
 
@@ -48,9 +48,8 @@ class Subject:
         if self.threshold:
             return number is not None and self.threshold.holds(number)
         keys = set(map(state_key, self.states))
-        listing = self.target.listing
-        device_class = listing.class_meant if listing else class_of(self.target.state)
-        return is_among(keys, self.target.id, device_class, state, unit_of(self.target))
+        target = self.target
+        return is_among(keys, target.id, target.class_meant, state, target.unit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Plan:
 def plan_episodes(targets: list[Target], query: Query, rule: EpisodeRule) -> Plan:
     """Return what to read for a query."""
     plan = Plan()
-    powers = [] if query.attribute else list(filter(is_power, targets))
+    powers = [] if query.attribute else _powers(targets)
     meters = _lone_meters(targets, powers, query)
     gives_way = _giving_way([*powers, *meters.values()], query)
     # The selection's notes name those whose unit does not convert.
@@ -85,11 +84,11 @@ def plan_episodes(targets: list[Target], query: Query, rule: EpisodeRule) -> Pla
 
 def with_powers(targets: list[Target], query: Query, catalog: Catalog) -> list[Target]:
     """Add the power of each appliance that only its energy meter stands for, as it has times."""
-    meters = _lone_meters(targets, list(filter(is_power, targets)), query)
+    meters = _lone_meters(targets, _powers(targets), query)
     lone = _by_device([item for item in meters.values() if item.id not in query.items])
     listings = catalog.listings.values() if lone else ()
     others = (Target(item.id, item.state, listing=item) for item in listings if item.is_primary)
-    powers = _by_device([item for item in others if is_power(item)])
+    powers = _by_device(_powers(others))
     return targets + [
         replace(powers[device][0], is_named=own[0].is_named)
         for device, own in lone.items()
@@ -97,19 +96,12 @@ def with_powers(targets: list[Target], query: Query, catalog: Catalog) -> list[T
     ]
 
 
-def unit_of(target: Target) -> str | None:
-    """Return the unit that an entity has now."""
-    return unit_in(target.state.attributes) if target.state else None
-
-
-def is_power(target: Target) -> bool:
-    """Tell whether an entity measures power."""
-    return target.id.startswith("sensor.") and bool(conversion(unit_of(target), "kW"))
+def _powers(targets: Iterable[Target]) -> list[Target]:
+    return [target for target in targets if target.is_power]
 
 
 def _is_meter(target: Target) -> bool:
-    state_class = target.state.attributes.get("state_class") if target.state else None
-    return state_class in ("total", "total_increasing") and bool(conversion(unit_of(target), "kWh"))
+    return is_total(target.state) and bool(conversion(target.unit, "kWh"))
 
 
 def _device(target: Target) -> frozenset[str]:
@@ -148,7 +140,7 @@ def _giving_way(powers: list[Target], query: Query) -> Callable[[Target], bool]:
     given = set(map(str.lower, query.items))
 
     def gives_way(target: Target) -> bool:
-        if query.states or is_power(target):
+        if query.states or target.is_power:
             return False
         device = _device(target)
         shares_device = device in devices
@@ -162,7 +154,7 @@ def _giving_way(powers: list[Target], query: Query) -> Callable[[Target], bool]:
         if target.id.startswith("switch."):
             return True
         is_ratio = target.state and target.state.attributes.get("device_class") == "power_factor"
-        unit = unit_of(target)
+        unit = target.unit
         return bool(is_ratio or unit in _ELECTRIC_UNITS or (shares_device and unit))
 
     return gives_way
@@ -177,7 +169,7 @@ def _subject(target: Target, query: Query, rule: EpisodeRule) -> Subject | None:
         return None
     if states := thing_of(target.id).active:
         return Subject(target=target, rule=rule, states=states)
-    return _runs_of(target, unit_of(target), rule) if is_power(target) else None
+    return _runs_of(target, target.unit, rule) if target.is_power else None
 
 
 def _runs_of(target: Target, unit: str | None, rule: EpisodeRule) -> Subject:
@@ -198,16 +190,16 @@ def _may_apply(subject: Subject) -> bool:
         return target.is_named or not is_sensor or attribute in live.attributes
     is_number = to_number(live.state) is not None
     if subject.threshold:
-        return is_number or bool(unit_of(target)) or (is_sensor and live.state in GAP_STATES)
+        return is_number or bool(target.unit) or (is_sensor and live.state in GAP_STATES)
     wants_words = all(
         to_number(state) is None and state.lower() not in GAP_STATES for state in subject.states
     )
-    return not (wants_words and is_number and unit_of(target))
+    return not (wants_words and is_number and target.unit)
 
 
 def _with_energy(subjects: list[Subject], targets: list[Target], query: Query) -> list[Subject]:
     """Pair each subject with itself, or else the one selected power or meter that belongs to it."""
-    powers, meters = (list(filter(test, targets)) for test in (is_power, _is_meter))
+    powers, meters = _powers(targets), list(filter(_is_meter, targets))
     powers_by_device, meters_by_device = _by_device(powers), _by_device(meters)
 
     def only(target: Target, *pools: tuple[list[Target], _ByDevice]) -> Target | None:
@@ -220,8 +212,8 @@ def _with_energy(subjects: list[Subject], targets: list[Target], query: Query) -
         target = subject.target
         if GAP_STATES.intersection(map(str.lower, subject.states)):
             return subject
-        if not query.attribute and is_power(target):
-            is_for_runs = target.threshold == running_threshold(unit_of(target))
+        if not query.attribute and target.is_power:
+            is_for_runs = target.threshold == running_threshold(target.unit)
             target = replace(target, is_for_runs=is_for_runs)
             return replace(
                 subject,

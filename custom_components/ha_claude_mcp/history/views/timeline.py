@@ -23,7 +23,6 @@ from ...home.conditions import GAP_STATES, state_key
 from ...home.listing import Listing
 from ...home.redact import scrub
 from ...home.states import is_among
-from ...home.things import class_of
 from ..archive.kept import RUNS
 from ..archive.reader import ArchiveReader
 from ..automations import (
@@ -304,7 +303,7 @@ class TimelineView(TableView[TimelineRow]):
         if entry.is_new_state and len(self._other_states) < FEW_ENTITIES:
             self._other_states.add(entry.state)
         target = self._targets.get(entry.entity_id)
-        device_class = class_of(target.state) if target else None
+        device_class = target.class_meant if target else None
         return entry.is_new_state and any(
             is_among(self._wanted_states, entry.entity_id, device_class, word)
             for word in (entry.state, entry.event_type or entry.state)

@@ -11,7 +11,7 @@ from ..models import Query, Target
 from ..reader import HistoryReader
 from ..window import Window
 from .base import Portion
-from .episode_plan import Plan, is_power, plan_episodes
+from .episode_plan import Plan, plan_episodes
 from .episode_reader import EpisodeReader, EpisodeRow, Overview
 from .happenings import RAN, Happening, Topic
 
@@ -28,11 +28,11 @@ def plan_runs(reader: HistoryReader, readings: list[Target]) -> Plan:
         return Plan()
     if query.states and GAP_STATES.issuperset(map(str.lower, query.states)):
         return Plan()
-    wants_appliances = all(is_power(item) or item.is_appliance for item in reader.targets)
+    wants_appliances = all(item.is_power or item.is_appliance for item in reader.targets)
     wanted = [
         item
         for item in readings
-        if item.is_named or wants_appliances or (_is_started_by_hand(item) and is_power(item))
+        if item.is_named or wants_appliances or (_is_started_by_hand(item) and item.is_power)
         if item.listing and not item.listing.supply
     ]
     return plan_episodes(wanted, replace(query, states=()), reader.rule)

@@ -156,7 +156,7 @@ class TrendView(TableView[_Row]):
 
     def _row(self, target: Target, daily: Daily) -> _Row:
         window, by_day = self.query.window, daily.by_day
-        device_class = target.listing.class_meant if target.listing else None
+        device_class = target.class_meant
         is_own_mean = daily.measure is Measure.MEAN and not daily.is_use
         is_battery = is_own_mean and (
             "battery" in self.query.attribute and not daily.unit

@@ -12,6 +12,7 @@ from ....home.conditions import GAP_STATES
 from ....home.evidence import signs_in
 from ....home.listing import Listing
 from ....home.meters import Supply
+from ....home.things import is_total
 from ....home.units import conversion
 from ...aggregate.hours import Hours
 from ...aggregate.periods import StretchLayout
@@ -105,14 +106,12 @@ def find_gauges(survey: Survey, subjects: list[Subject]) -> Iterator[Gauge]:
         quantity, statistic = _quantity(subject), statistics.get(subject.id)
         unit = statistic.unit if statistic else subject.unit
         gauge = Gauge(subject, quantity, statistic, unit, _floor(quantity, unit))
-        is_total = gauge.is_meter or str(subject.state.attributes.get("state_class")).startswith(
-            "total"
-        )
+        is_meter = gauge.is_meter or is_total(subject.state)
         if _follows_the_weather(subject.listing, quantity) or subject.device in stations:
             survey.limit(Limit.FOLLOWS_WEATHER, subject)
-        elif gauge.floor is None and (is_total or unit == currency or _wanders(subject.listing)):
+        elif gauge.floor is None and (is_meter or unit == currency or _wanders(subject.listing)):
             survey.limit(Limit.WANDERS, subject)
-        elif not statistic and (is_total or quantity in _AMOUNTS):
+        elif not statistic and (is_meter or quantity in _AMOUNTS):
             survey.limit(Limit.NO_STATISTICS, subject)
         elif statistic:
             yield gauge

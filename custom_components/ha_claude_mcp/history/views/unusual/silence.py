@@ -6,7 +6,7 @@ from homeassistant.const import PERCENTAGE, STATE_OFF
 
 from ....common.clock import DAY, HOUR
 from ....common.validators import to_number
-from ....home.things import Kind
+from ....home.things import Kind, is_total
 from ...recorder.runs import Runs
 from ...recorder.states import StatesReader
 from .level_rules import is_counter
@@ -117,11 +117,10 @@ def _no_change(subject: Subject, past: list[Spell], last: Spell, is_all: bool) -
 
 def _is_resting_value(subject: Subject, state: str) -> bool:
     """Tell whether a value is one at which a working sensor may stay."""
-    attributes = subject.state.attributes
-    if attributes.get("state_class") in ("total", "total_increasing"):
+    if is_total(subject.state):
         return True
     value = to_number(state)
-    return value == 0 or (value == 100 and attributes.get("unit_of_measurement") == PERCENTAGE)
+    return value == 0 or (value == 100 and subject.unit == PERCENTAGE)
 
 
 def _is_on_standby(subject: Subject, past: list[Spell], last: Spell) -> bool:
