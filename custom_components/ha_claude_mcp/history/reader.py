@@ -30,7 +30,7 @@ from .caveats import Caveat
 from .compare.comparer import Comparer
 from .compare.likeness import known_part
 from .curves import drawn, drawn_group, has_bars, lacks_runs
-from .energy.costs import Costs, Use
+from .energy.costs import Costs, UseByCell
 from .energy.meter import EnergyMeter
 from .energy.settings import METERS
 from .groups.group import GroupBuilder
@@ -332,7 +332,7 @@ class HistoryReader:
         moved.note(builders[0].summary(), window, source.caveats)
         return replace(coverage, caught_up=moved.amount)
 
-    def _use_of(self, target: Target, source: Source, layout: Layout) -> Use | None:
+    def _use_of(self, target: Target, source: Source, layout: Layout) -> UseByCell | None:
         """Return what adds a source up for each price, if its cost is to be estimated."""
         if source.start is None or not self.costs.is_estimated(target, source.signal):
             return None

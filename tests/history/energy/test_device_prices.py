@@ -209,6 +209,21 @@ async def test_quarter_hours_have_their_own_prices_while_states_are_kept(home, m
     assert await costs() == [0.75, 0.75, 0.6]
 
 
+async def test_a_reading_just_after_a_quarter_has_its_price_in_an_episode_too(home, mcp):
+    prices = [("05:00", 0.1), ("07:15", 0.3)]
+    await home.past.write(PRICE, prices, unit_of_measurement="EUR/kWh", state_class="measurement")
+    await home.configure(grid(entity_energy_price=PRICE))
+    await home.past.write(
+        "binary_sensor.car", [("05:00", "off"), ("07:00", "on"), ("07:30", "off")]
+    )
+    await home.past.write("sensor.car", [("05:00", 0), ("07:15:02", 2), ("07:29", 3)], **ENERGY)
+
+    episodes = await mcp.history("binary_sensor.car, sensor.car", view="episodes", state="on")
+
+    assert (await summary_of(mcp, "sensor.car", **MORNING))["estimated_cost"] == 0.5
+    assert episodes["rows"][0][-2:] == [3, 0.5]
+
+
 async def test_only_consumers_of_electricity_have_an_estimate(home, entry, mcp):
     await home.past.write(PRICE, [("05:00", 0.3)], unit_of_measurement="EUR/kWh")
     await home.configure(grid(entity_energy_price=PRICE))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 import math
+from typing import NamedTuple
 
 from ...common.clock import HOUR
 from ...common.internals import Feature, FeatureError
@@ -64,8 +65,44 @@ def _cells(query: Query, periods: Iterable[str], *, start: float, mask: Mask | N
     return Cells(replace(window, start=start), fine_until, mask)
 
 
+def priced_cells(cells: Cells, prices: Prices, *, is_meter: bool) -> Cells:
+    """Return the same cells, cut wherever the price of a meter's or a power's use moves."""
+    quartered = frozenset((prices.grid or prices).quarters)
+    return replace(cells, quartered=quartered, lag=_READING_LAG if is_meter else 0)
+
+
+class Charge(NamedTuple):
+    """The use in one cell, and its price."""
+
+    cell: float
+    hour: float
+    kwh: float
+    price: float | None
+    # The price is that of a similar hour.
+    is_borrowed: bool
+    # It is the grid's, since the share of the home's own power is in doubt.
+    is_mix_unknown: bool
+
+
+def charges_for(kwh: Mapping[float, float], cells: Cells, prices: Prices) -> Iterator[Charge]:
+    """Yield the price of a consumer's use in each of some `priced_cells`."""
+    priced, zone = (prices.grid or prices).by_hour, cells.window.zone
+    # Most cells are whole hours, which need no look at the calendar.
+    hours = {
+        key: key if key >= cells.fine_until and key in priced else hour_of(key, zone) for key in kwh
+    }
+    used: defaultdict[float, float] = defaultdict(float)
+    for key, amount in kwh.items():
+        used[hours[key]] += amount
+    for key, amount in kwh.items():
+        hour = hours[key]
+        own = prices.for_use(hour, used[hour])
+        price = own.at(hour, max(hour, key - cells.lag))
+        yield Charge(key, hour, amount, price, hour in own.borrowed, own is not prices)
+
+
 @dataclass(frozen=True, slots=True)
-class Use:
+class UseByCell:
     """Adds a sensor up for each price, in the same pass that makes its summary."""
 
     builder: SeriesBuilder
@@ -107,45 +144,31 @@ class Costs:
 
     def use_of(
         self, signal: Signal, layout: Layout, query: Query, *, start: float, mask: Mask | None
-    ) -> Use:
+    ) -> UseByCell:
         """Return what adds a consumer up, in cells that can be merged into a layout's buckets."""
         prices = self._sources.home_prices(query.window)
-        cells = replace(
-            _cells(query, layout.groups(()), start=start, mask=mask),
-            quartered=frozenset((prices.grid or prices).quarters),
-            lag=_READING_LAG if signal.kind.is_meter else 0,
-        )
-        return Use(cells.builder(signal), cells, prices)
+        cells = _cells(query, layout.groups(()), start=start, mask=mask)
+        cells = priced_cells(cells, prices, is_meter=signal.kind.is_meter)
+        return UseByCell(cells.builder(signal), cells, prices)
 
-    def estimate(self, use: Use, series: Series, caveats: Caveats) -> Cost | None:
+    def estimate(self, use: UseByCell, series: Series, caveats: Caveats) -> Cost | None:
         """Return each cell's use at its price."""
         if series.summary is None:
             return None
         unit = series.unit if series.kind.is_meter else "kWh"
         kwh = Amounts(used_by_cell(use.builder), unit).converted("kWh")
         prices, cells = use.prices, use.cells
-        priced = (prices.grid or prices).by_hour
-        hours = {
-            key: key
-            if key >= cells.fine_until and key in priced
-            else hour_of(key, cells.window.zone)
-            for key in kwh
-        }
-        used: defaultdict[float, float] = defaultdict(float)
-        for key, amount in kwh.items():
-            used[hours[key]] += amount
-        money, unpriced, borrowed, unknown_mix = {}, {}, 0.0, 0.0
-        if_bought = 0.0
-        for key, amount in kwh.items():
-            hour = hours[key]
-            own = prices.for_use(hour, used[hour])
-            if (price := own.at(hour, max(hour, key - cells.lag))) is not None:
-                money[key] = amount * price
-                if_bought += amount * priced.get(hour, price)
-                borrowed += abs(amount) * (hour in own.borrowed)
-                unknown_mix += abs(amount) * (own is not prices)
-            elif amount:
-                unpriced[key] = amount
+        bought = (prices.grid or prices).by_hour
+        money, unpriced = {}, {}
+        if_bought = borrowed = unknown_mix = 0.0
+        for charge in charges_for(kwh, cells, prices):
+            if charge.price is not None:
+                money[charge.cell] = charge.kwh * charge.price
+                if_bought += charge.kwh * bought.get(charge.hour, charge.price)
+                borrowed += abs(charge.kwh) * charge.is_borrowed
+                unknown_mix += abs(charge.kwh) * charge.is_mix_unknown
+            elif charge.kwh:
+                unpriced[charge.cell] = charge.kwh
         cost = _cost(money, unpriced, series, cells, currency=prices.currency)
         cost = replace(cost, is_estimated=True)
         if cost.amount is not None and prices.is_mixed:

@@ -1,6 +1,5 @@
 """Finds what episodes used and cost."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import batched
@@ -11,6 +10,7 @@ from ..aggregate.mask import Mask
 from ..aggregate.periods import StretchLayout
 from ..aggregate.series import SeriesBuilder
 from ..energy.amounts import Cells, hour_of
+from ..energy.costs import Charge, charges_for, priced_cells
 from ..energy.prices import Prices
 from ..energy.settings import Role
 from ..models import Target
@@ -72,7 +72,7 @@ class UseReader:
 
     def _price(self, uses: list[Use], prices: Prices) -> None:
         window = self._reader.query.window
-        cells = Cells(window, quartered=frozenset((prices.grid or prices).quarters))
+        cells = priced_cells(Cells(window), prices, is_meter=not self._target.is_power)
         # The cells of each episode. One is enough where all have the same price.
         keys: list[list[float]] = []
         parts: list[Stretch] = []
@@ -88,25 +88,19 @@ class UseReader:
         amounts = self._read(parts)
         for use, own in zip(uses, keys, strict=True):
             kwh = [next(amounts) for _ in own] if len(own) > 1 else [use.kwh]
-            pairs = zip(own, kwh, strict=True)
-            use.cost = self._cost(
-                [(hour_of(key, window.zone), key, used or 0) for key, used in pairs], prices
-            )
+            by_cell = {key: used or 0 for key, used in zip(own, kwh, strict=True)}
+            use.cost = self._cost(list(charges_for(by_cell, cells, prices)))
 
-    def _cost(self, cells: list[tuple[float, float, float]], prices: Prices) -> float | None:
-        """Price an episode, given the hour, the start and the kWh of each of its cells."""
-        by_hour: defaultdict[float, float] = defaultdict(float)
-        for hour, _, kwh in cells:
-            by_hour[hour] += kwh
-        own = {hour: prices.for_use(hour, kwh) for hour, kwh in by_hour.items()}
+    def _cost(self, charges: list[Charge]) -> float | None:
+        """Return what an episode cost, if each of its cells has a price."""
         cost = 0.0
-        for hour, key, kwh in cells:
-            if (rate := own[hour].at(hour, key)) is None:
+        for charge in charges:
+            if charge.price is None:
                 self.pricing.has_unknown_price = True
                 return None
-            cost += rate * kwh
-        self.pricing.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
-        self.pricing.has_unknown_mix |= any(item is not prices for item in own.values())
+            cost += charge.price * charge.kwh
+        self.pricing.has_borrowed_price |= any(charge.is_borrowed for charge in charges)
+        self.pricing.has_unknown_mix |= any(charge.is_mix_unknown for charge in charges)
         return cost
 
     def _read(self, times: list[Stretch]) -> Iterator[float | None]:
