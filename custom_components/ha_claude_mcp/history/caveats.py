@@ -8,6 +8,7 @@ from enum import IntEnum, auto
 
 from ..common.errors import clip
 from ..common.replies import size_of
+from ..common.text import listed
 from .records import SourceCoverage, Stretch
 from .window import Window
 
@@ -78,6 +79,25 @@ class Caveats:
 
     def __iter__(self) -> Iterator[str]:
         return (text for kind in sorted(self._texts) for text in self._texts[kind])
+
+
+class SharedNotes:
+    """The notes on several entities. Those that have the same note share its text."""
+
+    def __init__(self) -> None:
+        self.ids_by_note: dict[str, list[str]] = {}
+
+    def add(self, item_id: str, notes: Iterable[str]) -> None:
+        """Take an entity's notes."""
+        for note in notes:
+            self.ids_by_note.setdefault(note, []).append(item_id)
+
+    def written(self, *, among: int, most_named: int | None = None) -> list[str]:
+        """Return each note after the ids that it is about, or alone if that is all of so many."""
+        return [
+            note if len(ids) == among else f"{listed(ids, limit=most_named)}: {note}"
+            for note, ids in self.ids_by_note.items()
+        ]
 
 
 def is_telling(seconds: float, counted_seconds: float) -> bool:

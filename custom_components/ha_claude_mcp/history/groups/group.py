@@ -1,6 +1,5 @@
 """Reads a group's members, and makes one history of them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from functools import partial
 from ...common.text import listed
 from ..aggregate.mask import Mask
 from ..aggregate.series import SeriesBuilder
-from ..caveats import TELLING_SHARE, Caveat, Caveats, is_telling, lacks_of, when_in
+from ..caveats import TELLING_SHARE, Caveat, Caveats, SharedNotes, is_telling, lacks_of, when_in
 from ..compare.likeness import heard_until
 from ..models import (
     Cost,
@@ -32,7 +31,8 @@ from .totals import Totals, is_amount, mean_watts
 # Takes a member, and how many changes of state may still be held.
 type Read = Callable[[Target, int], EntityHistory | Trail | Problem]
 
-_some = partial(listed, limit=3)
+_MOST_NAMED = 3
+_some = partial(listed, limit=_MOST_NAMED)
 # Of unlike things, each member's own figures are shown if there are no more than this.
 _MOST_PARTS = 6
 # Of the members' caveats, so many different ones of each kind are passed on.
@@ -205,13 +205,13 @@ class GroupBuilder:
         """Add the members' caveats, each with the members that it is about."""
         note = self._caveats.add
         for kind in set(Caveat).difference(_MEMBERS_OWN):
-            ids: defaultdict[str, list[str]] = defaultdict(list)
+            notes = SharedNotes()
             for history in histories:
-                for text in history.caveats.of_kind(kind):
-                    ids[text].append(history.id)
-            for text, its_ids in list(ids.items())[:_MOST_OF_A_KIND]:
-                note(kind, text if len(its_ids) == len(histories) else f"{_some(its_ids)}: {text}")
-            if others := {key for some in list(ids.values())[_MOST_OF_A_KIND:] for key in some}:
+                notes.add(history.id, history.caveats.of_kind(kind))
+            texts = notes.written(among=len(histories), most_named=_MOST_NAMED)
+            note(kind, *texts[:_MOST_OF_A_KIND])
+            unsaid = list(notes.ids_by_note.values())[_MOST_OF_A_KIND:]
+            if others := {key for ids in unsaid for key in ids}:
                 note(kind, f"Asked alone, {_some(sorted(others))} would have such a note too.")
         if faulty := [history.id for history in histories if Caveat.GLITCH in history.caveats]:
             text = (

@@ -12,7 +12,7 @@ from ...common.errors import RefusedError
 from ...common.replies import MAX_REPLY_CHARACTERS, Reply, count_fitting, size_of
 from ...common.text import Text
 from ..aggregate.periods import CALENDAR_SECONDS, HABIT_LABELS
-from ..caveats import Caveat, shortened, shown_name
+from ..caveats import Caveat, SharedNotes, shortened, shown_name
 from ..compare.difference import compared_figures
 from ..daily.projection import with_projection
 from ..daily.relation import relation_of
@@ -172,7 +172,7 @@ class _PageBuilder:
         self._reply = _empty_reply(reader, lineup)
         self._room = room - size_of(self._reply) - _CLOSING_NOTES_ROOM
         self._entries: list[Entry] = []
-        self._ids_by_note: dict[str, list[str]] = {}
+        self._notes = SharedNotes()
         self._next: Position | None = None
         self._entities_follow = False
 
@@ -271,9 +271,7 @@ class _PageBuilder:
         reply["notes"] = opening_notes + reply["notes"]
         if not self._ranked:
             reply["notes"] += length_notes(reply["entities"].values())
-        for note, ids in self._ids_by_note.items():
-            is_for_all = len(ids) == len(reply["entities"]) and not reply["problems"]
-            reply["notes"].append(note if is_for_all else f"{', '.join(ids)}: {note}")
+        reply["notes"] += self._notes.written(among=len(reply["entities"]) + len(reply["problems"]))
         if self._next:
             reply["notes"].append(MORE)
         if not reply["problems"]:
@@ -296,15 +294,14 @@ class _PageBuilder:
             return False
         self._room -= size
         self._reply[section][part.id] = body
-        for note in notes:
-            self._ids_by_note.setdefault(note, []).append(part.id)
+        self._notes.add(part.id, notes)
         if isinstance(part, Entry):
             self._entries.append(part)
         return True
 
     def _note_size(self, note: str, entity_id: str) -> int:
         """Return what a note adds. Entities that have the same note share its text."""
-        text_size = 0 if note in self._ids_by_note else size_of(note) + 1
+        text_size = 0 if note in self._notes.ids_by_note else size_of(note) + 1
         return len(f"{entity_id}, ") + text_size
 
     def _add_details(self, entry: Entry) -> Place | None:

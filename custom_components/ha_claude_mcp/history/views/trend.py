@@ -15,6 +15,7 @@ from ...home.access import Access
 from ...home.conditions import Threshold
 from ...home.states import says_low
 from ...home.units import conversion
+from ..caveats import SharedNotes
 from ..daily.days import day_of, start_of
 from ..daily.depletion import depletion_of, is_refilled
 from ..daily.figure import MOST_SECONDS, Daily, DailyReader, Measure, follows_weather
@@ -297,12 +298,10 @@ class TrendView(TableView[_Row]):
         short = [it.days < LEAST_DAYS and not it.is_level for it in page if it.days is not None]
         if short and all(short):
             yield f"A trend takes {LEAST_DAYS} whole days, and fewer are known."
-        by_note: dict[str, list[str]] = {}
+        notes = SharedNotes()
         for row in page:
-            for note in self._notes_on(row):
-                by_note.setdefault(note, []).append(row.id)
-        for note, ids in by_note.items():
-            yield note if len(ids) == len(page) else f"{listed(ids, limit=_MOST_NAMES)}: {note}"
+            notes.add(row.id, self._notes_on(row))
+        yield from notes.written(among=len(page), most_named=_MOST_NAMES)
 
     def _notes_on(self, row: _Row) -> Iterator[str]:
         trend = row.trend
