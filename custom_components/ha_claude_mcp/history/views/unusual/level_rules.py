@@ -7,6 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ...aggregate.hours import Hours, known, runs_of
+from ...daily import robust
 
 LEAST_HOURS = 3
 LEAST_KNOWN_DAYS = 5
@@ -14,8 +15,6 @@ LEAST_KNOWN_DAYS = 5
 _USE_HOURS = 8
 # So much of a block must be known, and so much of it raised.
 _MOST = 0.75
-# Makes the median absolute deviation comparable to a standard deviation.
-_MAD_TO_SIGMA = 1.4826
 _SIGMAS = 5
 _STEADY_SPREAD = 0.15
 # Of a quantity that nothing is known about: the least difference that matters, as a share of its
@@ -185,7 +184,7 @@ def _is_low_use(days: Days, block: Block) -> bool:
 
 def _centre_and_spread(values: list[float]) -> tuple[float, float]:
     centre = median(values)
-    return centre, _MAD_TO_SIGMA * median(abs(value - centre) for value in values)
+    return centre, robust.spread([value - centre for value in values])
 
 
 def _outlier(days: Days, block: Block) -> Outlier:
