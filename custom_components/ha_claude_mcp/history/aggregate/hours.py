@@ -6,7 +6,7 @@ from itertools import groupby
 from statistics import median
 
 # A mean, or what a meter counted.
-type Hours = list[float | None]
+type HourValues = list[float | None]
 
 # A meter that always runs is idle in no more of its hours, and not for so many in a row.
 _IDLE_SHARE = 0.25
@@ -15,7 +15,7 @@ _LAPSE_HOURS = 3
 _HABIT_RESTS, _HABIT_HOURS = 3, 15 * 24
 
 
-def known(hours: Hours) -> list[float]:
+def known(hours: HourValues) -> list[float]:
     """Return the values that are known."""
     return [value for value in hours if value is not None]
 
@@ -30,7 +30,7 @@ def runs_of(flags: Sequence[bool]) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def forget_lapses(hours: Hours) -> None:
+def forget_lapses(hours: HourValues) -> None:
     """Forget the hours in which a meter that always runs stood still, if it then caught up."""
     values = known(hours)
     if not values or values.count(0) > _IDLE_SHARE * len(values):

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from ...common.calendar_words import WEEKDAYS
 from ...common.clock import HOUR
-from ..aggregate.hours import Hours, forget_lapses, runs_of
+from ..aggregate.hours import HourValues, forget_lapses, runs_of
 from ..aggregate.mask import Mask, seconds_counted
 from ..models import Query
 from ..records import HABIT_GAP_HOURS, Stretch
@@ -63,7 +63,7 @@ class Hourly:
     """A mean, or an amount for the whole hour, for each hour from a moment on."""
 
     start: float
-    values: Hours
+    values: HourValues
 
     def known(self) -> list[tuple[float, float]]:
         """Return the middle and the value of each hour that has one."""
@@ -96,11 +96,11 @@ class Calendar:
             if first >= 0 and any(shares):
                 self._days.append((day.number, slice(first, end), shares))
 
-    def totals(self, hours: Hours) -> ByDay:
+    def totals(self, hours: HourValues) -> ByDay:
         """Return the sum of each day whose hours are all known."""
         return {day: total for day, total, known, whole in self._sums(hours) if known == whole}
 
-    def means(self, hours: Hours) -> ByDay:
+    def means(self, hours: HourValues) -> ByDay:
         """Return the mean of each day that is about as well known as the others."""
         sums = [item for item in self._sums(hours) if item[2]]
         if not sums:
@@ -109,7 +109,7 @@ class Calendar:
         least = _KNOWN_SHARE * median(known / whole for _, _, known, whole in sums)
         return {day: total / known for day, total, known, whole in sums if known >= least * whole}
 
-    def _sums(self, hours: Hours) -> Iterator[tuple[int, float, float, float]]:
+    def _sums(self, hours: HourValues) -> Iterator[tuple[int, float, float, float]]:
         """Yield each day with its weighted sum, the hours that are known, and all that count."""
         for day, part, shares in self._days:
             values, whole = hours[part], sum(shares)
@@ -123,7 +123,7 @@ class Calendar:
                 yield day, sum(v * s for v, s in known), sum(s for _, s in known), whole
 
 
-def settle_gaps(hours: Hours, *, is_meter: bool, by_whole_days: bool) -> None:
+def settle_gaps(hours: HourValues, *, is_meter: bool, by_whole_days: bool) -> None:
     """Fill the gaps that hide no amount, and forget what a meter caught up after the others."""
     gaps = list(runs_of([value is None for value in hours]))
     lead = gaps.pop(0)[1] if gaps and gaps[0][0] == 0 else 0

@@ -14,7 +14,7 @@ from ...home.meters import Supply
 from ...home.states import is_among
 from ...home.units import conversion, same_unit, unit_in
 from ..aggregate.bucketer import MAX_CELLS
-from ..aggregate.hours import Hours
+from ..aggregate.hours import HourValues
 from ..aggregate.periods import CALENDAR_SECONDS, bucket_of
 from ..caveats import shortened
 from ..energy.amounts import hour_of
@@ -104,7 +104,7 @@ class DailyReader:
         # The hour before shows whether a meter's first hour follows a gap.
         self.start = hour_of(self._from, window.zone) - HOUR
         self._expected: list[str] = []
-        self._read_ahead: dict[str, Hours] = {}
+        self._read_ahead: dict[str, HourValues] = {}
         self._calendars: dict[float, Calendar] = {}
 
     def expect(self, targets: list[Target]) -> list[Target]:
@@ -205,7 +205,7 @@ class DailyReader:
         daily = Daily(name=target.listing.name, measure=measure, unit=unit, hours=hours)
         return self._settled(target, daily)
 
-    def _hours(self, statistic_id: str, first: int, count: int) -> Hours:
+    def _hours(self, statistic_id: str, first: int, count: int) -> HourValues:
         """Return a statistic's hours, and read those that are expected next along with them."""
         if statistic_id not in self._read_ahead:
             ids = [statistic_id]
@@ -254,7 +254,7 @@ class DailyReader:
         """
         length, end = CALENDAR_SECONDS[period], self._window.end
         mask = self._reader.mask if is_masked else None
-        values: Hours = [None] * math.ceil((end - start) / length)
+        values: HourValues = [None] * math.ceil((end - start) / length)
         costs, daily, has_cost, has_state = values.copy(), None, False, False
         sources = Sources()
         for history in self._histories(target, period, start, is_masked=is_masked):
@@ -394,5 +394,5 @@ def _refine(whole: Hourly, part: Hourly, *, is_amount: bool) -> None:
             whole.values[at] = (value or 0.0) if is_amount else value
 
 
-def _forget_with(values: Hours, other: Hours) -> None:
+def _forget_with(values: HourValues, other: HourValues) -> None:
     values[:] = [None if known is None else it for it, known in zip(values, other, strict=True)]

@@ -12,7 +12,7 @@ from ...common.errors import RefusedError, quote
 from ...common.replies import Reply
 from ...const import DOMAIN
 from ...home.units import conversion, is_known_unit
-from ..aggregate.hours import Hours
+from ..aggregate.hours import HourValues
 from ..aggregate.mask import seconds_counted
 from ..aggregate.periods import CALENDAR_SECONDS
 from ..caveats import Caveat
@@ -167,12 +167,12 @@ class _Relater:
         return max(self._own.start + HOUR, hour_of(min(kept_from, window.end - 1), window.zone))
 
     @cached_property
-    def _fine_prices(self) -> Hours:
+    def _fine_prices(self) -> HourValues:
         price = self._reader.against
         return _values(self._others.read_cells(price, _FINE, self._fine_from, is_masked=True))
 
 
-def _values(daily: Daily | Problem | None) -> Hours:
+def _values(daily: Daily | Problem | None) -> HourValues:
     return daily.hours.values if isinstance(daily, Daily) else []
 
 

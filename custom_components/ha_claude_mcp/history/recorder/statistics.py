@@ -16,7 +16,7 @@ from ...common.clock import DAY, HOUR
 from ...common.internals import Feature, core_imports, internals
 from ...home.units import same_unit
 from ..aggregate.glitches import Point, change_across_restart, falls_to_zero, mend
-from ..aggregate.hours import Hours
+from ..aggregate.hours import HourValues
 from ..models import Kind
 from ..records import StatisticsSpan
 from ..window import to_datetime
@@ -229,12 +229,12 @@ def read_hours(
     count: int,
     *,
     with_catch_up: bool = False,
-) -> list[Hours]:
+) -> list[HourValues]:
     """Return the hours of each statistic, from the hour with the number `first` since 1970.
 
     A meter's first row, or one after a gap, holds earlier use too. It needs `with_catch_up`.
     """
-    found: dict[int, Hours] = {}
+    found: dict[int, HourValues] = {}
     # A meter's first hour needs the sum before it.
     start, end = (first - 1) * HOUR, (first + count) * HOUR
     for is_meter in {item.is_meter for item in wanted}:
@@ -242,7 +242,7 @@ def read_hours(
         for number, (times, values, readings) in _columns(budget, units, start, end, is_meter):
             if is_meter and times:
                 values = _steps(times, values, readings, units[number], with_catch_up=with_catch_up)
-            hours: Hours = [None] * (count + 1)
+            hours: HourValues = [None] * (count + 1)
             for time, value in zip(times, values, strict=True):
                 hours[int(time - start) // HOUR] = value
             found[number] = hours[1:]
@@ -268,11 +268,16 @@ def _columns(
 
 
 def _steps(
-    times: list[float], sums: list[float], readings: Hours, unit: str | None, *, with_catch_up: bool
-) -> Hours:
+    times: list[float],
+    sums: list[float],
+    readings: HourValues,
+    unit: str | None,
+    *,
+    with_catch_up: bool,
+) -> HourValues:
     """Return what a meter counted with each row, less glitches."""
     changes = [0.0, *map(sub, sums[1:], sums, strict=False)]
-    steps: Hours = [sums[0] if with_catch_up else None, *changes[1:]]
+    steps: HourValues = [sums[0] if with_catch_up else None, *changes[1:]]
     if not _only_rises(changes, readings):
         known = [(at, reading) for at, reading in enumerate(readings) if reading is not None]
         for (_, before), (at, reading) in pairwise(known) if min(changes) < 0 else ():
@@ -288,7 +293,7 @@ def _steps(
     return steps
 
 
-def _only_rises(changes: list[float], readings: Hours) -> bool:
+def _only_rises(changes: list[float], readings: HourValues) -> bool:
     """Tell quickly that a meter has no glitch: it never fell, and counted what it shows."""
     first, last = readings[0], readings[-1]
     if first is None or last is None or min(changes) < 0:

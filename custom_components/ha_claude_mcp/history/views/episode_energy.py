@@ -20,14 +20,14 @@ from ..sources.base import Source, add_up
 from ..sources.entity import RecordedEntity
 from ..sources.recorded import source_of
 from ..window import tick_after, tick_at_or_before
-from .episode_estimate import Estimate
+from .episode_estimate import EstimatedSource
 
 # The stretches that one pass over a power or a meter adds up.
 MOST_STRETCHES = MAX_CELLS - 1
 
 
 @dataclass(slots=True)
-class Use:
+class EpisodeUse:
     """What was used in the time of one episode."""
 
     time: Stretch
@@ -50,13 +50,15 @@ class Pricing:
 class UseReader:
     """Reads one power or meter. Blocks, so it belongs on a database worker."""
 
-    def __init__(self, reader: HistoryReader, target: Target, estimate: Estimate | None) -> None:
+    def __init__(
+        self, reader: HistoryReader, target: Target, estimate: EstimatedSource | None
+    ) -> None:
         self._reader = reader
         self._target = target
         self._estimate = estimate
         self.pricing = Pricing()
 
-    def fill_in(self, uses: list[Use]) -> None:
+    def fill_in(self, uses: list[EpisodeUse]) -> None:
         """Give episodes, oldest first, their cost, and their energy if they have none."""
         unknown = [use for use in uses if use.kwh is None]
         for use, kwh in zip(unknown, self._read([use.time for use in unknown]), strict=True):
@@ -70,7 +72,7 @@ class UseReader:
                 )
                 self._price(known, prices)
 
-    def _price(self, uses: list[Use], prices: Prices) -> None:
+    def _price(self, uses: list[EpisodeUse], prices: Prices) -> None:
         window = self._reader.query.window
         cells = priced_cells(Cells(window), prices, is_meter=not self._target.is_power)
         # The cells of each episode. One is enough where all have the same price.

@@ -50,7 +50,7 @@ class UnclearError(Exception):
     """There are hourly statistics, but they cannot tell one episode from the next."""
 
 
-class Estimate(Source):
+class EstimatedSource(Source):
     """A measurement in steps, up to where its states begin."""
 
     def __init__(
@@ -87,16 +87,18 @@ class Estimate(Source):
         yield Changes(Batch(times, [], []), dict.fromkeys(signals, Readings(values, [])))
 
 
-def estimate_meter(entity: RecordedEntity, threshold: Threshold, query: Query) -> Estimate | None:
+def estimate_meter(
+    entity: RecordedEntity, threshold: Threshold, query: Query
+) -> EstimatedSource | None:
     """Return an energy meter's use as a power in watts, for all the window. Blocks."""
     hours = _metered_hours(entity, entity.target, entity.end, "W", query)
     signal = Signal(Kind.MEASUREMENT, unit="W")
-    return Estimate(signal, hours, threshold, goes_on=False) if hours else None
+    return EstimatedSource(signal, hours, threshold, goes_on=False) if hours else None
 
 
 def estimate_purged(
     entity: RecordedEntity, signal: Signal, meter: Target | None, query: Query
-) -> Estimate | None:
+) -> EstimatedSource | None:
     """Return a measurement before its states begin, from its hours or else its meter's. Blocks."""
     if not (threshold := entity.target.threshold) or signal.kind is not Kind.MEASUREMENT:
         return None
@@ -115,7 +117,7 @@ def estimate_purged(
         first = signal.value(entity.first_row)
         goes_on = first is not None and threshold.holds(first)
         _cut_last(hours, entity, signal, states_from)
-    return Estimate(signal, hours, threshold, goes_on=goes_on) if hours else None
+    return EstimatedSource(signal, hours, threshold, goes_on=goes_on) if hours else None
 
 
 def _tells_of_runs(threshold: Threshold, signal: Signal) -> bool:

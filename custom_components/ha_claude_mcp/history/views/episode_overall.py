@@ -10,7 +10,7 @@ from ...common.clock import DAY
 from ...common.replies import Reply
 from ..aggregate.episodes import MARGIN
 from ..figures import shown_change, shown_cost
-from .episode_energy import Use
+from .episode_energy import EpisodeUse
 
 _DAY_MINUTES = 24 * 60
 # A usual time has most of the times within a stretch of this length.
@@ -108,7 +108,13 @@ class Overall:
         self._count, self._all_kwh, self._all_cost = 0, _Mean(), _Mean()
 
     def add(
-        self, use: Use, seconds: float | None, *, has_start: bool, has_end: bool, is_exact: bool
+        self,
+        use: EpisodeUse,
+        seconds: float | None,
+        *,
+        has_start: bool,
+        has_end: bool,
+        is_exact: bool,
     ) -> None:
         """Take the next episode. `seconds` is None unless all of it was seen."""
         for timing in (self._all, self._exact) if is_exact else (self._all,):

@@ -24,8 +24,8 @@ from ..signal import Readings, Signal
 from ..sources.base import Source, add_up
 from ..sources.recorded import source_of
 from .base import Portion, Shortlist
-from .episode_energy import MOST_STRETCHES, Pricing, Use, UseReader
-from .episode_estimate import Estimate, UnclearError, estimate_meter, estimate_purged
+from .episode_energy import MOST_STRETCHES, EpisodeUse, Pricing, UseReader
+from .episode_estimate import EstimatedSource, UnclearError, estimate_meter, estimate_purged
 from .episode_overall import Overall
 from .episode_plan import Subject
 
@@ -93,7 +93,7 @@ class EpisodeRow:
     overview: Overview
     episode: Episode
     values: EpisodeValues
-    use: Use
+    use: EpisodeUse
     is_estimated: bool
     # A start of Home Assistant was loading its entities when it began.
     is_at_restart: bool = False
@@ -183,7 +183,7 @@ class EpisodeReader:
         self._takes_reaching = takes_reaching
         self._window = reader.query.window
         self._entity = reader.entity(subject.target)
-        self._estimate: Estimate | None = None
+        self._estimate: EstimatedSource | None = None
         self._uses: UseReader | None = None
         # It has hourly figures for the time without states, and they cannot tell its episodes.
         self.is_unclear = False
@@ -214,7 +214,7 @@ class EpisodeReader:
             return None
         return self._find(source_of(entity, signal, self._reader.query, with_hourly=False))
 
-    def _estimate_of(self, signal: Signal) -> Estimate | None:
+    def _estimate_of(self, signal: Signal) -> EstimatedSource | None:
         entity, subject, query = self._entity, self._subject, self._reader.query
         assert subject.threshold
         try:
@@ -331,7 +331,7 @@ class EpisodeReader:
         overview.count += 1
         overview.estimated_count += is_estimated
         overview.has_cut_start |= not episode.is_entered
-        use = Use(Stretch(episode.start, episode.end))
+        use = EpisodeUse(Stretch(episode.start, episode.end))
         is_own_power = subject.threshold and subject.energy_from is subject.target
         if is_own_power and (to_kilowatts := conversion(overview.unit, "kW")):
             use.kwh = to_kilowatts(values.area / HOUR)

@@ -14,7 +14,7 @@ from ....home.listing import Listing
 from ....home.meters import Supply
 from ....home.things import is_total
 from ....home.units import conversion
-from ...aggregate.hours import Hours
+from ...aggregate.hours import HourValues
 from ...aggregate.periods import StretchLayout
 from ...aggregate.series import SeriesBuilder
 from ...models import Query, Target
@@ -171,7 +171,7 @@ def _floor(quantity: str | None, unit: str | None) -> float | None:
 
 def read_gauges(
     survey: Survey, gauges: Sequence[Gauge], first: int, count: int, *, is_rough: bool
-) -> list[Hours]:
+) -> list[HourValues]:
     """Return each gauge's hours. `is_rough` takes one state for an hour that has no statistics."""
     statistics = [gauge.statistic for gauge in gauges if gauge.statistic]
     compiled = iter(read_hours(survey.budget, statistics, first, count))
@@ -179,7 +179,7 @@ def read_gauges(
     ids = [gauge.subject.id for gauge in gauges if not gauge.statistic]
     samples = [survey.recent.states_at(ids, end - HOUR / 2) for _, end in hours if is_rough and ids]
 
-    def from_states(gauge: Gauge) -> Hours:
+    def from_states(gauge: Gauge) -> HourValues:
         if is_rough:
             return [to_number(states.get(gauge.subject.id)) for states in samples]
         return read_from_states(survey, gauge, hours)
@@ -187,7 +187,7 @@ def read_gauges(
     return [next(compiled) if gauge.statistic else from_states(gauge) for gauge in gauges]
 
 
-def read_from_states(survey: Survey, gauge: Gauge, hours: list[Stretch]) -> Hours:
+def read_from_states(survey: Survey, gauge: Gauge, hours: list[Stretch]) -> HourValues:
     """Return a gauge's mean, or what it counted, in each of some hours that follow each other."""
     subject, budget, end = gauge.subject, survey.budget, min(hours[-1].end, survey.asked_at)
     target = Target(subject.id, subject.listing.state, listing=subject.listing)

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from ...aggregate.hours import Hours, known, runs_of
+from ...aggregate.hours import HourValues, known, runs_of
 from ...daily import robust
 
 LEAST_HOURS = 3
@@ -49,8 +49,8 @@ class Days:
     """The day to judge, and earlier days whose hours line up with it."""
 
     # The hours before the window are None.
-    today: Hours
-    earlier: Sequence[Hours]
+    today: HourValues
+    earlier: Sequence[HourValues]
     # A smaller difference in an hour's value does not matter.
     floor: float
     # A level must last so many hours.
@@ -73,7 +73,7 @@ def floor_for(hours: Iterable[float | None]) -> float:
     return (_FLOOR_SHARE * median(sizes) if sizes else 0) or 1
 
 
-def is_counter(hours: Hours) -> bool:
+def is_counter(hours: HourValues) -> bool:
     """Tell whether a measurement hardly ever falls, and so is a count of something."""
     moves = [after - before for before, after in pairwise(known(hours)) if after != before]
     return len(moves) >= LEAST_KNOWN_DAYS and sum(m > 0 for m in moves) >= _COUNTER_SHARE * len(
@@ -81,7 +81,7 @@ def is_counter(hours: Hours) -> bool:
     )
 
 
-def may_stand_out(today: Hours, other: Hours, floor: float, *, is_use: bool) -> bool:
+def may_stand_out(today: HourValues, other: HourValues, floor: float, *, is_use: bool) -> bool:
     """Tell from one earlier day whether the others are worth reading."""
     now, then = known(today), known(other)
     if len(then) < _MOST * len(other):
@@ -194,12 +194,12 @@ def _outlier(days: Days, block: Block) -> Outlier:
     return Outlier(block, block.mean > usual, [it + (block.mean - usual) / 2 for it in hourly])
 
 
-def _mean(hours: Hours) -> float | None:
+def _mean(hours: HourValues) -> float | None:
     values = known(hours)
     return sum(values) / len(values) if len(values) >= _MOST * len(hours) else None
 
 
-def _means(hours: Hours, length: int) -> list[tuple[float, int, int]]:
+def _means(hours: HourValues, length: int) -> list[tuple[float, int, int]]:
     """Return the blocks of a length in which most hours are known."""
     sums = [0.0, *accumulate(value or 0.0 for value in hours)]
     counts = [0, *accumulate(value is not None for value in hours)]

@@ -14,7 +14,7 @@ from homeassistant.const import STATE_UNAVAILABLE
 from ....common.clock import HOUR
 from ....common.validators import to_number
 from ....home.units import conversion
-from ...aggregate.hours import Hours, forget_lapses, known
+from ...aggregate.hours import HourValues, forget_lapses, known
 from ...records import Stretch
 from .gauges import WEEK, Gauge, find_gauges, read_from_states, read_gauges
 from .incidents import Incident, Sighting, incidents_of
@@ -169,7 +169,7 @@ class _Day:
 
 def _read(
     survey: Survey, gauges: Sequence[Gauge], first: int, count: int, *, is_rough: bool = False
-) -> list[Hours]:
+) -> list[HourValues]:
     found = read_gauges(survey, gauges, first, count, is_rough=is_rough)
     for outage in survey.outages:
         # Statistics carry the last value through an outage, and a meter catches up after it.
