@@ -9,8 +9,8 @@ import pytest
 
 from custom_components.ha_claude_mcp.history.daily.change_point import Baseline
 from custom_components.ha_claude_mcp.history.daily.depletion import depletion_of, is_refilled
-from custom_components.ha_claude_mcp.history.daily.forecast import forecast_days
-from custom_components.ha_claude_mcp.history.daily.regression import fit
+from custom_components.ha_claude_mcp.history.daily.projection import forecast_days
+from custom_components.ha_claude_mcp.history.daily.relation import fit
 from custom_components.ha_claude_mcp.history.daily.shape import Shape, trend_of
 from scripts.harness.simulated.years.home import SENSORS, Home
 

@@ -38,8 +38,7 @@ from ..recorder.runs import Runs
 from ..recorder.statistics import Statistic, find_statistics, kind_of_statistics, read_hours
 from ..records import seconds_within
 from ..signal import counted_for, kind_of_state
-from .coverage import Sources
-from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
+from .days import ByDay, Calendar, Hourly, Sources, days_touching, settle_gaps
 
 MOST_SECONDS = 3653 * DAY
 _LARGEST = 1e50

@@ -1,8 +1,11 @@
 """How an entity's daily figure goes with that of the query's `against`, or its use with a price."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 import math
+from statistics import StatisticsError, correlation, fmean, linear_regression, median
+from typing import NamedTuple
 
 from homeassistant.util import dt as dt_util
 from homeassistant.util.hass_dict import HassKey
@@ -23,8 +26,7 @@ from ..problems import Problem
 from ..reader import HistoryReader
 from ..recorder.database import keep_days
 from .figure import Daily, DailyReader, Measure
-from .regression import LEAST_PAIRS, fit
-from .robust import theil_sen
+from .robust import WEEK, Numbers, autocorrelation, detrended, running_means, spread, theil_sen
 
 _RELATER: HassKey[_Relater] = HassKey(f"{DOMAIN}.relater")
 _FINE = "5minute"
@@ -32,6 +34,17 @@ _FINE = "5minute"
 _CLEAR_SHARE = 0.05
 _SLOW = "the two share a season or a drift, but do not go together from week to week"
 _NO_FIGURE = "relation is null: it has no daily figure. Give an attribute that is a number."
+
+_LEAST_PAIRS = 7
+_BENDS = 60
+# A bend must take away this share of what one line leaves unexplained, and so many variances.
+_BEND_SHARE = 0.15
+_BEND_GAIN = 15
+_FLATTER, _FLAT = 0.6, 0.25
+_OUTLIER_SPREADS = 3.5
+_MOST_OUTLIERS = 0.25
+_LEAST_CORRELATION = 0.3
+_LEAST_STANDARD_ERRORS = 2.5
 
 
 def relation_of(reader: HistoryReader, target: Target, history: EntityHistory) -> Reply | None:
@@ -80,8 +93,8 @@ class _Relater:
         relation: Reply = {"slope": None, "unit": unit, "correlation": None, "days": len(days)}
         if own.of:
             relation["of"] = own.of
-        if len(days) < LEAST_PAIRS:
-            return relation, [f"relation takes {LEAST_PAIRS} whole days that both have."]
+        if len(days) < _LEAST_PAIRS:
+            return relation, [f"relation takes {_LEAST_PAIRS} whole days that both have."]
         if any(math.isclose(min(it), max(it), rel_tol=1e-6, abs_tol=1e-9) for it in (xs, ys)):
             return relation, ["relation has no slope: one of the two is the same on every day."]
         line, bend, is_below, rest = fit(xs, ys)
@@ -98,7 +111,7 @@ class _Relater:
             relation["slope_otherwise"] = 0 if is_flat else significant(rest.slope, 4)
         priced = [day for day in days if day in own.cost_by_day]
         uses = [own.by_day[day] for day in priced]
-        if currency and len(priced) >= LEAST_PAIRS and len(set(uses)) > 1:
+        if currency and len(priced) >= _LEAST_PAIRS and len(set(uses)) > 1:
             # What one unit more costs, which leaves a standing charge out.
             price = theil_sen(uses, [own.cost_by_day[day] for day in priced])
             relation["cost_slope"] = significant(line.slope * price, 3)
@@ -187,3 +200,117 @@ def _is_price(other: Daily, reader: HistoryReader) -> bool:
     is_for_energy = conversion(per, "kWh") and not is_known_unit(unit)
     is_tariff = any(flow.price_entity_id == target.id for flow in reader.energy.flows)
     return bool(per and (is_for_volume or is_for_energy)) or is_tariff
+
+
+class Line(NamedTuple):
+    """How y goes with x on some days."""
+
+    slope: float
+    correlation: float
+    days: int
+    # It is strong enough, for so many days, not to be chance.
+    is_clear: bool
+    # It shows over months, and clearly not from one week to the next.
+    is_slow: bool = False
+
+
+class Fit(NamedTuple):
+    """One line, or the steeper of two and the other."""
+
+    line: Line
+    bend: float | None = None
+    is_below: bool = False
+    other: Line | None = None
+
+
+def fit(xs: Numbers, ys: Numbers) -> Fit:
+    """Fit days that are in order of time. Both figures must vary."""
+    usual = _usual_days(xs, ys)
+    # Days of summer can look like outliers of one line, and a holiday can look like a bend.
+    for bend in (_bend(xs, ys), _bend([xs[at] for at in usual], [ys[at] for at in usual])):
+        if bend is None:
+            continue
+        below, above = (
+            [at for at, x in enumerate(xs) if (x < bend) is is_below] for is_below in (True, False)
+        )
+        low, high = (_line([xs[at] for at in it], [ys[at] for at in it]) for it in (below, above))
+        is_below = abs(low.slope) >= abs(high.slope)
+        steep, other = (low, high) if is_below else (high, low)
+        # A few steeper days must not stand for all the others, unless those are flat.
+        most = _FLATTER if 3 * steep.days > len(xs) else _FLAT
+        if steep.is_clear and other.slope / steep.slope < most:
+            return Fit(steep, bend, is_below, other)
+    return Fit(_line(xs, ys))
+
+
+def _line(xs: Numbers, ys: Numbers) -> Line:
+    """Fit by least squares, without the days that lie far from the Theil-Sen line."""
+    usual = _usual_days(xs, ys)
+    try:
+        slope, intercept = linear_regression([xs[at] for at in usual], [ys[at] for at in usual])
+        # Odd days still weaken the correlation, but no more than the oddest of the others.
+        residuals = [y - intercept - slope * x for x, y in zip(xs, ys, strict=True)]
+        most = max(abs(residuals[at]) for at in usual)
+        tamed = [y - it + max(-most, min(most, it)) for y, it in zip(ys, residuals, strict=True)]
+        strength = correlation(xs, tamed)
+    except StatisticsError:
+        return Line(0, 0, len(xs), is_clear=False)
+    # Two figures that both move slowly often go together by chance.
+    shared = autocorrelation(xs) * autocorrelation(residuals)
+    freedom = max(0, len(xs) * (1 - shared) / (1 + shared) - 2)
+    is_sure = strength**2 * freedom > _LEAST_STANDARD_ERRORS**2 * max(1e-3, 1 - strength**2)
+    is_clear = is_sure and abs(strength) >= _LEAST_CORRELATION
+    return Line(slope, strength, len(xs), is_clear, is_clear and _is_slow(xs, tamed, slope))
+
+
+def _is_slow(xs: Numbers, ys: Numbers, slope: float) -> bool:
+    """Tell whether the changes from week to week clearly have under half of a slope."""
+    if len(xs) < 4 * WEEK or not slope:
+        return False
+    by_day, error = _slope_of_changes(xs, ys)
+    # A heavy house follows the weather days later, which shows only in a week's mean.
+    by_week, _ = _slope_of_changes(running_means(xs, WEEK), running_means(ys, WEEK))
+    return max(by_day / slope + _LEAST_STANDARD_ERRORS * error / abs(slope), by_week / slope) < 0.5
+
+
+def _slope_of_changes(xs: Numbers, ys: Numbers) -> tuple[float, float]:
+    """Return how y's change over a week goes with x's, and the standard error of that."""
+    dx, dy = ([b - a for a, b in zip(it, it[WEEK:], strict=False)] for it in (xs, ys))
+    if not (squares := math.sumprod(dx, dx)):
+        return 0, math.inf
+    slope = math.sumprod(dx, dy) / squares
+    variance = fmean((y - slope * x) ** 2 for x, y in zip(dx, dy, strict=True))
+    return slope, math.sqrt(variance / squares)
+
+
+def _usual_days(xs: Numbers, ys: Numbers) -> list[int]:
+    """Return the indexes of the days that are no outliers."""
+    slope = theil_sen(xs, ys)
+    residuals = [y - slope * x for x, y in zip(xs, ys, strict=True)]
+    centre = median(residuals)
+    residuals = [residual - centre for residual in residuals]
+    limit = _OUTLIER_SPREADS * spread(residuals)
+    usual = [at for at, residual in enumerate(residuals) if abs(residual) <= limit]
+    # The days on which a washing machine runs are no outliers of those on which it does not.
+    are_few = len(usual) >= (1 - _MOST_OUTLIERS) * len(xs)
+    varies = len({xs[at] for at in usual}) > 1 and len({ys[at] for at in usual}) > 1
+    return usual if are_few and varies else list(range(len(xs)))
+
+
+def _bend(xs: Numbers, ys: Numbers) -> float | None:
+    """Return where a line with one bend fits best, if that is clearly better than none."""
+    ordered, count = sorted(xs), len(xs)
+    if count < 3 * WEEK or ordered[0] == ordered[-1]:
+        return None
+    residuals = detrended(xs, ys)
+    total, best, best_gain = math.sumprod(residuals, residuals), None, 0.0
+    first, last = ordered[WEEK], ordered[-WEEK - 1]
+    for bend in (first + (last - first) * step / _BENDS for step in range(_BENDS + 1)):
+        if min(bisect_left(ordered, bend), count - bisect_right(ordered, bend)) < WEEK:
+            continue
+        hinge = detrended(xs, [max(0, x - bend) for x in xs])
+        if (squares := math.sumprod(hinge, hinge)) > 1e-9 * (last - first) ** 2:
+            gain = math.sumprod(hinge, residuals) ** 2 / squares
+            best, best_gain = (bend, gain) if gain > best_gain else (best, best_gain)
+    is_clear = best_gain > max(_BEND_SHARE * total, _BEND_GAIN * (total - best_gain) / (count - 4))
+    return best if is_clear and total > 1e-12 * fmean(y * y for y in ys) else None
