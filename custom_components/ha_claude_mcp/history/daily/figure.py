@@ -12,10 +12,9 @@ from ...common.clock import DAY, HOUR
 from ...home.conditions import state_key
 from ...home.meters import Supply
 from ...home.states import is_among
-from ...home.things import class_of
 from ...home.units import conversion, same_unit, unit_in
 from ..aggregate.bucketer import MAX_CELLS
-from ..aggregate.hours import Hours
+from ..aggregate.hours import HourValues
 from ..aggregate.periods import CALENDAR_SECONDS, bucket_of
 from ..caveats import shortened
 from ..energy.amounts import hour_of
@@ -39,8 +38,7 @@ from ..recorder.runs import Runs
 from ..recorder.statistics import Statistic, find_statistics, kind_of_statistics, read_hours
 from ..records import seconds_within
 from ..signal import counted_for, kind_of_state
-from .coverage import Sources
-from .days import ByDay, Calendar, Hourly, days_touching, settle_gaps
+from .days import ByDay, Calendar, Hourly, Sources, days_touching, settle_gaps
 
 MOST_SECONDS = 3653 * DAY
 _LARGEST = 1e50
@@ -105,7 +103,7 @@ class DailyReader:
         # The hour before shows whether a meter's first hour follows a gap.
         self.start = hour_of(self._from, window.zone) - HOUR
         self._expected: list[str] = []
-        self._read_ahead: dict[str, Hours] = {}
+        self._read_ahead: dict[str, HourValues] = {}
         self._calendars: dict[float, Calendar] = {}
 
     def expect(self, targets: list[Target]) -> list[Target]:
@@ -206,7 +204,7 @@ class DailyReader:
         daily = Daily(name=target.listing.name, measure=measure, unit=unit, hours=hours)
         return self._settled(target, daily)
 
-    def _hours(self, statistic_id: str, first: int, count: int) -> Hours:
+    def _hours(self, statistic_id: str, first: int, count: int) -> HourValues:
         """Return a statistic's hours, and read those that are expected next along with them."""
         if statistic_id not in self._read_ahead:
             ids = [statistic_id]
@@ -255,7 +253,7 @@ class DailyReader:
         """
         length, end = CALENDAR_SECONDS[period], self._window.end
         mask = self._reader.mask if is_masked else None
-        values: Hours = [None] * math.ceil((end - start) / length)
+        values: HourValues = [None] * math.ceil((end - start) / length)
         costs, daily, has_cost, has_state = values.copy(), None, False, False
         sources = Sources()
         for history in self._histories(target, period, start, is_masked=is_masked):
@@ -352,8 +350,7 @@ class DailyReader:
         if not isinstance(series.summary, StatesSummary):
             return set()
         keys, one = set(map(state_key, self._states(target))), _typical(target)
-        device_class = one.listing.class_meant if one.listing else class_of(one.state)
-        return {it for it in series.summary.states if is_among(keys, one.id, device_class, it)}
+        return {it for it in series.summary.states if is_among(keys, one.id, one.class_meant, it)}
 
 
 def follows_weather(target: Target) -> bool:
@@ -396,5 +393,5 @@ def _refine(whole: Hourly, part: Hourly, *, is_amount: bool) -> None:
             whole.values[at] = (value or 0.0) if is_amount else value
 
 
-def _forget_with(values: Hours, other: Hours) -> None:
+def _forget_with(values: HourValues, other: HourValues) -> None:
     values[:] = [None if known is None else it for it, known in zip(values, other, strict=True)]

@@ -1,9 +1,7 @@
 """Finds what episodes used and cost."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import batched
 
 from ...home.units import conversion
@@ -12,6 +10,7 @@ from ..aggregate.mask import Mask
 from ..aggregate.periods import StretchLayout
 from ..aggregate.series import SeriesBuilder
 from ..energy.amounts import Cells, hour_of
+from ..energy.costs import Charge, charges_for, priced_cells
 from ..energy.prices import Prices
 from ..energy.settings import Role
 from ..models import Target
@@ -19,17 +18,16 @@ from ..reader import HistoryReader
 from ..records import Stretch
 from ..sources.base import Source, add_up
 from ..sources.entity import RecordedEntity
-from ..sources.recorded import read_entity
+from ..sources.recorded import source_of
 from ..window import tick_after, tick_at_or_before
-from .episode_estimate import Estimate
-from .episode_plan import unit_of
+from .episode_estimate import EstimatedSource
 
 # The stretches that one pass over a power or a meter adds up.
 MOST_STRETCHES = MAX_CELLS - 1
 
 
 @dataclass(slots=True)
-class Use:
+class EpisodeUse:
     """What was used in the time of one episode."""
 
     time: Stretch
@@ -52,29 +50,31 @@ class Pricing:
 class UseReader:
     """Reads one power or meter. Blocks, so it belongs on a database worker."""
 
-    def __init__(self, reader: HistoryReader, target: Target, estimate: Estimate | None) -> None:
+    def __init__(
+        self, reader: HistoryReader, target: Target, estimate: EstimatedSource | None
+    ) -> None:
         self._reader = reader
         self._target = target
         self._estimate = estimate
         self.pricing = Pricing()
 
-    def fill_in(self, uses: list[Use]) -> None:
+    def fill_in(self, uses: list[EpisodeUse]) -> None:
         """Give episodes, oldest first, their cost, and their energy if they have none."""
         unknown = [use for use in uses if use.kwh is None]
         for use, kwh in zip(unknown, self._read([use.time for use in unknown]), strict=True):
             use.kwh = kwh
         if known := [use for use in uses if use.kwh is not None]:
             reader, target = self._reader, self._target
-            if prices := reader.costs.prices_for(target, unit_of(target), reader.query.window):
+            if prices := reader.costs.prices_for(target, target.unit, reader.query.window):
                 self.pricing.currency = prices.currency
                 self.pricing.has_solar = prices.is_mixed and bool(
                     reader.energy.flows_of(Role.SOLAR)
                 )
                 self._price(known, prices)
 
-    def _price(self, uses: list[Use], prices: Prices) -> None:
+    def _price(self, uses: list[EpisodeUse], prices: Prices) -> None:
         window = self._reader.query.window
-        cells = Cells(window, quartered=frozenset((prices.grid or prices).quarters))
+        cells = priced_cells(Cells(window), prices, is_meter=not self._target.is_power)
         # The cells of each episode. One is enough where all have the same price.
         keys: list[list[float]] = []
         parts: list[Stretch] = []
@@ -90,25 +90,19 @@ class UseReader:
         amounts = self._read(parts)
         for use, own in zip(uses, keys, strict=True):
             kwh = [next(amounts) for _ in own] if len(own) > 1 else [use.kwh]
-            pairs = zip(own, kwh, strict=True)
-            use.cost = self._cost(
-                [(hour_of(key, window.zone), key, used or 0) for key, used in pairs], prices
-            )
+            by_cell = {key: used or 0 for key, used in zip(own, kwh, strict=True)}
+            use.cost = self._cost(list(charges_for(by_cell, cells, prices)))
 
-    def _cost(self, cells: list[tuple[float, float, float]], prices: Prices) -> float | None:
-        """Price an episode, given the hour, the start and the kWh of each of its cells."""
-        by_hour: defaultdict[float, float] = defaultdict(float)
-        for hour, _, kwh in cells:
-            by_hour[hour] += kwh
-        own = {hour: prices.for_use(hour, kwh) for hour, kwh in by_hour.items()}
+    def _cost(self, charges: list[Charge]) -> float | None:
+        """Return what an episode cost, if each of its cells has a price."""
         cost = 0.0
-        for hour, key, kwh in cells:
-            if (rate := own[hour].at(hour, key)) is None:
+        for charge in charges:
+            if charge.price is None:
                 self.pricing.has_unknown_price = True
                 return None
-            cost += rate * kwh
-        self.pricing.has_borrowed_price |= any(hour in item.borrowed for hour, item in own.items())
-        self.pricing.has_unknown_mix |= any(item is not prices for item in own.values())
+            cost += charge.price * charge.kwh
+        self.pricing.has_borrowed_price |= any(charge.is_borrowed for charge in charges)
+        self.pricing.has_unknown_mix |= any(charge.is_mix_unknown for charge in charges)
         return cost
 
     def _read(self, times: list[Stretch]) -> Iterator[float | None]:
@@ -117,18 +111,16 @@ class UseReader:
         for some_times in batched(times, MOST_STRETCHES, strict=False):
             start, end = tick_at_or_before(some_times[0].start), tick_after(some_times[-1].end)
             entity = RecordedEntity(reader.budget, self._target, start=start, end=end)
-            yield from read_entity(
+            source = source_of(
                 entity,
                 entity.state_signal(),
                 reader.query,
-                partial(self._add_up, some_times, start),
                 with_hourly=False,
                 with_five_minutes=False,
             )
-
-    def _add_up(self, times: Sequence[Stretch], start: float, states: Source) -> list[float | None]:
-        source = self._estimate.before(states, start) if self._estimate else states
-        return _kwh_in(times, self._reader.mask, source)
+            if self._estimate:
+                source = self._estimate.before(source, start)
+            yield from _kwh_in(some_times, reader.mask, source)
 
 
 def _kwh_in(times: Sequence[Stretch], mask: Mask | None, source: Source) -> list[float | None]:

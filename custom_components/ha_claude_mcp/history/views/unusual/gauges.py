@@ -1,7 +1,6 @@
 """Decides which sensors can be high or low, and reads their hours from statistics or states."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 import re
 from typing import NamedTuple
 
@@ -13,16 +12,17 @@ from ....home.conditions import GAP_STATES
 from ....home.evidence import signs_in
 from ....home.listing import Listing
 from ....home.meters import Supply
+from ....home.things import is_total
 from ....home.units import conversion
-from ...aggregate.hours import Hours
+from ...aggregate.hours import HourValues
 from ...aggregate.periods import StretchLayout
 from ...aggregate.series import SeriesBuilder
 from ...models import Query, Target
 from ...recorder.statistics import Statistic, find_statistics, read_hours
 from ...records import Stretch
-from ...sources.base import Source, add_up
+from ...sources.base import add_up
 from ...sources.entity import RecordedEntity
-from ...sources.recorded import read_entity
+from ...sources.recorded import source_of
 from ...window import on_tick
 from .survey import Limit, Subject, Survey
 
@@ -106,14 +106,12 @@ def find_gauges(survey: Survey, subjects: list[Subject]) -> Iterator[Gauge]:
         quantity, statistic = _quantity(subject), statistics.get(subject.id)
         unit = statistic.unit if statistic else subject.unit
         gauge = Gauge(subject, quantity, statistic, unit, _floor(quantity, unit))
-        is_total = gauge.is_meter or str(subject.state.attributes.get("state_class")).startswith(
-            "total"
-        )
+        is_meter = gauge.is_meter or is_total(subject.state)
         if _follows_the_weather(subject.listing, quantity) or subject.device in stations:
             survey.limit(Limit.FOLLOWS_WEATHER, subject)
-        elif gauge.floor is None and (is_total or unit == currency or _wanders(subject.listing)):
+        elif gauge.floor is None and (is_meter or unit == currency or _wanders(subject.listing)):
             survey.limit(Limit.WANDERS, subject)
-        elif not statistic and (is_total or quantity in _AMOUNTS):
+        elif not statistic and (is_meter or quantity in _AMOUNTS):
             survey.limit(Limit.NO_STATISTICS, subject)
         elif statistic:
             yield gauge
@@ -173,7 +171,7 @@ def _floor(quantity: str | None, unit: str | None) -> float | None:
 
 def read_gauges(
     survey: Survey, gauges: Sequence[Gauge], first: int, count: int, *, is_rough: bool
-) -> list[Hours]:
+) -> list[HourValues]:
     """Return each gauge's hours. `is_rough` takes one state for an hour that has no statistics."""
     statistics = [gauge.statistic for gauge in gauges if gauge.statistic]
     compiled = iter(read_hours(survey.budget, statistics, first, count))
@@ -181,7 +179,7 @@ def read_gauges(
     ids = [gauge.subject.id for gauge in gauges if not gauge.statistic]
     samples = [survey.recent.states_at(ids, end - HOUR / 2) for _, end in hours if is_rough and ids]
 
-    def from_states(gauge: Gauge) -> Hours:
+    def from_states(gauge: Gauge) -> HourValues:
         if is_rough:
             return [to_number(states.get(gauge.subject.id)) for states in samples]
         return read_from_states(survey, gauge, hours)
@@ -189,7 +187,7 @@ def read_gauges(
     return [next(compiled) if gauge.statistic else from_states(gauge) for gauge in gauges]
 
 
-def read_from_states(survey: Survey, gauge: Gauge, hours: list[Stretch]) -> Hours:
+def read_from_states(survey: Survey, gauge: Gauge, hours: list[Stretch]) -> HourValues:
     """Return a gauge's mean, or what it counted, in each of some hours that follow each other."""
     subject, budget, end = gauge.subject, survey.budget, min(hours[-1].end, survey.asked_at)
     target = Target(subject.id, subject.listing.state, listing=subject.listing)
@@ -204,11 +202,7 @@ def read_from_states(survey: Survey, gauge: Gauge, hours: list[Stretch]) -> Hour
         survey.limit(Limit.TOO_MANY_ROWS, subject)
         return [None] * len(hours)
     query = Query(items=[], window=survey.window)
-    add_hours = partial(_add_hours, gauge, hours)
-    return read_entity(entity, entity.state_signal(), query, add_hours, with_hourly=False)
-
-
-def _add_hours(gauge: Gauge, hours: list[Stretch], source: Source) -> Hours:
+    source = source_of(entity, entity.state_signal(), query, with_hourly=False)
     builder = SeriesBuilder(source.signal, StretchLayout(hours), end=source.end, mask=None)
     add_up(source, [builder])
 
