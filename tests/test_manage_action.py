@@ -13,6 +13,7 @@ from homeassistant.helpers.script import Script
 from homeassistant.setup import async_setup_component
 from homeassistant.util.yaml import parse_yaml
 
+from .maintenance.waiting import finish_background_jobs
 from .watch import DOOR
 
 NAME = "manage_event_subscription"
@@ -136,7 +137,9 @@ async def test_an_automation_that_tests_after_each_message_is_stopped(home, hass
     await home.settle()
 
     await manage(hass, action="test")
-    await home.wait(180, step=30)
+    for _ in range(15):
+        await finish_background_jobs(hass)
+        await home.settle()
 
     assert len(home.messages) == 10
 

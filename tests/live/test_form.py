@@ -10,7 +10,8 @@ GATE = "binary_sensor.garden_gate"
 
 def open_form(api, subscription_id=None):
     (entry,) = api.ws("config_entries/get", domain=DOMAIN)
-    return api.request(FLOWS, opening(entry["entry_id"], subscription_id)).json()
+    menu = api.request(FLOWS, opening(entry["entry_id"], subscription_id)).json()
+    return choose(api, menu, "edit" if subscription_id else "happens")
 
 
 def submit(api, form, **typed):
@@ -34,9 +35,11 @@ def test_add_review_and_edit(any_home):
 
     form = open_form(api)
     assert fields_of(form)["to_state"]["context"] == {"filter_entity": "entities"}
-    form = submit(api, form, name="Gate", entities=[GATE], to_state=["on"], reset_at=1)
-    assert "“Again only after passing” needs" in form["description_placeholders"]["cause"]
-    review = submit(api, form, reset_at=None)
+    form = submit(
+        api, form, name="Gate", entities=[GATE], to_state=["on"], mode="all", from_state=["off"]
+    )
+    assert "“Only from the state”" in form["description_placeholders"]["cause"]
+    review = submit(api, form, mode="change", from_state=None)
     assert "Garden gate" in review["description_placeholders"]["sentence"]
     assert "Matches: 1. Messages: 1." in review["description_placeholders"]["replay"]
     assert choose(api, review, "save")["reason"] == "added"
@@ -49,7 +52,8 @@ def test_add_review_and_edit(any_home):
     form = open_form(api, row)
     assert shown_in(form)["entities"] == [GATE]
     api.call_tool(MANAGE, action="update", name="Gate", priority="high")
-    review = submit(api, form, name="Gate left open", for_seconds={"minutes": 5})
+    goals = choose(api, submit(api, form, name="Gate left open"), "user")
+    review = submit(api, choose(api, goals, "lasts"), for_seconds={"minutes": 5})
     assert choose(api, review, "save")["reason"] == "saved"
 
     (listed,) = api.call_tool(MANAGE, action="list")["subscriptions"]

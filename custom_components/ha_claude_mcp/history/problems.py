@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ..common.errors import RefusedError, quote
+from ..common.text import IsoTime, Text, joined
 from ..home.resolution import UNKNOWN_MESSAGE, Fault, Miss
 
 
@@ -37,30 +38,14 @@ _REASONS = {
 }
 _MESSAGES = {
     Reason.UNKNOWN: UNKNOWN_MESSAGE,
-    Reason.SEVERAL: "It stands for several entities, which are the suggestions. Give one id.",
-    Reason.WITHHELD: "Withheld: its state is a password or a code.",
-    Reason.NOT_RECORDED: "Not recorded: the recorder's include and exclude settings leave it out.",
-    Reason.NO_STATE: (
-        "No present state: no entity that you can read has this id. For a statistic or a removed "
-        "entity, use view=summary."
-    ),
-    Reason.ONLY_CHANGES: (
-        "This sum of statistics has no rows, attributes or readings. Ask without period=raw, "
-        "attribute, above and below (period=5minute is the finest), or ask about its sources, "
-        "which are the suggestions."
-    ),
-    Reason.MIXED_SOURCES: (
-        "Its sources cannot be added up: they are not all meters in units that convert. "
-        "Ask about each; they are the suggestions."
-    ),
-    Reason.NO_STATISTICS: (
-        "No data in this window: its sources, which are the suggestions, have no statistics "
-        "there. Statistics lag by up to five minutes, and imported ones often by days."
-    ),
-    Reason.ASK_FOR_RUNS: (
-        "Home Assistant does not record last_triggered. Ask without attribute: summary.runs has "
-        "the count and the last time, and buckets have a runs column."
-    ),
+    Reason.SEVERAL: Text("problem.several"),
+    Reason.WITHHELD: Text("problem.withheld"),
+    Reason.NOT_RECORDED: Text("problem.not_recorded"),
+    Reason.NO_STATE: Text("problem.no_state"),
+    Reason.ONLY_CHANGES: Text("problem.only_changes"),
+    Reason.MIXED_SOURCES: Text("problem.mixed_sources"),
+    Reason.NO_STATISTICS: Text("problem.no_statistics"),
+    Reason.ASK_FOR_RUNS: Text("problem.ask_for_runs"),
 }
 
 
@@ -102,18 +87,16 @@ class Problem:
             return self.miss.message
         match self.reason:
             case Reason.NO_ATTRIBUTE:
-                return (
-                    f"The attribute {quote(self.attribute)} has no recorded value in this window. "
-                    "Home Assistant does not record every attribute; the suggestions are ones "
-                    "it did."
-                )
+                return Text("problem.no_attribute", attribute=quote(self.attribute))
             case Reason.NO_DATA:
                 return self._no_data_message()
         return _MESSAGES[self.reason]
 
     def refusal(self, argument: str) -> RefusedError:
         """Return the error of a question that cannot do without this item of an argument."""
-        message = f"{argument}: {quote(self.id)}. {self.message}"
+        message = Text(
+            "problem.of_argument", argument=argument, item=quote(self.id), cause=self.message
+        )
         if self.reason is Reason.WITHHELD:
             return RefusedError(message)
         close = self.suggestions[:_MOST_SUGGESTIONS]
@@ -121,13 +104,13 @@ class Problem:
         return RefusedError(message, suggestions=close, **({"names": names} if names else {}))
 
     def _no_data_message(self) -> str:
-        sentences = ["No data in this window."]
+        sentences = [Text("problem.no_data")]
         if self.is_removed:
-            sentences.append("This entity no longer exists.")
+            sentences.append(Text("problem.removed"))
         if self.records_from:
-            sentences.append(f"Its records begin at {self.records_from}.")
+            sentences.append(Text("problem.records_from", time=IsoTime(self.records_from)))
         elif self.keep_days is not None:
-            sentences.append(f"The recorder keeps states for {self.keep_days} days.")
+            sentences.append(Text("problem.keep_days", days=self.keep_days))
         if self.has_statistics:
-            sentences.append("Its statistics do not reach this window either.")
-        return " ".join([*sentences, "Try another window."])
+            sentences.append(Text("problem.nor_statistics"))
+        return joined(" ", [*sentences, Text("problem.try_another_window")])

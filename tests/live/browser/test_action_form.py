@@ -6,6 +6,8 @@ import pytest
 from scripts.harness.environments import NEWEST, OLDEST
 from tests.live.browser.visit import CHINESE, ENGLISH
 
+MANAGE = "manage_event_subscription"
+
 
 @pytest.mark.parametrize(
     ("release", "language"), [(NEWEST, ENGLISH), (OLDEST, CHINESE)], ids=["newest", "oldest"]
@@ -25,3 +27,8 @@ def test_words_typed_into_the_form_are_answered(visiting, release, language):
         page.locator("ha-progress-button").click()
 
         expect(page.get_by_text("binary_sensor.contact_7").first).to_be_attached()
+
+        api.call_tool(MANAGE, action="create", name="Bell", event_type="doorbell")
+        page.goto(f"{visit.home.url}/config/tools/action?service=ha_claude_mcp.{MANAGE}")
+        expect(form).to_contain_text(language.text(f"services.{MANAGE}.fields.for_seconds.name"))
+        visit.photograph("action-manage")

@@ -45,7 +45,8 @@ def years_field(visit, step):
 
 def expect_commands(visit):
     add = f"claude mcp add -s user -t http home {visit.home.api.endpoint}"
-    expect(visit.dialog.locator("pre")).to_have_text([add, "claude mcp login home"])
+    expect(visit.dialog.locator("code")).to_have_text([add, "claude mcp login home"])
+    visit.expect_nothing_cut()
 
 
 def open_configure(visit):
@@ -55,8 +56,7 @@ def open_configure(visit):
 
 
 def choose(visit, step, choice):
-    label = visit.language.text(f"options.step.{step}.menu_options.{choice}")
-    visit.dialog.locator("step-flow-menu").get_by_text(label, exact=True).click()
+    visit.choose(f"options.step.{step}", choice)
 
 
 def read_how_to_connect(visit):
@@ -69,11 +69,10 @@ def read_how_to_connect(visit):
     choose(visit, "connect", "claude_code")
     expect_commands(visit)
     visit.photograph("connect")
-    # The block scrolls, and the part that is out of sight must be copied too.
-    visit.dialog.locator("pre").first.click(click_count=3)
-    assert (
-        visit.page.evaluate("getSelection().toString()").strip().endswith(visit.home.api.endpoint)
-    )
+    # The command wraps, and must be copied as one line.
+    command = visit.dialog.locator("code").first
+    command.click(click_count=3)
+    assert visit.page.evaluate("getSelection().toString()").strip() == command.text_content()
     choose(visit, "claude_code", "connect")
     choose(visit, "connect", "connector")
     expect(visit.dialog.locator("ha-markdown li")).to_have_text([re.compile("443")])
@@ -119,10 +118,8 @@ def change_options(visit):
     years.fill("0")
     visit.dialog.locator("ha-selector-number input").first.fill("12")
     visit.dialog.locator("ha-selector-boolean ha-switch").click()
-    visit.dialog.locator("ha-selector-select").get_by_role("button").first.click()
-    visit.pick(BUILT_IN)
-    # The choice is taken only once the picker has closed.
-    expect(visit.dialog.locator("ha-input-chip")).to_contain_text(BUILT_IN)
+    sidebar = visit.language.words("describe.sidebar")
+    visit.pick_in(visit.dialog.locator("ha-selector-select"), sidebar)
     visit.submit()
     expect(visit.dialog.locator("step-flow-menu")).to_contain_text(ARCHIVE)
     visit.photograph("delete-archive")

@@ -33,9 +33,8 @@ class Manager:
         listed = self.visit.home.api.call_tool(MANAGE, action="list")["subscriptions"]
         return {record["name"]: record for record in listed}
 
-    def choose(self, option):
-        label = self.text(f"step.review.menu_options.{option}")
-        self.dialog.locator("step-flow-menu").get_by_text(label, exact=True).click()
+    def choose(self, option, step="review"):
+        self.visit.choose(f"config_subentries.subscription.step.{step}", option)
 
     def save(self):
         self.choose("save")
@@ -47,11 +46,7 @@ class Manager:
         expect(self.dialog.locator("step-flow-abort")).to_have_count(0)
 
     def pick(self, selector, label):
-        self.dialog.locator(selector).first.locator("ha-picker-field, ha-button").first.click()
-        self.visit.pick(label)
-        expect(self.page.locator("ha-picker-combo-box")).to_have_count(0)
-        # The choice is taken only once the picker has closed.
-        expect(self.dialog.locator(selector).first).to_contain_text(label)
+        self.visit.pick_in(self.dialog.locator(selector).first, label)
 
     def set_minutes(self, duration, minutes):
         duration.locator("input[name=minutes]").fill(str(minutes))
@@ -59,6 +54,9 @@ class Manager:
 
     def add(self):
         self.page.get_by_role("button", name=self.text("initiate_flow.user")).click()
+        expect(self.dialog).to_contain_text(self.text("step.user.menu_options.briefing"))
+        self.visit.photograph("goals")
+        self.choose("lasts", step="user")
         self.dialog.locator("ha-selector-text input").first.fill(self.name)
         self.pick("ha-selector-entity", self.door)
         self.pick("ha-selector-state", self.open)
@@ -67,7 +65,7 @@ class Manager:
         self.visit.submit()
         expect(self.dialog.locator("step-flow-menu ha-markdown")).to_contain_text(self.door)
         self.visit.photograph("review")
-        self.choose("edit")
+        self.choose("form")
         expect(self.dialog.locator("ha-selector-text input").first).to_have_value(self.name)
         self.visit.submit()
         self.save()
@@ -75,10 +73,11 @@ class Manager:
     def open_form(self, name):
         row = self.rows.filter(has_text=name)
         row.get_by_role("button", name=self.text("initiate_flow.reconfigure")).click()
+        self.choose("edit", step="status")
         expect(self.dialog.locator("ha-selector-text input").first).to_have_value(name)
 
     def section(self, key):
-        title = self.text(f"step.edit.sections.{key}.name")
+        title = self.text(f"step.form.sections.{key}.name")
         section = self.dialog.locator("ha-form-expandable").filter(has_text=title)
         if not section.locator("ha-expansion-panel[expanded]").count():
             section.get_by_text(title, exact=True).click()
@@ -86,7 +85,7 @@ class Manager:
 
     def edit(self):
         self.open_form(self.name)
-        reminder = self.section("messages").locator("ha-selector-duration").first
+        reminder = self.dialog.locator("ha-selector-duration").nth(1)
         self.set_minutes(reminder, 10)
         self.section("ending").locator("ha-selector-text input").fill("*soon*")
         self.visit.submit()
@@ -101,7 +100,7 @@ class Manager:
 
     def submit_untouched(self, name):
         self.open_form(name)
-        for key in self.text("step.edit.sections"):
+        for key in self.text("step.form.sections"):
             self.section(key).locator("ha-selector").last.scroll_into_view_if_needed()
             self.visit.photograph(f"section-{key}")
         self.visit.submit()
@@ -118,6 +117,21 @@ class Manager:
             *conditions.locator("ha-selector-time").all(),
         ):
             field.locator("ha-icon-button[label=clear]").click()
+        self.visit.submit()
+        self.choose("save")
+        self.close_with(name)
+
+    def watch_unlocking(self, name):
+        """Change a custom event to an action's call, whose data is typed on one line."""
+        self.open_form(name)
+        watching = self.section("watching")
+        kind = watching.locator("ha-selector-select").last
+        self.visit.pick_in(
+            kind, self.visit.language.text("selector.event_type.options.call_service")
+        )
+        watching.locator("ha-selector-text input").last.fill("domain: lock, service: unlock")
+        kind.scroll_into_view_if_needed()
+        self.visit.photograph("event")
         self.visit.submit()
         self.choose("save")
         self.close_with(name)
@@ -189,7 +203,11 @@ def test_add_edit_rename_and_delete(visiting, release, language, viewport):
         before = manager.stored()[by_claude]
         manager.empty_fields(by_claude)
         emptied = before.keys() - manager.stored()[by_claude].keys()
-        assert emptied == {"resetAt", "forSeconds", "cooldownSeconds", "between"}
+        assert emptied == {"resetAt", "forSeconds", "between"}
+        assert manager.stored()[by_claude]["cooldownSeconds"] == 0
+
+        manager.watch_unlocking(other)
+        assert manager.stored()[other]["eventData"] == {"domain": "lock", "service": "unlock"}
 
         manager.rename("Garden")
         assert wait_for(lambda: manager.stored().get("Garden"), "the name")["id"] == added["id"]

@@ -43,3 +43,10 @@ def test_an_issue_shows_its_details_and_a_missing_file_is_restored(
         choose("missing_file", "restore")
         wait_for(path.exists, "the file")
         assert "Kept" in path.read_text()
+
+        home.api.set_options(ai_task_entity="ai_task.gone")
+        wait_for(lambda: "writer_missing" in home.api.issues(), "the issue")
+        page.goto(f"{home.url}/config/repairs")
+        page.get_by_role("button", name=language.text("issues.writer_missing.title")).click()
+        visit.choose("issues.writer_missing.fix_flow.step.init", "options")
+        expect(visit.dialog).to_contain_text(language.text("options.step.options.data.notify"))

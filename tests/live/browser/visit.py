@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 import json
 
+from playwright.sync_api import expect
+
 from scripts.harness.client import DOMAIN
 from scripts.harness.environments import ROOT
 from scripts.harness.process import USERNAME
@@ -19,11 +21,17 @@ class Language:
     subscriptions: tuple[str, str, str]
 
     def text(self, key):
-        path = ROOT / "custom_components" / DOMAIN / "translations" / f"{self.code}.json"
-        found = json.loads(path.read_text(encoding="utf-8"))
+        found = self._read("translations")
         for part in key.split("."):
             found = found[part]
         return found
+
+    def words(self, key):
+        return self._read("catalogues")[key]
+
+    def _read(self, folder):
+        path = ROOT / "custom_components" / DOMAIN / folder / f"{self.code}.json"
+        return json.loads(path.read_text(encoding="utf-8"))
 
 
 ENGLISH = Language("en", "en-US", ("Front door left open", "CO2 above 1000", "Washer finished"))
@@ -53,6 +61,22 @@ class Visit:
         # The frontend can drop a choice that is made while the picker still slides open.
         self.page.wait_for_timeout(1000)
         choice.click()
+
+    def pick_in(self, field, label):
+        field.locator("ha-picker-field, ha-button").first.click()
+        self.pick(label)
+        expect(self.page.locator("ha-picker-combo-box")).to_have_count(0)
+        # The choice is taken only once the picker has closed.
+        expect(field).to_contain_text(label)
+
+    def choose(self, step, option):
+        label = self.language.text(f"{step}.menu_options.{option}")
+        self.dialog.locator("step-flow-menu").get_by_text(label, exact=True).click()
+
+    def expect_nothing_cut(self):
+        """Check that no part of the dialog's text needs scrolling sideways."""
+        for part in self.dialog.locator("ha-markdown, ha-markdown :is(p, pre, li)").all():
+            assert part.evaluate("element => element.scrollWidth <= element.clientWidth")
 
     def log_in(self):
         self.page.goto(f"{self.home.url}/config/integrations/dashboard")

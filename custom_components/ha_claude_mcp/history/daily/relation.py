@@ -13,6 +13,7 @@ from homeassistant.util.hass_dict import HassKey
 from ...common.clock import DAY, HOUR
 from ...common.errors import RefusedError, quote
 from ...common.replies import Reply
+from ...common.text import Text
 from ...const import DOMAIN
 from ...home.units import conversion, is_known_unit
 from ..aggregate.hours import HourValues
@@ -68,10 +69,7 @@ class _Relater:
         if isinstance(other, Problem):
             raise other.refusal("against")
         if other is None:
-            raise RefusedError(
-                f"against: {quote(reader.against.id)} has no daily figure. Give a meter, a "
-                "measurement, or something that is on or open at times."
-            )
+            raise RefusedError(Text("problem.against_no_figure", item=quote(reader.against.id)))
         self._other = other
         self._is_price = _is_price(other, reader)
 

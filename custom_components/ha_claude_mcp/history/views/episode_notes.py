@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from homeassistant.const import STATE_ON
 
-from ...common.text import listed
+from ...common.text import Text, listed
 from ...home.power import RUNNING_WATTS
 from ...home.things import class_of
 from ..aggregate.episodes import MARGIN
@@ -35,15 +35,12 @@ def what_to_give(targets: list[Target], query: Query) -> str:
     """Say why some entities have no episodes, and what to ask instead."""
     which = _some_targets(targets, with_states=True)
     if query.threshold:
-        return f"above and below need numbers, which these lack: {which}. Give state or attribute."
+        return Text("episodes.need_numbers", which=which)
     if query.states:
-        return f"The state or attribute does not suit these numbers: {which}. Give above or below."
+        return Text("episodes.need_states", which=which)
     if all(counted_for(target.id, {}) for target in targets) and not query.attribute:
-        return f"Presses and runs do not last, so have no episodes: {which}. Use view=timeline."
-    return (
-        "Say what an episode is: give state (such as state=home, or attribute=hvac_action with "
-        f"state=heating), or above or below for a number. Selected: {which}."
-    )
+        return Text("episodes.do_not_last", which=which)
+    return Text("episodes.say_what", which=which)
 
 
 def _some_targets(targets: Sequence[Target], *, with_states: bool = False) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 from ...chart.render import NOTES_ROOM, async_render
 from ...common.errors import quote
 from ...common.replies import MAX_REPLY_CHARACTERS, Reply
+from ...common.text import Text
 from ...history.reader import async_stream
 from ...history.views.base import TableView
 from ...history.views.runner import VIEWS, TablePosition, async_table_page
@@ -71,8 +72,9 @@ async def _async_table(call: Call, request: Request, position: TablePosition, ro
 def _as_failure(reply: Reply) -> Reply:
     """Make the first problem the error of a reply that has nothing else."""
     item, problem = next(iter(reply["problems"].items()))
-    more = " See problems for the other items." if len(reply["problems"]) > 1 else ""
-    return {"success": False, "error": f"{quote(item)}: {problem['error']}{more}", **reply}
+    more = Text("problem.see_others") if len(reply["problems"]) > 1 else ""
+    error = Text("join.labelled", label=quote(item), text=problem["error"]) + more
+    return {"success": False, "error": error, **reply}
 
 
 GET_HISTORY = Tool("get_history", "Home history", DESCRIPTION, ARGUMENTS, _async_run, True)
