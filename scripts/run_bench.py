@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from . import benchmarks
 from .benchmarks.support.measure import Result
 from .harness.environments import NEWEST
+from .harness.process import interrupt_on_termination
 
 SUITES = [item.name for item in pkgutil.iter_modules(benchmarks.__path__) if not item.ispkg]
 VERDICTS = {True: "met", False: "MISSED", None: ""}
@@ -33,6 +34,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("suite", nargs="*", choices=SUITES, help="default: all")
     names = parser.parse_args().suite or SUITES
+    interrupt_on_termination()
     print(
         f"Home Assistant {NEWEST}, Python {platform.python_version()}, "
         f"{os.process_cpu_count()} {platform.machine()} cores, load {os.getloadavg()[0]:.1f}"

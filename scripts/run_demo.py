@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 import json
 from pathlib import Path
-import signal
 import sys
 from tempfile import TemporaryDirectory
 import textwrap
@@ -13,7 +12,7 @@ import time
 
 from scripts.harness.archive import purge, wait_for_copy
 from scripts.harness.client import Client, Json, tool_payload
-from scripts.harness.process import USERNAME, HomeAssistant, wait_for
+from scripts.harness.process import USERNAME, HomeAssistant, interrupt_on_termination, wait_for
 from scripts.harness.sample_home import sample_home
 from scripts.harness.sample_story import ZONE
 
@@ -183,7 +182,7 @@ def keep_running(home: HomeAssistant) -> None:
         f"\n\nCtrl-C stops the demo and deletes its config folder, {home.folder}"
     )
     while (status := home.process.wait()) == 100:  # Home Assistant asks to be restarted.
-        home.start()
+        home.restart()
     sys.exit(status)
 
 
@@ -192,8 +191,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="exit after the tour")
     parser.add_argument("--port", type=int, default=8123, help="default: 8123, or a free one")
     options = parser.parse_args()
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
+    interrupt_on_termination()
 
     print("==> Generating a sample home and starting Home Assistant")
     with (

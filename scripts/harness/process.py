@@ -7,6 +7,7 @@ from pathlib import Path
 import re
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -15,6 +16,7 @@ import weakref
 
 from .client import DOMAIN, Client
 from .environments import NEWEST, ROOT, TIME_ZONE, guest_command
+from .ports import Reservation, listeners_on, open_files
 
 USERNAME = "demo"
 BOOT_SECONDS = 180
@@ -33,26 +35,17 @@ def wait_for[T](check: Callable[[], T], what: str, seconds: float = 30) -> T:
     return result
 
 
-def free_port(preferred: int = 0) -> int:
-    """Return a free loopback port, the preferred one if possible."""
-    try:
-        with socket.create_server(("127.0.0.1", preferred)) as server:
-            return server.getsockname()[1]
-    except OSError:
-        if not preferred:
-            raise
-        return free_port()
+def free_port() -> int:
+    """Return a free loopback port."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
-def _reserve(port: int) -> socket.socket:
-    """Keep Linux from giving a port to another test while its home boots or restarts.
-
-    The socket does not listen, so the home can still bind the port.
-    """
-    holder = socket.socket()
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", port))
-    return holder
+def interrupt_on_termination() -> None:
+    """Take SIGTERM and SIGHUP as Ctrl-C, so that homes are stopped and their folders deleted."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(ending, signal.default_int_handler)
 
 
 class HomeAssistant:
@@ -79,8 +72,9 @@ class HomeAssistant:
         self.release = release
         self.env = env or {}
         self.password = secrets.token_urlsafe(9)
-        self.port = free_port(port)
-        weakref.finalize(self, _reserve(self.port).close)
+        self._reservation = Reservation(port)
+        weakref.finalize(self, self._reservation.close)
+        self.port = self._reservation.port
         self.url = f"http://127.0.0.1:{self.port}"
         self.storage = folder / ".storage"
         self.process: subprocess.Popen[bytes] | None = None
@@ -111,6 +105,7 @@ class HomeAssistant:
 
     def __exit__(self, *_exception: object) -> None:
         self.stop()
+        self._reservation.share()
 
     def install(self, integration: Path) -> None:
         """Copy the integration into the config folder, in place of the one that is there."""
@@ -127,13 +122,14 @@ class HomeAssistant:
         with self._log_file.open("ab") as output:
             self.process = subprocess.Popen(
                 [*command, "--config", str(self.folder), "--skip-pip", "--log-no-color"],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,  # It ends when this closes, so it cannot outlive us.
                 stdout=output,
                 stderr=output,
                 env=self.env,
                 process_group=0,  # Ctrl-C is for the caller, which then stops us in order.
             )
         try:
+            self._wait_during_boot(self._is_listening)
             if not hasattr(self, "api"):
                 self._wait_during_boot(lambda: Client(self.url).request("/api/onboarding").ok)
                 self.api = Client(self.url).onboard(USERNAME, self.password)
@@ -160,6 +156,7 @@ class HomeAssistant:
         if self.process:
             self.process.kill()
             self.process.wait()
+            self.process.stdin.close()
             self.process = None
 
     def restart(self) -> None:
@@ -184,6 +181,13 @@ class HomeAssistant:
     def store(self, key: str, version: int, data: Any) -> None:
         """Write a file of .storage, for the next start."""
         (self.storage / key).write_text(json.dumps({"version": version, "key": key, "data": data}))
+
+    def _is_listening(self) -> bool:
+        """Tell whether the port is served, without a word to a server that may be another's."""
+        listeners = listeners_on(self.port)
+        if listeners and not listeners <= open_files(self.process.pid):
+            raise RuntimeError(f"Another process listens on port {self.port}")
+        return bool(listeners)
 
     def _wait_during_boot(self, check: Callable[[], bool]) -> None:
         def ready() -> bool:

@@ -1,8 +1,10 @@
 """Start Home Assistant as `hass` does, but without the ways it reaches out to the network."""
 
 import gc
+import os
 import socket
 import sys
+from threading import Thread
 from unittest.mock import patch
 
 import homeassistant  # noqa: F401 - sets up import aliases, so it goes first
@@ -30,6 +32,13 @@ class LocalhostResolver(ThreadedResolver):
         await self.close()
 
 
+def end_with_the_harness() -> None:
+    """Wait for the end of the input, which comes however the harness has ended."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+Thread(target=end_with_the_harness, daemon=True).start()
 # It downloads its catalog at every start.
 bootstrap.DEFAULT_INTEGRATIONS.discard("marketplace")
 with patch.object(aiohttp_client, "_async_make_resolver", lambda _hass: LocalhostResolver()):
