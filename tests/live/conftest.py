@@ -5,7 +5,7 @@ import pytest
 from scripts.harness.environments import NEWEST, OLDEST
 from scripts.harness.process import HomeAssistant
 from scripts.harness.sample_home import sample_home
-from tests.live.push_service import push_service
+from tests.live.push_service import push_service, register
 
 SHARED_HOMES = "shared_homes"
 # These start first, so that none is left to run alone at the end.
@@ -68,6 +68,24 @@ def push():
         yield server
 
 
+@pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])
+def process_with_phone(request, tmp_path_factory, push):
+    """Each release in turn, with a Pixel. The test module's `CONFIG` adds to its configuration."""
+    config = {"mobile_app": {}, "config": {}} | getattr(request.module, "CONFIG", {})
+    with HomeAssistant(tmp_path_factory.mktemp("phone"), request.param, config=config) as home:
+        app = {"push_url": f"http://127.0.0.1:{push.server_port}/", "push_token": "Pixel"}
+        register(home, "Pixel", "Google", app)
+        home.api.add_integration()
+        yield home
+
+
+@pytest.fixture
+def home_with_phone(process_with_phone, push):
+    push.script, push.pushes = [], []
+    yield process_with_phone
+    tidy(process_with_phone)
+
+
 def with_integration(home):
     home.api.add_integration()
     yield home
@@ -90,8 +108,12 @@ def any_home(request):
 def checked_and_tidied(home):
     known = home.log_problems()
     yield home
+    tidy(home)
+    assert home.log_problems()[len(known) :] == []
+
+
+def tidy(home):
     tool = "manage_event_subscription"
     for subscription in home.api.call_tool(tool, action="list")["subscriptions"]:
         assert home.api.call_tool(tool, action="delete", id=subscription["id"])["success"]
     home.api.call_service("persistent_notification.dismiss_all")
-    assert home.log_problems()[len(known) :] == []

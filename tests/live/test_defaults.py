@@ -6,9 +6,7 @@ import time
 import pytest
 
 from scripts.harness.client import DOMAIN
-from scripts.harness.environments import NEWEST, OLDEST
-from scripts.harness.process import HomeAssistant, wait_for
-from tests.live.push_service import register
+from scripts.harness.process import wait_for
 from tests.live.users import add_user
 
 TOOL = "manage_event_subscription"
@@ -21,8 +19,6 @@ FORWARDER = {
     "actions": {"stop": "Safe is behind the painting", "error": True},
 }
 CONFIG = {
-    "mobile_app": {},
-    "config": {},
     "logbook": {},
     "automation": [FORWARDER],
     # Core's own history checks no permissions.
@@ -30,22 +26,9 @@ CONFIG = {
 }
 
 
-@pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])
-def process(request, tmp_path_factory, push):
-    with HomeAssistant(tmp_path_factory.mktemp("defaults"), request.param, config=CONFIG) as home:
-        app = {"push_url": f"http://127.0.0.1:{push.server_port}/", "push_token": "Pixel"}
-        register(home, "Pixel", "Google", app)
-        home.api.add_integration()
-        yield home
-
-
 @pytest.fixture
-def home(process, push):
-    push.script, push.pushes = [], []
-    yield process
-    for record in manage(process, "list")["subscriptions"]:
-        manage(process, "delete", id=record["id"])
-    process.api.call_service("persistent_notification.dismiss_all")
+def home(home_with_phone):
+    return home_with_phone
 
 
 def manage(home, action, **arguments):

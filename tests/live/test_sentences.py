@@ -6,31 +6,15 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from scripts.harness.environments import NEWEST, OLDEST
-from scripts.harness.process import HomeAssistant, wait_for
-from tests.live.push_service import register
+from scripts.harness.process import wait_for
 
 TOOL = "manage_event_subscription"
 
 
-@pytest.fixture(scope="module", params=[NEWEST, OLDEST], ids=["newest", "oldest"])
-def process(request, tmp_path_factory, push):
-    config = {"mobile_app": {}, "config": {}}
-    with HomeAssistant(tmp_path_factory.mktemp("words"), request.param, config=config) as home:
-        app = {"push_url": f"http://127.0.0.1:{push.server_port}/", "push_token": "Pixel"}
-        register(home, "Pixel", "Google", app)
-        home.api.add_integration("shopping_list")
-        home.api.add_integration()
-        yield home
-
-
 @pytest.fixture
-def home(process, push):
-    push.script, push.pushes = [], []
-    yield process
-    for record in process.api.call_tool(TOOL, action="list")["subscriptions"]:
-        process.api.call_tool(TOOL, action="delete", id=record["id"])
-    assert process.log_problems() == []
+def home(home_with_phone):
+    yield home_with_phone
+    assert home_with_phone.log_problems() == []
 
 
 def create(home, name, **arguments):
@@ -46,6 +30,7 @@ def pushed(push, count, seconds=20):
 
 
 def test_the_shopping_list_and_the_keypad(home, push):
+    home.api.add_integration("shopping_list")
     added = {"event_type": "shopping_list_updated", "event_data": {"action": "add"}}
     create(home, "List", **added, message="Neu: {data.item.name}", cooldown_seconds=0)
     home.api.set_state("lock.front", "locked", changed_by="Auto")
