@@ -1,20 +1,14 @@
-"""What all triggers share: episodes, and the one timer for `for_seconds`.
-
-An episode is one stretch in which a condition holds, of one entity or of all together. It is
-pending until it has lasted `for_seconds`. Then it fires, is passed over, or waits for the gate.
-"""
+"""What all triggers share: their episodes, and the one timer for `for_seconds`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from enum import StrEnum, auto
-from functools import cached_property
 import logging
 from typing import Any, ClassVar, Protocol
 
 from ...alerts.match import NO_EVENT, Match
 from ...common.checkpoint import Saver
 from ...common.clock import Deadlines, Moment, earliest
-from ...common.codec import NOT_STORED, encode
+from ...common.codec import encode
 from ...common.renaming import rename_member
 from ...common.storage import StoredData
 from ...common.text import Reader
@@ -27,15 +21,8 @@ from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import log_step
 from ..gate import Gate
 from ..observation import UNKNOWN_ORIGIN, FiredEvent, Home, Interest, Observation, Origin
-from .batteries import (
-    FLAG_DELAY_SECONDS,
-    PendingFlags,
-    current_leaders,
-    is_extra_flag,
-    is_left_out,
-    is_spoken_for,
-    with_last_warning,
-)
+from .batteries import FLAG_DELAY_SECONDS, BatteryFlags, Step
+from .episode import TIMED_PHASES, Episode, Phase
 from .pulses import Usage, pulses_for
 
 _LOGGER = logging.getLogger(__name__)
@@ -46,42 +33,6 @@ _MOST_AT_ONCE = 100
 # only when this share of it is over, unless that is hardly later. A crash before then restarts it.
 _UNSAVED_SHARE = 0.1
 _LEAST_UNSAVED_SECONDS = 10
-
-
-class Phase(StrEnum):
-    """How far an episode has got."""
-
-    PENDING = auto()
-    # It has lasted long enough, and is told if the gate opens while it lasts.
-    WAITING = auto()
-    FIRING = auto()
-    # Not to be told, but the next one may be.
-    PASSED_OVER = auto()
-    # Silent until the value passes `reset_at`.
-    DISARMED = auto()
-
-
-TIMED_PHASES = (Phase.PENDING, Phase.WAITING)
-
-
-@dataclass(frozen=True)
-class Episode:
-    """One stretch in which a condition holds."""
-
-    phase: Phase
-    # A steady time. None if it is not known, so that it counts from when it is next seen.
-    began: float | None = None
-    # How it began, until it is told.
-    onset: Match | None = None
-    is_saved: bool = field(default=True, metadata=NOT_STORED)
-
-    @cached_property
-    def stored(self) -> StoredData:
-        """Return the stored form. A home that drops out has thousands, and most stay the same."""
-        stored: StoredData = encode(
-            self if self.is_saved else Episode(self.phase, None, self.onset)
-        )
-        return stored
 
 
 @dataclass(slots=True, kw_only=True)
@@ -145,7 +96,7 @@ class Trigger[S: TriggerState]:
         self._gate_standing: object = None
         # The entities that are away, with no value known from before.
         self._strangers: set[str] = set()
-        self._flags = PendingFlags(self._home)
+        self._flags = BatteryFlags(self._home, state.episodes)
         self._pulses = pulses_for(owner.subscription, state.usages)
         for key, episode in self._episodes.items():
             if episode.phase is Phase.WAITING:
@@ -214,18 +165,20 @@ class Trigger[S: TriggerState]:
 
     def observe(self, observation: Observation) -> None:
         """Take an observation, unless it may be only a pause in an appliance's run."""
-        observation = self._follow_flags(observation)
+        key = observation.entity_id
+        self._release_flags(key)
+        if self._flags.is_withdrawn(self.subscription, key):
+            self.forget(key)
+        observation = self._flags.with_last_warning(self.subscription, observation)
         if self._pulses is None:
             self._take(observation)
             return
-        key, was_held = observation.entity_id, self._pulses.holds(observation.entity_id)
-        phase = self._episodes[key].phase if key in self._episodes else None
+        was_held = self._pulses.holds(key)
         taken = self._pulses.sift(
             observation,
             self._criteria(key, observation.new, observation.old),
             self._home.traits(key),
-            is_open=phase not in (None, Phase.DISARMED),
-            has_fired=phase in (Phase.FIRING, Phase.PASSED_OVER),
+            self._episodes.get(key),
         )
         for item in taken:
             if item is observation:
@@ -402,42 +355,21 @@ class Trigger[S: TriggerState]:
                 self._episodes[key] = replace(episode, is_saved=True)
                 self._owner.saver.save_soon()
                 self._reconsider(key)
-            elif self._stops_flag(key, now):
-                continue
-            elif (self._pulses and self._pulses.holds(key)) or not self._complete(
-                key, episode, now
-            ):
-                self._overdue[key] = None
-                self._gate_standing = self._standing(now)
+            else:
+                self._decide_due(key, episode, now)
 
-    def _stops_flag(self, key: str, now: Moment) -> bool:
-        """Delay, pass over or hold back a battery's flag that is due, and tell whether it was."""
-        if not is_extra_flag(self.subscription, self._home, key):
-            return False
-        leaders = self._episodes.keys() & current_leaders(self._home, key)
-        if self._flags.delay(key):
-            self._deadlines.set(key, now.steady + FLAG_DELAY_SECONDS)
-            self._owner.saver.save_soon()
-        elif any(self._episodes[it].phase is Phase.FIRING for it in leaders):
-            self._set_phase(key, Phase.PASSED_OVER)
-        elif leaders or is_spoken_for(self.subscription, self._home, key):
-            self._flags.hold(key)
-        else:
-            return False
-        return True
-
-    def _follow_flags(self, observation: Observation) -> Observation:
-        """Act on what an observation means for a battery's flag, and return the one to take."""
-        subscription, key = self.subscription, observation.entity_id
-        self._release_flags(key)
-        episode = self._episodes.get(key)
-        if not (episode and is_extra_flag(subscription, self._home, key)):
-            return observation
-        if episode.phase is Phase.FIRING and is_left_out(subscription, self._home, key):
-            self.forget(key)
-        elif episode.phase in TIMED_PHASES and not subscription.for_seconds:
-            return with_last_warning(observation)
-        return observation
+    def _decide_due(self, key: str, episode: Episode, now: Moment) -> None:
+        match self._flags.next_step(self.subscription, key):
+            case Step.DELAY:
+                self._deadlines.set(key, now.steady + FLAG_DELAY_SECONDS)
+                self._owner.saver.save_soon()
+            case Step.PASS_OVER:
+                self._set_phase(key, Phase.PASSED_OVER)
+            case Step.COMPLETE:
+                is_pausing = self._pulses and self._pulses.holds(key)
+                if is_pausing or not self._complete(key, episode, now):
+                    self._overdue[key] = None
+                    self._gate_standing = self._standing(now)
 
     def _release_flags(self, leader: str) -> None:
         for key in self._flags.release(leader):

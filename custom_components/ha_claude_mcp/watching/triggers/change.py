@@ -20,7 +20,8 @@ from ...subscriptions.event_data import has_event_data
 from ...subscriptions.kinds import PRESSED_DOMAINS, is_press
 from ...subscriptions.reasons import Reason
 from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin, open_value
-from .base import Episode, Owner, Phase, Trigger, TriggerState
+from .base import Owner, Trigger, TriggerState
+from .episode import Episode, Phase
 
 # A busy door would cause a write at each change while its gate is closed, for no message. After so
 # many, the saved values are declared unreliable instead, until the gate opens.

@@ -29,7 +29,8 @@ from ..gauge import (
     question_at,
 )
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner, Phase
+from .base import Owner
+from .episode import Episode, Phase
 from .levels import Level, level_of
 from .scheduled import Check, ScheduleState
 from .situation import Sight, Situation, SituationState

@@ -24,6 +24,7 @@ from ...home.values import Value, is_gap
 from ...subscriptions.criteria import Criteria
 from ...subscriptions.models import Subscription
 from ..observation import Observation
+from .episode import Episode, Phase
 
 # No one pause is longer than this share of `for_seconds`.
 _PAUSE_SHARE = 0.25
@@ -44,9 +45,8 @@ class Draw(NamedTuple):
     observation: Observation
     criteria: Criteria
     watts: float
-    # It has an episode; and that one is decided.
-    is_open: bool
-    has_fired: bool
+    # Of its episode, if it has one.
+    phase: Phase | None
 
 
 class _Held(NamedTuple):
@@ -82,13 +82,7 @@ class Pulses[K]:
         return entity_id in self._held
 
     def sift(
-        self,
-        observation: Observation,
-        criteria: Criteria,
-        traits: Traits,
-        *,
-        is_open: bool,
-        has_fired: bool,
+        self, observation: Observation, criteria: Criteria, traits: Traits, episode: Episode | None
     ) -> list[Observation]:
         """Return what the trigger is to take now."""
         key, now = observation.entity_id, observation.now
@@ -99,7 +93,7 @@ class Pulses[K]:
         watts = watts_of(criteria.sample._replace(text=criteria.value))
         if watts is None or values_in(traits, SUPPLY):
             return [*self._release(key, now), observation]
-        until = self._follow(Draw(observation, criteria, watts, is_open, has_fired))
+        until = self._follow(Draw(observation, criteria, watts, episode.phase if episode else None))
         if until is None or now.steady >= until:
             return [*self._release(key, now), observation]
         if criteria.is_met:
@@ -161,15 +155,16 @@ class Pauses(Pulses[_Credit]):
         observation, criteria = draw.observation, draw.criteria
         key, now = observation.entity_id, observation.now.steady
         longest = min(RUNNING_PAUSE_SECONDS, criteria.subscription.for_seconds * _PAUSE_SHARE)
+        is_running = draw.phase not in (None, Phase.DISARMED)
         if credit := self._known.get(key):
             rate = _PAUSE_PER_SECOND_ON if credit.is_on else -1
             seconds = min(longest, max(0, credit.seconds + rate * (now - credit.at)))
         else:
             # A run from before a restart gets the benefit of the doubt.
-            seconds = longest if draw.is_open else 0
+            seconds = longest if is_running else 0
         self._known[key] = _Credit(seconds, now, criteria.is_met)
         has_stopped = 0 <= draw.watts < WORKING_WATTS and not observation.is_look
-        return now + seconds if self.holds(key) or (draw.is_open and has_stopped) else None
+        return now + seconds if self.holds(key) or (is_running and has_stopped) else None
 
 
 @dataclass(slots=True)
@@ -233,7 +228,8 @@ class Tumbles(Pulses[Usage]):
         if is_on:
             usage.burst.strength = max(usage.burst.strength, bisect_right(_STEPS, draw.watts))
         usage.is_on = is_on
-        return usage.tumble_ends if draw.has_fired else None
+        is_done = draw.phase in (Phase.FIRING, Phase.PASSED_OVER)
+        return usage.tumble_ends if is_done else None
 
 
 def pulses_for(subscription: Subscription, usages: dict[str, Usage]) -> Pauses | Tumbles | None:

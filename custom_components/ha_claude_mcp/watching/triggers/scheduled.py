@@ -20,8 +20,8 @@ from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ...subscriptions.schedule import Schedule
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner, Trigger, TriggerState, listing_sample
-from .batteries import is_extra_flag, is_spoken_for
+from .base import Owner, Trigger, TriggerState, listing_sample
+from .episode import Episode
 
 # Every schedule has a time in this long, and a weekly briefing fits with a day to spare.
 _WEEK_SECONDS = 8 * DAY
@@ -207,9 +207,7 @@ class Check(Scheduled[ScheduleState]):
         without_value: dict[str, str] = {}
         for entity_id in self._home.select(subscription.followed):
             criteria, episode = self._criteria(entity_id), self._episodes.get(entity_id)
-            if is_extra_flag(subscription, self._home, entity_id) and (
-                not criteria.is_met or is_spoken_for(subscription, self._home, entity_id)
-            ):
+            if self._flags.is_needless(criteria):
                 continue
             value = criteria.value
             began = episode.began if episode and subscription.for_seconds else None

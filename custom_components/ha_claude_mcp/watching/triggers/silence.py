@@ -12,7 +12,8 @@ from ...common.clock import Moment
 from ...common.text import Reader
 from ...subscriptions.models import Subscription
 from ..observation import Interest, LastReport, Observation
-from .base import Episode, Phase, Trigger, TriggerState
+from .base import Trigger, TriggerState
+from .episode import Episode, Phase
 
 
 class Silence(Trigger[TriggerState]):

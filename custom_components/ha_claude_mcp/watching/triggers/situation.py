@@ -18,15 +18,8 @@ from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gate import may_be_incomplete
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin, open_value
-from .base import (
-    TIMED_PHASES,
-    Episode,
-    Owner,
-    Phase,
-    Trigger,
-    TriggerState,
-    listing_sample,
-)
+from .base import Owner, Trigger, TriggerState, listing_sample
+from .episode import TIMED_PHASES, Episode, Phase
 from .levels import JointLevel, Level, level_of
 
 # The key of the one situation that is not about a single entity.
