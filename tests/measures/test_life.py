@@ -107,6 +107,35 @@ async def test_an_edit_keeps_an_alert_that_still_holds_and_closes_the_other(watc
     assert watch.stages == ["alert", "alert"]
 
 
+EDITS_THAT_END_IT = pytest.mark.parametrize(
+    "bounds", [{"above": 25}, {"above": 25, "reset_at": 10}], ids=["clear", "short of reset_at"]
+)
+
+
+@EDITS_THAT_END_IT
+async def test_the_all_clear_of_an_edit_gives_no_figure_as_if_that_had_fallen(watch, meter, bounds):
+    key = await watch.subscribe(METER, **OVER_15, notify_resolved=True)
+    await meter(5720)
+    await watch.mcp.manage("update", id=key, **bounds)
+    await run(watch)
+
+    assert watch.stages == ["alert", "resolved"]
+    assert watch.messages[1].startswith("All clear: “Watch” ended for dryer energy at")
+    await meter(5726)
+    assert watch.stages == ["alert", "resolved", "alert"]
+
+
+@EDITS_THAT_END_IT
+async def test_an_edit_takes_back_the_message_of_an_alert_with_no_all_clear(watch, meter, bounds):
+    key = await watch.subscribe(METER, **OVER_15, repeat_seconds=3600)
+    await meter(5720)
+    assert len(watch.shown) == 1
+    await watch.mcp.manage("update", id=key, **bounds)
+    await run(watch)
+
+    assert (watch.stages, watch.shown) == (["alert"], [])
+
+
 async def test_a_rename_keeps_the_alert_and_the_figure(hass, watch, past):
     registry = er.async_get(hass)
     registry.async_get_or_create("sensor", "shelly", "1", suggested_object_id="dryer_energy")

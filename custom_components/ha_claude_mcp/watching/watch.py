@@ -294,15 +294,19 @@ class Watch:
         self.saver.save_now()
 
     def resolve(self, end: Match, now: Moment) -> None:
-        """Tell that what matched is over. If an edit ended it, no message may say that it lasts."""
+        """Tell that what matched is over."""
         if self._is_new and not self._is_restored:
-            # Its value is as it was, so an all-clear that gave it would mislead.
-            if self.subscription.notify_resolved:
-                self.policy.resolve(replace(end, old=None, new=None), now.steady)
-            else:
-                self.close(end.key)
+            self.resolve_by_edit(end, now)
         elif end.key in self.policy.alerts:
             self.policy.resolve(replace(self.home.redact(end), details={}), now.steady)
+
+    def resolve_by_edit(self, end: Match, now: Moment) -> None:
+        """End an alert that does not meet the new conditions. No message may say that it lasts."""
+        if self.subscription.notify_resolved:
+            # Its value is as it was, so an all-clear that gave it would mislead.
+            self.policy.resolve(replace(end, old=None, new=None, details={}), now.steady)
+        else:
+            self.close(end.key)
 
     def resume(self, key: str) -> bool:
         """Take back an end that has not been told yet, and tell whether there was one."""

@@ -67,6 +67,9 @@ class Owner(Protocol):
     def resolve(self, end: Match, now: Moment) -> None:
         """Tell that what matched is over."""
 
+    def resolve_by_edit(self, end: Match, now: Moment) -> None:
+        """End an alert that does not meet the new conditions."""
+
     def resume(self, key: str) -> bool:
         """Take back an end that has not been told yet, and tell whether there was one."""
 

@@ -12,6 +12,7 @@ from homeassistant.const import STATE_UNKNOWN
 
 from ...alerts.match import Match
 from ...common.clock import Moment, earliest
+from ...common.renaming import rename_member
 from ...common.text import Text
 from ...home.traits import class_meant
 from ...home.values import Reading
@@ -178,12 +179,13 @@ class Measured(Situation, Measuring):
         if is_starting and figure.is_impossible:
             # What it lacks, such as the dashboard's cost sensors, may be yet to load.
             gauge.expire()
-        is_outdated = sight.level is Level.CLEAR and key in self._adopted
         # No observation tells that a meter has been hidden, or taken off the dashboard.
-        is_lost = gauge.subject.is_meter and figure.is_impossible and not is_starting
-        if is_lost or (is_outdated and not self.subscription.notify_resolved):
+        if gauge.subject.is_meter and figure.is_impossible and not is_starting:
             self._end(key)
             self._owner.close(key)
+        elif key in self._adopted and self._is_ended_by(key, sight.level):
+            self._end(key)
+            self._owner.resolve_by_edit(self._match(key, sight, now, UNKNOWN_ORIGIN), now)
         if figure.value is not None:
             self._adopted.discard(key)
 
@@ -210,6 +212,7 @@ class Measured(Situation, Measuring):
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         super().rename(old_id, new_id)
+        rename_member(self._adopted, old_id, new_id)
         if self.gauges.pop(old_id, None):
             self._add_gauge(new_id)
 

@@ -208,10 +208,9 @@ class Situation(Trigger[SituationState]):
 
     def _review(self, key: str, sight: Sight, now: Moment, origin: Origin) -> None:
         """Begin, carry on or end one episode."""
-        is_unmet = sight.level in (Level.NEAR, Level.CLEAR)
         episode = self._episodes.get(key)
         if episode is None or self._is_rearmed(key, episode):
-            if is_unmet:
+            if sight.level in (Level.NEAR, Level.CLEAR):
                 self._arm(key)
             elif sight.level is Level.MET and self._may_begin:
                 self._start(key, sight, now, origin)
@@ -219,9 +218,7 @@ class Situation(Trigger[SituationState]):
         has_fired = episode.phase is Phase.FIRING
         if sight.level is Level.MET:
             self._unearned.discard(key)
-        is_spent = (has_fired and key not in self._unearned) or episode.phase is Phase.DISARMED
-        needs_reset = is_spent and self.has_reset
-        if sight.level is Level.CLEAR or (not needs_reset and (is_unmet or self._is_barred)):
+        if self._is_ended_by(key, sight.level):
             self._end(key)
             self._arm(key)
         elif has_fired and self._is_barred:
@@ -233,6 +230,15 @@ class Situation(Trigger[SituationState]):
         if has_fired or self._owner.alert_of(key):
             self._log(key, "the situation has ended")
             self._owner.resolve(replace(self._match(key, sight, now, origin), chain=()), now)
+
+    def _is_ended_by(self, key: str, level: Level) -> bool:
+        """Tell whether an episode ends at a level. One that has fired must pass `reset_at`."""
+        if (episode := self._episodes.get(key)) is None:
+            return False
+        has_fired = episode.phase is Phase.FIRING and key not in self._unearned
+        needs_reset = self.has_reset and (has_fired or episode.phase is Phase.DISARMED)
+        is_over = level is Level.NEAR or self._is_barred
+        return level is Level.CLEAR or (is_over and not needs_reset)
 
     @property
     def _may_begin(self) -> bool:
