@@ -6,12 +6,13 @@ from datetime import date
 from itertools import islice
 from typing import Any
 
-from homeassistant.core import HomeAssistant
+from homeassistant.core import HomeAssistant, State
 from homeassistant.helpers import entity_registry as er
 
 from ..common.errors import clip, encodable
 from ..home.particulars import particulars_of, says_nothing
-from ..home.redact import ENTITY_ID, HIDDEN, contains_a_secret, holds_a_secret, scrub
+from ..home.redact import ENTITY_ID, HIDDEN, contains_a_secret, scrub
+from ..home.values import Reading, is_secret_in
 from .match import Match
 from .message import MatchBatch
 
@@ -22,14 +23,9 @@ _ERROR_SENSOR_KEYS = ("error", "vacuum_error", "error_message")
 def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bool]) -> Match:
     """Return a match with no secret value, and no detail that names a hidden entity."""
     match = _redact_lists(hass, _with_error_sensor(hass, match), may_read)
-    match = _without_values_of(match, lambda key: bool(hass.states.get(key)) and not may_read(key))
+    match = _without_mentions(match, lambda key: bool(hass.states.get(key)) and not may_read(key))
     if match.new is None:
-        details = {
-            key: text
-            for key, text in match.details.items()
-            if all(map(may_read, filter(hass.states.get, ENTITY_ID.findall(text))))
-        }
-        return replace(match, details=details)
+        return match
     state = hass.states.get(str(match.entity_id))
     if (
         state
@@ -40,7 +36,7 @@ def redact_match(hass: HomeAssistant, match: Match, may_read: Callable[[str], bo
     if state and state.state == match.new:
         particulars = particulars_of(state.entity_id, state, may_read)
         match = replace(match, details=match.details | particulars)
-    return without_secrets(hass, match)
+    return _without_secrets(match, state)
 
 
 def without_hidden(match: Match, is_hidden: Callable[[str], bool]) -> Match | None:
@@ -51,14 +47,9 @@ def without_hidden(match: Match, is_hidden: Callable[[str], bool]) -> Match | No
         return None
     names_one = match.cause and any(map(is_hidden, match.cause.entity_ids.values()))
     return replace(
-        _without_values_of(match, is_hidden),
+        _without_mentions(match, is_hidden),
         listed=listed,
         alongside={key: value for key, value in match.alongside.items() if not is_hidden(key)},
-        details={
-            key: text
-            for key, text in match.details.items()
-            if not any(map(is_hidden, ENTITY_ID.findall(text)))
-        },
         cause=None if names_one else match.cause,
     )
 
@@ -72,33 +63,38 @@ def batch_without_hidden(batch: MatchBatch, is_hidden: Callable[[str], bool]) ->
             items.append(replace(item, match=match, unlike=tuple(unlike)))
         else:
             count -= item.count
-    others = [key for key in batch.others if not is_hidden(key)]
-    return replace(batch, items=items, count=count, others=others) if items else None
+    return replace(batch, items=items, count=count).without(set(filter(is_hidden, batch.others)))
 
 
-def without_secrets(hass: HomeAssistant, match: Match) -> Match:
-    """Return a change of state with no password, code or token in its values."""
-    state = hass.states.get(str(match.entity_id))
-    if state and holds_a_secret(state):
+def redact_value(entity_id: str, value: str, *readings: Reading | None) -> str:
+    """Return an entity's value with no password, code or token. Its readings say what it holds."""
+    if is_secret_in(entity_id, *readings):
+        return HIDDEN
+    return scrub(value) if contains_a_secret(value) else value
+
+
+def _without_secrets(match: Match, state: State | None) -> Match:
+    if is_secret_in(match.key, state):
         return replace(match, old=HIDDEN, new=HIDDEN)
-    if contains_a_secret(match.old or "") or contains_a_secret(match.new or ""):
-        return replace(
-            match, old=match.old and scrub(match.old), new=match.new and scrub(match.new)
-        )
-    return match
+    old, new = (value and redact_value(match.key, value) for value in (match.old, match.new))
+    return match if (old, new) == (match.old, match.new) else replace(match, old=old, new=new)
 
 
-def _without_values_of(match: Match, is_hidden: Callable[[str], bool]) -> Match:
-    """Return a match with no value for `message` that is of a hidden entity, or names one."""
+def _without_mentions(match: Match, is_hidden: Callable[[str], bool]) -> Match:
+    """Return a match with no detail, and no value for `message`, that tells of a hidden entity."""
+    if not match.details and not match.values:
+        return match
+
+    def names_one(text: str) -> bool:
+        return any(map(is_hidden, ENTITY_ID.findall(text)))
+
+    details = {key: text for key, text in match.details.items() if not names_one(text)}
     values = {
-        key: {
-            path: HIDDEN if any(map(is_hidden, ENTITY_ID.findall(text))) else text
-            for path, text in texts.items()
-        }
+        key: {path: HIDDEN if names_one(text) else text for path, text in texts.items()}
         for key, texts in match.values.items()
         if not (key and is_hidden(key))
     }
-    return replace(match, values=values) if values else match
+    return replace(match, details=details, values=values)
 
 
 def _with_error_sensor(hass: HomeAssistant, match: Match) -> Match:
@@ -124,14 +120,13 @@ def _redact_lists(hass: HomeAssistant, match: Match, may_read: Callable[[str], b
         return match
 
     def redacted(values: dict[str, str]) -> dict[str, str]:
-        return {item: _open_value(hass, item, values[item]) for item in values if may_read(item)}
+        return {
+            key: redact_value(key, value, hass.states.get(key))
+            for key, value in values.items()
+            if may_read(key)
+        }
 
     return replace(match, listed=redacted(match.listed), alongside=redacted(match.alongside))
-
-
-def _open_value(hass: HomeAssistant, entity_id: str, value: str) -> str:
-    state = hass.states.get(entity_id)
-    return HIDDEN if state and holds_a_secret(state) else scrub(value)
 
 
 def detail_text(value: Any) -> str:

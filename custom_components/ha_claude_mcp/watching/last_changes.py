@@ -9,7 +9,7 @@ from ..common.checkpoint import Saver
 from ..common.renaming import rename_key
 from ..home.conditions import GAP_STATES
 from ..home.values import NO_VALUE, Value
-from .observation import Observation, open_value
+from .observation import Observation
 
 # A crash may forget changes that are this share of a condition's span later than the one saved.
 _UNSAVED_SHARE = 0.1
@@ -44,7 +44,7 @@ class LastChanges:
         entity_id, new = observation.entity_id, observation.new
         if new is None or new.state in GAP_STATES:
             return NO_VALUE
-        state, last = open_value(observation, new.state), self.known.get(entity_id)
+        state, last = observation.redacted(new.state), self.known.get(entity_id)
         if last is None or last.state != state:
             since = new.last_changed_timestamp if isinstance(new, State) else observation.now.wall
             self._latest = observation, last

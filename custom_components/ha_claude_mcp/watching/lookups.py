@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from ..alerts.match import Match
-from ..alerts.redaction import detail_text
+from ..alerts.redaction import detail_text, redact_value
 from ..common.errors import clip
 from ..home.particulars import without_codes
 from ..home.redact import HIDDEN, is_secret, scrub
-from ..home.values import Reading, ValueReader, is_secret_in
+from ..home.values import Reading, ValueReader
 from ..subscriptions.template import ATTRIBUTE, Template
 
 # More than a message has room for.
@@ -39,10 +39,11 @@ def with_values(
 
 
 def _value(entity_id: str, reading: Reading, attribute: str) -> str:
-    if is_secret(attribute) or is_secret_in(entity_id, reading):
+    if is_secret(attribute):
         return HIDDEN
     reader = ValueReader(attribute or None, temperature_unit=None)
-    return scrub(reader.of_row(entity_id, reading.state, without_codes(reading.attributes)).text)
+    value = reader.of_row(entity_id, reading.state, without_codes(reading.attributes))
+    return redact_value(entity_id, value.text, reading)
 
 
 class EventData:

@@ -6,9 +6,9 @@ from datetime import tzinfo
 from typing import Any, NamedTuple, Protocol
 
 from ..alerts.match import Chain, Match
+from ..alerts.redaction import redact_value
 from ..common.clock import Moment
 from ..home.cause import Cause
-from ..home.redact import HIDDEN, contains_a_secret, scrub
 from ..home.selector import Selector
 from ..home.traits import Traits
 from ..home.values import Reading, is_gap, is_secret_in
@@ -72,12 +72,9 @@ class Observation:
         is_away = self.new is not None and is_gap(self.new)
         return self.origin.is_unseen and is_away and not is_gap(self.old)
 
-
-def open_value(observation: Observation, value: str) -> str:
-    """Return a value such that it may be stored."""
-    if observation.is_secret:
-        return HIDDEN
-    return scrub(value) if contains_a_secret(value) else value
+    def redacted(self, value: str) -> str:
+        """Return one of its values with no secret in it, so that it may be stored."""
+        return redact_value(self.entity_id, value, self.new, self.old, self.before_gap)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

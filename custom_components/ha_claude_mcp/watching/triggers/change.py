@@ -19,7 +19,7 @@ from ...subscriptions.criteria import Criteria
 from ...subscriptions.event_data import has_event_data
 from ...subscriptions.kinds import PRESSED_DOMAINS, is_press
 from ...subscriptions.reasons import Reason
-from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin, open_value
+from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin
 from .base import Owner, Trigger, TriggerState
 from .episode import Episode, Phase
 
@@ -163,7 +163,7 @@ class Change(Trigger[TriggerState]):
             return Reason.NOT_MET
         if not has_event_data(subscription, {"entity_id": observation.entity_id, **data}):
             return Reason.OTHER_EVENT_DATA
-        old = open_value(observation, before)
+        old = observation.redacted(before)
         return self._match(observation, criteria, old=old, is_unseen=is_unseen)
 
     def _value_across_gap(self, observation: Observation, criteria: Criteria) -> str | Reason:
@@ -302,7 +302,7 @@ class Change(Trigger[TriggerState]):
             event_type=self.subscription.event_type,
             entity_id=observation.entity_id,
             old=old,
-            new=open_value(observation, value),
+            new=observation.redacted(value),
             began_unseen=is_unseen,
             is_trouble=criteria.is_trouble(value),
             rings=criteria.rings(value),

@@ -17,7 +17,7 @@ from ...home.values import is_gap
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ..gate import may_be_incomplete
-from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin, open_value
+from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
 from .base import Owner, Trigger, TriggerState, listing_sample
 from .episode import TIMED_PHASES, Episode, Phase
 from .levels import JointLevel, Level, level_of
@@ -96,7 +96,7 @@ class Situation(Trigger[SituationState]):
         self._meeting.pop(entity_id, None)
         self._in_trouble.discard(entity_id)
         if level is Level.MET:
-            self._meeting[entity_id] = open_value(observation, value)
+            self._meeting[entity_id] = observation.redacted(value)
             if criteria.is_trouble(value):
                 self._in_trouble.add(entity_id)
         if self._joint:
@@ -108,8 +108,8 @@ class Situation(Trigger[SituationState]):
         old = None if is_gap(observation.old) or observation.is_look else observation.old
         if self._arm_by_past(observation):
             old = observation.before_gap
-        earlier = open_value(observation, criteria.read(old)) if old else None
-        self._sights[entity_id] = Sight(level, open_value(observation, value), earlier)
+        earlier = observation.redacted(criteria.read(old)) if old else None
+        self._sights[entity_id] = Sight(level, observation.redacted(value), earlier)
 
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Act on all that has been observed, and on the time."""
