@@ -404,6 +404,22 @@ async def test_a_check_keeps_to_its_condition(watch, meter):
     assert len(watch.messages) == 1
 
 
+@pytest.mark.parametrize(("back_at", "notices"), [("20:30", []), ("23:00", ["missed"])])
+async def test_a_check_says_that_it_was_missed_if_its_condition_is_judged_too_late(
+    watch, meter, power, back_at, notices
+):
+    await watch.set("person.anna", "home")
+    await watch.subscribe(METER, measure="change", above=5, at="20:00", only_if="person.anna=home")
+    await jump(watch, "19:00")
+    await power.stop()
+    await jump(watch, back_at)
+    await watch.set("person.anna", "not_home")
+    await power.start()
+    await run(watch, 180)
+
+    assert [event.get("notice") for event in await watch.inbox()] == notices
+
+
 async def test_a_fault_in_one_figure_stops_no_other(watch, meter, past, monkeypatch, caplog):
     await past.write(PUMP, [(YESTERDAY, "on")])
     broken = await watch.subscribe(PUMP, measure="seconds", above=60)

@@ -336,7 +336,7 @@ class MeasuredCheck(Check, Measuring):
     def _run(self, due: float, now: Moment, *, was_missed: bool) -> None:
         self._figures, self.state.owed = {}, due
         if not self._owner.gate.only_if_holds(now.wall):
-            self._log(None, f"no match at the check: {Reason.ONLY_IF_FALSE}")
+            self._find_nothing(due, now, Reason.ONLY_IF_FALSE)
             self._tell({}, now)
         elif not self._members:
             self._tell({}, now)

@@ -3,7 +3,7 @@
 Each time is dealt with once. One that comes while Home Assistant is off or starting is made up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from homeassistant.const import STATE_UNAVAILABLE
@@ -176,19 +176,23 @@ class Check(Scheduled[ScheduleState]):
         return True
 
     def _run(self, due: float, now: Moment, *, was_missed: bool) -> None:
-        event_type = self.subscription.event_type
-        is_allowed = self._owner.gate.only_if_holds(now.wall)
-        listed = self._listed(due, now) if is_allowed else None
-        if listed is not None:
-            due_at = due if was_missed else None
-            self._owner.fire(Match(now.wall, event_type, listed=listed, due_at=due_at), now)
-        elif now.wall - due > _STALE_SECONDS:
-            self._owner.fire(Match(now.wall, event_type, notice=Notice.MISSED, due_at=due), now)
+        if not self._owner.gate.only_if_holds(now.wall):
+            self._find_nothing(due, now, Reason.ONLY_IF_FALSE)
+        elif (listed := self._listed(due, now)) is None:
+            self._find_nothing(due, now, Reason.NOT_MET)
         else:
-            reason = Reason.NOT_MET if is_allowed else Reason.ONLY_IF_FALSE
-            self._log(None, f"no match at the check: {reason}")
+            match = Match(now.wall, self.subscription.event_type, listed=listed)
+            self._owner.fire(replace(match, due_at=due) if was_missed else match, now)
         if self.subscription.only_time:
             self._owner.finish()
+
+    def _find_nothing(self, due: float, now: Moment, reason: Reason) -> None:
+        """Stay silent, unless the check is too late for the present to stand for its time."""
+        if now.wall - due > _STALE_SECONDS:
+            event_type = self.subscription.event_type
+            self._owner.fire(Match(now.wall, event_type, notice=Notice.MISSED, due_at=due), now)
+        else:
+            self._log(None, f"no match at the check: {reason}")
 
     def _listed(self, due: float, now: Moment) -> dict[str, str] | None:
         """Return what a check finds, or None if it stays silent.
