@@ -7,9 +7,11 @@ from ..common.clock import DAY
 from ..common.errors import RefusedError, quote
 from ..common.text import Argument, Text
 from ..common.times import moment_in
+from ..home.conditions import GAP_STATES
 from ..home.items import Facet, Item, Term
+from .criteria import measure_of, meters_in
 from .kinds import ENTITY_SILENT, PRESSED_DOMAINS, Kind
-from .measure_faults import measure_faults
+from .measures import AMOUNTS, OF_STATES
 from .models import DEFAULT_COOLDOWN_SECONDS, FIELDS, Subscription
 from .template import ATTRIBUTE, DATA
 
@@ -17,7 +19,7 @@ from .template import ATTRIBUTE, DATA
 def check_combination(subscription: Subscription) -> None:
     """Raise RefusedError with the first contradiction."""
     for find in (
-        *(_event_faults, measure_faults, _reset_faults, _holding_faults),
+        *(_event_faults, _measure_faults, _reset_faults, _holding_faults),
         *(_check_faults, _time_faults, _reminder_faults, _message_faults),
     ):
         if fault := next(find(subscription), None):
@@ -40,6 +42,37 @@ def _event_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.silence_is_not_yours", needs=needs) if is_zero else needs
     if is_silence and subscription.event_data:
         yield Text("combination.silence_has_no_data")
+
+
+def _measure_faults(subscription: Subscription) -> Iterator[str]:
+    """Yield what is wrong with `measure` and `window` beside the other fields."""
+    if not (key := subscription.measure):
+        if subscription.window:
+            yield Text("combination.window_needs_measure")
+        for meter in meters_in(subscription):
+            yield Text("combination.meter_needs_measure", meter=meter)
+        return
+    if not (threshold := subscription.threshold):
+        yield Text("combination.measure_needs_bound")
+        return
+    if subscription.entities.is_open:
+        yield Text("combination.measure_needs_filter")
+    for argument in _about_one_change(subscription):
+        yield Text("combination.measure_has_no", argument=argument)
+    if subscription.mode == "all":
+        yield Text("combination.measure_has_no", argument=Argument("mode=all"))
+    if subscription.to_state and key not in OF_STATES:
+        yield Text("combination.measure_has_no_state")
+    if not GAP_STATES.isdisjoint(subscription.to_state_keys):
+        yield Text("combination.measure_of_gaps")
+    if subscription.at and subscription.for_seconds:
+        yield Text("combination.measure_check_has_no_hold")
+    if key in OF_STATES and (below := threshold.below) is not None and below <= 0:
+        setting = Argument(f"measure={key}")
+        yield Text("combination.measure_never_negative", setting=setting, below=below)
+    is_judged_from_its_start = not (subscription.at or measure_of(subscription).span)
+    if key in AMOUNTS and threshold.holds(0) and is_judged_from_its_start:
+        yield Text("combination.measure_starts_met")
 
 
 def _reset_faults(subscription: Subscription) -> Iterator[str]:
@@ -66,14 +99,8 @@ def _holding_faults(subscription: Subscription) -> Iterator[str]:
         setting = "resetAt"
     else:
         return
-    for key, value in (
-        ("fromState", subscription.from_state),
-        ("eventData", subscription.event_data),
-    ):
-        if value:
-            yield Text(
-                "combination.about_one_change", argument=Argument(key), setting=Argument(setting)
-            )
+    for argument in _about_one_change(subscription):
+        yield Text("combination.about_one_change", argument=argument, setting=Argument(setting))
     if subscription.names_a_value:
         return
     if subscription.mode == "all":
@@ -112,7 +139,7 @@ def _check_faults(subscription: Subscription) -> Iterator[str]:
 def _time_faults(subscription: Subscription) -> Iterator[str]:
     """Yield the times in `only_if` that read as if they were about one and the same entity."""
     conditions, is_valued = subscription.conditions, not subscription.takes_any_change
-    is_change = subscription.kind in (Kind.CHANGE, Kind.CROSSING)
+    is_change = subscription.kind.is_change
     for timed in (item for item in conditions if item.is_timed):
         text, items = quote(str(timed)), timed.left.items
         is_watched = items == subscription.entity_filter and (is_valued or is_change)
@@ -133,7 +160,7 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
         return
     key = "repeatSeconds" if subscription.repeat_seconds else "notifyResolved"
     needs = Text("combination.needs_lasting", argument=Argument(key))
-    if subscription.kind in (Kind.EVENT, Kind.FAILURE):
+    if subscription.kind.is_event:
         yield Text("combination.event_does_not_last", needs=needs)
     if subscription.kind is Kind.BRIEFING:
         yield Text("combination.briefing_does_not_last", needs=needs)
@@ -165,14 +192,13 @@ def _repeat_faults(reminder: Subscription) -> Iterator[str]:
 def _message_faults(subscription: Subscription) -> Iterator[str]:
     """Yield the placeholders for which this kind of subscription never has a value."""
     kind, template = subscription.kind, subscription.template
-    is_event = kind in (Kind.EVENT, Kind.FAILURE)
-    is_change = kind in (Kind.CHANGE, Kind.CROSSING, Kind.SITUATION)
+    has_onset = kind.is_change or kind is Kind.SITUATION
     is_of_nothing = kind is Kind.REMINDER and not subscription.entity_filter
     is_timed = subscription.tests_times or subscription.measure == "seconds"
     is_known = {
-        DATA: is_event,
-        "from": is_change and subscription.mode is None,
-        "by": is_change or is_event,
+        DATA: kind.is_event,
+        "from": has_onset and subscription.mode is None,
+        "by": has_onset or kind.is_event,
         "duration": subscription.for_seconds or is_timed,
     }
     for placeholder in template.placeholders if template else ():
@@ -181,6 +207,14 @@ def _message_faults(subscription: Subscription) -> Iterator[str]:
             yield Text(f"placeholder.no_{source}", placeholder=placeholder)
         if is_of_nothing and source in ("name", "area", "state", ATTRIBUTE):
             yield Text("placeholder.no_entity", placeholder=placeholder)
+
+
+def _about_one_change(subscription: Subscription) -> Iterator[Argument]:
+    """Yield those of its fields that only a single change can meet."""
+    if subscription.from_state:
+        yield Argument("fromState")
+    if subscription.event_data:
+        yield Argument("eventData")
 
 
 def _takes_only_presses(item: Item) -> bool:

@@ -36,6 +36,16 @@ class Kind(Enum):
     # Any other event is fired.
     EVENT = auto()
 
+    @property
+    def is_change(self) -> bool:
+        """Tell whether one change of a value sets it off, and `only_if` is judged then."""
+        return self in (Kind.CHANGE, Kind.CROSSING)
+
+    @property
+    def is_event(self) -> bool:
+        """Tell whether an event other than a state change sets it off."""
+        return self in (Kind.EVENT, Kind.FAILURE)
+
 
 def is_press(entity_id: str, value: str | None) -> bool:
     """Tell whether a value is the time of a press. A button's drop-out is a state as any other."""

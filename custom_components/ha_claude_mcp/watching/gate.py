@@ -14,7 +14,6 @@ from ..home.evaluator import Evaluator
 from ..home.states import levels_behind, states_behind
 from ..home.traits import NO_TRAITS
 from ..home.values import NO_VALUE, Value, ValueReader
-from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 from .last_changes import LastChanges
@@ -223,9 +222,8 @@ class Gate:
             ConditionState(it, drop_outs.get(str(it), set()), home.temperature_unit)
             for it in subscription.conditions
         ]
-        is_for_changes = subscription.kind in (Kind.CHANGE, Kind.CROSSING)
         self.sides = [
-            Side(state, index == 0, home, last_changes, is_for_changes)
+            Side(state, index == 0, home, last_changes, subscription.kind.is_change)
             for state in self._states
             for index in range(len(state.condition.operands))
         ]
