@@ -9,9 +9,7 @@ an alert only if it is to escalate or be repeated.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import reduce
 import logging
-from operator import or_
 
 from ..common.checkpoint import Saver
 from ..common.clock import DAY, Moment, earliest
@@ -37,6 +35,7 @@ from .state import (
     SEVERAL,
     Alert,
     PolicyState,
+    all_told,
     key_of,
     share_tag,
     tag_of,
@@ -158,7 +157,7 @@ class AlertPolicy:
         # An edit can both end an alert and unset its reminders.
         was_repeated = any(alert.reminders or alert.escalated for alert in told)
         if tags and (self.subscription.has_alert_life or was_repeated):
-            self._voice.take_back(tags, reduce(or_, (alert.told for alert in told)))
+            self._voice.take_back(tags, all_told(told))
         if closed:
             self._note_change()
 
@@ -366,14 +365,11 @@ class AlertPolicy:
     def _is_wobble(self, match: Match, now: float) -> bool:
         """Tell whether a match only undoes the end of an alert that has been told."""
         alert = self.alerts.get(match.key)
-        if (
-            alert is None
-            or alert.match.new != match.new
-            or not alert.wobble_seconds(self.subscription)
-        ):
+        if alert is None or alert.match.new != match.new or not alert.is_told_or_waiting:
             return False
-        is_told = alert.told_at is not None or alert.waits_as is not None
-        return is_told and now - self.subscription.for_seconds < alert.settles_at(self.subscription)
+        if not alert.wobble_seconds(self.subscription):
+            return False
+        return now - self.subscription.for_seconds < alert.settles_at(self.subscription)
 
     def _offer(
         self,
@@ -466,7 +462,7 @@ class AlertPolicy:
                 alert.waits_as, has_lapsed = None, True
             elif alert.waits_as is not None and now >= alert.settles_at(self.subscription):
                 self._end_set_aside({alert.key})
-            is_told = alert.told_at is not None or alert.waits_as is not None
+            is_told = alert.is_told_or_waiting
             # The morning's one message says of what came and went in the night that it is over.
             is_of_night = alert.told_at is None and not alert.match.rings and is_quiet
             if is_told and self.subscription.notify_resolved and not is_of_night:

@@ -5,9 +5,7 @@ Those of one kind that are due together go as one message. Time is an argument.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
 import logging
-from operator import or_
 
 from ..common.clock import earliest
 from ..subscriptions.models import Subscription
@@ -15,7 +13,7 @@ from ..subscriptions.reasons import log_step
 from .limits import RateLimiter
 from .match import Match
 from .message import Audience, CountedMatch, Message, Occurrence, Stage, gathered
-from .state import SEVERAL, Alert, PolicyState, share_tag, tag_of, targets_reached
+from .state import SEVERAL, Alert, PolicyState, all_told, share_tag, tag_of, targets_reached
 from .voice import Voice
 
 _LOGGER = logging.getLogger(__name__)
@@ -129,7 +127,7 @@ class Sequels:
         if stage is Stage.ESCALATION:
             targets = {target for alert in alerts for target in self._targets_due(alert, now)}
             return Audience(tuple(sorted(targets)))
-        told = reduce(or_, (alert.told for alert in alerts))
+        told = all_told(alerts)
         return told if stage is Stage.RESOLVED else replace(told, targets=targets_reached(alerts))
 
     def _targets_due(self, alert: Alert, now: float) -> list[str]:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 from hashlib import sha256
+from operator import or_
 
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Record, Subscription
@@ -70,6 +72,11 @@ class Alert:
     def is_untold(self) -> bool:
         """Tell whether no message has told of it yet. One with its tag is of an earlier alert."""
         return (self.waits_as is not None or self.is_muted) and not self.reminders
+
+    @property
+    def is_told_or_waiting(self) -> bool:
+        """Tell whether its message has gone, or is held back in the limiter."""
+        return self.told_at is not None or self.waits_as is not None
 
     @property
     def is_unanswered(self) -> bool:
@@ -190,6 +197,11 @@ def share_tag(subscription: Subscription, alerts: list[Alert]) -> str:
     return tag
 
 
+def all_told(alerts: Iterable[Alert]) -> Audience:
+    """Return all who have had a message about any of some alerts."""
+    return reduce(or_, (alert.told for alert in alerts))
+
+
 def targets_reached(alerts: Iterable[Alert]) -> tuple[str, ...]:
-    """Return all who have been told of some alerts since those began."""
+    """Return the targets of some alerts' first message, and of their escalations so far."""
     return tuple(sorted({FIRST}.union(*(alert.escalated for alert in alerts))))
