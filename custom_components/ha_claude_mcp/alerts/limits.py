@@ -63,7 +63,7 @@ class RateLimiter:
         self._state = state
         self._allowance = allowance
         self._paused_until = 0.0
-        self._rings_from = 0.0
+        self._snoozed_until = 0.0
         self._is_digest_slowed = False
         self.next_due: float | None = None
         self.follow(subscription)
@@ -131,9 +131,9 @@ class RateLimiter:
     def pause(self, snoozed_until: float, quiet_until: float = 0) -> None:
         """Hold matches back, to become one message. A hazard that rings waits only for a snooze."""
         until = max(snoozed_until, quiet_until)
-        if (until, snoozed_until) == (self._paused_until, self._rings_from):
+        if (until, snoozed_until) == (self._paused_until, self._snoozed_until):
             return
-        self._paused_until, self._rings_from = until, snoozed_until
+        self._paused_until, self._snoozed_until = until, snoozed_until
         for key, item in list(self._state.follow_ups.items()):
             if self._cooled_at(key) < self.held_until(item.match):
                 self._add_to_digest(self._state.follow_ups.pop(key))
@@ -144,8 +144,8 @@ class RateLimiter:
         return now < self._paused_until
 
     def held_until(self, match: Match) -> float:
-        """Return until when a pause holds back whatever is to be said of a match."""
-        return self._rings_from if match.rings else self._paused_until
+        """Return when the pause ends for the messages about a match."""
+        return self._snoozed_until if match.rings else self._paused_until
 
     def withdraw(self, key: str) -> CountedMatch | None:
         """Take out what waits of an entity."""
@@ -158,8 +158,8 @@ class RateLimiter:
         """Tell whether an entity has a match that waits for its message."""
         return key in self._state.digest or key in self._state.follow_ups
 
-    def gist_of(self, key: str) -> tuple[int, bool] | None:
-        """Return what changes when an entity has more waiting than a higher count."""
+    def summary_of(self, key: str) -> tuple[int, bool] | None:
+        """Return how many distinct matches of an entity wait, and whether the last is trouble."""
         item = self._state.digest.get(key) or self._state.follow_ups.get(key)
         return (len(item.matches), item.match.is_trouble) if item else None
 
@@ -172,7 +172,7 @@ class RateLimiter:
     def why_held(self, match: Match, now: float) -> HeldBy:
         """Return why `offer` has just held a match back."""
         if now < self.held_until(match):
-            return HeldBy.SNOOZE if now < self._rings_from else HeldBy.QUIET_HOURS
+            return HeldBy.SNOOZE if now < self._snoozed_until else HeldBy.QUIET_HOURS
         if CountedMatch.of(match).key in self._state.follow_ups:
             return HeldBy.COOLDOWN
         return HeldBy.PUSH_BUDGET if self._is_digest_slowed else HeldBy.RATE_CAP

@@ -60,7 +60,7 @@ class Match:
 
     @property
     def key(self) -> str:
-        """Return what its alert goes by: its entity, or nothing if it is of no one entity."""
+        """Return its entity's id, which is its alert's key. It is empty with no single entity."""
         return self.entity_id or ""
 
     @property

@@ -65,7 +65,7 @@ class CountedMatch:
 
 
 def gist_of(match: Match) -> str:
-    """Return what makes one match of an entity other news than the next."""
+    """Return a text that is equal for two matches of an entity if they say the same."""
     # A reading or a press only updates the one before, but a caller's name is news.
     is_update = to_number(match.new) is not None or is_press(match.key, match.new)
     state = match.details.get("event_type") if is_update else match.new
@@ -141,7 +141,7 @@ class Stage(StrEnum):
 
     ALERT = "alert"
     REMINDER = "reminder"
-    # The first that those hear whom `notify` names with `after`.
+    # The first message to a recipient that `notify` names with `after`.
     ESCALATION = "escalation"
     RESOLVED = "resolved"
 
@@ -167,7 +167,7 @@ class Occurrence:
 
 @dataclass(frozen=True, slots=True)
 class Audience:
-    """Whom of a subscription's recipients a message is for."""
+    """Which of a subscription's recipients a message is for."""
 
     # FIRST, and targets in `notify` whatever their `after`.
     targets: tuple[str, ...] = (FIRST,)

@@ -30,6 +30,7 @@ from .message import (
     Stage,
 )
 from .once_per import Period
+from .owner import Owner
 from .sequels import Sequels
 from .state import (
     SEVERAL,
@@ -42,7 +43,6 @@ from .state import (
     targets_reached,
     variant_of,
 )
-from .voice import Voice
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class AlertPolicy:
         subscription: Subscription,
         state: PolicyState,
         *,
-        voice: Voice,
+        owner: Owner,
         saver: Saver,
         allowance: Allowance | None,
     ) -> None:
@@ -70,9 +70,9 @@ class AlertPolicy:
         self.limiter = RateLimiter(subscription, state.limits, allowance)
         self.limiter.pause(state.snoozed_until or 0)
         self.sequels = Sequels(
-            subscription, state, limiter=self.limiter, voice=voice, on_sent=self._note_change
+            subscription, state, limiter=self.limiter, owner=owner, on_sent=self._note_change
         )
-        self._voice = voice
+        self._owner = owner
         self._saver = saver
         self._next_review: float | None = None
         # Reviewing once for many changes is what gathers their all-clears in one message.
@@ -157,7 +157,7 @@ class AlertPolicy:
         # An edit can both end an alert and unset its reminders.
         was_repeated = any(alert.reminders or alert.escalated for alert in told)
         if tags and (self.subscription.has_alert_life or was_repeated):
-            self._voice.take_back(tags, all_told(told))
+            self._owner.take_back(tags, all_told(told))
         if closed:
             self._note_change()
 
@@ -206,7 +206,7 @@ class AlertPolicy:
         if batch := self.limiter.take_all(only_ringing=waits):
             self._send_matches(batch, now, is_late=True)
         if batch := self.limiter.take_all():
-            set_aside.append((self.subscription.record, self._voice.with_present(batch)))
+            set_aside.append((self.subscription.record, self._owner.with_present(batch)))
             self._saver.save_soon()
 
     def drop_held(self) -> None:
@@ -242,7 +242,7 @@ class AlertPolicy:
         )
 
     def wind_down(self, now: float) -> None:
-        """Send what is due of that which was waiting when the subscription expired."""
+        """Send the messages that were waiting when the subscription expired, once they are due."""
         self.send_follow_ups(now)
         self._next_review = self.sequels.send_all_clears(now) if self.subscription.quiet else None
 
@@ -257,7 +257,7 @@ class AlertPolicy:
         """Return when the quiet hours end, or 0 outside them."""
         if (hours := self.subscription.quiet) is None or self.subscription.is_critical:
             return 0
-        wall, zone = self._voice.local_time(now)
+        wall, zone = self._owner.local_time(now)
         end = next_turn(hours, (), wall, zone) if hours.includes(wall, zone) else None
         return Moment(now, wall).steady_at(end) if end else 0
 
@@ -304,7 +304,7 @@ class AlertPolicy:
         """Tell whether `once_per` lets a match be told. One that it does not is counted."""
         if (unit := self.subscription.once_per) is None:
             return True
-        is_first = self.state.period.admits(match, unit, *self._voice.local_time(now))
+        is_first = self.state.period.admits(match, unit, *self._owner.local_time(now))
         if is_first or match.rings or self.subscription.is_critical:
             self._saver.save_soon()
             return True
@@ -324,11 +324,11 @@ class AlertPolicy:
     def _begin_period_anew(self, now: float) -> None:
         """Let the next match be the first, since the first was not told after all."""
         in_line, self.state.period = self.state.period.next_in_line, Period()
-        for match in filter(None, map(self._voice.as_of_now, in_line.values())):
-            if self._voice.with_present(MatchBatch.of(CountedMatch.of(match))).has_ended:
+        for match in filter(None, map(self._owner.as_of_now, in_line.values())):
+            if self._owner.with_present(MatchBatch.of(CountedMatch.of(match))).has_ended:
                 continue
             unit = str(self.subscription.once_per)
-            if self.state.period.admits(match, unit, *self._voice.local_time(now)):
+            if self.state.period.admits(match, unit, *self._owner.local_time(now)):
                 alert = self._begin(match, now, lasts=True)
                 self._offer(match, alert, now, is_late=True, is_counted=True)
             else:
@@ -383,18 +383,18 @@ class AlertPolicy:
         item = CountedMatch.of(match)
         if match.notice:
             # It is rare, and in the limiter it would take a match's place.
-            self._voice.say(Message(self.subscription, MatchBatch.of(item)), [], is_late=False)
+            self._owner.say(Message(self.subscription, MatchBatch.of(item)), [], is_late=False)
             return
         if alert:
             alert.is_muted, alert.waits_as = False, item.key
         if not is_counted:
             self.state.health.count(match)
-        waiting = self.limiter.gist_of(item.key)
+        waiting = self.limiter.summary_of(item.key)
         if batch := self.limiter.offer(match, now):
             self._send_matches(batch, now, is_late=is_late)
             return
         self._log(match.key, f"held back for later by {self.limiter.why_held(match, now)}")
-        if self.limiter.gist_of(item.key) != waiting:
+        if self.limiter.summary_of(item.key) != waiting:
             self._saver.save_soon()
         else:
             self._saver.save_later()
@@ -419,7 +419,7 @@ class AlertPolicy:
         message = Message(worded_by or self.subscription, batch, occurrence, earlier)
         message.audience = Audience(targets_reached(told))
         self.limiter.note_audience(now, message.audience)
-        self._voice.say(message, told, is_late=is_late)
+        self._owner.say(message, told, is_late=is_late)
 
     def _note_told(self, batch: MatchBatch, now: float) -> list[Alert]:
         key = batch.items[0].key
@@ -449,7 +449,7 @@ class AlertPolicy:
                 alert.is_muted = False
 
     def _offer_late(self, match: Match, alert: Alert | None, now: float) -> None:
-        if rest := self._voice.as_of_now(match):
+        if rest := self._owner.as_of_now(match):
             self._offer(rest, alert, now, is_late=True)
 
     def _drop_finished(self, now: float) -> float | None:
@@ -478,7 +478,7 @@ class AlertPolicy:
         return min(unsettled, default=None)
 
     def _drop_momentary(self, now: float) -> float | None:
-        """Forget those with no end that need no more messages. Returns when to look again."""
+        """Forget the momentary alerts that need no more messages. Returns when to look again."""
         subscription, kept = self.subscription, []
         for alert in [alert for alert in self.alerts.values() if alert.is_momentary]:
             if alert.steps_left(subscription) or alert.is_reminded(subscription):

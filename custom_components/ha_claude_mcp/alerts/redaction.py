@@ -55,7 +55,7 @@ def without_hidden(match: Match, is_hidden: Callable[[str], bool]) -> Match | No
 
 
 def batch_without_hidden(batch: MatchBatch, is_hidden: Callable[[str], bool]) -> MatchBatch | None:
-    """Return the same of a message's matches."""
+    """Return a batch without the entities that have been hidden since, if any line is left."""
     items, count = [], batch.count
     for item in batch.items:
         if match := without_hidden(item.match, is_hidden):

@@ -13,14 +13,14 @@ from ..subscriptions.reasons import log_step
 from .limits import RateLimiter
 from .match import Match
 from .message import Audience, CountedMatch, Message, Occurrence, Stage, gathered
+from .owner import Owner
 from .state import SEVERAL, Alert, PolicyState, all_told, share_tag, tag_of, targets_reached
-from .voice import Voice
 
 _LOGGER = logging.getLogger(__name__)
 
 
 class Sequels:
-    """Says when each is due, and sends it once the limiter allows."""
+    """Works out when each later message is due, and sends it once the limiter allows."""
 
     def __init__(
         self,
@@ -28,17 +28,17 @@ class Sequels:
         state: PolicyState,
         *,
         limiter: RateLimiter,
-        voice: Voice,
+        owner: Owner,
         on_sent: Callable[[], None],
     ) -> None:
         self.subscription = subscription
         self._state = state
         self._limiter = limiter
-        self._voice = voice
+        self._owner = owner
         self._on_sent = on_sent
 
     def is_any_due(self, now: float) -> bool:
-        """Tell whether one would go now, if nothing held it back."""
+        """Tell whether any message would go now, if nothing held it back."""
         kinds = (self._all_clears_due(), self._reminders_due(), self._escalations_due())
         return any(moment <= now for due in kinds for moment in due.values())
 
@@ -58,7 +58,7 @@ class Sequels:
         )
 
     def send_all_clears(self, now: float) -> float | None:
-        """Send only those. Returns when to look again."""
+        """Send only the all-clears that are due. Returns when to look again."""
         return self._send_due(Stage.RESOLVED, self._all_clears_due(), now, self._note_all_clear)
 
     def _start_escalations(self) -> None:
@@ -101,7 +101,7 @@ class Sequels:
         }
 
     def _known_from(self, alert: Alert, interval: int) -> float:
-        return 0 if alert.is_momentary else self._voice.reminds_from(alert.key, interval)
+        return 0 if alert.is_momentary else self._owner.reminds_from(alert.key, interval)
 
     def _send_due(
         self,
@@ -175,10 +175,10 @@ class Sequels:
         )
         batch = gathered([CountedMatch.of(self._latest(it, stage)) for it in alerts], len(alerts))
         message = Message(self.subscription, batch, occurrence, audience=audience)
-        self._voice.say(message, alerts, is_late=True)
+        self._owner.say(message, alerts, is_late=True)
 
     def _latest(self, alert: Alert, stage: Stage) -> Match:
         """Return what a later message tells of an alert. A past event stays as it was."""
         if alert.is_momentary and stage is Stage.ESCALATION:
             return alert.match
-        return alert.end or self._voice.as_of_now(alert.match) or alert.match
+        return alert.end or self._owner.as_of_now(alert.match) or alert.match

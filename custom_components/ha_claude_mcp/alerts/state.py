@@ -65,7 +65,7 @@ class Alert:
 
     @property
     def key(self) -> str:
-        """Return what it is kept by. For one that lasts that is its entity, if it has one."""
+        """Return its key among the alerts. For a lasting alert, that is its entity's id."""
         return key_of(self.match, self.variant)
 
     @property
@@ -112,7 +112,7 @@ class Alert:
         self.escalated = tuple(new_id if item == old_id else item for item in self.escalated)
 
     def wobble_seconds(self, subscription: Subscription) -> float:
-        """Return how long its end must last to be one."""
+        """Return how long its end must last before it is believed."""
         is_position = any(item.startswith(_POSITIONS) for item in (self.key, *self.match.listed))
         return min(_WOBBLE_SECONDS, subscription.cooldown) if is_position else 0
 
@@ -138,7 +138,7 @@ class Alert:
         return left if self.is_unanswered else []
 
     def escalations(self, subscription: Subscription) -> dict[Recipient, float]:
-        """Return when each of those is due. None is before the alert itself has been told."""
+        """Return when each remaining step is due. It is empty until the alert has been told."""
         if (start := self.escalates_from) is None:
             return {}
         steps = self.steps_left(subscription)
@@ -174,12 +174,12 @@ def tag_of(subscription: Subscription, key: str) -> str:
 
 
 def key_of(match: Match, variant: str) -> str:
-    """Return what the alert of a match is kept by."""
+    """Return the key of a match's alert."""
     return f"{CountedMatch.of(match).key} {variant}" if variant else match.key
 
 
 def variant_of(match: Match) -> str:
-    """Return what is the same for two momentary matches only if they say the same."""
+    """Return a hash of what a momentary match says, so that different news gets its own alert."""
     news = gist_of(match), match.details, match.briefing and match.briefing.end
     return sha256(repr(news).encode()).hexdigest()[:16]
 

@@ -47,7 +47,7 @@ def units_after_edit(
     """Return the units of a new or edited subscription. `changed` names the fields that differ.
 
     A unit stays, unless new bounds come with new entities, are absurd in it, or are all new while
-    no entity has it. That of a change may never have been an entity's, so it stays even then.
+    no entity has it. With `measure=change` no entity need ever have had it, so it stays even then.
     """
     if not edited.has_unit:
         return None
@@ -107,7 +107,7 @@ def _is_old(subscription: Subscription) -> bool:
 def _unstored_units(
     subscription: Subscription, values: Collection[Value], temperature_unit: str | None
 ) -> dict[str, str]:
-    """Whoever named entities of one unit, when bounds had none, meant that one."""
+    """Return the units for bounds with none stored. If named entities share one, it is that."""
     selector = subscription.entities
     is_named = selector.has_only_ids or (selector.has_only_names and _is_old(subscription))
     if is_named and len({value.unit for value in values if value.unit}) == 1:

@@ -146,7 +146,7 @@ class Feed:
             now=now,
             new=new,
             before_gap=before_gap,
-            is_look=True,
+            is_snapshot=True,
             is_recalled=True,
         )
         return _show(observation, self.route_of(entity_id).entries)
@@ -266,7 +266,7 @@ def _without_last_run(observation: Observation, attribute: str | None) -> Observ
     if not observation.origin.is_unseen:
         return replace(observation, before_gap=before_gap, is_before_gap_saved=False)
     origin = replace(observation.origin, is_unseen=False)
-    return replace(observation, old=None, before_gap=before_gap, origin=origin, is_look=True)
+    return replace(observation, old=None, before_gap=before_gap, origin=origin, is_snapshot=True)
 
 
 def _withdraw(entity_id: str, entries: Iterable[Entry]) -> Watches:

@@ -1,4 +1,4 @@
-"""The one judge of `only_if`, `between` and `days`. Its verdict is true, false or not known."""
+"""Evaluates `only_if`, `between` and `days`. The verdict is true, false or not known."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -233,7 +233,7 @@ class Gate:
 
     @property
     def drop_outs(self) -> dict[str, set[str]]:
-        """Return, by condition, what the present values cannot tell the gate that comes next."""
+        """Return each condition's drop-outs, for the gate that follows an edit or a restart."""
         return {
             str(state.condition): state.drop_outs.entity_ids
             for state in self._states
@@ -249,7 +249,7 @@ class Gate:
             self._is_in_hours = is_awake(self._hours, self._days, wall, zone)
         return self._is_in_hours
 
-    def next_turn(self, wall: float) -> float | None:
+    def next_turn_of_hours(self, wall: float) -> float | None:
         """Return when the hours next begin or end."""
         self.is_in_hours(wall)
         return self._stretch[1] if 0 < self._stretch[1] < math.inf else None
@@ -259,7 +259,7 @@ class Gate:
         self._set_time(wall)
         turns = (wall if it.upcoming else it.evaluator.next_turn for it in self._states)
         turn = min(turns, default=math.inf)
-        return earliest(self.next_turn(wall), turn if turn < math.inf else None)
+        return earliest(self.next_turn_of_hours(wall), turn if turn < math.inf else None)
 
     def only_if_holds(self, wall: float) -> bool:
         """Tell whether `only_if` holds. What is not known does not."""
@@ -346,5 +346,5 @@ class Gate:
 
 
 def may_be_incomplete(home: Home, *, has_gaps: bool) -> bool:
-    """Tell whether more of some entities may yet come up."""
+    """Tell whether the start-up may still bring entities or values that are missing."""
     return not home.is_running or (has_gaps and home.start_up_ends is not None)

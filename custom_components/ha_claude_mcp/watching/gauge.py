@@ -174,7 +174,7 @@ class Figure:
 
 
 class _Drift:
-    """What some numbers have done since a moment."""
+    """Running totals of the numbers since a moment: extremes, rises and area."""
 
     def __init__(self, moment: float, number: float | None) -> None:
         self.moment = moment
@@ -215,7 +215,7 @@ class _Drift:
 
 
 class Gauge:
-    """Is given an entity's readings and the ticks, and asks history when it is in doubt."""
+    """Estimates one entity's figure from its readings, and asks history when in doubt."""
 
     def __init__(self, subject: Subject, may_cross: Callable[[float, float], bool]) -> None:
         self.subject = subject

@@ -97,7 +97,7 @@ class Memory:
             now=now,
             new=new,
             before_gap=self._out_of_sight.get(entity_id, _LastSeen()).before_gap,
-            is_look=True,
+            is_snapshot=True,
         )
 
     def expect(self, entity_id: str, reading: Reading | None, now: Moment) -> None:

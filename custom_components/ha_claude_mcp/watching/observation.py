@@ -57,7 +57,7 @@ class Observation:
     # It has yet to come up, so its having no value means nothing.
     is_awaited: bool = False
     # Nothing has happened to it: this is how it is.
-    is_look: bool = False
+    is_snapshot: bool = False
     # The recorder has only now told `before_gap`, and the entity is back already.
     is_recalled: bool = False
 

@@ -77,7 +77,7 @@ class WatchState:
 
 
 class Watch:
-    """Is told `follow`, `rename` and the time by its supervisor, and observations by the feed."""
+    """Gets edits, renames and the time from its supervisor, and observations from the feed."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Watch:
         self.gate = self._new_gate(state.drop_outs)
         self.trigger: Trigger[Any] | None = None
         self.policy = AlertPolicy(
-            subscription, state.policy, voice=self, saver=saver, allowance=allowance
+            subscription, state.policy, owner=self, saver=saver, allowance=allowance
         )
         # Whether a difference from what the last run saved is a change.
         self.trusts_last_run = False
@@ -150,7 +150,7 @@ class Watch:
         self._now = now
         if is_suspended or not (subscription.enabled or subscription.once or has_expired):
             self.policy.drop_held()
-        elif not self._words_alike(subscription, now):
+        elif not self._may_keep_held(subscription, now):
             self.policy.send_held(now.steady)
         if not subscription.has_same_conditions(before):
             self._state.policy.period = Period()
@@ -437,8 +437,8 @@ class Watch:
     def _has_fired(self) -> bool:
         return self._state.fired_as == self.subscription.updated_at
 
-    def _words_alike(self, subscription: Subscription, now: Moment) -> bool:
-        """Tell whether what is held back may stay through an edit. A pause outlasts a filter."""
+    def _may_keep_held(self, subscription: Subscription, now: Moment) -> bool:
+        """Tell whether held matches may wait through an edit. In a pause, filters may change."""
         if subscription.has_same_conditions(self.subscription):
             return True
         if not self.policy.is_paused(now.steady):
@@ -464,7 +464,7 @@ class Watch:
         if self.trigger and conditions == state.conditions:
             is_more_urgent = subscription.is_critical and not before.is_critical
             if is_more_urgent:
-                self.trigger.look_again()
+                self.trigger.forget_passed_over()
             elif (
                 subscription.has_same_conditions(before)
                 and subscription.only_if == before.only_if

@@ -95,15 +95,15 @@ class Trigger[S: TriggerState]:
         self._episodes = state.episodes
         self._deadlines: Deadlines[str] = Deadlines()
         # The episodes that are due and could not be decided, and how the gate stood then.
-        self._overdue: dict[str, None] = {}
-        self._gate_standing: object = None
+        self._undecided: dict[str, None] = {}
+        self._last_gate_status: object = None
         # The entities that are away, with no value known from before.
-        self._strangers: set[str] = set()
+        self._without_past: set[str] = set()
         self._flags = BatteryFlags(self._home, state.episodes)
         self._pulses = pulses_for(owner.subscription, state.usages)
         for key, episode in self._episodes.items():
             if episode.phase is Phase.WAITING:
-                self._overdue[key] = None
+                self._undecided[key] = None
 
     @classmethod
     def fingerprint(cls, subscription: Subscription) -> str:
@@ -153,16 +153,16 @@ class Trigger[S: TriggerState]:
     def entity_ids(self) -> Collection[str]:
         """Return the entities of which it remembers something."""
         appliances = self._pulses.entity_ids if self._pulses else ()
-        return {*self._episodes, *self._strangers, *self._owner.alert_keys, *appliances} - {""}
+        return {*self._episodes, *self._without_past, *self._owner.alert_keys, *appliances} - {""}
 
     @property
     def keeps_values_saved(self) -> bool:
-        """Tell whether it has every change saved that a crash must not forget."""
+        """Tell whether it saves every change that a crash must not forget."""
         return True
 
     @property
     def is_lazy(self) -> bool:
-        """Tell whether it knows something that only the last write of a run has."""
+        """Tell whether some of its state is saved only at shutdown."""
         is_saved = (episode.is_saved for episode in self._episodes.values())
         return not (self.keeps_values_saved and all(is_saved))
 
@@ -201,22 +201,22 @@ class Trigger[S: TriggerState]:
 
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Act on all that has been observed, and on the time."""
-        if self._overdue and self._gate_standing != (standing := self._standing(now)):
-            self._gate_standing = standing
-            for key in list(self._overdue):
+        if self._undecided and self._last_gate_status != (status := self._gate_status(now)):
+            self._last_gate_status = status
+            for key in list(self._undecided):
                 self._reconsider(key)
         self._run_timers(now, until=now.steady)
 
     def next_due(self, now: Moment) -> float | None:
         """Return the steady time at which to call `decide`."""
-        turn = self._owner.gate.next_change(now.wall) if self._follows_hours else None
+        turn = self._owner.gate.next_change(now.wall) if self._follows_gate_times else None
         pause_ends = self._pulses.next_due if self._pulses else None
         return earliest(self._deadlines.first, pause_ends, turn and now.steady_at(turn))
 
     def first_chance(self, start: float) -> float | None:
         """Return the first time at which a watch that begins at a time can match."""
         gate, moment = self._owner.gate, start + self.subscription.for_seconds
-        return moment if gate.is_in_hours(moment) else gate.next_turn(moment)
+        return moment if gate.is_in_hours(moment) else gate.next_turn_of_hours(moment)
 
     def lasts(self, match: Match) -> bool:
         """Tell whether a match begins something that has an end."""
@@ -228,7 +228,7 @@ class Trigger[S: TriggerState]:
         return episode is None or episode.phase is not Phase.FIRING
 
     def adopt(self, key: str) -> bool:
-        """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
+        """Carry on an alert from before an edit, and tell whether that was possible."""
         is_possible = self.has_ends and bool(key)
         if is_possible:
             self._episodes[key] = Episode(Phase.FIRING)
@@ -237,7 +237,7 @@ class Trigger[S: TriggerState]:
     def inherit(self, earlier: Trigger[Any]) -> None:
         """Keep what the trigger from before an edit knew, and the present values cannot tell."""
 
-    def look_again(self) -> None:
+    def forget_passed_over(self) -> None:
         """Forget what was passed over, because more now counts as trouble."""
         for key, episode in list(self._episodes.items()):
             if episode.phase is Phase.PASSED_OVER and not self.subscription.for_seconds:
@@ -245,7 +245,7 @@ class Trigger[S: TriggerState]:
 
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected."""
-        self._strangers.discard(entity_id)
+        self._without_past.discard(entity_id)
         if self._pulses:
             self._pulses.forget(entity_id)
         self._end(entity_id)
@@ -253,7 +253,7 @@ class Trigger[S: TriggerState]:
 
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
-        rename_member(self._strangers, old_id, new_id)
+        rename_member(self._without_past, old_id, new_id)
         self._release_flags(old_id)
         if self._pulses:
             self._pulses.rename(old_id, new_id)
@@ -281,7 +281,7 @@ class Trigger[S: TriggerState]:
         self.decide(observation.now)
 
     def _criteria(self, entity_id: str, *readings: Reading | None) -> Criteria:
-        """Return what is asked of an entity with some readings, or with none, as it is now."""
+        """Return the criteria for an entity, from some readings or else from its present one."""
         readings = readings or (self._home.reading(entity_id),)
         criteria = Criteria.of(self.subscription, self._home, entity_id, *readings)
         if quantity := criteria.unsettled_quantity:
@@ -300,11 +300,11 @@ class Trigger[S: TriggerState]:
         return self.subscription.reset_at is not None
 
     @property
-    def _follows_hours(self) -> bool:
-        return bool(self._overdue)
+    def _follows_gate_times(self) -> bool:
+        return bool(self._undecided)
 
-    def _standing(self, now: Moment) -> object:
-        """Return all that `_complete` asks of the gate."""
+    def _gate_status(self, now: Moment) -> object:
+        """Return what `_complete` depends on. When that changes, the undecided are judged again."""
         return self._owner.gate.why_closed(now.wall), self._owner.gate.lacks_values
 
     def _begin(self, key: str, began: float, onset: Match | None = None) -> None:
@@ -339,8 +339,8 @@ class Trigger[S: TriggerState]:
         return episode
 
     def _reconsider(self, key: str) -> None:
-        """Set the timer by an episode as it is now. One that is overdue is judged again."""
-        self._overdue.pop(key, None)
+        """Set the timer by an episode as it is now. An undecided one is judged again."""
+        self._undecided.pop(key, None)
         self._flags.reset(key)
         self._release_flags(key)
         episode, deadline = self._episodes.get(key), None
@@ -371,8 +371,8 @@ class Trigger[S: TriggerState]:
             case Step.COMPLETE:
                 is_pausing = self._pulses and self._pulses.holds(key)
                 if is_pausing or not self._complete(key, episode, now):
-                    self._overdue[key] = None
-                    self._gate_standing = self._standing(now)
+                    self._undecided[key] = None
+                    self._last_gate_status = self._gate_status(now)
 
     def _release_flags(self, leader: str) -> None:
         for key in self._flags.release(leader):
@@ -381,12 +381,12 @@ class Trigger[S: TriggerState]:
     def _is_news(self, observation: Observation) -> bool:
         """Tell whether to take an observation. The recorder's late answer may be overtaken."""
         entity_id = observation.entity_id
-        was_stranger = entity_id in self._strangers
+        had_no_past = entity_id in self._without_past
         if observation.before_gap:
-            self._strangers.discard(entity_id)
+            self._without_past.discard(entity_id)
         elif is_gap(observation.new) and observation.old is None:
-            self._strangers.add(entity_id)
-        return was_stranger or not observation.is_recalled
+            self._without_past.add(entity_id)
+        return had_no_past or not observation.is_recalled
 
     def _present_value(self, entity_id: str, seen: str | None) -> str | None:
         """Return a value that meets the condition as it is now. Most changes are not observed."""

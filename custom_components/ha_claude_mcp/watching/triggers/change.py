@@ -42,7 +42,7 @@ class Change(Trigger[TriggerState]):
 
     @property
     def keeps_values_saved(self) -> bool:
-        """Tell whether it has every change saved that a crash must not forget."""
+        """Tell whether it saves every change that a crash must not forget."""
         return self._saves_while_closed <= _MOST_SAVES_WHILE_CLOSED
 
     def lasts(self, match: Match) -> bool:
@@ -76,7 +76,7 @@ class Change(Trigger[TriggerState]):
             outcome = self._start(observation, outcome) or outcome
         elif ended and ended.phase is Phase.PENDING:
             outcome = Reason.HOLD_ENDED_EARLY
-        if isinstance(outcome, Reason) and not observation.is_look:
+        if isinstance(outcome, Reason) and not observation.is_snapshot:
             self._log(entity_id, f"no match: {outcome}")
         self._follow_alert(observation, criteria)
         if self._is_turning_point(observation, criteria):
@@ -100,8 +100,8 @@ class Change(Trigger[TriggerState]):
         return True
 
     @property
-    def _follows_hours(self) -> bool:
-        return bool(self._overdue) or not self.keeps_values_saved
+    def _follows_gate_times(self) -> bool:
+        return bool(self._undecided) or not self.keeps_values_saved
 
     def _follow_episode(self, observation: Observation, criteria: Criteria) -> Episode | None:
         """Let an entity's episode go on, pause or end. Returns one that has ended."""
@@ -221,7 +221,7 @@ class Change(Trigger[TriggerState]):
             match = replace(match, cause=cause, chain=origin.chain)
         self._begin(entity_id, observation.now.steady, match)
         self._in_sight.add(entity_id)
-        self._strangers.discard(entity_id)
+        self._without_past.discard(entity_id)
         return Reason.HOLD_STARTED if subscription.for_seconds else None
 
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
@@ -275,7 +275,7 @@ class Change(Trigger[TriggerState]):
         return replace(match, time=now.wall, old=None, new=value, cause=None)
 
     def _pass_over(self, key: str, match: Match) -> None:
-        """Remember what needs no change to match, or the next look at it would tell it."""
+        """Leave a match untold. One that needs no change is remembered, or it would match again."""
         self._end(key)
         if self.subscription.for_seconds:
             self._set_phase(key, Phase.PASSED_OVER)
@@ -311,7 +311,7 @@ class Change(Trigger[TriggerState]):
     def _is_turning_point(self, observation: Observation, criteria: Criteria) -> bool:
         """Tell whether forgetting a change in a crash could lose or invent a match."""
         subscription = self.subscription
-        if observation.is_look or (subscription.for_seconds and not subscription.needs_origin):
+        if observation.is_snapshot or (subscription.for_seconds and not subscription.needs_origin):
             return False
         before = criteria.read(observation.old)
         after = criteria.value

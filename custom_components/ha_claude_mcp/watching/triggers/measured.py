@@ -34,7 +34,7 @@ from .base import Owner
 from .episode import Episode, Phase
 from .levels import Level, level_of
 from .scheduled import Check, ScheduleState
-from .situation import Sight, Situation, SituationState
+from .situation import Evaluation, Situation, SituationState
 
 # An alert gives a figure that is at most this old. A later message's may be twice as old.
 _FRESH_SECONDS = 60
@@ -96,11 +96,11 @@ class Measuring(ABC):
         device_class = class_meant(owner.home.traits(entity_id))
         return Subject(measure_of(owner.subscription), entity_id, device_class)
 
-    def _sight(self, entity_id: str, figure: Figure) -> Sight:
+    def _evaluate(self, entity_id: str, figure: Figure) -> Evaluation:
         if figure.value is None:
-            return Sight(Level.UNKNOWN)
+            return Evaluation(Level.UNKNOWN)
         criteria = Criteria(self._owner.subscription, entity_id, str(figure.value))
-        return Sight(level_of(criteria), criteria.value)
+        return Evaluation(level_of(criteria), criteria.value)
 
     def _note_lack(self, question: Question, figure: Figure, now: Moment) -> None:
         """Put it in `health`, unless the entity only came along with a place or a pattern."""
@@ -164,17 +164,17 @@ class Measured(Situation, Measuring):
         if not self._measure.span and question.start != start:
             return
         self._note_lack(question, figure, now)
-        sight = self._sight(key, figure)
+        evaluation = self._evaluate(key, figure)
         if self._measure.hours and not (figure.counted_seconds or figure.has_failed):
             # Its hours have left the window, so the next ones are a new case.
-            sight = Sight(Level.CLEAR)
-        elif (seconds := too_early_by(self.subscription, figure)) and sight.level is Level.MET:
-            sight = Sight(Level.UNKNOWN)
+            evaluation = Evaluation(Level.CLEAR)
+        elif (seconds := too_early_by(self.subscription, figure)) and evaluation.level is Level.MET:
+            evaluation = Evaluation(Level.UNKNOWN)
             gauge.expire(now.wall + seconds)
-        self._sights[key] = sight
-        self._meeting.pop(key, None)
-        if sight.level is Level.MET:
-            self._meeting[key] = str(sight.value)
+        self._evaluations[key] = evaluation
+        self._met_values.pop(key, None)
+        if evaluation.level is Level.MET:
+            self._met_values[key] = str(evaluation.value)
         is_starting = self._home.start_up_ends is not None
         if is_starting and figure.is_impossible:
             # What it lacks, such as the dashboard's cost sensors, may be yet to load.
@@ -183,9 +183,9 @@ class Measured(Situation, Measuring):
         if gauge.subject.is_meter and figure.is_impossible and not is_starting:
             self._end(key)
             self._owner.close(key)
-        elif key in self._adopted and self._is_ended_by(key, sight.level):
+        elif key in self._adopted and self._is_ended_by(key, evaluation.level):
             self._end(key)
-            self._owner.resolve_by_edit(self._match(key, sight, now, UNKNOWN_ORIGIN), now)
+            self._owner.resolve_by_edit(self._match(key, evaluation, now, UNKNOWN_ORIGIN), now)
         if figure.value is not None:
             self._adopted.discard(key)
 
@@ -200,7 +200,7 @@ class Measured(Situation, Measuring):
         return earliest(super().next_due(now), ends and now.steady_at(ends))
 
     def adopt(self, key: str) -> bool:
-        """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
+        """Carry on an alert from before an edit, and tell whether that was possible."""
         self._adopted.add(key)
         return super().adopt(key)
 
@@ -236,13 +236,13 @@ class Measured(Situation, Measuring):
         self._owner.saver.save_soon()
         # A clock that is put back begins no new day.
         if ends is not None and now.wall >= ends:
-            self._meeting.clear()
-            self._sights.clear()
+            self._met_values.clear()
+            self._evaluations.clear()
             for key in list(self._episodes):
-                self._review(key, Sight(Level.CLEAR), now, UNKNOWN_ORIGIN)
+                self._review(key, Evaluation(Level.CLEAR), now, UNKNOWN_ORIGIN)
 
     @property
-    def _is_barred(self) -> bool:
+    def _is_ended_by_gate(self) -> bool:
         return False
 
     def _is_rearmed(self, _key: str, episode: Episode) -> bool:
@@ -254,15 +254,17 @@ class Measured(Situation, Measuring):
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
         if not self._is_allowed:
             return False
-        if key in self._meeting and now.wall - self.gauges[key].answered_at > _FRESH_SECONDS:
+        if key in self._met_values and now.wall - self.gauges[key].answered_at > _FRESH_SECONDS:
             self.gauges[key].expire()
             return False
         return super()._complete(key, episode, now)
 
-    def _match(self, key: str, sight: Sight, now: Moment, origin: Origin) -> Match:
+    def _match(self, key: str, evaluation: Evaluation, now: Moment, origin: Origin) -> Match:
         figure = self._figure_of(key)
         details = {CAUGHT_UP: _CAUGHT_UP_MEANS} if figure.caught_up else {}
-        return replace(super()._match(key, sight, now, origin), unit=figure.unit, details=details)
+        return replace(
+            super()._match(key, evaluation, now, origin), unit=figure.unit, details=details
+        )
 
 
 def too_early_by(subscription: Subscription, figure: Figure) -> float:
@@ -349,8 +351,8 @@ class MeasuredCheck(Check, Measuring):
         listed = {}
         for key in filter(figures.__contains__, self._home.select(subscription.entities)):
             figure = figures[key]
-            if (sight := self._sight(key, figure)).level is Level.MET:
-                listed[key] = f"{sight.value} {figure.unit or ''}".strip()
+            if (evaluation := self._evaluate(key, figure)).level is Level.MET:
+                listed[key] = f"{evaluation.value} {figure.unit or ''}".strip()
             elif figure.lack and (
                 key in subscription.entities.named_ids or not figure.is_impossible
             ):

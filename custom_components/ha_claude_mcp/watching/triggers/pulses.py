@@ -57,7 +57,7 @@ class _Held(NamedTuple):
 
 
 class Pulses[K]:
-    """Stands before a trigger whose one bound is on a power. A subclass says what is brief."""
+    """Filters the observations of a trigger with a bound on a power. A subclass says how."""
 
     # The powers, besides the bounds, whose crossing it has to see.
     levels: ClassVar[tuple[float, ...]] = ()
@@ -163,7 +163,7 @@ class Pauses(Pulses[_Credit]):
             # A run from before a restart gets the benefit of the doubt.
             seconds = longest if is_running else 0
         self._known[key] = _Credit(seconds, now, criteria.is_met)
-        has_stopped = 0 <= draw.watts < WORKING_WATTS and not observation.is_look
+        has_stopped = 0 <= draw.watts < WORKING_WATTS and not observation.is_snapshot
         return now + seconds if self.holds(key) or (is_running and has_stopped) else None
 
 

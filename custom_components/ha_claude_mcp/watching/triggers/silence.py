@@ -69,7 +69,7 @@ class Silence(Trigger[TriggerState]):
         self._episodes[entity_id] = Episode(Phase.PENDING, began)
         self._reconsider(entity_id)
 
-    def _standing(self, now: Moment) -> object:
+    def _gate_status(self, now: Moment) -> object:
         return self._owner.gate.why_closed(now.wall), self._home.start_up_ends is None
 
     def _complete(self, key: str, _episode: Episode, now: Moment) -> bool:

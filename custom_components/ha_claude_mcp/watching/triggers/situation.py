@@ -40,7 +40,9 @@ class SituationState(TriggerState):
     overdue: dict[str, str] = field(default_factory=dict)
 
 
-class Sight(NamedTuple):
+class Evaluation(NamedTuple):
+    """Where an entity was found to stand, with its value and the one before."""
+
     level: Level
     value: str | None = None
     old: str | None = None
@@ -57,14 +59,14 @@ class Situation(Trigger[SituationState]):
         self._joint = JointLevel(state.dropped) if subscription.mode == "all" else None
         self._is_whole = self._joint is not None or not subscription.names_a_value
         self.has_reset = subscription.reset_at is not None
-        self._meeting: dict[str, str] = {}
+        self._met_values: dict[str, str] = {}
         self._in_trouble: set[str] = set()
         # What has been observed since the last decision.
-        self._sights: dict[str, Sight] = {}
+        self._evaluations: dict[str, Evaluation] = {}
         self._whole = Level.UNKNOWN
         self._is_allowed: bool | None = None
         # The adopted alerts that the new bound would not have begun, until they are seen past it.
-        self._unearned: set[str] = set()
+        self._adopted_unmet: set[str] = set()
 
     @classmethod
     def sample(
@@ -84,7 +86,7 @@ class Situation(Trigger[SituationState]):
     def entity_ids(self) -> Collection[str]:
         """Return the entities of which it remembers something."""
         joined = (*self._joint.levels, *self.state.dropped) if self._joint else ()
-        return {*super().entity_ids, *self.state.armed, *self._meeting, *joined} - {WHOLE}
+        return {*super().entity_ids, *self.state.armed, *self._met_values, *joined} - {WHOLE}
 
     def _take(self, observation: Observation) -> None:
         """Take an observation."""
@@ -93,10 +95,10 @@ class Situation(Trigger[SituationState]):
             return
         criteria = self._criteria(entity_id, observation.new)
         level, value = level_of(criteria), criteria.value
-        self._meeting.pop(entity_id, None)
+        self._met_values.pop(entity_id, None)
         self._in_trouble.discard(entity_id)
         if level is Level.MET:
-            self._meeting[entity_id] = observation.redacted(value)
+            self._met_values[entity_id] = observation.redacted(value)
             if criteria.is_trouble(value):
                 self._in_trouble.add(entity_id)
         if self._joint:
@@ -105,11 +107,11 @@ class Situation(Trigger[SituationState]):
                 self._joint.set(entity_id, level_of(before))
             self._joint.set(entity_id, level)
             return
-        old = None if is_gap(observation.old) or observation.is_look else observation.old
+        old = None if is_gap(observation.old) or observation.is_snapshot else observation.old
         if self._arm_by_past(observation):
             old = observation.before_gap
         earlier = observation.redacted(criteria.read(old)) if old else None
-        self._sights[entity_id] = Sight(level, observation.redacted(value), earlier)
+        self._evaluations[entity_id] = Evaluation(level, observation.redacted(value), earlier)
 
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Act on all that has been observed, and on the time."""
@@ -121,11 +123,11 @@ class Situation(Trigger[SituationState]):
         super().decide(now, origin)
 
     def adopt(self, key: str) -> bool:
-        """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
+        """Carry on an alert from before an edit, and tell whether that was possible."""
         if is_possible := self._is_whole == (key == WHOLE):
             self._episodes[key] = Episode(Phase.FIRING)
             if not self._passed_the_bound(self._owner.alert_of(key)):
-                self._unearned.add(key)
+                self._adopted_unmet.add(key)
         return is_possible
 
     def inherit(self, earlier: Trigger[Any]) -> None:
@@ -141,8 +143,8 @@ class Situation(Trigger[SituationState]):
     def forget(self, entity_id: str) -> None:
         """Leave out an entity that is no longer selected."""
         super().forget(entity_id)
-        self._meeting.pop(entity_id, None)
-        self._sights.pop(entity_id, None)
+        self._met_values.pop(entity_id, None)
+        self._evaluations.pop(entity_id, None)
         self._in_trouble.discard(entity_id)
         self.state.armed.discard(entity_id)
         if self._joint:
@@ -151,18 +153,18 @@ class Situation(Trigger[SituationState]):
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         super().rename(old_id, new_id)
-        rename_key(self._meeting, old_id, new_id)
+        rename_key(self._met_values, old_id, new_id)
         rename_key(self.state.overdue, old_id, new_id)
-        for members in (self._in_trouble, self.state.armed, self._unearned):
+        for members in (self._in_trouble, self.state.armed, self._adopted_unmet):
             rename_member(members, old_id, new_id)
         if self._joint:
             self._joint.rename(old_id, new_id)
 
     @property
-    def _follows_hours(self) -> bool:
+    def _follows_gate_times(self) -> bool:
         return True
 
-    def _standing(self, _now: Moment) -> object:
+    def _gate_status(self, _now: Moment) -> object:
         return self._is_allowed, self._whole
 
     def _verdict(self, now: Moment) -> bool | None:
@@ -177,26 +179,28 @@ class Situation(Trigger[SituationState]):
 
     def _note_hours(self, now: Moment) -> None:
         gate = self._owner.gate
-        self.state.hours_end = gate.next_turn(now.wall) if gate.is_in_hours(now.wall) else None
+        self.state.hours_end = (
+            gate.next_turn_of_hours(now.wall) if gate.is_in_hours(now.wall) else None
+        )
 
     def _review_all(self, now: Moment, origin: Origin, *, is_allowed: bool | None) -> None:
-        sights, self._sights = self._sights, {}
+        evaluations, self._evaluations = self._evaluations, {}
         has_turned, self._is_allowed = is_allowed != self._is_allowed, is_allowed
         if self._is_whole:
             self._whole = self._joint.level if self._joint else Level.MET
-            sights = {WHOLE: Sight(self._whole)}
+            evaluations = {WHOLE: Evaluation(self._whole)}
             if is_allowed and not self._joint:
-                self._follow_times()
+                self._follow_overdue()
         elif has_turned:
-            unknown = dict.fromkeys(self._episodes, Sight(Level.UNKNOWN))
-            met = {key: Sight(Level.MET, value) for key, value in self._meeting.items()}
-            sights = unknown | met | sights
+            unknown = dict.fromkeys(self._episodes, Evaluation(Level.UNKNOWN))
+            met = {key: Evaluation(Level.MET, value) for key, value in self._met_values.items()}
+            evaluations = unknown | met | evaluations
         if self._joint and is_allowed is False:
             self._joint.overlook_drop_outs()
-        for key, sight in sights.items():
-            self._review(key, sight, now, origin)
+        for key, evaluation in evaluations.items():
+            self._review(key, evaluation, now, origin)
 
-    def _follow_times(self) -> None:
+    def _follow_overdue(self) -> None:
         """Begin anew when the time comes for another entity, or for the next appointment."""
         earlier, episode = self.state.overdue, self._episodes.get(WHOLE)
         self.state.overdue = self._owner.gate.overdue(earlier)
@@ -206,38 +210,38 @@ class Situation(Trigger[SituationState]):
         if is_news and earlier and episode and episode.phase is Phase.FIRING:
             self._end(WHOLE)
 
-    def _review(self, key: str, sight: Sight, now: Moment, origin: Origin) -> None:
+    def _review(self, key: str, evaluation: Evaluation, now: Moment, origin: Origin) -> None:
         """Begin, carry on or end one episode."""
         episode = self._episodes.get(key)
         if episode is None or self._is_rearmed(key, episode):
-            if sight.level in (Level.NEAR, Level.CLEAR):
+            if evaluation.level in (Level.NEAR, Level.CLEAR):
                 self._arm(key)
-            elif sight.level is Level.MET and self._may_begin:
-                self._start(key, sight, now, origin)
+            elif evaluation.level is Level.MET and self._may_begin:
+                self._start(key, evaluation, now, origin)
             return
         has_fired = episode.phase is Phase.FIRING
-        if sight.level is Level.MET:
-            self._unearned.discard(key)
-        if self._is_ended_by(key, sight.level):
+        if evaluation.level is Level.MET:
+            self._adopted_unmet.discard(key)
+        if self._is_ended_by(key, evaluation.level):
             self._end(key)
             self._arm(key)
-        elif has_fired and self._is_barred:
+        elif has_fired and self._is_ended_by_gate:
             self._set_phase(key, Phase.DISARMED)
         else:
-            if sight.level is Level.MET:
+            if evaluation.level is Level.MET:
                 self._carry_on(key, now)
             return
         if has_fired or self._owner.alert_of(key):
             self._log(key, "the situation has ended")
-            self._owner.resolve(replace(self._match(key, sight, now, origin), chain=()), now)
+            self._owner.resolve(replace(self._match(key, evaluation, now, origin), chain=()), now)
 
     def _is_ended_by(self, key: str, level: Level) -> bool:
         """Tell whether an episode ends at a level. One that has fired must pass `reset_at`."""
         if (episode := self._episodes.get(key)) is None:
             return False
-        has_fired = episode.phase is Phase.FIRING and key not in self._unearned
+        has_fired = episode.phase is Phase.FIRING and key not in self._adopted_unmet
         needs_reset = self.has_reset and (has_fired or episode.phase is Phase.DISARMED)
-        is_over = level is Level.NEAR or self._is_barred
+        is_over = level is Level.NEAR or self._is_ended_by_gate
         return level is Level.CLEAR or (is_over and not needs_reset)
 
     @property
@@ -245,7 +249,7 @@ class Situation(Trigger[SituationState]):
         return bool(self._is_allowed)
 
     @property
-    def _is_barred(self) -> bool:
+    def _is_ended_by_gate(self) -> bool:
         return self._is_allowed is False
 
     def _is_rearmed(self, _key: str, _episode: Episode) -> bool:
@@ -259,7 +263,7 @@ class Situation(Trigger[SituationState]):
 
     def _needs_arming(self, key: str) -> bool:
         """Tell whether it must have been on the near side. An idle washer has not finished."""
-        members = [key] if key else self._meeting
+        members = [key] if key else self._met_values
         return self.has_reset and any(self._criteria(item).is_idle for item in members)
 
     def _arm(self, key: str) -> None:
@@ -281,23 +285,23 @@ class Situation(Trigger[SituationState]):
         self._arm(key)
         return True
 
-    def _start(self, key: str, sight: Sight, now: Moment, origin: Origin) -> None:
+    def _start(self, key: str, evaluation: Evaluation, now: Moment, origin: Origin) -> None:
         is_armed = key in self.state.armed or key in self._in_trouble
         self.state.armed.discard(key)
-        self._unearned.discard(key)
+        self._adopted_unmet.discard(key)
         if not is_armed and self._needs_arming(key):
             self._set_phase(key, Phase.DISARMED)
         elif origin.is_own:
             self._set_phase(key, Phase.PASSED_OVER)
         else:
-            self._strangers.discard(key)
-            self._begin(key, now.steady, self._match(key, sight, now, origin))
+            self._without_past.discard(key)
+            self._begin(key, now.steady, self._match(key, evaluation, now, origin))
             if self.subscription.for_seconds:
                 self._log(key, f"no match: {Reason.HOLD_STARTED}")
                 self._owner.resume(key)
 
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
-        is_met = self._whole is Level.MET if key == WHOLE else key in self._meeting
+        is_met = self._whole is Level.MET if key == WHOLE else key in self._met_values
         if not is_met or self._is_allowed is None:
             return False
         if not self._is_allowed:
@@ -306,8 +310,8 @@ class Situation(Trigger[SituationState]):
                 self._set_phase(key, Phase.PASSED_OVER)
             return key not in self._in_trouble
         self._set_phase(key, Phase.FIRING)
-        members = [key] if key else sorted(self._meeting)
-        values = {item: str(self._present_value(item, self._meeting[item])) for item in members}
+        members = [key] if key else sorted(self._met_values)
+        values = {item: str(self._present_value(item, self._met_values[item])) for item in members}
         match = replace(
             episode.onset or Match(now.wall, self.subscription.event_type, key or None),
             time=now.wall,
@@ -319,13 +323,13 @@ class Situation(Trigger[SituationState]):
         self._owner.fire(match, now)
         return True
 
-    def _match(self, key: str, sight: Sight, now: Moment, origin: Origin) -> Match:
+    def _match(self, key: str, evaluation: Evaluation, now: Moment, origin: Origin) -> Match:
         return Match(
             time=now.wall,
             event_type=self.subscription.event_type,
             entity_id=key or None,
-            old=sight.old,
-            new=sight.value,
+            old=evaluation.old,
+            new=evaluation.value,
             began_unseen=origin.is_unseen,
             cause=origin.find_cause(),
             chain=origin.chain,
@@ -350,7 +354,7 @@ class Crossing(Situation):
         return True
 
     @property
-    def _is_barred(self) -> bool:
+    def _is_ended_by_gate(self) -> bool:
         return False
 
     def _is_rearmed(self, key: str, episode: Episode) -> bool:

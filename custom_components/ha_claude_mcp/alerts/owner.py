@@ -8,8 +8,8 @@ from .message import Audience, MatchBatch, Message
 from .state import Alert
 
 
-class Voice(Protocol):
-    """What a policy speaks through: its watch, which knows how things stand."""
+class Owner(Protocol):
+    """The watch that a policy belongs to. It sends the messages, and knows the present."""
 
     def say(self, message: Message, alerts: list[Alert], *, is_late: bool) -> None:
         """Send a message about some alerts. One that is late also tells the present."""
