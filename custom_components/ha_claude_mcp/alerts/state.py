@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 from hashlib import sha256
+from operator import or_
 
 from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Record, Subscription
@@ -63,13 +65,18 @@ class Alert:
 
     @property
     def key(self) -> str:
-        """Return what it is kept by. For one that lasts that is its entity, if it has one."""
+        """Return its key among the alerts. For a lasting alert, that is its entity's id."""
         return key_of(self.match, self.variant)
 
     @property
     def is_untold(self) -> bool:
         """Tell whether no message has told of it yet. One with its tag is of an earlier alert."""
         return (self.waits_as is not None or self.is_muted) and not self.reminders
+
+    @property
+    def is_told_or_waiting(self) -> bool:
+        """Tell whether its message has gone, or is held back in the limiter."""
+        return self.told_at is not None or self.waits_as is not None
 
     @property
     def is_unanswered(self) -> bool:
@@ -105,7 +112,7 @@ class Alert:
         self.escalated = tuple(new_id if item == old_id else item for item in self.escalated)
 
     def wobble_seconds(self, subscription: Subscription) -> float:
-        """Return how long its end must last to be one."""
+        """Return how long its end must last before it is believed."""
         is_position = any(item.startswith(_POSITIONS) for item in (self.key, *self.match.listed))
         return min(_WOBBLE_SECONDS, subscription.cooldown) if is_position else 0
 
@@ -131,7 +138,7 @@ class Alert:
         return left if self.is_unanswered else []
 
     def escalations(self, subscription: Subscription) -> dict[Recipient, float]:
-        """Return when each of those is due. None is before the alert itself has been told."""
+        """Return when each remaining step is due. It is empty until the alert has been told."""
         if (start := self.escalates_from) is None:
             return {}
         steps = self.steps_left(subscription)
@@ -167,12 +174,12 @@ def tag_of(subscription: Subscription, key: str) -> str:
 
 
 def key_of(match: Match, variant: str) -> str:
-    """Return what the alert of a match is kept by."""
+    """Return the key of a match's alert."""
     return f"{CountedMatch.of(match).key} {variant}" if variant else match.key
 
 
 def variant_of(match: Match) -> str:
-    """Return what is the same for two momentary matches only if they say the same."""
+    """Return a hash of what a momentary match says, so that different news gets its own alert."""
     news = gist_of(match), match.details, match.briefing and match.briefing.end
     return sha256(repr(news).encode()).hexdigest()[:16]
 
@@ -190,6 +197,11 @@ def share_tag(subscription: Subscription, alerts: list[Alert]) -> str:
     return tag
 
 
+def all_told(alerts: Iterable[Alert]) -> Audience:
+    """Return all who have had a message about any of some alerts."""
+    return reduce(or_, (alert.told for alert in alerts))
+
+
 def targets_reached(alerts: Iterable[Alert]) -> tuple[str, ...]:
-    """Return all who have been told of some alerts since those began."""
+    """Return the targets of some alerts' first message, and of their escalations so far."""
     return tuple(sorted({FIRST}.union(*(alert.escalated for alert in alerts))))

@@ -1,4 +1,4 @@
-"""The one judge of `only_if`, `between` and `days`. Its verdict is true, false or not known."""
+"""Evaluates `only_if`, `between` and `days`. The verdict is true, false or not known."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from ..home.evaluator import Evaluator
 from ..home.states import levels_behind, states_behind
 from ..home.traits import NO_TRAITS
 from ..home.values import NO_VALUE, Value, ValueReader
-from ..subscriptions.kinds import Kind
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason
 from .last_changes import LastChanges
@@ -223,9 +222,8 @@ class Gate:
             ConditionState(it, drop_outs.get(str(it), set()), home.temperature_unit)
             for it in subscription.conditions
         ]
-        is_for_changes = subscription.kind in (Kind.CHANGE, Kind.CROSSING)
         self.sides = [
-            Side(state, index == 0, home, last_changes, is_for_changes)
+            Side(state, index == 0, home, last_changes, subscription.kind.is_change)
             for state in self._states
             for index in range(len(state.condition.operands))
         ]
@@ -235,7 +233,7 @@ class Gate:
 
     @property
     def drop_outs(self) -> dict[str, set[str]]:
-        """Return, by condition, what the present values cannot tell the gate that comes next."""
+        """Return each condition's drop-outs, for the gate that follows an edit or a restart."""
         return {
             str(state.condition): state.drop_outs.entity_ids
             for state in self._states
@@ -251,7 +249,7 @@ class Gate:
             self._is_in_hours = is_awake(self._hours, self._days, wall, zone)
         return self._is_in_hours
 
-    def next_turn(self, wall: float) -> float | None:
+    def next_turn_of_hours(self, wall: float) -> float | None:
         """Return when the hours next begin or end."""
         self.is_in_hours(wall)
         return self._stretch[1] if 0 < self._stretch[1] < math.inf else None
@@ -261,7 +259,7 @@ class Gate:
         self._set_time(wall)
         turns = (wall if it.upcoming else it.evaluator.next_turn for it in self._states)
         turn = min(turns, default=math.inf)
-        return earliest(self.next_turn(wall), turn if turn < math.inf else None)
+        return earliest(self.next_turn_of_hours(wall), turn if turn < math.inf else None)
 
     def only_if_holds(self, wall: float) -> bool:
         """Tell whether `only_if` holds. What is not known does not."""
@@ -348,5 +346,5 @@ class Gate:
 
 
 def may_be_incomplete(home: Home, *, has_gaps: bool) -> bool:
-    """Tell whether more of some entities may yet come up."""
+    """Tell whether the start-up may still bring entities or values that are missing."""
     return not home.is_running or (has_gaps and home.start_up_ends is not None)

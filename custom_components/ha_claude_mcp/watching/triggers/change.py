@@ -19,8 +19,9 @@ from ...subscriptions.criteria import Criteria
 from ...subscriptions.event_data import has_event_data
 from ...subscriptions.kinds import PRESSED_DOMAINS, is_press
 from ...subscriptions.reasons import Reason
-from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin, open_value
-from .base import Episode, Owner, Phase, Trigger, TriggerState
+from ..observation import START_UP_SECONDS, UNKNOWN_ORIGIN, Observation, Origin
+from .base import Owner, Trigger, TriggerState
+from .episode import Episode, Phase
 
 # A busy door would cause a write at each change while its gate is closed, for no message. After so
 # many, the saved values are declared unreliable instead, until the gate opens.
@@ -41,7 +42,7 @@ class Change(Trigger[TriggerState]):
 
     @property
     def keeps_values_saved(self) -> bool:
-        """Tell whether it has every change saved that a crash must not forget."""
+        """Tell whether it saves every change that a crash must not forget."""
         return self._saves_while_closed <= _MOST_SAVES_WHILE_CLOSED
 
     def lasts(self, match: Match) -> bool:
@@ -75,7 +76,7 @@ class Change(Trigger[TriggerState]):
             outcome = self._start(observation, outcome) or outcome
         elif ended and ended.phase is Phase.PENDING:
             outcome = Reason.HOLD_ENDED_EARLY
-        if isinstance(outcome, Reason) and not observation.is_look:
+        if isinstance(outcome, Reason) and not observation.is_snapshot:
             self._log(entity_id, f"no match: {outcome}")
         self._follow_alert(observation, criteria)
         if self._is_turning_point(observation, criteria):
@@ -99,8 +100,8 @@ class Change(Trigger[TriggerState]):
         return True
 
     @property
-    def _follows_hours(self) -> bool:
-        return bool(self._overdue) or not self.keeps_values_saved
+    def _follows_gate_times(self) -> bool:
+        return bool(self._undecided) or not self.keeps_values_saved
 
     def _follow_episode(self, observation: Observation, criteria: Criteria) -> Episode | None:
         """Let an entity's episode go on, pause or end. Returns one that has ended."""
@@ -162,7 +163,7 @@ class Change(Trigger[TriggerState]):
             return Reason.NOT_MET
         if not has_event_data(subscription, {"entity_id": observation.entity_id, **data}):
             return Reason.OTHER_EVENT_DATA
-        old = open_value(observation, before)
+        old = observation.redacted(before)
         return self._match(observation, criteria, old=old, is_unseen=is_unseen)
 
     def _value_across_gap(self, observation: Observation, criteria: Criteria) -> str | Reason:
@@ -220,7 +221,7 @@ class Change(Trigger[TriggerState]):
             match = replace(match, cause=cause, chain=origin.chain)
         self._begin(entity_id, observation.now.steady, match)
         self._in_sight.add(entity_id)
-        self._strangers.discard(entity_id)
+        self._without_past.discard(entity_id)
         return Reason.HOLD_STARTED if subscription.for_seconds else None
 
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
@@ -274,7 +275,7 @@ class Change(Trigger[TriggerState]):
         return replace(match, time=now.wall, old=None, new=value, cause=None)
 
     def _pass_over(self, key: str, match: Match) -> None:
-        """Remember what needs no change to match, or the next look at it would tell it."""
+        """Leave a match untold. One that needs no change is remembered, or it would match again."""
         self._end(key)
         if self.subscription.for_seconds:
             self._set_phase(key, Phase.PASSED_OVER)
@@ -301,7 +302,7 @@ class Change(Trigger[TriggerState]):
             event_type=self.subscription.event_type,
             entity_id=observation.entity_id,
             old=old,
-            new=open_value(observation, value),
+            new=observation.redacted(value),
             began_unseen=is_unseen,
             is_trouble=criteria.is_trouble(value),
             rings=criteria.rings(value),
@@ -310,7 +311,7 @@ class Change(Trigger[TriggerState]):
     def _is_turning_point(self, observation: Observation, criteria: Criteria) -> bool:
         """Tell whether forgetting a change in a crash could lose or invent a match."""
         subscription = self.subscription
-        if observation.is_look or (subscription.for_seconds and not subscription.needs_origin):
+        if observation.is_snapshot or (subscription.for_seconds and not subscription.needs_origin):
             return False
         before = criteria.read(observation.old)
         after = criteria.value

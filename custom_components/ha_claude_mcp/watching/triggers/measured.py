@@ -12,6 +12,7 @@ from homeassistant.const import STATE_UNKNOWN
 
 from ...alerts.match import Match
 from ...common.clock import Moment, earliest
+from ...common.renaming import rename_member
 from ...common.text import Text
 from ...home.traits import class_meant
 from ...home.values import Reading
@@ -29,10 +30,11 @@ from ..gauge import (
     question_at,
 )
 from ..observation import UNKNOWN_ORIGIN, Interest, Observation, Origin
-from .base import Episode, Owner, Phase
+from .base import Owner
+from .episode import Episode, Phase
 from .levels import Level, level_of
 from .scheduled import Check, ScheduleState
-from .situation import Sight, Situation, SituationState
+from .situation import Evaluation, Situation, SituationState
 
 # An alert gives a figure that is at most this old. A later message's may be twice as old.
 _FRESH_SECONDS = 60
@@ -94,11 +96,11 @@ class Measuring(ABC):
         device_class = class_meant(owner.home.traits(entity_id))
         return Subject(measure_of(owner.subscription), entity_id, device_class)
 
-    def _sight(self, entity_id: str, figure: Figure) -> Sight:
+    def _evaluate(self, entity_id: str, figure: Figure) -> Evaluation:
         if figure.value is None:
-            return Sight(Level.UNKNOWN)
+            return Evaluation(Level.UNKNOWN)
         criteria = Criteria(self._owner.subscription, entity_id, str(figure.value))
-        return Sight(level_of(criteria), criteria.value)
+        return Evaluation(level_of(criteria), criteria.value)
 
     def _note_lack(self, question: Question, figure: Figure, now: Moment) -> None:
         """Put it in `health`, unless the entity only came along with a place or a pattern."""
@@ -162,27 +164,28 @@ class Measured(Situation, Measuring):
         if not self._measure.span and question.start != start:
             return
         self._note_lack(question, figure, now)
-        sight = self._sight(key, figure)
+        evaluation = self._evaluate(key, figure)
         if self._measure.hours and not (figure.counted_seconds or figure.has_failed):
             # Its hours have left the window, so the next ones are a new case.
-            sight = Sight(Level.CLEAR)
-        elif (seconds := too_early_by(self.subscription, figure)) and sight.level is Level.MET:
-            sight = Sight(Level.UNKNOWN)
+            evaluation = Evaluation(Level.CLEAR)
+        elif (seconds := too_early_by(self.subscription, figure)) and evaluation.level is Level.MET:
+            evaluation = Evaluation(Level.UNKNOWN)
             gauge.expire(now.wall + seconds)
-        self._sights[key] = sight
-        self._meeting.pop(key, None)
-        if sight.level is Level.MET:
-            self._meeting[key] = str(sight.value)
+        self._evaluations[key] = evaluation
+        self._met_values.pop(key, None)
+        if evaluation.level is Level.MET:
+            self._met_values[key] = str(evaluation.value)
         is_starting = self._home.start_up_ends is not None
         if is_starting and figure.is_impossible:
             # What it lacks, such as the dashboard's cost sensors, may be yet to load.
             gauge.expire()
-        is_outdated = sight.level is Level.CLEAR and key in self._adopted
         # No observation tells that a meter has been hidden, or taken off the dashboard.
-        is_lost = gauge.subject.is_meter and figure.is_impossible and not is_starting
-        if is_lost or (is_outdated and not self.subscription.notify_resolved):
+        if gauge.subject.is_meter and figure.is_impossible and not is_starting:
             self._end(key)
             self._owner.close(key)
+        elif key in self._adopted and self._is_ended_by(key, evaluation.level):
+            self._end(key)
+            self._owner.resolve_by_edit(self._match(key, evaluation, now, UNKNOWN_ORIGIN), now)
         if figure.value is not None:
             self._adopted.discard(key)
 
@@ -197,7 +200,7 @@ class Measured(Situation, Measuring):
         return earliest(super().next_due(now), ends and now.steady_at(ends))
 
     def adopt(self, key: str) -> bool:
-        """Carry on an alert from before an edit, and tell whether it is of a kind that can be."""
+        """Carry on an alert from before an edit, and tell whether that was possible."""
         self._adopted.add(key)
         return super().adopt(key)
 
@@ -209,6 +212,7 @@ class Measured(Situation, Measuring):
     def rename(self, old_id: str, new_id: str) -> None:
         """Move what is known of an entity to its new id."""
         super().rename(old_id, new_id)
+        rename_member(self._adopted, old_id, new_id)
         if self.gauges.pop(old_id, None):
             self._add_gauge(new_id)
 
@@ -232,13 +236,13 @@ class Measured(Situation, Measuring):
         self._owner.saver.save_soon()
         # A clock that is put back begins no new day.
         if ends is not None and now.wall >= ends:
-            self._meeting.clear()
-            self._sights.clear()
+            self._met_values.clear()
+            self._evaluations.clear()
             for key in list(self._episodes):
-                self._review(key, Sight(Level.CLEAR), now, UNKNOWN_ORIGIN)
+                self._review(key, Evaluation(Level.CLEAR), now, UNKNOWN_ORIGIN)
 
     @property
-    def _is_barred(self) -> bool:
+    def _is_ended_by_gate(self) -> bool:
         return False
 
     def _is_rearmed(self, _key: str, episode: Episode) -> bool:
@@ -250,15 +254,17 @@ class Measured(Situation, Measuring):
     def _complete(self, key: str, episode: Episode, now: Moment) -> bool:
         if not self._is_allowed:
             return False
-        if key in self._meeting and now.wall - self.gauges[key].answered_at > _FRESH_SECONDS:
+        if key in self._met_values and now.wall - self.gauges[key].answered_at > _FRESH_SECONDS:
             self.gauges[key].expire()
             return False
         return super()._complete(key, episode, now)
 
-    def _match(self, key: str, sight: Sight, now: Moment, origin: Origin) -> Match:
+    def _match(self, key: str, evaluation: Evaluation, now: Moment, origin: Origin) -> Match:
         figure = self._figure_of(key)
         details = {CAUGHT_UP: _CAUGHT_UP_MEANS} if figure.caught_up else {}
-        return replace(super()._match(key, sight, now, origin), unit=figure.unit, details=details)
+        return replace(
+            super()._match(key, evaluation, now, origin), unit=figure.unit, details=details
+        )
 
 
 def too_early_by(subscription: Subscription, figure: Figure) -> float:
@@ -332,7 +338,7 @@ class MeasuredCheck(Check, Measuring):
     def _run(self, due: float, now: Moment, *, was_missed: bool) -> None:
         self._figures, self.state.owed = {}, due
         if not self._owner.gate.only_if_holds(now.wall):
-            self._log(None, f"no match at the check: {Reason.ONLY_IF_FALSE}")
+            self._find_nothing(due, now, Reason.ONLY_IF_FALSE)
             self._tell({}, now)
         elif not self._members:
             self._tell({}, now)
@@ -345,8 +351,8 @@ class MeasuredCheck(Check, Measuring):
         listed = {}
         for key in filter(figures.__contains__, self._home.select(subscription.entities)):
             figure = figures[key]
-            if (sight := self._sight(key, figure)).level is Level.MET:
-                listed[key] = f"{sight.value} {figure.unit or ''}".strip()
+            if (evaluation := self._evaluate(key, figure)).level is Level.MET:
+                listed[key] = f"{evaluation.value} {figure.unit or ''}".strip()
             elif figure.lack and (
                 key in subscription.entities.named_ids or not figure.is_impossible
             ):
