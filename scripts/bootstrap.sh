@@ -125,7 +125,8 @@ need_npm() {
   cp "$requirements" "$prefix/built-from"
 }
 
-# Runs a command in a network namespace that has only loopback, where the system allows one.
+# Becomes a command, in a network namespace that has only loopback where the system allows one.
+# So a signal reaches the command itself. To go on afterwards, call it in a subshell.
 isolated() {
   # `ip` is often missing, so Python brings the interface up: SIOCSIFFLAGS with IFF_UP.
   local flags up='import fcntl, socket, struct
@@ -133,10 +134,9 @@ fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))'
   need_python
   for flags in --net "--net --map-root-user"; do
     if unshare $flags "$PYTHON" -c "$up" 2>/dev/null; then
-      unshare $flags sh -c '"$0" -c "$1" && shift && exec "$@"' "$PYTHON" "$up" "$@"
-      return
+      exec unshare $flags sh -c '"$0" -c "$1" && shift && exec "$@"' "$PYTHON" "$up" "$@"
     fi
   done
   say "This system gives no network namespace (it takes unshare): running without one"
-  "$@"
+  exec "$@"
 }

@@ -232,6 +232,9 @@ async def test_the_cause_is_in_the_homes_language(home, hass):
         ({"start_time": "1h", "end_time": "2h"}, "必須早於 end_time"),
         ({"compare": "before"}, '無法解讀 "before"。請使用 previous'),
         ({"view": "now", "compare": "1d"}, "不能使用 compare"),
+        ({"attribute": "zzz"}, '屬性 "zzz" 在這段期間沒有記錄'),
+        ({"start_time": "2020-01-01", "end_time": "2020-01-02"}, "這段期間沒有資料。"),
+        ({"view": "episodes", "above": 1}, "需要數值"),
         ({"zzz": 1}, '沒有 "zzz" 這個參數。可用的參數有'),
     ],
 )

@@ -24,7 +24,7 @@ from .review.checks import watched_entities
 from .review.recipients import meant_recipients, missing_targets, require_recipients
 from .review.sample import sample_match
 from .review.settled import async_settled
-from .subscriptions.kinds import Kind
+from .subscriptions.kinds import TriggerKind
 from .subscriptions.models import UNSAVED_ID, Changes, Subscription, as_stored
 from .subscriptions.schema import read_record
 from .subscriptions.store import EventSubscriptionStore
@@ -238,7 +238,7 @@ class SubscriptionManager:
 
     async def async_sample(self, access: Access, subscription: Subscription) -> Match:
         """Make up a match."""
-        if subscription.kind is Kind.BRIEFING:
+        if subscription.kind is TriggerKind.BRIEFING:
             briefing = await async_compose(access, subscription)
             return Match(time.time(), subscription.event_type, briefing=briefing)
         catalog = await Catalog.async_snapshot(access)

@@ -82,7 +82,7 @@ async def test_back_door_open_for_five_minutes(person, watch, phone):
             {"entity_filter": DOOR, "below": 0, "attribute": "level", "mode": "while"},
         ),
         (
-            {"event_type": "call_service", "event_data": "domain: lock", "once": True},
+            {"event_type": "An action is performed", "event_data": "domain: lock", "once": True},
             {"event_type": "call_service", "event_data": {"domain": "lock"}, "once": True},
         ),
         (

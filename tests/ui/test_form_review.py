@@ -67,7 +67,7 @@ async def test_the_sentence_of_a_reminder_a_time_and_an_offset(person, typed, se
 
 async def test_a_count_is_reviewed_saved_and_shown_again(person):
     typed = {"entities": [DOOR], "to_state": ["on"], "above": 2}
-    typed |= {"measure": "count", "window": "this_week"}
+    typed |= {"measure": "count", "window": "This week"}
 
     review = await shown(person, **typed)
     await person.save(name="Door", **typed)

@@ -15,7 +15,7 @@ from ..common.checkpoint import Saver
 from ..common.clock import DAY, Moment, earliest
 from ..common.hours import next_turn
 from ..common.renaming import rename_key
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Subscription, as_stored
 from ..subscriptions.reasons import log_step
 from .budget import Allowance
@@ -336,7 +336,7 @@ class AlertPolicy:
 
     def _begin(self, match: Match, now: float, *, lasts: bool) -> Alert | None:
         subscription = self.subscription
-        is_repeated = subscription.kind is Kind.REMINDER and subscription.repeat_seconds
+        is_repeated = subscription.kind is TriggerKind.REMINDER and subscription.repeat_seconds
         if not (lasts or is_repeated or subscription.escalates):
             return None
         variant = "" if lasts else variant_of(match)
@@ -509,4 +509,6 @@ class AlertPolicy:
 
 def goes_stale(subscription: Subscription, match: Match) -> bool:
     """Tell whether a match is not worth telling once it is over: "run the dishwasher now"."""
-    return subscription.kind is Kind.SITUATION and not (match.is_trouble or subscription.once)
+    return subscription.kind is TriggerKind.SITUATION and not (
+        match.is_trouble or subscription.once
+    )

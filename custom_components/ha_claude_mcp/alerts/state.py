@@ -7,7 +7,7 @@ from functools import reduce
 from hashlib import sha256
 from operator import or_
 
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Record, Subscription
 from ..subscriptions.recipients import Recipient
 from .health import Health
@@ -122,7 +122,7 @@ class Alert:
 
     def is_reminded(self, subscription: Subscription) -> bool:
         """Tell whether a reminder is still owed."""
-        can_be = not self.is_momentary or subscription.kind is Kind.REMINDER
+        can_be = not self.is_momentary or subscription.kind is TriggerKind.REMINDER
         has_more = bool(subscription.repeat_seconds) and self.reminders < MAX_REMINDERS
         return can_be and has_more and self.is_unanswered
 

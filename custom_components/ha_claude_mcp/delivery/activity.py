@@ -13,7 +13,7 @@ from homeassistant.helpers.event import async_call_later
 from ..alerts.loop_guard import LoopGuard
 from ..alerts.message import Stage
 from ..const import DOMAIN, EVENT_NOTIFICATION, TITLE
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.store import EventSubscriptionStore
 from ..wording.markup import clean_title
 
@@ -82,9 +82,9 @@ class Activity:
         if event.data.get("notice"):
             return "notice"
         subscription = self._store.subscriptions.get(subscription_id)
-        if subscription and subscription.kind is Kind.BRIEFING:
+        if subscription and subscription.kind is TriggerKind.BRIEFING:
             return "briefing"
-        if subscription and subscription.kind is Kind.REMINDER:
+        if subscription and subscription.kind is TriggerKind.REMINDER:
             return Stage.REMINDER.value
         return str(event.data.get("stage", Stage.ALERT))
 

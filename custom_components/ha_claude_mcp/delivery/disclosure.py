@@ -16,7 +16,7 @@ from ..common.text import Reader
 from ..const import DOMAIN
 from ..home.access import Access, AdminAccess
 from ..home.redact import ENTITY_ID
-from ..subscriptions.kinds import ENTITY_SILENT, Kind
+from ..subscriptions.kinds import ENTITY_SILENT, TriggerKind
 from ..wording.message import plain_message
 from ..wording.names import brief_name
 from .notification import Notification
@@ -51,7 +51,7 @@ def versions_of(hass: HomeAssistant, notification: Notification, text: str) -> l
         is_for_admins=not is_open or bool(tells_more) or any(map(_has_free_text, matches)),
     )
     # A cost tells of prices, which may be other entities.
-    if not is_open or subscription.kind is Kind.REMINDER or subscription.measure == "cost":
+    if not is_open or subscription.kind is TriggerKind.REMINDER or subscription.measure == "cost":
         return [whole]
     bare = _bare(hass, notification)
     if notification.is_test:

@@ -22,7 +22,7 @@ from ..home.traits import class_meant, thing_in
 from ..home.units import conversion
 from ..home.values import value_of
 from ..subscriptions.criteria import Criteria, meters_in
-from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
+from ..subscriptions.kinds import AUTOMATION_FAILED, TriggerKind
 from ..subscriptions.models import Subscription
 from .event_types import STANDARD_EVENT_TYPES, event_type_mistakes
 from .filters import selection_notes, with_name
@@ -51,8 +51,13 @@ def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
 
 def is_gate_alone(subscription: Subscription) -> bool:
     """Tell whether only its times and `only_if` decide, and no entity of its filter."""
-    is_timed = subscription.kind in (Kind.CHECK, Kind.REMINDER) and subscription.entities.is_open
-    return (is_timed or subscription.kind is Kind.SITUATION) and not subscription.names_a_value
+    is_timed = (
+        subscription.kind in (TriggerKind.CHECK, TriggerKind.REMINDER)
+        and subscription.entities.is_open
+    )
+    return (
+        is_timed or subscription.kind is TriggerKind.SITUATION
+    ) and not subscription.names_a_value
 
 
 def ringing_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
@@ -256,9 +261,9 @@ def _never_has(
 
 
 def _noise(subscription: Subscription, states: list[State]) -> Iterator[str]:
-    if subscription.kind is Kind.SILENCE and subscription.entities.is_open:
+    if subscription.kind is TriggerKind.SILENCE and subscription.entities.is_open:
         yield Text("review.noisy_silence")
-    if subscription.kind not in (Kind.CHANGE, Kind.EVENT, Kind.FAILURE):
+    if subscription.kind not in (TriggerKind.CHANGE, TriggerKind.EVENT, TriggerKind.FAILURE):
         return
     if (
         subscription.once

@@ -4,7 +4,7 @@ from ..common.errors import quote
 from ..common.text import EntityId, Text
 from ..history.api import RUN_EVENT_TYPES, is_attribute_recorded, is_event_type_excluded
 from ..home.access import Access
-from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
+from ..subscriptions.kinds import AUTOMATION_FAILED, TriggerKind
 from ..subscriptions.models import Subscription
 from .past_conditions import unrecorded_attribute
 from .report import Review
@@ -14,7 +14,7 @@ _RUN_KEYS = {"entity_id", "name", "source"}
 
 def obstacle_to(access: Access, subscription: Subscription, review: Review) -> str | None:
     """Return what the recorder lacks, as the end of a sentence, or None."""
-    if subscription.kind is Kind.SILENCE:
+    if subscription.kind is TriggerKind.SILENCE:
         return Text("preview.reports_unrecorded")
     if obstacle := unrecorded_attribute(subscription, review.catalog):
         return obstacle

@@ -15,7 +15,7 @@ from ..home.catalog import Catalog
 from ..home.power import WORKING_WATTS
 from ..home.values import Value
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
+from ..subscriptions.kinds import PRESSED_DOMAINS, TriggerKind
 from ..subscriptions.models import Subscription
 from ..subscriptions.schedule import Schedule
 from ..watching.triggers.levels import Level, level_of
@@ -62,13 +62,13 @@ def onset_notes(
     """Yield what follows from the states as they are now."""
     if subscription.at:
         yield from _schedule(subscription, len(watched))
-    elif subscription.kind is Kind.SITUATION:
+    elif subscription.kind is TriggerKind.SITUATION:
         is_in_hours = subscription.is_in_hours(time.time(), dt_util.get_default_time_zone())
         if is_in_hours and all(
             evaluate_now(item, catalog).holds for item in subscription.conditions
         ):
             yield from _situation(subscription, watched, of_all=subscription.mode == "all")
-    elif subscription.kind in (Kind.CHANGE, Kind.CROSSING) and (
+    elif subscription.kind in (TriggerKind.CHANGE, TriggerKind.CROSSING) and (
         holding := _holding(subscription, watched)
     ):
         needs_change = subscription.from_state or subscription.for_seconds
@@ -91,14 +91,14 @@ def _schedule(subscription: Subscription, count: int) -> Iterator[str]:
     if (only_time := subscription.only_time) and only_time <= time.time():
         yield Text("onset.time_has_passed")
         return
-    if subscription.kind is Kind.CHECK:
+    if subscription.kind is TriggerKind.CHECK:
         yield _next_check(subscription)
-    elif subscription.kind is Kind.REMINDER:
+    elif subscription.kind is TriggerKind.REMINDER:
         yield from _next_reminder(subscription)
     else:
         yield from _next_briefing(subscription, count)
     if only_time:
-        is_briefing = subscription.kind is Kind.BRIEFING
+        is_briefing = subscription.kind is TriggerKind.BRIEFING
         yield Text("onset.briefing_is_no_reminder") if is_briefing else Text("onset.only_time")
 
 

@@ -9,7 +9,7 @@ from ..home.catalog import Catalog
 from ..home.condition_checks import missing_attribute
 from ..home.conditions import Operand
 from ..home.redact import holds_a_secret, is_secret
-from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
+from ..subscriptions.kinds import PRESSED_DOMAINS, TriggerKind
 from ..subscriptions.models import Changes, Subscription
 from ..subscriptions.template import ATTRIBUTE, Template
 from .only_if import states_of
@@ -52,7 +52,7 @@ def message_notes(subscription: Subscription, catalog: Catalog) -> Iterator[str]
 
 
 def _goes_at_every_change(subscription: Subscription, catalog: Catalog) -> bool:
-    if subscription.kind is not Kind.CHANGE or not subscription.takes_any_change:
+    if subscription.kind is not TriggerKind.CHANGE or not subscription.takes_any_change:
         return False
     sides = (item.left for item in subscription.conditions if not item.is_timed)
     narrowed = {state.entity_id for side in sides for state in states_of(side, catalog)}

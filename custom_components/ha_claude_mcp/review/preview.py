@@ -29,7 +29,7 @@ from ..home.conditions import GAP_STATES
 from ..home.energy_items import METERS
 from ..measures.past import PastFigures
 from ..measures.reading import query_for
-from ..subscriptions.kinds import AUTOMATION_FAILED, Kind
+from ..subscriptions.kinds import AUTOMATION_FAILED, TriggerKind
 from ..subscriptions.models import Subscription
 from .checks import is_gate_alone
 from .obstacles import obstacle_to
@@ -83,7 +83,7 @@ async def async_preview(
             return Preview(notes=notes)
     # A check asks what had held before it, and so does `last_changed`.
     lead = max(
-        subscription.for_seconds if subscription.kind is Kind.CHECK else 0,
+        subscription.for_seconds if subscription.kind is TriggerKind.CHECK else 0,
         max((-it.offset for it in subscription.conditions if it.times_last_change), default=0),
     )
 
@@ -150,7 +150,7 @@ async def async_preview(
 
 def _watched(subscription: Subscription, review: Review) -> list[Target]:
     """Return the selected entities whose past decides anything."""
-    if subscription.kind is Kind.FAILURE or is_gate_alone(subscription):
+    if subscription.kind is TriggerKind.FAILURE or is_gate_alone(subscription):
         return []
     if len(review.entity_ids) > MAX_ENTITIES:
         raise RefusedError(

@@ -11,7 +11,7 @@ from ..common.errors import RefusedError
 from ..common.text import EntityId, Text, listed
 from ..history.api import Budget, RecordedEntity, Target, async_read, on_tick
 from ..home.conditions import GAP_STATES
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Subscription
 from ..watching.reports import Report
 
@@ -26,7 +26,7 @@ async def async_silence_notes(
     hass: HomeAssistant, subscription: Subscription, entity_ids: list[str]
 ) -> list[str]:
     """Return notes on the entities that are overdue already, or may write only changes."""
-    if subscription.kind is not Kind.SILENCE:
+    if subscription.kind is not TriggerKind.SILENCE:
         return []
     states = [state for state in map(hass.states.get, entity_ids) if state]
     since = time.time() - subscription.for_seconds

@@ -7,7 +7,7 @@ from homeassistant.const import STATE_OFF, STATE_ON
 from ..common.text import Argument, Text, joined
 from ..home.units import conversion
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.kinds import PRESSED_DOMAINS, Kind
+from ..subscriptions.kinds import PRESSED_DOMAINS, TriggerKind
 from ..subscriptions.models import Subscription
 from .onset import some, working_level
 
@@ -53,7 +53,7 @@ def _waits_for_gates(subscription: Subscription, criteria: Criteria) -> bool:
 
 
 def _order(subscription: Subscription, watched: list[Criteria]) -> Iterator[str]:
-    if subscription.kind not in (Kind.CHANGE, Kind.CROSSING):
+    if subscription.kind not in (TriggerKind.CHANGE, TriggerKind.CROSSING):
         return
     if subscription.needs_origin or subscription.event_data or not subscription.names_a_value:
         return
@@ -72,7 +72,7 @@ def _reset(subscription: Subscription, watched: list[Criteria]) -> Iterator[str]
     limit = below if above is None else above
     if limit is None or None not in (above, below) or subscription.reset_at is not None:
         return
-    if subscription.kind is Kind.CHECK or subscription.attribute:
+    if subscription.kind is TriggerKind.CHECK or subscription.attribute:
         return
     if subscription.from_state or subscription.event_data:
         return

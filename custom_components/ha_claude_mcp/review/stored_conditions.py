@@ -12,7 +12,7 @@ from ..home.conditions import MAX_CONDITION_LENGTH, Condition, Operand
 from ..home.question import Question
 from ..home.redact import holds_a_secret
 from ..home.resolve import resolve_items
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Changes, Subscription, as_stored
 from .filters import short_names
 from .only_if import states_of
@@ -50,7 +50,9 @@ def with_mode_meant(changes: Changes, base: Subscription | None) -> Changes:
     tested = {item for operand in draft.operands for item in operand.items}
     is_alone = draft.takes_any_change and tested.issuperset(draft.entity_filter)
     has_term = any(item.is_timed or item.offset for item in draft.conditions)
-    is_situation = draft.kind is Kind.CHANGE and is_alone and has_term and not draft.event_data
+    is_situation = (
+        draft.kind is TriggerKind.CHANGE and is_alone and has_term and not draft.event_data
+    )
     return {**changes, "mode": "while"} if is_situation else changes
 
 

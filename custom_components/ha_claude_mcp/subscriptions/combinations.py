@@ -10,7 +10,7 @@ from ..common.times import moment_in
 from ..home.conditions import GAP_STATES
 from ..home.items import Facet, Item, Term
 from .criteria import measure_of, meters_in
-from .kinds import ENTITY_SILENT, PRESSED_DOMAINS, Kind
+from .kinds import ENTITY_SILENT, PRESSED_DOMAINS, TriggerKind
 from .measures import AMOUNTS, OF_STATES
 from .models import DEFAULT_COOLDOWN_SECONDS, FIELDS, Subscription
 from .template import ATTRIBUTE, DATA
@@ -105,7 +105,7 @@ def _holding_faults(subscription: Subscription) -> Iterator[str]:
         return
     if subscription.mode == "all":
         yield Text("combination.all_needs_value")
-    if subscription.kind in (Kind.BRIEFING, Kind.REMINDER):
+    if subscription.kind in (TriggerKind.BRIEFING, TriggerKind.REMINDER):
         yield from _briefing_faults(subscription)
         return
     if subscription.at and subscription.for_seconds:
@@ -154,7 +154,10 @@ def _time_faults(subscription: Subscription) -> Iterator[str]:
 
 
 def _reminder_faults(subscription: Subscription) -> Iterator[str]:
-    if subscription.kind is Kind.REMINDER and subscription.cooldown > DEFAULT_COOLDOWN_SECONDS:
+    if (
+        subscription.kind is TriggerKind.REMINDER
+        and subscription.cooldown > DEFAULT_COOLDOWN_SECONDS
+    ):
         yield Text("combination.cooldown_is_no_schedule")
     if not (subscription.repeat_seconds or subscription.notify_resolved):
         return
@@ -162,16 +165,16 @@ def _reminder_faults(subscription: Subscription) -> Iterator[str]:
     needs = Text("combination.needs_lasting", argument=Argument(key))
     if subscription.kind.is_event:
         yield Text("combination.event_does_not_last", needs=needs)
-    if subscription.kind is Kind.BRIEFING:
+    if subscription.kind is TriggerKind.BRIEFING:
         yield Text("combination.briefing_does_not_last", needs=needs)
-    if subscription.kind is Kind.REMINDER:
+    if subscription.kind is TriggerKind.REMINDER:
         yield from _repeat_faults(subscription)
         return
-    if subscription.kind is Kind.CHECK:
+    if subscription.kind is TriggerKind.CHECK:
         yield Text("combination.check_does_not_last", needs=needs)
     if subscription.measure or not subscription.watches_states:
         return
-    if subscription.kind is Kind.SITUATION and not subscription.names_a_value:
+    if subscription.kind is TriggerKind.SITUATION and not subscription.names_a_value:
         return
     included = [item for item in subscription.filter_items if not item.excludes]
     if included and all(map(_takes_only_presses, included)):
@@ -192,8 +195,8 @@ def _repeat_faults(reminder: Subscription) -> Iterator[str]:
 def _message_faults(subscription: Subscription) -> Iterator[str]:
     """Yield the placeholders for which this kind of subscription never has a value."""
     kind, template = subscription.kind, subscription.template
-    has_onset = kind.is_change or kind is Kind.SITUATION
-    is_of_nothing = kind is Kind.REMINDER and not subscription.entity_filter
+    has_onset = kind.is_change or kind is TriggerKind.SITUATION
+    is_of_nothing = kind is TriggerKind.REMINDER and not subscription.entity_filter
     is_timed = subscription.tests_times or subscription.measure == "seconds"
     is_known = {
         DATA: kind.is_event,

@@ -12,7 +12,7 @@ MODES = ("change", "while", "all")
 PRESSED_DOMAINS = tuple(f"{domain}." for domain in MOMENT_DOMAINS)
 
 
-class Kind(Enum):
+class TriggerKind(Enum):
     """What a subscription's fields add up to."""
 
     # An entity's value changes. `only_if`, `between` and `days` are judged at that moment.
@@ -39,12 +39,12 @@ class Kind(Enum):
     @property
     def is_change(self) -> bool:
         """Tell whether one change of a value sets it off, and `only_if` is judged then."""
-        return self in (Kind.CHANGE, Kind.CROSSING)
+        return self in (TriggerKind.CHANGE, TriggerKind.CROSSING)
 
     @property
     def is_event(self) -> bool:
         """Tell whether an event other than a state change sets it off."""
-        return self in (Kind.EVENT, Kind.FAILURE)
+        return self in (TriggerKind.EVENT, TriggerKind.FAILURE)
 
 
 def is_press(entity_id: str, value: str | None) -> bool:

@@ -41,7 +41,7 @@ from ..home.items import Item, with_battery_flags
 from ..home.selector import Selector
 from ..home.states import says_low
 from . import validators
-from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, Kind
+from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, TriggerKind
 from .measures import IN_UNIT_OF_ENTITY, MEASURES, stored_window
 from .recipients import Recipient, stored_recipient
 from .schedule import ending_hours, stored_time
@@ -326,20 +326,20 @@ class Subscription:
         return cls(record=record, **values)
 
     @cached_property
-    def kind(self) -> Kind:
+    def kind(self) -> TriggerKind:
         """Return what sets this off."""
         if not self.watches_states:
-            own = {ENTITY_SILENT: Kind.SILENCE, AUTOMATION_FAILED: Kind.FAILURE}
-            return own.get(self.event_type, Kind.EVENT)
+            own = {ENTITY_SILENT: TriggerKind.SILENCE, AUTOMATION_FAILED: TriggerKind.FAILURE}
+            return own.get(self.event_type, TriggerKind.EVENT)
         if self.at and (self.names_a_value or self.only_if):
-            return Kind.CHECK
+            return TriggerKind.CHECK
         if self.at:
-            return Kind.REMINDER if self.message else Kind.BRIEFING
+            return TriggerKind.REMINDER if self.message else TriggerKind.BRIEFING
         if self.measure:
-            return Kind.MEASURE
+            return TriggerKind.MEASURE
         if self.mode in ("while", "all"):
-            return Kind.SITUATION
-        return Kind.CHANGE if self.reset_at is None else Kind.CROSSING
+            return TriggerKind.SITUATION
+        return TriggerKind.CHANGE if self.reset_at is None else TriggerKind.CROSSING
 
     @cached_property
     def entities(self) -> Selector:
@@ -494,7 +494,7 @@ class Subscription:
     @property
     def cooldown(self) -> int:
         """Return the cooldown in force. One that fires once has none, nor has a briefing."""
-        has_none = self.once or self.kind is Kind.BRIEFING
+        has_none = self.once or self.kind is TriggerKind.BRIEFING
         return 0 if has_none else self.cooldown_seconds
 
     @property
@@ -505,7 +505,7 @@ class Subscription:
     @property
     def rings_for_hazards(self) -> bool:
         """Tell whether the onset of smoke, gas, carbon monoxide or a leak is critical unasked."""
-        is_gate_alone = self.kind is Kind.SITUATION and not self.names_a_value
+        is_gate_alone = self.kind is TriggerKind.SITUATION and not self.names_a_value
         has_onsets = self.watches_states and not (self.at or is_gate_alone)
         return "priority" not in self.record and has_onsets
 

@@ -25,7 +25,7 @@ from ..wording.markup import escape_markdown, one_line
 from .form_layout import Layout
 from .form_reader import FormReader
 from .form_review import async_review_placeholders
-from .form_schema import async_choices, follows_entities, form_schema
+from .form_schema import async_choices, follows_entities, form_schema, without_labels
 from .form_values import BLANK, Values, changes_between, is_empty, is_set, values_of
 from .goals import BRIEFING, CHECK, GOALS, HAPPENS, LASTS, LIMIT, REMINDER, Goal, goal_of
 
@@ -75,8 +75,9 @@ class FormFlow(ConfigSubentryFlow):
         """Show the form, or take it."""
         if user_input is None:
             return await self._async_show_form()
-        layout = self._layout
-        before, self._typed = self._typed, layout.submitted(user_input, self._typed)
+        layout, before = self._layout, self._typed
+        reader = await FormReader.async_load(self.hass)
+        self._typed = without_labels(layout.submitted(user_input, before), reader)
         if follows_entities(before, layout) and _lacks_a_state(self._typed):
             return await self._async_show_form("choose_state")
         for names in self._needs:
@@ -155,8 +156,8 @@ class FormFlow(ConfigSubentryFlow):
     ) -> SubentryFlowResult:
         call, _ = await self._async_look_up()
         kept_targets = [*self._shown.get("notify", ()), *self._typed.get("notify", ())]
-        choices = await async_choices(call, self._typed, kept_targets)
         reader = await FormReader.async_load(self.hass)
+        choices = await async_choices(call, reader, self._typed, kept_targets)
         placeholders = {
             "goal": reader.goal(self._layout.goal),
             # The frontend shows an error as plain text, and none on a field inside a section.

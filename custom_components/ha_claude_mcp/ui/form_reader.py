@@ -57,6 +57,12 @@ class FormReader(NameReader):
         """Return a goal's entry in the first menu."""
         return self.translations[f"{_STEPS}user.menu_options.{goal.key}"]
 
+    def options(self, field: str) -> dict[str, str]:
+        """Return the labels of a list's options, by value."""
+        prefix = f"component.{DOMAIN}.selector.{field}.options."
+        labels = self.translations.items()
+        return {key.removeprefix(prefix): label for key, label in labels if key.startswith(prefix)}
+
     def _label(self, field: str) -> str:
         return next(
             label
@@ -67,6 +73,6 @@ class FormReader(NameReader):
     def _option(self, field: str, value: str) -> str:
         if field.endswith("_seconds") and value.isdecimal():
             return self.render(exact_duration(int(value))) or value
-        label = self.translations.get(f"component.{DOMAIN}.selector.{field}.options.{value}", value)
+        label = self.options(field).get(value, value)
         # After a colon, an option explains itself.
         return label.replace("\N{FULLWIDTH COLON}", ":").partition(":")[0]

@@ -14,7 +14,7 @@ from ..delivery.target_names import target_name
 from ..options import Options
 from ..review.preview import async_preview
 from ..review.report import Review
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import UNSAVED_ID, Changes, Subscription
 from ..tools.manage.alerts import snooze_notes
 from ..tools.manage.disabled import disabled_notes
@@ -68,7 +68,7 @@ def sentence_for(hass: HomeAssistant, subscription: Subscription, options: Optio
 
 
 async def _async_replay(call: Call, draft: Subscription, review: Review) -> tuple[str, list[str]]:
-    if draft.kind is Kind.BRIEFING:
+    if draft.kind is TriggerKind.BRIEFING:
         briefing = BriefingText(call.hass, await async_compose(call.access, draft))
         return _quoted(call.hass, Text("form.briefing_heading"), str(briefing)), review.notes
     phones = call.runtime.delivery.phones_of(draft)

@@ -26,14 +26,15 @@ from ..review.known_states import possible_states
 from ..subscriptions.kinds import MODES
 from ..subscriptions.measures import MEASURES
 from ..subscriptions.models import MAX_PATTERNS, ONCE_PER, PRIORITIES
-from ..subscriptions.validators import COMMON_EVENT_TYPES
 from ..tools.tool import Call
 from ..wording.names import EntityKind
 from .form_layout import Layout
+from .form_reader import FormReader
 from .form_values import Values, filter_items, is_set
 
-# An option's value is part of a translation's key, which has no spaces.
-_WINDOWS = ("today", "this_week", "this_month", "1h", "24h")
+# Where one value may also be typed, the frontend shows the value and not its label. So the labels
+# of these lists are their values.
+_OPEN_LISTS = ("event_type", "window")
 _REQUIRED = ("name", "event_type", "mode", "priority")
 
 _TEXT = selector.TextSelector()
@@ -61,6 +62,7 @@ class Choices:
     targets: dict[str, str]
     selectors: dict[str, str]
     states: dict[str, str]
+    open_lists: dict[str, dict[str, str]]
 
 
 def follows_entities(values: Values, layout: Layout) -> bool:
@@ -74,12 +76,17 @@ def follows_entities(values: Values, layout: Layout) -> bool:
 def form_schema(layout: Layout, values: Values, choices: Choices) -> vol.Schema:
     """Return the form, filled in with these values. A section that holds any is open."""
     selectors = _selectors(layout, values, choices)
+    shown = values | {
+        name: labels[values[name]]
+        for name, labels in choices.open_lists.items()
+        if values.get(name) in labels
+    }
 
     def fields(names: Iterable[str]) -> dict[vol.Marker, Any]:
         # No defaults: the frontend leaves a cleared field out, and a default would fill it again.
         return {
             (vol.Required if name in _REQUIRED else vol.Optional)(
-                name, description={"suggested_value": values[name]} if name in values else None
+                name, description={"suggested_value": shown[name]} if name in shown else None
             ): selectors[name]
             for name in names
         }
@@ -91,6 +98,16 @@ def form_schema(layout: Layout, values: Values, choices: Choices) -> vol.Schema:
         for key, names in layout.sections.items()
     }
     return vol.Schema({**fields(layout.leading), **sections})
+
+
+def without_labels(values: Values, reader: FormReader) -> Values:
+    """Return a submitted form's values, with what was picked from an open list as its value."""
+    return values | {
+        name: value
+        for name in _OPEN_LISTS
+        for value, label in reader.options(name).items()
+        if values.get(name) == label
+    }
 
 
 def _selectors(
@@ -111,11 +128,11 @@ def _selectors(
         "selectors": _several_of(choices.selectors),
         "attribute": _TEXT,
         "from_state": states,
-        "event_type": _worded("event_type", map(str, COMMON_EVENT_TYPES), custom_value=True),
+        "event_type": _open_list(choices.open_lists["event_type"]),
         # Text, because an object's editor sends its last valid state while there is a typo.
         "event_data": _TEXT,
         "measure": _worded("measure", MEASURES),
-        "window": _worded("window", _WINDOWS, custom_value=True),
+        "window": _open_list(choices.open_lists["window"]),
         "only_if": _TEXTS,
         "between_start": selector.TimeSelector(),
         "between_end": selector.TimeSelector(),
@@ -160,25 +177,25 @@ def _options(labels: Mapping[str, str]) -> list[selector.SelectOptionDict]:
     return [selector.SelectOptionDict(value=value, label=labels[value]) for value in labels]
 
 
-def _worded(
-    key: str, options: Iterable[str], *, multiple: bool = False, custom_value: bool = False
-) -> selector.SelectSelector:
+def _open_list(labels: Mapping[str, str]) -> selector.SelectSelector:
     return selector.SelectSelector(
-        {
-            "options": list(options),
-            "translation_key": key,
-            "multiple": multiple,
-            "custom_value": custom_value,
-            "mode": _DROPDOWN,
-        }
+        {"options": list(labels.values()), "custom_value": True, "mode": _DROPDOWN}
     )
 
 
-async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> Choices:
+def _worded(key: str, options: Iterable[str], *, multiple: bool = False) -> selector.SelectSelector:
+    return selector.SelectSelector(
+        {"options": list(options), "translation_key": key, "multiple": multiple, "mode": _DROPDOWN}
+    )
+
+
+async def async_choices(
+    call: Call, reader: FormReader, values: Values, kept_targets: list[str]
+) -> Choices:
     """Return the lists for a form that holds these values."""
     hass = call.hass
     catalog = await Catalog.async_snapshot(call.access)
-    selectors = await hass.async_add_executor_job(_offered_selectors, catalog, Reader.of(hass))
+    selectors = await hass.async_add_executor_job(_offered_selectors, catalog, reader)
     possible = await hass.async_add_executor_job(_possible_states, catalog, values)
     words: defaultdict[str, set[str]] = defaultdict(set)
     for entity_id, of_one in possible.items():
@@ -189,7 +206,12 @@ async def async_choices(call: Call, values: Values, kept_targets: list[str]) -> 
         states[state] = " / ".join(sorted(words[state])[:_WORDS_FOR_A_STATE])
     # A target that is away for now must not block other changes.
     targets = {*usable_targets(call.access, call.runtime.options), *kept_targets}
-    return Choices(targets=target_labels(hass, targets), selectors=selectors, states=states)
+    return Choices(
+        targets=target_labels(hass, targets),
+        selectors=selectors,
+        states=states,
+        open_lists={name: reader.options(name) for name in _OPEN_LISTS},
+    )
 
 
 def target_labels(hass: HomeAssistant, targets: Iterable[str]) -> dict[str, str]:

@@ -51,6 +51,7 @@ def values_of(subscription: Subscription) -> Values:
     if subscription.only_time is not None:
         # Its `once` comes with the date, and must not stay when that goes.
         values["at"], values["once"] = [_as_typed(subscription.only_time)], False
+    # An option's value is part of a translation's key, which has no spaces.
     values["window"] = (subscription.window or "").replace(" ", "_")
     values["mode"] = subscription.mode or _DEFAULTS["mode"]
     values["event_data"] = _as_pairs(subscription.event_data)

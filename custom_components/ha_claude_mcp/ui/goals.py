@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Subscription
 
 _SELECTING = ("selectors", "attribute")
@@ -68,7 +68,11 @@ BRIEFING = Goal(
 )
 GOALS = {goal.key: goal for goal in (HAPPENS, LASTS, LIMIT, CHECK, REMINDER, BRIEFING)}
 
-_AT_SET_TIMES = {Kind.CHECK: CHECK, Kind.REMINDER: REMINDER, Kind.BRIEFING: BRIEFING}
+_AT_SET_TIMES = {
+    TriggerKind.CHECK: CHECK,
+    TriggerKind.REMINDER: REMINDER,
+    TriggerKind.BRIEFING: BRIEFING,
+}
 
 
 def goal_of(subscription: Subscription) -> Goal:

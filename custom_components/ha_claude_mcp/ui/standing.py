@@ -12,7 +12,7 @@ from ..common.times import local_iso
 from ..maintenance.fault_issues import has_fault_issue
 from ..manager import Status, is_over
 from ..runtime import Runtime
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Subscription
 
 _AFTER_MARK = " · "
@@ -91,10 +91,12 @@ def status_attributes(
 
 def _is_alerting(subscription: Subscription, status: Status) -> bool:
     """Tell whether something is amiss. That Anna is still home, or the wash done, is only news."""
-    is_arrival = subscription.kind is Kind.CHANGE and not (
+    is_arrival = subscription.kind is TriggerKind.CHANGE and not (
         subscription.for_seconds or subscription.threshold
     )
-    is_news = not subscription.has_alert_life and (is_arrival or subscription.kind is Kind.CROSSING)
+    is_news = not subscription.has_alert_life and (
+        is_arrival or subscription.kind is TriggerKind.CROSSING
+    )
     return any(alert.is_trouble or not is_news for alert in status.active)
 
 

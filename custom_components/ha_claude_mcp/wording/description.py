@@ -10,7 +10,7 @@ from ..common.calendar_words import WEEKDAYS
 from ..common.text import Term, Text, joined
 from ..home.conditions import Condition, Operand
 from ..home.items import Facet
-from ..subscriptions.kinds import AUTOMATION_FAILED, PRESSED_DOMAINS, Kind
+from ..subscriptions.kinds import AUTOMATION_FAILED, PRESSED_DOMAINS, TriggerKind
 from ..subscriptions.models import DEFAULT_COOLDOWN_SECONDS, Subscription
 from .amounts import bounds, clock_time, exact_duration
 from .measure import measure_phrase
@@ -91,13 +91,13 @@ class _Sentence:
             "hours": self._hours(),
             "extras": self._extras(later, exposed_only),
         }
-        if subscription.kind is Kind.BRIEFING:
+        if subscription.kind is TriggerKind.BRIEFING:
             who = self._selection.who("every", if_open=say("describe.whole_home"))
             return say("describe.briefing", who=who, schedule=self._schedule(), **parts)
-        if subscription.kind is Kind.REMINDER:
+        if subscription.kind is TriggerKind.REMINDER:
             return say("describe.reminder", schedule=self._schedule(), **parts)
         conditions = self._conditions()
-        if subscription.kind is Kind.CHECK:
+        if subscription.kind is TriggerKind.CHECK:
             what, also = conditions, ""
             if subscription.names_a_value:
                 what = self._lasting(self._measured() if subscription.measure else self._holding())
@@ -106,13 +106,13 @@ class _Sentence:
                 "describe.check", what=what, only_if=also, schedule=self._schedule(), **parts
             )
         only_if = conditions and say("describe.only_if", conditions=conditions)
-        if subscription.kind is Kind.MEASURE:
+        if subscription.kind is TriggerKind.MEASURE:
             what = self._lasting(self._measured())
-        elif subscription.kind is Kind.SITUATION:
+        elif subscription.kind is TriggerKind.SITUATION:
             what, only_if = self._situation(conditions), ""
-        elif subscription.kind is Kind.SILENCE:
+        elif subscription.kind is TriggerKind.SILENCE:
             what = say("describe.silent", who=self._selection.who(), duration=self._duration)
-        elif subscription.kind in (Kind.EVENT, Kind.FAILURE):
+        elif subscription.kind in (TriggerKind.EVENT, TriggerKind.FAILURE):
             what = self._with_data(self._event())
         else:
             what = self._with_data(self._change())
@@ -318,7 +318,7 @@ class _Sentence:
 
     def _extras(self, extras: list[str], exposed_only: bool) -> str:
         subscription, say = self._subscription, self._say
-        is_check = subscription.kind is Kind.CHECK
+        is_check = subscription.kind is TriggerKind.CHECK
         if is_check and not subscription.names_a_value and self._selection.included:
             extras.append(say("describe.lists", who=self._selection.who("every")))
         if (reset_at := subscription.reset_at) is not None:

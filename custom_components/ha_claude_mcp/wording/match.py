@@ -14,7 +14,7 @@ from ..common.validators import to_number
 from ..home.cause import Cause
 from ..home.redact import ENTITY_ID
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, Kind, is_press
+from ..subscriptions.kinds import AUTOMATION_FAILED, ENTITY_SILENT, TriggerKind, is_press
 from ..subscriptions.measures import CAUGHT_UP
 from ..subscriptions.models import Subscription
 from .amounts import bounds, clock_time, exact_duration
@@ -99,7 +99,7 @@ class MatchText:
         if match.cause is None:
             return self.what_happened()
         has_changed = match.old is not None and match.old != match.new
-        is_situation = self._subscription.kind is Kind.SITUATION
+        is_situation = self._subscription.kind is TriggerKind.SITUATION
         if is_situation and (match.alongside or match.listed) and not has_changed:
             return self.what_happened() + say("cause.last_change_by", who=doers_of(match.cause))
         return self.what_happened(say("cause.by", who=doers_of(match.cause)))

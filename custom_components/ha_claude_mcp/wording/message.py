@@ -12,7 +12,7 @@ from ..common.errors import clip
 from ..common.text import Reader, listed
 from ..home.conditions import GAP_STATES
 from ..subscriptions.criteria import Criteria
-from ..subscriptions.kinds import ENTITY_SILENT, Kind, is_press
+from ..subscriptions.kinds import ENTITY_SILENT, TriggerKind, is_press
 from .amounts import clock_time, rounded_duration
 from .briefing import BriefingText
 from .entity_lists import EntityLists
@@ -50,7 +50,9 @@ def plain_message(hass: HomeAssistant, message: Message) -> str:
     body = _Body(hass, message).text()
     if match.due_at is None:
         return body
-    key = "message.due" if message.subscription.kind is Kind.REMINDER else "message.made_late"
+    key = (
+        "message.due" if message.subscription.kind is TriggerKind.REMINDER else "message.made_late"
+    )
     return f"{say(key, time=clock_time(match.due_at))}\n{body}"
 
 

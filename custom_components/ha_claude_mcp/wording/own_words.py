@@ -11,7 +11,7 @@ from ..common.times import moment_in
 from ..common.validators import to_number
 from ..home.catalog import area_of
 from ..home.conditions import GAP_STATES
-from ..subscriptions.kinds import Kind
+from ..subscriptions.kinds import TriggerKind
 from ..subscriptions.models import Subscription
 from ..subscriptions.template import ATTRIBUTE, DATA, Placeholder, Template
 from .amounts import clock_time, exact_duration, rounded_duration
@@ -156,7 +156,7 @@ class OwnWords:
 
 def _subjects(subscription: Subscription, match: Match) -> list[str]:
     """Return the entities of which the text is true."""
-    if match.listed and subscription.kind is not Kind.REMINDER:
+    if match.listed and subscription.kind is not TriggerKind.REMINDER:
         # A check also lists what has no value.
         return [
             key

@@ -49,7 +49,7 @@ class Resident:
         self.visit.choose(f"config_subentries.subscription.step.{step}", option)
 
     def close(self):
-        self.page.keyboard.press("Escape")
+        self.dialog.locator("ha-icon-button").first.click()
         expect(self.dialog.locator("step-flow-menu")).to_have_count(0)
 
     def expect_no_more_reminders(self, name):

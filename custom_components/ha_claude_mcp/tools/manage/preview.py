@@ -15,7 +15,7 @@ from ...common.text import Text
 from ...common.times import local_iso
 from ...review import preview as past_week
 from ...review.report import Review
-from ...subscriptions.kinds import Kind
+from ...subscriptions.kinds import TriggerKind
 from ...subscriptions.models import Subscription
 from ...wording.briefing import BriefingText
 from ..arguments import Arguments
@@ -33,7 +33,7 @@ async def async_preview(call: Call, arguments: Arguments) -> Reply:
     subscription, notes = await async_draft(call, arguments)
     review = await async_review_for(call, subscription, arguments)
     review = replace(review, notes=notes + review.notes)
-    if subscription.kind is Kind.BRIEFING:
+    if subscription.kind is TriggerKind.BRIEFING:
         return await _async_todays_briefing(call, subscription, review)
     phones = call.runtime.delivery.phones_of(subscription)
     preview = await past_week.async_preview(

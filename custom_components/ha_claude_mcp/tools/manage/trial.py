@@ -6,7 +6,7 @@ from ...alerts.match import NO_EVENT
 from ...common.replies import Reply
 from ...delivery.notification import HANDED_OVER, SENT, without_people
 from ...delivery.people import hides_people
-from ...subscriptions.kinds import Kind
+from ...subscriptions.kinds import TriggerKind
 from ..arguments import Arguments
 from ..tool import Call
 from .disabled import suspended_notes
@@ -24,7 +24,7 @@ async def async_test(call: Call, arguments: Arguments) -> Reply:
     sent = await manager.async_test(call.access, subscription)
     if suspended := suspended_notes(call, subscription):
         notes += ["This test was sent only because it was asked for.", *suspended]
-    if subscription.kind is Kind.BRIEFING:
+    if subscription.kind is TriggerKind.BRIEFING:
         notes.append(
             "This is the real briefing of the last 24 hours. The next one is not affected."
         )

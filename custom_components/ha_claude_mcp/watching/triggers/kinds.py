@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...subscriptions.kinds import Kind
+from ...subscriptions.kinds import TriggerKind
 from ...subscriptions.models import Subscription
 from .base import Trigger
 from .change import Change
@@ -12,21 +12,21 @@ from .scheduled import Check, DailyBriefing
 from .silence import Silence
 from .situation import Crossing, Situation
 
-MACHINES: dict[Kind, type[Trigger[Any]]] = {
-    Kind.CHANGE: Change,
-    Kind.CROSSING: Crossing,
-    Kind.SITUATION: Situation,
-    Kind.MEASURE: Measured,
-    Kind.CHECK: Check,
-    Kind.REMINDER: Check,
-    Kind.BRIEFING: DailyBriefing,
-    Kind.SILENCE: Silence,
-    Kind.FAILURE: Failure,
-    Kind.EVENT: BusEvent,
+MACHINES: dict[TriggerKind, type[Trigger[Any]]] = {
+    TriggerKind.CHANGE: Change,
+    TriggerKind.CROSSING: Crossing,
+    TriggerKind.SITUATION: Situation,
+    TriggerKind.MEASURE: Measured,
+    TriggerKind.CHECK: Check,
+    TriggerKind.REMINDER: Check,
+    TriggerKind.BRIEFING: DailyBriefing,
+    TriggerKind.SILENCE: Silence,
+    TriggerKind.FAILURE: Failure,
+    TriggerKind.EVENT: BusEvent,
 }
 
 
 def machine_of(subscription: Subscription) -> type[Trigger[Any]]:
     """Return the machine of a subscription."""
-    is_check_of_figures = subscription.kind is Kind.CHECK and subscription.measure
+    is_check_of_figures = subscription.kind is TriggerKind.CHECK and subscription.measure
     return MeasuredCheck if is_check_of_figures else MACHINES[subscription.kind]

@@ -15,7 +15,7 @@ from ...common.clock import DAY, HOUR, Moment, earliest
 from ...common.text import Reader
 from ...common.times import moment_in
 from ...home.conditions import GAP_STATES
-from ...subscriptions.kinds import Kind
+from ...subscriptions.kinds import TriggerKind
 from ...subscriptions.models import Subscription
 from ...subscriptions.reasons import Reason
 from ...subscriptions.schedule import Schedule
@@ -64,7 +64,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
     def _is_starting(self) -> bool:
         """Tell whether what it needs may not be up yet. A bare reminder needs no entity."""
         subscription = self.subscription
-        template = subscription.template if subscription.kind is Kind.REMINDER else None
+        template = subscription.template if subscription.kind is TriggerKind.REMINDER else None
         if template and not (template.entity_ids or subscription.entity_filter):
             return not self._home.is_running
         return self._home.start_up_ends is not None
@@ -225,7 +225,7 @@ class Check(Scheduled[ScheduleState]):
                 without_value[entity_id] = value or STATE_UNAVAILABLE
             elif subscription.mode == "all" and criteria.is_comparable:
                 return None
-        return met | without_value or ({} if subscription.kind is Kind.REMINDER else None)
+        return met | without_value or ({} if subscription.kind is TriggerKind.REMINDER else None)
 
 
 @dataclass(slots=True, kw_only=True)
