@@ -13,6 +13,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from ...common.clock import DAY
 from ...common.errors import quote
+from ...common.text import Text
 from ...const import DOMAIN
 from ..models import Target
 from ..recorder.database import (
@@ -35,12 +36,7 @@ _READER: HassKey[ArchiveReader] = HassKey(f"{DOMAIN}.archive_reader")
 # Since 2004, a time has no finer fraction of a second. Whole numbers go through JSON exactly.
 _TICKS = 2**22
 _MOST_FAILURES = 5000
-_OFF = (
-    "The recorder forgets changes after {days} days. To keep them for years from now on, an "
-    "administrator turns on the archive: Settings > Devices & services > Claude MCP > Configure "
-    "> Options > Years to remember (keep_years)."
-)
-_UNREADABLE = "The archive cannot be read (see Repairs), so only the recorder's changes count."
+_UNREADABLE = Text("archive.not_read")
 
 
 class ArchiveReader:
@@ -102,10 +98,10 @@ class ArchiveReader:
         ]
         recorded = set(kept) - set(unrecorded_among(self._budget, kept))
         if not any(is_kept(entity_id, attribute) for entity_id in recorded):
-            text = f"The archive does not keep the attribute {quote(attribute)}."
+            text = Text("archive.attribute_not_kept", attribute=quote(attribute))
             return [text] if recorded and archive.is_on else []
         if not archive.is_on:
-            return [_OFF.format(days=keep_days(hass))]
+            return [Text("archive.would_help", days=keep_days(hass))]
         return [_UNREADABLE] if not self.is_open and (archive.error or archive.is_readable) else []
 
     def rows(self, entry: Entry, wanted: RowFilter) -> Batch:
