@@ -100,12 +100,14 @@ rules:
   exception-translations:
     status: done
     comment: >-
-      The cause that an error quotes is in Home Assistant's language, not the user's.
-      Some causes of the action's refusals are in English only.
+      Every error that reaches a person has a translation key. The cause that it quotes is in the
+      home's language, not the user's. What a database or another integration says stays as it is.
   icon-translations: done
   reconfiguration-flow:
     status: exempt
-    comment: The entry has no data. Every setting is an option.
+    comment: >-
+      There is no connection to set up again. Every setting is an option, and each subscription's
+      row has a reconfigure flow of its own.
   repair-issues: done
   stale-devices:
     status: exempt
@@ -116,8 +118,8 @@ rules:
     status: exempt
     comment: It has no requirements.
   inject-websession:
-    status: exempt
-    comment: It makes no HTTP requests.
+    status: done
+    comment: Its only requests are pushes, through the companion app's code, on core's shared session.
   strict-typing:
     status: done
     comment: Strict mypy passes. Entries are typed as ClaudeMcpConfigEntry.

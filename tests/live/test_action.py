@@ -1,4 +1,4 @@
-"""The script in docs/programming.md, on a real process of each release."""
+"""The scripts in docs/programming.md, on a real process of each release."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from scripts.harness.environments import NEWEST, OLDEST, ROOT
 from scripts.harness.process import HomeAssistant
 
 DOOR = "binary_sensor.0x00158d_contact"
+MANAGE = "manage_event_subscription"
 QUESTION = {"entity_id": "front door", "view": "episodes", "state": "on"}
 
 
@@ -48,3 +49,12 @@ def test_a_script_uses_the_response(house):
     assert house.log_problems() == []
     with pytest.raises(RuntimeError, match=r"service_validation_error.*Did you mean timeline"):
         ask(api, **QUESTION | {"view": "timelin"})
+
+
+def test_a_script_snoozes_an_alert(house):
+    api = house.api
+    api.call_tool(MANAGE, action="create", name="Front door left open", event_type="ajar")
+
+    api.call_service("script.airing")
+
+    assert "snoozed_until" in api.call_tool(MANAGE, action="list")["subscriptions"][0]

@@ -15,6 +15,7 @@ from tests.live.browser.visit import CHINESE, DESKTOP, ENGLISH, PHONE
 MANAGE = "manage_event_subscription"
 ARCHIVE = "ha_claude_mcp_archive.db"
 BUILT_IN = "notify.persistent_notification"
+CLOUD = f"https://{'m' * 32}.ui.example.com"
 MARKUP = "![a](http://localhost/a.png) <img src=/a.png> www.example.com me@example.com"
 
 
@@ -77,6 +78,12 @@ def read_how_to_connect(visit):
     choose(visit, "connect", "connector")
     expect(visit.dialog.locator("ha-markdown li")).to_have_text([re.compile("443")])
     visit.photograph("connector")
+    visit.home.api.ws("config/core/update", external_url=CLOUD)
+    choose(visit, "connector_port", "connect")
+    choose(visit, "connect", "connector")
+    expect(visit.dialog.locator("code")).to_have_text(f"{CLOUD}/api/{DOMAIN}")
+    visit.expect_nothing_cut()
+    visit.photograph("connector-address")
 
 
 def read_messages(visit):
