@@ -60,7 +60,7 @@ async def test_another_user_is_refused(home, hass, hass_read_only_user, action):
 
 
 async def test_an_automation_ends_the_reminders_with_no_response(home, hass):
-    step = {"action": f"{DOMAIN}.{NAME}", "data": {"action": "acknowledge", "name": "door"}}
+    step = {"action": f"{DOMAIN}.{NAME}", "data": {"action": "acknowledge", "name": "door open"}}
     automation = {"triggers": {"trigger": "event", "event_type": "button"}, "actions": step}
     assert await async_setup_component(hass, "automation", {"automation": automation})
     await home.subscribe(name="Door open", to_state="on", repeat_seconds=60)
@@ -111,6 +111,26 @@ async def test_a_target_is_what_is_watched(home, hass):
     )
 
     assert set(reply["subscription"]["entityFilter"]) == {DOOR, "area:hall"}
+
+
+@pytest.mark.parametrize(
+    "selection",
+    ["target: {area_id: '{{ [] }}'}", "target: {entity_id: none}", "target: {label_id: []}"],
+)
+async def test_an_empty_target_is_not_the_whole_home(home, hass, selection):
+    with pytest.raises(ServiceValidationError, match="is empty"):
+        await run_step(hass, f"{selection}\ndata: {{action: create, name: W, event_type: a}}")
+
+
+async def test_a_script_does_not_delete_what_only_contains_the_name(home, hass):
+    await home.subscribe(name="Washer")
+    other = await home.subscribe(name="Dishwasher leak")
+    await manage(hass, action="delete", name="washer")
+
+    with pytest.raises(ServiceValidationError, match='Did you mean "Dishwasher leak"'):
+        await manage(hass, action="delete", name="washer")
+
+    assert list(home.entry.runtime_data.store.subscriptions) == [other]
 
 
 async def test_a_time_that_yaml_has_made_a_number_is_refused(home, hass):

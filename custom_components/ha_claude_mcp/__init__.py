@@ -23,11 +23,11 @@ from .history.archive.writer import Failure
 from .http import async_register_views
 from .llm_api import async_offer_llm_api, async_withdraw_llm_api
 from .maintenance.archive_suggestion import ARCHIVE_SUGGESTION, async_suggest_archive
-from .maintenance.fault_issues import FaultReporter
+from .maintenance.fault_issues import LASTING_FAULTS, FaultReporter
 from .maintenance.faults import FaultFinder
 from .maintenance.file_issues import async_report_file_problems
-from .maintenance.former_names import FormerNames
 from .maintenance.issues import async_clear_issues
+from .maintenance.last_seen import LastSeenKeeper
 from .maintenance.offline import OfflineEntities
 from .maintenance.writer_issue import async_report_writer
 from .manager import SubscriptionManager
@@ -42,7 +42,7 @@ from .watching.backlog import Backlog
 from .watching.failed_runs import FailedRun, send_failed_runs
 from .watching.supervisor import Supervisor
 from .watching.watch import Watch
-from .wording.names import FORMER_NAMES, async_follow_language
+from .wording.names import LAST_SEEN, async_follow_language
 
 PLATFORMS = [Platform.SWITCH]
 CONFIG_SCHEMA = cv.config_entry_only_config_schema(DOMAIN)
@@ -112,6 +112,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
         # They outlast a reload, which mends nothing.
         if entry.disabled_by:
             async_clear_issues(hass, but=ARCHIVE_SUGGESTION)
+            hass.data.pop(LASTING_FAULTS, None)
 
     @callback
     def on_stop(_event: Event) -> None:
@@ -133,10 +134,10 @@ async def async_setup_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) ->
     store.start_watching()
     entry.async_on_unload(async_report_file_problems(hass, store, checkpoint))
     offline = OfflineEntities(hass, checkpoint, on_notice=supervisor.notify)
-    names = FormerNames(hass, manager, options, checkpoint)
-    fault_finder = FaultFinder(hass, manager, offline, names, exposed_only=options.exposed_only)
+    last_seen = LastSeenKeeper(hass, manager, options, checkpoint)
+    fault_finder = FaultFinder(hass, manager, offline, last_seen, exposed_only=options.exposed_only)
     checkpoint.start()
-    entry.async_on_unload(names.start())
+    entry.async_on_unload(last_seen.start())
     entry.async_on_unload(FaultReporter(hass, manager, fault_finder).start())
     async_report_writer(hass, entry)
     async_suggest_archive(hass, entry)
@@ -171,7 +172,8 @@ async def async_remove_entry(hass: HomeAssistant, entry: ClaudeMcpConfigEntry) -
     await async_show_removal_notice(hass, unticked=async_withdraw_llm_api(hass))
     Backlog.discard(hass)
     async_clear_issues(hass)
-    hass.data.pop(FORMER_NAMES, None)
+    hass.data.pop(LASTING_FAULTS, None)
+    hass.data.pop(LAST_SEEN, None)
     for file_format in (
         INBOX_FILE,
         checkpoint_format({}, Options.of(entry.options)),

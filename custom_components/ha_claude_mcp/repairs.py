@@ -17,17 +17,18 @@ from homeassistant.helpers import issue_registry as ir
 from .common.errors import RefusedError
 from .common.text import in_language
 from .const import CONF_KEEP_YEARS, DOMAIN, PROPOSED_KEEP_YEARS, SUBENTRY_TYPE
-from .history.archive.file import ARCHIVE_FILE, ArchiveError, Fault
+from .history.archive.file import ARCHIVE_FILE, ArchiveError, Fault as ArchiveFault
 from .home.access import ASSIST
 from .maintenance.archive_suggestion import ARCHIVE_SUGGESTION
-from .maintenance.faults import FaultKind
+from .maintenance.fault_issues import fault_behind
+from .maintenance.faults import Fault, FaultKind
 from .maintenance.file_issues import (
     MISSING_FILE,
     UNREADABLE_FILE,
     UNREADABLE_RECORDS,
     async_set_archive_aside,
 )
-from .maintenance.issues import Details, details_of, items_of
+from .maintenance.issues import SHOWN_ITEMS, items_of
 from .maintenance.writer_issue import WEB_ACCESS, WRITER_MISSING
 from .runtime import ClaudeMcpConfigEntry
 from .subscriptions.store import STORAGE_KEY
@@ -45,7 +46,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((UNREADABLE_FILE, UNREADABLE_RECORDS), ("restore", "ignore")),
     MISSING_FILE: ("restore", "clear"),
     ARCHIVE_SUGGESTION: ("turn_on", "ignore"),
-    Fault.DAMAGED: ("reload", "set_aside", "ignore"),
+    ArchiveFault.DAMAGED: ("reload", "set_aside", "ignore"),
 }
 
 
@@ -57,8 +58,12 @@ async def async_create_fix_flow(hass: HomeAssistant, issue_id: str, data: object
 class IssueFlow(RepairsFlow):
     """Shows an issue's details, and what can be done about it."""
 
+    # As it was shown. Whatever has become of it since, nobody has seen.
+    _fault: Fault | None = None
+
     async def async_step_init(self, user_input: dict[str, Any] | None = None) -> RepairsFlowResult:
         """Show the details."""
+        self._fault = fault_behind(self.hass, self.issue_id)
         issue = ir.async_get(self.hass).async_get_issue(DOMAIN, self.issue_id)
         public = issue and issue.translation_placeholders
         choices = CHOICES.get((issue and issue.translation_key) or "", ("ignore",))
@@ -75,12 +80,12 @@ class IssueFlow(RepairsFlow):
         )
 
     def _applies(self, choice: str) -> bool:
-        details = self._details
-        if choice in ("replace", "expose"):
-            return bool(details.lost_ids)
-        # A target that the subscription does not name is one of the options'.
-        is_all_its_own = details.subscription_id and len(details.lost_ids) >= len(details.items)
-        return not (choice == "options" and is_all_its_own)
+        if (fault := self._fault) is None:
+            return True
+        if choice == "options":
+            # A target that the subscription does not name is one of the options'.
+            return fault.items != fault.lost_ids
+        return choice not in ("replace", "expose") or bool(fault.lost_ids)
 
     async def async_step_ignore(self, user_input: None = None) -> RepairsFlowResult:
         """Hide the issue. Core offers that only for one with no flow."""
@@ -94,7 +99,7 @@ class IssueFlow(RepairsFlow):
             (self._entry.entry_id, SUBENTRY_TYPE),
             context={
                 "source": SOURCE_RECONFIGURE,
-                "subentry_id": self._details.subscription_id or "",
+                "subentry_id": self._fault.subscription.id if self._fault else "",
             },
             data={"step": step},
         )
@@ -116,7 +121,7 @@ class IssueFlow(RepairsFlow):
 
     async def async_step_expose(self, user_input: None = None) -> RepairsFlowResult:
         """Expose the entities that were listed to Assist."""
-        for entity_id in self._details.lost_ids:
+        for entity_id in self._fault.lost_ids[:SHOWN_ITEMS] if self._fault else ():
             async_expose_entity(self.hass, ASSIST, entity_id, should_expose=True)
         return self.async_create_entry(data={})
 
@@ -127,9 +132,14 @@ class IssueFlow(RepairsFlow):
             async_save_options(self.hass, entry, options)
         return self.async_create_entry(data={})
 
-    async def async_step_restore(self, user_input: None = None) -> RepairsFlowResult:
-        """Write the subscriptions that are in force to the file."""
-        return await self._async_try(self._entry.runtime_data.store.async_restore)
+    async def async_step_restore(
+        self, user_input: dict[str, Any] | None = None
+    ) -> RepairsFlowResult:
+        """Write the subscriptions that are in force to the file. Ask first if there are none."""
+        store = self._entry.runtime_data.store
+        if self.issue_id == UNREADABLE_FILE and not store.subscriptions and user_input is None:
+            return self.async_show_form(step_id="restore")
+        return await self._async_try(store.async_restore)
 
     async def async_step_clear(self, user_input: dict[str, Any] | None = None) -> RepairsFlowResult:
         """Delete all subscriptions, once that is confirmed."""
@@ -154,10 +164,6 @@ class IssueFlow(RepairsFlow):
             cause = escape_markdown(in_language(self.hass, err))
             return self.async_abort(reason="not_saved", description_placeholders={"cause": cause})
         return self.async_create_entry(data={})
-
-    @property
-    def _details(self) -> Details:
-        return details_of(self.hass, self.issue_id)
 
     @property
     def _entry(self) -> ClaudeMcpConfigEntry:

@@ -57,10 +57,9 @@ async def _async_call_of(service_call: ServiceCall) -> Call:
         raise ServiceValidationError(translation_domain=DOMAIN, translation_key="user_gone")
     if (call := Call.of(hass, user)) is None:
         raise ServiceValidationError(translation_domain=DOMAIN, translation_key="not_running")
-    if user:
-        return call
     # An automation has no user. As in core, it acts for the administrator who wrote it.
-    return replace(call, access=AdminAccess(hass, None, call.access.exposed_only))
+    access = call.access if user else AdminAccess(hass, None, call.access.exposed_only)
+    return replace(call, access=access, is_scripted=True)
 
 
 def _refusal(hass: HomeAssistant, reply: Reply) -> ServiceValidationError:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from datetime import datetime, timedelta
 import logging
 from typing import Any, override
@@ -71,14 +72,14 @@ async def async_setup_entry(
         await switches.async_refresh()
 
     @callback
-    def refresh_soon(_cause: object = None) -> None:
+    def refresh_soon(_cause: object) -> None:
         debouncer.async_schedule_call()
 
     debouncer = Debouncer(
         hass, _LOGGER, cooldown=_SETTLE_SECONDS, immediate=False, function=async_refresh
     )
-    switches = SwitchSync(hass, entry, on_status=refresh_soon)
-    rows = Rows(hass, entry, after_sync=switches.async_sync)
+    switches = SwitchSync(hass, entry, on_status=lambda subscription: rows.follow(subscription))
+    rows: Rows = Rows(hass, entry, after_sync=switches.async_sync)
     rows.start()
     entry.async_on_unload(debouncer.async_shutdown)
     for event_type in _REFRESH_EVENTS:
@@ -92,7 +93,10 @@ class SwitchSync:
     """Adds, updates and removes switches, a few at a time."""
 
     def __init__(
-        self, hass: HomeAssistant, entry: ClaudeMcpConfigEntry, on_status: CALLBACK_TYPE
+        self,
+        hass: HomeAssistant,
+        entry: ClaudeMcpConfigEntry,
+        on_status: Callable[[Subscription], None],
     ) -> None:
         self._entry = entry
         self._on_status = on_status
@@ -163,7 +167,10 @@ class SubscriptionSwitch(SwitchEntity):
     _unrecorded_attributes = frozenset({"active", "snoozed_until", "last_match"})
 
     def __init__(
-        self, entry: ClaudeMcpConfigEntry, subscription: Subscription, on_status: CALLBACK_TYPE
+        self,
+        entry: ClaudeMcpConfigEntry,
+        subscription: Subscription,
+        on_status: Callable[[Subscription], None],
     ) -> None:
         self._entry = entry
         # Called when the attributes have changed, since the row's mark may have too.
@@ -280,7 +287,7 @@ class SubscriptionSwitch(SwitchEntity):
         self.async_set_context(self._runtime.guard.new_context(self.subscription.id))
         self.async_write_ha_state()
         self._context, self._context_set = toggle
-        self._on_status()
+        self._on_status(self.subscription)
 
     @callback
     def _write_late(self, _now: datetime) -> None:

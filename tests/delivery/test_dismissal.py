@@ -4,6 +4,7 @@ import pytest
 
 from homeassistant.core import Context
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.setup import async_setup_component
 from tests.watch import DOOR
 
 
@@ -56,6 +57,19 @@ async def test_an_automation_that_tidies_up_ends_nothing(watch):
     await open_door(watch)
 
     await dismiss(watch, None, "dismiss_all")
+    await watch.wait(60)
+
+    assert watch.stages == ["alert", "reminder"]
+
+
+async def test_nor_does_a_script_that_a_person_has_started(watch, hass, hass_admin_user):
+    steps = {"sequence": [{"action": "persistent_notification.dismiss_all"}]}
+    assert await async_setup_component(hass, "script", {"script": {"good_night": steps}})
+    await open_door(watch)
+
+    context = Context(user_id=hass_admin_user.id)
+    await hass.services.async_call("script", "good_night", blocking=True, context=context)
+    assert watch.shown == []
     await watch.wait(60)
 
     assert watch.stages == ["alert", "reminder"]

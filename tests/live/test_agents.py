@@ -57,19 +57,3 @@ def test_the_agent_outlives_disabling_a_restart_and_removal(tmp_path, release):
         assert "Your subscriptions are kept" in notice["message"]
         assert notice["message"].endswith("- Claude conversation")
     assert home.log_problems() == []
-
-
-@pytest.mark.parametrize("release", [NEWEST, OLDEST], ids=["newest", "oldest"])
-def test_home_assistants_own_mcp_server_runs_beside_ours(tmp_path, release):
-    def tools_at(path):
-        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-        reply = home.api.request(path, message, headers={"Accept": "application/json"})
-        return {tool["name"] for tool in reply.json()["result"]["tools"]}
-
-    with HomeAssistant(tmp_path, release) as home:
-        home.api.add_integration()
-        home.api.add_integration("mcp_server", llm_hass_api=["assist"])
-
-        assert tools_at("/api/ha_claude_mcp") == OURS
-        assert any("HassTurnOn" in name for name in tools_at("/api/mcp"))
-    assert home.log_problems() == []

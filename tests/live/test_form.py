@@ -58,4 +58,4 @@ def test_add_review_and_edit(any_home):
 
     (listed,) = api.call_tool(MANAGE, action="list")["subscriptions"]
     assert (listed["forSeconds"], listed["priority"]) == (300, "high")
-    assert wait_for(lambda: rows(api).get("Gate left open"), "the new name") == row
+    assert wait_for(lambda: rows(api).get("🔔 Alerting · Gate left open"), "the new name") == row

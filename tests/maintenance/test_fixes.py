@@ -1,12 +1,18 @@
 """Each Repairs issue that a person can act on has a flow that fixes it."""
 
+import asyncio
 import json
 
 import pytest
 
 from custom_components.ha_claude_mcp.const import DOMAIN
+from custom_components.ha_claude_mcp.maintenance import fault_issues
 from custom_components.ha_claude_mcp.repairs import CHOICES
-from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.components.homeassistant.exposed_entities import (
+    async_expose_entity,
+    async_should_expose,
+)
+from homeassistant.components.repairs import repairs_flow_manager
 from homeassistant.helpers import area_registry as ar, entity_registry as er
 from tests.defaults.phones import App
 from tests.repairs import choose, details, issues, open_issue
@@ -117,6 +123,125 @@ async def test_an_offline_sensor_that_a_kind_takes_can_be_left_out(home, hass):
     assert issues(hass) == {}
 
 
+async def test_a_spare_that_was_left_out_is_watched_once_it_is_chosen(home, hass):
+    await home.set("binary_sensor.spare", "off", device_class="moisture")
+    await home.set("binary_sensor.cellar", "off", "unavailable", device_class="moisture")
+    key = await home.subscribe(["kind:leak", "!binary_sensor.spare"], to_state="on")
+    await home.wait(3600, step=1800)
+    await home.wait(120, step=60)
+
+    form = await hand_over(hass, f"entity_offline_{key}", "replace")
+    await save(home, await answer(hass, form, other="binary_sensor.spare"))
+    await home.set("binary_sensor.spare", "on", device_class="moisture")
+
+    assert home.entity_ids[-1] == "binary_sensor.spare"
+
+
+async def test_what_only_a_conditions_kind_takes_is_not_offered_for_replacing(home, hass):
+    await home.set("binary_sensor.hall", "off", "unavailable", device_class="motion")
+    key = await home.subscribe(to_state="on", only_if="kind:motion=off")
+    await home.wait(3600, step=1800)
+    await home.wait(120, step=60)
+
+    assert "replace" not in (await open_issue(hass, f"entity_offline_{key}"))["menu_options"]
+
+
+async def test_a_person_who_cannot_be_told_is_still_watched(home, hass, hass_admin_user, chat):
+    app = App(hass, hass_admin_user).load()
+    await home.set("person.anna", "home", user_id=hass_admin_user.id)
+    key = await home.subscribe(to_state="on", notify="person.anna", only_if="person.anna=home")
+    await hass.config_entries.async_remove(app.entry.entry_id)
+    await home.wait(120, step=60)
+
+    form = await hand_over(hass, f"person_unreachable_{key}", "replace")
+    await save(home, await answer(hass, form, other="notify.chat"))
+
+    row = await home.row(key)
+    assert (row["notify"], row["onlyIf"]) == (["notify.chat"], ["person.anna=home"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "old", "new", "stored"),
+    [
+        ({"only_if": "sensor.old>40"}, "°F", "°C", {"onlyIf": ["sensor.new>40 °F"]}),
+        ({"only_if": "sensor.old>2"}, "kW", "W", {"onlyIf": ["sensor.new>2 kW"]}),
+        ({"only_if": "sensor.old>2"}, "W", "W", {"onlyIf": ["sensor.new>2"]}),
+        ({"only_if": "sensor.old>2"}, "W", "kWh", None),
+        ({"entity_filter": "sensor.old", "above": 100}, "W", "kW", {"boundUnits": {"power": "W"}}),
+        ({"entity_filter": "sensor.old", "above": 100}, "W", "kWh", None),
+    ],
+)
+async def test_a_bound_keeps_its_unit(home, hass, arguments, old, new, stored):
+    await home.set("sensor.old", 1, unit_of_measurement=old)
+    await home.set("sensor.new", 1, unit_of_measurement=new)
+    key = await home.subscribe(**arguments)
+    await lose(home, "sensor.old")
+
+    form = await hand_over(hass, f"entity_missing_{key}", "replace")
+    page = await answer(hass, form, other="sensor.new")
+
+    if stored is None:
+        assert page["errors"] == {"base": "cannot_replace"}
+    else:
+        await save(home, page)
+        assert (await home.row(key)).items() >= stored.items()
+
+
+async def test_a_double_click_answers_one_question_and_an_edit_meanwhile_stays(home, hass):
+    key = await home.subscribe([DOOR, WINDOW], to_state="on")
+    await home.set(WINDOW, None)
+    await lose(home, DOOR)
+    form = await hand_over(hass, f"entity_missing_{key}", "replace")
+
+    pages = await asyncio.gather(*(answer(hass, form, other=NEW) for _ in "12"))
+    await home.mcp.manage("update", id=key, only_if=f"{NEW}=on")
+
+    assert [page["description_placeholders"]["lost"] for page in pages] == ["Window"] * 2
+    await save(home, await answer(hass, pages[0]))
+    row = await home.row(key)
+    assert (row["entityFilter"], row["onlyIf"]) == ([NEW], [f"{NEW}=on"])
+
+
+async def test_a_subscription_beyond_the_limit_of_issues_is_broken_too(home, monkeypatch):
+    monkeypatch.setattr(fault_issues, "_MAX_ISSUES", 1)
+    for name in "AB":
+        await home.subscribe(name=name)
+
+    await lose(home, DOOR)
+    await home.wait(10, step=5)
+
+    assert len(issues(home.hass)) == 1
+    assert [row.title for row in home.entry.subentries.values()] == ["⚠️ Broken · A", "⚠️ Broken · B"]
+
+
+@pytest.mark.parametrize("options", [{"exposed_only": True}])
+async def test_only_what_was_listed_is_exposed(home, hass):
+    key = await home.subscribe(to_state="on")
+    async_expose_entity(hass, "conversation", DOOR, False)
+    async_expose_entity(hass, "conversation", WINDOW, False)
+    await home.wait(120, step=60)
+    page = await open_issue(hass, f"entity_hidden_{key}")
+    await home.mcp.manage("update", id=key, entity_filter=[DOOR, WINDOW])
+    await home.settle()
+
+    await choose(hass, page, "expose")
+
+    assert [async_should_expose(hass, "conversation", it) for it in (DOOR, WINDOW)] == [True, False]
+
+
+async def test_with_nothing_to_restore_it_asks_first(home, hass):
+    path = stored_file(hass)
+    path.write_text('[{"name": "Mine",')
+    await home.wait(2, step=0.25)
+    page, flows = await open_issue(hass, "unreadable_file"), repairs_flow_manager(hass)
+
+    question = await flows.async_configure(page["flow_id"], {"next_step_id": "restore"})
+    assert (question["type"], path.read_text()) == ("form", '[{"name": "Mine",')
+    await flows.async_configure(page["flow_id"], {})
+
+    assert json.loads(path.read_text())["data"]["subscriptions"] == []
+
+
 async def test_another_target_takes_the_place_of_a_phone(home, hass, hass_admin_user, chat):
     app = App(hass, hass_admin_user).load()
     hass.config_entries.async_update_entry(app.entry, title="Pixel 9")
@@ -155,7 +280,7 @@ async def test_a_deleted_area_goes_by_its_name_also_after_a_restart(home, hass):
     ar.async_get(hass).async_delete(area.id)
     await home.wait(120, step=60)
     await hass.config_entries.async_unload(home.entry.entry_id)
-    del hass.data[f"{DOMAIN}.former_names"]
+    del hass.data[f"{DOMAIN}.last_seen"]
     await hass.config_entries.async_setup(home.entry.entry_id)
     await home.settle()
 

@@ -1,6 +1,7 @@
 """A row says how its subscription stands, and opens on its status with a menu."""
 
 import asyncio
+from itertools import groupby
 
 import pytest
 
@@ -70,6 +71,34 @@ async def test_done_ends_the_reminders_and_the_all_clear_still_comes(person, wat
     await watch.set(DOOR, "off", **OPEN)
 
     assert watch.stages == ["alert", "reminder", "resolved"]
+    assert await title(watch, key) == "Door"
+
+
+async def test_done_does_not_cover_what_began_after_the_page_was_shown(person, watch):
+    key = await watch.subscribe("binary_sensor.*", to_state="on", repeat_seconds=60)
+    await watch.set(DOOR, "on", **OPEN)
+    page = await person.open_menu(key)
+    await watch.set("binary_sensor.gate", "off", "on")
+
+    page = await person.choose(page, "done")
+
+    assert text_of(page).startswith("> Something new has begun")
+    assert not any(alert.get("acknowledged") for alert in (await watch.row(key))["active"])
+    assert text_of(await person.choose(page, "done")).count("Marked as done") == 2
+
+
+async def test_a_flapping_alert_stays_marked_and_rewrites_little(person, watch):
+    key = await watch.subscribe(name="Door", to_state="on", notify_resolved=True)
+    titles = ["Door"]
+
+    for state in ["on", "off"] * 15:
+        await watch.set(DOOR, state, **OPEN)
+        await watch.wait(20)
+        titles.append(watch.entry.subentries[key].title)
+
+    assert len(list(groupby(titles))) - 1 == 5
+    assert titles[-1] == "🔔 Alerting · Door"
+    await watch.wait(3600, step=600)
     assert await title(watch, key) == "Door"
 
 

@@ -94,8 +94,10 @@ class Sidebar:
 
         @callback
         def on_call(event: Event) -> None:
-            # Only the call tells who it is. An automation that tidies up has read nothing.
-            if not (user_id := event.context.user_id):
+            # Only the call tells who it is. A script that tidies up has read nothing, and it has
+            # the user of whoever started it.
+            user_id, is_direct = event.context.user_id, event.context.origin_event is event
+            if not (user_id and is_direct and _is_dismissal(event.data)):
                 return
             is_all = event.data["service"] == "dismiss_all"
             dismissed = event.data["service_data"].get("notification_id")
@@ -104,7 +106,8 @@ class Sidebar:
                 if "alert" in unread and may_answer and (is_all or notification_id == dismissed):
                     alerts.acknowledge(*unread["alert"])
 
-        return self._hass.bus.async_listen(EVENT_CALL_SERVICE, on_call, _is_dismissal)
+        # With no filter: a call that nobody listens to, such as a script's start, is no origin.
+        return self._hass.bus.async_listen(EVENT_CALL_SERVICE, on_call)
 
     @callback
     def show(
@@ -220,7 +223,6 @@ class Sidebar:
         self._review()
 
 
-@callback
 def _is_dismissal(call: Mapping[str, Any]) -> bool:
     is_ours = call.get("domain") == persistent_notification.DOMAIN and "service_data" in call
     return is_ours and call.get("service") in ("dismiss", "dismiss_all")

@@ -1,41 +1,41 @@
 """Repairs issues for the subscriptions and the features that do not work, while that lasts."""
 
 import asyncio
-from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 
 from homeassistant.core import CALLBACK_TYPE, CoreState, HomeAssistant, callback
-from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.event import async_track_time_interval
+from homeassistant.util.hass_dict import HassKey
 
 from ..common.internals import BROKEN
 from ..common.text import Text, in_language, listed
 from ..const import DOMAIN
 from ..manager import SubscriptionManager
-from .faults import Fault, FaultFinder, FaultKind
-from .issues import async_clear_issue, async_raise_issue, details_of, own_issues
+from .faults import Fault, FaultFinder, FaultKind, Lost
+from .issues import async_clear_issue, async_raise_issue, own_issues
 
 CHECK_INTERVAL = timedelta(minutes=1)
 _MAX_ISSUES = 50
+# By issue id, also for those beyond that limit. They outlast a reload, as the issues do.
+LASTING_FAULTS: HassKey[dict[str, Fault]] = HassKey(f"{DOMAIN}.lasting_faults")
 
 
-def has_fault_issue(hass: HomeAssistant, subscription_id: str) -> bool:
-    """Tell whether Repairs has an issue about a subscription."""
-    return any(_issue_ids_of(hass, subscription_id))
+def faults_of(hass: HomeAssistant, subscription_id: str) -> list[Fault]:
+    """Return the faults of a subscription that have lasted."""
+    faults = (fault_behind(hass, _issue_id(kind, subscription_id)) for kind in FaultKind)
+    return [fault for fault in faults if fault]
 
 
-def lost_ids(hass: HomeAssistant, subscription_id: str) -> list[str]:
-    """Return the entities and targets that Repairs says a subscription has lost."""
-    details = (details_of(hass, issue_id) for issue_id in _issue_ids_of(hass, subscription_id))
-    return list(dict.fromkeys(item for each in details for item in each.lost_ids))
+def lost_by(hass: HomeAssistant, subscription_id: str) -> list[Lost]:
+    """Return what those faults are about, as far as it can be replaced."""
+    faults = faults_of(hass, subscription_id)
+    return list(dict.fromkeys(lost for fault in faults for lost in fault.lost))
 
 
-def _issue_ids_of(hass: HomeAssistant, subscription_id: str) -> Iterator[str]:
-    registry = ir.async_get(hass)
-    for kind in FaultKind:
-        issue = registry.async_get_issue(DOMAIN, _issue_id(kind, subscription_id))
-        if issue and issue.active:
-            yield issue.issue_id
+def fault_behind(hass: HomeAssistant, issue_id: str) -> Fault | None:
+    """Return the fault that an issue is about, if it is about one."""
+    return hass.data.get(LASTING_FAULTS, {}).get(issue_id)
 
 
 def _issue_id(kind: FaultKind, subscription_id: str) -> str:
@@ -104,11 +104,8 @@ class FaultReporter:
         faults = [] if self._is_stopped else await self._finder.async_find()
         return {_issue_id(fault.kind, fault.subscription.id): fault for fault in faults}
 
-    def _issues(self) -> list[ir.IssueEntry]:
-        return [it for it in own_issues(self._hass) if it.issue_id.startswith(tuple(FaultKind))]
-
     def _raised(self) -> set[str]:
-        return {issue.issue_id for issue in self._issues() if issue.active}
+        return set(self._hass.data.get(LASTING_FAULTS, ()))
 
     def _report_broken_features(self) -> None:
         # It is not cleared: it goes with the restart that an update of either side takes.
@@ -125,12 +122,15 @@ class FaultReporter:
         """Raise those of the faults that may be shown, and clear the other issues."""
         if self._is_stopped:
             return
-        lasting = [key for key in found if key in shown][:_MAX_ISSUES]
-        for issue in self._issues():
-            if issue.issue_id not in lasting and (issue.active or not keeps_inactive):
+        lasting = self._hass.data[LASTING_FAULTS] = {
+            key: found[key] for key in found if key in shown
+        }
+        raised = dict(islice(lasting.items(), _MAX_ISSUES))
+        for issue in own_issues(self._hass):
+            is_over = issue.issue_id.startswith(tuple(FaultKind)) and issue.issue_id not in raised
+            if is_over and (issue.active or not keeps_inactive):
                 async_clear_issue(self._hass, issue.issue_id)
-        for issue_id in lasting:
-            fault = found[issue_id]
+        for issue_id, fault in raised.items():
             async_raise_issue(
                 self._hass,
                 fault.kind.value,
@@ -138,6 +138,6 @@ class FaultReporter:
                 # Only a title, which is never read as markup, shows the name.
                 public={"name": fault.subscription.name},
                 private=fault.words,
-                subscription_id=fault.subscription.id,
-                lost_ids=fault.lost_ids,
+                # A cause may be worded anew at each look.
+                counts_each=fault.kind is not FaultKind.FIGURE_UNREADABLE,
             )

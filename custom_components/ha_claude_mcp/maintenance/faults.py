@@ -2,8 +2,9 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum
 from itertools import batched
+from typing import NamedTuple
 
 from homeassistant.const import ATTR_RESTORED
 from homeassistant.core import HomeAssistant, valid_entity_id
@@ -20,7 +21,7 @@ from ..manager import SubscriptionManager
 from ..review.groups import missing_groups
 from ..review.recipients import phoneless, phoneless_notes
 from ..subscriptions.models import Subscription
-from .former_names import FormerNames
+from .last_seen import LastSeenKeeper
 from .offline import OfflineEntities
 
 _SUBSCRIPTIONS_PER_TURN = 50
@@ -40,6 +41,28 @@ class FaultKind(StrEnum):
     FIGURE_UNREADABLE = "figure_unreadable"
 
 
+class Role(Enum):
+    """The part that an id plays in a subscription, as the fields that it stands in."""
+
+    ENTITY = ("entity_filter", "only_if", "message", "event_data")
+    CAMERA = ("camera",)
+    RECIPIENT = ("notify",)
+
+
+class Lost(NamedTuple):
+    """An id that another could take the place of. A person can be watched, and be told too."""
+
+    id: str
+    role: Role
+
+
+_ROLES = {
+    FaultKind.CAMERA_MISSING: Role.CAMERA,
+    FaultKind.TARGET_MISSING: Role.RECIPIENT,
+    FaultKind.PERSON_UNREACHABLE: Role.RECIPIENT,
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Fault:
     """One kind of fault in one subscription, with its ids and patterns, or its causes."""
@@ -49,6 +72,11 @@ class Fault:
     items: list[str]
     # Those of the items that others could take the place of.
     lost_ids: list[str] = field(default_factory=list)
+
+    @property
+    def lost(self) -> list[Lost]:
+        """Return those ids, each with its role."""
+        return [Lost(item, _ROLES.get(self.kind, Role.ENTITY)) for item in self.lost_ids]
 
     @property
     def words(self) -> list[str]:
@@ -64,14 +92,14 @@ class FaultFinder:
         hass: HomeAssistant,
         manager: SubscriptionManager,
         offline: OfflineEntities,
-        names: FormerNames,
+        last_seen: LastSeenKeeper,
         *,
         exposed_only: bool,
     ) -> None:
         self._hass = hass
         self._manager = manager
         self._offline = offline
-        self._names = names
+        self._last_seen = last_seen
         self._exposed_only = exposed_only
         self._entity_ids: set[str] = set()
         # An entity that a selector matched at the last look. None: it matched no id at all.
@@ -116,12 +144,14 @@ class FaultFinder:
             faults += await self._async_faults_of(subscription, new_ids)
             missed[subscription] = await self._async_offline(subscription)
             if missed[subscription]:
-                faults.append(_fault(subscription, FaultKind.ENTITY_OFFLINE, missed[subscription]))
+                faults.append(
+                    self._fault(subscription, FaultKind.ENTITY_OFFLINE, missed[subscription])
+                )
             if number % _SUBSCRIPTIONS_PER_TURN == 0:
                 await asyncio.sleep(0)
         self._traits = {}
         self._offline.tell(missed)
-        await self._names.async_look()
+        await self._last_seen.async_look()
         return faults
 
     async def _async_offline(self, subscription: Subscription) -> list[str]:
@@ -179,13 +209,25 @@ class FaultFinder:
         if subscription.camera and self._fault_of(subscription.camera):
             found[FaultKind.CAMERA_MISSING] = [subscription.camera]
         found[FaultKind.TARGET_MISSING] = self._manager.missing_targets(subscription)
-        faults = [_fault(subscription, kind, items) for kind, items in found.items() if items]
+        faults = [self._fault(subscription, kind, items) for kind, items in found.items() if items]
         # Only an administrator reads the causes, in Home Assistant itself.
         admin = AdminAccess(self._hass, None, exposed_only=False)
         if causes := phoneless_notes(admin, subscription):
             people = phoneless(self._hass, subscription)
             faults.append(Fault(subscription, FaultKind.PERSON_UNREACHABLE, causes, people))
         return faults
+
+    def _fault(self, subscription: Subscription, kind: FaultKind, items: list[str]) -> Fault:
+        def is_replaceable(item: str) -> bool:
+            if item in subscription.mentioned_ids or not valid_entity_id(item):
+                return valid_entity_id(item)
+            # The filter can leave out one that a kind takes. A target is then one of the options'.
+            tested = (operand.selector for operand in subscription.operands)
+            is_tested = any(selector.matches(item, self._traits_of(item)) for selector in tested)
+            return kind is FaultKind.ENTITY_OFFLINE and not is_tested
+
+        lost_ids = list(filter(is_replaceable, dict.fromkeys(items)))
+        return Fault(subscription, kind, list(dict.fromkeys((*lost_ids, *items))), lost_ids)
 
     async def _async_fault_of(self, selector: Selector, new_ids: set[str]) -> FaultKind | None:
         """Return what is wrong if a selector as a whole takes nothing that can be watched."""
@@ -220,16 +262,6 @@ class FaultFinder:
 
     def _is_visible(self, entity_id: str) -> bool:
         return not self._exposed_only or is_exposed(self._hass, entity_id)
-
-
-def _fault(subscription: Subscription, kind: FaultKind, items: list[str]) -> Fault:
-    def is_replaceable(item: str) -> bool:
-        # A target that it does not name is one of the options'.
-        is_own = kind is not FaultKind.TARGET_MISSING or item in subscription.mentioned_ids
-        return valid_entity_id(item) and is_own
-
-    items = sorted(dict.fromkeys(items), key=lambda item: not is_replaceable(item))
-    return Fault(subscription, kind, items, list(filter(is_replaceable, items)))
 
 
 def _read_by(subscription: Subscription) -> list[Selector]:

@@ -1,8 +1,6 @@
 """Repairs issues. Every user can read the list, so details wait for an administrator's flow."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from itertools import islice
 import time
 
 from homeassistant.core import HomeAssistant, callback
@@ -14,22 +12,12 @@ from ..const import DOMAIN
 from ..wording.markup import bullets
 from ..wording.names import NameReader
 
-_SHOWN_ITEMS = 10
+SHOWN_ITEMS = 10
 # A reload or a restart can hide a cause for a while. If it is back by then, it is still ignored.
 _LAPSE_SECONDS = 600
 
 
-@dataclass(frozen=True, slots=True)
-class Details:
-    """What only an issue's flow knows."""
-
-    items: tuple[str, ...] = ()
-    subscription_id: str | None = None
-    # The subscription's entities or targets that others could take the place of.
-    lost_ids: tuple[str, ...] = ()
-
-
-_DETAILS: HassKey[dict[str, Details]] = HassKey(f"{DOMAIN}.issue_details")
+_ITEMS: HassKey[dict[str, tuple[str, ...]]] = HassKey(f"{DOMAIN}.issue_items")
 # When each ignored issue was cleared.
 _LAPSED: HassKey[dict[str, float]] = HassKey(f"{DOMAIN}.lapsed_issues")
 
@@ -42,16 +30,16 @@ def async_raise_issue(
     issue_id: str | None = None,
     public: Mapping[str, str] | None = None,
     private: Iterable[str] = (),
-    subscription_id: str | None = None,
-    lost_ids: Iterable[str] = (),
+    counts_each: bool = False,
     severity: ir.IssueSeverity = ir.IssueSeverity.ERROR,
 ) -> None:
-    """Raise or update an issue. `public` fills its title, and `private` is listed in its flow."""
-    issue_id = issue_id or translation_key
-    known = hass.data.setdefault(_DETAILS, {})
-    items, lost = (tuple(islice(each, _SHOWN_ITEMS)) for each in (private, lost_ids))
-    details = Details(items, subscription_id, lost)
-    before, known[issue_id] = known.get(issue_id, details), details
+    """Raise or update an issue. `public` fills its title, and `private` is listed in its flow.
+
+    With `counts_each`, a new item ends its being ignored: one lost sensor is not the next.
+    """
+    issue_id, items = issue_id or translation_key, tuple(private)
+    known = hass.data.setdefault(_ITEMS, {})
+    before, known[issue_id] = known.get(issue_id, items), items
     ir.async_create_issue(
         hass,
         DOMAIN,
@@ -62,8 +50,7 @@ def async_raise_issue(
         translation_placeholders=dict(public or {}),
     )
     lapsed_at = hass.data.get(_LAPSED, {}).pop(issue_id, None)
-    # Whoever ignored one lost sensor has not ignored the next.
-    if not set(details.lost_ids) <= set(before.lost_ids):
+    if counts_each and not set(items) <= set(before):
         ir.async_ignore_issue(hass, DOMAIN, issue_id, ignore=False)
     elif lapsed_at is not None and time.monotonic() - lapsed_at < _LAPSE_SECONDS:
         ir.async_ignore_issue(hass, DOMAIN, issue_id, ignore=True)
@@ -76,7 +63,7 @@ def async_clear_issue(hass: HomeAssistant, issue_id: str) -> None:
     if issue and issue.dismissed_version:
         hass.data.setdefault(_LAPSED, {})[issue_id] = time.monotonic()
     else:
-        hass.data.get(_DETAILS, {}).pop(issue_id, None)
+        hass.data.get(_ITEMS, {}).pop(issue_id, None)
     ir.async_delete_issue(hass, DOMAIN, issue_id)
 
 
@@ -93,12 +80,8 @@ def own_issues(hass: HomeAssistant) -> list[ir.IssueEntry]:
     return [issue for issue in ir.async_get(hass).issues.values() if issue.domain == DOMAIN]
 
 
-def details_of(hass: HomeAssistant, issue_id: str) -> Details:
-    """Return what an issue's flow needs."""
-    return hass.data.get(_DETAILS, {}).get(issue_id, Details())
-
-
 def items_of(hass: HomeAssistant, issue_id: str) -> str:
     """Return an issue's private items by their names, as a Markdown list."""
     reader = NameReader.at(hass)
-    return bullets(clip(reader.render(item), 400) for item in details_of(hass, issue_id).items)
+    items = hass.data.get(_ITEMS, {}).get(issue_id, ())[:SHOWN_ITEMS]
+    return bullets(clip(reader.render(item), 400) for item in items)

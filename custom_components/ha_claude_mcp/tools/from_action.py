@@ -25,6 +25,7 @@ from .arguments import Arguments
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d|\d\d:\d\d:\d\d(\.\d+)?")
 # From 2001 on, so that a date such as 20260216 is not taken for one.
 _FIRST_TIMESTAMP, _LAST_TIMESTAMP = 10**9, 2**33
+_PLACES = tuple(f"{facet}_id" for facet in GROUP_FACETS)
 _STATES = ("state", "to_state", "from_state")
 
 
@@ -36,16 +37,20 @@ def arguments_of(data: Mapping[Any, Any], *, selector: str) -> Arguments:
     for name in arguments.keys() & _STATES:
         arguments[name] = _state(arguments[name], of_attribute=bool(arguments.get("attribute")))
     # Core has merged the target into the data.
+    is_selecting = not arguments.keys().isdisjoint((selector, "entity_id", *_PLACES))
     targeted = [
         f"{facet}:{place_id}"
         for facet in GROUP_FACETS
         for place_id in cv.ensure_list_csv(arguments.pop(f"{facet}_id", None))
         if place_id != ENTITY_MATCH_NONE
     ]
-    if selector != "entity_id" and arguments.get("entity_id"):
-        targeted[:0] = cv.ensure_list(arguments.pop("entity_id"))
+    if selector != "entity_id":
+        targeted[:0] = filter(None, cv.ensure_list(arguments.pop("entity_id", None)))
     if targeted:
         arguments[selector] = [*cv.ensure_list(arguments.get(selector)), *targeted]
+    # A template that has found nothing must not stand for the whole home.
+    if is_selecting and selector != "entity_id" and not arguments.get(selector):
+        raise RefusedError(Text("arguments.selects_nothing"))
     return arguments
 
 

@@ -30,6 +30,8 @@ class Call:
     hass: HomeAssistant
     runtime: Runtime
     access: Access
+    # A script reads no notes, so it gets a refusal where Claude would get a guess.
+    is_scripted: bool = False
 
     @classmethod
     def of(cls, hass: HomeAssistant, user: User | None) -> Call | None:

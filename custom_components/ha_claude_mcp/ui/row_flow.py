@@ -9,17 +9,17 @@ from homeassistant.config_entries import SubentryFlowResult
 from homeassistant.helpers import selector
 
 from ..common.errors import RefusedError
-from ..common.text import Text
+from ..common.text import Text, in_language
 from ..common.validators import validate
 from ..delivery.buttons import SNOOZE_SECONDS
 from ..delivery.target_names import target_name
-from ..maintenance.fault_issues import lost_ids
+from ..maintenance.fault_issues import lost_by
+from ..maintenance.faults import Lost
 from ..subscriptions.models import Subscription
 from ..tools.manage.tool import ARGUMENTS
 from ..tools.tool import Call
 from ..wording.markup import escape_markdown, one_line
 from .form import FormFlow
-from .form_reader import FormReader
 from .form_values import as_duration, seconds_in
 from .replacement import replaced, replacement_selector
 from .status_page import async_status_page, status_menu
@@ -28,9 +28,14 @@ from .status_page import async_status_page, status_menu
 class SubscriptionFlow(FormFlow):
     """Every step returns to the status, except those that go on to the form or delete."""
 
-    # While lost entities or targets are replaced: the result so far, and those that are left.
-    _mended: Subscription | None = None
-    _lost: list[str]
+    def __init__(self) -> None:
+        super().__init__()
+        # The alerts that the status has shown.
+        self._alerts: set[tuple[str | None, float]] = set()
+        # What is lost, the one that the page asks about, and the answers so far.
+        self._lost: list[Lost] = []
+        self._asked: Lost | None = None
+        self._others: dict[Lost, str | None] = {}
 
     async def async_step_reconfigure(
         self, user_input: dict[str, str] | None = None
@@ -50,6 +55,7 @@ class SubscriptionFlow(FormFlow):
     ) -> SubentryFlowResult:
         """Show how the subscription is doing, below the outcome of what was just done."""
         call, current = await self._async_look_up()
+        self._alerts = _alerts_of(call, current)
         return self.async_show_menu(
             step_id="status",
             menu_options=status_menu(call, current),
@@ -62,9 +68,13 @@ class SubscriptionFlow(FormFlow):
 
     async def async_step_done(self, user_input: None = None) -> SubentryFlowResult:
         """End the reminders and the escalation of what is active."""
-        return await self._async_act(
-            lambda call, it: call.runtime.manager.async_acknowledge(it.id), Text("status.done")
-        )
+
+        async def async_acknowledge(call: Call, subscription: Subscription) -> None:
+            if not _alerts_of(call, subscription) <= self._alerts:
+                raise RefusedError(Text("status.new_alert"))
+            await call.runtime.manager.async_acknowledge(subscription.id)
+
+        return await self._async_act(async_acknowledge, Text("status.done"))
 
     async def async_step_snooze(
         self, user_input: dict[str, Any] | None = None
@@ -113,30 +123,33 @@ class SubscriptionFlow(FormFlow):
         self, user_input: dict[str, Any] | None = None
     ) -> SubentryFlowResult:
         """Ask what takes the place of each entity or target that is lost, and then review that."""
+        # Before any wait, so that a second click cannot answer the next question.
+        answer = (
+            {self._asked: user_input.get("other")} if self._asked and user_input is not None else {}
+        )
         call, current = await self._async_look_up()
-        if self._mended is None:
-            self._mended, self._lost = current, lost_ids(self.hass, current.id)
-            self._reviewed = current
-            if not self._lost:
-                return await self.async_step_edit()
-        errors = {}
-        if user_input is not None:
-            if mended := replaced(self.hass, self._mended, self._lost[0], user_input.get("other")):
-                self._mended, self._lost = mended, self._lost[1:]
-            else:
-                errors["base"] = "cannot_replace" if user_input else "cannot_do_without"
+        self._lost = self._lost or lost_by(self.hass, current.id)
         if not self._lost:
-            self._fill_in(self._reviewed, self._mended)
+            return await self.async_step_edit()
+        mended, errors = current, {}
+        for lost, other_id in (self._others | answer).items():
+            if (result := replaced(self.hass, mended, lost, other_id)) is None:
+                errors["base"] = "cannot_replace" if other_id else "cannot_do_without"
+                self._others.pop(lost, None)
+                break
+            mended, self._others[lost] = result, other_id
+        self._asked = next((lost for lost in self._lost if lost not in self._others), None)
+        if self._asked is None:
+            self._fill_in(current, mended)
             return await self.async_step_review()
-        reader, lost_id = await FormReader.async_load(self.hass), self._lost[0]
-        field = replacement_selector(call, self._mended, lost_id)
+        lost_id, field = self._asked.id, replacement_selector(call, self._asked)
         return self.async_show_form(
             step_id="replace",
             data_schema=vol.Schema({vol.Optional("other"): field}),
             errors=errors,
             description_placeholders={
                 "name": escape_markdown(one_line(current.name, 200)),
-                "lost": escape_markdown(reader.render(target_name(self.hass, lost_id))),
+                "lost": escape_markdown(in_language(self.hass, target_name(self.hass, lost_id))),
             },
             last_step=False,
         )
@@ -163,3 +176,7 @@ class SubscriptionFlow(FormFlow):
         except RefusedError as err:
             outcome = str(err)
         return await self.async_step_status(outcome=outcome)
+
+
+def _alerts_of(call: Call, subscription: Subscription) -> set[tuple[str | None, float]]:
+    return {(it.entity_id, it.since) for it in call.runtime.manager.status(subscription).active}

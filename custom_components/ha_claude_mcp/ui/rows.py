@@ -1,6 +1,7 @@
 """Shows each subscription as a row, which is a subentry, on the integration's page."""
 
 import asyncio
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 import logging
 from types import MappingProxyType
@@ -11,16 +12,21 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.debounce import Debouncer
 from homeassistant.helpers.translation import async_get_translations
 
+from ..common.clock import HOUR
 from ..common.errors import RefusedError
 from ..common.text import Reader, Text, in_language
 from ..const import DOMAIN, SUBENTRY_TYPE, TITLE
 from ..manager import UnknownSubscriptionError
 from ..runtime import ClaudeMcpConfigEntry
+from ..subscriptions.models import Subscription
 from ..wording.markup import escape_markdown
 from .pace import Pace
-from .standing import name_in, row_title
+from .standing import Standing, name_in, row_title, standings_of
 
 _LOGGER = logging.getLogger(__name__)
+
+# Each new title rewrites the file of all config entries, which wears an SD card.
+_MARKS_AN_HOUR = 5
 
 
 class Rows:
@@ -43,6 +49,8 @@ class Rows:
         self._pace = Pace(entry)
         # Each row as we last left it. What happened before the start is thus nobody's doing.
         self._titles = {key: row.title for key, row in entry.subentries.items()}
+        self._standings: dict[str, Standing] = {}
+        self._marked_at: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_MARKS_AN_HOUR))
         self._after_sync = after_sync
         self._is_stale = False
         self._debouncer = Debouncer(
@@ -69,6 +77,12 @@ class Rows:
         if not self._is_stale:
             self._is_stale = True
             self._debouncer.async_schedule_call()
+
+    @callback
+    def follow(self, subscription: Subscription) -> None:
+        """Take up a change in how one subscription is doing."""
+        if self._standing_of(subscription) is not self._standings.get(subscription.id):
+            self.schedule()
 
     async def _async_sync(self) -> None:
         # Core removes a deleted row's switch after it has told us.
@@ -109,9 +123,26 @@ class Rows:
         async for key in self._pace.async_each(deleted):
             self._remove(key)
         async for key in self._pace.async_each(subscriptions):
-            title = row_title(self._hass, self._runtime, subscriptions[key])
+            standing = self._standing_of(subscriptions[key])
+            if standing is not self._standings.get(key, standing):
+                self._marked_at[key].append(self._hass.loop.time())
+            self._standings[key] = standing
+            title = row_title(self._hass, subscriptions[key].name, standing)
             if title != self._titles.get(key):
                 self._show(key, title)
+
+    def _standing_of(self, subscription: Subscription) -> Standing:
+        """Return what a row is to show. What comes and goes all the time stays marked."""
+        standing = standings_of(self._hass, self._runtime, subscription)[0]
+        shown, times = (
+            self._standings.get(subscription.id),
+            self._marked_at.get(subscription.id, ()),
+        )
+        is_flapping = len(times) == _MARKS_AN_HOUR and self._hass.loop.time() - min(times) < HOUR
+        is_passing = {standing, shown} <= {Standing.ON, Standing.ALERTING, Standing.BROKEN}
+        if shown and is_flapping and is_passing and shown is not Standing.ON:
+            return shown
+        return standing
 
     def _is_edited(self, key: str) -> bool:
         row = self._entry.subentries.get(key)
@@ -135,6 +166,8 @@ class Rows:
 
     def _remove(self, key: str) -> None:
         del self._titles[key]
+        self._standings.pop(key, None)
+        self._marked_at.pop(key, None)
         if key in self._entry.subentries:
             self._hass.config_entries.async_remove_subentry(self._entry, key)
 

@@ -9,7 +9,7 @@ from homeassistant.util import dt as dt_util
 
 from ..common.text import CATALOGUES, Reader, Text
 from ..common.times import local_iso
-from ..maintenance.fault_issues import has_fault_issue
+from ..maintenance.fault_issues import faults_of
 from ..manager import Status, is_over
 from ..runtime import Runtime
 from ..subscriptions.kinds import TriggerKind
@@ -62,11 +62,10 @@ def standings_of(
     return [standing for standing in holds if holds[standing]] or [Standing.ON]
 
 
-def row_title(hass: HomeAssistant, runtime: Runtime, subscription: Subscription) -> str:
+def row_title(hass: HomeAssistant, name: str, standing: Standing) -> str:
     """Return a row's title, which is all that core's page shows of ours."""
-    standing = standings_of(hass, runtime, subscription)[0]
     mark = "" if standing is Standing.ON else Reader.of(hass).render(standing.words) + _AFTER_MARK
-    return mark + subscription.name
+    return mark + name
 
 
 def name_in(title: str) -> str:
@@ -103,7 +102,7 @@ def _is_alerting(subscription: Subscription, status: Status) -> bool:
 def _health(hass: HomeAssistant, subscription: Subscription, status: Status) -> SwitchHealth:
     if subscription.has_expired(time.time()):
         return SwitchHealth.EXPIRED
-    if has_fault_issue(hass, subscription.id):
+    if faults_of(hass, subscription.id):
         return SwitchHealth.NEEDS_REPAIR
     if status.health.is_failing:
         return SwitchHealth.FAILING

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..common.text import EntityId, Text, joined
 from ..home.catalog import Catalog
-from ..maintenance.fault_issues import lost_ids
+from ..maintenance.fault_issues import lost_by
 from ..manager import ActiveAlert, Status, is_over
 from ..subscriptions.models import Subscription
 from ..tools.manage.disabled import disabled_notes
@@ -28,7 +28,7 @@ def status_menu(call: Call, subscription: Subscription) -> list[str]:
     is_unanswered = is_followed_up and not all(alert.is_acknowledged for alert in status.active)
     is_offered = {
         "done": is_unanswered,
-        "replace": lost_ids(call.hass, subscription.id),
+        "replace": lost_by(call.hass, subscription.id),
         "snooze": manager.may_send(subscription) or is_unanswered,
         "end_snooze": status.snoozed_until or any(alert.snoozed_until for alert in status.active),
         "turn_off": subscription.enabled,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import override
+from typing import NamedTuple, override
 
 from homeassistant.const import (
     ATTR_DEVICE_CLASS,
@@ -39,8 +39,17 @@ ACTION_ATTRIBUTES = ("hvac_action", "action")
 # Classes whose states are worded so that they say what is sensed: it opened, it detected smoke.
 _CONTACTS = ("door", "garage_door", "opening", "window")
 _DETECTORS = ("carbon_monoxide", "gas", "moisture", "motion", "occupancy", "smoke")
-# By id, the last name of each entity, target, area or the like that a subscription depends on.
-FORMER_NAMES: HassKey[dict[str, str]] = HassKey(f"{DOMAIN}.former_names")
+
+
+class LastSeen(NamedTuple):
+    """What was last known of an entity, a target, an area or the like."""
+
+    name: str
+    unit: str | None = None
+
+
+# By id, for all that subscriptions depend on.
+LAST_SEEN: HassKey[dict[str, LastSeen]] = HassKey(f"{DOMAIN}.last_seen")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -213,7 +222,7 @@ def entity_name(hass: HomeAssistant, entity_id: str) -> str:
         return Reader.of(hass).say(f"meter.{entity_id}")
     if state := hass.states.get(entity_id):
         return one_line(scrub(str(state.name)))
-    name = hass.data.get(FORMER_NAMES, {}).get(entity_id)
+    name = seen.name if (seen := hass.data.get(LAST_SEEN, {}).get(entity_id)) else None
     if not name and (entry := er.async_get(hass).async_get(entity_id)):
         name = er.async_get_full_entity_name(hass, entry)
     return one_line(scrub(str(name))) if name else entity_id

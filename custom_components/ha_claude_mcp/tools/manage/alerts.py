@@ -21,7 +21,7 @@ _SHOWN_ALERTS = 10
 async def async_acknowledge(call: Call, arguments: Arguments) -> Reply:
     """End the reminders of what is active."""
     manager = call.runtime.manager
-    subscription, notes = find(manager, arguments)
+    subscription, notes = find(call, arguments)
     if not await manager.async_acknowledge(subscription.id):
         message = f"Nothing is active for {subscription.label}, so nothing was acknowledged."
         notes.append("To mute what comes next, use action=snooze with for_seconds.")
@@ -37,7 +37,7 @@ async def async_acknowledge(call: Call, arguments: Arguments) -> Reply:
 async def async_snooze(call: Call, arguments: Arguments) -> Reply:
     """Mute a subscription for a time, or end that."""
     manager = call.runtime.manager
-    subscription, notes = find(manager, arguments)
+    subscription, notes = find(call, arguments)
     if (seconds := arguments.get("for_seconds")) is None:
         raise RefusedError(Text("manage.snooze_needs_seconds"))
     await manager.async_snooze(subscription.id, seconds)

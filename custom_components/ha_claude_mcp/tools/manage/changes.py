@@ -34,7 +34,7 @@ async def async_create(call: Call, arguments: Arguments) -> Reply:
 async def async_update(call: Call, arguments: Arguments) -> Reply:
     """Change some fields, and check the result."""
     manager = call.runtime.manager
-    subscription, notes = find(manager, arguments)
+    subscription, notes = find(call, arguments)
     if not (changes := changes_in(arguments)):
         raise RefusedError(Text("manage.update_needs_change"))
     active = manager.status(subscription).active
@@ -48,7 +48,7 @@ async def async_update(call: Call, arguments: Arguments) -> Reply:
 
 async def async_enable(call: Call, arguments: Arguments) -> Reply:
     """Turn a subscription on."""
-    subscription, notes = find(call.runtime.manager, arguments)
+    subscription, notes = find(call, arguments)
     enabled = await call.runtime.manager.async_set_enabled(subscription.id, enabled=True)
     suspended = suspended_notes(call, enabled)
     reply = _reply(enabled, "Enabled", notes + suspended + snooze_notes(call, enabled))
@@ -59,14 +59,14 @@ async def async_enable(call: Call, arguments: Arguments) -> Reply:
 
 async def async_disable(call: Call, arguments: Arguments) -> Reply:
     """Turn a subscription off."""
-    subscription, notes = find(call.runtime.manager, arguments)
+    subscription, notes = find(call, arguments)
     disabled = await call.runtime.manager.async_set_enabled(subscription.id, enabled=False)
     return _reply(disabled, "Disabled", notes)
 
 
 async def async_delete(call: Call, arguments: Arguments) -> Reply:
     """Delete a subscription. The reply holds all that is needed to make it again."""
-    subscription, notes = find(call.runtime.manager, arguments)
+    subscription, notes = find(call, arguments)
     await call.runtime.manager.async_delete(subscription.id)
     return _reply(subscription, "Deleted", notes)
 

@@ -54,5 +54,5 @@ def _subscription_meant(call: Call, arguments: Arguments) -> tuple[str | None, l
         call.runtime.inbox.visible_entries(call.access, 0, arguments["id"])
     ):
         return arguments["id"], []
-    subscription, notes = find(call.runtime.manager, arguments)
+    subscription, notes = find(call, arguments)
     return subscription.id, notes

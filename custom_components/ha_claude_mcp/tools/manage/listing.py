@@ -40,7 +40,7 @@ async def async_list(call: Call, arguments: Arguments) -> Reply:
     manager = call.runtime.manager
     subscriptions = manager.subscriptions
     if "id" in arguments:
-        subscriptions = [find(manager, arguments)[0]]
+        subscriptions = [find(call, arguments)[0]]
     elif "name" in arguments:
         subscriptions = manager.find_all_by_name(arguments["name"])
     notes = _file_notes(call)

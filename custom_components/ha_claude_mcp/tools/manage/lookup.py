@@ -2,7 +2,6 @@
 
 from ...common.errors import RefusedError, nearest, quote
 from ...common.text import Text, listed
-from ...manager import SubscriptionManager
 from ...subscriptions.models import SETTABLE_FIELDS, Changes, Subscription
 from ..arguments import Arguments
 from ..tool import Call
@@ -10,8 +9,9 @@ from ..tool import Call
 _NAMED_OTHERS = 5
 
 
-def find(manager: SubscriptionManager, arguments: Arguments) -> tuple[Subscription, list[str]]:
+def find(call: Call, arguments: Arguments) -> tuple[Subscription, list[str]]:
     """Return the subscription that `id` or else `name` means, and a note on other matches."""
+    manager = call.runtime.manager
     if subscription_id := arguments.get("id"):
         return manager.get(subscription_id), []
     if not (name := arguments.get("name")):
@@ -22,6 +22,9 @@ def find(manager: SubscriptionManager, arguments: Arguments) -> tuple[Subscripti
         hint = Text("suggest.one", meant=close.label) if close else Text("manage.list_hint")
         raise RefusedError(Text("manage.unknown_name", name=quote(name)) + hint)
     subscription, *others = found
+    if call.is_scripted and subscription.name.casefold() != name.casefold():
+        hint = Text("suggest.one", meant=subscription.label)
+        raise RefusedError(Text("manage.not_whole_name", name=quote(name)) + hint)
     if not others:
         return subscription, []
     named = listed((other.label for other in others), limit=_NAMED_OTHERS)
@@ -52,6 +55,6 @@ async def async_draft(call: Call, arguments: Arguments) -> tuple[Subscription, l
         is_by_name = "id" not in arguments and "name" in arguments
         if is_by_name and changes_in(arguments) and not manager.find_all_by_name(arguments["name"]):
             raise RefusedError(Text("manage.not_stored_nor_new", name=quote(arguments["name"])))
-        stored, notes = find(manager, arguments)
+        stored, notes = find(call, arguments)
         return await manager.async_draft(call.access, changes_in(arguments), base=stored), notes
     return await manager.async_draft(call.access, fields_in(arguments)), []
