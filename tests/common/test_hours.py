@@ -15,7 +15,28 @@ def test_spellings(text):
     assert str(Hours.parse(text)) == "22:00-06:00"
 
 
-@pytest.mark.parametrize("text", ["22:00", "8-8", "24-6", "8-25", "8:60-9", "10pm-6am", "night"])
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("10pm-6am", "22:00-06:00"),
+        ("10:30 PM to 6:15 AM", "22:30-06:15"),
+        ("12am-12pm", "00:00-12:00"),
+        ("6pm-12am", "18:00-00:00"),
+    ],
+)
+def test_the_12_hour_clock(text, stored):
+    assert str(Hours.parse(text)) == stored
+
+
+@pytest.mark.parametrize("text", ["1-5pm", "10pm-6", "10:00-6am", "13pm-6am", "0am-6am"])
+def test_a_range_whose_half_of_the_day_is_in_doubt_is_refused(text):
+    with pytest.raises(vol.Invalid, match="22:00-06:00"):
+        Hours.parse(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["22:00", "8-8", "24-6", "8-25", "8-24:01", "8:60-9", "8-9-10", "8-", "night"]
+)
 def test_what_is_not_a_range_is_refused(text):
     with pytest.raises(vol.Invalid, match="22:00-06:00"):
         Hours.parse(text)

@@ -10,11 +10,10 @@ import voluptuous as vol
 from .calendar_words import WEEKDAYS
 from .errors import quote
 from .text import Text
+from .times import DAY_MINUTES, minute_of_day, time_of_day_text
 from .validators import Items, String
 
-_CLOCK = r"(\d\d?)(?::([0-5]\d)(?::00)?)?"
-_RANGE = re.compile(rf"{_CLOCK}\s*(?:[-\N{{EN DASH}}~]|to)\s*{_CLOCK}")
-_DAY_MINUTES = 24 * 60
+_UNTIL = re.compile(r"\s*(?:[-\N{EN DASH}~]|to)\s*")
 _DAY_GROUPS = {"weekday": WEEKDAYS[:5], "weekend": WEEKDAYS[5:], "daily": WEEKDAYS}
 
 
@@ -27,17 +26,20 @@ class Hours:
 
     @classmethod
     def parse(cls, text: str) -> Hours:
-        """Read a range such as 22:00-06:00."""
-        if match := _RANGE.fullmatch(text):
-            start, end = (int(match[at]) * 60 + int(match[at + 1] or 0) for at in (1, 3))
-            if start < _DAY_MINUTES and end <= _DAY_MINUTES and start != end:
+        """Read a range such as 22:00-06:00 or 10pm-6am."""
+        clocks = _UNTIL.split(text.lower())
+        # Both have am or pm, or neither: 1-5pm could begin at 01:00 or at 13:00.
+        is_mixed = len({clock.endswith(("am", "pm")) for clock in clocks}) > 1
+        if len(clocks) == 2 and not is_mixed:
+            start, end = map(minute_of_day, clocks)
+            if start is not None and end is not None and start < DAY_MINUTES and start != end:
                 return cls(start, end)
         raise vol.Invalid(Text("field.not_hours", value=quote(text)))
 
     @property
     def seconds(self) -> int:
         """Return the length on an ordinary day."""
-        return 60 * ((self.end - self.start) % _DAY_MINUTES or _DAY_MINUTES)
+        return 60 * ((self.end - self.start) % DAY_MINUTES or DAY_MINUTES)
 
     def includes(self, moment: float, zone: tzinfo) -> bool:
         """Tell whether a moment falls in these hours."""
@@ -48,7 +50,7 @@ class Hours:
         return minute >= self.start or minute < self.end
 
     def __str__(self) -> str:
-        return "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in (self.start, self.end))
+        return f"{time_of_day_text(self.start)}-{time_of_day_text(self.end)}"
 
 
 def weekdays(words: list[str]) -> list[str]:

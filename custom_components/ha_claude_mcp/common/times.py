@@ -10,6 +10,7 @@ from .calendar_words import STEPS, add_months, period_start, weekday_dates
 from .errors import RefusedError, quote
 from .text import Text
 
+DAY_MINUTES = 24 * 60
 _UNIT_SECONDS = {
     name: seconds
     for names, seconds in (
@@ -51,6 +52,8 @@ _DATES = [
         _WEEKDAY + r"(?P<name>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
     )
 ]
+_TIME_OF_DAY = re.compile(r"(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d)(?::00)?)? ?(?P<half>[ap]m)?")
+# After a date, a time may also have seconds and an offset, or no colon.
 # Python alone takes any character between date and time, and reads 2026-02-16+08:00 as 8 o'clock.
 _CLOCK = re.compile(
     r"(?:t|,? | at )(?P<hour>\d\d?)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))?)?"
@@ -86,6 +89,25 @@ def parse_absolute(text: str, zone: tzinfo) -> datetime:
             moment = datetime.fromisoformat(iso)
             return moment if moment.tzinfo else moment.replace(tzinfo=zone)
     raise ValueError("Not a date")
+
+
+def is_time_of_day(text: str) -> bool:
+    """Tell whether a text has the form of a time with no date."""
+    return _TIME_OF_DAY.fullmatch(text.lower()) is not None
+
+
+def minute_of_day(text: str) -> int | None:
+    """Read a time with no date, such as `22:30` or `7am`. The end of the day is `24:00`."""
+    clock = _TIME_OF_DAY.fullmatch(text.lower())
+    if not clock or (hour := _hour_in(clock)) is None:
+        return None
+    minute = hour * 60 + int(clock["minute"] or 0)
+    return minute if minute <= DAY_MINUTES else None
+
+
+def time_of_day_text(minute: int) -> str:
+    """Write a minute of the day as it is stored, such as `07:00`."""
+    return f"{minute // 60:02}:{minute % 60:02}"
 
 
 def parse_span(text: str) -> tuple[float, int, int] | None:
@@ -150,13 +172,20 @@ def _iso_clock(text: str) -> str:
         return ""
     if not (clock := _CLOCK.fullmatch(text)):
         raise ValueError("Not a time of day")
-    hour = int(clock["hour"])
-    if clock["half"]:
-        if not 1 <= hour <= 12:
-            raise ValueError("Not an hour of the 12-hour clock")
-        hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
+    if (hour := _hour_in(clock)) is None:
+        raise ValueError("Not an hour of the 12-hour clock")
     offset = clock["offset"] or ("Z" if clock["utc"] else "")
     return f"T{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}{offset}"
+
+
+def _hour_in(clock: re.Match[str]) -> int | None:
+    """Return the hour on the 24-hour clock. There is none for `0am` or `13pm`."""
+    hour = int(clock["hour"])
+    if not clock["half"]:
+        return hour
+    if not 1 <= hour <= 12:
+        return None
+    return hour % 12 + (12 if clock["half"] == "pm" else 0)
 
 
 def _parse_relative(word: str, now: float, zone: tzinfo, ahead: bool) -> float | None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 import math
-import re
 
 import voluptuous as vol
 
@@ -14,27 +13,24 @@ from ..common.clock import DAY
 from ..common.errors import quote
 from ..common.hours import Hours
 from ..common.text import Text
-from ..common.times import local_iso, moment_in
-
-_TIME_OF_DAY = re.compile(r"(\d\d?)(?::([0-5]\d)(?::00)?)? ?([ap]m)?")
-
-
-def is_time_of_day(text: str) -> bool:
-    """Tell whether a text has the form of a time with no date."""
-    return _TIME_OF_DAY.fullmatch(text.lower()) is not None
+from ..common.times import (
+    DAY_MINUTES,
+    is_time_of_day as is_time_of_day,
+    local_iso,
+    minute_of_day,
+    moment_in,
+    time_of_day_text,
+)
 
 
 def stored_time(text: str) -> str:
     """Validate one item of `at`, and return it as 07:00, or as a date and time with its offset."""
     if ":" in text and (moment := moment_in(text)) is not None:
         return local_iso(moment, datetime.fromisoformat(text).tzinfo or get_default_time_zone())
-    match = _TIME_OF_DAY.fullmatch(text.lower())
-    if not match or int(match[1]) not in (range(1, 13) if match[3] else range(24)):
+    minute = minute_of_day(text)
+    if minute is None or minute == DAY_MINUTES:
         raise vol.Invalid(Text("field.not_time_of_day", value=quote(text)))
-    hour = int(match[1])
-    if match[3]:
-        hour = hour % 12 + (12 if match[3] == "pm" else 0)
-    return f"{hour:02}:{match[2] or '00'}"
+    return time_of_day_text(minute)
 
 
 def ending_hours(text: str) -> str:
