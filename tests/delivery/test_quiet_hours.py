@@ -39,6 +39,13 @@ async def told_at_seven(watch, *, passed=0):
     return watch.messages[before:]
 
 
+async def test_hours_on_the_12_hour_clock_are_stored_on_the_24_hour_clock(watch):
+    reply = await watch.create(DOOR, to_state="on", between="6pm-8am", quiet_hours="10pm-7am")
+
+    stored = reply["subscription"]
+    assert (stored["between"], stored["quietHours"]) == ("18:00-08:00", "22:00-07:00")
+
+
 async def test_nothing_but_emergencies_before_seven(watch):
     subscription_id = await watch.subscribe([DOOR, WINDOW, LEAK], **QUIET)
     await door(watch, "on", "off")
