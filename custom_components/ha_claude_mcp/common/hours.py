@@ -43,8 +43,11 @@ class Hours:
 
     def includes(self, moment: float, zone: tzinfo) -> bool:
         """Tell whether a moment falls in these hours."""
-        local = datetime.fromtimestamp(moment, zone)
-        minute = local.hour * 60 + local.minute
+        return self.includes_time_of_day(datetime.fromtimestamp(moment, zone).time())
+
+    def includes_time_of_day(self, clock: time) -> bool:
+        """Tell whether a local time falls in these hours, on any day."""
+        minute = clock.hour * 60 + clock.minute
         if self.start < self.end:
             return self.start <= minute < self.end
         return minute >= self.start or minute < self.end

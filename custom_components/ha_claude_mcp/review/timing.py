@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import time
 
 from homeassistant.util import dt as dt_util
 
@@ -30,7 +30,7 @@ def timing_notes(subscription: Subscription, catalog: Catalog, entity_ids: list[
 
 def _quiet_notes(subscription: Subscription, quiet: Hours, catalog: Catalog) -> Iterator[str]:
     start, end = str(quiet).split("-")
-    if late := [time for time in subscription.at if _is_within(time, subscription, quiet)]:
+    if late := [clock for clock in subscription.at if _is_within(clock, subscription, quiet)]:
         yield Text("review.at_is_quiet", times=clip(listed(late), 200), end=end)
     hours = subscription.hours
     if hours and (hours.start - quiet.start) % (24 * 60) * 60 + hours.seconds <= quiet.seconds:
@@ -43,7 +43,7 @@ def _quiet_notes(subscription: Subscription, quiet: Hours, catalog: Catalog) -> 
     yield note + Text("review.hazard_rings") if hazards and subscription.rings_for_hazards else note
 
 
-def _is_within(time: str, subscription: Subscription, quiet: Hours) -> bool:
+def _is_within(clock: str, subscription: Subscription, quiet: Hours) -> bool:
     if subscription.only_time:
         return quiet.includes(subscription.only_time, dt_util.get_default_time_zone())
-    return quiet.includes(datetime.fromisoformat(f"2000-01-01T{time}Z").timestamp(), UTC)
+    return quiet.includes_time_of_day(time.fromisoformat(clock))

@@ -1,7 +1,7 @@
 """Refuses fields that are each valid, and together cannot mean anything."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import time
 
 from ..common.clock import DAY
 from ..common.errors import RefusedError, quote
@@ -131,8 +131,7 @@ def _check_faults(subscription: Subscription) -> Iterator[str]:
         yield Text("combination.date_with_hours")
     if not (subscription.at and (hours := subscription.check_hours)):
         return
-    moments = (datetime.fromisoformat(f"2000-01-01T{clock}Z") for clock in subscription.at)
-    if not any(hours.includes(moment.timestamp(), UTC) for moment in moments):
+    if not any(hours.includes_time_of_day(time.fromisoformat(it)) for it in subscription.at):
         yield Text("combination.at_outside_hours", hours=hours)
 
 
