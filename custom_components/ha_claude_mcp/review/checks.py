@@ -263,7 +263,7 @@ def _never_has(
 def _noise(subscription: Subscription, states: list[State]) -> Iterator[str]:
     if subscription.kind is TriggerKind.SILENCE and subscription.entities.is_open:
         yield Text("review.noisy_silence")
-    if subscription.kind not in (TriggerKind.CHANGE, TriggerKind.EVENT, TriggerKind.FAILURE):
+    if not (subscription.kind is TriggerKind.CHANGE or subscription.kind.is_event):
         return
     if (
         subscription.once

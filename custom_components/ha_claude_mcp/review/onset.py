@@ -68,9 +68,7 @@ def onset_notes(
             evaluate_now(item, catalog).holds for item in subscription.conditions
         ):
             yield from _situation(subscription, watched, of_all=subscription.mode == "all")
-    elif subscription.kind in (TriggerKind.CHANGE, TriggerKind.CROSSING) and (
-        holding := _holding(subscription, watched)
-    ):
+    elif subscription.kind.is_change and (holding := _holding(subscription, watched)):
         needs_change = subscription.from_state or subscription.for_seconds
         trouble = [it.entity_id for it in watched if not needs_change and it.is_trouble(it.value)]
         if trouble:

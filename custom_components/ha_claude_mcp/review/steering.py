@@ -53,7 +53,7 @@ def _waits_for_gates(subscription: Subscription, criteria: Criteria) -> bool:
 
 
 def _order(subscription: Subscription, watched: list[Criteria]) -> Iterator[str]:
-    if subscription.kind not in (TriggerKind.CHANGE, TriggerKind.CROSSING):
+    if not subscription.kind.is_change:
         return
     if subscription.needs_origin or subscription.event_data or not subscription.names_a_value:
         return

@@ -112,7 +112,7 @@ class _Sentence:
             what, only_if = self._situation(conditions), ""
         elif subscription.kind is TriggerKind.SILENCE:
             what = say("describe.silent", who=self._selection.who(), duration=self._duration)
-        elif subscription.kind in (TriggerKind.EVENT, TriggerKind.FAILURE):
+        elif subscription.kind.is_event:
             what = self._with_data(self._event())
         else:
             what = self._with_data(self._change())
