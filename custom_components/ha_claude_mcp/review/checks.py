@@ -42,7 +42,7 @@ _MANY_ENTITIES = 30
 
 def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
     """Return those that pass the filter and can have the subscription's event."""
-    if is_gate_alone(subscription) and not subscription.entity_filter:
+    if subscription.is_gate_alone and not subscription.entity_filter:
         return []
     prefix = _DOMAINS_BY_EVENT.get(subscription.event_type, "")
     selected = subscription.entities.select(catalog.listings, catalog.traits)
@@ -51,13 +51,7 @@ def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
 
 def is_gate_alone(subscription: Subscription) -> bool:
     """Tell whether only its times and `only_if` decide, and no entity of its filter."""
-    is_timed = (
-        subscription.kind in (TriggerKind.CHECK, TriggerKind.REMINDER)
-        and subscription.entities.is_open
-    )
-    return (
-        is_timed or subscription.kind is TriggerKind.SITUATION
-    ) and not subscription.names_a_value
+    return subscription.is_gate_alone
 
 
 def ringing_entities(subscription: Subscription, catalog: Catalog) -> list[str]:

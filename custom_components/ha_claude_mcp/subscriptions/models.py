@@ -503,10 +503,18 @@ class Subscription:
         return self.priority == "critical"
 
     @property
+    def is_gate_alone(self) -> bool:
+        """Tell whether only its times and `only_if` decide, and no entity of its filter."""
+        if self.names_a_value:
+            return False
+        if self.kind in (TriggerKind.CHECK, TriggerKind.REMINDER):
+            return self.entities.is_open
+        return self.kind is TriggerKind.SITUATION
+
+    @property
     def rings_for_hazards(self) -> bool:
         """Tell whether the onset of smoke, gas, carbon monoxide or a leak is critical unasked."""
-        is_gate_alone = self.kind is TriggerKind.SITUATION and not self.names_a_value
-        has_onsets = self.watches_states and not (self.at or is_gate_alone)
+        has_onsets = self.watches_states and not (self.at or self.is_gate_alone)
         return "priority" not in self.record and has_onsets
 
     @property
