@@ -88,10 +88,8 @@ class MeasureWorker:
             self._note(watch)
             for entity_id, gauge in trigger.gauges.items():
                 gauges.setdefault(entity_id, []).append(gauge)
-            if watch.home.is_running:
-                trigger.prepare(now, watch.policy.next_due)
-                for question in trigger.questions(now.wall, self._hass.states.get):
-                    self._questions.setdefault(question, set()).add(key)
+            for question in watch.questions(now, self._hass.states.get):
+                self._questions.setdefault(question, set()).add(key)
         self._follow(gauges)
         if self._questions and (self._task is None or self._task.done()):
             self._task = self._hass.async_create_background_task(

@@ -250,10 +250,9 @@ class Replay:
     def _read_figures(self) -> None:
         trigger, now = self.watch.trigger, self._now
         self._tick = next_tick(now.wall)
-        if not (self._answer and isinstance(trigger, Measuring) and self._home.is_running):
+        if not (self._answer and isinstance(trigger, Measuring)):
             return
-        trigger.prepare(now, self.watch.policy.next_due)
-        for question in list(trigger.questions(now.wall, self._home.reading)):
+        for question in self.watch.questions(now, self._home.reading):
             figure, entity_id = self._answer(question), question.subject.entity_id
             if figure.value is not None and entity_id not in self._measured:
                 self._measured.add(entity_id)

@@ -32,12 +32,13 @@ from ..subscriptions.kinds import is_press
 from ..subscriptions.models import Subscription
 from ..subscriptions.reasons import Reason, log_step
 from .gate import Gate
+from .gauge import Question
 from .last_changes import LastChange, LastChanges
 from .lookups import with_values
 from .observation import START_UP_SECONDS, UNKNOWN_ORIGIN, UNSEEN, Home, Observer, Origin
 from .triggers.base import Trigger
 from .triggers.kinds import machine_of
-from .triggers.measured import Measuring
+from .triggers.measured import Measuring, ReadingOf
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -231,6 +232,13 @@ class Watch:
             self.policy.next_due if is_running else None,
             now.steady_at(expiry) if expiry and self.trigger else None,
         )
+
+    def questions(self, now: Moment, reading_of: ReadingOf) -> list[Question]:
+        """Return the figures that it needs from history at a tick. Each must be answered."""
+        if not (isinstance(self.trigger, Measuring) and self.home.is_running):
+            return []
+        self.trigger.prepare(now, self.policy.next_due)
+        return list(self.trigger.questions(now.wall, reading_of))
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
