@@ -174,6 +174,21 @@ async def test_the_next_check_is_on_one_of_its_days(watch):
     assert len(watch.events) == 1
 
 
+async def test_the_next_check_may_be_one_that_a_clock_change_moves_past_midnight(watch, hass):
+    # There, Saturday 28 March ends at 23:00.
+    await hass.config.async_set_time_zone("America/Nuuk")
+    await watch.wait(35 * 86400)
+    await watch.set(DOOR, "on")
+    notes = notes_of(await create(watch, to_state="on", at="23:30", days="sat"))
+
+    await watch.wait(4 * 86400 + 21 * 3600)
+    assert watch.events == []
+    await watch.wait(1801)
+
+    assert "next check is on Sunday 2026-03-29 00:30" in notes
+    assert len(watch.events) == 1
+
+
 async def test_the_next_check(watch):
     await watch.set(DOOR, "on")
     notes = notes_of(await create(watch, to_state="on", at="13:00", days="tue,sun"))

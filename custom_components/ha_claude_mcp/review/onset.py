@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from math import inf
 import time
 
 from homeassistant.core import State
 from homeassistant.util import dt as dt_util
 
 from ..common.calendar_words import date_text
-from ..common.hours import is_awake
 from ..common.text import EntityId, Text, listed
 from ..home.bounds import number_in
 from ..home.catalog import Catalog
@@ -17,11 +17,9 @@ from ..home.values import Value
 from ..subscriptions.criteria import Criteria
 from ..subscriptions.kinds import PRESSED_DOMAINS, TriggerKind
 from ..subscriptions.models import Subscription
-from ..subscriptions.schedule import Schedule
 from ..watching.triggers.levels import Level, level_of
 from .only_if import evaluate_now
 
-_DAYS_AHEAD = 15
 _DAY_NAMES = (
     *(
         Text("weekday.monday"),
@@ -86,40 +84,39 @@ def _holding(subscription: Subscription, watched: list[Criteria]) -> list[str]:
 
 
 def _schedule(subscription: Subscription, count: int) -> Iterator[str]:
-    if (only_time := subscription.only_time) and only_time <= time.time():
+    kind, zone = subscription.kind, dt_util.get_default_time_zone()
+    due = subscription.next_time(time.time(), zone)
+    if due == inf:
         yield Text("onset.time_has_passed")
         return
-    if subscription.kind is TriggerKind.CHECK:
-        yield _next_check(subscription)
-    elif subscription.kind is TriggerKind.REMINDER:
-        yield from _next_reminder(subscription)
+    when = _day_and_time(datetime.fromtimestamp(due, zone))
+    if subscription.has_expired(due):
+        yield _expires_first(kind, when)
+    elif kind is TriggerKind.CHECK:
+        yield Text("onset.next_check", when=when)
+    elif kind is TriggerKind.REMINDER:
+        yield from _next_reminder(subscription, when)
     else:
-        yield from _next_briefing(subscription, count)
-    if only_time:
-        is_briefing = subscription.kind is TriggerKind.BRIEFING
+        yield from _next_briefing(subscription, when, count)
+    if subscription.only_time:
+        is_briefing = kind is TriggerKind.BRIEFING
         yield Text("onset.briefing_is_no_reminder") if is_briefing else Text("onset.only_time")
 
 
-def _next_time(subscription: Subscription) -> tuple[float, str]:
-    """Return the next time of `at`, also in words."""
-    zone = dt_util.get_default_time_zone()
-    daily = Schedule(subscription.at, days=())
-    due = time.time()
-    for _ in range(_DAYS_AHEAD * len(subscription.at)):
-        due = daily.next_after(due, zone)
-        if is_awake(subscription.check_hours, subscription.days, due, zone):
-            break
-    local = datetime.fromtimestamp(due, zone)
-    return due, _DAY_NAMES[local.weekday()] + " " + Text(
-        "time.on_date", date=date_text(local), clock=f"{local:%H:%M}"
-    )
+def _day_and_time(local: datetime) -> str:
+    on_date = Text("time.on_date", date=date_text(local), clock=f"{local:%H:%M}")
+    return _DAY_NAMES[local.weekday()] + " " + on_date
 
 
-def _next_briefing(subscription: Subscription, count: int) -> Iterator[str]:
-    due, when = _next_time(subscription)
-    if subscription.has_expired(due):
-        yield Text("onset.briefing_expires", when=when)
-        return
+def _expires_first(kind: TriggerKind, when: str) -> str:
+    if kind is TriggerKind.CHECK:
+        return Text("onset.check_expires", when=when)
+    if kind is TriggerKind.REMINDER:
+        return Text("onset.reminder_expires", when=when)
+    return Text("onset.briefing_expires", when=when)
+
+
+def _next_briefing(subscription: Subscription, when: str, count: int) -> Iterator[str]:
     if subscription.entities.is_open:
         scope, energy = (
             Text("onset.whole_house"),
@@ -135,21 +132,10 @@ def _next_briefing(subscription: Subscription, count: int) -> Iterator[str]:
         yield Text("onset.briefing_ignores_cooldown")
 
 
-def _next_reminder(subscription: Subscription) -> Iterator[str]:
-    due, when = _next_time(subscription)
-    if subscription.has_expired(due):
-        yield Text("onset.reminder_expires", when=when)
-        return
+def _next_reminder(subscription: Subscription, when: str) -> Iterator[str]:
     yield Text("onset.next_reminder", when=when)
     if not (subscription.once or subscription.days):
         yield Text("onset.reminder_repeats")
-
-
-def _next_check(subscription: Subscription) -> str:
-    due, when = _next_time(subscription)
-    if subscription.has_expired(due):
-        return Text("onset.check_expires", when=when)
-    return Text("onset.next_check", when=when)
 
 
 def _situation(

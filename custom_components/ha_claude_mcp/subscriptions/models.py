@@ -44,7 +44,7 @@ from . import validators
 from .kinds import AUTOMATION_FAILED, ENTITY_SILENT, MODES, TriggerKind
 from .measures import IN_UNIT_OF_ENTITY, MEASURES, stored_window
 from .recipients import Recipient, stored_recipient
-from .schedule import ending_hours, stored_time
+from .schedule import Schedule, ending_hours, stored_time
 from .template import Template, stored_message
 
 # A subscription as it is stored: camelCase keys, and any that someone added by hand.
@@ -58,6 +58,8 @@ ONCE_PER = ("hour", "day", "week")
 PRIORITIES = ("low", "normal", "high", "critical")
 # The id of a subscription that is only being tried out.
 UNSAVED_ID = "unsaved"
+# Two weeks, since a clock change can move one week's time out of `between`.
+_DAYS_AHEAD = 15
 _SECONDS = WholeNumber(0, 31 * 86400)
 _STATES = Items(50, split_inside_items=False)
 _MOMENT = vol.All(String(64), validators.iso_moment)
@@ -482,6 +484,12 @@ class Subscription:
         return None if self.measure else self.hours
 
     @cached_property
+    def schedule(self) -> Schedule:
+        """Return the times of `at`, including those that `between` leaves out."""
+        # With `between`, the day on which its range began is what counts: see `is_in_hours`.
+        return Schedule(self.at, () if self.check_hours else self.days)
+
+    @cached_property
     def expiry(self) -> float | None:
         """Return `expires_at` as a timestamp."""
         return datetime.fromisoformat(self.expires_at).timestamp() if self.expires_at else None
@@ -562,6 +570,15 @@ class Subscription:
     def is_in_hours(self, moment: float, zone: tzinfo) -> bool:
         """Tell whether `between` and `days` hold."""
         return is_awake(self.hours, self.days, moment, zone)
+
+    def next_time(self, after: float, zone: tzinfo) -> float:
+        """Return the next time of `at` on which it acts, or infinity once its date has passed."""
+        due = after
+        for _ in range(_DAYS_AHEAD * len(self.at)):
+            due = self.schedule.next_after(due, zone)
+            if not self.check_hours or self.is_in_hours(due, zone):
+                break
+        return due
 
     def has_expired(self, now: float) -> bool:
         """Tell whether `expires_at` has come."""

@@ -126,6 +126,7 @@ async def test_a_check_hides_a_password(watch):
     ("arguments", "why"),
     [
         ({"at": "10:00", "days": "sunday"}, "too short"),
+        ({"at": "14:00", "between": "13-15", "days": "sunday"}, "too short"),
         ({"at": "13:00", "for_seconds": DAY}, "too short"),
         ({"days": "sunday"}, "too short"),
         ({"mode": "while", "for_seconds": 8 * DAY}, "too short"),

@@ -55,12 +55,6 @@ class Scheduled[S: ScheduleState](Trigger[S]):
         self._awake_since: float | None = None
 
     @property
-    def _schedule(self) -> Schedule:
-        # With `between`, the day on which its range began is what counts, and the gate knows that.
-        subscription = self.subscription
-        return Schedule(subscription.at, () if subscription.check_hours else subscription.days)
-
-    @property
     def _is_starting(self) -> bool:
         """Tell whether what it needs may not be up yet. A bare reminder needs no entity."""
         subscription = self.subscription
@@ -72,7 +66,7 @@ class Scheduled[S: ScheduleState](Trigger[S]):
     def decide(self, now: Moment, origin: Origin = UNKNOWN_ORIGIN) -> None:
         """Deal with all times until now, and act on the latest."""
         super().decide(now, origin)
-        state, schedule, zone = self.state, self._schedule, self._home.zone
+        state, schedule, zone = self.state, self.subscription.schedule, self._home.zone
         if state.schedule != schedule or state.done_until > now.wall + _MOST_STEP_BACK_SECONDS:
             state.schedule, state.done_until = schedule, now.wall
             if self.subscription.only_time:
@@ -110,12 +104,12 @@ class Scheduled[S: ScheduleState](Trigger[S]):
 
     def first_chance(self, start: float) -> float | None:
         """Return the first of its times."""
-        return self._schedule.next_after(start, self._home.zone)
+        return self.subscription.next_time(start, self._home.zone)
 
     def _next_time(self, now: Moment) -> float:
         """Return when to deal with the next time. A calendar that is away is waited for a while."""
         gate = self._owner.gate
-        due = self._schedule.next_after(self.state.done_until, self._home.zone)
+        due = self.subscription.schedule.next_after(self.state.done_until, self._home.zone)
         is_due = due <= now.wall and self.subscription.tests_times
         is_blind = is_due and not gate.only_if_holds(now.wall) and gate.lacks_values
         return due + _PATIENCE_SECONDS if is_blind else due
