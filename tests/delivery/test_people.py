@@ -187,7 +187,7 @@ async def test_a_lost_phone_is_reported_and_its_message_is_not_dropped(watch, an
     [(kind, details)] = await issues_after(watch, 2)
     [warning] = (await watch.health(subscription_id))["warnings"]
     assert kind == "person_unreachable"
-    assert f"{BOB} has no phone" in details
+    assert "“Bob Müller” has no phone" in details
     assert f"{BOB} has no phone" in warning
     assert (await watch.mcp.manage("update", id=subscription_id, notify=[BOB, "home"]))["success"]
     assert (await watch.mcp.manage("update", id=subscription_id, notify=BOB))["success"]

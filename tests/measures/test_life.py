@@ -297,7 +297,7 @@ async def test_a_recorder_that_is_down_stops_no_other_alert(hass, watch, meter, 
         reply = await watch.create(METER, measure="change", above=100)
         assert reply["notes"][0].startswith("The figure cannot be read now")
         await run(watch, 180, step=15)
-        assert METER in await details(hass, f"figure_unreadable_{key}")
+        assert "“dryer energy”" in await details(hass, f"figure_unreadable_{key}")
 
     await run(watch, 180, step=15)
     assert watch.entity_ids == [DOOR, METER]

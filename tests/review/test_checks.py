@@ -127,7 +127,7 @@ async def test_notes_name_the_target_or_offer_one(watch, phone):
 async def test_notes_name_the_model(watch, model):
     assert f"written by {MODEL}" in notes_of(await watch.create())
     await model.async_remove()
-    assert f"{MODEL} is unavailable" in notes_of(await watch.create())
+    assert f"not written by {MODEL}: it does not exist" in notes_of(await watch.create())
 
 
 async def test_list_repeats_what_keeps_a_subscription_from_firing(watch):

@@ -49,11 +49,6 @@ def watched_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
     return [item for item in selected if item.startswith(prefix)] + meters_in(subscription)
 
 
-def is_gate_alone(subscription: Subscription) -> bool:
-    """Tell whether only its times and `only_if` decide, and no entity of its filter."""
-    return subscription.is_gate_alone
-
-
 def ringing_entities(subscription: Subscription, catalog: Catalog) -> list[str]:
     """Return the hazards whose onset is critical, because the subscription has no priority."""
     states = _watched(subscription, catalog)[1] if subscription.rings_for_hazards else []

@@ -31,7 +31,6 @@ from ..measures.past import PastFigures
 from ..measures.reading import query_for
 from ..subscriptions.kinds import AUTOMATION_FAILED, TriggerKind
 from ..subscriptions.models import Subscription
-from .checks import is_gate_alone
 from .obstacles import obstacle_to
 from .past_conditions import past_conditions
 from .past_failures import async_kept_failures
@@ -150,7 +149,7 @@ async def async_preview(
 
 def _watched(subscription: Subscription, review: Review) -> list[Target]:
     """Return the selected entities whose past decides anything."""
-    if subscription.kind is TriggerKind.FAILURE or is_gate_alone(subscription):
+    if subscription.kind is TriggerKind.FAILURE or subscription.is_gate_alone:
         return []
     if len(review.entity_ids) > MAX_ENTITIES:
         raise RefusedError(

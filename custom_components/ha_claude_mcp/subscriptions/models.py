@@ -16,6 +16,7 @@ from homeassistant.const import EVENT_STATE_CHANGED, MAX_LENGTH_EVENT_EVENT_TYPE
 
 from ..common.errors import quote
 from ..common.hours import BETWEEN, DAYS, Hours, is_awake
+from ..common.text import Text
 from ..common.times import moment_in
 from ..common.validators import (
     Boolean,
@@ -497,7 +498,7 @@ class Subscription:
     @property
     def label(self) -> str:
         """Return how a note or a log line names this subscription."""
-        return f"{quote(self.name)} (id {self.id})"
+        return Text("manage.label", name=quote(self.name), id=self.id)
 
     @property
     def cooldown(self) -> int:

@@ -15,7 +15,6 @@ from ..common.hours import Hours
 from ..common.text import Text
 from ..common.times import (
     DAY_MINUTES,
-    is_time_of_day as is_time_of_day,
     local_iso,
     minute_of_day,
     moment_in,

@@ -11,11 +11,11 @@ from homeassistant.util import dt as dt_util
 from ...common.errors import RefusedError, nearest, quote
 from ...common.replies import Reply
 from ...common.text import IsoTime, Text
-from ...common.times import local_iso, parse_time
+from ...common.times import is_time_of_day, local_iso, parse_time
 from ...common.validators import Choice, Items, String, WholeNumber
 from ...home.conditions import CONDITIONS
 from ...subscriptions.models import MAX_PATTERNS, SETTABLE_FIELDS
-from ...subscriptions.schedule import Schedule, is_time_of_day, stored_time
+from ...subscriptions.schedule import Schedule, stored_time
 from ..arguments import Arguments, optional, required
 from ..tool import Call, Outcome, Tool
 from . import changes
