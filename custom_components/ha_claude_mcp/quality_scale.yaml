@@ -4,7 +4,7 @@ rules:
   action-setup: done
   appropriate-polling:
     status: exempt
-    comment: No entity polls. Only the stored file's metadata is polled, to notice edits.
+    comment: No entity polls. Timers look at the stored file, at faults, and at measured figures.
   brands:
     status: done
     comment: The icon ships in brand/.
@@ -63,8 +63,8 @@ rules:
   test-coverage:
     status: todo
     comment: >-
-      `scripts/test unit` covers 99% of lines and branches, but the rule asks for 95% in every module.
-      delivery/targets.py is below that: only the live tests reach the real companion app.
+      `scripts/test unit` holds the whole to 95% of lines and branches, but the rule asks for that in
+      every module. Some are below it, as only the live tests reach the real companion app.
 
   # Gold
   devices: done

@@ -113,10 +113,9 @@ class IssueFlow(RepairsFlow):
     async_step_delete = partialmethod(_async_open_row, "delete")
 
     async def async_step_options(self, user_input: None = None) -> RepairsFlowResult:
-        """Go on at the options' form."""
-        flows = self.hass.config_entries.options
-        flow_id = (await flows.async_init(self._entry.entry_id))["flow_id"]
-        await flows.async_configure(flow_id, {"next_step_id": "options"})
+        """Go on at Configure. The frontend begins an options flow at its first step."""
+        opened = await self.hass.config_entries.options.async_init(self._entry.entry_id)
+        flow_id = opened["flow_id"]
         return self.async_abort(reason="handed_over", next_flow=(FlowType.OPTIONS_FLOW, flow_id))
 
     async def async_step_expose(self, user_input: None = None) -> RepairsFlowResult:

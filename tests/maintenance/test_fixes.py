@@ -45,7 +45,8 @@ async def hand_over(hass, issue_id, option):
     flows = (
         hass.config_entries.options if kind == "options_flow" else hass.config_entries.subentries
     )
-    return await flows.async_configure(flow_id)
+    choice = {"next_step_id": "options"} if kind == "options_flow" else None
+    return await flows.async_configure(flow_id, choice)
 
 
 async def answer(hass, page, **given):

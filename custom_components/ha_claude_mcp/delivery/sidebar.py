@@ -224,8 +224,8 @@ class Sidebar:
 
 
 def _is_dismissal(call: Mapping[str, Any]) -> bool:
-    is_ours = call.get("domain") == persistent_notification.DOMAIN and "service_data" in call
-    return is_ours and call.get("service") in ("dismiss", "dismiss_all")
+    is_of_sidebar = call.get("domain") == persistent_notification.DOMAIN and "service_data" in call
+    return is_of_sidebar and call.get("service") in ("dismiss", "dismiss_all")
 
 
 def _is_for_every_user(unread: _Unread) -> bool:

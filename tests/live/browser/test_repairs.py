@@ -49,4 +49,5 @@ def test_an_issue_shows_its_details_and_a_missing_file_is_restored(
         page.goto(f"{home.url}/config/repairs")
         page.get_by_role("button", name=language.text("issues.writer_missing.title")).click()
         visit.choose("issues.writer_missing.fix_flow.step.init", "options")
+        visit.choose("options.step.init", "options")
         expect(visit.dialog).to_contain_text(language.text("options.step.options.data.notify"))
