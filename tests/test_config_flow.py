@@ -105,6 +105,13 @@ async def test_an_unknown_target_is_refused_and_can_be_mended(hass, entry, targe
     assert entry.options == CHOSEN
 
 
+async def test_half_a_message_an_hour_is_refused(hass, entry):
+    form = await submit_options(hass, entry, {"model_calls_per_hour": 0.5})
+
+    assert form["errors"] == {"model_calls_per_hour": "whole_number"}
+    assert entry.options == {"keep_years": 0}
+
+
 @pytest.mark.parametrize("options", [{"notify": ["notify.away"]}])
 async def test_a_saved_target_that_is_away_blocks_nothing(hass, entry):
     await submit_options(hass, entry, {"notify": ["notify.away"], "exposed_only": True})

@@ -64,7 +64,7 @@ rules:
     status: todo
     comment: >-
       `scripts/test unit` holds the whole to 95% of lines and branches, but the rule asks for that in
-      every module. Some are below it, as only the live tests reach the real companion app.
+      every module. Some are below it, such as delivery/phone.py, which needs the live tests.
 
   # Gold
   devices: done

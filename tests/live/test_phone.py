@@ -104,6 +104,18 @@ def test_one_change_is_one_push_that_wakes_the_phone(home, push, target):
     assert sent["data"] == WAKE_UP
 
 
+def test_the_cause_of_a_failed_push_is_in_the_homes_language(home, push):
+    push.script = [500] * 3
+    home.api.ws("config/core/update", language="zh-Hant")
+    try:
+        home.api.call_tool(TOOL, action="test", notify=PHONE)
+        page = home.api.configure("messages")["description_placeholders"]["messages"]
+    finally:
+        home.api.ws("config/core/update", language="en")
+
+    assert "傳送通知至 Pixel 時發生錯誤" in page
+
+
 @pytest.mark.parametrize("status", [500, HANG_UP])
 def test_push_that_fails_is_tried_again(home, push, status):
     push.script = [status]

@@ -113,5 +113,5 @@ def test_what_waits_outlasts_a_kill_and_a_lost_phone_is_reported(home, push):
 
     [issue] = wait_for(lost, "the issue", 150)
     details = home.api.open_issue(issue)["description_placeholders"]["items"]
-    assert "carl has no phone" in details.replace("\\", "").lower()
+    assert "“carl” has no phone" in details.replace("\\", "").lower()
     assert len(push.pushes) == 3

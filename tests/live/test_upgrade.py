@@ -224,7 +224,8 @@ def test_each_subscription_has_got_a_row(upgrade):
 
     rows = api.ws("config_entries/subentries/list", entry_id=entry["entry_id"])
 
-    assert {row["title"]: row["unique_id"] for row in rows} == {
+    # A title may begin with a mark.
+    assert {row["title"].rpartition(" · ")[2]: row["unique_id"] for row in rows} == {
         name: record["id"] for name, record in subscriptions.items()
     }
 

@@ -243,6 +243,19 @@ async def test_with_nothing_to_restore_it_asks_first(home, hass):
     assert json.loads(path.read_text())["data"]["subscriptions"] == []
 
 
+@pytest.mark.parametrize("other", ["camera.new", None])
+async def test_a_camera_is_replaced_or_left_out(home, hass, other):
+    for camera in ("camera.old", "camera.new"):
+        await home.set(camera, "idle")
+    key = await home.subscribe(to_state="on", camera="camera.old")
+    await lose(home, "camera.old")
+
+    form = await hand_over(hass, f"camera_missing_{key}", "replace")
+    await save(home, await answer(hass, form, **{"other": other} if other else {}))
+
+    assert ((await home.row(key)).get("camera"), issues(hass)) == (other, {})
+
+
 async def test_another_target_takes_the_place_of_a_phone(home, hass, hass_admin_user, chat):
     app = App(hass, hass_admin_user).load()
     hass.config_entries.async_update_entry(app.entry, title="Pixel 9")

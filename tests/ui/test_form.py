@@ -63,7 +63,9 @@ async def test_back_door_open_for_five_minutes(person, watch, phone):
     await watch.wait(1)
 
     assert [message["title"] for message in phone.received] == ["Door left open"]
-    assert [row.title for row in watch.entry.subentries.values()] == ["Door left open"]
+    assert [row.title for row in watch.entry.subentries.values()] == [
+        "🔔 Alerting · Door left open"
+    ]
 
 
 @pytest.mark.parametrize(

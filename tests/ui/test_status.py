@@ -87,6 +87,15 @@ async def test_done_does_not_cover_what_began_after_the_page_was_shown(person, w
     assert text_of(await person.choose(page, "done")).count("Marked as done") == 2
 
 
+async def test_it_says_who_is_still_to_be_told_and_what_waits(person, watch, phone):
+    escalating = await watch.subscribe(to_state="on", notify=f"{phone.target} after 10m")
+    quiet = await watch.subscribe(to_state="on", quiet_hours="11:00-13:00")
+    await watch.set(DOOR, "on", **OPEN)
+
+    assert "The next person is told at 12:10." in text_of(await person.open_menu(escalating))
+    assert "Messages are waiting until 13:00." in text_of(await person.open_menu(quiet))
+
+
 async def test_a_flapping_alert_stays_marked_and_rewrites_little(person, watch):
     key = await watch.subscribe(name="Door", to_state="on", notify_resolved=True)
     titles = ["Door"]

@@ -107,7 +107,7 @@ async def test_a_deleted_area_raises_an_issue(watch, hass):
 
     ar.async_get(hass).async_delete("study")
 
-    assert await issues_after(watch, 2) == [("group_missing", "- area:study")]
+    assert await issues_after(watch, 2) == [("group_missing", "- “Study”")]
 
 
 async def test_a_selector_covers_a_new_window(watch):
