@@ -35,7 +35,7 @@ def shown_command(home, verb, endpoint=None):
     """Return the arguments of a command in the closing screen's text."""
     texts = json.loads((ROOT / "custom_components" / DOMAIN / "translations/en.json").read_text())
     command = re.search(
-        f"^claude (mcp {verb} .+)$", texts["config"]["create_entry"]["default"], re.MULTILINE
+        f"^`claude (mcp {verb} .+)`$", texts["config"]["create_entry"]["default"], re.MULTILINE
     )
     return shlex.split(command[1].format(claude_code_url=endpoint or home.api.endpoint))
 
